@@ -1,0 +1,156 @@
+"""The three plain forms that every imported model takes.
+
+A form speaks of the specification's attributes and their keys. Encoders, scalers, imputers and
+float casts are already folded in, so nothing above this package knows which library made a model.
+Classes are positions in `Model.classes`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obx.space.attributes import Instance
+from obx.space.cells import Cells
+from obx.space.formulas import Formula, holds, positions
+from obx.space.space import Space
+from obx.space.valuesets import ValueSet
+
+Indices = NDArray[np.integer]
+Floats = NDArray[np.floating]
+
+LEAF = -1
+
+# Rows times trees that are walked at once, to bound memory.
+_WALK_SIZE = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """Class 1 where the formula holds, and class 0 elsewhere."""
+
+    formula: Formula
+
+    @cached_property
+    def used(self) -> frozenset[int]:
+        return positions(self.formula)
+
+    def predict(self, instances: Sequence[Instance]) -> list[int]:
+        return [int(holds(self.formula, instance)) for instance in instances]
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """One tree or many, as flat arrays over all their nodes; a child comes after its parent.
+
+    An instance goes left at a node when the attribute `tests[test[node]][0]` has a value in
+    `tests[test[node]][1]`, which may be any part of its domain. At a leaf, `test` is `LEAF`.
+
+    A class's ideal score is `base` plus the `scores` of the leaves reached, summed exactly. The
+    predicted class is never more than `tolerance` below another in ideal score. A tolerance of
+    zero promises more: the highest ideal score wins, and the first class wins a tie. `decide`
+    has the last word: it maps leaves (rows by trees) to classes with the library's own floats.
+    """
+
+    space: Space
+    roots: Indices
+    test: Indices
+    left: Indices
+    right: Indices
+    tests: Sequence[tuple[int, ValueSet]]
+    scores: Floats
+    base: Floats
+    tolerance: float
+    decide: Callable[[Indices], Indices]
+
+    @cached_property
+    def used(self) -> frozenset[int]:
+        attributes = self.space.attributes
+        return frozenset(p for p, values in self.tests if values and values != attributes[p].domain)
+
+    @cached_property
+    def cells(self) -> tuple[Cells, ...]:
+        """For each attribute, the cells within which no tree tells values apart."""
+        sets: list[list[ValueSet]] = [[] for _ in self.space.attributes]
+        for position, values in self.tests:
+            sets[position].append(values)
+        return tuple(
+            Cells.cut(a.domain, s) for a, s in zip(self.space.attributes, sets, strict=True)
+        )
+
+    @cached_property
+    def _lookup(self) -> tuple[Indices, Indices, int]:
+        """Every test's attribute, and all tests' cell edges on one line, `stride` apart."""
+        stride = max(map(len, self.cells), default=0) + 1
+        edges = [
+            test * stride + edge
+            for test, (position, values) in enumerate(self.tests)
+            for edge in self.cells[position].edges(values)
+        ]
+        tested = np.array([position for position, _ in self.tests], dtype=np.int64)
+        return tested, np.array(edges, dtype=np.int64), stride
+
+    def leaves(self, instances: Sequence[Instance]) -> Indices:
+        """The leaf that each instance reaches in each tree."""
+        tested, edges, stride = self._lookup
+        cells = np.array([list(map(Cells.index, self.cells, instance)) for instance in instances])
+        nodes = np.tile(self.roots, len(instances))
+        walking = np.flatnonzero(self.test[nodes] != LEAF)
+        while walking.size:
+            at = nodes[walking]
+            test = self.test[at].astype(np.int64)
+            cell = cells[walking // len(self.roots), tested[test]]
+            goes_left = np.searchsorted(edges, test * stride + cell, side="right") & 1
+            nodes[walking] = at = np.where(goes_left, self.left[at], self.right[at])
+            walking = walking[self.test[at] != LEAF]
+        return nodes.reshape(len(instances), len(self.roots))
+
+    def predict(self, instances: Sequence[Instance]) -> list[int]:
+        step = max(1, _WALK_SIZE // len(self.roots))
+        return [
+            predicted
+            for start in range(0, len(instances), step)
+            for predicted in self.decide(self.leaves(instances[start : start + step])).tolist()
+        ]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Over `values`, an attribute adds `slopes[k] * x + offsets[k]` to the score of class k.
+
+    Here x is `Attribute.number`. Rounding, in the pipeline and in the sum, moves the difference
+    of two scores by at most `slope_error * |x| + offset_error` on this attribute's account. A
+    piece of categories or with the missing value has no slopes and no slope error.
+    """
+
+    values: ValueSet
+    slopes: tuple[Fraction, ...]
+    offsets: tuple[Fraction, ...]
+    slope_error: Fraction
+    offset_error: Fraction
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """A class's ideal score is `base` plus one piece of each attribute in `pieces`.
+
+    An attribute's pieces partition its domain. The predicted class is never below another in
+    ideal score by more than `base_error` plus the pieces' errors. Within that margin the
+    library's answer may depend on the batch, so nothing there counts as proved.
+    """
+
+    space: Space
+    pieces: dict[int, tuple[Piece, ...]]
+    base: tuple[Fraction, ...]
+    base_error: Fraction
+    predict: Callable[[Sequence[Instance]], list[int]]
+
+    @cached_property
+    def used(self) -> frozenset[int]:
+        return frozenset(self.pieces)
+
+
+Form = Rule | Ensemble | Linear

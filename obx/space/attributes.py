@@ -1,0 +1,136 @@
+"""Attributes, their domains, and the keys that stand for their values.
+
+>>> weight = Attribute.real("weight", 30, 250)
+>>> weight.value(weight.key(72.5) + 1)
+72.50000000000001
+"""
+
+import math
+import struct
+import sys
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal
+
+from obx.space.valuesets import MISSING, ValueSet
+
+Category = str | bool | int | float
+Value = Category | None
+Number = int | float | Fraction
+
+# One key for each attribute of the space, in its order.
+Instance = tuple[int, ...]
+
+# An open range ends where float64 does.
+LARGEST = int(sys.float_info.max)
+
+_DOUBLE, _LONG = struct.Struct("<d"), struct.Struct("<q")
+
+
+def float_key(number: float) -> int:
+    """The rank of a float64 among all of them; both zeros have rank 0."""
+    rank = _LONG.unpack(_DOUBLE.pack(abs(number)))[0]
+    return -rank if number < 0 else rank
+
+
+def key_float(key: int) -> float:
+    return math.copysign(_DOUBLE.unpack(_LONG.pack(abs(key)))[0], -1 if key < 0 else 1)
+
+
+def exact(number: Number) -> Fraction:
+    """A number as conditions read it: a float is its shortest decimal."""
+    return Fraction(repr(number)) if isinstance(number, float) else Fraction(number)
+
+
+_LARGEST_REAL = exact(sys.float_info.max)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A column and its domain. Make one with `integer`, `real` or `categorical`."""
+
+    name: str
+    kind: Literal["integer", "real", "categorical"]
+    domain: ValueSet
+    categories: tuple[Category, ...] = ()
+
+    @staticmethod
+    def integer(
+        name: str, low: Number | None = None, high: Number | None = None, missing: bool = False
+    ) -> "Attribute":
+        everything = Attribute(name, "integer", ValueSet.between(-LARGEST, LARGEST))
+        return everything._bounded(low, high, missing)
+
+    @staticmethod
+    def real(
+        name: str, low: Number | None = None, high: Number | None = None, missing: bool = False
+    ) -> "Attribute":
+        last = float_key(sys.float_info.max)
+        return Attribute(name, "real", ValueSet.between(-last, last))._bounded(low, high, missing)
+
+    @staticmethod
+    def categorical(
+        name: str, categories: tuple[Category, ...], missing: bool = False
+    ) -> "Attribute":
+        keys = ValueSet.between(0, len(categories) - 1)
+        return Attribute(name, "categorical", keys, categories)._bounded(None, None, missing)
+
+    def _bounded(self, low: Number | None, high: Number | None, missing: bool) -> "Attribute":
+        domain = self.domain
+        if low is not None:
+            domain &= self.at_least(exact(low))
+        if high is not None:
+            domain &= self.at_most(exact(high))
+        if missing:
+            domain |= ValueSet.of(MISSING)
+        return Attribute(self.name, self.kind, domain, self.categories)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind != "categorical"
+
+    @property
+    def may_be_missing(self) -> bool:
+        return MISSING in self.domain
+
+    @cached_property
+    def category_keys(self) -> dict[Category, int]:
+        return {category: key for key, category in enumerate(self.categories)}
+
+    def key(self, value: Value) -> int:
+        """The key of a value that is already of this attribute's kind."""
+        if value is None:
+            return MISSING
+        if self.kind == "categorical":
+            return self.category_keys[value]
+        return int(value) if self.kind == "integer" else float_key(float(value))
+
+    def value(self, key: int) -> Value:
+        if key == MISSING:
+            return None
+        if self.kind == "categorical":
+            return self.categories[key]
+        return key if self.kind == "integer" else key_float(key)
+
+    def number(self, key: int) -> Fraction:
+        """A present, numeric value as conditions read it."""
+        value = self.value(key)
+        if value is None or isinstance(value, str):
+            raise TypeError(f"{self.name} has no number here")
+        return exact(value)
+
+    def at_least(self, bound: Fraction) -> ValueSet:
+        """The values of a numeric attribute that are `bound` or more."""
+        return self.domain & ValueSet.between(self._ceiling(bound), MISSING - 1)
+
+    def at_most(self, bound: Fraction) -> ValueSet:
+        """The values of a numeric attribute that are `bound` or less."""
+        return self.domain & ValueSet.between(-MISSING, -self._ceiling(-bound))
+
+    def _ceiling(self, bound: Fraction) -> int:
+        if self.kind == "integer":
+            return math.ceil(bound)
+        # The float nearest to the bound is the only one whose decimal can be on either side.
+        nearest = float(min(max(bound, -_LARGEST_REAL), _LARGEST_REAL))
+        return float_key(nearest) + (exact(nearest) < bound)

@@ -1,0 +1,41 @@
+"""Cells: the pieces of a domain that some sets of values cannot tell apart.
+
+>>> cells = Cells.cut(ValueSet.between(18, 100), [ValueSet.between(65, 100)])
+>>> len(cells), cells.index(70), list(cells.values(1).spans())
+(2, 1, [(65, 100)])
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from obx.space.valuesets import ValueSet
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Runs of keys in rising order. Missing, where the domain has it, is the last cell."""
+
+    domain: ValueSet
+    starts: tuple[int, ...]
+
+    @staticmethod
+    def cut(domain: ValueSet, sets: Iterable[ValueSet]) -> "Cells":
+        edges = set(domain.edges).union(*(values.edges for values in sets))
+        return Cells(domain, tuple(sorted(edge for edge in edges if edge in domain)))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def index(self, key: int) -> int:
+        return bisect_right(self.starts, key) - 1
+
+    def values(self, first: int, last: int | None = None) -> ValueSet:
+        """The values of one cell, or of the cells from `first` to `last`."""
+        following = (first if last is None else last) + 1
+        stop = self.starts[following] if following < len(self) else self.domain.edges[-1]
+        return self.domain & ValueSet((self.starts[first], stop))
+
+    def edges(self, values: ValueSet) -> list[int]:
+        """The edges of a union of cells, counted in cells instead of keys."""
+        return [bisect_left(self.starts, edge) for edge in values.edges]

@@ -1,0 +1,35 @@
+"""The space of instances: the attributes, and what is assumed of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from obx.errors import Place
+from obx.space.attributes import Attribute, Instance, Value
+from obx.space.formulas import Formula, within
+from obx.space.valuesets import ValueSet
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A formula, with its text in the specification's syntax and where that was written."""
+
+    formula: Formula
+    text: str
+    place: Place | None = None
+
+
+@dataclass(frozen=True)
+class Space:
+    attributes: tuple[Attribute, ...]
+    assumptions: tuple[Condition, ...] = ()
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {attribute.name: position for position, attribute in enumerate(self.attributes)}
+
+    def within(self, position: int, values: ValueSet) -> Formula:
+        return within(position, values, self.attributes[position].domain)
+
+    def values(self, instance: Instance) -> dict[str, Value]:
+        """An instance as users see it."""
+        return {a.name: a.value(key) for a, key in zip(self.attributes, instance, strict=True)}

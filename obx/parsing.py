@@ -23,28 +23,38 @@ def grammar(path: str, *starts: str) -> Lark:
     )
 
 
-def parse(parser: Lark, start: str, text: str, source: str, error: type[ObxError]) -> Tree[Token]:
+def parse(
+    parser: Lark, start: str, text: str, source: str, error: type[ObxError], first_line: int = 1
+) -> Tree[Token]:
     """Parse `text`, or raise `error` with the place and what was expected there."""
     try:
         tree = parser.parse(text, start=start)
     except UnexpectedInput as unexpected:
-        raise error(_syntax_problem(parser, unexpected, source)) from None
+        raise error(_syntax_problem(parser, unexpected, source, first_line - 1)) from None
     level = [tree]
     for _ in range(MAX_NESTING):
         level = [child for node in level for child in node.children if isinstance(child, Tree)]
         if not level:
             return tree
     message = f"this is nested deeper than the limit of {MAX_NESTING} levels"
-    raise LimitError(Problem(message, place_of(level[0], source)))
+    raise LimitError(Problem(message, place_of(level[0], source, first_line)))
 
 
-def place_of(node: Token | Tree[Token], source: str) -> Place:
+def place_of(node: Token | Tree[Token], source: str, first_line: int = 1) -> Place:
     position = node if isinstance(node, Token) else node.meta
-    return Place(source, getattr(position, "line", 1), getattr(position, "column", 1))
+    line = getattr(position, "line", 1) + first_line - 1
+    return Place(source, line, getattr(position, "column", 1))
 
 
-def _syntax_problem(parser: Lark, unexpected: UnexpectedInput, source: str) -> Problem:
-    place = Place(source, max(unexpected.line, 1), max(unexpected.column, 1))
+def rule_of(node: Token | Tree[Token]) -> str:
+    """The name of a node's rule or terminal, without the prefix that `%import` adds."""
+    return str(node.type if isinstance(node, Token) else node.data).rpartition("__")[2]
+
+
+def _syntax_problem(
+    parser: Lark, unexpected: UnexpectedInput, source: str, skipped: int
+) -> Problem:
+    place = Place(source, max(unexpected.line, 1) + skipped, max(unexpected.column, 1))
     if not isinstance(unexpected, UnexpectedToken):
         character = unexpected.char if isinstance(unexpected, UnexpectedCharacters) else ""
         if character and character in "\"'`":
@@ -54,7 +64,7 @@ def _syntax_problem(parser: Lark, unexpected: UnexpectedInput, source: str) -> P
     expected = sorted({_describe(parser, name) for name in unexpected.accepts or ()})
     if token.type == "$END":
         found, hint = "end of the text", ""
-        place = Place(source, token.end_line or place.line, token.end_column or place.column)
+        place = Place(source, (token.end_line or 1) + skipped, token.end_column or place.column)
     else:
         found = repr(token[:40])
         hint = did_you_mean(repr(str(token[:40])), (e for e in expected if e[1:-1].isalpha()))

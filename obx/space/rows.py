@@ -1,0 +1,180 @@
+"""From a row as users hold it to an instance.
+
+>>> space = Space((Attribute.integer("age", 18, 100), Attribute.categorical("sex", ("f", "m"))))
+>>> space.values(read_instance(space, {"age": 63.0, "sex": " M", "ward": 7}))
+{'age': 63, 'sex': 'm'}
+"""
+
+import math
+import numbers
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, Protocol
+
+from lark import Token, Tree
+
+from obx.errors import DataError, ObxError, did_you_mean
+from obx.parsing import place_of, rule_of
+from obx.space.attributes import Attribute, Instance
+from obx.space.conditions import category_of, name_of, parse_start, shortened
+from obx.space.formulas import holds
+from obx.space.space import Space
+from obx.space.spelling import spell_domain, spell_name, spell_value
+from obx.space.valuesets import MISSING
+
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+
+
+class Row(Protocol):
+    """A mapping or a pandas Series from column names to values."""
+
+    def items(self) -> Iterable[tuple[Any, Any]]: ...
+
+
+def read_instance(space: Space, row: Row) -> Instance:
+    """Check a row against the domains and the assumptions, and report all that is wrong."""
+    cells = _cells(space, row)
+    keys, problems = [], []
+    for attribute in space.attributes:
+        try:
+            keys.append(read_key(attribute, cells[attribute.name]))
+        except DataError as error:
+            problems += error.problems
+    if problems:
+        raise DataError(*problems)
+    instance = tuple(keys)
+    for assumption in space.assumptions:
+        if not holds(assumption.formula, instance):
+            raise DataError(f"the row breaks “assume {assumption.text}” ({assumption.place})")
+    return instance
+
+
+def parse_row(text: str) -> dict[str, object]:
+    """A row written as `a=1,b=yes,c=`."""
+    source = "--instance"
+    row: dict[str, object] = {}
+    try:
+        assignments = parse_start("instance", text, source).children
+        for name, value in (a.children for a in assignments if isinstance(a, Tree)):
+            column = name_of(name) if isinstance(name, Token) else ""
+            if column in row:
+                raise DataError(f"{source} gives {name} twice")
+            if value is None or rule_of(value) == "NUMBER":
+                row[column] = value and _number(str(value))
+            elif isinstance(value, Tree):
+                row[column] = _number("".join(map(str, value.children)))
+            else:
+                row[column] = category_of(value, place_of(value, source))
+    except ObxError as error:
+        raise DataError(*error.problems) from None
+    return row
+
+
+def read_key(attribute: Attribute, cell: object) -> int:
+    value = _plain(cell)
+    if isinstance(value, str) and value not in attribute.category_keys:
+        value = value.strip() or None
+    if value is None:
+        if attribute.may_be_missing:
+            return MISSING
+        name = spell_name(attribute.name)
+        raise DataError(f"{name} is missing, but its declaration does not say “or missing”")
+    key = (
+        _numeric_key(attribute, value) if attribute.is_numeric else _category_key(attribute, value)
+    )
+    if key is None or key == MISSING or key not in attribute.domain:
+        raise DataError(_outside(attribute, value))
+    return key
+
+
+def _cells(space: Space, row: Row) -> Mapping[str, object]:
+    if not hasattr(row, "items") or hasattr(row, "columns"):
+        raise DataError(
+            f"a row is a mapping or a pandas Series, such as df.iloc[0], not {type(row).__name__}"
+        )
+    cells: dict[str, object] = {}
+    for column, cell in row.items():
+        if str(column) in cells and str(column) in space.positions:
+            raise DataError(f"the row has two columns called {column}")
+        cells[str(column)] = cell
+    absent = [name for name in space.positions if name not in cells]
+    spare = [column for column in cells if column not in space.positions] if absent else []
+    for name in list(absent):
+        alike = [column for column in spare if _folded(column) == _folded(name)]
+        if len(alike) == 1:
+            cells[name] = cells[alike[0]]
+            absent.remove(name)
+    if absent:
+        hint = did_you_mean(absent[0], spare).replace("did you mean", "is it the column")
+        raise DataError(f"the row has no value for {', '.join(map(spell_name, absent))}{hint}")
+    return cells
+
+
+def _plain(cell: object) -> object:
+    """A Python value for a NumPy or pandas one; None for every spelling of missing."""
+    if type(cell) not in (str, int, float, bool):
+        # Only someone who has imported pandas can hold one of its markers.
+        pandas = sys.modules.get("pandas")
+        if pandas and (cell is pandas.NA or cell is pandas.NaT):
+            return None
+        if isinstance(cell, Decimal):
+            cell = float(cell)
+        elif getattr(cell, "shape", None) == () and hasattr(cell, "item"):
+            cell = cell.item()
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def _numeric_key(attribute: Attribute, value: object) -> int | None:
+    number = _number(value) if isinstance(value, str) else value
+    if not isinstance(number, numbers.Real) or not abs(number) <= sys.float_info.max:
+        return None
+    if attribute.kind == "real":
+        return attribute.key(float(number))
+    whole = math.floor(number)
+    return whole if whole == number else None
+
+
+def _category_key(attribute: Attribute, value: object) -> int | None:
+    if not isinstance(value, str | int | float):
+        return None
+    keys = attribute.category_keys
+    if value in keys:
+        return keys[value]
+    if isinstance(value, str) and (number := _number(value)) in keys and number is not None:
+        return keys[number]
+    return _keys_by_text(attribute).get(_folded(value))
+
+
+@lru_cache(maxsize=1024)
+def _keys_by_text(attribute: Attribute) -> dict[str, int | None]:
+    """Categories without regard to letter case or spaces; None where that confuses two."""
+    keys: dict[str, int | None] = {}
+    for key, category in enumerate(attribute.categories):
+        text = _folded(category)
+        keys[text] = None if text in keys else key
+    return keys
+
+
+def _folded(value: str | int | float) -> str:
+    return " ".join(value.split()).casefold() if isinstance(value, str) else spell_value(value)
+
+
+def _number(text: str) -> int | float | None:
+    if len(text) > 400 or not _NUMBER.fullmatch(text):
+        return None
+    return int(text) if text.lstrip("+-").isdigit() else float(text)
+
+
+def _outside(attribute: Attribute, value: object) -> str:
+    written = shortened(spell_value(value) if isinstance(value, str | float) else _brief(value))
+    hint = did_you_mean(written, map(spell_value, attribute.categories))
+    domain = shortened(spell_domain(attribute))
+    return f"{spell_name(attribute.name)} = {written} is outside its domain, {domain}{hint}"
+
+
+def _brief(value: object) -> str:
+    too_long = isinstance(value, int) and abs(value) > sys.float_info.max
+    return "a number beyond float64" if too_long else repr(value)

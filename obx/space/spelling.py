@@ -1,0 +1,108 @@
+"""Names, values and sets of values in the syntax of a specification.
+
+>>> age = Attribute.integer("age", 18, 100, missing=True)
+>>> spell_condition(age, ValueSet.between(65, 100) | ValueSet.of(MISSING))
+'age >= 65 or age is missing'
+"""
+
+import re
+
+from obx.space.attributes import Attribute, Category
+from obx.space.valuesets import MISSING, ValueSet
+
+BOOLEANS = {"true": True, "false": False}
+
+_WORD = re.compile(r"[^\W\d]\w*")
+_RESERVED = {"and", "or", "not", "in", "is", "missing", *BOOLEANS}
+_ESCAPES = {"\n": "n", "\r": "r", "\t": "t"}
+_UNESCAPES = {letter: character for character, letter in _ESCAPES.items()}
+
+
+def quote(text: str, mark: str = '"') -> str:
+    special = f"[\\\\{mark}\n\r\t]"
+    return mark + re.sub(special, lambda m: "\\" + _ESCAPES.get(m[0], m[0]), text) + mark
+
+
+def unquote(quoted: str) -> str:
+    return re.sub(r"\\(.)", lambda m: _UNESCAPES.get(m[1], m[1]), quoted[1:-1])
+
+
+def spell_name(name: str) -> str:
+    return name if _is_plain(name) else quote(name, "`")
+
+
+def spell_value(value: Category) -> str:
+    if isinstance(value, str):
+        return value if _is_plain(value) else quote(value)
+    return str(value).lower() if isinstance(value, bool) else repr(value).removesuffix(".0")
+
+
+def spell_domain(attribute: Attribute) -> str:
+    """What follows the colon of the attribute's declaration."""
+    present = attribute.domain.present
+    if attribute.is_numeric:
+        everything = (Attribute.real if attribute.kind == "real" else Attribute.integer)("").domain
+        low = "" if present.first == everything.first else spell_key(attribute, present.first)
+        high = "" if present.last == everything.last else spell_key(attribute, present.last)
+        domain = f"{attribute.kind} {low}..{high}" if low or high else attribute.kind
+    else:
+        domain = _spell_set(attribute, present)
+    return f"{domain} or missing" if attribute.may_be_missing else domain
+
+
+def spell_key(attribute: Attribute, key: int) -> str:
+    value = attribute.value(key)
+    return "missing" if value is None else spell_value(value)
+
+
+def spell_condition(attribute: Attribute, values: ValueSet) -> str:
+    """A condition that exactly these values meet; they are some of the domain, but not all."""
+    name = spell_name(attribute.name)
+    present, everything = values.present, attribute.domain.present
+    if present == everything:
+        return f"{name} is not missing"
+    if attribute.is_numeric:
+        choices = [_spell_span(attribute, first, last) for first, last in present.spans()]
+    else:
+        choices = [_spell_categories(attribute, present)] if present else []
+    if MISSING in values:
+        choices.append(f"{name} is missing")
+    return " or ".join(choices)
+
+
+def _spell_span(attribute: Attribute, first: int, last: int) -> str:
+    name, everything = spell_name(attribute.name), attribute.domain.present
+    if first == last:
+        return f"{name} = {spell_key(attribute, first)}"
+    ends = []
+    if first > everything.first:
+        ends.append(_spell_end(attribute, ">", first, first - 1))
+    if last < everything.last:
+        ends.append(_spell_end(attribute, "<", last, last + 1))
+    return " and ".join(f"{name} {end}" for end in ends)
+
+
+def _spell_end(attribute: Attribute, sign: str, inside: int, outside: int) -> str:
+    inclusive, strict = spell_key(attribute, inside), spell_key(attribute, outside)
+    if attribute.kind == "real" and len(strict) < len(inclusive):
+        return f"{sign} {strict}"
+    return f"{sign}= {inclusive}"
+
+
+def _spell_categories(attribute: Attribute, values: ValueSet) -> str:
+    name, others = spell_name(attribute.name), attribute.domain.present - values
+    if values.size == 1:
+        return f"{name} = {spell_key(attribute, values.first)}"
+    if others.size == 1:
+        return f"{name} != {spell_key(attribute, others.first)}"
+    if others.size < values.size:
+        return f"{name} not in {_spell_set(attribute, others)}"
+    return f"{name} in {_spell_set(attribute, values)}"
+
+
+def _spell_set(attribute: Attribute, values: ValueSet) -> str:
+    return "{" + ", ".join(spell_key(attribute, key) for key in values.keys()) + "}"  # noqa: SIM118
+
+
+def _is_plain(word: str) -> bool:
+    return bool(_WORD.fullmatch(word)) and word.lower() not in _RESERVED

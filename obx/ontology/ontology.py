@@ -1,0 +1,190 @@
+"""An ontology, as the rest of obx sees it.
+
+>>> from obx.errors import Place
+>>> cat, pet = Named("urn:zoo#Cat"), Named("urn:zoo#Pet")
+>>> zoo = Ontology().declaring(
+...     {cat.iri: "cat", pet.iri: "pet"}, [], [(cat.iri, pet, Place("zoo.obx", 2, 1))]
+... )
+>>> sorted(map(zoo.spell, zoo.consequences(cat)))
+['Cat', 'Pet']
+>>> zoo.why(cat, pet)
+('“cat” is a kind of “pet” (zoo.obx:2)',)
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
+from types import MappingProxyType
+
+from obx.errors import Caveat, Place
+from obx.ontology.consistency import Clash, Consistency
+from obx.ontology.locality import left_out_in_module
+from obx.ontology.reasoner import Reasoner, named_classes
+from obx.ontology.sentences import sentence
+from obx.ontology.tbox import AUXILIARY, Axiom, LeftOut, Subterm, TBox
+from obx.ontology.terms import NOTHING, THING, Named, Term, signature
+from obx.ontology.vocabulary import Kind, Vocabulary
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Ontology:
+    """A DL-Lite_R TBox, its names, and what was left out of it."""
+
+    tbox: TBox = field(default_factory=TBox)
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    missing_imports: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return (
+            f"<Ontology: {len(self.classes):,} classes, {len(self.vocabulary.roles):,} roles, "
+            f"{len(self.left_out):,} axioms left out>"
+        )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # The copy of the vocabulary has none of its indexes.
+        return Ontology, (self.tbox, replace(self.vocabulary), self.missing_imports)
+
+    def declaring(
+        self,
+        classes: Mapping[str, str | None],
+        roles: Iterable[str],
+        subclass_of: Iterable[tuple[str, Term, Place]],
+    ) -> "Ontology":
+        """A copy with more classes (each with a label or None), roles and subclass axioms."""
+        superterms, places = dict(self.tbox.superterms), dict(self.tbox.places)
+        for iri, sup, place in subclass_of:
+            sub = Named(iri)
+            if sup not in (stated := superterms.get(sub, ())):
+                superterms[sub] = (*stated, sup)
+                places[sub, sup] = place
+        names = self.vocabulary
+        return replace(
+            self,
+            tbox=replace(self.tbox, superterms=superterms, places=places),
+            vocabulary=replace(
+                names,
+                classes=names.classes.union(classes),
+                roles=names.roles.union(roles),
+                labels={**names.labels, **{iri: text for iri, text in classes.items() if text}},
+            ),
+        )
+
+    @property
+    def classes(self) -> frozenset[str]:
+        return self.vocabulary.classes
+
+    @property
+    def left_out(self) -> tuple[LeftOut, ...]:
+        return self.tbox.left_out
+
+    def resolve(
+        self, written: str, kind: Kind, prefixes: Mapping[str, str] = MappingProxyType({})
+    ) -> str:
+        """The IRI of a local name, a prefixed name, an OBO id, an `<IRI>` or a `'label'`."""
+        return self.vocabulary.resolve(written, kind, prefixes)
+
+    def defines(self, local_name: str) -> bool:
+        return self.vocabulary.defines(local_name)
+
+    def is_obsolete(self, iri: str) -> bool:
+        return iri in self.vocabulary.obsolete
+
+    def spell(self, term: Term) -> str:
+        """The term as a specification would write it."""
+        spell = self.vocabulary.spell
+        if isinstance(term, Named):
+            return spell(term.iri, "class")
+        inverse = "inverse " if term.role.inverse else ""
+        return f"{inverse}{spell(term.role.iri, 'role')} some {spell(term.filler, 'class')}"
+
+    def label(self, term: Term) -> str:
+        """The term in an expert's words."""
+        label = self.vocabulary.label
+        if isinstance(term, Named):
+            return label(term.iri)
+        role = f"target of “{label(term.role.iri)}”" if term.role.inverse else label(term.role.iri)
+        if term.filler == THING:
+            return role
+        return f"{role}{' from' if term.role.inverse else ':'} {label(term.filler)}"
+
+    def parents(self, iri: str) -> tuple[str, ...]:
+        """The named classes stated to be directly above this one."""
+        stated = named_classes(self.tbox.superterms.get(Named(iri), ()))
+        return tuple(parent for parent in stated if parent != iri)
+
+    def consequences(self, term: Term) -> frozenset[Term]:
+        """Every term that an individual with `term` must have, but for `Thing`."""
+        return self.reasoner.consequences(term)
+
+    def why(self, head: Term, term: Term) -> tuple[str, ...]:
+        """A short chain of axioms from `head` to one of its consequences, in plain sentences."""
+        return self._sentences(partial(self.reasoner.derivation, head, term))
+
+    def clashes(self, heads: Sequence[Term]) -> Iterator[Clash]:
+        """Each head that nothing can have, and each pair of the others that nothing can."""
+        for clashing, axioms in self._consistency.clashes(heads):
+            yield Clash(clashing, partial(self._sentences, axioms))
+
+    def subsumptions(self) -> Iterator[tuple[str, str]]:
+        """Each entailed pair of a class and another above it; only `Nothing` above an empty one."""
+        for iri in sorted(self.classes):
+            if self._consistency.refutation(Named(iri)) is not None:
+                yield iri, NOTHING
+            else:
+                above = named_classes(self.reasoner.closure(Named(iri)))
+                yield from ((iri, sup) for sup in sorted(above) if sup != iri)
+
+    def caveats(self, terms: Iterable[Term]) -> tuple[Caveat, ...]:
+        """What was left out and could give these terms more consequences."""
+        seed = frozenset(iri for term in terms for iri in signature(term))
+        if seed not in self._caveats:
+            if len(self._caveats) >= 64:
+                self._caveats.clear()
+            self._caveats[seed] = (
+                *(
+                    Caveat("axiom", f"left out ({axiom.kind}): {axiom.text}")
+                    for axiom in left_out_in_module(self.tbox, seed)
+                ),
+                *(
+                    Caveat("import", f"the import <{iri}> was not found; its axioms are left out")
+                    for iri in self.missing_imports
+                ),
+            )
+        return self._caveats[seed]
+
+    @cached_property
+    def digest(self) -> str:
+        """A fingerprint of the axioms and labels, the same in every process."""
+        digest = hashlib.sha256()
+        names = self.vocabulary
+        axioms = [getattr(self.tbox, f.name) for f in fields(TBox) if f.name != "places"]
+        for part in *axioms, names.classes, names.roles, names.labels, self.missing_imports:
+            items = part.items() if isinstance(part, Mapping) else part
+            digest.update(ascii(sorted(map(repr, items))).encode())
+        return digest.hexdigest()
+
+    @cached_property
+    def reasoner(self) -> Reasoner:
+        return Reasoner(self.tbox)
+
+    @cached_property
+    def _consistency(self) -> Consistency:
+        return Consistency(self.reasoner)
+
+    @cached_property
+    def _caveats(self) -> dict[frozenset[str], tuple[Caveat, ...]]:
+        return {}
+
+    def _sentences(self, find_axioms: Callable[[], list[Axiom]]) -> tuple[str, ...]:
+        sentences = []
+        for axiom in find_axioms():
+            text = sentence(axiom, self.vocabulary.label)
+            if isinstance(axiom, Subterm):
+                # The sentence that led to a nested filler has spelt out its parts already.
+                if signature(axiom.sub)[0].startswith(AUXILIARY):
+                    continue
+                if place := self.tbox.places.get((axiom.sub, axiom.sup)):
+                    text += f" ({place.source}:{place.line})"
+            sentences.append(text)
+        return tuple(dict.fromkeys(sentences))

@@ -1,0 +1,79 @@
+"""A TBox in the normal form of DL-Lite_R, with the axioms that did not fit beside it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from obx.errors import Place
+from obx.ontology.terms import Role, Term
+
+AUXILIARY = "urn:obx:auxiliary#"
+"""The namespace of the classes that stand for nested fillers; no result mentions them."""
+
+Trigger = frozenset[frozenset[str]]
+"""Sets of IRIs. An axiom can matter only once all the IRIs of one of the sets do."""
+
+
+@dataclass(frozen=True, order=True)
+class LeftOut:
+    """An axiom, or the part of one, that lies outside DL-Lite_R."""
+
+    kind: str
+    text: str
+    signature: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    trigger: Trigger = field(default=frozenset(), compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class TBox:
+    """Left sides and disjoint terms are basic: a named class, or `role some Thing`.
+
+    `superroles` holds each inclusion in both directions, and `places` says where a specification
+    stated an inclusion.
+    """
+
+    superterms: Mapping[Term, tuple[Term, ...]] = field(default_factory=dict)
+    superroles: Mapping[Role, tuple[Role, ...]] = field(default_factory=dict)
+    disjoint_terms: tuple[tuple[Term, ...], ...] = ()
+    disjoint_roles: tuple[tuple[Role, Role], ...] = ()
+    reflexive: tuple[str, ...] = ()
+    irreflexive: tuple[str, ...] = ()
+    data_roles: frozenset[str] = frozenset()
+    left_out: tuple[LeftOut, ...] = ()
+    places: Mapping[tuple[Term, Term], Place] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Subterm:
+    sub: Term
+    sup: Term
+
+
+@dataclass(frozen=True)
+class Subrole:
+    sub: Role
+    sup: Role
+
+
+@dataclass(frozen=True)
+class DisjointTerms:
+    first: Term
+    second: Term
+
+
+@dataclass(frozen=True)
+class DisjointRoles:
+    first: Role
+    second: Role
+
+
+@dataclass(frozen=True)
+class Reflexive:
+    role: str
+
+
+@dataclass(frozen=True)
+class Irreflexive:
+    role: str
+
+
+Axiom = Subterm | Subrole | DisjointTerms | DisjointRoles | Reflexive | Irreflexive

@@ -1,0 +1,187 @@
+"""The names of an ontology: from what a user writes to an IRI, and back."""
+
+import difflib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from obx.errors import OntologyError
+from obx.ontology.terms import NOTHING, OWL, THING, local_name
+
+Kind = Literal["class", "role"]
+
+OBO = "http://purl.obolibrary.org/obo/"
+
+_KEYWORDS = re.compile(
+    "and|or|not|some|inverse|in|is|missing|true|false|Thing|Nothing"
+    "|ontology|prefix|attribute|assume|class"
+)
+_WORD = re.compile(r"[^\W\d]\w*")
+_BUILT_IN = {"Thing": THING, "Nothing": NOTHING}
+# difflib takes some 20 µs a name, so it sees only the names that share most trigrams.
+_SHORTLIST = 300
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """`labels` are in the chosen language; other languages' can be written, synonyms cannot."""
+
+    classes: frozenset[str] = frozenset()
+    roles: frozenset[str] = frozenset()
+    labels: Mapping[str, str] = field(default_factory=dict)
+    other_labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    synonyms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    obsolete: frozenset[str] = frozenset()
+
+    def label(self, iri: str) -> str:
+        return self.labels.get(iri) or local_name(iri)
+
+    def defines(self, name: str) -> bool:
+        return name in self._by_local_name or name in _BUILT_IN
+
+    def resolve(self, written: str, kind: Kind, prefixes: Mapping[str, str]) -> str:
+        readings = list(self._readings(written, prefixes))
+        for iris in readings:
+            matches = sorted({iri for iri in iris if self._is(iri, kind)})
+            if len(matches) == 1:
+                return matches[0]
+            if matches:
+                options = " or ".join(f"<{iri}>" for iri in matches[:5])
+                raise OntologyError(f"{written} is ambiguous; write {options}")
+        other: Kind = "role" if kind == "class" else "class"
+        if any(self._is(iri, other) for iris in readings for iri in iris):
+            hint = f"; write {written} some Thing" if other == "role" else ""
+            raise OntologyError(f"{written} is a {other}, not a {kind}{hint}")
+        raise OntologyError(f"unknown {kind} {written}{self._advice(written, kind, prefixes)}")
+
+    def spell(self, iri: str, kind: Kind) -> str:
+        """The shortest form that `resolve` maps back to `iri` without prefixes."""
+        name, label = local_name(iri), self.labels.get(iri)
+        if iri in (THING, NOTHING):
+            return name
+        if (
+            _WORD.fullmatch(name)
+            and not _KEYWORDS.fullmatch(name)
+            and self._alone(iri, self._by_local_name.get(name, []), kind)
+        ):
+            return name
+        if label and label.isprintable() and self._alone(iri, self._by_label[label], kind):
+            return _quote(label)
+        return f"<{iri}>"
+
+    def _is(self, iri: str, kind: Kind) -> bool:
+        if kind == "role":
+            return iri in self.roles
+        return iri in self.classes or iri in (THING, NOTHING)
+
+    def _alone(self, iri: str, namesakes: list[str], kind: Kind) -> bool:
+        return [other for other in namesakes if self._is(other, kind)] == [iri]
+
+    def _readings(self, written: str, prefixes: Mapping[str, str]) -> Iterator[list[str]]:
+        """The IRIs that the text may mean, the likeliest reading first."""
+        if written.startswith("<"):
+            yield [written[1:-1]]
+        elif written.startswith("'"):
+            label = _unquote(written)
+            yield self._by_label.get(label, [])
+            yield self._by_other_label.get(label, [])
+            yield self._by_local_name.get(label, [])
+        elif ":" in written:
+            prefix, _, name = written.partition(":")
+            namespace = {"owl": OWL, **prefixes}.get(prefix)
+            if namespace is not None:
+                yield [namespace + name]
+            else:
+                yield [f"{OBO}{prefix}_{name}"]
+                yield self._by_local_name.get(f"{prefix}_{name}", [])
+        else:
+            if written in _BUILT_IN:
+                yield [_BUILT_IN[written]]
+            yield self._by_local_name.get(written, [])
+
+    def _advice(self, written: str, kind: Kind, prefixes: Mapping[str, str]) -> str:
+        prefix, colon, name = written.partition(":")
+        if written.startswith("'"):
+            text = _unquote(written)
+        elif written.startswith("<"):
+            text = local_name(written[1:-1])
+        elif colon and prefix not in prefixes and prefix != "owl":
+            if not name.isdigit():
+                return f"; the prefix {prefix}: is not declared"
+            text = f"{prefix}_{name}"
+        else:
+            text = name or written
+        offers: dict[str, str] = {}
+        for near in self._nearest(text.casefold()):
+            for iri in self._by_any_name[near]:
+                if self._is(iri, kind):
+                    offers.setdefault(iri, self._offer(iri, kind, near))
+        return f"; did you mean {' or '.join(list(offers.values())[:3])}?" if offers else ""
+
+    def _offer(self, iri: str, kind: Kind, near: str) -> str:
+        spelling, label = self.spell(iri, kind), self.label(iri)
+        same = label.replace(" ", "").casefold() == spelling.casefold()
+        notes = [] if same or spelling == _quote(label) else [_quote(label)]
+        notes += [f"synonym “{s}”" for s in self.synonyms.get(iri, ()) if s.casefold() == near]
+        return f"{spelling} ({', '.join(notes)})" if notes else spelling
+
+    def _nearest(self, text: str) -> list[str]:
+        names = self._by_any_name.keys()
+        if len(names) > _SHORTLIST:
+            shared = Counter(
+                name for gram in _trigrams(text) for name in self._by_trigram.get(gram, ())
+            )
+            names = dict(shared.most_common(_SHORTLIST)).keys()
+        return difflib.get_close_matches(text, names, n=10, cutoff=0.6)
+
+    @cached_property
+    def _by_local_name(self) -> dict[str, list[str]]:
+        return _index((local_name(iri), iri) for iri in self.classes | self.roles)
+
+    @cached_property
+    def _by_label(self) -> dict[str, list[str]]:
+        return _index((label, iri) for iri, label in self.labels.items())
+
+    @cached_property
+    def _by_other_label(self) -> dict[str, list[str]]:
+        return _index((text, iri) for iri, texts in self.other_labels.items() for text in texts)
+
+    @cached_property
+    def _by_any_name(self) -> dict[str, list[str]]:
+        return _index(
+            (name.casefold(), iri)
+            for iri in sorted(self.classes | self.roles)
+            for name in (
+                local_name(iri),
+                self.label(iri),
+                *self.other_labels.get(iri, ()),
+                *self.synonyms.get(iri, ()),
+            )
+        )
+
+    @cached_property
+    def _by_trigram(self) -> dict[str, list[str]]:
+        return _index((gram, name) for name in self._by_any_name for gram in _trigrams(name))
+
+
+def _index(pairs: Iterator[tuple[str, str]]) -> dict[str, list[str]]:
+    index = defaultdict(list)
+    for key, value in pairs:
+        index[key].append(value)
+    return dict(index)
+
+
+def _trigrams(text: str) -> list[str]:
+    padded = f" {text[:100]} "
+    return [padded[start : start + 3] for start in range(len(padded) - 2)]
+
+
+def _quote(label: str) -> str:
+    return "'" + re.sub(r"(['\\])", r"\\\1", label) + "'"
+
+
+def _unquote(written: str) -> str:
+    return re.sub(r"\\(.)", r"\1", written[1:-1])

@@ -68,7 +68,7 @@ class _Reader:
         builder.classes.update(filter(is_iri, self._typed[OWL + "Class"]))
         builder.classes.update(filter(is_iri, self._typed[RDFS + "Class"]))
         declared = object_roles | data_roles | self._typed[RDF + "Property"] - self._annotations
-        builder.roles.update(filter(is_iri, declared))
+        builder.roles.update(filter(is_iri, declared - _UNIVERSAL_ROLES))
 
     def vocabulary(self) -> Vocabulary:
         classes = frozenset(self.builder.classes - {THING, NOTHING})
@@ -174,10 +174,13 @@ class _Reader:
             if isinstance(iri, str) and iri in builder.classes and not iri.startswith((OWL, RDFS))
             for subject in subjects
         ]
+        # Said of a class or a role, it is an annotation.
+        names = builder.classes | builder.roles
         facts += (
             f"{show_node(subject)} {builder.name(role)} {show_node(value)}"
             for role in builder.roles
             for subject, value in self._triples.pairs(role)
+            if subject not in names
         )
         for text in facts:
             builder.leave_out("assertion", text, [], NEVER)

@@ -1,28 +1,89 @@
-"""The triples of one ontology."""
+"""The triples of one ontology file. Its content gives the syntax, as `.owl` can mean any."""
 
+import codecs
+import re
 from pathlib import Path
+from xml.etree import ElementTree
 
-import rdflib
-
-from obx.errors import OntologyError
+from obx.errors import LimitError, ObxError, OntologyError
 from obx.files import reading
-from obx.ontology.triples import Node, Text, Triples
+from obx.ontology.horned import restore_disjointness, to_rdf_xml
+from obx.ontology.rdf import json_ld_triples, owlready2_triples, rdflib_triples
+from obx.ontology.terms import OWL, RDF, RDFS
+from obx.ontology.triples import Triples
+from obx.ontology.xmlsurvey import Survey, survey_xml
 
+MAX_ONTOLOGY_BYTES = 1_000_000_000
 
-def _node(node: object) -> Node:
-    if isinstance(node, rdflib.Literal):
-        return Text(str(node), node.language or "")
-    return f"_:{node}" if isinstance(node, rdflib.BNode) else str(node)
+_PREAMBLE = re.compile(rb"(?:\s+|[#!][^\r\n]*)*+")
+_OPENINGS = {
+    "html": rb"(?i:(<\?xml[^>]*>\s*)?<(!doctype\s+)?html)",
+    "xml": rb"<[?!]|<[\w.:-]+\s|\xff\xfe|\xfe\xff",
+    "json-ld": rb"\{|\[\s*\{",
+    "ofn": rb"(Prefix|Ontology)\s*\(",
+    "omn": rb"(Prefix|Ontology):",
+    "obo": rb"[a-z_-]+: |\[(Term|Typedef)\]",
+}
 
 
 def file_triples(path: Path) -> Triples:
     with reading(path):
-        data = path.read_bytes()
-    try:
-        graph = rdflib.Graph().parse(data=data, format="xml" if b"<rdf:RDF" in data else "turtle")
-    except Exception as error:
-        raise OntologyError(f"cannot read {path}: {error}") from error
-    triples = Triples()
-    for subject, predicate, value in graph:
-        triples.add(str(_node(subject)), str(predicate), _node(value))
+        if path.stat().st_size > MAX_ONTOLOGY_BYTES:
+            raise LimitError(f"{path} is larger than the limit of {MAX_ONTOLOGY_BYTES:,} bytes")
+        data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+        try:
+            triples = _parse(data, path.resolve().as_uri())
+        except UnicodeError:
+            raise
+        except ObxError as error:
+            raise type(error)(f"cannot read {path}: {error}") from error
+        except RecursionError:
+            raise LimitError(f"cannot read {path}: it is nested too deeply") from None
+        except Exception as error:  # The parsers promise no type of exception.
+            cause = " ".join(str(error).split())[:300]
+            raise OntologyError(f"cannot read {path} as an ontology: {cause}") from error
+    if not any(predicate.startswith((RDF, RDFS, OWL)) for predicate in triples.predicates):
+        raise OntologyError(f"cannot read {path}: it holds no ontology")
     return triples
+
+
+def _parse(data: bytes, base: str) -> Triples:
+    opening = _PREAMBLE.sub(b"", data, count=1)
+    syntax = next((name for name, start in _OPENINGS.items() if re.match(start, opening)), "turtle")
+    match syntax:
+        case "html":
+            raise OntologyError("it is a web page; download the raw ontology file instead")
+        case "xml":
+            return _xml(data.lstrip(), base)
+        case "json-ld":
+            return json_ld_triples(data, base)
+        case "turtle":
+            return rdflib_triples(data, "turtle", base)
+    return _converted(data.decode(), syntax, base)
+
+
+def _xml(data: bytes, base: str) -> Triples:
+    survey = survey_xml(data)
+    if survey.root != OWL + "Ontology":
+        return _rdf_xml(data, survey, base)
+    # py-horned-owl rejects DTD entities, and a round trip expands them.
+    return _converted(ElementTree.canonicalize(data), "owx", base)
+
+
+def _converted(text: str, syntax: str, base: str) -> Triples:
+    data = to_rdf_xml(text, syntax)
+    triples = _rdf_xml(data, survey_xml(data), base)
+    restore_disjointness(triples)
+    return triples
+
+
+def _rdf_xml(data: bytes, survey: Survey, base: str) -> Triples:
+    """Owlready2 is several times faster, and rdflib reads all of the syntax."""
+    if survey.plain:
+        from owlready2 import OwlReadyOntologyParsingError
+
+        try:
+            return owlready2_triples(data, base)
+        except OwlReadyOntologyParsingError:
+            pass  # One ill-typed literal is enough for this.
+    return rdflib_triples(data, "xml", base)

@@ -30,6 +30,10 @@ class Triples:
     def add(self, subject: str, predicate: str, value: Node) -> None:
         self._index[predicate][subject].append(value)
 
+    def remove(self, subject: str, predicate: str) -> list[Node]:
+        """Take out these triples, and return their values."""
+        return self._index.get(predicate, {}).pop(subject, [])
+
     def update(self, other: "Triples") -> None:
         for predicate, by_subject in other._index.items():
             if predicate not in self._index:
@@ -38,8 +42,9 @@ class Triples:
                 for subject, values in by_subject.items():
                     self._index[predicate][subject] += values
 
-    def __bool__(self) -> bool:
-        return bool(self._index)
+    @property
+    def predicates(self) -> list[str]:
+        return list(self._index)
 
     def pairs(self, predicate: str) -> Iterator[tuple[str, Node]]:
         for subject, values in self._index.get(predicate, {}).items():

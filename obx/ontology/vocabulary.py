@@ -3,13 +3,13 @@
 import difflib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from obx.errors import OntologyError
-from obx.ontology.terms import NOTHING, OWL, THING, local_name
+from obx.ontology.terms import LOCAL, NOTHING, OWL, THING, local_name
 
 Kind = Literal["class", "role"]
 
@@ -38,6 +38,13 @@ class Vocabulary:
 
     def label(self, iri: str) -> str:
         return self.labels.get(iri) or local_name(iri)
+
+    @cached_property
+    def namespace(self) -> str | None:
+        """What all IRIs share before their local names; a specification's own may differ."""
+        found = {iri.removesuffix(local_name(iri)) for iri in self.classes | self.roles}
+        found = found - {LOCAL} or found
+        return found.pop() if len(found) == 1 else None
 
     def defines(self, name: str) -> bool:
         return name in self._by_local_name or name in _BUILT_IN
@@ -129,12 +136,12 @@ class Vocabulary:
         return f"{spelling} ({', '.join(notes)})" if notes else spelling
 
     def _nearest(self, text: str) -> list[str]:
-        names = self._by_any_name.keys()
+        names: Collection[str] = self._by_any_name
         if len(names) > _SHORTLIST:
             shared = Counter(
                 name for gram in _trigrams(text) for name in self._by_trigram.get(gram, ())
             )
-            names = dict(shared.most_common(_SHORTLIST)).keys()
+            names = dict(shared.most_common(_SHORTLIST))
         return difflib.get_close_matches(text, names, n=10, cutoff=0.6)
 
     @cached_property

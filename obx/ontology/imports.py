@@ -1,0 +1,95 @@
+"""Finding an imported ontology on disk: through a catalog, or among the files alongside."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import urljoin, urlsplit
+from xml.etree import ElementTree
+from xml.parsers.expat import ExpatError
+
+from obx.errors import OntologyError
+from obx.files import reading
+from obx.ontology.syntaxes import file_triples
+from obx.ontology.terms import OWL, RDF
+from obx.ontology.triples import Triples, is_iri
+from obx.ontology.xmlsurvey import survey_xml
+
+CATALOG = "catalog-v001.xml"
+
+_IN_CATALOG = "{urn:oasis:names:tc:entity:xmlns:xml:catalog}"
+_SUFFIXES = {".jsonld", ".nt", ".obo", ".ofn", ".omn", ".owl", ".owx", ".rdf", ".ttl", ".xml"}
+_HEADER_BYTES = 20_000
+
+
+def identity(iri: str) -> str:
+    """An ontology's IRI without the ending that its importers add or drop at will."""
+    return iri.rstrip("/#")
+
+
+def identities(triples: Triples) -> set[str]:
+    """The IRIs and version IRIs by which a document can be imported."""
+    names = [iri for iri, kind in triples.pairs(RDF + "type") if kind == OWL + "Ontology"]
+    names += (str(version) for _, version in triples.pairs(OWL + "versionIRI"))
+    return {identity(iri) for iri in names if is_iri(iri)}
+
+
+def find_import(iri: str, folders: Sequence[Path]) -> tuple[Path, Triples] | None:
+    from urllib.request import url2pathname
+
+    catalogued = (location for folder in folders for location in _catalogued(iri, folder))
+    for location in *catalogued, iri:
+        url = urlsplit(location)
+        if url.scheme == "file" and not url.netloc:
+            path = Path(url2pathname(url.path))
+            if path.is_file():
+                return path, file_triples(path)
+    for folder in folders:
+        if found := _alongside(iri, folder):
+            return found
+    return None
+
+
+def _catalogued(iri: str, folder: Path) -> Iterator[str]:
+    path = folder / CATALOG
+    if not path.is_file():
+        return
+    with reading(path):
+        data = path.read_bytes()
+    try:
+        survey_xml(data)
+    except (ExpatError, OntologyError, LookupError, ValueError) as error:
+        raise OntologyError(f"cannot read {path}: {error}") from error
+    catalog = ElementTree.fromstring(data)
+    for entry in catalog.iter(_IN_CATALOG + "uri"):
+        if identity(entry.get("name", "")) == identity(iri):
+            yield urljoin(path.as_uri(), entry.get("uri", ""))
+    for entry in catalog.iter(_IN_CATALOG + "rewriteURI"):
+        if iri.startswith(start := entry.get("uriStartString", iri + " ")):
+            yield urljoin(path.as_uri(), entry.get("rewritePrefix", "") + iri.removeprefix(start))
+
+
+def _alongside(iri: str, folder: Path) -> tuple[Path, Triples] | None:
+    """A file that declares this IRI, or one that is named after it and declares none."""
+    wanted = identity(iri)
+    stem = Path(wanted.replace("#", "/")).stem
+    with reading(folder):
+        files = sorted(p for p in folder.iterdir() if p.suffix.lower() in _SUFFIXES and p.is_file())
+    for path in sorted(files, key=lambda file: file.stem != stem):
+        if path.stem == stem:
+            triples = file_triples(path)
+            declared = identities(triples)
+            # An OBO file declares the IRI of its OWL release.
+            if not declared or declared & {wanted, wanted.removesuffix(".obo") + ".owl"}:
+                return path, triples
+        elif path.name != CATALOG and wanted.encode() in _header(path):
+            try:
+                triples = file_triples(path)
+            except OntologyError:
+                continue  # It only happens to lie in this folder.
+            if wanted in identities(triples):
+                return path, triples
+    return None
+
+
+def _header(path: Path) -> bytes:
+    with reading(path), path.open("rb") as file:
+        return file.read(_HEADER_BYTES)

@@ -1,0 +1,60 @@
+"""Conjunctive queries in rule syntax.
+
+>>> ontology = Ontology().declaring({"urn:Cat": "house cat"}, ["urn:owns"], [])
+>>> parse_rule("Q(?x) <- owns(?x, tom), 'house cat'(tom)", ontology).spell(ontology.vocabulary)
+'Q(?x) <- owns(?x,tom), Cat(tom)'
+"""
+
+import re
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from lark import Token, Tree
+
+from obx.errors import OntologyError, Problem, QueryError
+from obx.ontology.ontology import Ontology
+from obx.ontology.queries import Argument, Atom, ConjunctiveQuery, Constant, Variable
+from obx.parsing import grammar, parse, place_of
+
+_OPENING = re.compile(r"\s*[\w-]+\s*\([^()]*\)\s*(<-|:-|←)")
+
+
+def is_rule(text: str) -> bool:
+    return bool(_OPENING.match(text))
+
+
+def parse_rule(
+    text: str, ontology: Ontology, prefixes: Mapping[str, str] = MappingProxyType({})
+) -> ConjunctiveQuery:
+    tree = parse(grammar("ontology/rules.lark", "rule"), "rule", text, "query", QueryError)
+    head = _tokens(tree.children[1])
+    problems, atoms, used = [], [], set()
+    for atom in tree.children[2:]:
+        name, *arguments = _tokens(atom)
+        used.update(arguments)
+        place = place_of(name, "query")
+        if len(arguments) > 2:
+            problems.append(Problem("a class takes one argument, and a role two", place))
+            continue
+        try:
+            iri = ontology.resolve(name, "class" if len(arguments) == 1 else "role", prefixes)
+            atoms.append(Atom(iri, tuple(map(_argument, arguments))))
+        except OntologyError as error:
+            # The advice to write `some Thing` is for terms.
+            problems.append(Problem(str(error).removesuffix(f"; write {name} some Thing"), place))
+    problems += (
+        Problem(f"the answer variable {token} is in no atom", place_of(token, "query"))
+        for token in head
+        if token.type == "VARIABLE" and token not in used
+    )
+    if problems:
+        raise QueryError(*problems)
+    return ConjunctiveQuery(tuple(map(_argument, head)), tuple(atoms))
+
+
+def _tokens(node: Token | Tree[Token] | None) -> list[Token]:
+    return list(node.scan_values(bool)) if isinstance(node, Tree) else []
+
+
+def _argument(token: Token) -> Argument:
+    return Variable(token[1:]) if token.type == "VARIABLE" else Constant(str(token))

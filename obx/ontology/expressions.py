@@ -8,7 +8,7 @@ from obx.ontology.tbox import Trigger
 from obx.ontology.terms import BOTTOM, OWL, RDF, RDFS, TOP, XSD, Named, Role, local_name
 from obx.ontology.triples import Node, Text, Triples, is_iri
 
-MAX_EXPRESSION_DEPTH = 100
+MAX_EXPRESSION_DEPTH = 50
 MAX_EXPRESSION_SIZE = 100_000
 
 _BOOLEANS = {"intersectionOf": "and", "unionOf": "or"}

@@ -14,6 +14,7 @@ from lark import Token, Tree
 from obx.errors import OntologyError, Problem, QueryError
 from obx.ontology.ontology import Ontology
 from obx.ontology.queries import Argument, Atom, ConjunctiveQuery, Constant, Variable
+from obx.ontology.terms import LOCAL
 from obx.parsing import grammar, parse, place_of
 
 _OPENING = re.compile(r"\s*[\w-]+\s*\([^()]*\)\s*(<-|:-|←)")
@@ -26,7 +27,7 @@ def is_rule(text: str) -> bool:
 def parse_rule(
     text: str, ontology: Ontology, prefixes: Mapping[str, str] = MappingProxyType({})
 ) -> ConjunctiveQuery:
-    tree = parse(grammar("ontology/rules.lark", "rule"), "rule", text, "query", QueryError)
+    tree = _parse(text)
     head = _tokens(tree.children[1])
     problems, atoms, used = [], [], set()
     for atom in tree.children[2:]:
@@ -50,6 +51,31 @@ def parse_rule(
     if problems:
         raise QueryError(*problems)
     return ConjunctiveQuery(tuple(map(_argument, head)), tuple(atoms))
+
+
+def admitting_unknown_names(text: str, ontology: Ontology) -> tuple[Ontology, list[Problem]]:
+    """The ontology with the rule's unknown local names declared, and a warning for each.
+
+    Data may use a class or a role that no axiom mentions; it rewrites to itself.
+    """
+    classes: dict[str, str | None] = {}
+    roles, warnings = [], []
+    for atom in _parse(text).children[2:]:
+        name, *arguments = _tokens(atom)
+        if name.type == "WORD" and ":" not in name and not ontology.defines(name):
+            try:
+                ontology.resolve(name, "class" if len(arguments) == 1 else "role")
+            except OntologyError as error:
+                warnings.append(Problem(str(error), place_of(name, "query")))
+            if len(arguments) == 1:
+                classes[LOCAL + name] = None
+            else:
+                roles.append(LOCAL + name)
+    return ontology.declaring(classes, roles, []), warnings
+
+
+def _parse(text: str) -> Tree[Token]:
+    return parse(grammar("ontology/rules.lark", "rule"), "rule", text, "query", QueryError)
 
 
 def _tokens(node: Token | Tree[Token] | None) -> list[Token]:

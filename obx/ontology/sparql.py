@@ -98,10 +98,8 @@ def parse_pattern(
         elif node.name not in ("Project", "Distinct", "Reduced", "Join"):
             raise QueryError(
                 "only triple patterns make a conjunctive query: this SPARQL has a FILTER, an "
-                "OPTIONAL, a UNION, an aggregate or a solution modifier"
+                "OPTIONAL, a UNION, a subquery, an aggregate or a solution modifier"
             )
-    if sum(node.name == "Project" for node in nodes(select.p)) > 1:
-        raise QueryError("only triple patterns make a conjunctive query: this has a subquery")
     atoms = tuple(atom_of(triple, ontology) for triple in triples)
     answer = tuple(map(argument_of, select.PV))
     for variable in answer:

@@ -18,7 +18,7 @@ MAX_ONTOLOGY_BYTES = 1_000_000_000
 _PREAMBLE = re.compile(rb"(?:\s+|[#!][^\r\n]*)*+")
 _OPENINGS = {
     "html": rb"(?i:(<\?xml[^>]*>\s*)?<(!doctype\s+)?html)",
-    "xml": rb"<[?!]|<[\w.:-]+\s|\xff\xfe|\xfe\xff",
+    "xml": rb"<[?!]|<[\w.:-]+\s|\xff\xfe<\x00[?]|\xfe\xff\x00<\x00[?]",
     "json-ld": rb"\{|\[\s*\{",
     "ofn": rb"(Prefix|Ontology)\s*\(",
     "omn": rb"(Prefix|Ontology):",

@@ -19,7 +19,7 @@ _KEYWORDS = re.compile(
     "and|or|not|some|inverse|in|is|missing|true|false|Thing|Nothing"
     "|ontology|prefix|attribute|assume|class"
 )
-_WORD = re.compile(r"[^\W\d]\w*")
+_WORD = re.compile(r"[^\W\d]\w*(-\w+)*")
 _BUILT_IN = {"Thing": THING, "Nothing": NOTHING}
 # difflib takes some 20 µs a name, so it sees only the names that share most trigrams.
 _SHORTLIST = 300

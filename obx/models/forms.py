@@ -13,9 +13,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from obx.models.rules import Rule
 from obx.space.attributes import Instance
 from obx.space.cells import Cells
-from obx.space.formulas import Formula, holds, positions
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
 
@@ -26,20 +26,6 @@ LEAF = -1
 
 # Rows times trees that are walked at once, to bound memory.
 _WALK_SIZE = 1 << 20
-
-
-@dataclass(frozen=True, eq=False)
-class Rule:
-    """Class 1 where the formula holds, and class 0 elsewhere."""
-
-    formula: Formula
-
-    @cached_property
-    def used(self) -> frozenset[int]:
-        return positions(self.formula)
-
-    def predict(self, instances: Sequence[Instance]) -> list[int]:
-        return [int(holds(self.formula, instance)) for instance in instances]
 
 
 @dataclass(frozen=True, eq=False)

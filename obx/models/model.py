@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from obx.models.forms import Form
+from obx.errors import ModelError
 from obx.space.attributes import Category, Instance
+
+if TYPE_CHECKING:
+    from obx.models.forms import Form
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +21,23 @@ class Model:
 
     description: str
     classes: tuple[Category, ...]
-    form: Form
+    form: "Form"
     replay: Callable[[Sequence[Instance]], list[int]]
     digest: str
+
+
+def class_labels(
+    own: tuple[Category, ...], given: tuple[Category, ...] | None
+) -> tuple[Category, ...]:
+    """The model's own labels, or the user's names for them, in the same order."""
+    if given is None:
+        return own
+    listed = ", ".join(map(str, own))
+    if len(given) != len(own) or len(set(given)) != len(own):
+        raise ModelError(
+            f"the model has {len(own)} classes ({listed}); give {len(own)} different names, "
+            f"not {', '.join(map(str, given)) or 'none'}"
+        )
+    if given != own and set(given) == set(own):
+        raise ModelError(f"the model's classes are {listed}, in that order; do not reorder them")
+    return given

@@ -1,0 +1,270 @@
+"""Importing a fitted estimator: unwrap it, trace its steps, copy its classifier, check the copy."""
+
+import hashlib
+import importlib
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from obx.errors import LimitError, ModelError, ObxError, UnsupportedModelError
+from obx.models.columns import Inlet, Table, is_nan
+from obx.models.forms import Ensemble, Linear
+from obx.models.guard import check_predictions, mismatch, probes
+from obx.models.inlets import Feed, inlets_by_name, inlets_in_order, require_attributes
+from obx.models.learner import Learner, fitted_names
+from obx.models.model import Model, class_labels
+from obx.models.steps import require_supported, trace
+from obx.models.thresholds import Threshold
+from obx.models.trees import damaged
+from obx.models.wrappers import Parts, is_passthrough, require_fitted, sklearn_name, unwrap
+from obx.space.attributes import Category, Instance
+from obx.space.space import Space
+
+MAX_COLUMNS = 100_000
+
+_LINEAR = (
+    "LinearSVC",
+    "LogisticRegression",
+    "LogisticRegressionCV",
+    "Perceptron",
+    "RidgeClassifier",
+    "RidgeClassifierCV",
+    "SGDClassifier",
+)
+# Each importer is loaded only for a model of its kind.
+_IMPORTERS = {
+    "sklearn.DecisionTreeClassifier": "from_sklearn.voting_trees",
+    "sklearn.ExtraTreeClassifier": "from_sklearn.voting_trees",
+    "sklearn.ExtraTreesClassifier": "from_sklearn.voting_trees",
+    "sklearn.RandomForestClassifier": "from_sklearn.voting_trees",
+    "sklearn.GradientBoostingClassifier": "from_sklearn.gradient_boosting",
+    "sklearn.HistGradientBoostingClassifier": "from_sklearn.histogram_boosting",
+    **{f"sklearn.{name}": "linear.linear_classifier" for name in _LINEAR},
+    "xgboost.XGBClassifier": "from_xgboost.xgboost_model",
+    "xgboost.XGBRFClassifier": "from_xgboost.xgboost_model",
+    "obx.XGBoostBooster": "from_xgboost.xgboost_model",
+    "lightgbm.LGBMClassifier": "from_lightgbm.lightgbm_model",
+    "obx.LightGBMBooster": "from_lightgbm.lightgbm_model",
+}
+_BOOSTERS = {
+    "xgboost.Booster": "from_xgboost.XGBoostBooster",
+    "lightgbm.Booster": "from_lightgbm.LightGBMBooster",
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A model taken apart, with the names or the number of the columns that it is given."""
+
+    model: Any
+    parts: Parts
+    learner: Learner
+    names: tuple[str, ...] | None
+    width: int
+
+    @staticmethod
+    def of(model: Any) -> "Layout":
+        if _kind(model) in _BOOSTERS:
+            model = _load(_BOOSTERS[_kind(model)])(model)
+        parts = unwrap(model)
+        classifier = parts.classifier
+        if _kind(classifier) not in _IMPORTERS:
+            raise UnsupportedModelError(
+                f"{type(classifier).__name__} is not a supported classifier; see docs/models.md"
+            )
+        if not _kind(classifier).startswith("obx."):
+            require_fitted(classifier)
+        learner = _load(_IMPORTERS[_kind(classifier)])(classifier)
+        first = next(_working_steps(parts.steps), None)
+        names, width = learner.names, learner.width
+        if first is not None:
+            require_supported(first)
+            names, width = fitted_names(first), first.n_features_in_
+        if width > MAX_COLUMNS:
+            raise LimitError(f"the model has {width:,} columns; the limit is {MAX_COLUMNS:,}")
+        return Layout(model, parts, learner, names, width)
+
+    @property
+    def underscores_names(self) -> bool:
+        return self.learner.underscores_names and self.names is self.learner.names
+
+    def traced(self, inlets: Sequence[Inlet]) -> Table:
+        """The columns that reach the classifier. The inlets that they need are marked as read."""
+        table = trace(self.parts.steps, Table(tuple(inlet.column() for inlet in inlets)))
+        if len(table.columns) != self.learner.width:
+            raise ModelError(
+                f"the pipeline makes {len(table.columns)} columns, "
+                f"but its classifier was fitted on {self.learner.width}"
+            )
+        for column in table.columns:
+            column.inlet.read = True
+        return table
+
+    def needed_names(self) -> tuple[str, ...] | None:
+        if self.names is None:
+            return None
+        inlets = [Inlet(name) for name in self.names]
+        self.traced(inlets)
+        return tuple(inlet.name for inlet in inlets if inlet.read)
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """The model's own `predict()`, or its probabilities against the user's threshold."""
+
+    model: Any
+    feed: Feed
+    classes: tuple[Category, ...]
+    threshold: Threshold | None
+
+    def __call__(self, instances: Sequence[Instance]) -> list[int]:
+        if not instances:
+            return []
+        from joblib import parallel_config
+
+        # Threads would add a forest's trees in an order that changes from call to call.
+        with _library_call(), parallel_config(backend="sequential"):
+            rows = self.feed(instances)
+            if self.threshold is None:
+                positions = {label: position for position, label in enumerate(self.classes)}
+                return [positions[label] for label in self.model.predict(rows).tolist()]
+            if self.threshold.of_probability:
+                return self.threshold.decide(self.model.predict_proba(rows)[:, 1]).tolist()
+            return self.threshold.decide(self.model.decision_function(rows)).tolist()
+
+
+def import_estimator(
+    estimator: Any, space: Space, classes: tuple[Category, ...] | None, threshold: float | None
+) -> Model:
+    with inspecting():
+        layout = Layout.of(estimator)
+        learner = layout.learner
+        labels = class_labels(learner.classes, classes)
+        chosen = None if threshold is None else _chosen_threshold(layout, threshold)
+        if layout.names is None:
+            inlets = inlets_in_order(space, layout.width)
+        else:
+            inlets = inlets_by_name(space, layout.names, layout.underscores_names)
+        table = layout.traced(inlets)
+        require_attributes(inlets, space)
+        form = learner.copy(space, table, chosen or layout.parts.threshold)
+    feed = Feed(inlets, layout.names is not None)
+    replay = Replay(layout.model, feed, learner.classes, chosen)
+    model = Model(learner.description, labels, form, replay, _digest(labels, form))
+    instances = probes(form)
+    check_predictions(model, form, instances)
+    _check_steps(layout.parts.steps, feed, table, space, instances)
+    return model
+
+
+@contextmanager
+def inspecting() -> Iterator[None]:
+    """A file can hold an estimator whose fitted attributes are absent or of any shape."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except RecursionError:
+        raise LimitError("the model's pipelines are nested too deeply") from None
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise damaged(
+            f"{type(error).__name__}: {_first_line(error)}; "
+            "if another version of its library saved it, fit it again with this one"
+        ) from error
+
+
+@contextmanager
+def _library_call() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            yield
+    except ObxError:
+        raise
+    except Exception as error:
+        raise ModelError(
+            "the model fails on an instance that the specification allows; check the attributes' "
+            f"categories and 'or missing'. It says: {_first_line(error)}"
+        ) from error
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:300]
+
+
+def _kind(thing: object) -> str:
+    return f"{type(thing).__module__.partition('.')[0]}.{type(thing).__name__}"
+
+
+def _load(path: str) -> Any:
+    module, name = path.split(".")
+    return getattr(importlib.import_module(f"obx.models.{module}"), name)
+
+
+def _working_steps(steps: Sequence[Any]) -> Iterator[Any]:
+    for step in steps:
+        if sklearn_name(step) == "Pipeline":
+            yield from _working_steps([inner for _, inner in step.steps])
+        elif sklearn_name(step) == "FrozenEstimator":
+            yield from _working_steps([step.estimator])
+        elif not is_passthrough(step):
+            yield step
+
+
+def _chosen_threshold(layout: Layout, value: float) -> Threshold:
+    if len(layout.learner.classes) != 2:
+        count = len(layout.learner.classes)
+        raise ModelError(f"a threshold needs a model with two classes, and this one has {count}")
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise ModelError(f"a threshold is a number, not {value!r}")
+    of_probability = hasattr(layout.model, "predict_proba")
+    if of_probability and not 0 <= value <= 1:
+        raise ModelError(f"a threshold is a probability, from 0 to 1, not {value}")
+    return Threshold(value, 1, of_probability)
+
+
+def _check_steps(
+    steps: Sequence[Any], feed: Feed, table: Table, space: Space, instances: Sequence[Instance]
+) -> None:
+    """Compare the traced columns with the steps' real output, bit for bit.
+
+    A wrong cut seldom changes an ensemble's class, so predictions alone would miss it.
+    """
+    working = list(_working_steps(steps))
+    if not working:
+        return
+    instances = instances[: max(8, 200_000 // len(table.columns))]
+    with _library_call():
+        real = feed(instances)
+        for step in working:
+            real = step.transform(real)
+        real = real.toarray() if hasattr(real, "toarray") else np.asarray(real)
+    for index, column in enumerate(table.columns):
+        inlet = column.inlet
+        if inlet.categories is not None or any(isinstance(v, str) for _, v in column.levels):
+            continue
+        keys = [instance[inlet.position] for instance in instances]
+        accepted = [k if k not in column.ramp else min(max(k, inlet.low), inlet.high) for k in keys]
+        ours, theirs = column.numeric().values(accepted), real[:, index].astype(np.float64)
+        for row in np.flatnonzero(ours != theirs):
+            if not (is_nan(ours[row]) and is_nan(theirs[row])):
+                raise mismatch(
+                    space,
+                    instances[row],
+                    f"the pipeline makes {theirs[row]} of {inlet.label} and the copy {ours[row]}",
+                )
+
+
+def _digest(labels: tuple[Category, ...], form: Ensemble | Linear) -> str:
+    digest = hashlib.sha256(repr(labels).encode())
+    if isinstance(form, Linear):
+        digest.update(repr((form.pieces, form.base, form.base_error)).encode())
+        return digest.hexdigest()
+    digest.update(repr(([(p, keys.edges) for p, keys in form.tests], form.tolerance)).encode())
+    for array in (form.roots, form.test, form.left, form.right, form.scores, form.base):
+        digest.update(np.ascontiguousarray(array, dtype="<f8"))
+    return digest.hexdigest()

@@ -1,0 +1,86 @@
+"""Model files, told apart by their first bytes. Only a trusted pickle can run code."""
+
+import warnings
+import zipfile
+from pathlib import Path
+
+from obx.errors import LimitError, ModelError, ObxError, UnsupportedModelError
+from obx.files import reading
+
+MAX_MODEL_BYTES = 2_000_000_000
+
+_PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib")
+# A pickle, and the zlib, gzip, bz2 and xz streams that joblib wraps one in.
+_PICKLE_STARTS = (b"\x80", b"x\x01", b"x^", b"x\x9c", b"x\xda", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
+
+# What supported models hold beyond the types that skops trusts by itself.
+_SKOPS_TYPES = frozenset(
+    {
+        "functools.partial",
+        "numpy.dtype",
+        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+        "sklearn.tree._tree.Tree",
+        "sklearn.utils.validation.check_array",
+    }
+)
+
+
+def read_model(path: Path, trust_pickle: bool) -> object:
+    with reading(path), path.open("rb") as file:
+        _check_size(path, path.stat().st_size)
+        start = file.read(64)
+    text = start.removeprefix(b"\xef\xbb\xbf").lstrip()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if start.startswith(b"PK"):
+                return _read_skops(path)
+            if text.startswith(b"{"):
+                from obx.models.from_xgboost import read_xgboost
+
+                return read_xgboost(path)
+            if text.startswith(b"tree"):
+                from obx.models.from_lightgbm import read_lightgbm
+
+                return read_lightgbm(path)
+            if start.startswith(_PICKLE_STARTS) or path.suffix.lower() in _PICKLE_SUFFIXES:
+                return _read_pickle(path, trust_pickle)
+    except ObxError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__
+        raise ModelError(f"cannot load the model in {path}: {cause}") from error
+    raise ModelError(
+        f"{path} is not a model file that obx knows: skops, XGBoost JSON or UBJ, LightGBM text, "
+        "a pickle, or a .rule file"
+    )
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_MODEL_BYTES:
+        raise LimitError(f"{path} holds more than the limit of {MAX_MODEL_BYTES:,} bytes")
+
+
+def _read_skops(path: Path) -> object:
+    with zipfile.ZipFile(path) as archive:
+        _check_size(path, sum(member.file_size for member in archive.infolist()))
+    import skops.io
+    from skops.io.exceptions import UntrustedTypesFoundException
+
+    try:
+        return skops.io.load(path, trusted=sorted(_SKOPS_TYPES))
+    except UntrustedTypesFoundException:
+        others = sorted(set(skops.io.get_untrusted_types(file=path)) - _SKOPS_TYPES)
+        raise UnsupportedModelError(
+            f"{path} holds types that obx does not load from a skops file: {', '.join(others)}"
+        ) from None
+
+
+def _read_pickle(path: Path, trusted: bool) -> object:
+    if not trusted:
+        raise ModelError(
+            f"{path} is a pickle, and loading a pickle runs its code; if you trust it, "
+            "pass --trust-pickle (trust_pickle=True), or else save the model with skops"
+        )
+    import joblib
+
+    return joblib.load(path)

@@ -1,0 +1,127 @@
+"""From the specification's attributes to the table that a model is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from obx.errors import ModelError, did_you_mean
+from obx.models.columns import Inlet
+from obx.space.attributes import Attribute, Instance
+from obx.space.space import Space
+from obx.space.valuesets import MISSING, ValueSet
+
+_DUMMY_SEPARATORS = ("_", "=")
+_DUMMY_MISSING = ("nan", "None", "<NA>")
+
+
+def inlets_in_order(space: Space, count: int) -> list[Inlet]:
+    """The inlets of a model that was fitted without column names."""
+    if count != len(space.attributes):
+        raise ModelError(
+            f"the model was fitted on {count} unnamed columns, and the specification has "
+            f"{len(space.attributes)} attributes; declare one for each column, in their order"
+        )
+    return [Inlet(a.name, position, a) for position, a in enumerate(space.attributes)]
+
+
+def inlets_by_name(space: Space, names: Sequence[str], underscored: bool) -> list[Inlet]:
+    """`underscored` says that the library wrote the names' spaces as underscores."""
+
+    def spelled(text: str) -> str:
+        return text.replace(" ", "_") if underscored else text
+
+    meanings: dict[str, list[tuple[int, ValueSet | None]]] = {}
+    for position, attribute in enumerate(space.attributes):
+        meanings.setdefault(spelled(attribute.name), []).append((position, None))
+    unmatched = dict.fromkeys(name for name in names if name not in meanings)
+    for position, attribute in enumerate(space.attributes if unmatched else ()):
+        prefixes = tuple(spelled(attribute.name) + sign for sign in _DUMMY_SEPARATORS)
+        suffixes = {n: n[len(prefixes[0]) :] for n in unmatched if n.startswith(prefixes)}
+        categories = [(spelled(str(c)), key) for key, c in enumerate(attribute.categories)]
+        for name, suffix in suffixes.items():
+            keys = [key for text, key in categories if text == suffix]
+            for key in keys or _dummy_keys(attribute, suffix):
+                meanings.setdefault(name, []).append(
+                    (position, attribute.domain & ValueSet.of(key))
+                )
+    return [_inlet(space, name, meanings.get(name, [])) for name in names]
+
+
+def _dummy_keys(attribute: Attribute, suffix: str) -> list[int]:
+    """The missing value or the number that ends the name of a `get_dummies` column."""
+    if suffix in _DUMMY_MISSING:
+        return [MISSING]
+    try:
+        number = float(suffix)
+    except ValueError:
+        return []
+    if not attribute.is_numeric:
+        return [attribute.key(number)] if number in attribute.category_keys else []
+    is_value = number.is_integer() if attribute.kind == "integer" else np.isfinite(number)
+    return [attribute.key(number)] if is_value and attribute.key(number) in attribute.domain else []
+
+
+def _inlet(space: Space, name: str, meanings: Sequence[tuple[int, ValueSet | None]]) -> Inlet:
+    if not meanings:
+        return Inlet(name)
+    if len(meanings) > 1:
+        owners = " or ".join(space.attributes[position].name for position, _ in meanings)
+        raise ModelError(f"the model's column {name} could stand for {owners}; rename one of them")
+    position, hot = meanings[0]
+    return Inlet(name, position, space.attributes[position], hot)
+
+
+def require_attributes(inlets: Sequence[Inlet], space: Space) -> None:
+    """Refuse a model that reads a column which the specification lacks."""
+    lacking = [inlet.name for inlet in inlets if inlet.read and inlet.attribute is None]
+    if lacking:
+        raise ModelError(*(_lacking(name, space) for name in lacking))
+
+
+def _lacking(name: str, space: Space) -> str:
+    message = f"the model needs the attribute {name}, which the specification lacks"
+    for attribute in space.attributes:
+        if attribute.categories and name.startswith(f"{attribute.name}_"):
+            category = name[len(attribute.name) + 1 :]
+            return f"{message}; if get_dummies made it, add {category} to {attribute.name}"
+    return message + did_you_mean(name, space.positions)
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Writes instances as the model's input. Numbers and Booleans are given as float64."""
+
+    inlets: Sequence[Inlet]
+    named: bool
+
+    def __call__(self, instances: Sequence[Instance]) -> Any:
+        columns = {i: _cells(inlet, instances) for i, inlet in enumerate(self.inlets)}
+        frame = pd.DataFrame(columns)
+        if self.named:
+            frame.columns = pd.Index([inlet.name for inlet in self.inlets])
+        elif all(inlet.categories is None for inlet in self.inlets):
+            return frame.to_numpy()
+        return frame
+
+
+def _cells(inlet: Inlet, instances: Sequence[Instance]) -> Any:
+    attribute = inlet.attribute
+    if attribute is None:
+        return np.zeros(len(instances))
+    keys = [instance[inlet.position] for instance in instances]
+    values: list[Any]
+    if inlet.hot is not None:
+        values = [key in inlet.hot for key in keys]
+    else:
+        low, high = inlet.low, inlet.high
+        values = [None if k == MISSING else attribute.value(min(max(k, low), high)) for k in keys]
+    if inlet.categories is not None:
+        codes = {category: code for code, category in enumerate(inlet.categories)}
+        return pd.Categorical.from_codes([codes.get(v, -1) for v in values], inlet.categories)
+    has_text = inlet.hot is None and any(isinstance(c, str) for c in attribute.categories)
+    if has_text or inlet.as_objects:
+        return pd.Series([inlet.missing_as if v is None else v for v in values], dtype=object)
+    return np.array(values, dtype=np.float64)

@@ -1,0 +1,45 @@
+"""What each library's importer says about a classifier."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from obx.errors import UnsupportedModelError
+from obx.models.columns import Table
+from obx.models.forms import Ensemble, Linear
+from obx.models.thresholds import Threshold
+from obx.space.attributes import Category
+from obx.space.space import Space
+
+
+@dataclass(frozen=True)
+class Learner:
+    """The last step of a model. `copy` builds its form over the columns that reach it."""
+
+    description: str
+    classes: tuple[Category, ...]
+    width: int
+    names: tuple[str, ...] | None
+    copy: Callable[[Space, Table, Threshold | None], Ensemble | Linear]
+    underscores_names: bool = False
+
+
+def own_classes(classifier: Any) -> tuple[Category, ...]:
+    name = type(classifier).__name__
+    if getattr(classifier, "n_outputs_", 1) != 1:
+        raise UnsupportedModelError(f"{name} with several outputs is not supported")
+    classes = [c.item() if isinstance(c, np.generic) else c for c in classifier.classes_]
+    if not all(isinstance(label, Category) for label in classes):
+        raise UnsupportedModelError(f"the classes of {name} must be text, numbers or Booleans")
+    return tuple(classes)
+
+
+def fitted_names(estimator: Any) -> tuple[str, ...] | None:
+    names = getattr(estimator, "feature_names_in_", None)
+    return None if names is None else tuple(map(str, names))
+
+
+def counted(kind: str, trees: int) -> str:
+    return f"{kind} of {trees:,} tree{'s' * (trees != 1)}"

@@ -1,8 +1,10 @@
 """Loading ontologies with their imports. It never reaches the network and never runs code."""
 
+import gc
 import io
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,19 @@ from obx.ontology.triples import Triples
 _Document = tuple[Triples, tuple[Path, ...]]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Millions of new objects and no cycle: looking for one takes a quarter of a large load."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def load_ontology(
     sources: Sequence[Any], *, language: str = "en", ignore_missing_imports: bool = False
 ) -> Ontology:

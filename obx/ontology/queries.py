@@ -1,5 +1,6 @@
 """Conjunctive queries over an ontology's classes and roles."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from obx.errors import LimitError
@@ -82,6 +83,19 @@ class ConjunctiveQuery:
             )
             for _, atoms in groups
         ]
+
+
+def query_of_terms(terms: Iterable[Term]) -> ConjunctiveQuery:
+    """The query whose answers have all of these terms."""
+    answer = Variable("x")
+    atoms = []
+    for number, term in enumerate(terms):
+        if isinstance(term, Named):
+            atoms.append(Atom(term.iri, (answer,)))
+        else:
+            other = Variable(f"y{number}")
+            atoms += [link(term.role, answer, other), Atom(term.filler, (other,))]
+    return ConjunctiveQuery((answer,), tuple(atoms))
 
 
 def link(role: Role, source: Argument, target: Argument) -> Atom:

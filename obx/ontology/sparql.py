@@ -8,7 +8,7 @@ from typing import Any
 from obx.errors import LimitError, OntologyError, QueryError
 from obx.ontology.ontology import Ontology
 from obx.ontology.queries import Argument, Atom, ConjunctiveQuery, Constant, Variable
-from obx.ontology.terms import OWL, RDF, RDFS, XSD
+from obx.ontology.terms import OBX, OWL, RDF, RDFS, XSD
 
 MAX_SPARQL_LENGTH = 100_000
 
@@ -33,7 +33,7 @@ def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str]) -> 
 
     if len(text) > MAX_SPARQL_LENGTH:
         raise LimitError(f"the query is longer than the limit of {MAX_SPARQL_LENGTH:,} characters")
-    known = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD, **prefixes}
+    known = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD, "obx": OBX, **prefixes}
     if namespace := ontology.vocabulary.namespace:
         known.setdefault("", namespace)
     try:
@@ -100,12 +100,18 @@ def parse_pattern(
                 "only triple patterns make a conjunctive query: this SPARQL has a FILTER, an "
                 "OPTIONAL, a UNION, a subquery, an aggregate or a solution modifier"
             )
-    atoms = tuple(atom_of(triple, ontology) for triple in triples)
-    answer = tuple(map(argument_of, select.PV))
-    for variable in answer:
-        if not any(variable in atom.arguments for atom in atoms):
-            raise QueryError(f"the answer variable {variable} is in no triple pattern")
-    return ConjunctiveQuery(answer, atoms)
+    for variable in select.PV:
+        if not any(variable in triple for triple in triples):
+            raise QueryError(f"the answer variable ?{variable} is in no triple pattern")
+    # An exported explanation says that its answers are rows, which every instance may be.
+    atoms = (
+        atom_of((subject, predicate, value), ontology)
+        for subject, predicate, value in triples
+        if not (
+            subject in select.PV and (str(predicate), str(value)) == (RDF + "type", OBX + "Row")
+        )
+    )
+    return ConjunctiveQuery(tuple(map(argument_of, select.PV)), tuple(atoms))
 
 
 def without_paths(triples: Iterable[Triple]) -> list[Triple]:

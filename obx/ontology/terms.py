@@ -18,6 +18,9 @@ NOTHING = OWL + "Nothing"
 LOCAL = "urn:obx:term#"
 """The namespace of the classes and roles that a specification declares."""
 
+OBX = "urn:obx:vocabulary#"
+"""The namespace in which a graph speaks of rows, predictions and explanations."""
+
 
 @dataclass(frozen=True, order=True, slots=True)
 class Role:

@@ -1,0 +1,9 @@
+"""FOIL, ExplAIner and Opt-FOIL: write the explanation that you want as a formula.
+
+A **feature** has finitely many **values**. A **partial instance** gives each feature one of them,
+or leaves it undefined. A **structure** is a model seen that way: it says which values there are,
+and finds an instance of a class that fits some of them. Variables range over partial instances.
+
+A query passes through `language` (text to the `formulas` form), `layers` (what it costs) and
+`engine` (its truth, or its answers). `boolean` and `real` hold the structures.
+"""

@@ -1,0 +1,1 @@
+"""Boolean models: their classes, their files, and their structure."""

@@ -1,0 +1,1 @@
+"""Evaluating formulas and computing their answers, on any structure."""

@@ -1,0 +1,173 @@
+"""The general ways to list a formula's answers, each on one incremental search."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from obx.deadline import Undecided
+from obx.errors import Problem, QueryError
+from obx.logic.engine.evaluation import Evaluator
+from obx.logic.engine.optimising import grant_maximal, grant_most
+from obx.logic.engine.orders import ByCount, ByInclusion
+from obx.logic.engine.patterns import Scope, Unknown
+from obx.logic.engine.search import Search
+from obx.logic.engine.slices import Slice
+from obx.logic.formulas import Formula, Minimal, negation
+from obx.logic.structure import Bindings, Partial
+from obx.logic.validity import order_violations
+from obx.sat import FALSE
+
+_ORDER_CHECK_SECONDS = 0.5
+
+
+@dataclass
+class Progress:
+    """What is proved on the way to a least count: a partial instance that meets the formula but
+    may not be the best, and a count that none is below."""
+
+    best: Partial | None = None
+    lower_bound: int | None = None
+
+    def bound(self, count: int) -> None:
+        self.lower_bound = max(count, self.lower_bound or 0)
+
+
+@dataclass
+class Task:
+    """Find the values of `name` that meet `formula`, other than those `found` by another method."""
+
+    evaluator: Evaluator
+    name: str
+    formula: Formula
+    bindings: Bindings
+    found: list[Partial] = field(default_factory=list)
+    progress: Progress = field(default_factory=Progress)
+
+    def start(self) -> tuple[Search, Unknown]:
+        search = Search(self.evaluator)
+        return search, search.require(self.name, self.formula, self.bindings)
+
+    def counted(self, order: ByInclusion) -> Sequence[int]:
+        """The features that the order compares."""
+        if order.disregarded is None:
+            return range(self.evaluator.structure.dimension)
+        return [f for f, value in enumerate(self.bindings[order.disregarded]) if value is None]
+
+
+def every_answer(task: Task) -> Iterator[Partial]:
+    search, unknown = task.start()
+    while search.solve():
+        yield (answer := search.value(unknown))
+        search.exclude(unknown, answer)
+
+
+def by_inclusion(task: Task, order: ByInclusion) -> Iterator[Partial]:
+    search, unknown = task.start()
+    counted = task.counted(order)
+
+    def exclude_worse(answer: Partial) -> None:
+        no_better = _beyond(search, unknown, answer, not order.larger, counted)
+        escapes = [-literal for literal in no_better]
+        if len(counted) < len(answer):
+            # What differs only in disregarded features is an answer too.
+            search.exclude(unknown, answer)
+            escapes.append(search.sat.all_of(unknown.slots[f][answer[f]] for f in counted))
+        search.sat.add(escapes)
+
+    for answer in task.found:
+        exclude_worse(answer)
+    while search.solve():
+        _to_extreme(search, unknown, order.larger, counted, [])
+        yield (answer := search.value(unknown))
+        exclude_worse(answer)
+
+
+def by_count(task: Task, order: ByCount) -> Iterator[Partial]:
+    search, unknown = task.start()
+    showing = search.showing(order.pattern, {**task.bindings, task.name: unknown})
+    wishes = showing if order.larger else [-literal for literal in showing]
+    search.sat.prefer(wishes)
+    if not task.found:
+        if not search.solve():
+            return
+        task.progress.best = search.value(unknown)
+    optimal = grant_most(search, wishes, lambda n: None if order.larger else task.progress.bound(n))
+    for answer in task.found:
+        search.exclude(unknown, answer)
+    while optimal is not None and search.solve(optimal):
+        yield (answer := search.value(unknown))
+        search.exclude(unknown, answer)
+
+
+def by_improvement(task: Task, goal: Minimal) -> Iterator[Partial]:
+    """Improve a candidate until nothing comes before it.
+
+    Each answer is checked against the whole formula, so the list is right even for an order that
+    `refuse_non_order` had no time to settle.
+    """
+    candidates, candidate = task.start()
+    rivals, rival = task.start()
+    not_before = negation(goal.order)
+    listed = set()
+    while candidates.solve():
+        chain = [candidates.value(candidate)]
+        candidates.exclude(candidate, chain[0])
+        while True:
+            scope: Scope = {**task.bindings, goal.name: chain[-1], goal.rival: rival}
+            before = rivals.encode(goal.order, scope)
+            if not rivals.solve([before]):
+                break
+            # Take a long stride in the direction of the step.
+            if growth := chain[-1].count(None) - rivals.value(rival).count(None):
+                _to_extreme(rivals, rival, growth > 0, range(len(rival.slots)), [before])
+            if (better := rivals.value(rival)) in chain:
+                circle = [*chain[chain.index(better) :], better]
+                shown = " after ".join(str(task.evaluator.structure.show(p)) for p in circle)
+                raise _not_an_order(goal, f"it puts {shown}")
+            chain.append(better)
+        if (answer := chain[-1]) not in listed:
+            listed.add(answer)
+            yield answer
+            candidates.exclude(candidate, answer)
+            scope = {**task.bindings, goal.name: candidate, goal.rival: answer}
+            candidates.sat.add([candidates.encode(not_before, scope)])
+
+
+def refuse_non_order(evaluator: Evaluator, goal: Minimal, bindings: Bindings) -> None:
+    """Look briefly for proof that, with these parameters, the order is no strict partial order."""
+    structure = evaluator.structure
+    brief = Evaluator(structure, Slice(evaluator.deadline, _ORDER_CHECK_SECONDS))
+    for violation in order_violations(goal.order, goal.rival, goal.name):
+        try:
+            values = brief.witnesses(violation.names, violation.formula, bindings)
+        except (Undecided, QueryError):
+            # A structure refuses to range over values that it cannot list.
+            evaluator.deadline.check()
+            return
+        if values is not None:
+            shown = [structure.show(values[name]) for name in violation.names]
+            raise _not_an_order(goal, violation.template.format(*shown))
+
+
+def _not_an_order(goal: Minimal, reason: str) -> QueryError:
+    return QueryError(Problem(f"this is not a strict partial order: {reason}", goal.place))
+
+
+def _to_extreme(
+    search: Search, unknown: Unknown, larger: bool, features: Sequence[int], kept: Sequence[int]
+) -> None:
+    """Move from the last solution to a ⊂-minimal one below it, or a maximal one above it."""
+    undefined = [unknown.slots[feature].get(None, FALSE) for feature in features]
+    wishes = [-literal for literal in undefined] if larger else undefined
+    search.sat.prefer(wishes)
+    onward = _beyond(search, unknown, search.value(unknown), larger, features)
+    grant_maximal(search, [*kept, *onward], wishes)
+
+
+def _beyond(
+    search: Search, unknown: Unknown, partial: Partial, above: bool, features: Sequence[int]
+) -> list[int]:
+    """Literals that together say that the unknown is ⊇ the partial instance, or else ⊆ it."""
+    pairs = [(unknown.slots[feature], partial[feature]) for feature in features]
+    if above:
+        return [slot[value] for slot, value in pairs if value is not None]
+    return [search.sat.any_of((slot.get(None, FALSE), slot[value])) for slot, value in pairs]

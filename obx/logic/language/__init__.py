@@ -1,0 +1,1 @@
+"""The query language: its grammar, its standard library, and lowering to formulas."""

@@ -1,0 +1,1 @@
+"""Real models as structures, whose features are attributes or terms."""

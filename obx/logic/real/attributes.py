@@ -1,0 +1,146 @@
+"""A real model whose features are its attributes.
+
+An attribute's values are its cells, each known by its first key. Every category is a cell of its
+own, and so is every value that the query is given, so comparisons with those are exact.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from obx.deadline import Deadline
+from obx.errors import Caveat, QueryError
+from obx.logic.real.structure import ProvedStructure
+from obx.logic.structure import Partial, facts_of
+from obx.prove.prover import Prover, distinctions_in
+from obx.prove.witnesses import nearest_key, plain_instance, roundings
+from obx.space.attributes import Instance, Value
+from obx.space.cells import Cells
+from obx.space.formulas import Formula
+from obx.space.rows import read_instance, read_key
+from obx.space.spelling import spell_name
+from obx.space.valuesets import MISSING, ValueSet
+
+# An attribute that is computed with has a cell for each value, if there are no more than this.
+MAX_LISTED_VALUES = 256
+
+
+class AttributeStructure(ProvedStructure):
+    def __init__(self, prover: Prover) -> None:
+        super().__init__(prover)
+        self.dimension = len(self._space.attributes)
+        self.unrestricted = not self._space.assumptions
+        self._given: list[Partial] = []
+        self._cells: dict[int, Cells | None] = {}
+
+    def read(self, given: Any, name: str) -> Partial:
+        """A whole row, or a mapping that names some attributes and nothing else."""
+        space, positions = self._space, self._space.positions
+        partial: Partial
+        if (
+            hasattr(given, "items")
+            and len(given) < len(positions)
+            and not hasattr(given, "columns")
+        ):
+            values = dict(given.items())
+            if values.keys() <= positions.keys():
+                partial = tuple(
+                    read_key(a, values[a.name]) if a.name in values else None
+                    for a in space.attributes
+                )
+                self._given.append(partial)
+                return partial
+        partial = self._rows[name] = read_instance(space, given)
+        self._given.append(partial)
+        self._fitted[partial] = True
+        self.anchor = self.anchor or partial
+        return partial
+
+    def name(self, feature: int) -> str:
+        return spell_name(self._space.attributes[feature].name)
+
+    def values(self, feature: int) -> Sequence[int]:
+        cells = self._cells_of(feature)
+        if cells is None:
+            raise QueryError(
+                f"the model or an assumption computes with {self.name(feature)}, which has more "
+                f"than {MAX_LISTED_VALUES} values, so a variable cannot range over them all; keep "
+                "each variable within a row, as in x ⊆ u, or use why_not for the least change"
+            )
+        return cells.starts
+
+    def show(self, partial: Partial) -> dict[str, Value]:
+        attributes = self._space.attributes
+        return {
+            attributes[feature].name: attributes[feature].value(self._example(feature, key))
+            for feature, key in enumerate(partial)
+            if key is not None
+        }
+
+    def reaches(self, partial: Partial, positive: bool, deadline: Deadline) -> bool:
+        # Unlike `find`, this needs no cells, so a plain AXp never cuts any.
+        formulas = self._formulas(facts_of(partial))
+        return self._instance(formulas, positive, deadline, self._near(None)) is not None
+
+    def caveats(self, deadline: Deadline) -> list[Caveat]:
+        return [
+            Caveat("assume", f"only instances with {assumption.text} are considered")
+            for assumption in self._space.assumptions
+        ]
+
+    def _condition(self, feature: int, value: int) -> Formula:
+        return self._space.within(feature, self._cell(feature, value))
+
+    def _observed(self, instance: Instance) -> Partial:
+        return tuple(
+            [
+                key if self._is_given(feature, key) else self._first_key(feature, key)
+                for feature, key in enumerate(instance)
+            ]
+        )
+
+    def _near(self, partial: Partial | None) -> Instance | None:
+        row = super()._near(partial)
+        if partial is None or partial == row:
+            return row
+        others = row or plain_instance(self._space)
+        return tuple(b if a is None else a for a, b in zip(partial, others, strict=True))
+
+    def _is_given(self, feature: int, key: int) -> bool:
+        return key in [partial[feature] for partial in self._given]
+
+    def _first_key(self, feature: int, key: int) -> int:
+        cells = self._cells_of(feature)
+        return key if cells is None else cells.starts[cells.index(key)]
+
+    def _cell(self, feature: int, key: int) -> ValueSet:
+        cells = None if self._is_given(feature, key) else self._cells_of(feature)
+        return ValueSet((key, key + 1)) if cells is None else cells.values(cells.index(key))
+
+    def _example(self, feature: int, key: int) -> int:
+        """A value of the cell that is short to write and close to the row's."""
+        if self._is_given(feature, key):
+            return key
+        attribute, cell = self._space.attributes[feature], self._cell(feature, key)
+        row = self._near(None)
+        nearest = nearest_key(cell, row[feature] if row else 0)
+        if attribute.kind != "real" or nearest == MISSING:
+            return nearest
+        rounded = roundings(attribute, attribute.number(nearest))
+        return next((other for other in rounded if other in cell), nearest)
+
+    def _cells_of(self, feature: int) -> Cells | None:
+        """None where cells would not decide the class, or the assumptions."""
+        if feature not in self._cells:
+            self._cells[feature] = self._cut(feature)
+        return self._cells[feature]
+
+    def _cut(self, feature: int) -> Cells | None:
+        attribute = self._space.attributes[feature]
+        assumed = distinctions_in([a.formula for a in self._space.assumptions], feature)
+        tested = self._prover.distinctions(feature)
+        if attribute.is_numeric and assumed is not None and tested is not None:
+            given = [ValueSet.of(key) for p in self._given if (key := p[feature]) is not None]
+            return Cells.cut(attribute.domain, [*assumed, *tested, *given])
+        if attribute.is_numeric and attribute.domain.present.size > MAX_LISTED_VALUES:
+            return None
+        return Cells(attribute.domain, tuple(attribute.domain.keys()))

@@ -1,0 +1,128 @@
+"""What attributes and terms share: facts become conditions, and the prover answers."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from obx.deadline import Deadline
+from obx.errors import QueryError, did_you_mean
+from obx.logic.structure import Fact, Partial, Structure
+from obx.prove.prover import Prover
+from obx.space.attributes import Instance
+from obx.space.formulas import Formula, negation
+from obx.space.spelling import spell_value
+
+
+class ProvedStructure(Structure):
+    """Give it every bound value with `read`, then call `choose_positive`, and then ask."""
+
+    def __init__(self, prover: Prover) -> None:
+        self._prover = prover
+        self._space = prover.space
+        self._rows: dict[str, Instance] = {}
+        self._fitted: dict[Partial, bool] = {}
+        self._conditions: dict[Fact, Formula] = {}
+        self._classes: dict[bool, frozenset[int]] = {}
+
+    @abstractmethod
+    def read(self, given: Any, name: str) -> Partial: ...
+
+    @abstractmethod
+    def name(self, feature: int) -> str: ...
+
+    @abstractmethod
+    def _condition(self, feature: int, value: int) -> Formula:
+        """Met by the instances in which the feature has the value."""
+
+    @abstractmethod
+    def _observed(self, instance: Instance) -> Partial: ...
+
+    def _near(self, partial: Partial | None) -> Instance | None:
+        return next(iter(self._rows.values()), None)
+
+    def choose_positive(self, label: object) -> None:
+        """Pos is this class; by default the second of two, or else that of the rows given."""
+        model = self._prover.model
+        if label is not None:
+            index = _class_named(label, model.classes)
+        elif len(model.classes) == 2:
+            index = 1
+        else:
+            predicted = set(model.form.predict(list(self._rows.values()))) if self._rows else set()
+            if len(predicted) != 1:
+                reason = "the rows have different ones" if predicted else "no whole row is given"
+                raise QueryError(
+                    f"the model has {len(model.classes)} classes and {reason}; "
+                    "say which class Pos means, with positive= (--positive)"
+                )
+            index = predicted.pop()
+        self._positive = model.classes[index]
+        self._classes = {True: frozenset((index,)), False: self._prover.others(index)}
+
+    def method(self) -> str:
+        label = spell_value(self._positive)
+        return f"learn AllPos and AllNeg from the model's prover, with Pos meaning {label}"
+
+    def fits(self, partial: Partial, deadline: Deadline) -> bool:
+        if partial not in self._fitted:
+            self._fitted[partial] = super().fits(partial, deadline)
+        return self._fitted[partial]
+
+    def find(
+        self,
+        facts: Sequence[Fact],
+        positive: bool | None,
+        deadline: Deadline,
+        near: Partial | None = None,
+    ) -> Partial | None:
+        instance = self._instance(self._formulas(facts), positive, deadline, self._near(near))
+        return None if instance is None else self._observed(instance)
+
+    def irredundant(
+        self,
+        fixed: Sequence[Fact],
+        candidates: Sequence[Fact],
+        positive: bool | None,
+        deadline: Deadline,
+    ) -> list[Fact]:
+        if positive is None:
+            kept = list(candidates)
+            for fact in candidates:
+                others = [other for other in kept if other != fact]
+                if self._instance(self._formulas([*fixed, *others]), None, deadline, None) is None:
+                    kept = others
+            return kept
+        given, optional = self._formulas(fixed), self._formulas(candidates)
+        classes, near = self._classes[positive], self._near(None)
+        indices = self._prover.irredundant(given, optional, classes, deadline, near)
+        return [candidates[index] for index in indices]
+
+    def _instance(
+        self,
+        formulas: list[Formula],
+        positive: bool | None,
+        deadline: Deadline,
+        near: Instance | None,
+    ) -> Instance | None:
+        if positive is None:
+            return self._prover.instances.find(formulas, deadline, near)
+        return self._prover.find(formulas, self._classes[positive], deadline, near)
+
+    def _formulas(self, facts: Sequence[Fact]) -> list[Formula]:
+        conditions = self._conditions
+        for fact in facts:
+            if fact not in conditions:
+                condition = self._condition(fact[0], fact[1])
+                conditions[fact] = condition if fact[2] else negation(condition)
+        return [conditions[fact] for fact in facts]
+
+
+def _class_named(label: object, classes: Sequence[Any]) -> int:
+    """A class by its own label, or by that label as text."""
+    texts = [spell_value(c) if isinstance(c, bool) else str(c) for c in classes]
+    if isinstance(label, str) and label not in classes and label in texts:
+        return texts.index(label)
+    if label not in classes:
+        hint = did_you_mean(str(label), texts)
+        raise QueryError(f"{label} is not one of the model's classes ({', '.join(texts)}){hint}")
+    return classes.index(label)

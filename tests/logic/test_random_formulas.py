@@ -1,0 +1,58 @@
+from random import Random
+
+import pytest
+
+from obx.deadline import Deadline
+from obx.logic.asking import ask
+from obx.logic.checking import check_query
+from obx.logic.engine import presburger
+from obx.logic.language.queries import read_query
+from tests.logic import naive
+from tests.logic.models import WRITERS, load, random_table
+
+FORMULAS = {"Opt-FOIL": 300}
+WITHIN = {
+    "atomic": {"atomic"},
+    "quantified": {"atomic", "quantified"},
+    "ExplAIner": {"atomic", "quantified", "ExplAIner"},
+}
+
+
+@pytest.mark.parametrize("layer", naive.LAYERS)
+def test_random_formulas_agree_with_brute_force(layer, tmp_path):
+    random = Random(layer)
+    mixed = 0
+    # Most random formulas are true of every x or of none; those are checked, but not counted.
+    while mixed < FORMULAS.get(layer, 60):
+        table = random_table(random, random.choice([2, 3, 3]))
+        model = load(random.choice(list(WRITERS)), table, tmp_path) or load("tree", table, tmp_path)
+        world = naive.World.of_table(table)
+        formula = naive.LAYERS[layer](random, ["u", "x"])
+        u = random.choice(random.choice([world.partials, world.full]))
+        expected = [x for x in world.partials if formula.holds(world, {"u": u, "x": x})]
+        mixed += 0 < len(expected) < len(world.partials)
+        given = {"u": u} if "u" in formula.free else {}
+        about = (formula.text, table, u, model)
+        if "x" in formula.free:
+            found = ask(model, formula.text, timeout=None, **given)
+            assert sorted(found) == sorted(map(naive.spelled, expected)), about
+        for x in *random.sample(world.partials, 2), *expected[:1]:
+            bound = given | ({"x": x} if "x" in formula.free else {})
+            assert ask(model, formula.text, timeout=None, **bound).holds == (x in expected), about
+        if layer in WITHIN:
+            assert check_query(formula.text).layer in WITHIN[layer], about
+
+
+def test_presburger_witnesses_agree_with_brute_force():
+    random = Random(1)
+    world = naive.World.of_table("0" * 8)
+    found = 0
+    for _ in range(40):
+        formula = naive.first_order(random, ["u", "x"], 1, model=False)
+        u = random.choice(world.partials)
+        expected = [x for x in world.partials if formula.holds(world, {"u": u, "x": x})]
+        lowered = read_query(formula.text).formula
+        witness = presburger.witness("x", lowered, {"u": u}, 3, Deadline(None))
+        assert witness in expected if expected else witness is None, (formula.text, u)
+        found += bool(expected)
+    assert 5 < found < 40

@@ -31,6 +31,7 @@ Operation = tuple[str, float]
 Level = tuple[ValueSet, Any]
 
 TO_FLOAT32: Operation = ("float32", 0.0)
+TO_FLOAT64: Operation = ("*", 1.0)
 FLOAT64_MAX = sys.float_info.max
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
@@ -51,7 +52,8 @@ class Inlet:
 
     With `hot`, it is a `get_dummies` column: 1 for those keys and 0 for the rest. With no
     `attribute`, the specification lacks it, which matters only if a step marks it as `read`.
-    Tracing the pipeline fills in the other fields. The library accepts keys from `low` to `high`.
+    Tracing the pipeline fills in the other fields: whether to give it `as_objects` or as pandas
+    `categories`, and that the library accepts `only` some values, or keys from `low` to `high`.
     """
 
     name: str
@@ -61,6 +63,7 @@ class Inlet:
     read: bool = False
     as_objects: bool = False
     categories: Sequence[Any] | None = None
+    only: Sequence[Any] | None = None
     missing_as: Any = math.nan
     low: int = -LARGEST
     high: int = LARGEST
@@ -240,6 +243,9 @@ class Table:
     columns: tuple[Column, ...]
     sparse: bool = False
     dtype: np.dtype[Any] = np.dtype(np.float64)  # noqa: RUF009 - a dtype is immutable
+
+    def unchanged(self) -> "Table":
+        return self
 
     def taking(self, indices: Iterable[int]) -> "Table":
         return replace(self, columns=tuple(self.columns[index] for index in indices))

@@ -106,6 +106,8 @@ def _looked_up(column: Column, known: Sequence[Any]) -> Column:
 
 def _check_unseen(column: Column, unseen: Sequence[Any], known: Any, refuser: str | None) -> None:
     """Refuse values on which the step raises, and those that look like a slip of spelling."""
+    if refuser and not column.operations and column.inlet.only is None:
+        column.inlet.only = list(known)
     if not unseen:
         return
     name = column.inlet.label

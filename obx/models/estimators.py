@@ -106,12 +106,11 @@ class Layout:
             column.inlet.read = True
         return table
 
-    def needed_names(self) -> tuple[str, ...] | None:
-        if self.names is None:
-            return None
-        inlets = [Inlet(name) for name in self.names]
-        self.traced(inlets)
-        return tuple(inlet.name for inlet in inlets if inlet.read)
+    def surveyed(self) -> list[Inlet]:
+        """What the model asks of each column, before any attribute is known."""
+        inlets = [Inlet(name) for name in self.names or map(str, range(self.width))]
+        self.learner.encode(self.traced(inlets))
+        return inlets
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +152,7 @@ def import_estimator(
             inlets = inlets_by_name(space, layout.names, layout.underscores_names)
         table = layout.traced(inlets)
         require_attributes(inlets, space)
-        form = learner.copy(space, table, chosen or layout.parts.threshold)
+        form = learner.copy(space, learner.encode(table), chosen or layout.parts.threshold)
     feed = Feed(inlets, layout.names is not None)
     replay = Replay(layout.model, feed, learner.classes, chosen)
     model = Model(learner.description, labels, form, replay, _digest(labels, form))

@@ -13,8 +13,8 @@ from obx.space.attributes import Attribute, Instance
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
-_DUMMY_SEPARATORS = ("_", "=")
-_DUMMY_MISSING = ("nan", "None", "<NA>")
+DUMMY_SEPARATORS = ("_", "=")
+DUMMY_MISSING = ("nan", "None", "<NA>")
 
 
 def inlets_in_order(space: Space, count: int) -> list[Inlet]:
@@ -38,7 +38,7 @@ def inlets_by_name(space: Space, names: Sequence[str], underscored: bool) -> lis
         meanings.setdefault(spelled(attribute.name), []).append((position, None))
     unmatched = dict.fromkeys(name for name in names if name not in meanings)
     for position, attribute in enumerate(space.attributes if unmatched else ()):
-        prefixes = tuple(spelled(attribute.name) + sign for sign in _DUMMY_SEPARATORS)
+        prefixes = tuple(spelled(attribute.name) + sign for sign in DUMMY_SEPARATORS)
         suffixes = {n: n[len(prefixes[0]) :] for n in unmatched if n.startswith(prefixes)}
         categories = [(spelled(str(c)), key) for key, c in enumerate(attribute.categories)]
         for name, suffix in suffixes.items():
@@ -52,7 +52,7 @@ def inlets_by_name(space: Space, names: Sequence[str], underscored: bool) -> lis
 
 def _dummy_keys(attribute: Attribute, suffix: str) -> list[int]:
     """The missing value or the number that ends the name of a `get_dummies` column."""
-    if suffix in _DUMMY_MISSING:
+    if suffix in DUMMY_MISSING:
         return [MISSING]
     try:
         number = float(suffix)

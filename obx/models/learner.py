@@ -16,7 +16,11 @@ from obx.space.space import Space
 
 @dataclass(frozen=True)
 class Learner:
-    """The last step of a model. `copy` builds its form over the columns that reach it."""
+    """The last step of a model.
+
+    `encode` turns pandas categories into the library's codes, and `copy` builds the form over the
+    columns that result.
+    """
 
     description: str
     classes: tuple[Category, ...]
@@ -24,6 +28,7 @@ class Learner:
     names: tuple[str, ...] | None
     copy: Callable[[Space, Table, Threshold | None], Ensemble | Linear]
     underscores_names: bool = False
+    encode: Callable[[Table], Table] = Table.unchanged
 
 
 def own_classes(classifier: Any) -> tuple[Category, ...]:

@@ -56,7 +56,20 @@ def input_columns(loaded: object) -> tuple[str, ...] | None:
     from obx.models.estimators import Layout, inspecting
 
     with inspecting():
-        return Layout.of(loaded).needed_names()
+        layout = Layout.of(loaded)
+        needed = tuple(inlet.name for inlet in layout.surveyed() if inlet.read)
+    return None if layout.names is None else needed
+
+
+def infer_space(loaded: object, df: Any) -> Space:
+    """The attributes that a model needs, as a DataFrame shows them. A rule gets every column."""
+    if isinstance(loaded, RuleFile):
+        from obx.space.inferred import column_names, space_from_data
+
+        return space_from_data(df, column_names(df))
+    from obx.models.inference import model_space
+
+    return model_space(loaded, df)
 
 
 def _plain_labels(classes: Iterable[Any]) -> tuple[Category, ...]:

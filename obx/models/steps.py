@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from obx.errors import UnsupportedModelError
-from obx.models.columns import FLOAT64_MAX, TO_FLOAT32, Column, Operation, Table, is_nan
+from obx.models.columns import FLOAT64_MAX, TO_FLOAT32, TO_FLOAT64, Column, Operation, Table, is_nan
 from obx.models.encoders import one_hot, ordinal
 from obx.models.wrappers import is_passthrough, require_fitted, sklearn_name
 
@@ -156,7 +156,7 @@ def _discretizer(step: Any, table: Table) -> Table:
     dtype = np.dtype(step.dtype or (np.float32 if table.dtype == np.float32 else np.float64))
     columns = []
     for column, edges in zip(table.columns, step.bin_edges_, strict=True):
-        column = column.then(TO_FLOAT32) if dtype == np.float32 else column.numeric()
+        column = column.then(TO_FLOAT32 if dtype == np.float32 else TO_FLOAT64)
         column.require_present("KBinsDiscretizer")
         column.limit(FLOAT64_MAX)
         columns.append(_binned(column, np.asarray(edges[1:-1], dtype=np.float64)))

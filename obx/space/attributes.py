@@ -120,6 +120,10 @@ class Attribute:
             raise TypeError(f"{self.name} has no number here")
         return exact(value)
 
+    def is_open_at(self, key: int) -> bool:
+        """Whether this is where float64 ends, and so where an open range does."""
+        return self.is_numeric and abs(self.number(key)) >= _LARGEST_REAL
+
     def at_least(self, bound: Fraction) -> ValueSet:
         """The values of a numeric attribute that are `bound` or more."""
         return self.domain & ValueSet.between(self._ceiling(bound), MISSING - 1)

@@ -6,7 +6,7 @@ A formula is in negation normal form. Whatever concerns one attribute is a set o
 """
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -35,7 +35,7 @@ class Variable:
     """The value of the attribute at `position` of the space."""
 
     position: int
-    attribute: Attribute = field(compare=False)
+    attribute: Attribute = field(hash=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,3 +194,22 @@ def positions(formula: Formula) -> frozenset[int]:
         else:
             found.update(variable.position for variable in variables(atom.left, atom.right))
     return frozenset(found)
+
+
+def moved(formula: Formula, to: Mapping[int, int]) -> Formula:
+    """The same formula about other positions, which have the same domains."""
+    match formula:
+        case Within(position, values, domain):
+            return Within(to.get(position, position), values, domain)
+        case Comparison(left, relation, right, negated):
+            return Comparison(_moved(left, to), relation, _moved(right, to), negated)
+        case AllOf(parts) | AnyOf(parts):
+            return type(formula)(tuple(moved(part, to) for part in parts))
+
+
+def _moved(expression: Expression, to: Mapping[int, int]) -> Expression:
+    if isinstance(expression, Variable):
+        return Variable(to.get(expression.position, expression.position), expression.attribute)
+    if isinstance(expression, Arithmetic):
+        return Arithmetic(tuple(_moved(o, to) for o in expression.operands), expression.operators)
+    return expression

@@ -6,17 +6,17 @@
 """
 
 import math
-import numbers
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any, Protocol
 
 from lark import Token, Tree
 
-from obx.errors import DataError, ObxError, did_you_mean
+from obx.errors import DataError, ObxError, Problem, did_you_mean
 from obx.parsing import place_of, rule_of
 from obx.space.attributes import Attribute, Instance
 from obx.space.conditions import category_of, name_of, parse_start, shortened
@@ -37,7 +37,8 @@ class Row(Protocol):
 def read_instance(space: Space, row: Row) -> Instance:
     """Check a row against the domains and the assumptions, and report all that is wrong."""
     cells = _cells(space, row)
-    keys, problems = [], []
+    keys: list[int] = []
+    problems: list[Problem] = []
     for attribute in space.attributes:
         try:
             keys.append(read_key(attribute, cells[attribute.name]))
@@ -50,6 +51,30 @@ def read_instance(space: Space, row: Row) -> Instance:
         if not holds(assumption.formula, instance):
             raise DataError(f"the row breaks “assume {assumption.text}” ({assumption.place})")
     return instance
+
+
+def columns_of(space: Space, headers: Sequence[str], holder: str) -> dict[str, int]:
+    """Where each attribute stands among the headers of a row or a table."""
+    indices = {header: index for index, header in enumerate(headers)}
+    columns, absent = {}, []
+    for name in space.positions:
+        if name in indices and (len(indices) == len(headers) or headers.count(name) == 1):
+            columns[name] = indices[name]
+            continue
+        spare = (
+            i for i, header in enumerate(headers) if header == name or header not in space.positions
+        )
+        alike = [index for index in spare if _folded(headers[index]) == _folded(name)]
+        if len(alike) > 1:
+            raise DataError(f"the {holder} has two columns called {name}")
+        if alike:
+            columns[name] = alike[0]
+        else:
+            absent.append(name)
+    if absent:
+        hint = did_you_mean(absent[0], (h for h in headers if h not in space.positions))
+        raise DataError(f"the {holder} has no value for {', '.join(map(spell_name, absent))}{hint}")
+    return columns
 
 
 def parse_row(text: str) -> dict[str, object]:
@@ -95,22 +120,9 @@ def _cells(space: Space, row: Row) -> Mapping[str, object]:
         raise DataError(
             f"a row is a mapping or a pandas Series, such as df.iloc[0], not {type(row).__name__}"
         )
-    cells: dict[str, object] = {}
-    for column, cell in row.items():
-        if str(column) in cells and str(column) in space.positions:
-            raise DataError(f"the row has two columns called {column}")
-        cells[str(column)] = cell
-    absent = [name for name in space.positions if name not in cells]
-    spare = [column for column in cells if column not in space.positions] if absent else []
-    for name in list(absent):
-        alike = [column for column in spare if _folded(column) == _folded(name)]
-        if len(alike) == 1:
-            cells[name] = cells[alike[0]]
-            absent.remove(name)
-    if absent:
-        hint = did_you_mean(absent[0], spare).replace("did you mean", "is it the column")
-        raise DataError(f"the row has no value for {', '.join(map(spell_name, absent))}{hint}")
-    return cells
+    items = list(row.items())
+    columns = columns_of(space, [str(column) for column, _ in items], "row")
+    return {name: items[index][1] for name, index in columns.items()}
 
 
 def _plain(cell: object) -> object:
@@ -120,7 +132,7 @@ def _plain(cell: object) -> object:
         pandas = sys.modules.get("pandas")
         if pandas and (cell is pandas.NA or cell is pandas.NaT):
             return None
-        if isinstance(cell, Decimal):
+        if isinstance(cell, Decimal | Fraction):
             cell = float(cell)
         elif getattr(cell, "shape", None) == () and hasattr(cell, "item"):
             cell = cell.item()
@@ -129,7 +141,7 @@ def _plain(cell: object) -> object:
 
 def _numeric_key(attribute: Attribute, value: object) -> int | None:
     number = _number(value) if isinstance(value, str) else value
-    if not isinstance(number, numbers.Real) or not abs(number) <= sys.float_info.max:
+    if not isinstance(number, int | float) or not abs(number) <= sys.float_info.max:
         return None
     if attribute.kind == "real":
         return attribute.key(float(number))

@@ -7,7 +7,8 @@
 
 import re
 
-from obx.space.attributes import Attribute, Category
+from obx.space.attributes import Attribute, Category, Instance
+from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
 BOOLEANS = {"true": True, "false": False}
@@ -41,9 +42,8 @@ def spell_domain(attribute: Attribute) -> str:
     """What follows the colon of the attribute's declaration."""
     present = attribute.domain.present
     if attribute.is_numeric:
-        everything = (Attribute.real if attribute.kind == "real" else Attribute.integer)("").domain
-        low = "" if present.first == everything.first else spell_key(attribute, present.first)
-        high = "" if present.last == everything.last else spell_key(attribute, present.last)
+        ends = present.first, present.last
+        low, high = ("" if attribute.is_open_at(k) else spell_key(attribute, k) for k in ends)
         domain = f"{attribute.kind} {low}..{high}" if low or high else attribute.kind
     else:
         domain = _spell_set(attribute, present)
@@ -53,6 +53,12 @@ def spell_domain(attribute: Attribute) -> str:
 def spell_key(attribute: Attribute, key: int) -> str:
     value = attribute.value(key)
     return "missing" if value is None else spell_value(value)
+
+
+def spell_instance(space: Space, instance: Instance) -> str:
+    """An instance as `--instance` takes it."""
+    values = space.values(instance).items()
+    return ",".join(f"{spell_name(n)}={'' if v is None else spell_value(v)}" for n, v in values)
 
 
 def spell_condition(attribute: Attribute, values: ValueSet) -> str:

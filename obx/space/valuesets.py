@@ -50,6 +50,14 @@ class ValueSet:
         for first, last in self.spans():
             yield from range(first, last + 1)
 
+    def nearest(self, key: int) -> int:
+        """The key itself if it is here, or else the closest one that is."""
+        after = bisect_right(self.edges, key)
+        if after % 2:
+            return key
+        neighbours = [self.edges[after - 1] - 1] if after else []
+        return min([*neighbours, *self.edges[after : after + 1]], key=lambda k: abs(k - key))
+
     @property
     def size(self) -> int:
         return sum(self.edges[1::2]) - sum(self.edges[::2])

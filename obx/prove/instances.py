@@ -1,0 +1,176 @@
+"""Is there an instance that meets these formulas? SAT decides, with no model involved.
+
+An attribute is encoded by literals "its key is at least k", made when a formula first needs
+them, so the cells are cut as the questions come. Arithmetic that is too large to expand is one
+more literal: z3 checks it on the candidate cell, and a failure comes back as a clause.
+
+>>> from obx.space.attributes import Attribute
+>>> space = Space((Attribute.integer("age", 18, 100),))
+>>> Instances(space).find([space.within(0, ValueSet.between(65, 70))], Deadline(None))
+(65,)
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from obx.deadline import Deadline
+from obx.prove.witnesses import nearest_key, plain_instance
+from obx.sat import FALSE, TRUE, Sat
+from obx.space.arithmetic import expanded
+from obx.space.attributes import Instance
+from obx.space.formulas import (
+    AllOf,
+    AnyOf,
+    Comparison,
+    Formula,
+    Within,
+    atoms,
+    holds,
+    negation,
+    positions,
+)
+from obx.space.space import Space
+from obx.space.valuesets import MISSING, ValueSet
+
+
+class Instances:
+    """The instances of a space, assumptions included, in one incremental solver."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.sat = Sat()
+        self._plain = plain_instance(space)
+        self._cuts: list[list[int]] = [[] for _ in space.attributes]
+        self._at_least: list[list[int]] = [[] for _ in space.attributes]
+        self._literals: dict[Formula, int] = {}
+        self._arithmetic: dict[int, Comparison] = {}
+        self._arithmetic_under: dict[int, set[int]] = {}
+        self._assumed = [self.literal(assumption.formula) for assumption in space.assumptions]
+        for literal in self._assumed:
+            self.sat.add([literal])
+
+    def find(
+        self, constraints: Sequence[Formula], deadline: Deadline, near: Instance | None = None
+    ) -> Instance | None:
+        return self.solve([self.literal(formula) for formula in constraints], deadline, near)
+
+    def literal(self, formula: Formula) -> int:
+        """A literal that is true of exactly the instances that meet the formula."""
+        literal = self._literals.get(formula)
+        if literal is None:
+            literal = self._literals[formula] = self._encode(formula)
+        return literal
+
+    def within(self, position: int, values: ValueSet) -> int:
+        bounds = [self._key_at_least(position, edge) for edge in values.edges]
+        spans = zip(bounds[::2], bounds[1::2], strict=True)
+        return self.sat.any_of([self.sat.all_of([start, -stop]) for start, stop in spans])
+
+    def any_of(self, literals: Sequence[int]) -> int:
+        """Like `Sat.any_of`, but it keeps track of the arithmetic beneath."""
+        gate = self.sat.any_of(literals)
+        if self._arithmetic and (beneath := self._beneath(literals)):
+            self._arithmetic_under.setdefault(abs(gate), set()).update(beneath)
+        return gate
+
+    def exists(self, literals: Sequence[int], deadline: Deadline) -> bool:
+        """`solve`, without the cost of building the instance."""
+        if self._arithmetic:
+            return self.solve(literals, deadline) is not None
+        return self.sat.solve(literals, deadline)
+
+    def solve(
+        self, literals: Sequence[int], deadline: Deadline, near: Instance | None = None
+    ) -> Instance | None:
+        """An instance that has these literals; after None, `sat.core()` tells which clash."""
+        if near is not None:
+            self._prefer(near)
+        pending = sorted(self._beneath([*self._assumed, *literals])) if self._arithmetic else []
+        while self.sat.solve(literals, deadline):
+            true = self.sat.model()
+            cells = [self._cell(position, true) for position in range(len(self._cuts))]
+            instance = tuple(map(nearest_key, cells, near or self._plain))
+            signed = [variable if variable in true else -variable for variable in pending]
+            if all(holds(self._comparison(literal), instance) for literal in signed):
+                return instance
+            if inside := self._inside(cells, signed, instance, deadline):
+                return inside
+        return None
+
+    def _encode(self, formula: Formula) -> int:
+        match formula:
+            case Within(position, values):
+                return self.within(position, values)
+            case AnyOf(parts):
+                return self.any_of([self.literal(part) for part in parts])
+            case AllOf(parts):
+                return -self.any_of([-self.literal(part) for part in parts])
+            case Comparison(negated=True):
+                return -self.literal(negation(formula))
+            case Comparison():
+                expansion = expanded(formula)
+                if formula not in atoms(expansion):
+                    return self.literal(expansion)
+                variable = self.sat.variable()
+                self._arithmetic[variable] = formula
+                self._arithmetic_under[variable] = {variable}
+                return variable
+
+    def _beneath(self, literals: Sequence[int]) -> set[int]:
+        return set().union(*(self._arithmetic_under.get(abs(literal), ()) for literal in literals))
+
+    def _comparison(self, literal: int) -> Formula:
+        comparison = self._arithmetic[abs(literal)]
+        return comparison if literal > 0 else negation(comparison)
+
+    def _key_at_least(self, position: int, key: int) -> int:
+        domain = self.space.attributes[position].domain
+        if key <= domain.first:
+            return TRUE
+        if key > domain.last:
+            return FALSE
+        key = key if key in domain else MISSING
+        cuts, literals = self._cuts[position], self._at_least[position]
+        index = bisect_left(cuts, key)
+        if index == len(cuts) or cuts[index] != key:
+            literal = self.sat.variable()
+            if index > 0:
+                self.sat.add([-literal, literals[index - 1]])
+            if index < len(cuts):
+                self.sat.add([-literals[index], literal])
+            cuts.insert(index, key)
+            literals.insert(index, literal)
+        return literals[index]
+
+    def _prefer(self, near: Instance) -> None:
+        phases: list[int] = []
+        for key, cuts, literals in zip(near, self._cuts, self._at_least, strict=True):
+            met = bisect_left(cuts, key + 1)
+            phases += literals[:met]
+            phases += [-literal for literal in literals[met:]]
+        self.sat.prefer(phases)
+
+    def _cell(self, position: int, true: frozenset[int]) -> ValueSet:
+        cuts, domain = self._cuts[position], self.space.attributes[position].domain
+        if not cuts:
+            return domain
+        met = bisect_left(self._at_least[position], True, key=lambda literal: literal not in true)
+        start = cuts[met - 1] if met else domain.first
+        return domain & ValueSet((start, cuts[met] if met < len(cuts) else domain.edges[-1]))
+
+    def _inside(
+        self, cells: list[ValueSet], signed: list[int], rest: Instance, deadline: Deadline
+    ) -> Instance | None:
+        """Solve the arithmetic inside the candidate cell, or learn why it cannot be."""
+        from obx.prove.arithmetic import ArithmeticSolver
+
+        formulas = [self._comparison(literal) for literal in signed]
+        for position in sorted(set().union(*map(positions, formulas))):
+            cell = cells[position]
+            for first, last in ((cell.first, MISSING), (-MISSING, cell.last)):
+                formulas.append(self.space.within(position, ValueSet.between(first, last)))
+        solver = ArithmeticSolver(self.space, formulas)
+        instance = solver.find(rest, deadline)
+        if instance is None:
+            self.sat.add([-self.literal(formulas[index]) for index in solver.core(deadline)])
+        return instance

@@ -1,0 +1,198 @@
+"""Linear classifiers: over a box, each attribute's best value can be chosen alone.
+
+Disjunctions are split until the best corner meets them. Arithmetic, and beating several classes at
+once, go to z3. Scores are exact fractions; an instance whose lead is within the model's rounding
+error is neither a counterexample nor ruled out, and leaves the question undecided.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from itertools import repeat
+
+from obx.deadline import Deadline, Undecided
+from obx.models.forms import Linear, Piece
+from obx.models.model import Model
+from obx.prove.goals import Race, races
+from obx.prove.prover import Prover
+from obx.prove.witnesses import around, nearest_key, plain_instance
+from obx.space.attributes import Instance
+from obx.space.formulas import AllOf, AnyOf, Formula, Within, all_of, holds, negation
+from obx.space.space import Space
+from obx.space.valuesets import ValueSet
+
+Box = list[ValueSet]
+
+# Whether rounding is counted for the winner or against it.
+_POSSIBLY, _SURELY = 1, -1
+
+# A counterexample is sought this near to the row first, so that it has no absurd values.
+_RADII = tuple(Fraction(10) ** power for power in (0, 2, 4, 6, 10, 20, 36))
+
+_TIE = "a score of the linear model is within rounding error of a tie"
+
+
+class LinearProver(Prover):
+    rounds_scores = True
+
+    def __init__(self, model: Model, space: Space, linear: Linear) -> None:
+        super().__init__(model, space)
+        self._linear = linear
+        self._best = lru_cache(maxsize=4096)(_Extremes(linear))
+
+    def distinctions(self, position: int) -> Sequence[ValueSet] | None:
+        pieces = self._linear.pieces.get(position, ())
+        return None if any(map(_is_sloped, pieces)) else [piece.values for piece in pieces]
+
+    def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
+        pairs = [pair for race in races(classes, len(self.model.classes)) for pair in race]
+        gains = [0.0] * len(instance)
+        for position in self._linear.pieces:
+            free, pinned = self.space.attributes[position].domain, ValueSet.of(instance[position])
+            for pair in pairs:
+                best, here = (self._best(position, v, pair, _POSSIBLY)[0] for v in (free, pinned))
+                gains[position] = max(gains[position], float(min(best - here, Fraction(10**300))))
+        return gains
+
+    def find(
+        self,
+        constraints: Sequence[Formula],
+        classes: Collection[int],
+        deadline: Deadline,
+        near: Instance | None = None,
+    ) -> Instance | None:
+        whole = all_of([*constraints, *(a.formula for a in self.space.assumptions)])
+        near = near or plain_instance(self.space)
+        doubt = None
+        for race in races(classes, len(self.model.classes)):
+            for box, rest in self._hopeful_boxes(whole, race, near, deadline):
+                try:
+                    if instance := self._winner(box, rest, race, near, deadline):
+                        return instance
+                except Undecided as undecided:
+                    doubt = undecided
+        if doubt:
+            deadline.check()
+            raise doubt
+        return None
+
+    def _hopeful_boxes(
+        self, whole: Formula, race: Race, near: Instance, deadline: Deadline
+    ) -> Iterator[tuple[Box, Formula]]:
+        """Parts of the formula where the race may be won, and no disjunction is in the way."""
+        pending = [whole]
+        while pending:
+            deadline.check()
+            formula = pending.pop()
+            parts = formula.parts if isinstance(formula, AllOf) else (formula,)
+            box = [attribute.domain for attribute in self.space.attributes]
+            for part in parts:
+                if isinstance(part, Within):
+                    box[part.position] = part.values
+            if any(self._lead(box, pair, _POSSIBLY) < 0 for pair in race):
+                continue
+            corner = self._corner(box, race, near)
+            unmet = next((p for p in parts if isinstance(p, AnyOf) and not holds(p, corner)), None)
+            if unmet is None:
+                yield box, formula
+                continue
+            others = [part for part in parts if part is not unmet]
+            for index, choice in enumerate(unmet.parts):
+                earlier = [negation(p) for p in unmet.parts[:index] if isinstance(p, Within)]
+                pending.append(all_of([*others, *earlier, choice]))
+
+    def _winner(
+        self, box: Box, formula: Formula, race: Race, near: Instance, deadline: Deadline
+    ) -> Instance | None:
+        farthest = self._corner(box, race, near)
+        if holds(formula, farthest) and self._surely_wins(farthest, race):
+            for radius in _RADII:
+                nearby = list(map(around, self.space.attributes, box, near, repeat(radius)))
+                corner = self._corner(nearby, race, near)
+                if holds(formula, corner) and self._surely_wins(corner, race):
+                    return corner
+            return farthest
+        if holds(formula, farthest) and len(race) == 1:
+            raise Undecided(_TIE)
+        if self._solve(formula, race, _POSSIBLY, near, deadline) is None:
+            return None
+        if instance := self._solve(formula, race, _SURELY, near, deadline):
+            return instance
+        raise Undecided(_TIE)
+
+    def _surely_wins(self, instance: Instance, race: Race) -> bool:
+        point = [ValueSet((key, key + 1)) for key in instance]
+        return all(self._lead(point, pair, _SURELY) > 0 for pair in race)
+
+    def _lead(self, box: Box, pair: tuple[int, int], sign: int) -> Fraction:
+        """The most by which the winner can lead in the box."""
+        best = (self._best(p, box[p], pair, sign)[0] for p in self._linear.pieces)
+        return sum(best, self._base(pair, sign))
+
+    def _base(self, pair: tuple[int, int], sign: int) -> Fraction:
+        linear = self._linear
+        return linear.base[pair[0]] - linear.base[pair[1]] + sign * linear.base_error
+
+    def _corner(self, box: Box, race: Race, near: Instance) -> Instance:
+        keys = list(map(nearest_key, box, near))
+        for position in self._linear.pieces if race else ():
+            keys[position] = self._best(position, box[position], race[0], _SURELY)[1]
+        return tuple(keys)
+
+    def _solve(
+        self, formula: Formula, race: Race, sign: int, near: Instance, deadline: Deadline
+    ) -> Instance | None:
+        import z3
+
+        from obx.prove.arithmetic import ArithmeticSolver
+
+        solver = ArithmeticSolver(self.space, [formula])
+        for pair in race:
+            lead = [solver.constant(self._base(pair, sign))]
+            for position, pieces in self._linear.pieces.items():
+                for piece in pieces:
+                    slope, offset = _line(piece, pair, sign)
+                    part = solver.constant(offset)
+                    if _is_sloped(piece):
+                        x, error = solver.number(position), sign * piece.slope_error
+                        part += solver.constant(slope) * x + solver.constant(error) * z3.Abs(x)
+                    inside = solver.truth(self.space.within(position, piece.values))
+                    lead.append(z3.If(inside, part, solver.constant(0)))
+            solver.require(z3.Sum(lead) > 0 if sign == _SURELY else z3.Sum(lead) >= 0)
+        if sign == _POSSIBLY:
+            return solver.find(near, deadline)
+        return solver.find(near, deadline, lambda instance: self._surely_wins(instance, race))
+
+
+class _Extremes:
+    """The most that one attribute adds to a lead over some of its values, and at which key."""
+
+    def __init__(self, linear: Linear) -> None:
+        self._linear = linear
+
+    def __call__(
+        self, position: int, values: ValueSet, pair: tuple[int, int], sign: int
+    ) -> tuple[Fraction, int]:
+        attribute, candidates = self._linear.space.attributes[position], []
+        for piece in self._linear.pieces[position]:
+            inside = piece.values & values
+            slope, offset = _line(piece, pair, sign)
+            if inside and not _is_sloped(piece):
+                candidates.append((offset, inside.nearest(0)))
+            elif inside:
+                # The error term bends the line at zero.
+                for key in (inside.first, inside.last, inside.nearest(0)):
+                    x = attribute.number(key)
+                    gain = slope * x + offset + sign * piece.slope_error * abs(x)
+                    candidates.append((gain, key))
+        return max(candidates, key=lambda candidate: candidate[0])
+
+
+def _is_sloped(piece: Piece) -> bool:
+    return any(piece.slopes) or piece.slope_error != 0
+
+
+def _line(piece: Piece, pair: tuple[int, int], sign: int) -> tuple[Fraction, Fraction]:
+    winner, loser = pair
+    slope = piece.slopes[winner] - piece.slopes[loser] if piece.slopes else Fraction(0)
+    return slope, piece.offsets[winner] - piece.offsets[loser] + sign * piece.offset_error

@@ -1,0 +1,115 @@
+"""What every prover offers, and the choice of one for a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+
+from obx.deadline import Deadline
+from obx.models.model import Model
+from obx.models.rules import Rule
+from obx.prove.instances import Instances
+from obx.space.attributes import Instance
+from obx.space.formulas import AllOf, Formula, Within, atoms, negation, positions
+from obx.space.space import Space
+from obx.space.valuesets import ValueSet
+
+
+class Prover(ABC):
+    """A prover learns as it is asked, so each thread needs its own; a new one is cheap.
+
+    Whether an instance exists never depends on earlier questions, but which one is found may.
+    """
+
+    # Whether instances within rounding error of a tie stay undecided.
+    rounds_scores = False
+
+    def __init__(self, model: Model, space: Space) -> None:
+        self.model = model
+        self.space = space
+        self.instances = Instances(space)
+
+    @abstractmethod
+    def find(
+        self,
+        constraints: Sequence[Formula],
+        classes: Collection[int],
+        deadline: Deadline,
+        near: Instance | None = None,
+    ) -> Instance | None:
+        """An instance that meets the constraints and gets one of the classes, or None if it is
+        proved that there is none. Where it has a choice, it keeps the values of `near`."""
+
+    @abstractmethod
+    def distinctions(self, position: int) -> Sequence[ValueSet] | None:
+        """The sets of an attribute's values that the model tells apart; None if it computes
+        with the value itself."""
+
+    def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
+        """A guess at how far each attribute alone moves the instance towards these classes."""
+        used = self.model.form.used
+        return [float(position in used) for position in range(len(instance))]
+
+    def irredundant(
+        self,
+        fixed: Sequence[Formula],
+        candidates: Sequence[Formula],
+        classes: Collection[int],
+        deadline: Deadline,
+        near: Instance | None = None,
+    ) -> list[int]:
+        """Given that `find` has no answer for all of these, a minimal part of the candidates for
+        which it still has none, as indices."""
+        kept = dict(enumerate(candidates))
+        for index in self.least_influential_first(candidates, classes, near):
+            dropped = kept.pop(index)
+            constraints = [*fixed, *kept.values(), negation(dropped)]
+            if self.find(constraints, classes, deadline, near) is not None:
+                kept[index] = dropped
+        return sorted(kept)
+
+    def least_influential_first(
+        self, formulas: Sequence[Formula], classes: Collection[int], near: Instance | None
+    ) -> list[int]:
+        """Dropping formulas in this order leaves few, and keeps the proofs on the way easy."""
+        if near is None:
+            return list(range(len(formulas)))
+        influence = self.influence(near, classes)
+        weights = [sum(influence[position] for position in positions(f)) for f in formulas]
+        return sorted(range(len(formulas)), key=weights.__getitem__)
+
+    def prepare(self) -> None:  # noqa: B027 - most provers have nothing to prepare
+        """Do now what would otherwise hold up the first question beyond its deadline."""
+
+    def others(self, predicted: int) -> frozenset[int]:
+        return frozenset(range(len(self.model.classes))) - {predicted}
+
+
+def prover_for(model: Model, space: Space) -> Prover:
+    # Each method is imported when it is needed: numpy and numba take a second to load.
+    if isinstance(model.form, Rule):
+        from obx.prove.circuits import RuleProver
+
+        return RuleProver(model, space, model.form)
+    from obx.models.forms import Linear
+
+    if isinstance(model.form, Linear):
+        from obx.prove.linear import LinearProver
+
+        return LinearProver(model, space, model.form)
+    if len(model.form.roots) == 1:
+        from obx.prove.circuits import TreeProver
+
+        return TreeProver(model, space, model.form)
+    from obx.prove.ensembles.prover import EnsembleProver
+
+    return EnsembleProver(model, space, model.form)
+
+
+def distinctions_in(formulas: Sequence[Formula], position: int) -> list[ValueSet] | None:
+    """The sets of an attribute's values that formulas tell apart; None if they compute with it."""
+    sets = []
+    for atom in atoms(AllOf(tuple(formulas))):
+        if position in positions(atom):
+            if not isinstance(atom, Within):
+                return None
+            sets.append(atom.values)
+    return sets

@@ -1,0 +1,43 @@
+"""Choosing, among the values that would do, one that reads well."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from obx.space.attributes import Attribute, Instance
+from obx.space.space import Space
+from obx.space.valuesets import MISSING, ValueSet
+
+_MOST_DIGITS = 17
+
+
+def plain_instance(space: Space) -> Instance:
+    """The values nearest to zero, and first categories; it may break an assumption."""
+    return tuple(attribute.domain.nearest(0) for attribute in space.attributes)
+
+
+def nearest_key(values: ValueSet, key: int) -> int:
+    """Like `ValueSet.nearest`, but a missing value is near to zero, not to the largest."""
+    return values.nearest(0 if key == MISSING and key not in values else key)
+
+
+def roundings(attribute: Attribute, number: Fraction) -> Iterator[int]:
+    """The keys of a real number rounded down and up, to more and more digits."""
+    magnitude = len(str(abs(number.numerator))) - len(str(number.denominator))
+    seen = set()
+    for digits in sorted({0, 2, *range(-magnitude, _MOST_DIGITS - magnitude + 2)}):
+        step = Fraction(10) ** -digits
+        below = number // step * step
+        for rounded in sorted((below, below + step), key=lambda r: abs(r - number)):
+            values = attribute.at_least(rounded)
+            if values and values.first not in seen:
+                seen.add(values.first)
+                yield values.first
+
+
+def around(attribute: Attribute, values: ValueSet, key: int, radius: Fraction) -> ValueSet:
+    """The numbers among the values that are within a radius of the one nearest to a key."""
+    centre = nearest_key(values, key)
+    if not attribute.is_numeric or centre == MISSING:
+        return values
+    number = attribute.number(centre)
+    return values & attribute.at_least(number - radius) & attribute.at_most(number + radius)

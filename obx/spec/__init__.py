@@ -1,0 +1,1 @@
+"""The specification language: attributes, assumptions and mappings, and what they entail."""

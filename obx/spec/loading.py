@@ -1,0 +1,220 @@
+"""Reading a specification: statements, then attributes, then the ontology, then mappings.
+
+>>> parse_spec('''
+... attribute age: integer 0..120
+... age >= 65 -> Senior
+... ''')
+<Spec specification: 1 attributes, 1 mappings, 1 classes>
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from lark import Token, Tree
+
+from obx.errors import LimitError, ObxError, Place, Problem, SpecError
+from obx.files import StrPath, read_text
+from obx.ontology.loading import load_ontology
+from obx.ontology.ontology import Ontology
+from obx.ontology.terms import LOCAL
+from obx.parsing import place_of, rule_of
+from obx.space.attributes import Attribute
+from obx.space.conditions import ConditionReader, name_of
+from obx.space.space import Condition, Space
+from obx.space.spelling import unquote
+from obx.spec.attributes import declared_attribute
+from obx.spec.spec import Mapping, Spec
+from obx.spec.statements import Statement, statements
+from obx.spec.terms import TermReader, names_in
+
+MAX_SPEC_BYTES = 5_000_000
+MAX_PROBLEMS = 50
+
+_LOCAL_NAME = re.compile(r"[^\W\d][\w.-]*")
+
+
+def load_spec(
+    path: StrPath,
+    *,
+    ontologies: Sequence[Any] = (),
+    language: str = "en",
+    ignore_missing_imports: bool = False,
+) -> Spec:
+    """Read a `.obx` file and the ontologies that it names.
+
+    `ontologies` adds more: paths, Owlready2 ontologies or rdflib graphs. Labels are taken in
+    `language`. Whether the specification is consistent is checked by `Explainer` and `check`.
+    """
+    reader = _Reader(str(path), Path(path).parent)
+    return reader.read(
+        read_text(path, MAX_SPEC_BYTES), ontologies, language, ignore_missing_imports
+    )
+
+
+def parse_spec(
+    text: str,
+    *,
+    ontologies: Sequence[Any] = (),
+    language: str = "en",
+    ignore_missing_imports: bool = False,
+) -> Spec:
+    """Like `load_spec`, from text; `ontology` lines are relative to the working folder."""
+    if len(text) > MAX_SPEC_BYTES:
+        raise LimitError(f"the specification is longer than {MAX_SPEC_BYTES:,} characters")
+    return _Reader("specification", Path()).read(text, ontologies, language, ignore_missing_imports)
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    statement: Statement
+    # Optional parts are None.
+    parts: list[Any]
+
+
+@dataclass
+class _Reader:
+    source: str
+    folder: Path
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    parsed: dict[str, list[_Parsed]] = field(default_factory=lambda: defaultdict(list))
+    undeclarable: set[str] = field(default_factory=set)
+
+    def read(self, text: str, extra: Sequence[Any], language: str, waive: bool) -> Spec:
+        for statement in statements(text):
+            self._parse(statement)
+        attributes = self._attributes()
+        bare = Space(attributes)
+        assumed = [self._condition(line, bare) for line in self.parsed["assume"]]
+        conditions = [self._condition(line, bare) for line in self.parsed["mapping"]]
+        prefixes = self._prefixes()
+        ontology = self._ontology(extra, language, waive)
+        if ontology is None:
+            raise self._error()
+        terms = TermReader(ontology, prefixes, self.source, self.problems, self.warnings)
+        parents = [
+            (LOCAL + line.parts[0], terms.term(parent, line.statement.line), self._place(line))
+            for line in self.parsed["class"]
+            for parent in (line.parts[2].children if line.parts[2] else ())
+        ]
+        mappings = []
+        for line, condition in zip(self.parsed["mapping"], conditions, strict=True):
+            heads = (terms.term(head, line.statement.line) for head in line.parts[1].children)
+            mappings.append(Mapping(condition, tuple(dict.fromkeys(heads))))
+            self._stop_if_swamped()
+        if not attributes and not self.problems:
+            self.problems.append(Problem(f"{self.source} declares no attribute"))
+        if self.problems:
+            raise self._error()
+        return Spec(
+            self.source,
+            Space(attributes, tuple(assumed)),
+            tuple(mappings),
+            ontology.declaring({}, (), parents) if parents else ontology,
+            prefixes,
+            tuple(sorted(self.warnings, key=_order)),
+        )
+
+    def _parse(self, statement: Statement) -> None:
+        try:
+            tree = statement.parsed(self.source)
+            self.parsed[rule_of(tree)].append(_Parsed(statement, tree.children))
+        except SpecError as error:
+            self.problems += error.problems
+            self.undeclarable.add(statement.declared_name or "")
+            self._stop_if_swamped()
+
+    def _attributes(self) -> tuple[Attribute, ...]:
+        attributes: dict[str, Attribute] = {}
+        for line in self.parsed["attribute"]:
+            written, domain, missing = line.parts
+            name, place = name_of(written), self._place(line, 1)
+            with self._noting(self._place(line)):
+                if name in attributes:
+                    raise SpecError(f"the attribute {written} is declared twice")
+                self.undeclarable.add(name)
+                attributes[name] = declared_attribute(name, domain, missing is not None, place)
+                self.undeclarable.remove(name)
+        return tuple(attributes.values())
+
+    def _condition(self, line: _Parsed, space: Space) -> Condition:
+        self._stop_if_swamped()
+        reader = ConditionReader(
+            space, self.source, line.statement.line, self.undeclarable, self.problems, self.warnings
+        )
+        return reader.condition(line.parts[0], line.statement.text)
+
+    def _prefixes(self) -> dict[str, str]:
+        prefixes: dict[str, str] = {}
+        for line in self.parsed["prefix"]:
+            name, iri = line.parts[0][:-1], line.parts[1][1:-1]
+            if prefixes.setdefault(name, iri) != iri:
+                self.problems.append(Problem(f"{name}: is declared twice", self._place(line)))
+        return prefixes
+
+    def _ontology(self, extra: Sequence[Any], language: str, waive: bool) -> Ontology | None:
+        """The ontologies, with the names that the specification itself declares."""
+        lines = self.parsed["ontology"]
+        sources = [*(self.folder / _path(line.parts[0]) for line in lines), *extra]
+        with self._noting(self._place(lines[0]) if len(lines) == 1 else None):
+            ontology = load_ontology(sources, language=language, ignore_missing_imports=waive)
+            classes, roles = self._classes(ontology), []
+            for name, kind in () if sources else self._head_names():
+                if _LOCAL_NAME.fullmatch(name) and name not in ("Thing", "Nothing"):
+                    if kind == "role":
+                        roles.append(LOCAL + name)
+                    else:
+                        classes.setdefault(LOCAL + name, None)
+            return ontology.declaring(classes, roles, ()) if classes or roles else ontology
+        return None
+
+    def _classes(self, ontology: Ontology) -> dict[str, str | None]:
+        classes: dict[str, str | None] = {}
+        for line in self.parsed["class"]:
+            name, label, _ = line.parts
+            if LOCAL + name in classes or name in ("Thing", "Nothing") or ontology.defines(name):
+                self.problems.append(Problem(f"{name} is already declared", self._place(line)))
+            else:
+                classes[LOCAL + name] = label and unquote(label)
+        return classes
+
+    def _head_names(self) -> Iterator[tuple[Token, str]]:
+        for line in (*self.parsed["mapping"], *self.parsed["class"]):
+            terms: Tree[Any] | None = line.parts[-1]
+            for term in terms.children if terms else ():
+                yield from names_in(term)
+
+    def _place(self, line: _Parsed, part: int = 0) -> Place:
+        return place_of(line.parts[part], self.source, line.statement.line)
+
+    @contextmanager
+    def _noting(self, place: Place | None) -> Iterator[None]:
+        try:
+            yield
+        except LimitError:
+            raise
+        except ObxError as error:
+            self.problems += (Problem(p.message, p.place or place) for p in error.problems)
+
+    def _stop_if_swamped(self) -> None:
+        if len(self.problems) > MAX_PROBLEMS:
+            raise self._error()
+
+    def _error(self) -> SpecError:
+        problems = sorted(self.problems, key=_order)
+        more = ["and more; these are the first"] if len(problems) > MAX_PROBLEMS else []
+        return SpecError(*problems[:MAX_PROBLEMS], *more)
+
+
+def _path(quoted: str) -> str:
+    """A path is taken as typed, but for doubled backslashes, so Windows paths work anywhere."""
+    return re.sub(r"\\+", "/", quoted[1:-1].replace('\\"', '"'))
+
+
+def _order(problem: Problem) -> tuple[bool, Place]:
+    return problem.place is None, problem.place or Place("", 0, 0)

@@ -1,0 +1,78 @@
+"""Cutting a specification into statements, so that one bad line hides no other.
+
+>>> [(s.line, s.text) for s in statements("# ages\\nage in {1,\\n  2} -> Baby")]
+[(2, 'age in {1,\\n  2} -> Baby')]
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lark import Lark, Token, Tree
+
+from obx.errors import Place, Problem, SpecError, did_you_mean
+from obx.parsing import grammar, parse
+
+_KEYWORDS = ("ontology", "prefix", "attribute", "assume", "class")
+
+# What decides where a statement ends; brackets within quotes, IRIs and comments do not count.
+_MARKS = re.compile(
+    r"""(?P<quote>["'`])(?:\\.|(?!(?P=quote))[^\\])*(?P=quote)
+      | <[A-Za-z][\w+.-]*:[^\s<>]*>
+      | \#.*
+      | -> | [(){}]""",
+    re.VERBOSE,
+)
+_DECLARATION = re.compile(r"\s*attribute\s+(`[^`]*`|\w+)\s*:", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    line: int
+    is_mapping: bool
+
+    def parsed(self, source: str) -> Tree[Token]:
+        word = re.match(r"\s*(\w*)", self.text)
+        if not self.is_mapping and word and word[1].lower() not in _KEYWORDS:
+            message = (
+                f"a line starts with {', '.join(_KEYWORDS)}, or is a mapping of the form "
+                f"“condition -> Term”{did_you_mean(word[1], _KEYWORDS)}"
+            )
+            raise SpecError(Problem(message, Place(source, self.line, word.start(1) + 1)))
+        start = "mapping" if self.is_mapping else "statement"
+        return parse(spec_grammar(), start, self.text, source, SpecError, self.line)
+
+    @property
+    def declared_name(self) -> str | None:
+        """The attribute that the line sets out to declare, even if it does not parse."""
+        match = _DECLARATION.match(self.text)
+        return match[1].strip("`") if match else None
+
+
+def spec_grammar() -> Lark:
+    return grammar("spec/spec.lark", "statement", "mapping", "query")
+
+
+def statements(text: str) -> Iterator[Statement]:
+    lines: list[str] = []
+    first = depth = 0
+    is_mapping = False
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
+        if lines and _DECLARATION.match(line):
+            yield Statement("\n".join(lines), first, is_mapping)
+            lines = []
+        if not lines:
+            if not line.strip() or line.lstrip().startswith("#"):
+                continue
+            first, depth, is_mapping = number, 0, False
+        lines.append(line)
+        for mark in _MARKS.finditer(line):
+            # No arrow is inside brackets, so one ends a bracket that was left open.
+            depth = 0 if mark[0] == "->" else depth + (mark[0] in "({") - (mark[0] in ")}")
+            is_mapping |= mark[0] == "->"
+        if depth <= 0:
+            yield Statement("\n".join(lines), first, is_mapping)
+            lines = []
+    if lines:
+        yield Statement("\n".join(lines), first, is_mapping)

@@ -1,0 +1,195 @@
+"""Why not another class: the fewest attributes to change, by as little as will do.
+
+A set of attributes can change the class only if it touches every sufficient reason for the class.
+So the search tries a smallest set that touches the reasons known so far; where that fails, the
+failure yields one more reason. The first set that works is a minimum.
+"""
+
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from pysat.card import CardEnc
+
+from obx.deadline import Deadline, OutOfTime, Undecided
+from obx.explain.counterexamples import tidied
+from obx.explain.results import Counterfactual
+from obx.explain.setting import Setting
+from obx.explain.widening import ladder_of, pinned, widenings
+from obx.prove.witnesses import around
+from obx.sat import Sat
+from obx.space.attributes import Attribute, Instance
+from obx.space.formulas import Formula
+from obx.space.valuesets import MISSING, ValueSet
+
+# Shares of an attribute's scale, by which all changed numbers may move.
+_RADII = [Fraction(2) ** power for power in range(-10, 12)]
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """Positions of attributes that may not change, may only rise, and may only fall."""
+
+    frozen: frozenset[int] = frozenset()
+    rising: frozenset[int] = frozenset()
+    falling: frozenset[int] = frozenset()
+
+    def values(self, position: int, attribute: Attribute, key: int) -> ValueSet:
+        values = attribute.domain.present
+        if position in self.frozen | self.rising:
+            values &= ValueSet.between(key, MISSING)
+        if position in self.frozen | self.falling:
+            # From a missing value there is no way up or down.
+            values &= ValueSet() if key == MISSING else ValueSet.between(-MISSING, key)
+        return values | ValueSet.of(key)
+
+
+def why_not(
+    setting: Setting,
+    instance: Instance,
+    predicted: int,
+    target: int | None,
+    freedom: Freedom,
+    deadline: Deadline,
+) -> Counterfactual:
+    search = _Search(
+        setting, Counterfactual(instance, predicted, target, "unknown"), freedom, deadline
+    )
+    try:
+        search.run()
+    except Undecided as undecided:
+        return replace(search.result, unsettled=str(undecided))
+    return search.result
+
+
+class _Search:
+    """`result` holds only what is proved, whenever the search is stopped."""
+
+    def __init__(
+        self, setting: Setting, result: Counterfactual, freedom: Freedom, deadline: Deadline
+    ) -> None:
+        self.setting, self.result, self.deadline = setting, result, deadline
+        self.space, self.prover, self.row = setting.space, setting.prover(), result.instance
+        self.classes: Collection[int] = (
+            self.prover.others(result.predicted) if result.target is None else {result.target}
+        )
+        attributes = enumerate(zip(self.space.attributes, self.row, strict=True))
+        self.allowed = [freedom.values(p, attribute, key) for p, (attribute, key) in attributes]
+        self.own = [pinned(setting, p, key) & self.allowed[p] for p, key in enumerate(self.row)]
+
+    def run(self) -> None:
+        if not self._try(self.allowed):
+            self.result = replace(self.result, status="impossible")
+            return
+        self._fewest()
+        self.result = replace(self.result, minimum=True)
+        self._nearest()
+
+    def _fewest(self) -> None:
+        reasons: list[list[int]] = []
+        everything, size = range(len(self.row)), 1
+        while size < len(self._changed()):
+            free = _hitting_set(reasons, len(self.row), size, self.deadline)
+            if free is None:
+                size += 1
+            elif not self._try(self._box(free)):
+                held = [position for position in everything if position not in free]
+                pins = [self.space.within(position, self.own[position]) for position in held]
+                fixed = self._formulas(self.allowed)
+                kept = self.prover.irredundant(fixed, pins, self.classes, self.deadline, self.row)
+                reasons.append([held[index] for index in kept])
+
+    def _nearest(self) -> None:
+        """Bring all changed numbers near the row together, and then each as near as it can be."""
+        box = self._box(self._changed())
+        numbers = [p for p in self._changed() if self._is_number(p)]
+
+        def within(radius: Fraction) -> list[ValueSet]:
+            nearby = list(box)
+            for p in numbers:
+                attribute = self.space.attributes[p]
+                nearby[p] = around(attribute, box[p], self.row[p], radius * self._scale(p))
+            return nearby
+
+        if len(numbers) > 1:
+            index = bisect_left(_RADII, True, key=lambda radius: self._try_surely(within(radius)))
+            box = within(_RADII[index]) if index < len(_RADII) else box
+        for position in numbers:
+            box[position] = self._nearest_values(box, position)
+
+    def _nearest_values(self, box: Sequence[ValueSet], position: int) -> ValueSet:
+        attribute, ladder = self.space.attributes[position], ladder_of(self.setting, position)
+        origin = attribute.number(self.row[position])
+
+        def with_values(values: ValueSet) -> list[ValueSet]:
+            return [*box[:position], values & box[position], *box[position + 1 :]]
+
+        def is_futile(values: ValueSet) -> bool:
+            return not self._try_surely(with_values(values), keep=False)
+
+        futile = self.own[position]
+        *_, futile = futile, *widenings(attribute, ladder, futile, is_futile)
+        beyond = [futile.present.first - 1, futile.present.last + 1]
+        beyond = [key for key in beyond if key in box[position]]
+        for key in sorted(beyond, key=lambda key: abs(attribute.number(key) - origin)):
+            step = ladder.values(ladder.index(key), ladder.index(key))
+            if self._try_surely(with_values(step)):
+                return step & box[position]
+        return box[position]
+
+    def _try(self, box: Sequence[ValueSet], keep: bool = True) -> bool:
+        found = self.prover.find(self._formulas(box), self.classes, self.deadline, self.row)
+        if found is not None and keep:
+            plain = tidied(self.setting, found, self._formulas(box), self.classes, self.row)
+            self.result = replace(self.result, status="found", other=plain)
+        return found is not None
+
+    def _try_surely(self, box: Sequence[ValueSet], keep: bool = True) -> bool:
+        """Nearness is a matter of taste, not of proof, so a doubtful box is just passed over."""
+        try:
+            return self._try(box, keep)
+        except OutOfTime:
+            raise
+        except Undecided:
+            return False
+
+    def _formulas(self, box: Sequence[ValueSet]) -> list[Formula]:
+        return [self.space.within(position, values) for position, values in enumerate(box)]
+
+    def _box(self, free: Collection[int]) -> list[ValueSet]:
+        return [self.allowed[p] if p in free else ValueSet.of(k) for p, k in enumerate(self.row)]
+
+    def _changed(self) -> list[int]:
+        other = self.result.other or self.row
+        return [position for position, key in enumerate(self.row) if other[position] != key]
+
+    def _is_number(self, position: int) -> bool:
+        return self.space.attributes[position].is_numeric and self.row[position] != MISSING
+
+    def _scale(self, position: int) -> Fraction:
+        """The width of the domain, or the size of the row's value where the domain is open."""
+        attribute = self.space.attributes[position]
+        present = attribute.domain.present
+        width = attribute.number(present.last) - attribute.number(present.first)
+        return (
+            width
+            if width < 10**100
+            else max(abs(attribute.number(self.row[position])), Fraction(1))
+        )
+
+
+def _hitting_set(
+    sets: Sequence[Sequence[int]], count: int, size: int, deadline: Deadline
+) -> set[int] | None:
+    """At most `size` of the numbers below `count`, with one from each of the sets."""
+    sat = Sat()
+    chosen = [sat.variable() for _ in range(count)]
+    for clause in CardEnc.atmost(chosen, size, top_id=sat.variables).clauses:
+        sat.add(clause)
+    for members in sets:
+        sat.add([chosen[member] for member in members])
+    if not sat.solve([], deadline):
+        return None
+    true = sat.model()
+    return {member for member, literal in enumerate(chosen) if literal in true}

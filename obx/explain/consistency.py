@@ -1,0 +1,85 @@
+"""Refusing a specification under which every explanation would hold for the wrong reason."""
+
+from collections import defaultdict
+
+from obx.deadline import Deadline, Undecided
+from obx.errors import InconsistentSpecError, Problem, SpecError
+from obx.ontology.consistency import Clash
+from obx.ontology.terms import Term
+from obx.prove.instances import Instances
+from obx.space.attributes import Instance
+from obx.space.formulas import holds
+from obx.space.space import Space
+from obx.space.spelling import spell_instance
+from obx.spec.spec import Mapping, Spec
+
+MAX_SECONDS = 60
+
+
+def require_consistent(spec: Spec) -> None:
+    """Raise unless some instance exists, and none has terms that the ontology forbids."""
+    deadline = Deadline(MAX_SECONDS)
+    try:
+        instances = Instances(spec.space)
+        if not instances.exists([], deadline):
+            raise _impossible_assumptions(spec.space, deadline)
+        _require_no_clash(spec, instances, deadline)
+    except Undecided as undecided:
+        if deadline.interrupted:
+            raise KeyboardInterrupt from None
+        raise SpecError(
+            f"{spec.source}: obx could not decide whether this specification is consistent: "
+            f"{undecided}; simplify its arithmetic"
+        ) from None
+
+
+def _impossible_assumptions(space: Space, deadline: Deadline) -> SpecError:
+    instances, needed = Instances(Space(space.attributes)), list(space.assumptions)
+    for assumption in space.assumptions:
+        others = [other for other in needed if other is not assumption]
+        if instances.find([other.formula for other in others], deadline) is None:
+            needed = others
+    lines = "".join(f"\n  line {a.place and a.place.line}: assume {a.text}" for a in needed)
+    return SpecError(Problem(f"no instance satisfies these assumptions:{lines}", needed[0].place))
+
+
+def _require_no_clash(spec: Spec, instances: Instances, deadline: Deadline) -> None:
+    mappings: dict[Term, list[Mapping]] = defaultdict(list)
+    for mapping in spec.mappings:
+        for head in mapping.heads:
+            mappings[head].append(mapping)
+    literals: dict[Term, int] = {}
+    for clash in spec.ontology.clashes(spec.heads):
+        for head in clash.heads:
+            if head not in literals:
+                fires = [instances.literal(m.condition.formula) for m in mappings[head]]
+                literals[head] = instances.any_of(fires)
+        together = [literals[head] for head in clash.heads]
+        if instances.exists(together, deadline) and (
+            witness := instances.solve(together, deadline)
+        ):
+            fired = [
+                next(m for m in mappings[head] if holds(m.condition.formula, witness))
+                for head in clash.heads
+            ]
+            raise _inconsistency(spec, witness, fired, clash)
+
+
+def _inconsistency(
+    spec: Spec, witness: Instance, fired: list[Mapping], clash: Clash
+) -> InconsistentSpecError:
+    lines = [
+        "the specification is inconsistent: the ontology forbids the terms of this instance",
+        f"  {spell_instance(spec.space, witness)}",
+    ]
+    if fired:
+        lines.append("It gets them from")
+    for mapping, head in zip(fired, clash.heads, strict=True):
+        condition = mapping.condition
+        line = condition.place and condition.place.line
+        lines.append(f"  line {line}: {condition.text} -> {spec.ontology.spell(head)}")
+    lines += ["and the ontology says", *(f"  {axiom}" for axiom in clash.axioms)]
+    if fired:
+        lines.append("Mend a mapping or an axiom, or rule such instances out with “assume”.")
+    place = fired[0].condition.place if fired else None
+    return InconsistentSpecError(Problem("\n".join(lines), place))

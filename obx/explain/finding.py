@@ -1,0 +1,222 @@
+"""Explaining one decision: in terms alone where they suffice, and else with conditions too."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from obx.deadline import Deadline, OutOfTime, Undecided
+from obx.explain.counterexamples import tidied
+from obx.explain.lattice import Lattice, members
+from obx.explain.results import Conjunction, Finding
+from obx.explain.setting import Setting
+from obx.explain.widening import ladder_of, pinned, widenings
+from obx.ontology.terms import Term
+from obx.prove.prover import Prover
+from obx.space.attributes import Instance
+from obx.space.formulas import AllOf, Formula, Within, all_of, holds, positions
+from obx.space.valuesets import ValueSet
+from obx.spec.vocabulary import TermKind
+
+# After the time limit, this much more goes into dropping the terms that others imply.
+_GRACE_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Options:
+    """`limit` is None for all best explanations; `excluded` are positions of attributes."""
+
+    limit: int | None = 1
+    terms: TermKind = "qualified"
+    excluded: frozenset[int] = frozenset()
+    # A table has no use for the proof that the list is complete.
+    settle_completeness: bool = True
+
+
+def explain(
+    setting: Setting,
+    instance: Instance,
+    predicted: int,
+    options: Options,
+    deadline: Deadline,
+    prover: Prover | None = None,
+    fallback: Conjunction | None = None,
+) -> Finding:
+    """`fallback` is an explanation with conditions that is known to cover the instance."""
+    prover = prover or setting.prover()
+    search = _Search(setting, prover, instance, predicted, options, deadline, fallback)
+    try:
+        search.run()
+    except Undecided as undecided:
+        search.finding = replace(search.finding, unsettled=str(undecided))
+    return replace(search.finding, conjunctions=ranked(setting, search.conjunctions))
+
+
+def ranked(setting: Setting, conjunctions: Sequence[Conjunction]) -> tuple[Conjunction, ...]:
+    if len(conjunctions) < 2:
+        return tuple(conjunctions)
+
+    def rank(conjunction: Conjunction) -> tuple[int, int, list[str]]:
+        spelt = [setting.spec.ontology.spell(term) for term in conjunction.terms]
+        return -(setting.coverage(conjunction.formula) or 0), len(spelt), spelt
+
+    return tuple(sorted(conjunctions, key=rank))
+
+
+def usable_terms(setting: Setting, instance: Instance, options: Options) -> dict[Formula, Term]:
+    """The row's terms, the plainest first; one stands for all that have the same formula."""
+    return {
+        formula: term
+        for formula, term in setting.vocabulary.distinct(options.terms).items()
+        if holds(formula, instance)
+        and not (options.excluded and options.excluded & positions(formula))
+    }
+
+
+@dataclass
+class _Search:
+    """`finding` and `conjunctions` hold only what is proved, whenever the search is stopped."""
+
+    setting: Setting
+    prover: Prover
+    instance: Instance
+    predicted: int
+    options: Options
+    deadline: Deadline
+    fallback: Conjunction | None
+    conjunctions: list[Conjunction] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.finding = Finding(self.instance, self.predicted, "unknown")
+        self.rivals: Collection[int] = self.prover.others(self.predicted)
+        self.terms = usable_terms(self.setting, self.instance, self.options)
+        self.formulas = self._in_dropping_order(list(self.terms))
+
+    def run(self) -> None:
+        counterexample = self._find(self.formulas)
+        if counterexample is None:
+            self.finding = replace(self.finding, status="explained")
+            self._in_terms_alone()
+        else:
+            self._refute(counterexample, self.formulas)
+            self.finding = replace(self.finding, status="needs_conditions", complete=True)
+            self._with_conditions()
+
+    def _in_terms_alone(self) -> None:
+        lattice, limit = self._lattice(()), self.options.limit
+        start: int | None = lattice.everything
+        while start is not None and len(self.conjunctions) != limit:
+            self._descend(lattice, start, ())
+            if len(self.conjunctions) == limit and not self.options.settle_completeness:
+                break
+            start = lattice.unexplored()
+        complete = start is None and lattice.doubt is None
+        self.finding = replace(self.finding, complete=complete, unsettled=lattice.doubt)
+
+    def _with_conditions(self) -> None:
+        if self.fallback:
+            self.conjunctions.append(self.fallback)
+            return
+        pins = self._pins()
+        if counterexample := self._find([*self.formulas, *pins]):
+            self._refute(counterexample, [*self.formulas, *pins])
+            self.finding = replace(self.finding, status="needs_excluded")
+            return
+        try:
+            self._drop_pins(pins)
+            for index in range(len(pins)):
+                self._widen(pins, index)
+        except OutOfTime:
+            self._keep(self._lattice(pins), pins, best=False)
+            raise
+        lattice = self._lattice(pins)
+        self._descend(lattice, lattice.everything, pins)
+        self.finding = replace(self.finding, unsettled=lattice.doubt or self.finding.unsettled)
+
+    def _pins(self) -> list[Within]:
+        """The row's own cell of each attribute that may matter, the first to be dropped first."""
+        setting, excluded = self.setting, self.options.excluded
+        # With an attribute excluded, one that the model ignores may stand in for it.
+        relevant = set(range(len(self.instance))) if excluded else setting.model.form.used
+        pins = [
+            setting.space.within(position, pinned(setting, position, self.instance[position]))
+            for position in sorted(relevant - excluded)
+        ]
+        order = self.prover.least_influential_first(pins, self.rivals, self.instance)
+        return [pin for index in order if isinstance(pin := pins[index], Within)]
+
+    def _drop_pins(self, pins: list[Within]) -> None:
+        for pin in list(pins):
+            if self._is_safe(pins, pin, pin.domain - pin.values):
+                pins.remove(pin)
+
+    def _widen(self, pins: list[Within], index: int) -> None:
+        pin = pins[index]
+        attribute = self.setting.space.attributes[pin.position]
+        ladder = ladder_of(self.setting, pin.position)
+        for values in widenings(attribute, ladder, pin.values, partial(self._is_safe, pins, pin)):
+            pins[index] = Within(pin.position, values, pin.domain)
+
+    def _is_safe(self, pins: list[Within], pin: Within, values: ValueSet) -> bool:
+        """Whether the class is proved to stay, with these values in the place of the pin's."""
+        others = [other for other in pins if other.position != pin.position]
+        moved = self.setting.space.within(pin.position, values)
+        try:
+            return self._find([*self.formulas, *others, moved]) is None
+        except OutOfTime:
+            raise
+        except Undecided as undecided:
+            self.finding = replace(self.finding, unsettled=str(undecided))
+            return False
+
+    def _descend(self, lattice: Lattice, start: int, pins: Sequence[Within]) -> None:
+        try:
+            lattice.descend(start)
+        except Undecided:
+            self._keep(lattice, pins, best=False)
+            raise
+        self._keep(lattice, pins, best=not pins and lattice.doubt is None)
+
+    def _keep(self, lattice: Lattice, pins: Sequence[Within], best: bool) -> None:
+        """Record the set that the lattice has reached, in its fewest and plainest terms."""
+        plainness = {formula: rank for rank, formula in enumerate(self.terms)}
+
+        def keenness(index: int) -> tuple[bool, int]:
+            formula = self.formulas[index]
+            return isinstance(formula, AllOf), -plainness[formula]
+
+        deadline = Deadline(self.deadline.remaining() + _GRACE_SECONDS)
+        order = sorted(members(lattice.reached), key=keenness)
+        kept = [
+            self.formulas[i] for i in members(lattice.generator(lattice.reached, order, deadline))
+        ]
+        terms = sorted(
+            (self.terms[formula] for formula in kept), key=self.setting.spec.ontology.spell
+        )
+        conditions = tuple(sorted(pins, key=lambda pin: pin.position))
+        formula = all_of([*sorted(kept, key=plainness.__getitem__), *conditions])
+        self.conjunctions.append(Conjunction(tuple(terms), conditions, formula, best))
+
+    def _lattice(self, pins: Sequence[Within]) -> Lattice:
+        return Lattice(self.prover, self.instance, self.rivals, self.formulas, self.deadline, pins)
+
+    def _find(self, constraints: Sequence[Formula]) -> Instance | None:
+        return self.prover.find(constraints, self.rivals, self.deadline, self.instance)
+
+    def _refute(self, counterexample: Instance, constraints: Sequence[Formula]) -> None:
+        plain = tidied(self.setting, counterexample, constraints, self.rivals, self.instance)
+        self.finding = replace(self.finding, counterexample=plain)
+
+    def _in_dropping_order(self, formulas: list[Formula]) -> list[Formula]:
+        """First what matters least to the model, and with data, what leaves out most rows."""
+        influence = self.prover.influence(self.instance, self.rivals)
+        floor = max(influence, default=0) / 100 or 1
+        population = self.setting.population
+
+        def weight(formula: Formula) -> tuple[float, int]:
+            matters = floor + sum(influence[position] for position in positions(formula))
+            if population is not None:
+                matters /= math.log((len(population) + 2) / (population.count(formula) + 1))
+            return matters, formula.values.size if isinstance(formula, Within) else 0
+
+        return sorted(formulas, key=weight)

@@ -1,0 +1,123 @@
+"""A model of two instances at once, which share all but some attributes.
+
+With K classes, the pair of predictions (a, b) is class `a * K + b`, and its score is the sum of
+the two scores. The ordinary provers can then ask for a pair whose predictions differ.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING
+
+from obx.models.model import Model
+from obx.models.rules import Rule
+from obx.space.attributes import Instance
+from obx.space.formulas import all_of, any_of, moved, negation
+from obx.space.space import Space
+
+if TYPE_CHECKING:
+    from obx.models.forms import Ensemble, Indices, Linear, Piece
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """The second instance's own attributes come after all those of the first."""
+
+    model: Model
+    single: Space
+    positions: tuple[int, ...]
+
+    @cached_property
+    def _copies(self) -> dict[int, int]:
+        return {p: len(self.single.attributes) + i for i, p in enumerate(self.positions)}
+
+    @cached_property
+    def space(self) -> Space:
+        attributes, assumed = self.single.attributes, self.single.assumptions
+        return Space(
+            (*attributes, *(attributes[position] for position in self.positions)),
+            (*assumed, *(replace(a, formula=moved(a.formula, self._copies)) for a in assumed)),
+        )
+
+    def split(self, pair: Instance) -> tuple[Instance, Instance]:
+        first = pair[: len(self.single.attributes)]
+        return first, tuple(pair[self._copies.get(p, p)] for p in range(len(first)))
+
+    def differing(self) -> tuple[Model, frozenset[int]]:
+        """The model of pairs, and its classes in which the two predictions differ."""
+        form = self.model.form
+        if isinstance(form, Rule):
+            first, second = form.formula, moved(form.formula, self._copies)
+            either = any_of([all_of([first, negation(second)]), all_of([negation(first), second])])
+            return replace(self.model, form=Rule(either)), frozenset({1})
+        from obx.models.forms import Linear
+
+        paired = self._linear(form) if isinstance(form, Linear) else self._ensemble(form)
+        differ = frozenset(index for index, (a, b) in enumerate(self._classes) if a != b)
+        return replace(self.model, classes=tuple(range(len(self._classes))), form=paired), differ
+
+    @cached_property
+    def _classes(self) -> list[tuple[int, int]]:
+        classes = range(len(self.model.classes))
+        return list(product(classes, classes))
+
+    def _ensemble(self, form: "Ensemble") -> "Ensemble":
+        import numpy as np
+
+        from obx.models.forms import LEAF, Ensemble
+
+        nodes, trees, count = len(form.test), len(form.roots), len(self.model.classes)
+        firsts, seconds = np.array(self._classes).T
+
+        def twice(indices: "Indices", offset: int) -> "Indices":
+            return np.concatenate([indices, np.where(indices == LEAF, LEAF, indices + offset)])
+
+        def decide(leaves: "Indices") -> "Indices":
+            return form.decide(leaves[:, :trees]) * count + form.decide(leaves[:, trees:] - nodes)
+
+        base = np.asarray(form.base, dtype=np.float64)
+        return Ensemble(
+            self.space,
+            twice(form.roots, nodes),
+            twice(form.test, len(form.tests)),
+            twice(form.left, nodes),
+            twice(form.right, nodes),
+            [*form.tests, *((self._copies.get(p, p), values) for p, values in form.tests)],
+            np.concatenate([form.scores[:, firsts], form.scores[:, seconds]]),
+            base[firsts] + base[seconds],
+            # The last part allows for the rounding of the line above.
+            2 * form.tolerance + float(np.abs(base).max()) * 2**-50,
+            decide,
+        )
+
+    def _linear(self, form: "Linear") -> "Linear":
+        from obx.models.forms import Linear, Piece
+
+        def added(scores: Sequence[Fraction], first: int, second: int) -> tuple[Fraction, ...]:
+            pairs = self._classes if scores else ()
+            return tuple(first * scores[a] + second * scores[b] for a, b in pairs)
+
+        def paired(pieces: Sequence[Piece], first: int, second: int) -> tuple["Piece", ...]:
+            return tuple(
+                Piece(
+                    piece.values,
+                    added(piece.slopes, first, second),
+                    added(piece.offsets, first, second),
+                    (first + second) * piece.slope_error,
+                    (first + second) * piece.offset_error,
+                )
+                for piece in pieces
+            )
+
+        def predict(pairs: Sequence[Instance]) -> list[int]:
+            predictions = (form.predict(self.split(pair)) for pair in pairs)
+            return [a * len(self.model.classes) + b for a, b in predictions]
+
+        pieces = {}
+        for position, its in form.pieces.items():
+            pieces[position] = paired(its, 1, position not in self._copies)
+            if position in self._copies:
+                pieces[self._copies[position]] = paired(its, 0, 1)
+        return Linear(self.space, pieces, added(form.base, 1, 1), 2 * form.base_error, predict)

@@ -1,0 +1,111 @@
+"""Results as the JSON objects that obx prints and stores."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from obx.errors import Caveat
+from obx.explain.results import Conjunction, Counterfactual, Finding, Sensitivity, Verification
+from obx.explain.setting import Setting
+from obx.ontology.terms import Term
+from obx.space.attributes import Instance
+from obx.space.spelling import spell_condition
+from obx.spec.queries import Query
+
+FORMAT = 1
+
+Record = dict[str, Any]
+
+
+def finding_record(setting: Setting, finding: Finding) -> Record:
+    return {
+        "format": FORMAT,
+        "prediction": setting.model.classes[finding.predicted],
+        "status": finding.status,
+        "complete": finding.complete,
+        "explanations": [conjunction_record(setting, c) for c in finding.conjunctions],
+        "counterexample": _values(setting, finding.counterexample),
+        "caveats": _caveats(setting),
+    }
+
+
+def conjunction_record(setting: Setting, conjunction: Conjunction) -> Record:
+    ontology, attributes = setting.spec.ontology, setting.space.attributes
+    return {
+        "terms": [ontology.spell(term) for term in conjunction.terms],
+        "labels": [ontology.label(term) for term in conjunction.terms],
+        "conditions": [
+            spell_condition(attributes[c.position], c.values) for c in conjunction.conditions
+        ],
+        "best": conjunction.best,
+        "coverage": setting.coverage(conjunction.formula),
+    }
+
+
+def joined_query(terms: Sequence[str], conditions: Sequence[str]) -> str:
+    """The explanation as `verify` takes it."""
+    return " and ".join([*terms, *(f"[{condition}]" for condition in conditions)]) or "Thing"
+
+
+def verification_record(setting: Setting, verification: Verification, query: Query) -> Record:
+    unknown = verification.reason in ("timeout", "undecided")
+    return {
+        "format": FORMAT,
+        "prediction": setting.model.classes[verification.predicted],
+        "holds": None if unknown else verification.reason == "proved",
+        "reason": verification.reason,
+        "counterexample": _values(setting, verification.counterexample),
+        "caveats": _caveats(setting, *query.terms),
+    }
+
+
+def counterfactual_record(setting: Setting, result: Counterfactual) -> Record:
+    classes, spell = setting.model.classes, setting.spec.ontology.spell
+    target = setting.model.form.predict([result.other])[0] if result.other else result.target
+    before, after = (
+        setting.space.values(i) for i in (result.instance, result.other or result.instance)
+    )
+    lost, gained = terms_changed(setting, result)
+    return {
+        "format": FORMAT,
+        "prediction": classes[result.predicted],
+        "status": result.status,
+        "target": None if target is None else classes[target],
+        "changes": {n: {"from": v, "to": after[n]} for n, v in before.items() if after[n] != v},
+        "terms_lost": sorted(map(spell, lost)),
+        "terms_gained": sorted(map(spell, gained)),
+        "minimum": result.minimum,
+        "caveats": _caveats(setting),
+    }
+
+
+def terms_changed(setting: Setting, result: Counterfactual) -> tuple[list[Term], list[Term]]:
+    """The terms that the change loses, and those that it gains."""
+    before, after = (
+        setting.vocabulary.of(i) for i in (result.instance, result.other or result.instance)
+    )
+    kept = set(before) & set(after)
+    return [t for t in before if t not in kept], [t for t in after if t not in kept]
+
+
+def sensitivity_record(setting: Setting, result: Sensitivity) -> Record:
+    model, pair = setting.model, result.pair
+    return {
+        "format": FORMAT,
+        "attributes": [setting.space.attributes[position].name for position in result.positions],
+        "can_change": result.can_change,
+        "pair": pair and [setting.space.values(instance) for instance in pair],
+        "predictions": pair and [model.classes[index] for index in model.form.predict(pair)],
+        "caveats": [_caveat(c) for c in setting.spec.caveats() if c.kind == "assume"],
+    }
+
+
+def _values(setting: Setting, instance: Instance | None) -> Record | None:
+    return None if instance is None else setting.space.values(instance)
+
+
+def _caveats(setting: Setting, *terms: Term) -> list[Record]:
+    return [_caveat(caveat) for caveat in setting.spec.caveats(*terms)]
+
+
+def _caveat(caveat: Caveat) -> Record:
+    return {"kind": caveat.kind, "message": caveat.message}

@@ -1,0 +1,71 @@
+"""Results as plain data: instances are keys, classes are positions in `Model.classes`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from obx.ontology.terms import Term
+from obx.space.attributes import Instance
+from obx.space.formulas import Formula, Within
+
+Status = Literal["explained", "needs_conditions", "needs_excluded", "unknown"]
+Reason = Literal[
+    "proved", "counterexample", "row_not_covered", "no_instance", "timeout", "undecided"
+]
+
+
+@dataclass(frozen=True)
+class Conjunction:
+    """Terms and conditions that are proved to guarantee a class; `formula` is all of them."""
+
+    terms: tuple[Term, ...]
+    conditions: tuple[Within, ...]
+    formula: Formula
+    best: bool
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`unsettled` says why something was left unproved, if anything was."""
+
+    instance: Instance
+    predicted: int
+    status: Status
+    complete: bool = False
+    conjunctions: tuple[Conjunction, ...] = ()
+    counterexample: Instance | None = None
+    unsettled: str | None = None
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`unmet` are the parts of the query that the row lacks."""
+
+    predicted: int
+    reason: Reason
+    instance: Instance | None = None
+    counterexample: Instance | None = None
+    unmet: tuple[str, ...] = ()
+    unsettled: str | None = None
+
+
+@dataclass(frozen=True)
+class Counterfactual:
+    """`other` is the changed instance; `minimum` says that no fewer changes would do."""
+
+    instance: Instance
+    predicted: int
+    target: int | None
+    status: Literal["found", "impossible", "unknown"]
+    other: Instance | None = None
+    minimum: bool = False
+    unsettled: str | None = None
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """Whether some attributes alone can change a decision; None if that was not decided."""
+
+    positions: tuple[int, ...]
+    can_change: bool | None
+    pair: tuple[Instance, Instance] | None = None
+    unsettled: str | None = None

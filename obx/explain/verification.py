@@ -1,0 +1,32 @@
+"""Checking a query that the user wrote: do all its certain answers get one class?"""
+
+from obx.deadline import Deadline, OutOfTime, Undecided
+from obx.explain.counterexamples import tidied
+from obx.explain.results import Reason, Verification
+from obx.explain.setting import Setting
+from obx.space.attributes import Instance
+from obx.space.formulas import holds
+from obx.spec.queries import Query
+
+
+def verify(
+    setting: Setting, query: Query, predicted: int, row: Instance | None, deadline: Deadline
+) -> Verification:
+    """With a row, the query must also be true of it; without, of some instance."""
+    unmet = tuple(text for text, formula in query.parts if row and not holds(formula, row))
+    if unmet:
+        return Verification(predicted, "row_not_covered", row, unmet=unmet)
+    prover, constraints = setting.prover(), [formula for _, formula in query.parts]
+    rivals = prover.others(predicted)
+    try:
+        near = row or prover.instances.find(constraints, deadline)
+        if near is None:
+            return Verification(predicted, "no_instance")
+        counterexample = prover.find(constraints, rivals, deadline, near)
+    except Undecided as undecided:
+        reason: Reason = "timeout" if isinstance(undecided, OutOfTime) else "undecided"
+        return Verification(predicted, reason, row, unsettled=str(undecided))
+    if counterexample is None:
+        return Verification(predicted, "proved", row)
+    plain = tidied(setting, counterexample, constraints, rivals, row)
+    return Verification(predicted, "counterexample", row, plain)

@@ -30,15 +30,23 @@ def read_text(path: StrPath, max_bytes: int) -> str:
 
 
 @contextmanager
+def writing(path: StrPath) -> Iterator[None]:
+    """Name the file and the cause when writing it fails within the block."""
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
 def written_whole(path: StrPath) -> Iterator[Path]:
     """A scratch file that takes the place of `path` only if the block succeeds."""
     target = Path(path)
     scratch = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
     try:
-        yield scratch
-        scratch.replace(target)
-    except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror or error}") from error
+        with writing(path):
+            yield scratch
+            scratch.replace(target)
     finally:
         if scratch.exists():
             scratch.unlink()

@@ -1,0 +1,1 @@
+"""Results as JSON, text, HTML, RDF and queries."""

@@ -1,0 +1,1 @@
+"""Whole tables and whole vocabularies: batches, checks, drafts, summaries and suggestions."""

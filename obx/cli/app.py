@@ -1,0 +1,54 @@
+"""The commands, and how their errors reach the user."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+import obx
+from obx.cli.check import check
+from obx.cli.explain import explain
+from obx.cli.output import BAD_INPUT, tell
+from obx.cli.questions import sensitivity, verify, why_not
+from obx.errors import ObxError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (explain, verify, why_not, sensitivity, check):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"obx {obx.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _obx(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Explain a classifier's decisions in the terms of your own ontology, with proofs."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            app(arguments, prog_name="obx")
+        except ObxError as error:
+            for problem in error.problems:
+                tell(f"error: {problem}")
+            sys.exit(BAD_INPUT)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    tell(f"warning: {message}")

@@ -1,0 +1,39 @@
+"""`obx check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import obx
+from obx.cli import options
+from obx.cli.inputs import names
+from obx.cli.output import ANSWERED, REFUTED, Format, show
+
+
+def check(
+    spec: options.SpecFile,
+    model: Annotated[Path | None, Option(metavar="FILE", help="A model to check against.")] = None,
+    data: options.DataFile = None,
+    timeout: Annotated[float, Option(metavar="SECONDS", min=0, help="The time limit.")] = 60,
+    form: options.OutputFormat = Format.TEXT,
+    encoding: options.Encoding = options.ENCODING,
+    classes: options.Classes = None,
+    trust_pickle: options.TrustPickle = False,
+    language: options.Language = "en",
+    ignore_missing_imports: options.IgnoreMissingImports = False,
+) -> None:
+    """Check a specification, and how it fits a model and a table."""
+    from obx.workbench.sources import TableFile
+
+    checkup = obx.check(
+        spec,
+        model,
+        data and TableFile(data, encoding),
+        classes=names(classes) or None,
+        trust_pickle=trust_pickle,
+        timeout=timeout,
+        language=language,
+        ignore_missing_imports=ignore_missing_imports,
+    )
+    show(checkup, form, ANSWERED if checkup.ok else REFUTED)

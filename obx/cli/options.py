@@ -1,0 +1,48 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from obx.cli.output import Format
+
+SpecFile = Annotated[Path, Argument(metavar="SPEC", help="The specification, a .obx file.")]
+ModelFile = Annotated[
+    Path, Option("--model", metavar="FILE", help="A .rule, skops, XGBoost or LightGBM file.")
+]
+InstanceText = Annotated[
+    str | None, Option("--instance", metavar="VALUES", help="One instance, as a=1,b=yes.")
+]
+DataFile = Annotated[
+    Path | None, Option("--data", metavar="TABLE", help="A CSV, TSV, xlsx or Parquet table.")
+]
+RowNumber = Annotated[
+    int | None, Option("--row", metavar="N", min=0, help="A row of the table, counted from 0.")
+]
+Encoding = Annotated[str, Option("--encoding", metavar="NAME", help="The table's text encoding.")]
+Timeout = Annotated[
+    float, Option("--timeout", metavar="SECONDS", min=0, help="The time limit for each row.")
+]
+OutputFormat = Annotated[Format, Option("--format", case_sensitive=False, help="What to print.")]
+Classes = Annotated[
+    str | None,
+    Option("--classes", metavar="A,B", help="The classes' names, where the model file has none."),
+]
+Threshold = Annotated[
+    float | None,
+    Option("--threshold", metavar="P", help="The probability from which the second class wins."),
+]
+TrustPickle = Annotated[
+    bool, Option("--trust-pickle", help="Load a pickle or joblib model, which runs its code.")
+]
+Language = Annotated[str, Option("--language", metavar="TAG", help="The language of the labels.")]
+IgnoreMissingImports = Annotated[
+    bool, Option("--ignore-missing-imports", help="Go on without imports that are not found.")
+]
+Jobs = Annotated[
+    int | None, Option("--jobs", metavar="N", help="Worker processes; -1 for every core.")
+]
+
+ENCODING = "utf-8-sig"
+TIMEOUT = 10.0

@@ -1,0 +1,29 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import json
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+import typer
+
+from obx.present.text import harmless
+
+if TYPE_CHECKING:
+    from obx.explainer.views import Presentable
+
+ANSWERED, REFUTED, BAD_INPUT, NO_ANSWER = range(4)
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def show(result: "Presentable", form: Format, status: int = ANSWERED) -> None:
+    """Print a result, and end the command with this exit status."""
+    typer.echo(json.dumps(result.to_dict()) if form == Format.JSON else str(result))
+    raise typer.Exit(status)
+
+
+def tell(message: str) -> None:
+    typer.echo(harmless(message), err=True)

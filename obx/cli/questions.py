@@ -1,0 +1,69 @@
+"""`obx verify`, `obx why-not` and `obx sensitivity`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from obx.cli import options
+from obx.cli.inputs import Inputs, names, with_inputs
+from obx.cli.output import ANSWERED, NO_ANSWER, REFUTED, Format, show
+from obx.errors import QueryError
+
+
+@with_inputs
+def verify(
+    inputs: Inputs,
+    query: Annotated[str, Option(help="Terms and [conditions] joined by “and”, a rule or SPARQL.")],
+    instance: options.InstanceText = None,
+    row: options.RowNumber = None,
+    prediction: Annotated[
+        str | None, Option(metavar="CLASS", help="Verify a policy, with no row.")
+    ] = None,
+    timeout: options.Timeout = options.TIMEOUT,
+    form: options.OutputFormat = Format.TEXT,
+) -> None:
+    """Prove or refute that a query guarantees a prediction."""
+    if (prediction is None) == (instance is None and row is None):
+        raise QueryError("give one of --instance, --data with --row, and --prediction")
+    values = inputs.row(instance, row) if prediction is None else None
+    explainer = inputs.explainer(with_data=False)
+    verdict = explainer.verify(values, query, prediction=prediction, timeout=timeout)
+    show(verdict, form, {True: ANSWERED, False: REFUTED, None: NO_ANSWER}[verdict.holds])
+
+
+@with_inputs
+def why_not(
+    inputs: Inputs,
+    instance: options.InstanceText = None,
+    row: options.RowNumber = None,
+    target: Annotated[
+        str | None, Option(metavar="CLASS", help="The class to reach; any other by default.")
+    ] = None,
+    frozen: Annotated[str | None, Option(metavar="A,B", help="Attributes that stay.")] = None,
+    rising: Annotated[str | None, Option(metavar="A,B", help="Attributes that only rise.")] = None,
+    falling: Annotated[str | None, Option(metavar="A,B", help="Attributes that only fall.")] = None,
+    timeout: options.Timeout = options.TIMEOUT,
+    form: options.OutputFormat = Format.TEXT,
+) -> None:
+    """Find the fewest changes that lead to another prediction."""
+    values = inputs.row(instance, row)
+    result = inputs.explainer(with_data=False).why_not(
+        values, target, names(frozen), rising=names(rising), falling=names(falling), timeout=timeout
+    )
+    show(result, form, NO_ANSWER if result.status == "unknown" else ANSWERED)
+
+
+@with_inputs
+def sensitivity(
+    inputs: Inputs,
+    attributes: Annotated[str, Option(metavar="A,B", help="The protected attributes.")],
+    instance: options.InstanceText = None,
+    row: options.RowNumber = None,
+    timeout: options.Timeout = options.TIMEOUT,
+    form: options.OutputFormat = Format.TEXT,
+) -> None:
+    """Can these attributes alone change a row's prediction, or any?"""
+    values = None if instance is None and row is None else inputs.row(instance, row)
+    explainer = inputs.explainer(with_data=values is None)
+    result = explainer.sensitivity(names(attributes), values, timeout=timeout)
+    show(result, form, NO_ANSWER if result.can_change is None else ANSWERED)

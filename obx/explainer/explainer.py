@@ -1,0 +1,189 @@
+"""The `Explainer`: one model, one specification, and every question about them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from obx.deadline import Deadline
+from obx.errors import QueryError
+from obx.explain import changes, finding, sensitivity, verification
+from obx.explain.counterexamples import confirm
+from obx.explainer import results
+from obx.explainer.arguments import Names, class_of, options_of, positions_of
+from obx.explainer.setup import setting_of
+from obx.files import StrPath
+from obx.space.attributes import Category, Instance
+from obx.space.rows import Row, read_instance
+from obx.spec.queries import parse_query
+from obx.spec.spec import Spec
+from obx.spec.vocabulary import TermKind
+from obx.workbench.sources import Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TIMEOUT = 10
+
+
+class Explainer:
+    """Explains and proves the decisions of one model.
+
+    `model` is a fitted estimator, a Pipeline, a booster or a model file's path. `data` is a table
+    by which explanations are ranked; without `spec`, the attributes are taken from it. `classes`
+    names the classes where the model does not, and `threshold` is the probability from which a
+    model of two classes gives the second. A pickle runs code, so it needs `trust_pickle`.
+
+    Every question has a `timeout` in seconds, or None. When it passes, or on Ctrl-C, the answer
+    holds what is proved so far. An Explainer can be pickled, and used from several threads.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        spec: Spec | StrPath | None = None,
+        data: "Source | None" = None,
+        *,
+        classes: Sequence[Category] | None = None,
+        threshold: float | None = None,
+        trust_pickle: bool = False,
+    ) -> None:
+        self._setting = setting_of(model, spec, data, classes, threshold, trust_pickle)
+
+    def __repr__(self) -> str:
+        return f"<Explainer: {self._setting.model.description}, under {self.spec!r}>"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._setting.prover().prepare()
+
+    @property
+    def spec(self) -> Spec:
+        return self._setting.spec
+
+    @property
+    def classes(self) -> tuple[Category, ...]:
+        return self._setting.model.classes
+
+    def explain(
+        self,
+        row: Row,
+        limit: int | None = 3,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+        *,
+        exclude: Names = (),
+    ) -> results.Result:
+        """Up to `limit` best explanations of the row's prediction; all of them with None.
+
+        `exclude` keeps attributes, and the terms that mention them, out of the explanations.
+        """
+        options = options_of(self._setting, limit, terms, exclude)
+        with _stopping(timeout) as deadline:
+            instance, predicted = self._read(row)
+            found = finding.explain(self._setting, instance, predicted, options, deadline)
+        self._confirm(found.counterexample, instance)
+        return results.result_of(self._setting, found)
+
+    def verify(
+        self,
+        row: Row | None = None,
+        query: str | None = None,
+        *,
+        prediction: Category | None = None,
+        timeout: float | None = TIMEOUT,
+    ) -> results.Verdict:
+        """Does the query guarantee the row's prediction? Or, as a policy, `prediction`?"""
+        if not isinstance(query, str) or (row is None) == (prediction is None):
+            raise QueryError("verify needs a query as text, and either a row or a prediction")
+        with _stopping(timeout) as deadline:
+            instance, predicted = (
+                (None, class_of(self._setting, prediction)) if row is None else self._read(row)
+            )
+            parsed = parse_query(query, self._setting.vocabulary)
+            verdict = verification.verify(self._setting, parsed, predicted, instance, deadline)
+        self._confirm(verdict.counterexample, instance)
+        return results.verdict_of(self._setting, verdict, parsed)
+
+    def why_not(
+        self,
+        row: Row,
+        target: Category | None = None,
+        frozen: Names = (),
+        *,
+        rising: Names = (),
+        falling: Names = (),
+        timeout: float | None = TIMEOUT,
+    ) -> results.Counterfactual:
+        """The fewest attributes to change for the row to get `target`, or any other class.
+
+        `frozen` attributes keep their values, `rising` ones may only rise, `falling` only fall.
+        """
+        setting, space = self._setting, self._setting.space
+        freedom = changes.Freedom(*(positions_of(space, n) for n in (frozen, rising, falling)))
+        for attribute in (space.attributes[p] for p in sorted(freedom.rising | freedom.falling)):
+            if not attribute.is_numeric:
+                raise QueryError(f"{attribute.name} is categorical, so it cannot rise or fall")
+        goal = None if target is None else class_of(setting, target)
+        with _stopping(timeout) as deadline:
+            instance, predicted = self._read(row)
+            if goal == predicted:
+                raise QueryError(f"the row's prediction is {target} already")
+            found = changes.why_not(setting, instance, predicted, goal, freedom, deadline)
+        self._confirm(found.other, instance)
+        return results.counterfactual_of(setting, found)
+
+    def sensitivity(
+        self, attributes: Names, row: Row | None = None, *, timeout: float | None = TIMEOUT
+    ) -> results.Sensitivity:
+        """Can these attributes alone change the row's prediction? With no row: any prediction?"""
+        positions = tuple(sorted(positions_of(self._setting.space, attributes)))
+        if not positions:
+            raise QueryError("name at least one attribute")
+        instance = None if row is None else read_instance(self._setting.space, row)
+        with _stopping(timeout) as deadline:
+            found = sensitivity.sensitivity(self._setting, positions, instance, deadline)
+        if found.pair:
+            self._confirm(*found.pair)
+        return results.sensitivity_of(self._setting, found, any_row=row is None)
+
+    def explain_table(
+        self,
+        table: "Source",
+        n_jobs: int | None = None,
+        *,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+        exclude: Names = (),
+        dask: Any = None,
+        progress: bool = False,
+    ) -> "pd.DataFrame":
+        """One explanation for each row, as a DataFrame on the table's index.
+
+        Proofs are shared between rows, and `timeout` is for each row. `n_jobs` counts joblib's
+        workers; `dask` is a Dask client, or a scheduler's address, to run on instead.
+        """
+        from obx.workbench.batches import Run, explain_rows
+        from obx.workbench.outputs import as_frame
+        from obx.workbench.progress import tracked
+
+        run = Run(
+            self._setting, options_of(self._setting, 1, terms, exclude), timeout, n_jobs, dask
+        )
+        index = getattr(table, "index", None) if hasattr(table, "columns") else None
+        rows = tracked(explain_rows(run, table), None if index is None else len(index), progress)
+        return as_frame(self._setting, rows, index)
+
+    def _read(self, row: Row) -> tuple[Instance, int]:
+        instance = read_instance(self._setting.space, row)
+        return instance, self._setting.model.form.predict([instance])[0]
+
+    def _confirm(self, shown: Instance | None, row: Instance | None) -> None:
+        if shown is not None:
+            confirm(self._setting, [shown, *([row] if row else [])])
+
+
+@contextmanager
+def _stopping(timeout: float | None) -> Iterator[Deadline]:
+    deadline = Deadline(timeout)
+    with deadline.catching_ctrl_c():
+        yield deadline

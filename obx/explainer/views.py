@@ -1,0 +1,32 @@
+"""What every public result can do: print, show in a notebook, and become JSON."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+from obx.present.blocks import Block
+from obx.present.text import as_text
+
+
+class Presentable(ABC):
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain values, ready for `json.dumps`."""
+
+    @abstractmethod
+    def _story(self) -> Iterable[Block]: ...
+
+    def __repr__(self) -> str:
+        return as_text(self._story())
+
+    def _repr_html_(self) -> str:
+        from obx.present.html import as_html
+
+        return as_html(self._story())
+
+
+def known_truth(answer: bool | None, field: str) -> bool:
+    """An unknown answer must pass for neither yes nor no."""
+    if answer is None:
+        raise ValueError(f"the answer is unknown; test `{field} is None` first")
+    return answer

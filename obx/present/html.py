@@ -1,0 +1,24 @@
+"""Blocks as HTML. Templates escape everything, so users' text stays text."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from obx.present.blocks import Block
+
+
+@cache
+def templates() -> Environment:
+    return Environment(
+        loader=PackageLoader("obx.present"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def as_html(blocks: Iterable[Block]) -> str:
+    kinds = [(type(block).__name__, block) for block in blocks]
+    return templates().get_template("blocks.html").render(blocks=kinds)

@@ -1,0 +1,58 @@
+"""Blocks as plain text.
+
+>>> print(as_text([Heading("Prediction: good"), Items((Item("tenant", ("housing is rent",)),))]))
+Prediction: good
+<BLANKLINE>
+  - tenant
+      housing is rent
+"""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from obx.present.blocks import Block, Heading, Item, Items, Paragraph, Table
+
+_WIDTH = 100
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    return harmless("\n\n".join("\n".join(_lines(block)) for block in blocks))
+
+
+def harmless(text: str) -> str:
+    """Show control characters, which a terminal would obey."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _lines(block: Block) -> Iterator[str]:
+    match block:
+        case Heading(text) | Paragraph(text):
+            yield from _wrapped(text, "", "")
+        case Items(items, numbered):
+            for number, item in enumerate(items, start=1):
+                yield from _item(item, f"  {number}. " if numbered else "  - ")
+        case Table(header, rows, marked):
+            widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+            for index, row in enumerate((header, *rows), start=-1):
+                cells = "  ".join(map(str.ljust, row, widths)).replace("\n", " ")
+                yield f"  {'*' if index in marked else ' '} {cells}".rstrip()
+
+
+def _item(item: Item, bullet: str) -> Iterator[str]:
+    indent = " " * len(bullet)
+    yield from _wrapped(item.title, bullet, indent)
+    for detail in item.details:
+        yield from _wrapped(detail, indent + "  ", indent + "    ")
+
+
+def _wrapped(text: str, first: str, later: str) -> list[str]:
+    return textwrap.wrap(
+        text,
+        _WIDTH,
+        initial_indent=first,
+        subsequent_indent=later,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

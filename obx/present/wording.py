@@ -1,0 +1,87 @@
+"""Terms, conditions and values in an expert's words."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import islice
+
+from obx.explain.results import Conjunction
+from obx.explain.setting import Setting
+from obx.ontology.terms import Term
+from obx.present.blocks import Item
+from obx.prove.witnesses import roundings
+from obx.space.attributes import Attribute, Instance
+from obx.space.formulas import Within, holds, positions
+from obx.space.spelling import spell_condition, spell_value
+from obx.space.valuesets import MISSING, ValueSet
+
+# A bound with more characters than this is the trace of a float cast, and is shown rounded inward.
+_LONGEST_BOUND = 9
+_NEGLIGIBLE = Fraction(1, 10**9)
+
+
+def class_name(setting: Setting, predicted: int) -> str:
+    label = setting.model.classes[predicted]
+    return label if isinstance(label, str) else spell_value(label)
+
+
+def value_text(attribute: Attribute, key: int) -> str:
+    value = attribute.value(key)
+    return "missing" if value is None else value if isinstance(value, str) else spell_value(value)
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def conjunction_text(setting: Setting, conjunction: Conjunction, row: Instance | None) -> str:
+    labels = [f"“{setting.spec.ontology.label(term)}”" for term in conjunction.terms]
+    conditions = [f"[{condition_text(setting, c, row)}]" for c in conjunction.conditions]
+    return listed([*labels, *conditions]) or "nothing: the model gives every instance this class"
+
+
+def condition_text(setting: Setting, condition: Within, row: Instance | None) -> str:
+    """A condition whose long bounds are rounded inward, so that it is still proved."""
+    attribute, values = setting.space.attributes[condition.position], condition.values
+    present, domain = values.present, attribute.domain.present
+    if attribute.kind == "real" and len(present.edges) == 2:
+        kept = row[condition.position] if row else MISSING
+        first, last = present.first, present.last
+        if first > domain.first:
+            first = _inward(attribute, first, first - 1, min(last, kept))
+        if last < domain.last:
+            last = _inward(attribute, last, last + 1, first if kept == MISSING else kept)
+        values = (values - present) | ValueSet.between(first, last)
+    return spell_condition(attribute, values)
+
+
+def _inward(attribute: Attribute, bound: int, outside: int, limit: int) -> int:
+    if min(len(value_text(attribute, key)) for key in (bound, outside)) <= _LONGEST_BOUND:
+        return bound
+    number = attribute.number(bound)
+    for key in islice(roundings(attribute, number), 24):
+        is_close = abs(attribute.number(key) - number) <= max(abs(number) / 1000, _NEGLIGIBLE)
+        if is_close and min(bound, limit) <= key <= max(bound, limit):
+            return key
+    return bound
+
+
+def why_it_holds(setting: Setting, term: Term, row: Instance) -> Item:
+    """The row's values, the mapping line that they meet, and the axioms that lead on."""
+    ontology, attributes = setting.spec.ontology, setting.space.attributes
+    met = [source for source in setting.vocabulary.sources(term) if holds(source.formula, row)]
+    source = next((source for source in met if source.head == term), met[0])
+    details = list(ontology.why(source.head, term))
+    if source.mapping:
+        condition = source.mapping.condition
+        facts = [
+            f"{attributes[p].name} is {value_text(attributes[p], row[p])}"
+            for p in sorted(positions(condition.formula))
+        ]
+        line = f"line {condition.place.line}" if condition.place else "a mapping"
+        because = f"{listed(facts)}, and {line}" if facts else line
+        details.insert(0, f"{because} says: {condition.text} -> {ontology.spell(source.head)}")
+    return Item(ontology.label(term), tuple(details))

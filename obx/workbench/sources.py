@@ -1,0 +1,61 @@
+"""A table, from a DataFrame or a file, as a stream of instances."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from obx.errors import DataError, did_you_mean
+from obx.files import StrPath
+from obx.space.attributes import Instance
+from obx.space.rows import columns_of, read_instance
+from obx.space.space import Space
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class TableFile:
+    path: StrPath
+    encoding: str = "utf-8-sig"
+
+
+Source: TypeAlias = "pd.DataFrame | TableFile | StrPath"
+
+
+def read_instances(
+    space: Space, source: Source, id_column: str | None = None
+) -> Iterator[tuple[Any, Instance | DataError]]:
+    """Each row's id and instance, or what is wrong with the row. A bad table raises."""
+    for row in _rows(space, source, [id_column] if id_column else []):
+        if isinstance(row, DataError):
+            yield None, row
+            continue
+        identifier = row[id_column] if id_column else None
+        try:
+            yield identifier, read_instance(space, row)
+        except DataError as error:
+            yield identifier, error
+
+
+def _rows(
+    space: Space, source: Source, extra: list[str]
+) -> Iterator[Mapping[str, Any] | DataError]:
+    if isinstance(source, str | os.PathLike):
+        source = TableFile(source)
+    if isinstance(source, TableFile):
+        from obx.space.tables import read_rows
+
+        return read_rows(source.path, space.attributes, extra=extra, encoding=source.encoding)
+    if not hasattr(source, "columns"):
+        raise DataError(f"a table is a DataFrame or a file's path, not {type(source).__name__}")
+    headers = list(map(str, source.columns))
+    for name in set(extra) - set(headers):
+        raise DataError(f"the table has no column {name}{did_you_mean(name, headers)}")
+    columns = {
+        **{name: headers.index(name) for name in extra},
+        **columns_of(space, headers, "table"),
+    }
+    cells = source.iloc[:, list(columns.values())].itertuples(index=False, name=None)
+    return (dict(zip(columns, row, strict=True)) for row in cells)

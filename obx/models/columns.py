@@ -16,6 +16,7 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -203,16 +204,23 @@ class Column:
 
     def _last_keys(self, bounds: Doubles) -> list[int]:
         """For each bound, the last key, in the domain or not, at which the ramp is within it."""
-        within = np.full(len(bounds), -_LAST_RANK - 1)
-        beyond = np.full(len(bounds), _LAST_RANK + 1)
-        while (unsettled := within + 1 < beyond).any():
-            middle = (within >> 1) + (beyond >> 1) + (within & beyond & 1)
-            numbers = np.copysign(np.abs(middle).view(np.float64), middle)
-            fits = _apply(self.operations, numbers) <= bounds
-            within = np.where(unsettled & fits, middle, within)
-            beyond = np.where(unsettled & ~fits, middle, beyond)
-        ranks = within.tolist()
+        ranks = _last_ranks(self.operations, bounds.tobytes())
         return [_last_integer(rank) for rank in ranks] if self._is_integer else ranks
+
+
+# Many columns ask the same thing, such as where float32 ends.
+@lru_cache(maxsize=16)
+def _last_ranks(operations: tuple[Operation, ...], packed_bounds: bytes) -> list[int]:
+    bounds = np.frombuffer(packed_bounds)
+    within = np.full(len(bounds), -_LAST_RANK - 1)
+    beyond = np.full(len(bounds), _LAST_RANK + 1)
+    while (unsettled := within + 1 < beyond).any():
+        middle = (within >> 1) + (beyond >> 1) + (within & beyond & 1)
+        numbers = np.copysign(np.abs(middle).view(np.float64), middle)
+        fits = _apply(operations, numbers) <= bounds
+        within = np.where(unsettled & fits, middle, within)
+        beyond = np.where(unsettled & ~fits, middle, beyond)
+    return within.tolist()
 
 
 def _last_integer(rank: int) -> int:

@@ -38,7 +38,7 @@ def ordinal(step: Any, table: Table) -> Table:
     return Table(tuple(columns), False, np.dtype(step.dtype))
 
 
-def category_codes(column: Column, categories: Sequence[Any], refuser: str | None) -> Column:
+def category_codes(column: Column, categories: Any, refuser: str | None) -> Column:
     """A pandas-categorical column as its codes. Unseen values are NaN, unless there's a refuser."""
     column.inlet.categories = categories
     column = _looked_up(column, categories)

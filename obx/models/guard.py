@@ -34,13 +34,18 @@ def probes(form: Ensemble | Linear, seed: int = 0) -> list[Instance]:
 
 def check_predictions(model: Model, form: Ensemble | Linear, instances: Sequence[Instance]) -> None:
     copied, replayed = form.predict(instances), model.replay(instances)
-    for instance, ours, theirs in zip(instances, copied, replayed, strict=True):
-        if ours != theirs and not (isinstance(form, Linear) and may_get(form, instance, theirs)):
-            raise mismatch(
-                form.space,
-                instance,
-                f"the model predicts {model.classes[theirs]} and the copy {model.classes[ours]}",
-            )
+    differing = [
+        (instance, ours, theirs)
+        for instance, ours, theirs in zip(instances, copied, replayed, strict=True)
+        if ours != theirs and not (isinstance(form, Linear) and may_get(form, instance, theirs))
+    ]
+    if differing:
+        instance, ours, theirs = min(differing, key=lambda d: len(spell_instance(form.space, d[0])))
+        raise mismatch(
+            form.space,
+            instance,
+            f"the model predicts {model.classes[theirs]} and the copy {model.classes[ours]}",
+        )
 
 
 def mismatch(space: Space, instance: Instance, difference: str) -> UnsupportedModelError:

@@ -1,12 +1,14 @@
 """What each library's importer says about a classifier."""
 
+import importlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from obx.errors import UnsupportedModelError
+from obx.errors import MissingExtraError, UnsupportedModelError
 from obx.models.columns import Table
 from obx.models.forms import Ensemble, Linear
 from obx.models.thresholds import Threshold
@@ -29,6 +31,34 @@ class Learner:
     copy: Callable[[Space, Table, Threshold | None], Ensemble | Linear]
     underscores_names: bool = False
     encode: Callable[[Table], Table] = Table.unchanged
+
+
+@dataclass(frozen=True, eq=False)
+class BareBooster(ABC):
+    """A booster as a classifier whose classes are 0, 1, …, decided as its library's would."""
+
+    booster: Any
+
+    @abstractmethod
+    def output(self, rows: Any) -> Any:
+        """The probability of class 1, or of each of several classes."""
+
+    def predict_proba(self, rows: Any) -> Any:
+        output = self.output(rows)
+        return np.column_stack([1 - output, output]) if output.ndim == 1 else output
+
+    def predict(self, rows: Any) -> Any:
+        output = self.output(rows)
+        return (output > 0.5).astype(np.int64) if output.ndim == 1 else output.argmax(axis=1)
+
+
+def library(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"this model needs {name}; install it with: pip install {name}"
+        ) from error
 
 
 def own_classes(classifier: Any) -> tuple[Category, ...]:

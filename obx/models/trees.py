@@ -1,7 +1,10 @@
 """Trees as the libraries store them, and their translation to tests on attributes."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -76,24 +79,27 @@ class Forest:
     def is_leaf(self) -> NDArray[np.bool_]:
         return self.nodes.left == LEAF
 
-    def ensemble(self, space: Space, columns: Sequence[Column], scoring: Scoring) -> Ensemble:
+    def ensemble(
+        self, space: Space, columns: Sequence[Column], scoring: Scoring, least_code: float = 0.0
+    ) -> Ensemble:
+        """A number from `least_code` up is truncated to a category's code; a lower one has none."""
         nodes = self.nodes
         numbers: dict[tuple[int, ValueSet], int] = {}
         test = np.full(len(nodes.left), LEAF, dtype=np.int64)
-        for index, at in _grouped(np.flatnonzero(~self.is_leaf), nodes.column):
-            column = columns[index].saturated()
-            questions = list(
-                zip(
-                    nodes.threshold[at].tolist(),
-                    nodes.nan_left[at].tolist(),
-                    nodes.codes[at],
-                    strict=True,
-                )
-            )
+        groups = 2 * nodes.column.astype(np.int64) + is_coded(nodes.codes)
+        for group, at in _grouped(np.flatnonzero(~self.is_leaf), groups):
+            column = columns[group // 2].saturated()
+            if group % 2:
+                questions = list(zip(nodes.codes[at], nodes.nan_left[at].tolist(), strict=True))
+                going_left = partial(_in_set, least_code=least_code)
+            else:
+                thresholds = nodes.threshold[at].tolist()
+                questions = list(zip(thresholds, nodes.nan_left[at].tolist(), strict=True))
+                going_left = partial(_at_most)
             distinct = list(dict.fromkeys(questions))
             answers = {
                 question: numbers.setdefault((column.inlet.position, keys), len(numbers))
-                for question, keys in zip(distinct, _going_left(column, distinct), strict=True)
+                for question, keys in zip(distinct, going_left(column, distinct), strict=True)
             }
             test[at] = [answers[question] for question in questions]
         return Ensemble(
@@ -112,6 +118,10 @@ class Forest:
 
 def no_codes(count: int) -> NDArray[Any]:
     return np.full(count, None, dtype=object)
+
+
+def is_coded(codes: Any) -> NDArray[np.bool_]:
+    return codes != np.array(None)
 
 
 def bits_of(words: Any) -> frozenset[int]:
@@ -162,19 +172,27 @@ def _grouped(indices: Indices, keys: Indices) -> Iterator[tuple[int, Indices]]:
     return zip(distinct.tolist(), np.split(indices, starts)[1:], strict=True)
 
 
-def _going_left(
-    column: Column, questions: Sequence[tuple[float, bool, frozenset[int] | None]]
-) -> Iterator[ValueSet]:
-    ramps = column.at_most(np.array([threshold for threshold, _, _ in questions]))
-    for ramp, (threshold, nan_left, codes) in zip(ramps, questions, strict=True):
+def _at_most(column: Column, questions: Sequence[tuple[float, bool]]) -> Iterator[ValueSet]:
+    ramps = column.at_most(np.array([threshold for threshold, _ in questions]))
+    for ramp, (threshold, nan_left) in zip(ramps, questions, strict=True):
         spans = [
             span
             for keys, value in column.levels
-            if (nan_left if is_nan(value) else _passes(value, threshold, codes))
+            if value <= threshold or (nan_left and is_nan(value))
             for span in keys.spans()
         ]
         yield ValueSet.covering([*spans, *ramp.spans()]) if spans else ramp
 
 
-def _passes(value: float, threshold: float, codes: frozenset[int] | None) -> bool:
-    return value <= threshold if codes is None else value in codes
+def _in_set(
+    column: Column, questions: Sequence[tuple[frozenset[int], bool]], least_code: float
+) -> Iterator[ValueSet]:
+    named = sorted(frozenset().union(*(codes for codes, _ in questions)))
+    truncated = [(code or least_code, math.nextafter(code + 1, 0)) for code in named]
+    spans: dict[int | None, list[tuple[int, int]]] = defaultdict(list)
+    for keys, value in column.flattened(truncated, named).levels:
+        if is_nan(value) or least_code <= value < math.inf:
+            spans[None if is_nan(value) else int(value)] += keys.spans()
+    for codes, nan_left in questions:
+        going = [*codes, None] if nan_left else codes
+        yield ValueSet.covering(span for code in going for span in spans[code])

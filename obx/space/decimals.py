@@ -28,7 +28,7 @@ def decimal_mark(text: str) -> str | None:
 
 
 def with_point(text: str) -> str:
-    """A number with a decimal point and no groups, a single mark being decimal. Other text stays."""
+    """A number with a decimal point and no groups; a lone mark is decimal. Other text stays."""
     if _DECIMAL.fullmatch(text):
         return text.replace(",", ".")
     if grouped := _GROUPED.fullmatch(text):

@@ -1,0 +1,218 @@
+"""LightGBM's classifiers, boosters and text files."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from obx.errors import ModelError, UnsupportedModelError
+from obx.models.columns import Column, Table
+from obx.models.encoders import category_codes
+from obx.models.forms import LEAF, Ensemble
+from obx.models.learner import BareBooster, Learner, counted, library, own_classes
+from obx.models.scoring import Boost, boosted
+from obx.models.thresholds import Threshold
+from obx.models.trees import Forest, Nodes, bits_of, damaged, no_codes
+from obx.space.space import Space
+
+# LightGBM takes a number no larger than this for zero.
+_ZERO = float(np.float32(1e-35))
+
+# The bits of a node's `decision_type`, and the kinds of missing value above them.
+_CATEGORICAL, _DEFAULT_LEFT = 1, 2
+_NOTHING_MISSING, _ZERO_MISSING = 0, 1
+
+
+class LightGBMBooster(BareBooster):
+    def output(self, rows: Any) -> Any:
+        return self.booster.predict(rows)
+
+
+def read_lightgbm(path: Path) -> LightGBMBooster:
+    text = path.read_text(encoding="utf-8-sig")
+    # LightGBM trusts a file's indices, so they are checked before it sees them.
+    _Document.parse(text).forest()
+    # With the trees' sizes it parses in threads, where an error aborts the process.
+    unsized = re.sub(r"(?m)^tree_sizes=.*\n", "", text)
+    return LightGBMBooster(library("lightgbm").Booster(model_str=unsized))
+
+
+def lightgbm_model(model: Any) -> Learner:
+    is_bare = isinstance(model, LightGBMBooster)
+    booster = model.booster if is_bare else model.booster_
+    if not is_bare and model.get_params().get("pred_early_stop"):
+        raise UnsupportedModelError("LightGBM's pred_early_stop is not supported")
+    # Like predict(), this stops at the best iteration.
+    document = _Document.parse(booster.model_to_string())
+    names = tuple(document.header["feature_names"].split(" "))
+    is_unnamed = names == tuple(f"Column_{index}" for index in range(len(names)))
+    return Learner(
+        counted("a LightGBM ensemble", len(document.trees)),
+        tuple(range(max(2, document.groups))) if is_bare else own_classes(model),
+        document.width,
+        None if is_unnamed else names,
+        partial(_copy, document),
+        underscores_names=True,
+        encode=document.encode,
+    )
+
+
+@dataclass(frozen=True)
+class _Document:
+    """The `key=value` blocks of a model's text, and its pandas categories."""
+
+    header: dict[str, str]
+    trees: list[dict[str, str]]
+    categories: list[list[Any]]
+
+    @staticmethod
+    def parse(text: str) -> "_Document":
+        body, end, rest = text.partition("\nend of trees")
+        if not end:
+            raise damaged("its text stops before the end of the trees")
+        header, *trees = (
+            dict(line.partition("=")[::2] for line in block.split("\n"))
+            for block in body.split("\nTree=")
+        )
+        objective = header.get("objective", "custom").split()[0]
+        if objective not in ("binary", "cross_entropy", "multiclass"):
+            raise UnsupportedModelError(
+                f"LightGBM's objective {objective} is not a supported classification objective"
+            )
+        if any(tree.get("is_linear", "0") != "0" for tree in trees):
+            raise UnsupportedModelError("LightGBM's linear_tree is not supported")
+        listed = re.search(r"(?m)^pandas_categorical:(.*)", rest)
+        return _Document(header, trees, (listed and json.loads(listed[1])) or [])
+
+    @property
+    def width(self) -> int:
+        return int(self.header["max_feature_idx"]) + 1
+
+    @property
+    def groups(self) -> int:
+        return int(self.header["num_class"])
+
+    @property
+    def options(self) -> dict[str, str]:
+        return dict(word.partition(":")[::2] for word in self.header["objective"].split())
+
+    def forest(self) -> Forest:
+        counts = {self.header["num_tree_per_iteration"], self.options.get("num_class", "1")}
+        if counts != {str(self.groups)} or self.groups < 1 or len(self.trees) % self.groups:
+            raise damaged("its trees do not match its classes")
+        return Forest.of(list(map(_nodes, self.trees)), 2 * self.width, self.groups)
+
+    def encode(self, table: Table) -> Table:
+        columns = list(table.columns)
+        if any(column.inlet.attribute is None for column in columns):
+            return table
+        for index, categories in zip(self._coded_columns(columns), self.categories, strict=True):
+            columns[index] = category_codes(columns[index], categories, None)
+        return replace(table, columns=tuple(columns))
+
+    def _coded_columns(self, columns: Sequence[Column]) -> list[int]:
+        """LightGBM keeps the pandas categories in order, but not whose they are."""
+        infos = self.header["feature_infos"].split(" ")
+
+        def fits(index: int, categories: Sequence[Any]) -> bool:
+            is_text = any(isinstance(value, str) for _, value in columns[index].levels)
+            seen = [float(x) for x in infos[index].strip("[]").split(":") if x != "none"]
+            return is_text == any(isinstance(c, str) for c in categories) and all(
+                code.is_integer() and -1 <= code < len(categories) for code in seen
+            )
+
+        # An ordered category is split like a number, and then its info is a range in brackets.
+        unordered = [index for index, info in enumerate(infos) if not info.startswith("[")]
+        for indices in (unordered, list(range(len(infos)))):
+            earliest = _matched(indices, self.categories, fits)
+            latest = _matched(indices[::-1], self.categories[::-1], fits)[::-1]
+            if earliest == latest and len(earliest) == len(self.categories):
+                return earliest
+        listed = "; ".join(", ".join(map(repr, values[:5])) for values in self.categories[:8])
+        raise ModelError(
+            "cannot tell which attributes were LightGBM's pandas categories; declare them with the "
+            f"values that it was trained on, or put an encoder before it. It has: {listed}"
+        )
+
+
+def _matched(
+    indices: Iterable[int], wanted: Sequence[Any], fits: Callable[[int, Any], bool]
+) -> list[int]:
+    found: list[int] = []
+    for index in indices:
+        if len(found) < len(wanted) and fits(index, wanted[len(found)]):
+            found.append(index)
+    return found
+
+
+def _nodes(tree: dict[str, str]) -> Nodes:
+    """Splits, then leaves. Column 2j is column j as it is, and 2j + 1 has its zero as missing."""
+
+    def numbers(key: str, dtype: Any = np.int64) -> Any:
+        return np.array(tree.get(key, "").split(), dtype=dtype)
+
+    values, thresholds = numbers("leaf_value", float), numbers("threshold", float)
+    kinds, splits = numbers("decision_type"), len(values) - 1
+    children = [numbers("left_child"), numbers("right_child")]
+    if int(tree["num_leaves"]) != len(values) or len(kinds) != splits:
+        raise damaged("a tree's size does not match its contents")
+    if any((side >= splits).any() for side in children):
+        raise damaged("a node's child lies outside its tree")
+    is_coded, missing = kinds & _CATEGORICAL > 0, kinds >> 2 & 3
+    # Where training saw nothing missing, NaN counts as zero.
+    nan_left = np.where(missing == _NOTHING_MISSING, thresholds >= 0, kinds & _DEFAULT_LEFT > 0)
+    codes = no_codes(splits + len(values))
+    bounds, words = numbers("cat_boundaries"), numbers("cat_threshold")
+    for node in np.flatnonzero(is_coded):
+        at = int(thresholds[node])
+        is_listed = 0 <= at < len(bounds) - 1 == int(tree["num_cat"])
+        if not is_listed or not 0 <= bounds[at] <= bounds[at + 1] <= len(words):
+            raise damaged("a node names categories that the model does not have")
+        codes[node] = bits_of(words[bounds[at] : bounds[at + 1]])
+
+    def padded(array: Any, fill: Any = 0) -> Any:
+        return np.concatenate([array, np.full(len(values), fill, dtype=array.dtype)])
+
+    left, right = (padded(np.where(side < 0, splits + ~side, side), LEAF) for side in children)
+    return Nodes(
+        left,
+        right,
+        padded(2 * numbers("split_feature") + ((missing == _ZERO_MISSING) & ~is_coded)),
+        padded(thresholds),
+        padded(nan_left & ~is_coded),
+        codes,
+        np.concatenate([np.zeros(splits), values]),
+    )
+
+
+def _copy(document: _Document, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
+    forest, groups = document.forest(), document.groups
+    if threshold and groups > 1:
+        raise UnsupportedModelError("a threshold is not supported with the objective multiclass")
+    rounds = len(document.trees) // groups
+    boost = Boost(
+        forest.nodes.value,
+        np.tile(np.arange(groups), rounds),
+        np.zeros(groups),
+        "probability",
+        threshold,
+        steepness=float(document.options.get("sigmoid", 1)),
+        divisor=rounds if "average_output" in document.header else 1,
+    )
+    columns = []
+    for column in table.columns:
+        plain = column.numeric() if table.sparse else _with_zero_as(column, 0.0)
+        columns += [plain, _with_zero_as(column, math.nan)]
+    scoring = boosted(boost, forest.roots, forest.is_leaf)
+    return forest.ensemble(space, columns, scoring, least_code=math.nextafter(-1.0, 0.0))
+
+
+def _with_zero_as(column: Column, value: float) -> Column:
+    column = column.numeric().mapped(lambda v: value if abs(v) <= _ZERO else v)
+    return column.flattened([(-_ZERO, _ZERO)], [value])

@@ -216,10 +216,32 @@ def opt_foil(random, names):
     return Formula(f"min[{body.text}, {order}]", holds, frozenset(free))
 
 
+def around_min(random, names):
+    """A min beside another formula, or under a quantifier."""
+    best = opt_foil(random, names)
+    other = first_order(random, random.choice([["u"], names]), 2, model=True, depth=1)
+    if random.random() < 0.3:
+        return quantified(random.choice(["exists", "forall"]), "u", joined("->", other, best))
+    return joined(random.choice(["and", "and", "or", "↔"]), other, best)
+
+
+def spelled_out_min(random, names):
+    """What the planner may take for a min, whether or not the comparison is an order."""
+    state = random.getstate()
+    body = quantified_layer(random, names, 1)
+    random.setstate(state)
+    copy = quantified_layer(random, ["u", "r"], 1)
+    text = random.choice(["{} < {}", "{} ⊃ {}", "{} ≺ {}", "{} ⊆ {}", "Pr({}, {})"])
+    order = Formula(text.format("r", "x"), lambda w, v: ATOMIC[text](v["r"], v["x"]), {"r", "x"})
+    return joined("and", body, negated(quantified("exists", "r", joined("and", order, copy))))
+
+
 LAYERS = {
     "atomic": lambda random, names: first_order(random, names, 2, model=False),
     "quantified": quantified_layer,
     "ExplAIner": explainer,
     "Opt-FOIL": opt_foil,
+    "around min": around_min,
+    "spelled-out min": spelled_out_min,
     "FOIL": lambda random, names: first_order(random, names, 3, model=True),
 }

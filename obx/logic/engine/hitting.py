@@ -1,8 +1,8 @@
 """Small hitting sets of a growing family of bit sets, by branch and bound.
 
->>> sets = HittingSets([0b011, 0b110, 0b101])
->>> sets.within(1, Deadline(None)), sets.within(2, Deadline(None))
-(None, 3)
+>>> sets = HittingSets([0b011, 0b110, 0b101], budget=100)
+>>> list(sets.within(1, Deadline(None))), next(sets.within(2, Deadline(None)))
+([], 3)
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,35 +10,50 @@ from collections.abc import Iterable, Iterator
 from obx.deadline import Deadline
 
 
+class OverBudget(Exception):  # noqa: N818 - an outcome, not an error
+    """The family needs a method that learns from its failures."""
+
+
 class HittingSets:
-    def __init__(self, sets: Iterable[int]) -> None:
-        self._sets: list[int] = []
-        self.extend(sets)
+    """`budget` is the number of branches that all searches together may visit."""
 
-    def extend(self, sets: Iterable[int]) -> None:
-        self._sets = without_supersets([*self._sets, *sets])
+    def __init__(self, sets: Iterable[int], budget: int) -> None:
+        self.sets = without_supersets(sets)
+        self._budget = budget
 
-    def within(self, size: int, deadline: Deadline) -> int | None:
-        """At most `size` members that together hit every set."""
-        stack = [(self._sets, 0, size)]
+    def within(self, size: int, deadline: Deadline) -> Iterator[int]:
+        """Hitting sets of at most `size` members, if there are any.
+
+        The caller may append to `sets` between one and the next, to reject it; the search then
+        goes on from where it is, since what hit too few sets before still does.
+        """
+        # Each branch has the sets that it must still hit, among the first `seen`.
+        stack: list[tuple[list[int], int, int, int]] = [([], 0, 0, -1)]
         while stack:
             deadline.check()
-            sets, chosen, left = stack.pop()
+            self._budget -= 1
+            if self._budget < 0:
+                raise OverBudget
+            sets, seen, chosen, allowed = stack.pop()
+            sets = [s & allowed for s in (*sets, *self.sets[seen:]) if not s & chosen]
+            seen = len(self.sets)
             if not sets:
-                return chosen
-            if _needs_more(sets, left):
+                yield chosen
+                if len(self.sets) > seen:
+                    stack.append((sets, seen, chosen, allowed))
+                continue
+            sets.sort(key=int.bit_count)
+            if _needs_more(sets, size - chosen.bit_count()):
                 continue
             branches = []
-            allowed = -1
-            for member in bits(sets[0]):
-                rest = sorted([s & allowed for s in sets if not s & member], key=int.bit_count)
-                branches.append((rest, chosen | member, left - 1))
+            for member in sorted(bits(sets[0]), key=lambda m: -sum(s & m for s in sets) // m):
+                branches.append((sets, seen, chosen | member, allowed))
                 allowed &= ~member
             stack += reversed(branches)
-        return None
 
 
 def _needs_more(sets: list[int], size: int) -> bool:
+    """Sets that share no member need one each."""
     covered = 0
     for members in sets:
         if not members & covered:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from obx.deadline import Undecided
 from obx.errors import Problem, QueryError
 from obx.logic.engine.evaluation import Evaluator
+from obx.logic.engine.hitting import bits
 from obx.logic.engine.optimising import grant_maximal, grant_most
 from obx.logic.engine.orders import ByCount, ByInclusion
 from obx.logic.engine.patterns import Scope, Unknown
@@ -33,18 +34,27 @@ class Progress:
 
 @dataclass
 class Task:
-    """Find the values of `name` that meet `formula`, other than those `found` by another method."""
+    """Find the values of `name` that meet `formula`.
+
+    An earlier method may have `found` some, and learnt `conflicts`: bit sets of features, of which
+    every answer defines one.
+    """
 
     evaluator: Evaluator
     name: str
     formula: Formula
     bindings: Bindings
     found: list[Partial] = field(default_factory=list)
+    conflicts: list[int] = field(default_factory=list)
     progress: Progress = field(default_factory=Progress)
 
     def start(self) -> tuple[Search, Unknown]:
         search = Search(self.evaluator)
-        return search, search.require(self.name, self.formula, self.bindings)
+        unknown = search.require(self.name, self.formula, self.bindings)
+        for conflict in self.conflicts:
+            slots = (unknown.slots[bit.bit_length() - 1] for bit in bits(conflict))
+            search.sat.add([-slot.get(None, FALSE) for slot in slots])
+        return search, unknown
 
     def counted(self, order: ByInclusion) -> Sequence[int]:
         """The features that the order compares."""
@@ -86,7 +96,7 @@ def by_count(task: Task, order: ByCount) -> Iterator[Partial]:
     showing = search.showing(order.pattern, {**task.bindings, task.name: unknown})
     wishes = showing if order.larger else [-literal for literal in showing]
     search.sat.prefer(wishes)
-    if not task.found:
+    if task.progress.best is None:
         if not search.solve():
             return
         task.progress.best = search.value(unknown)

@@ -9,7 +9,7 @@ from obx.logic.engine.evaluation import Evaluator
 from obx.logic.engine.methods import Progress, Task
 from obx.logic.engine.orders import ByCount, ByInclusion, as_minimal, recognised
 from obx.logic.engine.patterns import shown
-from obx.logic.engine.sufficiency import sufficiency_of
+from obx.logic.engine.sufficiency import Sufficiency, sufficiency_of
 from obx.logic.formulas import Formula, Minimal, all_of, conjuncts, defined, has_universal
 from obx.logic.language.queries import Query
 from obx.logic.structure import Bindings, Partial
@@ -66,8 +66,11 @@ def _plan_comparison(
         return sum(shown(order.pattern, {**bindings, goal.name: partial}))
 
     def decide() -> bool:
-        met = evaluator.holds(all_of([condition, goal.body]), {**bindings, goal.name: subject})
-        return met and count(next(plan.answers)) == count(subject)
+        return (
+            evaluator.holds(condition, bindings)
+            and evaluator.holds(goal.body, {**bindings, goal.name: subject})
+            and count(next(plan.answers)) == count(subject)
+        )
 
     return (plan.steps[0], f"compare that optimum with {goal.subject}"), decide
 
@@ -78,7 +81,6 @@ def _plan_minimal(
     body = evaluator.reduced(goal.body, bindings)
     task = Task(evaluator, goal.name, body, bindings, progress=progress)
     order = recognised(goal)
-    first: Callable[[], Partial | None] | None = None
     if order is None:
         methods.refuse_non_order(evaluator, goal, bindings)
         step = "improve a solution by SAT until nothing comes before it in the order"
@@ -87,27 +89,26 @@ def _plan_minimal(
         step = f"{'add' if order.larger else 'drop'} features under SAT assumptions"
         answers = methods.by_inclusion(task, order)
         if not order.larger and (shape := sufficiency_of(task, task.counted(order))):
-            opening, first = "drop each feature that the class does not need", shape.minimal
+            steps = "drop each feature that the class does not need", f"for more answers, {step}"
+            return Plan(steps, _first_then(shape, shape.minimal, answers))
     else:
         step = f"find the {'greatest' if order.larger else 'least'} count by core-guided MaxSAT"
         answers = methods.by_count(task, order)
         by_size = order == ByCount((defined(goal.name),), larger=False)
         if by_size and (shape := sufficiency_of(task, range(evaluator.structure.dimension))):
-            opening, first = (
-                "find a minimum hitting set of the ways to another class",
-                shape.minimum,
-            )
-    if first is None:
-        return Plan((step, *_refining(body)), answers)
-    return Plan((opening, f"for further answers, {step}"), _first_then(first, task, answers))
+            first = "find a minimum hitting set of the ways to another class"
+            steps = first, f"for more answers, or if that proves hard, {step}"
+            return Plan(steps, _first_then(shape, shape.minimum, answers))
+    return Plan((step, *_refining(body)), answers)
 
 
 def _first_then(
-    first: Callable[[], Partial | None], task: Task, further: Iterator[Partial]
+    shape: Sufficiency, first: Callable[[], Partial | None], further: Iterator[Partial]
 ) -> Iterator[Partial]:
-    if (answer := first()) is not None:
-        task.found.append(answer)
-        yield answer
+    if shape.possible():
+        if (answer := first()) is not None:
+            shape.task.found.append(answer)
+            yield answer
         yield from further
 
 

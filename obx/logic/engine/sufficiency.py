@@ -3,12 +3,15 @@
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
-from obx.logic.engine.hitting import HittingSets
+from obx.logic.engine.hitting import HittingSets, OverBudget
 from obx.logic.engine.learning import grown
 from obx.logic.engine.methods import Task
 from obx.logic.engine.patterns import ceiling_of, narrowed
 from obx.logic.formulas import AtMost, Reach, conjuncts
 from obx.logic.structure import Fact, Partial, facts_of, meets
+
+# Branches of the hitting-set search before MaxSAT takes over, which is slower with a prover.
+_BUDGET, _BUDGET_WITH_A_PROVER = 2_000, 100_000
 
 
 @dataclass(frozen=True)
@@ -21,34 +24,40 @@ class Sufficiency:
     candidates: list[Fact]
     positive: bool
 
-    def minimal(self) -> Partial | None:
-        evaluator = self.task.evaluator
-        if evaluator.reaches(self.ceiling, self.positive):
-            return None
-        structure, deadline = evaluator.structure, evaluator.deadline
-        kept = structure.irredundant(self.fixed, self.candidates, self.positive, deadline)
-        return self._with(kept)
+    def possible(self) -> bool:
+        return not self.task.evaluator.reaches(self.ceiling, self.positive)
+
+    def minimal(self) -> Partial:
+        structure, deadline = self.task.evaluator.structure, self.task.evaluator.deadline
+        return self._with(
+            structure.irredundant(self.fixed, self.candidates, self.positive, deadline)
+        )
 
     def minimum(self) -> Partial | None:
-        """A least set of features that hits every conflict, of which more are found as needed."""
+        """A least set of features that hits every conflict, of which more are found as needed.
+
+        None if the conflicts are too tangled; the task then has them, for a SAT solver to go on.
+        """
         evaluator, progress = self.task.evaluator, self.task.progress
-        structure = evaluator.structure
-        if evaluator.reaches(self.ceiling, self.positive):
-            return None
         progress.best = self.ceiling
         progress.bound(len(self.fixed))
-        progress.best = best = self.minimal() or self.ceiling
-        conflicts = structure.conflicts(self.ceiling, self.positive)
+        progress.best = best = self.minimal()
+        listed = evaluator.structure.conflicts(self.ceiling, self.positive)
         given = sum(1 << feature for feature, _, _ in self.fixed)
-        sets = HittingSets(conflict for conflict in conflicts or () if not conflict & given)
-        for size in range(len(facts_of(best)) - len(self.fixed)):
-            progress.bound(len(self.fixed) + size)
-            while (hitting := sets.within(size, evaluator.deadline)) is not None:
-                kept = [fact for fact in self.candidates if hitting >> fact[0] & 1]
-                more = [] if conflicts is not None else list(self._conflicts_missed_by(kept))
-                if not more:
-                    return self._with(kept)
-                sets.extend(more)
+        budget = _BUDGET_WITH_A_PROVER if listed is None else _BUDGET
+        conflicts = HittingSets((c for c in listed or () if not c & given), budget)
+        self.task.conflicts = conflicts.sets
+        try:
+            for size in range(len(facts_of(best)) - len(self.fixed)):
+                progress.bound(len(self.fixed) + size)
+                for hitting in conflicts.within(size, evaluator.deadline):
+                    kept = [fact for fact in self.candidates if hitting >> fact[0] & 1]
+                    more = list(self._conflicts_missed_by(kept)) if listed is None else []
+                    if not more:
+                        return self._with(kept)
+                    conflicts.sets += more
+        except OverBudget:
+            return None
         progress.bound(len(facts_of(best)))
         return best
 

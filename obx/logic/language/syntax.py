@@ -29,12 +29,12 @@ def parse_entries(text: str, source: str) -> dict[str, str]:
 def entries_of(node: Node, source: str) -> tuple[tuple[str, str], ...]:
     entries: dict[str, str] = {}
     for entry in subtrees(node):
-        name, sign, value = tokens(entry)
+        name, sign, *value = tokens(entry)
         if sign != "=":
-            raise QueryError(Problem(f"write {name} = {value} here", place_of(sign, source)))
+            raise QueryError(Problem(f"write = after {name}", place_of(sign, source)))
         if _unquoted(name) in entries:
             raise QueryError(Problem(f"{name} is given twice", place_of(name, source)))
-        entries[_unquoted(name)] = _unquoted(value)
+        entries[_unquoted(name)] = "".join(map(_unquoted, value))
     return tuple(entries.items())
 
 

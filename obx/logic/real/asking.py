@@ -22,7 +22,7 @@ def ask_real(
     query: Query,
     given: Mapping[str, Any],
     over: str,
-    positive: object,
+    positive: int | None,
     timeout: float | None,
 ) -> Answers | Truth:
     structure: ProvedStructure

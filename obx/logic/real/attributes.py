@@ -83,7 +83,7 @@ class AttributeStructure(ProvedStructure):
 
     def caveats(self, deadline: Deadline) -> list[Caveat]:
         return [
-            Caveat("assume", f"only instances with {assumption.text} are considered")
+            Caveat("assume", f"only instances that meet “{assumption.text}” are considered")
             for assumption in self._space.assumptions
         ]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from obx.deadline import Deadline
-from obx.errors import QueryError, did_you_mean
+from obx.errors import QueryError
 from obx.logic.structure import Fact, Partial, Structure
 from obx.prove.prover import Prover
 from obx.space.attributes import Instance
@@ -40,14 +40,12 @@ class ProvedStructure(Structure):
     def _near(self, partial: Partial | None) -> Instance | None:
         return next(iter(self._rows.values()), None)
 
-    def choose_positive(self, label: object) -> None:
+    def choose_positive(self, index: int | None) -> None:
         """Pos is this class; by default the second of two, or else that of the rows given."""
         model = self._prover.model
-        if label is not None:
-            index = _class_named(label, model.classes)
-        elif len(model.classes) == 2:
+        if index is None and len(model.classes) == 2:
             index = 1
-        else:
+        elif index is None:
             predicted = set(model.form.predict(list(self._rows.values()))) if self._rows else set()
             if len(predicted) != 1:
                 reason = "the rows have different ones" if predicted else "no whole row is given"
@@ -115,14 +113,3 @@ class ProvedStructure(Structure):
                 condition = self._condition(fact[0], fact[1])
                 conditions[fact] = condition if fact[2] else negation(condition)
         return [conditions[fact] for fact in facts]
-
-
-def _class_named(label: object, classes: Sequence[Any]) -> int:
-    """A class by its own label, or by that label as text."""
-    texts = [spell_value(c) if isinstance(c, bool) else str(c) for c in classes]
-    if isinstance(label, str) and label not in classes and label in texts:
-        return texts.index(label)
-    if label not in classes:
-        hint = did_you_mean(str(label), texts)
-        raise QueryError(f"{label} is not one of the model's classes ({', '.join(texts)}){hint}")
-    return classes.index(label)

@@ -1,0 +1,111 @@
+"""The queries that the source of the language works through, against brute force."""
+
+from itertools import product
+from random import Random
+
+import pytest
+
+from obx.errors import QueryError
+from obx.logic.asking import ask
+from tests.logic.models import load, random_table
+from tests.logic.naive import World, spelled, subsumed
+
+# x1 ∧ (x2 ∨ (x3 ↔ x4))
+FIGURE = "0000000010011111"
+RHO_2 = """
+ρ2[v, w](x, y) := ∃x' ∃y' (Strip[v, w](x, x') ∧ Strip[v, w](y, y') ∧ x' ⊂ y')
+min[wAXp[u](x), ρ2[v, w](y, z)]
+"""
+SIGMA_2 = "MaxRel(x, y) ∧ ¬∃w (MaxRel(w, z) ∧ x ⊆ w ∧ AllNeg(w))"
+
+
+@pytest.fixture
+def figure(tmp_path):
+    return load("c2d", FIGURE, tmp_path)
+
+
+@pytest.fixture
+def worlds(tmp_path):
+    random = Random(0)
+    tables = [random_table(random, 4) for _ in range(12)]
+    forms = ["tree", "cnf", "c2d"] * 4
+    return [
+        (load(form, table, tmp_path), world, random.sample(world.full, 2))
+        for form, table, world in zip(forms, tables, map(World.of_table, tables), strict=True)
+    ]
+
+
+def minimal(candidates, key=lambda x: x):
+    def beaten(x):
+        return any(key(y) != key(x) and subsumed(key(y), key(x)) for y in candidates)
+
+    return sorted(spelled(x) for x in candidates if not beaten(x))
+
+
+def test_the_figure(figure):
+    assert ask(figure, "wAXp(u, 111_) ∧ ¬AXp(u, 111_) ∧ mAXp(u, 11__)", u="1111")
+    assert ask(figure, "mCXp(1111, ⊥111) ∧ NF(1111, 1___) ∧ RF(1111, _1__)")
+    assert list(ask(figure, "MCR(u, x)", u="1111")) == ["0111"]
+    assert "0000" in ask(figure, "MCA(u, x)", u="0111")
+
+
+def test_minimum_and_maximum_change_as_written_out(worlds):
+    definitions = """
+        ρ3[u](y, z) := LEH(u, y, z) ∧ ¬LEH(u, z, y)
+        ρ4[u](y, z) := ρ3[u](z, y)
+        MCR[u](x) := min[Full(u) ∧ Full(x) ∧ ¬(AllPos(u) ↔ AllPos(x)), ρ3[u](y, z)]
+        MCA[u](x) := min[Full(u) ∧ Full(x) ∧ (AllPos(u) ↔ AllPos(x)), ρ4[u](y, z)]
+    """
+    for (model, world, (u, _)), name in product(worlds, ["MCR", "MCA"]):
+        found = ask(model, f"{name}[u](x)", definitions=definitions, u=u)
+        assert "MaxSAT" in found.plan[0]
+        assert sorted(found) == sorted(map(spelled, world.named(name, u)))
+
+
+def test_the_common_explanation_of_two_instances(worlds, figure):
+    query = "CAXp[u1, u2](x) := wAXp(u1, x) ∧ wAXp(u2, x)  min[CAXp[u1, u2](x), y ⊂ z]"
+    assert list(ask(figure, query, u1="1111", u2="1011")) == ["1_11"]
+    for model, world, (u1, u2) in worlds:
+        common = set(world.named("wAXp", u1)) & set(world.named("wAXp", u2))
+        assert sorted(ask(model, query, u1=u1, u2=u2)) == minimal(common)
+
+
+def test_a_second_explanation(worlds):
+    query = "min[wAXp(u, x) ∧ wAXp(u, u1) ∧ ¬(u1 ⊆ x), y ⊂ z]"
+    for model, world, (u, _) in worlds:
+        first = next(ask(model, "AXp(u, x)", u=u))
+        others = set(map(spelled, world.named("AXp", u))) - {first}
+        assert sorted(ask(model, query, u=u, u1=first)) == sorted(others)
+
+
+def test_the_order_that_disregards_a_feature(worlds):
+    for model, world, (u, _) in worlds:
+        expected = minimal(world.named("wAXp", u), key=lambda x: x[1:])
+        assert sorted(ask(model, RHO_2, u=u, v="0___", w="1___")) == expected
+        assert sorted(ask(model, "min[wAXp(u, x), SubsetOutside[0___](y, z)]", u=u)) == expected
+
+
+def test_that_order_is_refused_with_parameters_that_break_it(figure):
+    with pytest.raises(QueryError, match="3:1: this is not a strict partial order"):
+        ask(figure, RHO_2, u="1111", v="0000", w="0000")
+
+
+def test_an_explanation_that_avoids_a_feature_takes_the_fast_path(worlds):
+    for (model, world, (u, _)), avoid in product(worlds, ["Disjoint(x, f)", "not f <= x"]):
+        found = ask(model, f"min[wAXp(u, x) and {avoid}, y < z]", u=u, f={2: u[1]})
+        assert found.plan == ask(model, "AXp(u, x)", u=u).plan
+        assert sorted(found) == minimal([x for x in world.named("wAXp", u) if x[1] is None])
+
+
+def test_the_formula_whose_answers_are_hard_to_compute(tmp_path):
+    """Its answers are the values of p for which every q satisfies a DNF."""
+    random, outcomes = Random(0), set()
+    for _ in range(20):
+        table = "".join(random.choices("01", [1, 3], k=32))
+        rows = [table[start : start + 8] for start in range(0, 32, 8)]
+        expected = [f"{p:02b}___" for p, row in enumerate(rows) if "0" not in row]
+        model = load(random.choice(["tree", "dnf", "cnf"]), table, tmp_path)
+        assert sorted(ask(model, SIGMA_2, y="00___", z="00000")) == expected
+        assert ask(model, f"∃x ({SIGMA_2})", y="00___", z="00000").holds == bool(expected)
+        outcomes.add(bool(expected))
+    assert outcomes == {False, True}

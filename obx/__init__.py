@@ -35,6 +35,11 @@ if TYPE_CHECKING:
     from obx.explainer.checking import Checkup, check
     from obx.explainer.explainer import Explainer
     from obx.explainer.results import Counterfactual, Explanation, Result, Sensitivity, Verdict
+    from obx.logic.asking import ask
+    from obx.logic.boolean.loading import load_boolean_model
+    from obx.logic.boolean.model import BooleanModel
+    from obx.logic.checking import QueryReport, check_order, check_query, check_validity
+    from obx.logic.results import Answers, Truth
     from obx.spec.loading import load_spec, parse_spec
     from obx.spec.spec import Spec
 
@@ -50,12 +55,23 @@ _HOMES = {
     "Result": "obx.explainer.results",
     "Sensitivity": "obx.explainer.results",
     "Verdict": "obx.explainer.results",
+    "ask": "obx.logic.asking",
+    "BooleanModel": "obx.logic.boolean.model",
+    "load_boolean_model": "obx.logic.boolean.loading",
+    "QueryReport": "obx.logic.checking",
+    "check_order": "obx.logic.checking",
+    "check_query": "obx.logic.checking",
+    "check_validity": "obx.logic.checking",
+    "Answers": "obx.logic.results",
+    "Truth": "obx.logic.results",
     "load_spec": "obx.spec.loading",
     "parse_spec": "obx.spec.loading",
     "Spec": "obx.spec.spec",
 }
 
 __all__ = [
+    "Answers",
+    "BooleanModel",
     "Caveat",
     "Checkup",
     "Counterfactual",
@@ -70,13 +86,20 @@ __all__ = [
     "ObxError",
     "OntologyError",
     "QueryError",
+    "QueryReport",
     "Result",
     "Sensitivity",
     "Spec",
     "SpecError",
+    "Truth",
     "UnsupportedModelError",
     "Verdict",
+    "ask",
     "check",
+    "check_order",
+    "check_query",
+    "check_validity",
+    "load_boolean_model",
     "load_spec",
     "parse_spec",
 ]

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import obx
+from obx.cli.ask import ask, check_query
 from obx.cli.check import check
 from obx.cli.explain import explain
 from obx.cli.output import BAD_INPUT, tell
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (explain, verify, why_not, sensitivity, check):
+for command in (explain, verify, why_not, sensitivity, check, ask, check_query):
     app.command()(command)
 
 

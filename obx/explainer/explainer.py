@@ -22,6 +22,8 @@ from obx.workbench.sources import Source
 if TYPE_CHECKING:
     import pandas as pd
 
+    from obx.logic.results import Answers, Truth
+
 TIMEOUT = 10
 
 
@@ -145,6 +147,26 @@ class Explainer:
         if found.pair:
             self._confirm(*found.pair)
         return results.sensitivity_of(self._setting, found, any_row=row is None)
+
+    def ask(
+        self,
+        query: StrPath,
+        /,
+        *,
+        over: str = "attributes",
+        positive: Category | None = None,
+        definitions: StrPath | None = None,
+        timeout: float | None = TIMEOUT,
+        **bindings: Row,
+    ) -> "Answers | Truth":
+        """The answers to a formula such as "AXp(u, x)", or its truth if every variable is bound.
+
+        The features are `over` "attributes" or "terms". A binding is a row, or an earlier answer.
+        Pos means the class `positive`: by default the second of two, or else that of the rows.
+        """
+        from obx.explainer.asking import ask
+
+        return ask(self._setting, query, definitions, bindings, over, positive, timeout)
 
     def explain_table(
         self,

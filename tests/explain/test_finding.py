@@ -1,0 +1,120 @@
+import pytest
+
+import obx
+from tests.explain.naive import DOMAINS, KINDS, random_condition, world
+
+WORLDS = [(kind, seed) for kind in KINDS for seed in range(12)]
+
+
+def without(items, index):
+    return [*items[:index], *items[index + 1 :]]
+
+
+def assert_irredundant_proof(made, index, explanation):
+    terms, conditions, same = explanation.terms, explanation.conditions, made.like(index)
+    assert index in made.answers(terms, conditions) <= same
+    for dropped in range(len(terms)):
+        assert not made.answers(without(terms, dropped), conditions) <= same
+    for dropped in range(len(conditions)):
+        assert not made.answers(terms, without(conditions, dropped)) <= same
+
+
+def assert_widest(made, index, explanation):
+    """One more category, the next whole number or the missing value breaks the proof."""
+    for position, condition in enumerate(explanation.conditions):
+        name = condition.split()[0]
+        others = made.answers(explanation.terms, without(explanation.conditions, position))
+        allowed = {made.rows[i][name] for i in made.meeting(condition)}
+        numbers = [value for value in allowed if value is not None]
+        for value in set(DOMAINS[name]) - allowed if name != "level" else ():
+            is_next = (
+                name in ("colour", "flag") or value is None or {value - 1, value + 1} & set(numbers)
+            )
+            added = made.where(lambda row, name=name, value=value: row[name] == value)
+            if is_next and added:
+                assert not others & added <= made.like(index)
+
+
+@pytest.mark.parametrize(("kind", "seed"), WORLDS)
+def test_explanations_equal_those_found_by_exhaustion(kind, seed):
+    made = world(kind, seed)
+    for index in made.sample(8):
+        result, expected = made.explainer.explain(made.rows[index], limit=None), made.best(index)
+        assert result.prediction == made.predictions[index]
+        assert result.status == ("explained" if expected else "needs_conditions")
+        assert result.complete
+        for explanation in result.explanations:
+            assert explanation.best == bool(expected)
+            assert_irredundant_proof(made, index, explanation)
+        if expected:
+            answers = [made.answers(explanation.terms) for explanation in result.explanations]
+            assert sorted(map(sorted, answers)) == sorted(map(sorted, expected))
+            assert made.explainer.explain(made.rows[index], limit=1).complete == (
+                len(expected) == 1
+            )
+        else:
+            (explanation,) = result.explanations
+            assert_widest(made, index, explanation)
+            assert made.predict(result.counterexample) != result.prediction
+            query = " and ".join(made.terms_of(index)) or "Thing"
+            assert made.explainer.verify(result.counterexample, query).reason != "row_not_covered"
+
+
+@pytest.mark.parametrize(("kind", "seed"), WORLDS[::2])
+def test_verdicts_equal_those_found_by_exhaustion(kind, seed):
+    made = world(kind, seed)
+    for index in made.sample(25):
+        terms = made.rng.sample(sorted(made.terms), made.rng.randint(0, 2))
+        conditions = [random_condition(made.rng) for _ in range(made.rng.randint(1, 3))]
+        query = " and ".join([*terms, *(f"[{text}]" for text, _ in conditions)])
+        answers = made.answers(terms).intersection(*(made.where(test) for _, test in conditions))
+        expected = "proved" if answers <= made.like(index) else "counterexample"
+
+        policy = made.explainer.verify(query=query, prediction=made.predictions[index])
+        assert policy.reason == (expected if answers else "no_instance")
+        verdict = made.explainer.verify(made.rows[index], query)
+        assert verdict.reason == (expected if index in answers else "row_not_covered")
+        assert verdict.holds == (verdict.reason == "proved")
+        if policy.counterexample:
+            assert all(test(policy.counterexample) for _, test in conditions)
+            assert made.predict(policy.counterexample) != made.predictions[index]
+
+
+@pytest.mark.parametrize(("kind", "seed"), WORLDS[::3])
+def test_excluded_attributes_stay_out(kind, seed):
+    made = world(kind, seed)
+    for index in made.sample(8):
+        row, name = made.rows[index], made.rng.choice(list(DOMAINS))
+        result = made.explainer.explain(row, exclude=[name])
+        twins = made.where(lambda other, row=row, name=name: {**other, name: row[name]} == row)
+        assert (result.status == "needs_excluded") == (not twins <= made.like(index))
+        for explanation in result.explanations:
+            assert (
+                twins <= made.answers(explanation.terms, explanation.conditions) <= made.like(index)
+            )
+
+
+@pytest.mark.parametrize(("kind", "seed"), WORLDS[::4])
+def test_whenever_time_runs_out_only_the_proved_is_claimed(kind, seed, monkeypatch):
+    made = world(kind, seed)
+    explainer, check = made.explainer, obx.deadline.Deadline.check
+    for index in made.sample(3):
+        expected = made.best(index)
+        for checks in (0, 1, 2, 4, 7, 12, 20, 35, 60):
+            left = iter(range(checks))
+
+            def expiring(deadline, left=left):
+                if next(left, None) is None:
+                    deadline.interrupt()
+                check(deadline)
+
+            monkeypatch.setattr(obx.deadline.Deadline, "check", expiring)
+            result = explainer.explain(made.rows[index], limit=None)
+            assert result.status in ("unknown", "explained" if expected else "needs_conditions")
+            assert checks or result.status == "unknown"
+            answers = [made.answers(e.terms, e.conditions) for e in result.explanations]
+            for explanation, its in zip(result.explanations, answers, strict=True):
+                assert index in its <= made.like(index)
+                assert not explanation.best or its in expected
+            assert not result.complete or expected <= set(answers)
+            assert str(result)

@@ -64,6 +64,7 @@ _HOMES = {
     "check_validity": "obx.logic.checking",
     "Answers": "obx.logic.results",
     "Truth": "obx.logic.results",
+    "load_ipython_extension": "obx.notebook",
     "load_spec": "obx.spec.loading",
     "parse_spec": "obx.spec.loading",
     "Spec": "obx.spec.spec",

@@ -54,7 +54,7 @@ def verification_record(setting: Setting, verification: Verification, query: Que
         "holds": None if unknown else verification.reason == "proved",
         "reason": verification.reason,
         "counterexample": _values(setting, verification.counterexample),
-        "caveats": _caveats(setting, *query.terms),
+        "caveats": list(map(_caveat, query.caveats)),
     }
 
 
@@ -103,8 +103,8 @@ def _values(setting: Setting, instance: Instance | None) -> Record | None:
     return None if instance is None else setting.space.values(instance)
 
 
-def _caveats(setting: Setting, *terms: Term) -> list[Record]:
-    return [_caveat(caveat) for caveat in setting.spec.caveats(*terms)]
+def _caveats(setting: Setting) -> list[Record]:
+    return [_caveat(caveat) for caveat in setting.spec.caveats()]
 
 
 def _caveat(caveat: Caveat) -> Record:

@@ -13,12 +13,15 @@ def verify(
     setting: Setting, query: Query, predicted: int, row: Instance | None, deadline: Deadline
 ) -> Verification:
     """With a row, the query must also be true of it; without, of some instance."""
-    unmet = tuple(text for text, formula in query.parts if row and not holds(formula, row))
-    if unmet:
-        return Verification(predicted, "row_not_covered", row, unmet=unmet)
-    prover, constraints = setting.prover(), [formula for _, formula in query.parts]
+    prover = setting.prover()
     rivals = prover.others(predicted)
     try:
+        parts = query.unfolded(
+            setting.spec, lambda met: prover.instances.find([met], deadline) is not None, deadline
+        )
+        if unmet := tuple(text for text, formula in parts if row and not holds(formula, row)):
+            return Verification(predicted, "row_not_covered", row, unmet=unmet)
+        constraints = [formula for _, formula in parts]
         near = row or prover.instances.find(constraints, deadline)
         if near is None:
             return Verification(predicted, "no_instance")

@@ -17,6 +17,7 @@ from obx.space.attributes import Category
 from obx.spec.loading import load_spec
 from obx.spec.spec import Spec
 from obx.workbench.checks import Remark, about_mappings, about_model, about_table
+from obx.workbench.omissions import about_ontology
 from obx.workbench.sources import Source
 
 
@@ -73,6 +74,7 @@ def check(
 
     def of_spec() -> Iterator[Remark]:
         yield from (Remark("warning", "wording", p.message, p.place) for p in read.warnings)
+        yield from about_ontology(read)
         require_consistent(read)
         yield from about_mappings(read, deadline)
 

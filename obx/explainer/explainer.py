@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from obx.deadline import Deadline
 from obx.errors import QueryError
-from obx.explain import changes, finding, sensitivity, verification
+from obx.explain import changes, exhaustive, finding, sensitivity, verification
 from obx.explain.counterexamples import confirm
 from obx.explainer import results
 from obx.explainer.arguments import Names, class_of, options_of, positions_of
@@ -21,10 +21,13 @@ from obx.workbench.sources import Source
 
 if TYPE_CHECKING:
     import pandas as pd
+    import rdflib
 
     from obx.logic.results import Answers, Truth
 
 TIMEOUT = 10
+
+_METHODS = {"lattice": finding.explain, "exhaustive": exhaustive.explain_exhaustively}
 
 
 class Explainer:
@@ -74,15 +77,19 @@ class Explainer:
         timeout: float | None = TIMEOUT,
         *,
         exclude: Names = (),
+        method: Literal["lattice", "exhaustive"] = "lattice",
     ) -> results.Result:
         """Up to `limit` best explanations of the row's prediction; all of them with None.
 
         `exclude` keeps attributes, and the terms that mention them, out of the explanations.
+        The `exhaustive` method tries every subset of the row's terms, to check the default by.
         """
+        if method not in _METHODS:
+            raise QueryError(f"method is {' or '.join(_METHODS)}, not {method}")
         options = options_of(self._setting, limit, terms, exclude)
         with _stopping(timeout) as deadline:
             instance, predicted = self._read(row)
-            found = finding.explain(self._setting, instance, predicted, options, deadline)
+            found = _METHODS[method](self._setting, instance, predicted, options, deadline)
         self._confirm(found.counterexample, instance)
         return results.result_of(self._setting, found)
 
@@ -194,6 +201,33 @@ class Explainer:
         index = getattr(table, "index", None) if hasattr(table, "columns") else None
         rows = tracked(explain_rows(run, table), None if index is None else len(index), progress)
         return as_frame(self._setting, rows, index)
+
+    def graph(
+        self,
+        table: "Source",
+        n_jobs: int | None = None,
+        *,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+    ) -> "rdflib.Graph":
+        """The rows in RDF, with their terms and predictions and one explanation each."""
+        from obx.explainer import graphs
+
+        return graphs.graph(self._setting, table, terms, timeout, n_jobs)
+
+    def sparql(
+        self,
+        query: str,
+        table: "Source",
+        n_jobs: int | None = None,
+        *,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+    ) -> "pd.DataFrame":
+        """The certain answers of a SELECT over the table's `graph`, under the ontology."""
+        from obx.explainer import graphs
+
+        return graphs.sparql(self._setting, query, table, terms, timeout, n_jobs)
 
     def _read(self, row: Row) -> tuple[Instance, int]:
         instance = read_instance(self._setting.space, row)

@@ -8,6 +8,7 @@ from obx.errors import Caveat
 from obx.explain import records
 from obx.explain import results as plain
 from obx.explain.setting import Setting
+from obx.explainer.exports import Exportable
 from obx.explainer.views import Presentable, known_truth
 from obx.present import stories
 from obx.present.blocks import Block, Items
@@ -18,7 +19,7 @@ Values = dict[str, Value]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Explanation(Presentable):
+class Explanation(Presentable, Exportable):
     """Terms, and perhaps conditions, that are proved to guarantee a prediction."""
 
     terms: tuple[str, ...]
@@ -112,7 +113,7 @@ def verdict_of(setting: Setting, verification: plain.Verification, query: Query)
     record = records.verification_record(setting, verification, query)
     fields = (record[key] for key in ("holds", "reason", "prediction", "counterexample"))
     holds, reason, prediction, counterexample = fields
-    caveats = setting.spec.caveats(*query.terms)
+    caveats = query.caveats
     return Verdict(holds, reason, prediction, counterexample, caveats, setting, verification, query)
 
 

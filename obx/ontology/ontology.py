@@ -12,6 +12,7 @@
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
@@ -146,12 +147,23 @@ class Ontology:
                     Caveat("axiom", f"left out ({axiom.kind}): {axiom.text}")
                     for axiom in left_out_in_module(self.tbox, seed)
                 ),
-                *(
-                    Caveat("import", f"the import <{iri}> was not found; its axioms are left out")
-                    for iri in self.missing_imports
-                ),
+                *self.import_caveats,
             )
         return self._caveats[seed]
+
+    @property
+    def import_caveats(self) -> tuple[Caveat, ...]:
+        return tuple(
+            Caveat("import", f"the import <{iri}> was not found; its axioms are left out")
+            for iri in self.missing_imports
+        )
+
+    def overall_caveats(self) -> tuple[Caveat, ...]:
+        """All that was left out, in short, for an answer that is about every name."""
+        kinds = Counter(axiom.kind for axiom in self.left_out)
+        tally = ", ".join(f"{kind} ({number:,})" for kind, number in kinds.items())
+        axioms = [Caveat("axiom", f"axioms outside DL-Lite_R are left out: {tally}")]
+        return (*(axioms if kinds else ()), *self.import_caveats)
 
     @cached_property
     def digest(self) -> str:

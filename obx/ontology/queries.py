@@ -55,15 +55,17 @@ class ConjunctiveQuery:
 
     def spell(self, vocabulary: Vocabulary) -> str:
         """The query in rule syntax."""
+        return f"Q{_bracketed(self.answer)} <- {self.spell_body(vocabulary)}"
+
+    def spell_body(self, vocabulary: Vocabulary) -> str:
         used = {argument for atom in self.atoms for argument in atom.arguments}
         free = [a for a in dict.fromkeys(self.answer) if isinstance(a, Variable) and a not in used]
         atoms = [*self.atoms, *(Atom(THING, (variable,)) for variable in free)]
-        body = (
+        return ", ".join(
             vocabulary.spell(atom.predicate, "class" if len(atom.arguments) == 1 else "role")
             + _bracketed(atom.arguments)
             for atom in atoms or [Atom(THING, (Variable("_"),))]
         )
-        return f"Q{_bracketed(self.answer)} <- {', '.join(body)}"
 
     def parts(self) -> list["ConjunctiveQuery"]:
         """The smallest queries that share no existential variable; together they are this one."""

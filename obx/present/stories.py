@@ -101,7 +101,7 @@ def verification_story(setting: Setting, result: Verification, query: Query) -> 
     if result.counterexample:
         row = {"the row": result.instance} if result.instance else {}
         yield _side_by_side(setting, {**row, "counterexample": result.counterexample})
-    yield from _caveats(setting.spec.caveats(*query.terms))
+    yield from _caveats(query.caveats)
 
 
 def counterfactual_story(setting: Setting, result: Counterfactual) -> Iterator[Block]:

@@ -1,60 +1,128 @@
-"""From the text of a query to the formula of its certain answers."""
+"""From the text of a query to the formulas of its certain answers.
 
+A query is a Manchester expression with conditions in square brackets, a rule, or SPARQL.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import count
 
 from lark import Token, Tree
 
-from obx.errors import LimitError, QueryError
-from obx.ontology.terms import Term
-from obx.parsing import parse
+from obx.deadline import Deadline
+from obx.errors import Caveat, LimitError, Problem, QueryError
+from obx.ontology.queries import Atom, ConjunctiveQuery, Variable, link
+from obx.ontology.rules import is_rule, parse_rule
+from obx.ontology.sparql import is_sparql, parse_pattern
+from obx.ontology.terms import Role, Term
+from obx.parsing import parse, place_of
 from obx.space.conditions import ConditionReader
-from obx.space.formulas import Formula, all_of
+from obx.space.formulas import Formula
+from obx.spec.spec import Spec
 from obx.spec.statements import spec_grammar
-from obx.spec.terms import TermReader
+from obx.spec.terms import TermReader, names_in
+from obx.spec.unfolding import Unfolder
 from obx.spec.vocabulary import Vocabulary
 
 MAX_QUERY_LENGTH = 1_000_000
 
 _SOURCE = "query"
 
+# A term or a condition is its formula at once; anything else may take long to unfold.
+_Conjunct = tuple[str, Formula | ConjunctiveQuery]
+
 
 @dataclass(frozen=True)
 class Query:
-    """`parts` are the conjuncts, each as it was written; `terms` are those that they mention."""
+    """The conjuncts, each with its text, and what a proof about them leaves out."""
 
-    parts: tuple[tuple[str, Formula], ...]
-    terms: tuple[Term, ...]
+    conjuncts: tuple[_Conjunct, ...]
+    caveats: tuple[Caveat, ...]
 
-    @property
-    def formula(self) -> Formula:
-        return all_of(formula for _, formula in self.parts)
+    def unfolded(
+        self, spec: Spec, is_met: Callable[[Formula], bool], deadline: Deadline
+    ) -> list[tuple[str, Formula]]:
+        """Each conjunct's certain answers; `is_met` says if some instance meets a formula."""
+        unfolder, formulas = Unfolder(spec), []
+        for text, conjunct in self.conjuncts:
+            if isinstance(conjunct, ConjunctiveQuery):
+                conjunct = unfolder.certain_answers(conjunct, is_met, deadline)
+            formulas.append((text, conjunct))
+        return formulas
 
 
 def parse_query(text: str, vocabulary: Vocabulary) -> Query:
-    """Read a conjunction of terms and of conditions in square brackets."""
     if len(text) > MAX_QUERY_LENGTH:
         raise LimitError(f"the query is longer than {MAX_QUERY_LENGTH:,} characters")
     spec = vocabulary.spec
+    if is_sparql(text):
+        return _from_atoms(parse_pattern(text, spec.ontology, spec.prefixes), spec)
+    if is_rule(text):
+        return _from_atoms(parse_rule(text, spec.ontology, spec.prefixes), spec)
+    return _from_manchester(text, vocabulary)
+
+
+def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:
+    if len(query.answer) != 1 or not isinstance(query.answer[0], Variable):
+        raise QueryError("the query must have exactly one answer variable, for the instance")
+    parts = query.parts()
+    caveats = spec.caveats(*(atom.term for atom in query.atoms))
+    reaches_individuals = not all(part.answer for part in parts) or not all(
+        isinstance(argument, Variable) for atom in query.atoms for argument in atom.arguments
+    )
+    facts = sum(axiom.kind == "assertion" for axiom in spec.ontology.left_out)
+    if reaches_individuals and facts:
+        message = f"left out: the ontology's {facts:,} assertion(s) about individuals"
+        caveats += (Caveat("axiom", message),)
+    names = spec.ontology.vocabulary
+    return Query(tuple((part.spell_body(names), part) for part in parts), caveats)
+
+
+def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
+    spec = vocabulary.spec
     conditions = ConditionReader(spec.space, _SOURCE)
     names = TermReader(spec.ontology, spec.prefixes, _SOURCE, conditions.problems)
-    parts, terms = [], []
+    conjuncts: list[_Conjunct] = []
+    terms: list[Term] = []
     for part in _conjuncts(parse(spec_grammar(), "query", text, _SOURCE, QueryError)):
-        first = part.children[0]
+        first, written = part.children[0], text[part.meta.start_pos : part.meta.end_pos]
         if part.data == "raw" and isinstance(first, Tree):
             condition = conditions.condition(first, text)
-            parts.append((condition.text, condition.formula))
+            conjuncts.append((condition.text, condition.formula))
+        elif part.data == "nested":
+            variables = (Variable(str(number)) for number in count())
+            answer = next(variables)
+            atoms = tuple(_atoms(part, answer, variables, names))
+            terms += (atom.term for atom in atoms)
+            conjuncts.append((written, ConjunctiveQuery((answer,), atoms)))
         else:
             terms.append(names.term(part))
-            parts.append(
-                (text[part.meta.start_pos : part.meta.end_pos], vocabulary.formula(terms[-1]))
-            )
+            conjuncts.append((written, vocabulary.formula(terms[-1])))
     if conditions.problems:
         raise QueryError(*conditions.problems)
-    return Query(tuple(parts), tuple(terms))
+    return Query(tuple(conjuncts), spec.caveats(*terms))
 
 
-def _conjuncts(query: Tree[Token]) -> list[Tree[Token]]:
-    parts = (child for child in query.children if isinstance(child, Tree))
-    return [
-        leaf for part in parts for leaf in (_conjuncts(part) if part.data == "query" else [part])
-    ]
+def _conjuncts(tree: Tree[Token]) -> list[Tree[Token]]:
+    if tree.data != "query":
+        return [tree]
+    return [leaf for part in tree.children if isinstance(part, Tree) for leaf in _conjuncts(part)]
+
+
+def _atoms(
+    part: Tree[Token], subject: Variable, fresh: Iterator[Variable], names: TermReader
+) -> Iterator[Atom]:
+    first, last = part.children[0], part.children[-1]
+    if part.data == "raw":
+        message = "a condition is about the instance itself, so it cannot stand inside “some”"
+        names.problems.append(Problem(message, place_of(part, _SOURCE)))
+    elif isinstance(first, Token):
+        yield Atom(names.iri(first, "class"), (subject,))
+    else:
+        role, other = Role(names.iri(*next(names_in(part))), first.data == "inverse"), next(fresh)
+        yield link(role, subject, other)
+        if isinstance(last, Token):
+            yield Atom(names.iri(last, "class"), (other,))
+        else:
+            for inner in _conjuncts(last):
+                yield from _atoms(inner, other, fresh, names)

@@ -1,0 +1,81 @@
+"""`obx rewrite` and `obx classify`, which need an ontology and nothing else."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from obx.cli import options
+from obx.cli.output import NO_ANSWER, Format, tell
+from obx.deadline import Deadline, OutOfTime
+from obx.errors import OntologyError
+from obx.present.text import harmless
+
+OntologyFile = Annotated[Path, Argument(metavar="ONTOLOGY", help="An ontology, in any syntax.")]
+
+
+def rewrite(
+    path: OntologyFile,
+    query: Annotated[str, Option(help="A rule such as Q(?x) <- r(?x,?y), A(?y), or SPARQL.")],
+    timeout: Annotated[float, Option(metavar="SECONDS", min=0, help="The time limit.")] = 600,
+    form: options.OutputFormat = Format.TEXT,
+    language: options.Language = "en",
+    ignore_missing_imports: options.IgnoreMissingImports = False,
+) -> None:
+    """Rewrite a conjunctive query into the minimal union that needs no reasoning."""
+    from obx.explain.records import FORMAT
+    from obx.ontology import rewriting, rules, sparql
+    from obx.ontology.loading import load_ontology
+
+    ontology = load_ontology(
+        [path], language=language, ignore_missing_imports=ignore_missing_imports
+    )
+    if sparql.is_sparql(query):
+        parsed = sparql.parse_pattern(query, ontology)
+    else:
+        ontology, warnings = rules.admitting_unknown_names(query, ontology)
+        for warning in warnings:
+            tell(f"warning: {warning}")
+        parsed = rules.parse_rule(query, ontology)
+    try:
+        union = rewriting.rewrite(ontology, parsed, Deadline(timeout))
+    except OutOfTime as out_of_time:
+        tell(f"no answer: {out_of_time}")
+        raise typer.Exit(NO_ANSWER) from None
+    lines = [member.spell(ontology.vocabulary) for member in union]
+    caveats = ontology.overall_caveats()
+    if form == Format.JSON:
+        record = {"format": FORMAT, "queries": lines, "caveats": list(map(vars, caveats))}
+        typer.echo(json.dumps(record))
+    else:
+        typer.echo(harmless("\n".join(lines)))
+        for caveat in caveats:
+            tell(f"warning: {caveat.message}")
+
+
+def classify(
+    path: OntologyFile,
+    form: options.OutputFormat = Format.TEXT,
+    ignore_missing_imports: options.IgnoreMissingImports = False,
+) -> None:
+    """List each class with each class that is entailed to be above it."""
+    from obx.explain.records import FORMAT
+    from obx.ontology.loading import load_ontology
+
+    ontology = load_ontology([path], ignore_missing_imports=ignore_missing_imports)
+    for clash in ontology.clashes([]):
+        raise OntologyError(f"{path} is inconsistent: {'; '.join(clash.axioms)}")
+    caveats = ontology.overall_caveats()
+    if form == Format.JSON:
+        pairs = list(ontology.subsumptions())
+        record = {"format": FORMAT, "subsumptions": pairs, "caveats": list(map(vars, caveats))}
+        typer.echo(json.dumps(record))
+    else:
+        sys.stdout.writelines(
+            f"{harmless(sub)}\t{harmless(sup)}\n" for sub, sup in ontology.subsumptions()
+        )
+        for caveat in caveats:
+            tell(f"warning: {caveat.message}")

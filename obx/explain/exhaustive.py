@@ -1,0 +1,85 @@
+"""Best explanations by trying every subset of the row's terms.
+
+It is the readable twin of the lattice search. Each subset of the saturated chase is a query; it is
+rewritten, unfolded to a formula, and tested on the model. The weak explanations are then compared
+with each other by SAT.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+from obx.deadline import Deadline, Undecided
+from obx.errors import LimitError
+from obx.explain.finding import Options, explain, ranked, usable_terms
+from obx.explain.results import Conjunction, Finding, Status
+from obx.explain.setting import Setting
+from obx.ontology.queries import query_of_terms
+from obx.ontology.terms import Term
+from obx.prove.instances import Instances
+from obx.space.attributes import Instance
+from obx.space.formulas import Formula, negation
+from obx.spec.unfolding import Unfolder
+
+MAX_EXHAUSTIVE_TERMS = 20
+
+
+def explain_exhaustively(
+    setting: Setting, instance: Instance, predicted: int, options: Options, deadline: Deadline
+) -> Finding:
+    weak: list[Conjunction] = []
+    try:
+        weak += _weak_explanations(setting, instance, predicted, options, deadline)
+        best = _most_general(weak, Instances(setting.space), deadline)
+    except Undecided as undecided:
+        proved = ranked(setting, weak)[: options.limit]
+        status: Status = "explained" if weak else "unknown"
+        return Finding(instance, predicted, status, False, proved, unsettled=str(undecided))
+    if not best:
+        # Conditions on raw attributes are no part of this algorithm.
+        return explain(setting, instance, predicted, options, deadline)
+    listed = ranked(setting, best)[: options.limit]
+    return Finding(instance, predicted, "explained", len(listed) == len(best), listed)
+
+
+def _weak_explanations(
+    setting: Setting, instance: Instance, predicted: int, options: Options, deadline: Deadline
+) -> Iterator[Conjunction]:
+    """Smallest first. A superset of one has no more certain answers, so it is passed over."""
+    terms = list(usable_terms(setting, instance, options).values())
+    if len(terms) > MAX_EXHAUSTIVE_TERMS:
+        raise LimitError(
+            f"the row has {len(terms)} terms, and the exhaustive method takes at most "
+            f"{MAX_EXHAUSTIVE_TERMS}; use the default method"
+        )
+    prover, unfolder = setting.prover(), Unfolder(setting.spec)
+
+    def is_met(formula: Formula) -> bool:
+        return prover.instances.find([formula], deadline) is not None
+
+    found: list[set[Term]] = []
+    for size in range(len(terms) + 1):
+        for subset in combinations(terms, size):
+            deadline.check()
+            if not any(smaller.issubset(subset) for smaller in found):
+                formula = unfolder.certain_answers(query_of_terms(subset), is_met, deadline)
+                if prover.find([formula], prover.others(predicted), deadline, instance) is None:
+                    found.append(set(subset))
+                    spelt = tuple(sorted(subset, key=setting.spec.ontology.spell))
+                    yield Conjunction(spelt, (), formula, best=False)
+
+
+def _most_general(
+    weak: list[Conjunction], instances: Instances, deadline: Deadline
+) -> list[Conjunction]:
+    """One for each maximal set of certain answers."""
+
+    def within(narrow: Formula, wide: Formula) -> bool:
+        return instances.find([narrow, negation(wide)], deadline) is None
+
+    best: list[Conjunction] = []
+    for candidate in weak:
+        if not any(within(candidate.formula, kept.formula) for kept in best):
+            best = [kept for kept in best if not within(kept.formula, candidate.formula)]
+            best.append(replace(candidate, best=True))
+    return best

@@ -1,0 +1,47 @@
+"""An explanation in other languages. Each form selects the same valid rows."""
+
+from typing import TYPE_CHECKING
+
+from obx.errors import DataError
+from obx.explain.results import Conjunction
+from obx.explain.setting import Setting
+from obx.present.owl import owl_class
+from obx.present.sparql import select_rows
+from obx.present.sql import select
+from obx.present.wording import conjunction_text
+from obx.space.formulas import holds
+from obx.workbench.sources import Source, read_instances
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Exportable:
+    _setting: Setting
+    _conjunction: Conjunction
+
+    def to_sparql(self) -> str:
+        """A query for the rows that meet the explanation, in the terms of `Explainer.graph`."""
+        return select_rows(self._conjunction, self._setting.space)
+
+    def to_owl(self, iri: str = "urn:obx:explanation#Explanation") -> str:
+        """An ontology, in Turtle, in which the class `iri` is equivalent to the explanation."""
+        label = conjunction_text(self._setting, self._conjunction, None)
+        return owl_class(self._conjunction, self._setting.spec, iri, label)
+
+    def to_sql(self, table: str = "data", *, approximate: bool = False) -> str:
+        """A SELECT of the rows that meet the explanation, unfolded to the table's columns.
+
+        Arithmetic that SQL would round is refused, unless `approximate`.
+        """
+        return select(self._conjunction.formula, self._setting.space, table, approximate)
+
+    def mask(self, table: Source) -> "pd.Series":
+        """Which rows meet the explanation, on the table's index; an invalid row does not."""
+        import pandas as pd
+
+        met = [
+            not isinstance(row, DataError) and holds(self._conjunction.formula, row)
+            for _, row in read_instances(self._setting.space, table)
+        ]
+        return pd.Series(met, table.index if isinstance(table, pd.DataFrame) else None, dtype=bool)

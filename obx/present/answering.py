@@ -1,0 +1,179 @@
+"""SPARQL over a graph of rows, with certain answers under the TBox.
+
+In each basic graph pattern, the triples that use the ontology's classes and roles form a
+conjunctive query. Its answers are worked out by rewriting and unfolding, and the triples give way
+to a look-up of those answers. rdflib then evaluates the rest, so no UNION is ever built.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from decimal import Decimal
+from itertools import count, product
+from typing import Any
+
+import pandas as pd
+import rdflib
+from rdflib import RDF, BNode, Graph, Literal, URIRef
+
+from obx.deadline import Deadline
+from obx.errors import LimitError, QueryError, did_you_mean
+from obx.ontology.queries import Argument, ConjunctiveQuery, Constant, Variable
+from obx.ontology.sparql import Triple, argument_of, atom_of, nodes, parse_select, without_paths
+from obx.ontology.terms import OBX
+from obx.present.graph import EXPLAINING, vocabulary_of
+from obx.present.rdf import ATTRIBUTE
+from obx.space.attributes import Instance
+from obx.space.formulas import ALWAYS, holds
+from obx.spec.spec import Spec
+from obx.spec.unfolding import Unfolder
+
+MAX_PATTERN_ANSWERS = 1_000_000
+
+_LOOK_UP = "urn:obx:answer#"
+
+
+class RowQuery:
+    """A SELECT query whose names are checked, before any row is explained for it."""
+
+    def __init__(self, text: str, spec: Spec) -> None:
+        self._spec = spec
+        self._own = vocabulary_of(spec.space)
+        self._query = parse_select(text, spec.ontology, {"attr": ATTRIBUTE, **spec.prefixes})
+        algebra = list(nodes(self._query.algebra))
+        patterns = [node for node in algebra if node.name == "BGP"]
+        for pattern in patterns:
+            pattern["triples"] = without_paths(pattern.triples)
+        self._counts_all = any(n.name == "Aggregate_Count" and n.vars == "*" for n in algebra)
+        self._mentions = Counter(_variables(self._query.algebra))
+        self._parts: list[tuple[ConjunctiveQuery, list[URIRef]]] = []
+        self._numbers = count()
+        for pattern in patterns:
+            pattern["triples"] = self._with_look_ups(pattern.triples)
+        self.caveats = spec.caveats(*(a.term for part, _ in self._parts for a in part.atoms))
+        self.needs_explanations = any(
+            not isinstance(name := value if predicate == RDF.type else predicate, URIRef)
+            or name in EXPLAINING
+            for pattern in patterns
+            for _, predicate, value in pattern.triples
+        )
+
+    def answers(self, graph: Graph, rows: Mapping[URIRef, Instance]) -> pd.DataFrame:
+        combined = _WithLookUps(graph)
+        unfolder = Unfolder(self._spec)
+        for part, columns in self._parts:
+            for answer in _certain_answers(part, unfolder, rows):
+                for triple in _look_up(columns, list(answer)):
+                    combined.look_ups.add(triple)
+        try:
+            result = combined.query(self._query)
+            names, bindings = result.vars or [], result.bindings
+        except Exception as error:  # rdflib lets an ill-typed aggregate or ordering raise anything.
+            raise QueryError(f"the SPARQL query cannot be evaluated: {error}") from error
+        cells = [[_plain(binding.get(name)) for name in names] for binding in bindings]
+        return pd.DataFrame(cells, columns=list(map(str, names)))
+
+    def _with_look_ups(self, triples: list[Triple]) -> list[Triple]:
+        kept = [triple for triple in triples if not self._is_of_the_ontology(triple)]
+        rewritten = [triple for triple in triples if triple not in kept]
+        within = Counter(_variables(rewritten))
+        for subject, predicate, value in kept:
+            is_open = predicate == RDF.type and not isinstance(value, URIRef)
+            if is_open and isinstance(subject, BNode) and subject in within:
+                raise QueryError("the class of a blank node must be named; or ask for obx:has")
+        # A variable that nothing else looks at may stand for something that has no name.
+        seen = {
+            argument_of(node): node
+            for node in within
+            if self._mentions[node] > within[node]
+            or (self._counts_all and not isinstance(node, BNode))
+        }
+        atoms = tuple(atom_of(triple, self._spec.ontology) for triple in rewritten)
+        for part in ConjunctiveQuery(tuple(seen), atoms).parts():
+            columns = [URIRef(f"{_LOOK_UP}{next(self._numbers)}") for _ in part.answer or [None]]
+            self._parts.append((part, columns))
+            kept += _look_up(columns, [seen[variable] for variable in part.answer])
+        return kept
+
+    def _is_of_the_ontology(self, triple: Triple) -> bool:
+        _, predicate, value = triple
+        name = value if predicate == RDF.type else predicate
+        if isinstance(name, rdflib.paths.Path):
+            if any(f"<{role}>" in name.n3() for role in self._spec.ontology.vocabulary.roles):
+                raise QueryError("a path over the ontology's roles may use only / and ^")
+            return False
+        if not isinstance(name, URIRef) or name in self._own:
+            return False
+        if str(name).startswith((OBX, ATTRIBUTE)):
+            short = [_shortened(known) for known in self._own]
+            written = _shortened(name)
+            raise QueryError(f"the graph has no {written}{did_you_mean(written, sorted(short))}")
+        return True
+
+
+class _WithLookUps(Graph):
+    """The look-ups answer to their own predicates only, so that `?s ?p ?o` never sees them."""
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph.store, graph.identifier)
+        self.look_ups = Graph()
+
+    def triples(self, triple: Any) -> Any:
+        if isinstance(triple[1], URIRef) and triple[1].startswith(_LOOK_UP):
+            return self.look_ups.triples(triple)
+        return super().triples(triple)
+
+
+def _look_up(columns: list[URIRef], values: list[Any]) -> list[Triple]:
+    """One tuple of answers as triples; with variables for values, the pattern that finds them."""
+    if len(values) <= 1:
+        return [(values[0] if values else columns[0], columns[0], Literal(True))]
+    record = BNode()
+    return [(record, column, value) for column, value in zip(columns, values, strict=True)]
+
+
+def _certain_answers(
+    query: ConjunctiveQuery, unfolder: Unfolder, rows: Mapping[URIRef, Instance]
+) -> list[tuple[URIRef, ...]]:
+    answers: set[tuple[URIRef, ...]] = set()
+    for match in unfolder.matches(query, Deadline(None)):
+        options: dict[Argument, Collection[URIRef]] = {}
+        for argument in {*match.answer, *match.formulas}:
+            formula = match.formulas.get(argument, ALWAYS)
+            options[argument] = [
+                row
+                for row, instance in rows.items()
+                if (isinstance(argument, Variable) or argument == Constant(f"<{row}>"))
+                and holds(formula, instance)
+            ]
+        shown = list(dict.fromkeys(match.answer))
+        if all(options.values()):
+            if len(answers) + math.prod(len(options[a]) for a in shown) > MAX_PATTERN_ANSWERS:
+                raise LimitError(f"a pattern has over {MAX_PATTERN_ANSWERS:,} answers")
+            for chosen in product(*(options[argument] for argument in shown)):
+                answers.add(tuple(chosen[shown.index(argument)] for argument in match.answer))
+    order = {row: position for position, row in enumerate(rows)}
+    return sorted(answers, key=lambda answer: [order[row] for row in answer])
+
+
+def _variables(algebra: Any) -> Iterator[Any]:
+    """Each mention of a variable or a blank node."""
+    queue = [algebra]
+    for node in queue:
+        if isinstance(node, rdflib.Variable | BNode):
+            yield node
+        elif isinstance(node, dict):
+            hidden = getattr(node, "__dict__", {})
+            queue += (hidden.get(key, item) for key, item in node.items() if key != "_vars")
+            queue += node.keys()
+        elif isinstance(node, list | tuple):
+            queue += node
+
+
+def _shortened(iri: str) -> str:
+    return str(iri).replace(OBX, "obx:").replace(ATTRIBUTE, "attr:")
+
+
+def _plain(node: Any) -> object:
+    value = None if node is None else node.toPython()
+    return float(value) if isinstance(value, Decimal) else value

@@ -1,0 +1,67 @@
+"""Any conjunctive query, unfolded through the mappings into conditions on instances.
+
+A mapping states a term of one instance, and never a link between two. So of a query's reductions
+only those with no link left can match, and each of their demands is met by the instances that
+meet a mapping whose head is in it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from obx.deadline import Deadline
+from obx.ontology.queries import Argument, ConjunctiveQuery, Variable
+from obx.ontology.reduction import Demand, Reducer
+from obx.space.formulas import ALWAYS, Formula, all_of, any_of
+from obx.spec.spec import Spec
+
+
+@dataclass(frozen=True)
+class Match:
+    """One way to answer a query: each argument is an instance that meets its formula."""
+
+    answer: tuple[Argument, ...]
+    formulas: dict[Argument, Formula]
+
+
+class Unfolder:
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+
+    @cached_property
+    def _reducer(self) -> Reducer:
+        return Reducer(self._spec.ontology.reasoner, self._spec.heads)
+
+    def matches(self, query: ConjunctiveQuery, deadline: Deadline) -> Iterator[Match]:
+        for reduction in self._reducer.reductions(query, deadline):
+            if not reduction.links:
+                demands = defaultdict(list)
+                for argument, demand in reduction.demands:
+                    demands[argument].append(demand)
+                formulas = {
+                    argument: all_of(map(self._formula, sorted(its, key=sorted)))
+                    for argument, its in demands.items()
+                }
+                yield Match(reduction.answer, formulas)
+
+    def certain_answers(
+        self, query: ConjunctiveQuery, is_met: Callable[[Formula], bool], deadline: Deadline
+    ) -> Formula:
+        """The instances that answer a query of at most one answer variable.
+
+        What it asks of another variable is true if some instance meets it, which `is_met` decides.
+        A constant names no instance, so no mapping says anything of it.
+        """
+        ways = []
+        for match in self.matches(query, deadline):
+            own = match.formulas.pop(match.answer[0], ALWAYS) if match.answer else ALWAYS
+            if all(isinstance(a, Variable) for a in (*match.answer, *match.formulas)) and all(
+                map(is_met, match.formulas.values())
+            ):
+                ways.append(own)
+        return any_of(sorted(ways, key=repr))
+
+    def _formula(self, demand: Demand) -> Formula:
+        mappings = self._spec.mappings
+        return any_of(m.condition.formula for m in mappings if not demand.isdisjoint(m.heads))

@@ -11,6 +11,7 @@ import obx
 from obx.cli.ask import ask, check_query
 from obx.cli.check import check
 from obx.cli.explain import explain
+from obx.cli.init import init
 from obx.cli.ontologies import classify, rewrite
 from obx.cli.output import BAD_INPUT, tell
 from obx.cli.questions import sensitivity, verify, why_not
@@ -22,7 +23,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (explain, verify, why_not, sensitivity, check, rewrite, classify, ask, check_query):
+for command in (
+    init,
+    explain,
+    verify,
+    why_not,
+    sensitivity,
+    check,
+    rewrite,
+    classify,
+    ask,
+    check_query,
+):
     app.command()(command)
 
 

@@ -36,7 +36,7 @@ def setting_of(
     elif not isinstance(spec, Spec):
         spec = load_spec(spec)
     require_consistent(spec)
-    imported = import_model(loaded, spec.space, classes=classes, threshold=threshold)
+    imported = import_model(loaded, spec.space, classes=classes, threshold=threshold, data=data)
     population = None if data is None else population_of(spec.space, data)
     setting = Setting(imported, Vocabulary(spec), population)
     setting.prover().prepare()

@@ -51,7 +51,8 @@ def is_nan(value: object) -> bool:
 class Inlet:
     """A column of the table that the model is given, and the form in which it wants it.
 
-    With `hot`, it is a `get_dummies` column: 1 for those keys and 0 for the rest. With no
+    With `hot`, it is a `get_dummies` column: 1 for those keys and 0 for the rest. It `is_float32`
+    where the user's data is, which decides the precision that scalers work in. With no
     `attribute`, the specification lacks it, which matters only if a step marks it as `read`.
     Tracing the pipeline fills in the other fields: whether to give it `as_objects` or as pandas
     `categories`, and that the library accepts `only` some values, or keys from `low` to `high`.
@@ -61,6 +62,7 @@ class Inlet:
     position: int = -1
     attribute: Attribute | None = None
     hot: ValueSet | None = None
+    is_float32: bool = False
     read: bool = False
     as_objects: bool = False
     categories: Sequence[Any] | None = None
@@ -78,7 +80,10 @@ class Inlet:
             return Column(self).with_levels([(self.hot, True), (domain - self.hot, False)])
         missing = [(domain - domain.present, math.nan)]
         if attribute.is_numeric:
-            return Column(self, ramp=domain.present).with_levels(missing)
+            cast = (TO_FLOAT32,) if self.is_float32 else ()
+            column = Column(self, (), domain.present, cast).with_levels(missing)
+            column.limit(FLOAT64_MAX)
+            return column
         present = domain.present.keys()
         levels = [(ValueSet.of(key), attribute.value(key)) for key in present]
         return Column(self).with_levels(levels + missing)
@@ -246,11 +251,18 @@ def _apply(operations: Sequence[Operation], numbers: Any) -> Any:
 
 @dataclass(frozen=True)
 class Table:
-    """What one step hands to the next; `dtype` is what its columns would be stacked as."""
+    """What one step hands to the next. The first has no `stored` dtype, since it is a frame."""
 
     columns: tuple[Column, ...]
     sparse: bool = False
-    dtype: np.dtype[Any] = np.dtype(np.float64)  # noqa: RUF009 - a dtype is immutable
+    stored: np.dtype[Any] | None = None
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        if self.stored is not None:
+            return self.stored
+        is_float32 = all(column.inlet.is_float32 for column in self.columns)
+        return np.dtype(np.float32 if is_float32 else np.float64)
 
     def unchanged(self) -> "Table":
         return self

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from obx.errors import ModelError
-from obx.models.columns import Absent, Column, Table, is_nan
+from obx.models.columns import TO_FLOAT32, Absent, Column, Table, is_nan
 from obx.space.valuesets import ValueSet
 
 
@@ -106,7 +106,7 @@ def _looked_up(column: Column, known: Sequence[Any]) -> Column:
 
 def _check_unseen(column: Column, unseen: Sequence[Any], known: Any, refuser: str | None) -> None:
     """Refuse values on which the step raises, and those that look like a slip of spelling."""
-    if refuser and not column.operations and column.inlet.only is None:
+    if refuser and set(column.operations) <= {TO_FLOAT32} and column.inlet.only is None:
         column.inlet.only = list(known)
     if not unseen:
         return

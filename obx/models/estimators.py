@@ -12,13 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from obx.errors import LimitError, ModelError, ObxError, UnsupportedModelError
-from obx.models.columns import Inlet, Table, is_nan
+from obx.errors import LimitError, ModelError, UnsupportedModelError
+from obx.models.columns import Inlet, Table
 from obx.models.forms import Ensemble, Linear
-from obx.models.guard import check_predictions, mismatch, probes
-from obx.models.inlets import Feed, inlets_by_name, inlets_in_order, require_attributes
-from obx.models.learner import Learner, fitted_names
+from obx.models.guard import check_predictions, check_steps, check_steps_on_data, library_call
+from obx.models.inlets import (
+    Feed,
+    float32_columns,
+    inlets_by_name,
+    inlets_in_order,
+    require_attributes,
+)
+from obx.models.learner import Learner, first_line, fitted_names
 from obx.models.model import Model, class_labels
+from obx.models.probes import probes
 from obx.models.steps import require_supported, trace
 from obx.models.thresholds import Threshold
 from obx.models.trees import damaged
@@ -128,7 +135,7 @@ class Replay:
         from joblib import parallel_config
 
         # Threads would add a forest's trees in an order that changes from call to call.
-        with _library_call(), parallel_config(backend="sequential"):
+        with library_call(), parallel_config(backend="sequential"):
             rows = self.feed(instances)
             if self.threshold is None:
                 positions = {label: position for position, label in enumerate(self.classes)}
@@ -139,7 +146,11 @@ class Replay:
 
 
 def import_estimator(
-    estimator: Any, space: Space, classes: tuple[Category, ...] | None, threshold: float | None
+    estimator: Any,
+    space: Space,
+    classes: tuple[Category, ...] | None,
+    threshold: float | None,
+    data: object,
 ) -> Model:
     with inspecting():
         layout = Layout.of(estimator)
@@ -150,6 +161,9 @@ def import_estimator(
             inlets = inlets_in_order(space, layout.width)
         else:
             inlets = inlets_by_name(space, layout.names, layout.underscores_names)
+        narrow = float32_columns(data)
+        for inlet in inlets:
+            inlet.is_float32 = inlet.name in narrow
         table = layout.traced(inlets)
         require_attributes(inlets, space)
         form = learner.copy(space, learner.encode(table), chosen or layout.parts.threshold)
@@ -158,7 +172,10 @@ def import_estimator(
     model = Model(learner.description, labels, form, replay, _digest(labels, form))
     instances = probes(form)
     check_predictions(model, form, instances)
-    _check_steps(layout.parts.steps, feed, table, space, instances)
+    if steps := list(_working_steps(layout.parts.steps)):
+        check_steps(steps, table, space, instances, feed)
+        if narrow:
+            check_steps_on_data(steps, table, space, data, feed)
     return model
 
 
@@ -172,27 +189,9 @@ def inspecting() -> Iterator[None]:
         raise LimitError("the model's pipelines are nested too deeply") from None
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise damaged(
-            f"{type(error).__name__}: {_first_line(error)}; "
+            f"{type(error).__name__}: {first_line(error)}; "
             "if another version of its library saved it, fit it again with this one"
         ) from error
-
-
-@contextmanager
-def _library_call() -> Iterator[None]:
-    try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            yield
-    except ObxError:
-        raise
-    except Exception as error:
-        raise ModelError(
-            "the model fails on an instance that the specification allows; check the attributes' "
-            f"categories and 'or missing'. It says: {_first_line(error)}"
-        ) from error
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:300]
 
 
 def _kind(thing: object) -> str:
@@ -226,38 +225,6 @@ def _chosen_threshold(layout: Layout, value: float) -> Threshold:
     return Threshold(value, 1, of_probability)
 
 
-def _check_steps(
-    steps: Sequence[Any], feed: Feed, table: Table, space: Space, instances: Sequence[Instance]
-) -> None:
-    """Compare the traced columns with the steps' real output, bit for bit.
-
-    A wrong cut seldom changes an ensemble's class, so predictions alone would miss it.
-    """
-    working = list(_working_steps(steps))
-    if not working:
-        return
-    instances = instances[: max(8, 200_000 // len(table.columns))]
-    with _library_call():
-        real = feed(instances)
-        for step in working:
-            real = step.transform(real)
-        real = real.toarray() if hasattr(real, "toarray") else np.asarray(real)
-    for index, column in enumerate(table.columns):
-        inlet = column.inlet
-        if inlet.categories is not None or any(isinstance(v, str) for _, v in column.levels):
-            continue
-        keys = [instance[inlet.position] for instance in instances]
-        accepted = [k if k not in column.ramp else min(max(k, inlet.low), inlet.high) for k in keys]
-        ours, theirs = column.numeric().values(accepted), real[:, index].astype(np.float64)
-        for row in np.flatnonzero(ours != theirs):
-            if not (is_nan(ours[row]) and is_nan(theirs[row])):
-                raise mismatch(
-                    space,
-                    instances[row],
-                    f"the pipeline makes {theirs[row]} of {inlet.label} and the copy {ours[row]}",
-                )
-
-
 def _digest(labels: tuple[Category, ...], form: Ensemble | Linear) -> str:
     digest = hashlib.sha256(repr(labels).encode())
     if isinstance(form, Linear):
@@ -265,5 +232,5 @@ def _digest(labels: tuple[Category, ...], form: Ensemble | Linear) -> str:
         return digest.hexdigest()
     digest.update(repr(([(p, keys.edges) for p, keys in form.tests], form.tolerance)).encode())
     for array in (form.roots, form.test, form.left, form.right, form.scores, form.base):
-        digest.update(np.ascontiguousarray(array, dtype="<f8"))
+        digest.update(np.ascontiguousarray(array, dtype="<f8").data)
     return digest.hexdigest()

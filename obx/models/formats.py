@@ -6,6 +6,7 @@ from pathlib import Path
 
 from obx.errors import LimitError, ModelError, ObxError, UnsupportedModelError
 from obx.files import reading
+from obx.models.learner import first_line
 
 MAX_MODEL_BYTES = 2_000_000_000
 
@@ -47,8 +48,7 @@ def read_model(path: Path, trust_pickle: bool) -> object:
     except ObxError:
         raise
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__
-        raise ModelError(f"cannot load the model in {path}: {cause}") from error
+        raise ModelError(f"cannot load the model in {path}: {first_line(error)}") from error
     raise ModelError(
         f"{path} is not a model file that obx knows: skops, XGBoost JSON or UBJ, LightGBM text, "
         "a pickle, or a .rule file"

@@ -19,6 +19,7 @@ from obx.models.learner import BareBooster, Learner, counted, library, own_class
 from obx.models.scoring import Boost, boosted
 from obx.models.thresholds import Threshold
 from obx.models.trees import Forest, Nodes, damaged, is_coded, no_codes
+from obx.space.attributes import Category
 from obx.space.space import Space
 
 # How each objective picks a class, and the raw score above which that is the second of two.
@@ -66,6 +67,7 @@ def xgboost_model(model: Any) -> Learner:
     is_bare = isinstance(model, XGBoostBooster)
     booster = model.booster if is_bare else model.get_booster()
     document = _Document(ubjson.decode(bytes(booster.save_raw("ubj"))))
+    classes: tuple[Category, ...]
     if is_bare:
         classes, rounds, missing = tuple(range(max(2, document.groups))), model.rounds, math.nan
     else:

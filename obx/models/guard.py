@@ -1,35 +1,40 @@
-"""The check at import: obx's copy against the model itself, on instances at the thresholds."""
+"""The check at import: obx's copy against the model itself."""
 
-import random
+import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
-from obx.errors import UnsupportedModelError
-from obx.models.forms import LEAF, Ensemble, Linear
+from obx.errors import DataError, ModelError, ObxError, UnsupportedModelError
+from obx.models.columns import Table
+from obx.models.forms import Ensemble, Linear
+from obx.models.inlets import Feed
+from obx.models.learner import first_line
 from obx.models.model import Model
-from obx.space.attributes import Instance, float_key
+from obx.space.attributes import Instance
+from obx.space.rows import read_instance
 from obx.space.space import Space
 from obx.space.spelling import spell_instance
-from obx.space.valuesets import MISSING, ValueSet
 
-_SWEEP_ROWS = 400
-_SPLITS = 400
-# The work on paths from the roots, and on probes times attributes, stays within these.
-_PATH_STEPS = 20_000
-_PROBE_CELLS = 200_000
+_DATA_ROWS = 200
+_COMPARED_CELLS = 200_000
 
 
-def probes(form: Ensemble | Linear, seed: int = 0) -> list[Instance]:
-    """Instances on both sides of the model's thresholds, and at the ends of every domain."""
-    rng = random.Random(seed)
-    marks = _marks(form, rng)
-    rows = max(8, min(_SWEEP_ROWS, _PROBE_CELLS // (3 * max(1, len(marks)))))
-    sweep = list(zip(*(_spread(keys, rows, rng) for keys in marks), strict=True))
-    if isinstance(form, Linear):
-        return sweep + list(_near_boundary(form, sweep))
-    return sweep + list(_at_splits(form, sweep, min(_SPLITS, rows), rng))
+@contextmanager
+def library_call() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            yield
+    except ObxError:
+        raise
+    except Exception as error:
+        raise ModelError(
+            "the model fails on an instance that the specification allows; check the attributes' "
+            f"categories and 'or missing'. It says: {first_line(error)}"
+        ) from error
 
 
 def check_predictions(model: Model, form: Ensemble | Linear, instances: Sequence[Instance]) -> None:
@@ -41,14 +46,14 @@ def check_predictions(model: Model, form: Ensemble | Linear, instances: Sequence
     ]
     if differing:
         instance, ours, theirs = min(differing, key=lambda d: len(spell_instance(form.space, d[0])))
-        raise mismatch(
+        raise _mismatch(
             form.space,
             instance,
             f"the model predicts {model.classes[theirs]} and the copy {model.classes[ours]}",
         )
 
 
-def mismatch(space: Space, instance: Instance, difference: str) -> UnsupportedModelError:
+def _mismatch(space: Space, instance: Instance, difference: str) -> UnsupportedModelError:
     return UnsupportedModelError(
         "obx's copy differs from the model, so it would prove nothing about it: "
         f"for {spell_instance(space, instance)} {difference}"
@@ -69,98 +74,56 @@ def may_get(form: Linear, instance: Instance, predicted: int) -> bool:
     return max(scores) - scores[predicted] <= margin
 
 
-def _marks(form: Ensemble | Linear, rng: random.Random) -> list[list[int]]:
-    """For each attribute, the keys worth trying; those that must be tried come first."""
-    marks = []
-    for position, attribute in enumerate(form.space.attributes):
-        domain = attribute.domain
-        if isinstance(form, Ensemble):
-            edges = list(form.cells[position].starts)
-        else:
-            edges = [e for piece in form.pieces.get(position, ()) for e in piece.values.edges]
-        keys = [key for edge in edges for key in (edge - 1, edge)]
-        if not attribute.is_numeric:
-            keys += domain.keys()
-        elif isinstance(form, Linear):
-            keys += _ordinary(form.space, position, rng)
-        rng.shuffle(keys)
-        ends = [MISSING, domain.first, domain.present.last if domain.present else MISSING]
-        marks.append([key for key in dict.fromkeys([*ends, *keys]) if key in domain])
-    return marks
+def check_steps(
+    steps: Sequence[Any], table: Table, space: Space, instances: Sequence[Instance], feed: Feed
+) -> None:
+    """Compare the traced columns with the steps' real output, bit for bit.
+
+    A wrong cut seldom changes an ensemble's class, so predictions alone would miss it.
+    """
+    instances = instances[: max(8, _COMPARED_CELLS // len(table.columns))]
+    with library_call():
+        rows = feed(instances)
+    _compare(steps, table, space, instances, rows, "")
 
 
-def _ordinary(space: Space, position: int, rng: random.Random) -> list[int]:
-    """Keys of numbers of everyday sizes, which a draw among all keys would hardly ever give."""
-    attribute = space.attributes[position]
-    present = attribute.domain.present
-    low, high = (
-        float(min(max(attribute.number(key), -(10**4)), 10**4))
-        for key in (present.first, present.last)
-    )
-    numbers = [rng.uniform(low, high) for _ in range(50)]
-    return [round(x) if attribute.kind == "integer" else float_key(x) for x in numbers]
+def check_steps_on_data(
+    steps: Sequence[Any], table: Table, space: Space, data: Any, feed: Feed
+) -> None:
+    """The same on rows in the user's own dtypes, whose mixture decides the steps' precision."""
+    frame = data.head(_DATA_ROWS).rename(columns=str)
+    names = [inlet.name for inlet in feed.inlets]
+    instances = {}
+    for number, row in enumerate(frame.to_dict("records") if set(names) <= set(frame) else ()):
+        with suppress(DataError):
+            instances[number] = read_instance(space, row)
+    if instances:
+        rows = frame[names].iloc[list(instances)]
+        advice = "; cast the data's numbers to one float dtype"
+        given = rows if feed.named else rows.to_numpy()
+        _compare(steps, table, space, list(instances.values()), given, advice)
 
 
-def _spread(keys: Sequence[int], count: int, rng: random.Random) -> list[int]:
-    column = [keys[index % len(keys)] for index in range(count)]
-    rng.shuffle(column)
-    return column
-
-
-def _at_splits(
-    form: Ensemble, backgrounds: Sequence[Instance], count: int, rng: random.Random
-) -> Iterator[Instance]:
-    """For some nodes, two instances that reach the node and leave it by different sides."""
-    splits = np.flatnonzero(form.test != LEAF)
-    parent = np.full(len(form.test), LEAF)
-    parent[form.left[splits]] = parent[form.right[splits]] = splits
-    steps = 0
-    for index in rng.sample(range(len(splits)), min(count, len(splits))):
-        node = child = int(splits[index])
-        position, values = form.tests[form.test[node]]
-        box = {position: form.space.attributes[position].domain}
-        while (above := parent[child]) != LEAF:
-            tested, keys = form.tests[form.test[above]]
-            allowed = box.get(tested, form.space.attributes[tested].domain)
-            box[tested] = allowed & keys if form.left[above] == child else allowed - keys
-            child, steps = above, steps + 1
-        sides = [box[position] & values, box[position] - values]
-        if all(box.values()) and all(sides):
-            instance = list(rng.choice(backgrounds))
-            for tested, allowed in box.items():
-                instance[tested] = allowed.nearest(instance[tested])
-            for key in _facing(*sides):
-                instance[position] = key
-                yield tuple(instance)
-        if steps > _PATH_STEPS:
-            return
-
-
-def _facing(left: ValueSet, right: ValueSet) -> tuple[int, int]:
-    """A key of each set, as near to each other as the sets come from the right one's start."""
-    first = left.nearest(right.first)
-    return first, right.nearest(first)
-
-
-def _near_boundary(form: Linear, instances: Sequence[Instance]) -> Iterator[Instance]:
-    """Instances on either side of the boundary, found by halving between two of other classes."""
-    classes = form.predict(instances)
-    pairs = [
-        (instances[i], instances[i + 1], classes[i])
-        for i in range(len(instances) - 1)
-        if classes[i] != classes[i + 1]
-    ][:8]
-    domains = [attribute.domain for attribute in form.space.attributes]
-    for _ in range(24 if pairs else 0):
-        middles = [tuple(map(_halfway, domains, near, far)) for near, far, _ in pairs]
-        pairs = [
-            (middle, far, own) if found == own else (near, middle, own)
-            for (near, far, own), middle, found in zip(
-                pairs, middles, form.predict(middles), strict=True
-            )
-        ]
-        yield from middles
-
-
-def _halfway(domain: ValueSet, near: int, far: int) -> int:
-    return near if MISSING in (near, far) else domain.nearest((near + far) // 2)
+def _compare(
+    steps: Sequence[Any],
+    table: Table,
+    space: Space,
+    instances: Sequence[Instance],
+    rows: Any,
+    advice: str,
+) -> None:
+    with library_call():
+        for step in steps:
+            rows = step.transform(rows)
+        rows = rows.toarray() if hasattr(rows, "toarray") else np.asarray(rows)
+    for index, column in enumerate(table.columns):
+        inlet = column.inlet
+        if inlet.categories is not None or any(isinstance(v, str) for _, v in column.levels):
+            continue
+        ours = column.numeric().saturated().values([i[inlet.position] for i in instances])
+        with library_call():
+            theirs = rows[:, index].astype(np.float64)
+        wrong = np.flatnonzero((ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs)))
+        for row in wrong[:1].tolist():
+            made = f"the pipeline makes {theirs[row]} of {inlet.label} and the copy {ours[row]}"
+            raise _mismatch(space, instances[row], made + advice)

@@ -90,9 +90,15 @@ def _lacking(name: str, space: Space) -> str:
     return message + did_you_mean(name, space.positions)
 
 
+def float32_columns(data: object) -> set[str]:
+    if not isinstance(data, pd.DataFrame):
+        return set()
+    return {str(name) for name, dtype in data.dtypes.items() if str(dtype).lower() == "float32"}
+
+
 @dataclass(frozen=True)
 class Feed:
-    """Writes instances as the model's input. Numbers and Booleans are given as float64."""
+    """Writes instances as the model's input. Numbers and Booleans are given as floats."""
 
     inlets: Sequence[Inlet]
     named: bool
@@ -124,4 +130,4 @@ def _cells(inlet: Inlet, instances: Sequence[Instance]) -> Any:
     has_text = inlet.hot is None and any(isinstance(c, str) for c in attribute.categories)
     if has_text or inlet.as_objects:
         return pd.Series([inlet.missing_as if v is None else v for v in values], dtype=object)
-    return np.array(values, dtype=np.float64)
+    return np.array(values, dtype=np.float32 if inlet.is_float32 else np.float64)

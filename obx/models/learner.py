@@ -78,3 +78,8 @@ def fitted_names(estimator: Any) -> tuple[str, ...] | None:
 
 def counted(kind: str, trees: int) -> str:
     return f"{kind} of {trees:,} tree{'s' * (trees != 1)}"
+
+
+def first_line(error: Exception) -> str:
+    """What a library says of an error, without its stack trace or its advice."""
+    return str(error).strip().partition("\n")[0][:300] or type(error).__name__

@@ -17,7 +17,15 @@ from typing import Any
 import numpy as np
 
 from obx.errors import UnsupportedModelError
-from obx.models.columns import FLOAT64_MAX, Column, Doubles, Operation, Table
+from obx.models.columns import (
+    FLOAT32_MAX,
+    FLOAT64_MAX,
+    TO_FLOAT32,
+    Column,
+    Doubles,
+    Operation,
+    Table,
+)
 from obx.models.forms import Linear, Piece
 from obx.models.learner import Learner, fitted_names, own_classes
 from obx.models.thresholds import Threshold
@@ -59,7 +67,7 @@ class _Line:
 
     def then(self, operation: Operation, unit: Fraction) -> "_Line":
         sign, number = operation[0], Fraction(operation[1])
-        factor = {"*": number, "/": 1 / (number or 1)}.get(sign, Fraction(1))
+        factor = number if sign == "*" else 1 / number if sign == "/" else Fraction(1)
         shift = {"+": number, "-": -number}.get(sign, _ZERO)
         return _Line(
             self.slope * factor,
@@ -97,10 +105,13 @@ class _Predictor:
 def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Linear:
     weights, intercepts, dtype = _coefficients(model, len(table.columns))
     columns = [column.numeric() for column in table.densified().columns]
+    largest = FLOAT32_MAX if table.dtype == np.float32 else FLOAT64_MAX
+    if table.dtype == np.float32 or any(TO_FLOAT32 in column.operations for column in columns):
+        dtype = np.float32
     for column, own in zip(columns, weights.T, strict=True):
         column.require_present(type(model).__name__)
         # Within this size no sum of the terms, nor a difference of two sums, overflows.
-        column.limit(FLOAT64_MAX / max(1.0, 4 * len(columns) * float(np.abs(own).max())))
+        column.limit(largest / max(1.0, 4 * len(columns) * float(np.abs(own).max())))
     columns = [column.saturated() for column in columns]
     unit = Fraction(float(np.finfo(dtype).eps)) / 2
     # The intercept is one more term, and keeping slopes and offsets as floats one more rounding.

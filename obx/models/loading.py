@@ -35,18 +35,20 @@ def import_model(
     *,
     classes: Iterable[Category] | None = None,
     threshold: float | None = None,
+    data: object = None,
 ) -> Model:
     """Copy a model exactly over a space, or refuse.
 
     `classes` names the model's classes, in its order. With `threshold`, the second of two classes
     is predicted where its probability (or the score of a model with none) is at least that.
+    Where `data` is a DataFrame, the model is copied as it behaves on that frame's dtypes.
     """
     labels = None if classes is None else _plain_labels(classes)
     if isinstance(loaded, RuleFile):
         return import_rule(loaded, space, labels, threshold)
     from obx.models.estimators import import_estimator
 
-    return import_estimator(loaded, space, labels, threshold)
+    return import_estimator(loaded, space, labels, threshold, data)
 
 
 def input_columns(loaded: object) -> tuple[str, ...] | None:

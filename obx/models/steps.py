@@ -58,7 +58,7 @@ def _stacked(parts: Sequence[Table], sparse: bool) -> Table:
 
 
 def _selector(step: Any, table: Table) -> Table:
-    return table.taking(step.get_support(indices=True))
+    return replace(table, stored=table.dtype).taking(step.get_support(indices=True))
 
 
 def _imputer(step: Any, table: Table) -> Table:
@@ -72,15 +72,18 @@ def _imputer(step: Any, table: Table) -> Table:
         column.inlet.as_objects |= step._fit_dtype.kind == "O"
         if marker is None:
             column.inlet.missing_as = None
-    filled = [
-        _filled(column, np.array([fill]).astype(getattr(step, "_fill_dtype", object)).tolist()[0])
-        for column, fill in zip(marked, step.statistics_, strict=True)
-        if step.keep_empty_features or not is_nan(fill)
-    ]
-    parts = [replace(table, columns=tuple(filled))]
+    fills = step.statistics_.astype(object)
+    kept = [i for i, fill in enumerate(fills) if step.keep_empty_features or not is_nan(fill)]
+    fills = fills[kept].astype(getattr(step, "_fill_dtype", object))
+    if table.dtype == np.float32 and step._fit_dtype.kind != "O":
+        fills = fills.astype(np.float32)
+    filled = (
+        _filled(marked[index], fill) for index, fill in zip(kept, fills.tolist(), strict=True)
+    )
+    parts = [Table(tuple(filled), table.sparse, table.dtype)]
     if step.add_indicator:
         flags = (_flag(marked[index]) for index in step.indicator_.features_)
-        parts.append(Table(tuple(flags), dtype=np.dtype(np.bool_)))
+        parts.append(Table(tuple(flags), stored=np.dtype(np.bool_)))
     return _stacked(parts, table.sparse)
 
 
@@ -100,7 +103,10 @@ def _flag(column: Column) -> Column:
 
 
 def _standard_scaler(step: Any, table: Table) -> Table:
-    return _centred(step, table, step.mean_ if step.with_mean else None, step.scale_)
+    centres, scales = step.mean_ if step.with_mean else None, step.scale_
+    if table.dtype == np.float32 and not table.sparse:
+        centres, scales = (x if x is None else x.astype(np.float32) for x in (centres, scales))
+    return _centred(step, table, centres, scales)
 
 
 def _robust_scaler(step: Any, table: Table) -> Table:
@@ -126,10 +132,9 @@ def _centred(step: Any, table: Table, centres: Any, scales: Any) -> Table:
 
 def _computed(step: Any, table: Table, stages: Sequence[tuple[str, Any]]) -> Table:
     name = type(step).__name__
-    if table.dtype.kind == "f" and table.dtype != np.float64:
-        raise UnsupportedModelError(
-            f"{name} after a step with dtype={table.dtype} is not supported; use float64"
-        )
+    if table.dtype == np.float16:
+        raise UnsupportedModelError(f"{name} after a step with dtype=float16 is not supported")
+    rounding = [TO_FLOAT32] if table.dtype == np.float32 else []
     columns = []
     for index, column in enumerate(table.columns):
         operations: list[Operation] = [(sign, float(by[index])) for sign, by in stages]
@@ -137,12 +142,13 @@ def _computed(step: Any, table: Table, stages: Sequence[tuple[str, Any]]) -> Tab
             raise UnsupportedModelError(
                 f"{name} was fitted without any value of {column.inlet.label}; drop that column"
             )
-        columns.append(column.then(*operations))
+        columns.append(column.then(*(o for exact in operations for o in (exact, *rounding))))
         columns[-1].limit(FLOAT64_MAX)
-    return Table(tuple(columns), table.sparse)
+    return Table(tuple(columns), table.sparse, np.dtype(np.float32 if rounding else np.float64))
 
 
 def _clipped(table: Table, low: float, high: float) -> Table:
+    low, high = np.array([low, high], dtype=table.dtype).tolist()
     columns = (
         column.mapped(lambda v: low if v < low else high if v > high else v).flattened(
             [(-math.inf, low), (high, math.inf)], [low, high]
@@ -156,13 +162,15 @@ def _discretizer(step: Any, table: Table) -> Table:
     dtype = np.dtype(step.dtype or (np.float32 if table.dtype == np.float32 else np.float64))
     columns = []
     for column, edges in zip(table.columns, step.bin_edges_, strict=True):
-        column = column.then(TO_FLOAT32 if dtype == np.float32 else TO_FLOAT64)
+        column = column.then(TO_FLOAT64, *([TO_FLOAT32] if dtype == np.float32 else []))
         column.require_present("KBinsDiscretizer")
         column.limit(FLOAT64_MAX)
         columns.append(_binned(column, np.asarray(edges[1:-1], dtype=np.float64)))
     binned = Table(tuple(columns), False, dtype)
     return (
-        binned if step.encode == "ordinal" else replace(one_hot(step._encoder, binned), dtype=dtype)
+        binned
+        if step.encode == "ordinal"
+        else replace(one_hot(step._encoder, binned), stored=dtype)
     )
 
 

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from obx.models.forms import LEAF, Ensemble
-from obx.models.guard import may_get, probes
+from obx.models.guard import may_get
 from obx.models.loading import import_model, infer_space
+from obx.models.probes import probes
 from obx.space.rows import read_instance
 from obx.space.valuesets import MISSING, ValueSet
 

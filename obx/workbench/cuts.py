@@ -1,0 +1,55 @@
+"""Where to cut a numeric attribute in a draft. A cut is the first key of its upper side."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from obx.models.forms import LEAF, Ensemble, Form
+from obx.models.rules import Rule
+from obx.space.attributes import Attribute
+from obx.space.formulas import Within, atoms
+from obx.space.valuesets import ValueSet
+
+CUTS_PER_ATTRIBUTE = 4
+
+
+def model_cuts(form: Form) -> dict[int, list[int]]:
+    """For each attribute that the model cuts, its weightiest cuts in rising order."""
+    weights: dict[int, Counter[int]] = defaultdict(Counter)
+    for position, values, domain, weight in _tests(form):
+        present = domain.present
+        for edge in values.present.edges:
+            if present.first < edge <= present.last:
+                weights[position][edge] += weight
+    return {
+        position: sorted(cut for cut, _ in own.most_common(CUTS_PER_ATTRIBUTE))
+        for position, own in weights.items()
+    }
+
+
+def quartile_cuts(attribute: Attribute, column: pd.Series) -> list[int]:
+    """Values of the column itself, each with some row below it."""
+    numbers = sorted(column.dropna().tolist())
+    above_least = [number for number in numbers if number > numbers[0]]
+    if not above_least:
+        return []
+    quartiles = (numbers[len(numbers) * quarter // 4] for quarter in (1, 2, 3))
+    return sorted({attribute.key(max(number, above_least[0])) for number in quartiles})
+
+
+def _tests(form: Form) -> Iterator[tuple[int, ValueSet, ValueSet, int]]:
+    """Each test with its attribute's domain, and a weight that halves at each level of a tree."""
+    if isinstance(form, Rule):
+        for atom in atoms(form.formula):
+            if isinstance(atom, Within):
+                yield atom.position, atom.values, atom.domain, 1
+    elif isinstance(form, Ensemble):
+        weights = np.zeros(len(form.tests), dtype=np.int64)
+        level, weight = form.roots, 1 << 30
+        while (level := level[form.test[level] != LEAF]).size:
+            np.add.at(weights, form.test[level], weight)
+            level, weight = np.concatenate([form.left[level], form.right[level]]), weight // 2
+        for (position, values), total in zip(form.tests, weights.tolist(), strict=True):
+            yield position, values, form.space.attributes[position].domain, total

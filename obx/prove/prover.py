@@ -48,6 +48,13 @@ class Prover(ABC):
         used = self.model.form.used
         return [float(position in used) for position in range(len(instance))]
 
+    def approach(
+        self, instance: Instance, row: Instance, positions: Sequence[int], classes: Collection[int]
+    ) -> Instance | None:
+        """From an instance of these classes, one that has the row's values at the `positions`
+        where that does, and at many more; None if this prover has no faster way than `find`."""
+        return None
+
     def irredundant(
         self,
         fixed: Sequence[Formula],

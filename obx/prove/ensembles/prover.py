@@ -12,6 +12,7 @@ from obx.deadline import Deadline
 from obx.models.forms import LEAF, Ensemble
 from obx.models.model import Model
 from obx.prove.ensembles import search
+from obx.prove.ensembles.approach import approach
 from obx.prove.ensembles.boards import Board, board_of
 from obx.prove.ensembles.clauses import NO_CLAUSES, Relaxation, outside, relax
 from obx.prove.ensembles.grid import Grid, Ints, grid_of
@@ -59,6 +60,7 @@ class EnsembleProver(Prover):
         """Compile the search, or load it from numba's cache."""
         rivals = self.others(0)
         self.influence(self._plain, rivals)
+        self.approach(self._plain, self._plain, [], rivals)
         for race in races(rivals, len(self.model.classes))[:1]:
             next(self._candidates(race, self._grid.point(self._plain), [], Deadline(None)), None)
 
@@ -103,6 +105,24 @@ class EnsembleProver(Prover):
                     return None
                 clauses.append(outside(lesson, self._grid))
         return None
+
+    def approach(
+        self, instance: Instance, row: Instance, positions: Sequence[int], classes: Collection[int]
+    ) -> Instance | None:
+        if self._assumed:
+            return None
+        grid = self._grid
+        spans = [grid.entries(grid.axis_of[p]) for p in positions if p in grid.axis_of]
+        entries = np.array([(span.start, span.stop) for span in spans], np.int64).reshape(-1, 2)
+        box, point = grid.point(instance), grid.point(row)
+        for race in races(classes, len(self.model.classes)):
+            board = self._board(race)
+            if race not in self._stacks:
+                self._stacks[race] = search.stack_for(board, box, 64)
+            nodes = 1 + 8 * _SLICE_WORDS // ((len(board.leaves) + 50) * (len(spans) + 1))
+            stack = self._stacks[race]
+            approach(board, NO_CLAUSES, stack, grid.everything, point, entries, box, nodes)
+        return grid.nearest(box, row)
 
     def _candidates(
         self, race: Race, root: Ints, clauses: list[Ints], deadline: Deadline

@@ -11,10 +11,14 @@ from itertools import islice
 
 import numpy as np
 from sklearn.datasets import load_digits
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from obx.logic.asking import ask
-from obx.logic.boolean.loading import load_boolean_model
+import obx
+from obx import ask, load_boolean_model
+from obx.deadline import Deadline
+from obx.space.rows import read_instance
+from obx.space.valuesets import ValueSet
 
 NAMED = ("wAXp", "wCXp", "AXp", "mAXp", "CXp", "mCXp", "MCR", "MCA", "NF", "RF")
 AVOIDING = "min[wAXp(u, x) and Disjoint(x, f), y ⊂ z]"
@@ -90,10 +94,68 @@ def trees():
     report("64 features: first mAXp", first_answers(model, "mAXp(u, x)", rows))
 
 
+def cancer_explainer(estimator):
+    data, labels = load_breast_cancer(return_X_y=True, as_frame=True)
+    estimator.fit(data, labels)
+    spec = obx.parse_spec("\n".join(f"attribute `{column}`: real" for column in data))
+    rows = [data.iloc[index].to_dict() for index in of_both_classes(estimator.predict(data))]
+    return obx.Explainer(estimator, spec), rows
+
+
+def by_the_prover_alone(explainer, row):
+    """A function that does what the prover must for one AXp: find the class, then drop values."""
+    setting, space, forever = explainer._setting, explainer.spec.space, Deadline(None)
+    instance = read_instance(space, row)
+    pins = [space.within(position, ValueSet.of(key)) for position, key in enumerate(instance)]
+
+    def prove():
+        prover = setting.prover()
+        other = 1 if prover.find(pins, {0}, forever, instance) else 0
+        return prover.irredundant([], pins, {other}, forever, instance)
+
+    return prove
+
+
+def ensembles():
+    from xgboost import XGBClassifier
+
+    boosted = XGBClassifier(n_estimators=100, max_depth=4, random_state=0, n_jobs=1)
+    explainer, rows = cancer_explainer(boosted)
+
+    def first(name, row):
+        return next(explainer.ask(f"{name}(u, x)", u=row, timeout=None), None)
+
+    for name in NAMED:
+        first(name, rows[0])
+        results = [timed(first, name, row) for row in rows]
+        for row, (_, x) in zip(rows, results, strict=True):
+            assert x is None or explainer.ask(f"{name}(u, x)", u=row, x=x, timeout=None)
+        report(f"XGBoost: first {name}", [seconds for seconds, _ in results])
+    added = []
+    for row in rows:
+        prove = by_the_prover_alone(explainer, row)
+        pairs = [(timed(first, "AXp", row)[0], timed(prove)[0]) for _ in range(50)]
+        added.append(min(whole for whole, _ in pairs) - min(own for _, own in pairs))
+    report("XGBoost: what ask adds to the prover's time for an AXp", added, "best of 50 each")
+
+    explainer, rows = cancer_explainer(RandomForestClassifier(100, max_depth=6, random_state=0))
+    for limit in 0.1, 20:
+        seconds, notes = [], []
+        for row in rows:
+            found = explainer.ask("mAXp(u, x)", u=row, timeout=limit)
+            elapsed, outcome = timed(found.to_dict, limit=1)
+            explanation = found.best_so_far or outcome["answers"][0]
+            assert explainer.ask("wAXp(u, x)", u=row, x=explanation, timeout=None)
+            seconds.append(elapsed)
+            bound = "" if outcome["answers"] else f"{found.lower_bound}–"
+            notes.append(f"{bound}{len(explanation)}")
+        report(f"forest: mAXp within {limit} s", seconds, f"sizes {', '.join(notes)}")
+
+
 def main():
     print("| task | median ms | worst ms | note |\n|---|---:|---:|---|")
     for part in sys.argv[1:] or ("trees", "ensembles"):
-        {"trees": trees}[part]()
+        {"trees": trees, "ensembles": ensembles}[part]()
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"| peak memory after the {part}, training included | | | {peak:.0f} MB |")
 

@@ -92,7 +92,7 @@ def ask(
             if "u" in bindings or row is None:
                 raise QueryError("--data with --row binds u, in the place of --let u=…")
             bindings["u"] = inputs.row(None, row)
-        real = {"over": over or Features.ATTRIBUTES, "positive": positive}
+        real: dict[str, Any] = {"over": over or Features.ATTRIBUTES, "positive": positive}
         explainer = inputs.explainer(with_data=False)
         result = explainer.ask(_text_or_file(query), **real, **shared, **bindings)
     about: dict[str, Any] = {}

@@ -80,7 +80,7 @@ class Answers(Iterator[Any]):
         self.complete = False
         self.reason: str | None = None
         self._evaluator = evaluator
-        self._timeout = self._seconds_left = timeout
+        self._seconds_left = timeout
         self._progress = Progress()
         self._found: list[Partial] = []
         self._taken = 0
@@ -122,7 +122,9 @@ class Answers(Iterator[Any]):
     @cached_property
     def caveats(self) -> tuple[Caveat, ...]:
         """What the answers take for granted, or why there may be none."""
-        return tuple(self._evaluator.structure.caveats(Deadline(self._timeout)))
+        deadline = Deadline(0 if self.reason else self._seconds_left)
+        with deadline.catching_ctrl_c():
+            return tuple(self._evaluator.structure.caveats(deadline))
 
     def to_dict(self, limit: int | None = None) -> dict[str, Any]:
         """All the answers or the first `limit` of them, counting those already taken."""

@@ -83,6 +83,18 @@ class Structure(ABC):
     def reaches(self, partial: Partial, positive: bool, deadline: Deadline) -> bool:
         return self.find(facts_of(partial), positive, deadline) is not None
 
+    def approach(
+        self, instance: Partial, goal: Partial, positive: bool | None, deadline: Deadline
+    ) -> Partial:
+        """From an instance of the class, one that agrees with `goal` wherever that does, and in
+        as many more features as is easy. The closer it comes, the more it rules out."""
+        facts = facts_of(goal)
+        for fact in facts:
+            if not meets(instance, fact):
+                kept = [other for other in facts if meets(instance, other)]
+                instance = self.find([*kept, fact], positive, deadline, goal) or instance
+        return instance
+
     def encode(
         self, sat: Sat, slots: Sequence[Slot], positive: bool, wanted: bool, deadline: Deadline
     ) -> int | None:

@@ -50,7 +50,8 @@ def test_valid_formulas(formula):
         ("size(x) <= 40", None),
         # There is a half-way point only in even dimensions.
         (
-            "∃a ∃b (Disjoint(a, b) ∧ size(a) = size(b) ∧ ∀c (Disjoint(c, a) ∧ Disjoint(c, b) → Undef(c)))",
+            "∃a ∃b (Disjoint(a, b) ∧ size(a) = size(b) ∧ "
+            "∀c (Disjoint(c, a) ∧ Disjoint(c, b) → Undef(c)))",
             1,
         ),
     ],

@@ -33,7 +33,7 @@ ROWS = [row for row in ROWS if (row["a"], row["b"]) != (0, 2)]
 ESTIMATORS = {
     "tree": DecisionTreeClassifier(random_state=0),
     "forest": RandomForestClassifier(5, max_depth=3, random_state=0),
-    "three classes": RandomForestClassifier(5, max_depth=3, random_state=0),
+    "three classes": RandomForestClassifier(5, max_depth=4, random_state=0),
     "linear": LogisticRegression(),
 }
 KINDS = ["rule", *ESTIMATORS]
@@ -48,7 +48,7 @@ def setting(kind):
         return obx.Explainer(RuleFile("a + c >= 3 or b = 1", "test.rule"), spec), labels
     random, table = Random(kind), pd.DataFrame(ROWS)
     scores = [row["a"] + row["c"] + (row["b"] == 1) + random.random() for row in ROWS]
-    labels = [min(int(score / (1.5 if kind == "three classes" else 3)), 2) for score in scores]
+    labels = [(score > 3) + (kind == "three classes" and score > 2) for score in scores]
     estimator = ESTIMATORS[kind].fit(table, labels)
     return obx.Explainer(estimator, spec), estimator.predict(table).tolist()
 

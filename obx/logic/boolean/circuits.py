@@ -15,6 +15,8 @@ from obx.errors import LimitError, ModelError
 
 MAX_DIMENSION = 10_000
 MAX_WIRES = 2_000_000
+# Gates times features; a gate may need a bit set of the features below it.
+MAX_AREA = 1_000_000_000
 
 # Determinism is seen by comparing inputs in pairs, which is not worth it for a wider ∨.
 _WIDEST_DECISION = 256
@@ -110,7 +112,7 @@ class Circuit:
             raise LimitError(f"the model has more than the limit of {MAX_DIMENSION:,} features")
         self.dimension = dimension
         self._gates: list[Sequence[int]] = []
-        self._wires = 0
+        self._wires = self._area = 0
         self.true = self.all_of(())
 
     def literal(self, number: object) -> int:
@@ -124,6 +126,9 @@ class Circuit:
         self._wires += len(wires) + 1
         if self._wires > MAX_WIRES:
             raise LimitError(f"the model has more than the limit of {MAX_WIRES:,} gates and wires")
+        self._area += self.dimension
+        if self._area > MAX_AREA:
+            raise LimitError(f"the model's gates times features pass the limit of {MAX_AREA:,}")
         if len(wires) == 1:
             return wires[0]
         self._gates.append(wires)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from json.scanner import py_make_scanner  # type: ignore[attr-defined]
+from threading import Lock
 from typing import Any, TypeVar
 
 from obx.errors import LimitError, ModelError, did_you_mean
@@ -13,6 +14,8 @@ from obx.logic.boolean.model import BooleanModel, from_circuit, from_tree
 
 MAX_TREE_NODES = 250_000
 
+_RECURSION_LIMIT_LOCK = Lock()
+
 Node = TypeVar("Node")
 
 
@@ -20,26 +23,29 @@ def parse_json(text: str) -> Any:
     """JSON nested as deep as a tree can be, which the C scanner would refuse."""
     decoder: Any = json.JSONDecoder(object_pairs_hook=_without_repeats)
     decoder.scan_once = py_make_scanner(decoder)
-    limit = sys.getrecursionlimit()
-    # Two Python frames a level, which take no room on the C stack.
-    sys.setrecursionlimit(limit + 2 * MAX_DIMENSION)
-    try:
-        return decoder.decode(text)
-    except ValueError as error:
-        raise ModelError(f"it is not valid JSON: {error}") from None
-    except RecursionError:
-        raise LimitError(
-            f"it is nested deeper than the limit of {MAX_DIMENSION:,} levels"
-        ) from None
-    finally:
-        sys.setrecursionlimit(limit)
+    with _RECURSION_LIMIT_LOCK:
+        limit = sys.getrecursionlimit()
+        # Two Python frames a level, which take no room on the C stack.
+        sys.setrecursionlimit(limit + 2 * MAX_DIMENSION)
+        try:
+            return decoder.decode(text)
+        except ValueError as error:
+            raise ModelError(f"it is not valid JSON: {error}") from None
+        except RecursionError:
+            message = f"it is nested deeper than the limit of {MAX_DIMENSION:,} levels"
+            raise LimitError(message) from None
+        finally:
+            sys.setrecursionlimit(limit)
 
 
 def read_object(document: Mapping[str, Any]) -> BooleanModel:
     readers = {"tree": _read_tree, "nodes": _read_diagram, "gates": _read_circuit}
     keys = [key for key in readers if key in document]
     if len(keys) != 1 or "dimension" not in document:
-        raise ModelError('a Boolean model has "dimension", and one of "tree", "nodes" and "gates"')
+        raise ModelError(
+            'a Boolean model has "dimension", and one of "tree", "nodes" and "gates"; '
+            "any other model needs a specification"
+        )
     return readers[keys[0]](Circuit(document["dimension"]), document)
 
 

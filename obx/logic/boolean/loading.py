@@ -11,7 +11,7 @@ from obx.logic.boolean.graphs import build_tree, parse_json, read_object
 from obx.logic.boolean.model import BooleanModel
 from obx.logic.boolean.texts import read_lines
 
-MAX_MODEL_BYTES = 50_000_000
+MAX_MODEL_BYTES = 20_000_000
 
 
 def load_boolean_model(

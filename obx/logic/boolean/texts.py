@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from obx.errors import ModelError, Place, Problem
+from obx.errors import LimitError, ModelError, Place, Problem
 from obx.logic.boolean.circuits import Circuit
 from obx.logic.boolean.graphs import in_order
 from obx.logic.boolean.model import BooleanModel, from_clauses, from_ddnnf
+
+MAX_LINES = 500_000
 
 _NUMBER = re.compile(r"[-+]?[0-9]{1,18}")
 
@@ -16,6 +18,8 @@ Line = tuple[Place, list[str]]
 
 def read_lines(text: str, source: str, dimension: int | None) -> BooleanModel:
     """`dimension` is for d4's format, which does not state one."""
+    if text.count("\n") > MAX_LINES:
+        raise LimitError(f"it has more than the limit of {MAX_LINES:,} lines")
     lines = [
         (Place(source, number, 1), words)
         for number, line in enumerate(text.lower().split("\n"), 1)
@@ -29,7 +33,8 @@ def read_lines(text: str, source: str, dimension: int | None) -> BooleanModel:
         case ["o" | "a" | "t" | "f", *_]:
             return _read_d4(lines, dimension)
     raise ModelError(
-        "it is not a Boolean model: expected a JSON object, 'p cnf', 'p dnf', 'nnf' or a d4 node"
+        "it is not a Boolean model: expected a JSON object, 'p cnf', 'p dnf', 'nnf' or a d4 node; "
+        "any other model needs a specification"
     )
 
 

@@ -18,7 +18,7 @@ class HittingSets:
     """`budget` is the number of branches that all searches together may visit."""
 
     def __init__(self, sets: Iterable[int], budget: int) -> None:
-        self.sets = without_supersets(sets)
+        self.sets = list(sets)
         self._budget = budget
 
     def within(self, size: int, deadline: Deadline) -> Iterator[int]:
@@ -64,12 +64,13 @@ def _needs_more(sets: list[int], size: int) -> bool:
     return False
 
 
-def without_supersets(sets: Iterable[int]) -> list[int]:
+def without_supersets(sets: Iterable[int], deadline: Deadline) -> list[int]:
     """The minimal sets, smallest first."""
     kept: list[int] = []
     for members in sorted(dict.fromkeys(sets), key=int.bit_count):
         if not any(smaller & members == smaller for smaller in kept):
             kept.append(members)
+        deadline.check()
     return kept
 
 

@@ -1,12 +1,11 @@
 """Promises about a model that is known only through `Structure.find`, mended with clauses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from obx.deadline import Deadline
 from obx.logic.engine.patterns import Unknown
-from obx.logic.structure import Fact, Partial, Structure, facts_of, meets
+from obx.logic.structure import Fact, Partial, facts_of
 from obx.sat import FALSE
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ class Unreachable:
         if instance is None:
             return False
         if ceiling is not None:
-            instance = grown(structure, instance, facts_of(ceiling), self.positive, deadline)
+            instance = structure.approach(instance, ceiling, self.positive, deadline)
         contradictions = [
             _holds(search, self.unknown, (feature, value, False))
             for feature, value, _ in facts_of(instance)
@@ -62,27 +61,6 @@ class Reachable:
         reason = structure.irredundant([], facts, self.positive, deadline)
         search.sat.add([-literal, *(-_holds(search, self.unknown, fact) for fact in reason)])
         return True
-
-
-def grown(
-    structure: Structure,
-    instance: Partial,
-    facts: Sequence[Fact],
-    positive: bool | None,
-    deadline: Deadline,
-) -> Partial:
-    """An instance of the class that meets the facts that this one does, and a maximal set more."""
-    kept = [fact for fact in facts if meets(instance, fact)]
-    near = list(instance)
-    for feature, value, _ in facts:
-        near[feature] = value
-    for fact in facts:
-        if not meets(instance, fact):
-            closer = structure.find([*kept, fact], positive, deadline, tuple(near))
-            if closer is not None:
-                instance = closer
-                kept = [fact for fact in facts if meets(instance, fact)]
-    return instance
 
 
 def _weakenings(partial: Partial, anchor: Partial | None) -> Iterator[list[Fact]]:

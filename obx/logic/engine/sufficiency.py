@@ -3,8 +3,7 @@
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
-from obx.logic.engine.hitting import HittingSets, OverBudget
-from obx.logic.engine.learning import grown
+from obx.logic.engine.hitting import HittingSets, OverBudget, without_supersets
 from obx.logic.engine.methods import Task
 from obx.logic.engine.patterns import ceiling_of, narrowed
 from obx.logic.formulas import AtMost, Reach, conjuncts
@@ -45,7 +44,8 @@ class Sufficiency:
         listed = evaluator.structure.conflicts(self.ceiling, self.positive)
         given = sum(1 << feature for feature, _, _ in self.fixed)
         budget = _BUDGET_WITH_A_PROVER if listed is None else _BUDGET
-        conflicts = HittingSets((c for c in listed or () if not c & given), budget)
+        unhit = (conflict for conflict in listed or () if not conflict & given)
+        conflicts = HittingSets(without_supersets(unhit, evaluator.deadline), budget)
         self.task.conflicts = conflicts.sets
         try:
             for size in range(len(facts_of(best)) - len(self.fixed)):
@@ -62,14 +62,13 @@ class Sufficiency:
         return best
 
     def _conflicts_missed_by(self, kept: list[Fact]) -> Iterator[int]:
-        """Minimal conflicts, each apart from the facts kept and from the conflicts before it."""
+        """Small conflicts, each apart from the facts kept and from the conflicts before it."""
         structure, deadline = self.task.evaluator.structure, self.task.evaluator.deadline
         facts = [*self.fixed, *kept]
         while (
             instance := structure.find(facts, self.positive, deadline, self.ceiling)
         ) is not None:
-            everything = [*self.fixed, *self.candidates]
-            instance = grown(structure, instance, everything, self.positive, deadline)
+            instance = structure.approach(instance, self.ceiling, self.positive, deadline)
             broken = [fact for fact in self.candidates if not meets(instance, fact)]
             yield sum(1 << feature for feature, _, _ in broken)
             facts += broken

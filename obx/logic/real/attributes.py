@@ -15,7 +15,7 @@ from obx.prove.prover import Prover, distinctions_in
 from obx.prove.witnesses import nearest_key, plain_instance, roundings
 from obx.space.attributes import Instance, Value
 from obx.space.cells import Cells
-from obx.space.formulas import Formula
+from obx.space.formulas import ALWAYS, Formula, Within
 from obx.space.rows import read_instance, read_key
 from obx.space.spelling import spell_name
 from obx.space.valuesets import MISSING, ValueSet
@@ -23,13 +23,17 @@ from obx.space.valuesets import MISSING, ValueSet
 # An attribute that is computed with has a cell for each value, if there are no more than this.
 MAX_LISTED_VALUES = 256
 
+# A cell that starts this close to zero is shown by a value up to 1, not by a tiny one.
+_NEARLY_ZERO = 1e-30
+
 
 class AttributeStructure(ProvedStructure):
     def __init__(self, prover: Prover) -> None:
         super().__init__(prover)
         self.dimension = len(self._space.attributes)
         self.unrestricted = not self._space.assumptions
-        self._given: list[Partial] = []
+        # For each attribute, its values in the partial instances that the query is given.
+        self._given: list[Partial] = [()] * self.dimension
         self._cells: dict[int, Cells | None] = {}
 
     def read(self, given: Any, name: str) -> Partial:
@@ -47,10 +51,10 @@ class AttributeStructure(ProvedStructure):
                     read_key(a, values[a.name]) if a.name in values else None
                     for a in space.attributes
                 )
-                self._given.append(partial)
+                self._note(partial)
                 return partial
         partial = self._rows[name] = read_instance(space, given)
-        self._given.append(partial)
+        self._note(partial)
         self._fitted[partial] = True
         self.anchor = self.anchor or partial
         return partial
@@ -81,19 +85,33 @@ class AttributeStructure(ProvedStructure):
         formulas = self._formulas(facts_of(partial))
         return self._instance(formulas, positive, deadline, self._near(None)) is not None
 
+    def approach(
+        self, instance: Partial, goal: Partial, positive: bool | None, deadline: Deadline
+    ) -> Partial:
+        start, row = self._near(instance), self._near(goal)
+        if positive is not None and start and row:
+            defined = [feature for feature, key in enumerate(goal) if key is not None]
+            if closer := self._prover.approach(start, row, defined, self._classes[positive]):
+                return self._observed(closer)
+        return super().approach(instance, goal, positive, deadline)
+
     def caveats(self, deadline: Deadline) -> list[Caveat]:
         return [
             Caveat("assume", f"only instances that meet “{assumption.text}” are considered")
             for assumption in self._space.assumptions
         ]
 
+    def _note(self, partial: Partial) -> None:
+        self._given = [(*keys, key) for keys, key in zip(self._given, partial, strict=True)]
+
     def _condition(self, feature: int, value: int) -> Formula:
-        return self._space.within(feature, self._cell(feature, value))
+        cell, domain = self._cell(feature, value), self._space.attributes[feature].domain
+        return ALWAYS if cell.edges == domain.edges else Within(feature, cell, domain)
 
     def _observed(self, instance: Instance) -> Partial:
         return tuple(
             [
-                key if self._is_given(feature, key) else self._first_key(feature, key)
+                key if key in self._given[feature] else self._first_key(feature, key)
                 for feature, key in enumerate(instance)
             ]
         )
@@ -105,28 +123,27 @@ class AttributeStructure(ProvedStructure):
         others = row or plain_instance(self._space)
         return tuple(b if a is None else a for a, b in zip(partial, others, strict=True))
 
-    def _is_given(self, feature: int, key: int) -> bool:
-        return key in [partial[feature] for partial in self._given]
-
     def _first_key(self, feature: int, key: int) -> int:
         cells = self._cells_of(feature)
         return key if cells is None else cells.starts[cells.index(key)]
 
     def _cell(self, feature: int, key: int) -> ValueSet:
-        cells = None if self._is_given(feature, key) else self._cells_of(feature)
+        cells = None if key in self._given[feature] else self._cells_of(feature)
         return ValueSet((key, key + 1)) if cells is None else cells.values(cells.index(key))
 
     def _example(self, feature: int, key: int) -> int:
         """A value of the cell that is short to write and close to the row's."""
-        if self._is_given(feature, key):
+        if key in self._given[feature]:
             return key
         attribute, cell = self._space.attributes[feature], self._cell(feature, key)
         row = self._near(None)
         nearest = nearest_key(cell, row[feature] if row else 0)
         if attribute.kind != "real" or nearest == MISSING:
             return nearest
-        rounded = roundings(attribute, attribute.number(nearest))
-        return next((other for other in rounded if other in cell), nearest)
+        edge = attribute.number(nearest)
+        reach = abs(edge) / 20 if abs(edge) > _NEARLY_ZERO else 1
+        rounded = (other for other in roundings(attribute, edge) if other in cell)
+        return next((k for k in rounded if abs(attribute.number(k) - edge) <= reach), nearest)
 
     def _cells_of(self, feature: int) -> Cells | None:
         """None where cells would not decide the class, or the assumptions."""
@@ -139,7 +156,7 @@ class AttributeStructure(ProvedStructure):
         assumed = distinctions_in([a.formula for a in self._space.assumptions], feature)
         tested = self._prover.distinctions(feature)
         if attribute.is_numeric and assumed is not None and tested is not None:
-            given = [ValueSet.of(key) for p in self._given if (key := p[feature]) is not None]
+            given = [ValueSet.of(key) for key in self._given[feature] if key is not None]
             return Cells.cut(attribute.domain, [*assumed, *tested, *given])
         if attribute.is_numeric and attribute.domain.present.size > MAX_LISTED_VALUES:
             return None

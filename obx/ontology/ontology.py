@@ -139,17 +139,18 @@ class Ontology:
     def caveats(self, terms: Iterable[Term]) -> tuple[Caveat, ...]:
         """What was left out and could give these terms more consequences."""
         seed = frozenset(iri for term in terms for iri in signature(term))
-        if seed not in self._caveats:
+        found = self._caveats.get(seed)
+        if found is None:
             if len(self._caveats) >= 64:
                 self._caveats.clear()
-            self._caveats[seed] = (
+            found = self._caveats[seed] = (
                 *(
                     Caveat("axiom", f"left out ({axiom.kind}): {axiom.text}")
                     for axiom in left_out_in_module(self.tbox, seed)
                 ),
                 *self.import_caveats,
             )
-        return self._caveats[seed]
+        return found
 
     @property
     def import_caveats(self) -> tuple[Caveat, ...]:

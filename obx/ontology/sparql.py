@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
 from types import MappingProxyType
 from typing import Any
 
@@ -57,11 +58,18 @@ def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str]) -> 
 
 
 def _expand_names(body: Any, namespaces: Mapping[str, str]) -> None:
-    """Not left to rdflib, which forgets a prefix once another has the same namespace."""
-    from rdflib import URIRef
+    """Not left to rdflib, which forgets a prefix once another has the same namespace.
+
+    Blank nodes are numbered too, since their random names would decide the order of answers.
+    """
+    from rdflib import BNode, URIRef
     from rdflib.plugins.sparql.algebra import traverse
 
+    blanks: dict[BNode, BNode] = {}
+
     def expand(node: Any) -> Any:
+        if isinstance(node, BNode):
+            return blanks.setdefault(node, BNode(f"b{len(blanks)}"))
         if getattr(node, "name", None) != "pname":
             return None
         prefix = node.prefix or ""
@@ -91,10 +99,10 @@ def parse_pattern(
 ) -> ConjunctiveQuery:
     """The conjunctive query of a SELECT over a basic graph pattern."""
     select = parse_select(text, ontology, prefixes).algebra
-    triples = []
+    triples, numbers = [], count()
     for node in nodes(select.p):
         if node.name == "BGP":
-            triples += without_paths(node.triples)
+            triples += without_paths(node.triples, numbers)
         elif node.name not in ("Project", "Distinct", "Reduced", "Join"):
             raise QueryError(
                 "only triple patterns make a conjunctive query: this SPARQL has a FILTER, an "
@@ -114,7 +122,7 @@ def parse_pattern(
     return ConjunctiveQuery(tuple(map(argument_of, select.PV)), tuple(atoms))
 
 
-def without_paths(triples: Iterable[Triple]) -> list[Triple]:
+def without_paths(triples: Iterable[Triple], numbers: Iterator[int]) -> list[Triple]:
     """The same pattern with sequences and inverses, `p/q` and `^p`, written as triples."""
     from rdflib import BNode
     from rdflib.paths import InvPath, SequencePath
@@ -124,7 +132,7 @@ def without_paths(triples: Iterable[Triple]) -> list[Triple]:
         if isinstance(predicate, InvPath):
             queue.append((value, predicate.arg, subject))
         elif isinstance(predicate, SequencePath):
-            stops = [BNode() for _ in predicate.args[1:]]
+            stops = [BNode(f"p{next(numbers)}") for _ in predicate.args[1:]]
             queue += zip([subject, *stops], predicate.args, [*stops, value], strict=True)
         else:
             plain.append((subject, predicate, value))

@@ -38,16 +38,16 @@ class RowQuery:
 
     def __init__(self, text: str, spec: Spec) -> None:
         self._spec = spec
+        self._numbers = count()
         self._own = vocabulary_of(spec.space)
         self._query = parse_select(text, spec.ontology, {"attr": ATTRIBUTE, **spec.prefixes})
         algebra = list(nodes(self._query.algebra))
         patterns = [node for node in algebra if node.name == "BGP"]
         for pattern in patterns:
-            pattern["triples"] = without_paths(pattern.triples)
+            pattern["triples"] = without_paths(pattern.triples, self._numbers)
         self._counts_all = any(n.name == "Aggregate_Count" and n.vars == "*" for n in algebra)
         self._mentions = Counter(_variables(self._query.algebra))
         self._parts: list[tuple[ConjunctiveQuery, list[URIRef]]] = []
-        self._numbers = count()
         for pattern in patterns:
             pattern["triples"] = self._with_look_ups(pattern.triples)
         self.caveats = spec.caveats(*(a.term for part, _ in self._parts for a in part.atoms))

@@ -164,11 +164,12 @@ def _exact(comparison: Comparison) -> str | None:
     divisors: list[_Integer] = []
     try:
         numerator, denominator = _ratio(Arithmetic((left, right), ("-",)), divisors)
-        # With no divisor, the denominator is a positive constant.
-        sign = numerator.apply("*", denominator) if divisors else numerator
     except _InexactError:
         return None
-    return _joined("AND", [*(f"{d.sql} <> 0" for d in divisors), f"{sign.sql} {relation} 0"])
+    # With no divisor, the denominator is a positive constant.
+    sign = f" * CASE WHEN {denominator.sql} < 0 THEN -1 ELSE 1 END" if divisors else ""
+    guards = [f"{divisor.sql} <> 0" for divisor in divisors]
+    return _joined("AND", [*guards, f"{numerator.sql}{sign} {relation} 0"])
 
 
 def _ratio(expression: Expression, divisors: list[_Integer]) -> tuple[_Integer, _Integer]:

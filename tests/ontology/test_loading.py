@@ -214,6 +214,14 @@ def test_labels_in_attributes_and_inherited_languages(load):
     assert load(text, language="de").label(term("A")) == "zwei"
 
 
+def test_relative_iris_in_owl_xml(load):
+    axiom = '<SubClassOf><Class IRI="#A"/><Class IRI="#B"/></SubClassOf>'
+    text = owl_xml(axiom).replace("ontologyIRI=", f'xml:base="{BASE[:-1]}" ontologyIRI=')
+    assert list(load(text).subsumptions()) == [(iri("A"), iri("B"))]
+    text = text.replace("<SubClassOf>", '<Prefix name="" IRI="urn:other#"/><SubClassOf>')
+    assert list(load(text).subsumptions()) == [(iri("A"), iri("B"))]
+
+
 def test_a_three_way_equivalence_with_entities_in_owl_xml(load):
     classes = "".join(f'<Class IRI="&t;{name}"/>' for name in "ABC")
     doctype = f'<!DOCTYPE Ontology [<!ENTITY t "{BASE}">]>'
@@ -290,15 +298,20 @@ def nested(depth):
         f"{HEADER}:A rdfs:subClassOf {'[ owl:onProperty :p; owl:someValuesFrom ' * depth}:B"
         f"{']' * depth} .",
         functional(f"SubClassOf(:A {'ObjectSomeValuesFrom(:p ' * depth}:B{')' * depth})"),
+        owl_xml(
+            f"<SubClassOf><Class IRI='{BASE}A'/>"
+            + f"<ObjectSomeValuesFrom><ObjectProperty IRI='{BASE}p'/>" * depth
+            + f"<Class IRI='{BASE}B'/>{'</ObjectSomeValuesFrom>' * depth}</SubClassOf>"
+        ),
         manchester(f"Class: A SubClassOf: {'p some ' * depth}B"),
         manchester(f"Class: A SubClassOf: {'p some (' * depth}B{')' * depth}"),
     ]
 
 
-@pytest.mark.parametrize("syntax", range(5))
+@pytest.mark.parametrize("syntax", range(6))
 def test_nesting(load, syntax):
     assert len(load(nested(50)[syntax]).consequences(term("A"))) == 2
-    for depth in 51, 20_000:
+    for depth in 51, 74, 245, 20_000:
         with pytest.raises(LimitError):
             load(nested(depth)[syntax])
 

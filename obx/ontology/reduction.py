@@ -7,7 +7,7 @@ hierarchies stay folded: an atom is the set of all the terms that entail it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from obx.deadline import Deadline
@@ -33,16 +33,25 @@ class Reduction:
 
 
 class Reducer:
-    """Reduces queries for data that states `facts` of individuals, and no other terms."""
+    """Reduces queries for data that states `facts` of individuals, and no other terms.
 
-    def __init__(self, reasoner: Reasoner, facts: Iterable[Term]) -> None:
+    Unless the data is `linked`, no role links two of its individuals, and only the reductions
+    without links are wanted.
+    """
+
+    def __init__(self, reasoner: Reasoner, facts: Sequence[Term], linked: bool) -> None:
         self._reasoner = reasoner
+        self._linked = linked
         self._directly_below: dict[Term, list[Term]] = defaultdict(list)
-        self._generators: dict[Role, list[Exists]] = defaultdict(list)
         self._possible = reach([TOP, *facts], self._onward)
+        stated = set(facts)
         for term in self._possible:
+            stated.update(reasoner.tbox.superterms.get(term, ()))
             for above in reasoner.directly_above(term):
                 self._directly_below[above].append(term)
+        # Any other `R some C` is met by a neighbour that one of these calls for.
+        self._generators: dict[Role, list[Exists]] = defaultdict(list)
+        for term in stated:
             if isinstance(term, Exists):
                 self._generators[term.role].append(term)
 
@@ -73,7 +82,7 @@ class Reducer:
                     f"the query's variables can match in more than the limit of "
                     f"{MAX_REDUCTIONS:,} ways; use fewer of them"
                 )
-        return found
+        return [reduction for reduction in found if self._linked or not reduction.links]
 
     def _onward(self, term: Term) -> list[Term]:
         seeds = self._seeds(term) if isinstance(term, Exists) else []
@@ -90,32 +99,47 @@ class Reducer:
         return frozenset(reach(possible, lambda term: self._directly_below.get(term, ())))
 
     def _steps(self, reduction: Reduction) -> Iterator[Reduction]:
-        arguments = {argument for argument, _ in reduction.demands}
+        inward: dict[Argument, list[tuple[Role, Argument]]] = defaultdict(list)
         for iri, source, target in reduction.links:
-            arguments |= {source, target}
+            inward[target].append((Role(iri), source))
+            inward[source].append((Role(iri, inverse=True), target))
+        arguments = {*inward, *(argument for argument, _ in reduction.demands)}
+        leaves = [a for a in arguments if isinstance(a, Variable) and a not in reduction.answer]
+        for leaf in () if self._linked else sorted(leaves, key=str):
+            # Taking such leaves in one order only keeps a query with many of them cheap.
+            if self._must_be_a_successor(inward[leaf]):
+                yield from self._without(reduction, leaf, inward[leaf])
+                return
+        for iri, source, target in reduction.links:
             if Role(iri) in self._reasoner.loops:
                 yield from self._unified(reduction, {source, target})
-        for argument in arguments:
-            if isinstance(argument, Variable) and argument not in reduction.answer:
-                yield from self._without(reduction, argument)
+        for leaf in leaves:
+            yield from self._without(reduction, leaf, inward[leaf])
 
-    def _without(self, reduction: Reduction, leaf: Variable) -> Iterator[Reduction]:
+    def _must_be_a_successor(self, inward: list[tuple[Role, Argument]]) -> bool:
+        """Whether these links go to one neighbour, which is neither the same nor a successor."""
+        return (
+            len({neighbour for _, neighbour in inward}) == 1
+            and not all(role in self._reasoner.loops for role, _ in inward)
+            and not any(self._generators_of([role.inverted for role, _ in inward]))
+        )
+
+    def _generators_of(self, roles: list[Role]) -> Iterator[Exists]:
+        for role, generators in self._generators.items():
+            if all(needed in self._reasoner.roles_above(role) for needed in roles):
+                yield from generators
+
+    def _without(
+        self, reduction: Reduction, leaf: Variable, inward: list[tuple[Role, Argument]]
+    ) -> Iterator[Reduction]:
         """Match `leaf` to a successor of one individual, which all its neighbours then are."""
-        inward = [(Role(iri), source) for iri, source, target in reduction.links if target == leaf]
-        inward += [
-            (Role(iri, inverse=True), target)
-            for iri, source, target in reduction.links
-            if source == leaf
-        ]
         neighbours = {neighbour for _, neighbour in inward}
         if leaf in neighbours:
             return
         own = [demand for argument, demand in reduction.demands if argument == leaf]
         demand = self._demand(
             generator
-            for role, generators in self._generators.items()
-            if all(needed in self._reasoner.roles_above(role) for needed, _ in inward)
-            for generator in generators
+            for generator in self._generators_of([role for role, _ in inward])
             if not any(wanted.isdisjoint(self._seeds(generator)) for wanted in own)
         )
         if demand:

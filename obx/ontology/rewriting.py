@@ -36,7 +36,7 @@ def rewrite(
     facts += (Exists(Role(r, back)) for r in ontology.vocabulary.roles for back in (False, True))
     expander = _Expander(ontology, query)
     union: set[Numbered] = set()
-    for reduction in Reducer(ontology.reasoner, facts).reductions(query, deadline):
+    for reduction in Reducer(ontology.reasoner, facts, linked=True).reductions(query, deadline):
         union.update(expander.expand(reduction, deadline))
         _check_size(len(union))
     minimal = minimal_union(union, deadline)

@@ -31,19 +31,18 @@ class Unfolder:
 
     @cached_property
     def _reducer(self) -> Reducer:
-        return Reducer(self._spec.ontology.reasoner, self._spec.heads)
+        return Reducer(self._spec.ontology.reasoner, self._spec.heads, linked=False)
 
     def matches(self, query: ConjunctiveQuery, deadline: Deadline) -> Iterator[Match]:
         for reduction in self._reducer.reductions(query, deadline):
-            if not reduction.links:
-                demands = defaultdict(list)
-                for argument, demand in reduction.demands:
-                    demands[argument].append(demand)
-                formulas = {
-                    argument: all_of(map(self._formula, sorted(its, key=sorted)))
-                    for argument, its in demands.items()
-                }
-                yield Match(reduction.answer, formulas)
+            demands = defaultdict(list)
+            for argument, demand in reduction.demands:
+                demands[argument].append(demand)
+            formulas = {
+                argument: all_of(map(self._formula, sorted(its, key=sorted)))
+                for argument, its in demands.items()
+            }
+            yield Match(reduction.answer, formulas)
 
     def certain_answers(
         self, query: ConjunctiveQuery, is_met: Callable[[Formula], bool], deadline: Deadline

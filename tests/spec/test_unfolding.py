@@ -155,3 +155,16 @@ def test_caveats_follow_the_query_s_own_names():
         assert caveats(text) == ["left out (transitive role): p is transitive"]
     for text in "Q(?x) <- A(?x), B(?y)", "Q(?x) <- A(?x), B(tom)":
         assert caveats(text) == ["left out: the ontology's 1 assertion(s) about individuals"]
+
+
+def test_many_branches_below_a_successor_stay_within_the_limit():
+    body = ":A rdfs:subClassOf [ owl:onProperty :r ; owl:someValuesFrom :B ] ."
+    body += "".join(
+        f":B rdfs:subClassOf [ owl:onProperty :s{n} ; owl:someValuesFrom :C ] ." for n in range(40)
+    )
+    spec = obx.parse_spec(
+        "attribute a0: integer 0..1\nattribute a1: integer 0..1\na0 = 1 -> A",
+        ontologies=[rdflib.Graph().parse(data=HEADER + body)],
+    )
+    branches = " and ".join(f"s{n} some C" for n in range(40))
+    assert answers(f"r some ({branches})", Vocabulary(spec)) == {(1, 0)}

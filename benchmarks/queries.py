@@ -10,7 +10,7 @@ import time
 from itertools import islice
 
 import numpy as np
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
@@ -36,7 +36,7 @@ def noisy_digits(side, noise):
     return data, np.tile(digits.target % 2, 10)
 
 
-def fitted_tree(side, noise=0.1):
+def fitted_tree(side, noise=0.2):
     data, labels = noisy_digits(side, noise)
     tree = DecisionTreeClassifier(max_leaf_nodes=LEAVES, random_state=0).fit(data, labels)
     assert tree.get_n_leaves() == LEAVES

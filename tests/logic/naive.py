@@ -233,7 +233,8 @@ def spelled_out_min(random, names):
     copy = quantified_layer(random, ["u", "r"], 1)
     text = random.choice(["{} < {}", "{} ⊃ {}", "{} ≺ {}", "{} ⊆ {}", "Pr({}, {})"])
     order = Formula(text.format("r", "x"), lambda w, v: ATOMIC[text](v["r"], v["x"]), {"r", "x"})
-    return joined("and", body, negated(quantified("exists", "r", joined("and", order, copy))))
+    best = joined("and", body, negated(quantified("exists", "r", joined("and", order, copy))))
+    return joined("and", best, atom(random, names, True)) if random.random() < 0.3 else best
 
 
 LAYERS = {

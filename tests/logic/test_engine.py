@@ -93,8 +93,8 @@ def test_answers_are_lazy_and_complete_only_at_the_end():
 
 
 MINE = """
-Top(x) := ∀y (x ⊆ y → y ⊆ x)
-Meet(x, y, z) := z ⊆ x ∧ z ⊆ y ∧ ∀w (w ⊆ x ∧ w ⊆ y → w ⊆ z)
+Top(x) := ¬∃y (x ≺ y)
+Meet(x, y, z) := z ⊆ x ∧ z ⊆ y ∧ ¬∃w (w ⊆ x ∧ w ⊆ y ∧ z ⊂ w)
 Nearer(x, y, z) := ∃v ∃w (Meet(x, y, v) ∧ Meet(x, z, w) ∧ w ≺ v)
 Even(x) := ∃a ∃b (a ⊆ x ∧ b ⊆ x ∧ Disjoint(a, b) ∧ size(a) = size(b)
                   ∧ ∀c (c ⊆ x ∧ Disjoint(c, a) ∧ Disjoint(c, b) → Undef(c)))

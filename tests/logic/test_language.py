@@ -28,6 +28,7 @@ MODEL = load_boolean_model({"dimension": 3, "tree": tree("00001101")})
         ["forall a Pos(a) or Pos(x)", "(∀a Pos(a)) ∨ Pos(x)", "¬∃a ¬Pos(a) ∨ Pos(x)"],
         ["AXp(u, x)", "AXp[u](x)", "min[wAXp(u, x), y < z]", "min[x: wAXp(u, x), a, b: a < b]"],
         ["AXp(x, y)", "min[y: wAXp(x, y), y < z]", "Mine(a, b) := AXp(b, a); Mine(y, x) # note"],
+        ["Full(x)", "Whole(a) := forall b (a <= b -> b <= a)  Whole(x)"],
         ["exists notes (notes < minimum)", "∃order (order ⊂ minimum)"],
     ],
     ids=lambda spellings: spellings[0],

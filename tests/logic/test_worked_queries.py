@@ -7,7 +7,8 @@ import pytest
 
 from obx.errors import QueryError
 from obx.logic.asking import ask
-from tests.logic.models import load, random_table
+from obx.logic.boolean.loading import load_boolean_model
+from tests.logic.models import dimacs, load, random_table
 from tests.logic.naive import World, spelled, subsumed
 
 # x1 ∧ (x2 ∨ (x3 ↔ x4))
@@ -95,6 +96,19 @@ def test_an_explanation_that_avoids_a_feature_takes_the_fast_path(worlds):
         found = ask(model, f"min[wAXp(u, x) and {avoid}, y < z]", u=u, f={2: u[1]})
         assert found.plan == ask(model, "AXp(u, x)", u=u).plan
         assert sorted(found) == minimal([x for x in world.named("wAXp", u) if x[1] is None])
+
+
+def test_a_condition_beside_a_min_filters_its_answers(tmp_path):
+    """Any one of the first twelve features is an explanation; so is the pair that follows."""
+    (tmp_path / "m.dnf").write_text(dimacs("dnf", 15, [*([f] for f in range(1, 13)), [13, 14]]))
+    model = load_boolean_model(tmp_path / "m.dnf")
+
+    def answers(query):
+        return list(ask(model, query, u="1" * 15, timeout=None))
+
+    assert answers("AXp(u, x) and size(x) = 2") == ["_" * 12 + "11_"]
+    assert answers("AXp(u, x) and {15 = 1} <= x") == answers("mAXp(u, x) and size(x) > 1") == []
+    assert len(answers("mAXp(u, x) and Disjoint(x, {1 = 0})")) == 11
 
 
 def test_the_formula_whose_answers_are_hard_to_compute(tmp_path):

@@ -65,6 +65,8 @@ class Task:
 
 def every_answer(task: Task) -> Iterator[Partial]:
     search, unknown = task.start()
+    for answer in task.found:
+        search.exclude(unknown, answer)
     while search.solve():
         yield (answer := search.value(unknown))
         search.exclude(unknown, answer)

@@ -13,10 +13,14 @@ from obx.logic.formulas import (
     all_of,
     any_of,
     conjuncts,
+    minimal,
     negation,
     renamed,
 )
 from obx.logic.predicates import strictly_subsumed, subsumed_outside
+
+# No variable that a user writes has this name.
+_RIVAL = "@rival"
 
 
 @dataclass(frozen=True)
@@ -79,22 +83,26 @@ def _compared_count(comparisons: set[Formula], low: str, high: str, name: str) -
     return None
 
 
-def as_minimal(formula: Formula, subject: str) -> Minimal | None:
-    """The formula as a `min` that looks for `subject`, if it is one or spells one out."""
-    if isinstance(formula, Minimal):
-        return formula if formula.subject == subject not in formula.parameters else None
+def split_minimal(formula: Formula, subject: str) -> tuple[Minimal, Formula] | None:
+    """A `min` that looks for `subject`, written as one or spelled out, and what else is said."""
     parts = conjuncts(formula)
-    for universal in parts:
-        if not isinstance(universal, Forall):
-            continue
-        body = [part for part in parts if part is not universal]
-        # As in `expansion`: `rival` is free in the refutation, and no binder there is above it.
-        name, rival = f"#{formula.height + 1}", f"#{formula.height + 2}"
-        beaten = conjuncts(renamed(universal.refutation, {universal.name: rival}))
-        copies = [renamed(part, {subject: rival}) for part in body]
-        if all(copy in beaten for copy in copies):
-            order = renamed(all_of(part for part in beaten if part not in copies), {subject: name})
-            goal = Minimal(subject, name, renamed(all_of(body), {subject: name}), rival, order)
+    for chosen in parts:
+        others = [part for part in parts if part is not chosen]
+        if isinstance(chosen, Minimal) and chosen.subject == subject not in chosen.parameters:
+            return chosen, all_of(others)
+        if isinstance(chosen, Forall):
+            beaten = conjuncts(renamed(chosen.refutation, {chosen.name: _RIVAL}))
+            copies = {part: renamed(part, {subject: _RIVAL}) for part in others}
+            body = all_of(part for part in others if copies[part] in beaten)
+            order = all_of(part for part in beaten if part not in copies.values())
+            goal = minimal(subject, body, _RIVAL, subject, order, chosen.place)
             if recognised(goal):
-                return goal
+                return goal, all_of(part for part in others if copies[part] not in beaten)
     return None
+
+
+def restricted(goal: Minimal, condition: Formula) -> Minimal:
+    """The same order, over only what meets a further condition on the subject."""
+    own = {goal.name: goal.subject, goal.rival: _RIVAL}
+    body = all_of([renamed(goal.body, own), condition])
+    return minimal(goal.subject, body, _RIVAL, goal.subject, renamed(goal.order, own), goal.place)

@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 from obx.logic.engine import methods
 from obx.logic.engine.evaluation import Evaluator
 from obx.logic.engine.methods import Progress, Task
-from obx.logic.engine.orders import ByCount, ByInclusion, as_minimal, recognised
-from obx.logic.engine.patterns import shown
+from obx.logic.engine.orders import ByCount, ByInclusion, recognised, restricted, split_minimal
 from obx.logic.engine.sufficiency import Sufficiency, sufficiency_of
-from obx.logic.formulas import Formula, Minimal, all_of, conjuncts, defined, has_universal
+from obx.logic.formulas import ALWAYS, Formula, Minimal, all_of, conjuncts, defined, has_universal
 from obx.logic.language.queries import Query
 from obx.logic.structure import Bindings, Partial
 
 _REFINEMENT = "refine universal quantifiers by counterexamples"
+
+# Candidates that may fail a filter before refinement, which rules out many at once, takes over.
+_PATIENCE = 8
 
 
 @dataclass(frozen=True)
@@ -25,54 +28,78 @@ class Plan:
     answers: Iterator[Partial]
 
 
+class _Shape(NamedTuple):
+    """A query as a `min`, a `condition` on the other variables, and a `filter` on its subject."""
+
+    goal: Minimal
+    condition: Formula
+    filter: Formula
+
+
 def plan_answers(
     evaluator: Evaluator, query: Query, name: str, bindings: Bindings, progress: Progress
 ) -> Plan:
-    condition, goal = _shape(query, name)
-    if goal is None:
-        task = Task(evaluator, name, query.formula, bindings)
-        steps = (f"list the solutions of a SAT encoding of {name}",)
-        return Plan(steps + _refining(query.formula), methods.every_answer(task))
-    if not evaluator.holds(condition, bindings):
+    shape = _shape(query, name)
+    whole = Task(evaluator, name, query.formula, bindings)
+    if shape is None:
+        step = f"list the solutions of a SAT encoding of {name}"
+        return Plan((step, *_refining(query.formula)), methods.every_answer(whole))
+    if not evaluator.holds(shape.condition, bindings):
         return Plan((f"none: a part of the query without {name} is false",), iter(()))
-    return _plan_minimal(evaluator, goal, bindings, progress)
+    if shape.filter == ALWAYS:
+        return _plan_minimal(evaluator, shape.goal, bindings, progress)
+    # What is best of all and passes the filter is also best of what passes it.
+    passing = _plan_minimal(evaluator, restricted(shape.goal, shape.filter), bindings, Progress())
+    steps = (*passing.steps, "keep the answers that are optimal without the other conditions too")
+    return Plan(steps, _optimal_among(passing.answers, shape.goal, whole))
 
 
 def plan_truth(
     evaluator: Evaluator, query: Query, bindings: Bindings
 ) -> tuple[tuple[str, ...], Callable[[], bool]]:
     """The steps, and the function that takes them."""
-    for name in sorted(query.formula.free):
-        condition, goal = _shape(query, name)
-        if goal is None:
-            continue
-        order = recognised(goal)
-        if order is None:
+    shapes = [shape for name in sorted(query.formula.free) if (shape := _shape(query, name))]
+    for goal, _, _ in shapes:
+        if recognised(goal) is None:
             methods.refuse_non_order(evaluator, goal, bindings)
-        elif isinstance(order, ByCount):
-            return _plan_comparison(evaluator, condition, goal, order, bindings)
+    for goal, condition, side in shapes:
+        if isinstance(recognised(goal), ByCount):
+            rest = all_of([condition, side])
+            steps = (f"find an optimal count, and compare {goal.subject} with it",)
+            return steps, partial(_holds_beside, evaluator, rest, goal, bindings)
     steps = ("evaluate the connectives directly, and each outermost quantifier by a search",)
-    return steps + _refining(query.formula), lambda: evaluator.holds(query.formula, bindings)
+    return steps + _refining(query.formula), partial(evaluator.holds, query.formula, bindings)
 
 
-def _plan_comparison(
-    evaluator: Evaluator, condition: Formula, goal: Minimal, order: ByCount, bindings: Bindings
-) -> tuple[tuple[str, ...], Callable[[], bool]]:
-    """Finding an optimum from cores is much faster than refuting a bound on the count."""
-    plan = _plan_minimal(evaluator, goal, bindings, Progress())
-    subject = bindings[goal.subject]
+def _holds_beside(evaluator: Evaluator, rest: Formula, goal: Minimal, bindings: Bindings) -> bool:
+    return evaluator.holds(rest, bindings) and _is_optimal(evaluator, goal, bindings)
 
-    def count(partial: Partial) -> int:
-        return sum(shown(order.pattern, {**bindings, goal.name: partial}))
 
-    def decide() -> bool:
-        return (
-            evaluator.holds(condition, bindings)
-            and evaluator.holds(goal.body, {**bindings, goal.name: subject})
-            and count(next(plan.answers)) == count(subject)
-        )
+def _is_optimal(evaluator: Evaluator, goal: Minimal, bindings: Bindings) -> bool:
+    if not isinstance(recognised(goal), ByCount):
+        return evaluator.holds(goal, bindings)
+    # Finding an optimum from cores is much faster than refuting a bound on the count.
+    own = {**bindings, goal.name: bindings[goal.subject]}
+    if not evaluator.holds(goal.body, own):
+        return False
+    best = next(_plan_minimal(evaluator, goal, bindings, Progress()).answers)
+    return not evaluator.holds(goal.order, {**own, goal.rival: best})
 
-    return (plan.steps[0], f"compare that optimum with {goal.subject}"), decide
+
+def _optimal_among(candidates: Iterator[Partial], goal: Minimal, whole: Task) -> Iterator[Partial]:
+    by_count = isinstance(recognised(goal), ByCount)
+    rejected = 0
+    for candidate in candidates:
+        bindings = {**whole.bindings, goal.subject: candidate}
+        # All candidates have one count, so the first speaks for the rest.
+        if (by_count and whole.found) or _is_optimal(whole.evaluator, goal, bindings):
+            whole.found.append(candidate)
+            yield candidate
+        elif by_count:
+            return
+        elif (rejected := rejected + 1) > _PATIENCE:
+            yield from methods.every_answer(whole)
+            return
 
 
 def _plan_minimal(
@@ -117,9 +144,10 @@ def _refining(formula: Formula) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=256)
-def _shape(query: Query, name: str) -> tuple[Formula, Minimal | None]:
-    """The query as a condition on the other variables, and a `min` that looks for this one."""
-    parts = conjuncts(query.formula)
-    condition = all_of(part for part in parts if name not in part.free)
-    rest = all_of(part for part in parts if name in part.free)
-    return condition, as_minimal(rest, name) or as_minimal(query.formula, name)
+def _shape(query: Query, name: str) -> _Shape | None:
+    split = split_minimal(query.formula, name)
+    if split is None:
+        return None
+    goal, rest = split
+    condition = all_of(part for part in conjuncts(rest) if name not in part.free)
+    return _Shape(goal, condition, all_of(part for part in conjuncts(rest) if name in part.free))

@@ -14,7 +14,7 @@ from lark import Token
 
 from obx.errors import Place, QueryError, did_you_mean
 from obx.files import StrPath, read_text
-from obx.logic.formulas import Formula
+from obx.logic.formulas import Formula, renamed
 from obx.logic.language.lowering import Definition, Lowering
 from obx.logic.language.syntax import MAX_QUERY_LENGTH, Constant, parse_program, subtrees
 from obx.logic.predicates import DIRECT_FORMS, MODEL_PREDICATES
@@ -64,7 +64,8 @@ def _text(given: StrPath, source: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=128)
 def _compiled(texts: tuple[tuple[str, str], ...]) -> Query:
-    definitions = dict(_library())
+    library, direct = _library()
+    definitions = dict(library)
     constants: dict[str, tuple[Constant, Place]] = {}
     queries: list[tuple[Formula, dict[str, Token]]] = []
     for text, source in texts:
@@ -73,7 +74,8 @@ def _compiled(texts: tuple[tuple[str, str], ...]) -> Query:
         lowering = Lowering(source, definitions, constants)
         for node in subtrees(parse_program(text, source)):
             if node.data == "definition":
-                name, definitions[name] = lowering.define(node)
+                name, definition = lowering.define(node)
+                definitions[name] = _made_direct(definition, direct)
             else:
                 queries.append(lowering.lower(node))
     if not queries:
@@ -84,12 +86,29 @@ def _compiled(texts: tuple[tuple[str, str], ...]) -> Query:
 
 
 @cache
-def _library() -> dict[str, Definition]:
+def _library() -> tuple[dict[str, Definition], dict[Formula, str]]:
+    """The definitions, and the name of each direct form by the formula that it stands for."""
     definitions = {name: Definition(("x",), form("x")) for name, form in MODEL_PREDICATES.items()}
+    direct = {}
     lowering = Lowering("library.foil", definitions)
     for node in subtrees(parse_program(library_text(), lowering.source)):
         name, definition = lowering.define(node)
         if name in DIRECT_FORMS:
-            definition = replace(definition, formula=DIRECT_FORMS[name](*definition.parameters))
-        definitions[name] = replace(definition, source=None)
-    return definitions
+            direct[_anonymous(definition)] = name
+        definitions[name] = replace(_made_direct(definition, direct), source=None)
+    return definitions, direct
+
+
+def _made_direct(definition: Definition, direct: dict[Formula, str]) -> Definition:
+    """A definition that repeats one of the library's, under any name, gets its direct form."""
+    name = direct.get(_anonymous(definition))
+    if name is None:
+        return definition
+    # A parameter that the formula never uses can only come last, or it would not be the same.
+    used = definition.parameters[: len(definition.formula.free)]
+    return replace(definition, formula=DIRECT_FORMS[name](*used))
+
+
+def _anonymous(definition: Definition) -> Formula:
+    numbered = {name: f"@{index}" for index, name in enumerate(definition.parameters)}
+    return renamed(definition.formula, numbered)

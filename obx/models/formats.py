@@ -4,7 +4,7 @@ import warnings
 import zipfile
 from pathlib import Path
 
-from obx.errors import LimitError, ModelError, ObxError, UnsupportedModelError
+from obx.errors import LimitError, ModelError, ObxError
 from obx.files import reading
 from obx.models.learner import first_line
 
@@ -13,17 +13,6 @@ MAX_MODEL_BYTES = 2_000_000_000
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib")
 # A pickle, and the zlib, gzip, bz2 and xz streams that joblib wraps one in.
 _PICKLE_STARTS = (b"\x80", b"x\x01", b"x^", b"x\x9c", b"x\xda", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
-
-# What supported models hold beyond the types that skops trusts by itself.
-_SKOPS_TYPES = frozenset(
-    {
-        "functools.partial",
-        "numpy.dtype",
-        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-        "sklearn.tree._tree.Tree",
-        "sklearn.utils.validation.check_array",
-    }
-)
 
 
 def read_model(path: Path, trust_pickle: bool) -> object:
@@ -63,16 +52,9 @@ def _check_size(path: Path, size: int) -> None:
 def _read_skops(path: Path) -> object:
     with zipfile.ZipFile(path) as archive:
         _check_size(path, sum(member.file_size for member in archive.infolist()))
-    import skops.io
-    from skops.io.exceptions import UntrustedTypesFoundException
+    from obx.models.from_skops import read_skops
 
-    try:
-        return skops.io.load(path, trusted=sorted(_SKOPS_TYPES))
-    except UntrustedTypesFoundException:
-        others = sorted(set(skops.io.get_untrusted_types(file=path)) - _SKOPS_TYPES)
-        raise UnsupportedModelError(
-            f"{path} holds types that obx does not load from a skops file: {', '.join(others)}"
-        ) from None
+    return read_skops(path)
 
 
 def _read_pickle(path: Path, trusted: bool) -> object:

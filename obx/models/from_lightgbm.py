@@ -28,6 +28,12 @@ _ZERO = float(np.float32(1e-35))
 _CATEGORICAL, _DEFAULT_LEFT = 1, 2
 _NOTHING_MISSING, _ZERO_MISSING = 0, 1
 
+# Arrays that only LightGBM reads, with an entry for each split, or with one more for the leaves.
+_STATISTICS = {
+    **dict.fromkeys(("split_gain", "internal_value", "internal_weight", "internal_count"), 0),
+    **dict.fromkeys(("leaf_weight", "leaf_count"), 1),
+}
+
 
 class LightGBMBooster(BareBooster):
     def output(self, rows: Any) -> Any:
@@ -36,11 +42,23 @@ class LightGBMBooster(BareBooster):
 
 def read_lightgbm(path: Path) -> LightGBMBooster:
     text = path.read_text(encoding="utf-8-sig")
-    # LightGBM trusts a file's indices, so they are checked before it sees them.
-    _Document.parse(text).forest()
-    # With the trees' sizes it parses in threads, where an error aborts the process.
-    unsized = re.sub(r"(?m)^tree_sizes=.*\n", "", text)
-    return LightGBMBooster(library("lightgbm").Booster(model_str=unsized))
+    check_text(text)
+    return LightGBMBooster(library("lightgbm").Booster(model_str=text))
+
+
+def check_text(text: str) -> None:
+    """LightGBM trusts a file's indices, and aborts the process over a tree that it cannot parse."""
+    document = _Document.parse(text)
+    document.forest()
+    blocks = text.partition("\nend of trees")[0].split("\nTree=")[1:]
+    sizes = " ".join(str(len(f"Tree={block}\n".encode())) for block in blocks)
+    if document.header.get("tree_sizes", sizes) != sizes:
+        raise damaged("its trees are not of the sizes that it states")
+    for tree in document.trees:
+        for key, extra in _STATISTICS.items():
+            count = len(np.array(tree.get(key, "").split(), dtype=float))
+            if key in tree and tree["num_leaves"] not in ("1", str(count + 1 - extra)):
+                raise damaged(f"a tree's {key} is of the wrong length")
 
 
 def lightgbm_model(model: Any) -> Learner:

@@ -123,6 +123,8 @@ def _histogram_boosting(
     start = model._baseline_prediction.ravel()
     _check_groups(model, [len(start), *map(len, model._predictors)])
     coded_count = int(np.sum(model.is_categorical_)) if model._preprocessor is not None else 0
+    if np.flatnonzero(model._bin_mapper.is_categorical_).tolist() != list(range(coded_count)):
+        raise damaged("its categorical columns do not match its encoder")
     trees = [_histogram_nodes(tree, coded_count) for stage in model._predictors for tree in stage]
     forest = Forest.of(trees, len(columns), len(start))
     groups = np.tile(np.arange(len(start)), len(model._predictors))

@@ -63,6 +63,11 @@ def read_xgboost(path: Path) -> XGBoostBooster:
     return XGBoostBooster(booster, 0 if best is None else int(best) + 1)
 
 
+def check_snapshot(content: bytes) -> None:
+    """Refuse a damaged booster in the form that it pickles itself in."""
+    _Document(ubjson.decode(content)["Model"]).forest(0)
+
+
 def xgboost_model(model: Any) -> Learner:
     is_bare = isinstance(model, XGBoostBooster)
     booster = model.booster if is_bare else model.get_booster()

@@ -12,6 +12,7 @@ from obx.space.valuesets import MISSING, ValueSet
 
 _SWEEP_ROWS = 400
 _SPLITS = 400
+_ORDINARY = 50
 # The work on paths from the roots, and on probes times attributes, stays within these.
 _PATH_STEPS = 20_000
 _PROBE_CELLS = 200_000
@@ -40,7 +41,7 @@ def _marks(form: Ensemble | Linear, rng: random.Random) -> list[list[int]]:
         keys = [key for edge in edges for key in (edge - 1, edge)]
         if not attribute.is_numeric:
             keys += domain.keys()
-        elif isinstance(form, Linear):
+        else:
             keys += _ordinary(form.space, position, rng)
         rng.shuffle(keys)
         ends = [MISSING, domain.first, domain.present.last if domain.present else MISSING]
@@ -55,7 +56,7 @@ def _ordinary(space: Space, position: int, rng: random.Random) -> list[int]:
     low, high = (
         min(max(float(attribute.number(key)), -1e4), 1e4) for key in (present.first, present.last)
     )
-    numbers = [rng.uniform(low, high) for _ in range(50)]
+    numbers = [rng.uniform(low, high) for _ in range(_ORDINARY)]
     return [round(x) if attribute.kind == "integer" else float_key(x) for x in numbers]
 
 

@@ -41,7 +41,7 @@ def frame_of(table: DataTable) -> pd.DataFrame:
     for index, name in names.items():
         if index in numeric:
             placed = zip(columns[index], lines, strict=True)
-            columns[index] = [_number(numbers.read(cell, name, line)) for cell, line in placed]
+            columns[index] = _numbers([_number(numbers.read(c, name, line)) for c, line in placed])
         else:
             columns[index] = _categories(columns[index])
     return pd.DataFrame({name: columns[index] for index, name in names.items()})
@@ -67,7 +67,13 @@ def _is_numeric(table: DataTable, name: str, cells: Sequence[Any], lines: Sequen
 def _number(cell: Any) -> Any:
     if isinstance(cell, str):
         return int(cell) if cell.lstrip("+-").isdigit() else float(cell)
-    return float("nan") if cell is None else float(cell) if isinstance(cell, Decimal) else cell
+    return float(cell) if isinstance(cell, Decimal) else cell
+
+
+def _numbers(numbers: Sequence[Any]) -> Any:
+    """Integers stay integers beside a missing value."""
+    is_whole = all(n is None or (isinstance(n, int) and abs(n) < 2**63) for n in numbers)
+    return pd.array(numbers, dtype="Int64" if is_whole else "Float64")
 
 
 def _categories(cells: Sequence[Any]) -> list[Any]:

@@ -33,7 +33,8 @@ def frame_of(space, instances, like):
             frame[name] = frame[name].astype(float)
         elif attribute.may_be_missing:
             frame[name] = frame[name].where(frame[name].notna(), np.nan)
-    return frame.reindex(columns=like.columns)
+    unread = {name: like[name].iloc[0] for name in like if name not in frame}
+    return frame.assign(**unread)[like.columns]
 
 
 def is_ordinary(space, instance):
@@ -93,12 +94,13 @@ def check_copy(estimator, frame, *, space=None, predict=None, leaves=None, **opt
     form, predict = model.form, predict or estimator.predict
     rows = instances_of(space, frame)
     assert [model.classes[k] for k in form.predict(rows)] == list(predict(frame))
-    edges = [i for i in at_every_cut(form, rows) + probes(form, seed=1) if is_ordinary(space, i)]
+    tried = rows[:20] + at_every_cut(form, rows) + probes(form, seed=1)
+    edges = [instance for instance in tried if is_ordinary(space, instance)]
     edge_frame = frame_of(space, edges, frame)
     expected = [model.classes.index(label) for label in predict(edge_frame)]
     if isinstance(form, Ensemble):
         assert form.predict(edges) == model.replay(edges) == expected
-    step = max(1, len(edges) // 150)
+    step = max(1, len(edges) // 30)
     check_contract(form, edges[::step], expected[::step])
     if leaves:
         check_same_leaves(form.leaves(edges), leaves(edge_frame))

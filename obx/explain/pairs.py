@@ -90,6 +90,7 @@ class Pairs:
             # The last part allows for the rounding of the line above.
             2 * form.tolerance + float(np.abs(base).max()) * 2**-50,
             decide,
+            None if form.exact is None else np.tile(form.exact, 2),
         )
 
     def _linear(self, form: "Linear") -> "Linear":

@@ -39,6 +39,9 @@ class Ensemble:
     predicted class is never more than `tolerance` below another in ideal score. A tolerance of
     zero promises more: the highest ideal score wins, and the first class wins a tie. `decide`
     has the last word: it maps leaves (rows by trees) to classes with the library's own floats.
+
+    `exact` marks leaves whose sums never round: where all the leaves reached are such, the promise
+    of a zero tolerance holds. Without it, a forest's many exact ties would each need a replay.
     """
 
     space: Space
@@ -51,6 +54,7 @@ class Ensemble:
     base: Floats
     tolerance: float
     decide: Callable[[Indices], Indices]
+    exact: NDArray[np.bool_] | None = None
 
     @cached_property
     def used(self) -> frozenset[int]:

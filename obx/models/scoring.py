@@ -31,6 +31,7 @@ class Scoring:
     base: Floats
     tolerance: float
     decide: Callable[[Indices], Indices]
+    exact: Mask | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +42,8 @@ class SoftVote:
     threshold: Threshold | None
 
     def __call__(self, leaves: Indices) -> Indices:
-        total = np.zeros((len(leaves), self.shares.shape[1]))
-        for reached in leaves.T:
-            total += self.shares[reached]
-        total /= leaves.shape[1]
+        # Unlike sum, cumsum adds strictly from left to right.
+        total = np.cumsum(self.shares[leaves], axis=1)[:, -1] / leaves.shape[1]
         if self.threshold:
             return self.threshold.decide(total[:, self.threshold.positive])
         return total.argmax(axis=1)
@@ -58,7 +57,7 @@ def soft_vote(shares: Floats, roots: Indices, leaf: Mask, threshold: Threshold |
     # On this grid every sum is exact, and two sums stay apart when divided by the number of trees.
     reach = trees * max(1.0, float(np.abs(shares).max()))
     grid = 2.0 ** (math.ceil(math.log2(reach)) - 48)
-    is_exact = not np.fmod(shares, grid).any()
+    exact = ~np.fmod(shares, grid).any(axis=1)
     if threshold:
         if trees == 1:
             return _one_tree(decide, leaf, classes)
@@ -66,11 +65,11 @@ def soft_vote(shares: Floats, roots: Indices, leaf: Mask, threshold: Threshold |
         least = _least_sum(float(threshold.value), trees, reach, grid)
         # The first class wins a tie, so the second must be strictly ahead at the least sum.
         base[1 - threshold.positive] = least - grid if threshold.positive else least
-    if is_exact or trees == 1:
+    if exact.all() or trees == 1:
         return Scoring(scores, base, 0.0, decide)
     # Threads add the trees in any order: each of n - 1 sums and one division errs by u * reach.
     error = 2.0**-53 * trees * reach * _SAFETY
-    return Scoring(scores, base, 2 * error + (grid if threshold else 0.0), decide)
+    return Scoring(scores, base, 2 * error + (grid if threshold else 0.0), decide, exact)
 
 
 def _least_sum(value: float, trees: int, reach: float, grid: float) -> float:
@@ -100,8 +99,9 @@ class Boost:
 
     def __call__(self, leaves: Indices) -> Indices:
         raw = np.tile(self.start[:, None], len(leaves))
-        for group, reached in zip(self.groups.tolist(), leaves.T, strict=True):
-            raw[group] += self.values[reached]
+        for group, start in enumerate(raw):
+            added = np.column_stack([start, self.values[leaves[:, self.groups == group]]])
+            raw[group] = np.cumsum(added, axis=1)[:, -1]
         raw /= self.divisor
         if len(raw) == 1:
             return self._of_two(raw[0])

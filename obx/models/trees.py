@@ -113,6 +113,7 @@ class Forest:
             scoring.base,
             scoring.tolerance,
             scoring.decide,
+            scoring.exact,
         )
 
 

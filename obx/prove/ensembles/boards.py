@@ -13,7 +13,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from obx.models.forms import LEAF, Ensemble, Indices
+from obx.models.forms import LEAF, Ensemble, Floats, Indices
 from obx.prove.ensembles.grid import CELLS, FLAGS, MISSING_CELL, NO_CELL, ORDERED, Grid, Ints
 from obx.prove.goals import Race
 
@@ -53,16 +53,21 @@ def board_of(ensemble: Ensemble, grid: Grid, race: Race) -> Board:
     # A power of two, so that scaling itself is exact.
     scale = 2.0 ** (28 - math.frexp(max(float(np.abs(scores).max()), 1e-30))[1])
 
+    # Where only some leaves can round, it is they that carry the tolerance.
+    doubt, tolerance = np.zeros(len(leaves)), ensemble.tolerance
+    if ensemble.exact is not None:
+        doubt, tolerance = ~ensemble.exact[leaves] * (math.ceil(tolerance * scale) + 1.0), 0.0
+
     nodes, worth, sizes, group_trees, needed = [], [], [], [0], []
     for winner, loser in race:
-        lead = np.ceil(scores[:, winner] * scale) - np.floor(scores[:, loser] * scale)
+        lead = np.ceil(scores[:, winner] * scale) - np.floor(scores[:, loser] * scale) + doubt
         matters = np.isin(trees[leaves], trees[leaves[lead != 0]])
         order = np.lexsort((-lead[matters], trees[leaves[matters]]))
         nodes.append(leaves[matters][order])
         worth.append(lead[matters][order])
         sizes.append(np.unique(trees[nodes[-1]], return_counts=True)[1])
         group_trees.append(group_trees[-1] + len(sizes[-1]))
-        needed.append(_needed(ensemble, winner, loser, scale))
+        needed.append(_needed(ensemble.base, winner, loser, tolerance, scale))
 
     counts = np.concatenate(sizes)
     tree_words = np.cumsum([0, *((counts + 63) // 64)], dtype=np.int32)
@@ -80,7 +85,7 @@ def board_of(ensemble: Ensemble, grid: Grid, race: Race) -> Board:
     tests = (grid.test_axes, grid.test_starts, grid.test_edges)
     paths = (parents, ensemble.test.astype(np.int64), ensemble.left.astype(np.int64))
     live, span_starts, spans = _fill_masks(masks, axes, node_at, *paths, *tests)
-    slop = 2 * len(ensemble.roots) + 4 + 2 * ensemble.tolerance * scale
+    slop = (2 + doubt.max()) * len(ensemble.roots) + 4 + 2 * ensemble.tolerance * scale
     return Board(
         axes,
         masks,
@@ -96,12 +101,12 @@ def board_of(ensemble: Ensemble, grid: Grid, race: Race) -> Board:
     )
 
 
-def _needed(ensemble: Ensemble, winner: int, loser: int, scale: float) -> int:
+def _needed(base: Floats, winner: int, loser: int, tolerance: float, scale: float) -> int:
     """The least total worth with which the winner may beat the loser."""
 
-    behind = Fraction(float(ensemble.base[loser])) - Fraction(float(ensemble.base[winner]))
-    total = (behind - Fraction(ensemble.tolerance)) * Fraction(scale)
-    loses_ties = ensemble.tolerance == 0 and winner > loser
+    behind = Fraction(float(base[loser])) - Fraction(float(base[winner]))
+    total = (behind - Fraction(tolerance)) * Fraction(scale)
+    loses_ties = tolerance == 0 and winner > loser
     return max(-(2**61), min(2**61, math.floor(total) + 1 if loses_ties else math.ceil(total)))
 
 

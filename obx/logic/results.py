@@ -152,8 +152,10 @@ class Answers(Iterator[Any]):
         return f"{len(self._found)} found, {ending}"
 
     def _compute(self, count: int | None) -> None:
-        while not (self.complete or self.reason) and (count is None or len(self._found) < count):
-            with self._working():
+        if self.complete or self.reason:
+            return
+        with self._working():
+            while not self.complete and (count is None or len(self._found) < count):
                 answer = next(self._plan.answers, None)
                 if answer is None:
                     self.complete = True
@@ -175,7 +177,7 @@ class Answers(Iterator[Any]):
             raise
         if self._seconds_left is not None:
             self._seconds_left = max(0.0, self._seconds_left - (time.monotonic() - start))
-        if deadline.interrupted:
+        if deadline.interrupted and not self.complete:
             self.reason = "interrupted"
 
 

@@ -1,17 +1,22 @@
 """The engine's algorithms against naive twins, and its behaviour in large dimensions."""
 
-from itertools import combinations, product
+import math
+import os
+import signal
+from itertools import combinations, count, product
 from random import Random
+from threading import Timer
 
 import pytest
 
-from obx.deadline import Deadline
+from obx.deadline import Deadline, OutOfTime
 from obx.logic.asking import ask
 from obx.logic.boolean.loading import load_boolean_model
 from obx.logic.engine.counting import Counters
 from obx.logic.engine.hitting import HittingSets
 from obx.sat import FALSE, TRUE, Sat
-from tests.logic.models import dimacs
+from tests.logic.models import dimacs, load, random_table
+from tests.logic.naive import NAMED, World, size, spelled
 
 FOREVER = Deadline(None)
 
@@ -27,9 +32,9 @@ def test_a_count_literal_can_be_true_just_when_the_count_is_low_enough():
         bounds = random.sample(range(-1, 13), 14)
         limits = {bound: counters.at_most(literals, bound, FOREVER) for bound in bounds}
         for chosen in product(*((v, -v) for v in variables)):
-            count = sum(literal in (*chosen, TRUE) for literal in literals)
-            assert sat.solve([*chosen, *(limits[b] for b in bounds if b >= count)], FOREVER)
-            assert not any(sat.solve([*chosen, limits[b]], FOREVER) for b in bounds if b < count)
+            true = sum(literal in (*chosen, TRUE) for literal in literals)
+            assert sat.solve([*chosen, *(limits[b] for b in bounds if b >= true)], FOREVER)
+            assert not any(sat.solve([*chosen, limits[b]], FOREVER) for b in bounds if b < true)
 
 
 def test_hitting_sets_against_exhaustion():
@@ -64,19 +69,68 @@ def test_a_minimum_that_is_too_much_for_branch_and_bound(tmp_path):
     assert next(ask(model, "mAXp(u, x)", u="0" * 120, timeout=120)).count("0") == 80
 
 
-def test_out_of_time_there_is_an_explanation_and_a_bound_but_no_answer(tmp_path):
-    random = Random(0)
-    model = vertex_cover(tmp_path, 400, [random.sample(range(1, 401), 2) for _ in range(4000)])
-    found = ask(model, "mAXp(u, x)", u="0" * 400, timeout=1)
+@pytest.fixture
+def stop_after(monkeypatch):
+    """Time passes in looks at the clock, and ends after so many."""
+    left = math.inf
+
+    def check(deadline):
+        nonlocal left
+        left -= 1
+        if left < 0:
+            raise OutOfTime("the time limit passed")
+
+    def stop_after(looks):
+        nonlocal left
+        left = looks
+
+    monkeypatch.setattr(Deadline, "check", check)
+    return stop_after
+
+
+def test_out_of_time_there_is_an_explanation_and_a_bound_but_no_answer(tmp_path, stop_after):
+    random, u = Random(0), "0" * 100
+    model = vertex_cover(tmp_path, 100, [random.sample(range(1, 101), 2) for _ in range(500)])
+    stop_after(1000)
+    found = ask(model, "mAXp(u, x)", u=u)
     with pytest.warns(UserWarning, match="the time limit passed"):
         assert list(found) == []
     assert not found.complete
-    assert ask(model, "wAXp(u, x)", u="0" * 400, x=found.best_so_far)
-    assert 0 < found.lower_bound < found.best_so_far.count("0")
+    assert 0 < found.lower_bound < found.best_so_far.count("0") < 100
     assert found.to_dict().keys() == {"answers", "complete", "reason", "best_so_far", "lower_bound"}
     with pytest.raises(TypeError, match="unknown"):
         bool(found)
-    assert ask(model, "mAXp(u, x)", u="0" * 400, x=found.best_so_far, timeout=0.1).holds is None
+    stop_after(1000)
+    assert ask(model, "mAXp(u, x)", u=u, x=found.best_so_far).holds is None
+    stop_after(math.inf)
+    assert ask(model, "wAXp(u, x)", u=u, x=found.best_so_far)
+
+
+@pytest.mark.parametrize("name", NAMED)
+def test_wherever_time_runs_out_nothing_false_is_said(name, tmp_path, stop_after):
+    table, u = random_table(Random(3), 4), (1, 0, 1, 1)
+    model = load("cnf", table, tmp_path)
+    expected = World.of_table(table).named(name, u)
+    for looks in count(step=3):
+        stop_after(looks)
+        found = ask(model, f"{name}(u, x)", u=u)
+        result = found.to_dict()
+        assert set(result["answers"]) <= set(map(spelled, expected))
+        if name == "mAXp":
+            assert (found.lower_bound or 0) <= size(expected[0])
+        if result["complete"]:
+            break
+    assert looks > 0
+    assert result["answers"] == sorted(map(spelled, expected))
+
+
+def test_ctrl_c_ends_the_answers_and_keeps_those_found():
+    endless = ask(load_boolean_model({"dimension": 200, "tree": True}), "Pos(x)", timeout=None)
+    first = next(endless)
+    Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    result = endless.to_dict()
+    assert (result["complete"], result["reason"]) == (False, "interrupted")
+    assert first in result["answers"]
 
 
 def test_answers_are_lazy_and_complete_only_at_the_end():

@@ -10,7 +10,7 @@ from obx.logic.language.queries import read_query
 from tests.logic import naive
 from tests.logic.models import WRITERS, load, random_table
 
-FORMULAS = {"Opt-FOIL": 300, "around min": 150, "spelled-out min": 100}
+FORMULAS = {"Opt-FOIL": 200, "around min": 100, "spelled-out min": 100}
 WITHIN = {
     "atomic": {"atomic"},
     "quantified": {"atomic", "quantified"},

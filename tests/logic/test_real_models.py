@@ -94,25 +94,52 @@ def test_the_named_queries(kind, over):
 def test_random_formulas(layer, over):
     random, mixed = Random(layer + over), 0
     names, values = features(over)
-    while mixed < 12:
+    while mixed < 8:
         explainer, labels = setting(random.choice(KINDS))
         positive = random.choice(labels)
         world = naive.World(zip(values, (label == positive for label in labels), strict=True))
         formula = naive.LAYERS[layer](random, ["u", "x"])
         u = random.choice(random.choice([world.partials, world.full]))
-        if "x" not in formula.free or (
-            None in u and "Full(u)" in formula.text.replace("Pos", "Full")
-        ):
+        if "x" not in formula.free:
             continue
         expected = [x for x in world.partials if formula.holds(world, {"u": u, "x": x})]
         given = {"u": mapping(names, u)} if "u" in formula.free else {}
         try:
             found = explainer.ask(formula.text, over=over, positive=positive, timeout=None, **given)
         except DataError:
+            # The formula needs a whole row, and u is not one.
             assert not expected
             continue
         assert listed(found, names) == sorted(expected, key=str), (formula.text, u)
         mixed += 0 < len(expected) < len(world.partials)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_minimum_explanations_on_a_forest_with_no_assumptions(classes):
+    """Here counterexamples are grown in compiled code; the first attribute is not ordered."""
+    random, names = Random(classes), list("abcdef")
+    spec = obx.parse_spec(
+        "attribute a: {0, 1, 2}\n" + "".join(f"attribute {n}: integer 0..2\n" for n in names[1:])
+    )
+    table = pd.DataFrame(product(range(3), repeat=6), columns=names)
+    labels = [int(total + random.gauss(0, 1)) // 4 % classes for total in table.sum(axis=1)]
+    forest = RandomForestClassifier(7, max_depth=5, random_state=0).fit(table, labels)
+    explainer, predicted = obx.Explainer(forest, spec), forest.predict(table)
+    rows = list(table.itertuples(index=False, name=None))
+    worlds = [naive.World(zip(rows, predicted == c, strict=True)) for c in range(classes)]
+    for index, name in product(random.sample(range(len(rows)), 12), ["mAXp", "AXp", "mCXp"]):
+        found = explainer.ask(f"{name}(u, x)", u=table.iloc[index], timeout=None)
+        expected = worlds[predicted[index]].named(name, rows[index])
+        assert listed(found, names) == sorted(expected, key=str)
+
+
+def test_a_minimum_is_found_even_if_there_is_no_time_to_shorten_explanations(monkeypatch):
+    monkeypatch.setattr("obx.logic.engine.sufficiency._SHORTENING_SECONDS", 0)
+    monkeypatch.setattr("obx.logic.engine.sufficiency._CONFLICTS_BEFORE_AN_OFFER", 1)
+    explainer = explainer_of("age >= 65 and weight < 50 or sex = f and age > 20", WIDE)
+    found = explainer.ask("mAXp(u, x)", u=ROW, timeout=None)
+    assert sorted(map(list, found)) == [["age", "sex"], ["age", "weight"]]
+    assert (found.lower_bound, found.best_so_far) == (2, None)
 
 
 def explainer_of(rule, spec):

@@ -6,6 +6,7 @@
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from obx.deadline import Deadline
 
@@ -67,10 +68,12 @@ def _needs_more(sets: list[int], size: int) -> bool:
 def without_supersets(sets: Iterable[int], deadline: Deadline) -> list[int]:
     """The minimal sets, smallest first."""
     kept: list[int] = []
-    for members in sorted(dict.fromkeys(sets), key=int.bit_count):
-        if not any(smaller & members == smaller for smaller in kept):
-            kept.append(members)
-        deadline.check()
+    for _, alike in groupby(sorted(dict.fromkeys(sets), key=int.bit_count), int.bit_count):
+        smaller = tuple(kept)
+        for members in alike:
+            deadline.check()
+            if not any(other & members == other for other in smaller):
+                kept.append(members)
     return kept
 
 

@@ -28,8 +28,9 @@ class Progress:
     best: Partial | None = None
     lower_bound: int | None = None
 
-    def bound(self, count: int) -> None:
+    def bound(self, count: int) -> int:
         self.lower_bound = max(count, self.lower_bound or 0)
+        return self.lower_bound
 
 
 @dataclass

@@ -20,7 +20,7 @@ def grant_maximal(search: Search, kept: Sequence[int], wishes: Sequence[int]) ->
 
 
 def grant_most(
-    search: Search, wishes: Sequence[int], on_bound: Callable[[int], None]
+    search: Search, wishes: Sequence[int], on_bound: Callable[[int], object]
 ) -> list[int] | None:
     """Assumptions that hold in just the solutions that deny the fewest wishes, if there are any.
 

@@ -1,16 +1,23 @@
 """The shape of an abductive explanation: keep enough of some facts to rule a class out."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass
 
+from obx.deadline import Deadline, Undecided
 from obx.logic.engine.hitting import HittingSets, OverBudget, without_supersets
 from obx.logic.engine.methods import Task
 from obx.logic.engine.patterns import ceiling_of, narrowed
+from obx.logic.engine.slices import Slice
 from obx.logic.formulas import AtMost, Reach, conjuncts
 from obx.logic.structure import Fact, Partial, facts_of, meets
 
 # Branches of the hitting-set search before MaxSAT takes over, which is slower with a prover.
 _BUDGET, _BUDGET_WITH_A_PROVER = 2_000, 100_000
+
+# A long search now and then looks for a shorter explanation, to show if time runs out.
+_CONFLICTS_BEFORE_AN_OFFER = 128
+_SHORTENING_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -27,10 +34,7 @@ class Sufficiency:
         return not self.task.evaluator.reaches(self.ceiling, self.positive)
 
     def minimal(self) -> Partial:
-        structure, deadline = self.task.evaluator.structure, self.task.evaluator.deadline
-        return self._with(
-            structure.irredundant(self.fixed, self.candidates, self.positive, deadline)
-        )
+        return self._irredundant(self.candidates, self.task.evaluator.deadline)
 
     def minimum(self) -> Partial | None:
         """A least set of features that hits every conflict, of which more are found as needed.
@@ -40,38 +44,64 @@ class Sufficiency:
         evaluator, progress = self.task.evaluator, self.task.progress
         progress.best = self.ceiling
         progress.bound(len(self.fixed))
-        progress.best = best = self.minimal()
+        self._offer_part_of(self.candidates)
         listed = evaluator.structure.conflicts(self.ceiling, self.positive)
         given = sum(1 << feature for feature, _, _ in self.fixed)
         budget = _BUDGET_WITH_A_PROVER if listed is None else _BUDGET
         unhit = (conflict for conflict in listed or () if not conflict & given)
         conflicts = HittingSets(without_supersets(unhit, evaluator.deadline), budget)
         self.task.conflicts = conflicts.sets
+        size, next_offer = 0, _CONFLICTS_BEFORE_AN_OFFER
         try:
-            for size in range(len(facts_of(best)) - len(self.fixed)):
-                progress.bound(len(self.fixed) + size)
+            while progress.bound(len(self.fixed) + size) < len(facts_of(progress.best)):
                 for hitting in conflicts.within(size, evaluator.deadline):
                     kept = [fact for fact in self.candidates if hitting >> fact[0] & 1]
-                    more = list(self._conflicts_missed_by(kept)) if listed is None else []
+                    more = self._conflicts_missed_by(kept) if listed is None else []
                     if not more:
                         return self._with(kept)
                     conflicts.sets += more
+                    if len(conflicts.sets) >= next_offer:
+                        next_offer *= 2
+                        enough = hitting | sum(more)
+                        self._offer_part_of([f for f in self.candidates if enough >> f[0] & 1])
+                size += 1
         except OverBudget:
             return None
-        progress.bound(len(facts_of(best)))
-        return best
+        return progress.best
 
-    def _conflicts_missed_by(self, kept: list[Fact]) -> Iterator[int]:
-        """Small conflicts, each apart from the facts kept and from the conflicts before it."""
+    def _conflicts_missed_by(self, kept: list[Fact]) -> list[int]:
+        """Small conflicts, apart from the facts kept and from each other, until those suffice."""
         structure, deadline = self.task.evaluator.structure, self.task.evaluator.deadline
-        facts = [*self.fixed, *kept]
-        while (
-            instance := structure.find(facts, self.positive, deadline, self.ceiling)
-        ) is not None:
+        facts, conflicts = [*self.fixed, *kept], []
+        while instance := structure.find(facts, self.positive, deadline, self.ceiling):
             instance = structure.approach(instance, self.ceiling, self.positive, deadline)
             broken = [fact for fact in self.candidates if not meets(instance, fact)]
-            yield sum(1 << feature for feature, _, _ in broken)
+            conflicts.append(sum(1 << feature for feature, _, _ in broken))
             facts += broken
+        return conflicts
+
+    def _offer_part_of(self, enough: list[Fact]) -> None:
+        """Shorten facts that suffice, without dwelling on it, and keep the result if it is best."""
+        structure, deadline = self.task.evaluator.structure, self.task.evaluator.deadline
+        with suppress(Undecided):
+            self._offer(self._irredundant(enough, Slice(deadline, _SHORTENING_SECONDS)))
+            return
+        for fact in list(enough):
+            deadline.check()
+            fewer = [other for other in enough if other != fact]
+            brief = Slice(deadline, _SHORTENING_SECONDS / len(self.candidates))
+            with suppress(Undecided):
+                if structure.find([*self.fixed, *fewer], self.positive, brief) is None:
+                    self._offer(self._with(enough := fewer))
+
+    def _offer(self, explanation: Partial) -> None:
+        progress = self.task.progress
+        if progress.best is None or explanation.count(None) > progress.best.count(None):
+            progress.best = explanation
+
+    def _irredundant(self, enough: list[Fact], deadline: Deadline) -> Partial:
+        structure = self.task.evaluator.structure
+        return self._with(structure.irredundant(self.fixed, enough, self.positive, deadline))
 
     def _with(self, kept: list[Fact]) -> Partial:
         values: list[int | None] = [None] * len(self.ceiling)

@@ -8,13 +8,14 @@ SELECT * FROM "patients" AS t
 WHERE t."age" >= 65
 """
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 
 from obx.errors import LimitError, QueryError
 from obx.present.bounds import bounds
 from obx.space.arithmetic import expanded
-from obx.space.attributes import Attribute, Value
+from obx.space.attributes import Attribute, Value, exact
 from obx.space.formulas import (
     AllOf,
     AnyOf,
@@ -109,6 +110,9 @@ def _literal(value: Value) -> str:
         return _quoted(value, "'")
     if isinstance(value, int) and abs(value) > _LARGEST_INTEGER:
         raise QueryError(f"SQL would round {value}, which is past its 64-bit integers")
+    # SQLite rounds twice, so it misreads a decimal that lies almost midway between two floats.
+    if isinstance(value, float) and abs(exact(value) - Fraction(value)) > 0.495 * math.ulp(value):
+        return f"{value:.18e}"
     return str(value).upper() if isinstance(value, bool) else repr(value)
 
 

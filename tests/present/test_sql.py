@@ -1,6 +1,7 @@
 import itertools
 import random
 import sqlite3
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from obx.space.conditions import parse_condition
 from obx.space.formulas import holds
 from obx.space.rows import read_instance
 from obx.space.space import Space
+from obx.space.valuesets import ValueSet
 
 SPACE = Space(
     (
@@ -82,3 +84,12 @@ def test_arithmetic_that_would_round_needs_consent(database, text):
     with pytest.raises(QueryError, match="approximate=True"):
         compare(database, text)
     compare(database, text, approximate=True)
+
+
+def test_sqlite_reads_each_bound_as_the_very_float():
+    rng, y = random.Random(0), SPACE.attributes[3]
+    with closing(sqlite3.connect(":memory:")) as connection:
+        for _ in range(30_000):
+            value = rng.uniform(0, 1000)
+            sql = select(SPACE.within(3, ValueSet.of(y.key(value))), SPACE, "data")
+            assert connection.execute(f"WITH data(y) AS (VALUES (?)) {sql}", [value]).fetchall()

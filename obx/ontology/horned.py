@@ -16,7 +16,7 @@ _NESTING_WORDS = {"some", "only", "min", "max", "exactly", "not", "Annotations:"
 # py-horned-owl skips the first two without a word, and reads the third as a plain `some`.
 _MISREAD_IN_OBO = {
     r"^(?=[a-z_]*[A-Z])(?i:is_a|relationship|disjoint_from):": "has a capital letter in its tag",
-    r"^relationship:[ \t]*\S*[ \t]*(!|\r?$)": "has a relationship without a target",
+    r"^relationship:[ \t]*\S*[ \t]*(!|$)": "has a relationship without a target",
     r"^(relationship|intersection_of):[^!\n]*[{, ](all_only|(min|max)?[cC]ardinality)=": (
         "has a cardinality or all_only qualifier, which obx cannot read; use the OWL release"
     ),

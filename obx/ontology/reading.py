@@ -31,6 +31,7 @@ _SYNONYMS = (
     _SKOS + "altLabel",
     *(f"{_OBO_IN_OWL}has{scope}Synonym" for scope in ("Exact", "Narrow", "Broad", "Related")),
 )
+_FOREIGN = 4  # the rank of a label in a language that nobody asked for
 _UNIVERSAL_ROLES = {OWL + "topObjectProperty", OWL + "topDataProperty"}
 _EMPTY_ROLES = {OWL + "bottomObjectProperty", OWL + "bottomDataProperty"}
 _CHARACTERISTICS_LEFT_OUT = {
@@ -241,10 +242,12 @@ def _labels(triples: Triples, language: str) -> tuple[dict[str, str], dict[str, 
             fits = (tag == wanted, main == wanted.partition("-")[0], not tag, main == "en", True)
             if label := " ".join(text.value.split()):
                 ranked[iri].append((fits.index(True), source, label))
-    labels = {iri: min(options)[2] for iri, options in ranked.items()}
-    others = {
-        iri: tuple(sorted({option[2] for option in options} - {labels[iri]}))
-        for iri, options in ranked.items()
-        if len(options) > 1
-    }
+    labels, others = {}, {}
+    for iri, options in ranked.items():
+        rank, _, label = min(options)
+        # A word for a name reads better than a foreign label; an opaque identifier does not.
+        if rank < _FOREIGN or not local_name(iri).isalpha():
+            labels[iri] = label
+        if rest := {option[2] for option in options} - {labels.get(iri)}:
+            others[iri] = tuple(sorted(rest))
     return labels, others

@@ -1,6 +1,7 @@
 """The triples of one ontology file. Its content gives the syntax, as `.owl` can mean any."""
 
 import codecs
+import io
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -59,7 +60,7 @@ def _parse(data: bytes, base: str) -> Triples:
             return json_ld_triples(data, base)
         case "turtle":
             return rdflib_triples(data, "turtle", base)
-    return _converted(data.decode(), syntax, base)
+    return _converted(io.TextIOWrapper(io.BytesIO(data), "utf-8").read(), syntax, base)
 
 
 def _xml(data: bytes, base: str) -> Triples:

@@ -77,7 +77,7 @@ def test_check_lists_what_is_left_out_by_kind(run):
         (
             "note",
             "axioms left out (union): 1; none could bear on the terms",
-            "D SubClassOf eins or B",
+            "D SubClassOf A or B",
         ),
     ]
 
@@ -89,3 +89,7 @@ def test_a_missing_import_can_be_waived(run, command, failure):
     status, out, err = run(*command.split(), "--ignore-missing-imports", more=more)
     assert status == 0
     assert "<urn:absent> was not found" in out + err
+
+
+def test_check_speaks_the_chosen_language(run):
+    assert "D SubClassOf eins or B" in run("check", "s.obx", "--language", "de")[1]

@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 import socket
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import owlready2
 import pytest
 import rdflib
 
-from obx.errors import FileError, LimitError, MissingExtraError, OntologyError
+from obx.errors import FileError, LimitError, MissingExtraError, ObxError, OntologyError
 from obx.ontology.loading import load_ontology
 from obx.ontology.rdf import rdflib_triples
 from obx.ontology.reading import read_ontology
@@ -82,6 +83,7 @@ SYNTAXES = {
 SAVED = {
     "clean": lambda text: text,
     "bom and crlf": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
     "blank lines": lambda text: f"\n\n{text}\n\n",
     "no final newline": str.rstrip,
 }
@@ -322,6 +324,32 @@ def test_an_expression_that_contains_itself_or_doubles():
     doubling = "".join(f"_:n{n} owl:intersectionOf (_:n{n + 1} _:n{n + 1}) ." for n in range(40))
     with pytest.raises(LimitError, match="100,000 parts"):
         from_turtle(":A rdfs:subClassOf _:n0 ." + doubling)
+
+
+def test_any_triples_give_an_ontology_or_an_error():
+    subjects = [":A", ":B", ":p", "_:x", "_:y", "_:z", "owl:Thing", "owl:topObjectProperty"]
+    values = [*subjects, "0", "1", '"²"', "()", "(:A _:x)", "(1)", "xsd:int", "owl:Nothing"]
+    types = "AllDisjointClasses AllDisjointProperties DatatypeProperty ReflexiveProperty Class"
+    predicates = (
+        "equivalentClass disjointWith intersectionOf unionOf complementOf oneOf onProperty "
+        "onProperty someValuesFrom allValuesFrom hasValue hasSelf cardinality onClass inverseOf "
+        "members hasKey disjointUnionOf propertyChainAxiom propertyDisjointWith"
+    )
+    statements = [f"a owl:{name}" for name in types.split()] * 8
+    statements += [f"owl:{name} {value}" for name in predicates.split() for value in values]
+    for name in "subClassOf", "subClassOf", "subPropertyOf", "domain", "range", "label":
+        statements += [f"rdfs:{name} {value}" for value in values]
+    rng, outcomes = random.Random(0), set()
+    for _ in range(500):
+        body = "".join(f"{rng.choice(subjects)} {s} .\n" for s in rng.sample(statements, 7))
+        try:
+            ontology = from_turtle(body)
+        except ObxError:
+            outcomes.add("error")
+            continue
+        outcomes.add(bool(list(ontology.subsumptions())))
+        assert all(clash.axioms for clash in ontology.clashes([term("A"), term("B")]))
+    assert outcomes == {"error", True, False}
 
 
 LIBRARY = "https://example.org/library"

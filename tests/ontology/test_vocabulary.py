@@ -70,3 +70,11 @@ def test_labels_follow_the_language_and_fall_back_on_english():
 def test_obsolete_names():
     assert ONTOLOGY.is_obsolete(iri("Old"))
     assert not ONTOLOGY.is_obsolete(iri("Twin"))
+
+
+def test_a_foreign_label_shows_only_for_an_opaque_name():
+    ontology = from_turtle(
+        ':Cheese a owl:Class ; rdfs:label "queijo"@pt . :X_1 a owl:Class ; rdfs:label "pão"@pt .'
+    )
+    assert [ontology.label(Named(iri(name))) for name in ("Cheese", "X_1")] == ["Cheese", "pão"]
+    assert ontology.resolve("'queijo'", "class") == iri("Cheese")

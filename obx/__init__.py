@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from obx.explainer.checking import Checkup, check
     from obx.explainer.explainer import Explainer
     from obx.explainer.results import Counterfactual, Explanation, Result, Sensitivity, Verdict
+    from obx.explainer.reviews import Suggestions, Summary
     from obx.logic.asking import ask
     from obx.logic.boolean.loading import load_boolean_model
     from obx.logic.boolean.model import BooleanModel
@@ -55,6 +56,8 @@ _HOMES = {
     "Result": "obx.explainer.results",
     "Sensitivity": "obx.explainer.results",
     "Verdict": "obx.explainer.results",
+    "Suggestions": "obx.explainer.reviews",
+    "Summary": "obx.explainer.reviews",
     "ask": "obx.logic.asking",
     "BooleanModel": "obx.logic.boolean.model",
     "load_boolean_model": "obx.logic.boolean.loading",
@@ -92,6 +95,8 @@ __all__ = [
     "Sensitivity",
     "Spec",
     "SpecError",
+    "Suggestions",
+    "Summary",
     "Truth",
     "UnsupportedModelError",
     "Verdict",

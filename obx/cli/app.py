@@ -15,6 +15,7 @@ from obx.cli.init import init
 from obx.cli.ontologies import classify, rewrite
 from obx.cli.output import BAD_INPUT, tell
 from obx.cli.questions import sensitivity, verify, why_not
+from obx.cli.review import report, suggest, summary
 from obx.errors import ObxError
 
 app = typer.Typer(
@@ -29,6 +30,9 @@ for command in (
     verify,
     why_not,
     sensitivity,
+    summary,
+    suggest,
+    report,
     check,
     rewrite,
     classify,

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import rdflib
 
+    from obx.explainer.reviews import Suggestions, Summary
     from obx.logic.results import Answers, Truth
 
 TIMEOUT = 10
@@ -201,6 +202,68 @@ class Explainer:
         index = getattr(table, "index", None) if hasattr(table, "columns") else None
         rows = tracked(explain_rows(run, table), None if index is None else len(index), progress)
         return as_frame(self._setting, rows, index)
+
+    def summary(
+        self,
+        table: "Source",
+        limit: int = 10,
+        *,
+        n_jobs: int | None = None,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+        exclude: Names = (),
+        progress: bool = False,
+    ) -> "Summary":
+        """For each class, up to `limit` explanations that together cover many of its rows; and
+        the attributes on which rows needed conditions. `timeout` is for each row."""
+        from obx.explainer import reviews
+        from obx.workbench.batches import Run
+
+        options = options_of(self._setting, 1, terms, exclude)
+        return reviews.summary(Run(self._setting, options, timeout, n_jobs), table, limit, progress)
+
+    def suggest(
+        self,
+        table: "Source",
+        limit: int = 20,
+        timeout: float | None = 60,
+        *,
+        intervals: int = 2,
+        terms: TermKind = "qualified",
+        exclude: Names = (),
+    ) -> "Suggestions":
+        """Up to `limit` new terms that let more of the rows be explained in terms alone.
+
+        Each is on at most two attributes, with at most so many `intervals` of a numeric one.
+        `timeout` is for the whole table.
+        """
+        from obx.explainer import reviews
+
+        options = options_of(self._setting, 1, terms, exclude)
+        return reviews.suggest(self._setting, table, options, limit, intervals, timeout)
+
+    def report(
+        self,
+        table: "Source",
+        path: StrPath,
+        *,
+        id_column: str | None = None,
+        suggest_for: float | None = 20,
+        n_jobs: int | None = None,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+        exclude: Names = (),
+        progress: bool = False,
+    ) -> None:
+        """Write one HTML page with the summary, the gaps, suggestions and every row's reasons.
+
+        `timeout` is for each row. `suggest_for` is the seconds for suggestions; 0 skips them.
+        """
+        from obx.explainer import reviews
+        from obx.workbench.batches import Run
+
+        run = Run(self._setting, options_of(self._setting, 1, terms, exclude), timeout, n_jobs)
+        reviews.report(run, table, path, id_column, suggest_for, progress)
 
     def graph(
         self,

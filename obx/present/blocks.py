@@ -34,4 +34,11 @@ class Table:
     marked: frozenset[int] = frozenset()
 
 
-Block = Heading | Paragraph | Items | Table
+@dataclass(frozen=True)
+class Code:
+    """Lines to copy, which are never wrapped."""
+
+    text: str
+
+
+Block = Code | Heading | Paragraph | Items | Table

@@ -44,7 +44,7 @@ def finding_story(setting: Setting, finding: Finding) -> Iterator[Block]:
             shares = "has all of the row's terms"
         yield Heading(f"This instance {shares}, yet gets another prediction:")
         yield _side_by_side(setting, {"the row": row, "the other": finding.counterexample})
-    yield from _caveats(setting.spec.caveats())
+    yield from caveats_story(setting.spec.caveats())
 
 
 def conjunction_item(setting: Setting, conjunction: Conjunction, row: Instance | None) -> Item:
@@ -101,7 +101,7 @@ def verification_story(setting: Setting, result: Verification, query: Query) -> 
     if result.counterexample:
         row = {"the row": result.instance} if result.instance else {}
         yield _side_by_side(setting, {**row, "counterexample": result.counterexample})
-    yield from _caveats(query.caveats)
+    yield from caveats_story(query.caveats)
 
 
 def counterfactual_story(setting: Setting, result: Counterfactual) -> Iterator[Block]:
@@ -128,7 +128,7 @@ def counterfactual_story(setting: Setting, result: Counterfactual) -> Iterator[B
                 yield Paragraph(f"The row {verb} {listed(labels)}.")
         unfinished = f"Fewer changes may do: {result.unsettled}."
         yield Paragraph("Proved: fewer changes cannot do it." if result.minimum else unfinished)
-    yield from _caveats([c for c in setting.spec.caveats() if c.kind == "assume"])
+    yield from caveats_story([c for c in setting.spec.caveats() if c.kind == "assume"])
 
 
 def sensitivity_story(setting: Setting, result: Sensitivity, any_row: bool) -> Iterator[Block]:
@@ -142,7 +142,7 @@ def sensitivity_story(setting: Setting, result: Sensitivity, any_row: bool) -> I
         yield Heading(f"No answer: {result.unsettled}. Nothing is proved.")
     else:
         yield Heading(f"Proved: {names} alone cannot change {decision}.")
-    yield from _caveats([c for c in setting.spec.caveats() if c.kind == "assume"])
+    yield from caveats_story([c for c in setting.spec.caveats() if c.kind == "assume"])
 
 
 def _side_by_side(setting: Setting, instances: dict[str, Instance]) -> Table:
@@ -158,7 +158,7 @@ def _side_by_side(setting: Setting, instances: dict[str, Instance]) -> Table:
     return Table(("", *instances), tuple(rows), marked)
 
 
-def _caveats(caveats: Sequence[Caveat]) -> Iterator[Block]:
+def caveats_story(caveats: Sequence[Caveat]) -> Iterator[Block]:
     if caveats:
         shown = [Item(caveat.message) for caveat in caveats[:_MOST_CAVEATS]]
         if len(caveats) > _MOST_CAVEATS:

@@ -11,7 +11,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from obx.present.blocks import Block, Heading, Item, Items, Paragraph, Table
+from obx.present.blocks import Block, Code, Heading, Item, Items, Paragraph, Table
 
 _WIDTH = 100
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -28,6 +28,8 @@ def harmless(text: str) -> str:
 
 def _lines(block: Block) -> Iterator[str]:
     match block:
+        case Code(text):
+            yield text
         case Heading(text) | Paragraph(text):
             yield from _wrapped(text, "", "")
         case Items(items, numbered):

@@ -17,16 +17,20 @@ CUTS_PER_ATTRIBUTE = 4
 
 def model_cuts(form: Form) -> dict[int, list[int]]:
     """For each attribute that the model cuts, its weightiest cuts in rising order."""
+    return {
+        position: sorted(cut for cut, _ in own.most_common(CUTS_PER_ATTRIBUTE))
+        for position, own in weighted_cuts(form).items()
+    }
+
+
+def weighted_cuts(form: Form) -> dict[int, Counter[int]]:
     weights: dict[int, Counter[int]] = defaultdict(Counter)
     for position, values, domain, weight in _tests(form):
         present = domain.present
         for edge in values.present.edges:
             if present.first < edge <= present.last:
                 weights[position][edge] += weight
-    return {
-        position: sorted(cut for cut, _ in own.most_common(CUTS_PER_ATTRIBUTE))
-        for position, own in weights.items()
-    }
+    return dict(weights)
 
 
 def quartile_cuts(attribute: Attribute, column: pd.Series) -> list[int]:

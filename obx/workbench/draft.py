@@ -76,7 +76,9 @@ def draft(
             note = f"its {CATEGORIES_MAPPED} commonest categories" if is_long else ""
         terms = [
             _Term(
-                _fresh(words, taken, vocabulary), quote(words), spell_condition(attribute, values)
+                fresh_name(words, taken, vocabulary),
+                quote(words),
+                spell_condition(attribute, values),
             )
             for words, values in [*meanings, *_missing(attribute)]
             if values != attribute.domain
@@ -160,7 +162,7 @@ def _words(text: str) -> str:
     return " ".join(text.replace("_", " ").split())
 
 
-def _fresh(words: str, taken: set[str], vocabulary: Vocabulary) -> str:
+def fresh_name(words: str, taken: set[str], vocabulary: Vocabulary) -> str:
     """A class name in CamelCase that neither the draft nor the ontology has yet."""
     spoken = re.sub(r"(?<=\d)\.(?=\d)", "_", re.sub(r"(?<=\s)-(?=\d)", "minus ", words))
     stem = "".join(word[:1].upper() + word[1:] for word in re.findall(r"\w+", spoken))[:60]

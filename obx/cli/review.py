@@ -1,0 +1,96 @@
+"""`obx summary`, `obx suggest` and `obx report`: a whole table at a glance."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from obx.cli import options
+from obx.cli.inputs import Inputs, names, with_inputs
+from obx.cli.output import ANSWERED, NO_ANSWER, Format, show, tell
+from obx.errors import FileError
+
+Terms = Annotated[
+    Literal["qualified", "basic"], Option(help="Whether to use terms like “r some C”.")
+]
+Exclude = Annotated[str | None, Option(metavar="A,B", help="Attributes that no term may mention.")]
+
+
+@with_inputs
+def summary(
+    inputs: Inputs,
+    limit: Annotated[int, Option(metavar="K", min=1, help="Explanations for each class.")] = 10,
+    terms: Terms = "qualified",
+    exclude: Exclude = None,
+    timeout: options.Timeout = options.TIMEOUT,
+    jobs: options.Jobs = None,
+    form: options.OutputFormat = Format.TEXT,
+) -> None:
+    """List the explanations that cover most rows of each class."""
+    table = inputs.table
+    result = inputs.explainer().summary(
+        table,
+        limit,
+        n_jobs=jobs,
+        terms=terms,
+        timeout=timeout,
+        exclude=names(exclude),
+        progress=sys.stderr.isatty(),
+    )
+    show(result, form)
+
+
+@with_inputs
+def suggest(
+    inputs: Inputs,
+    limit: Annotated[int, Option(metavar="K", min=1, help="The most terms to suggest.")] = 20,
+    intervals: Annotated[
+        int, Option(metavar="N", min=1, help="The most intervals of one attribute in a term.")
+    ] = 2,
+    terms: Terms = "qualified",
+    exclude: Exclude = None,
+    timeout: Annotated[
+        float, Option(metavar="SECONDS", min=0, help="The time limit for the whole table.")
+    ] = 60,
+    form: options.OutputFormat = Format.TEXT,
+) -> None:
+    """Suggest mappings that let more rows be explained in terms alone."""
+    table = inputs.table
+    result = inputs.explainer().suggest(
+        table, limit, timeout, intervals=intervals, terms=terms, exclude=names(exclude)
+    )
+    show(result, form, ANSWERED if result.terms or result.finished else NO_ANSWER)
+
+
+@with_inputs
+def report(
+    inputs: Inputs,
+    output: Annotated[Path, Option(metavar="FILE", help="The HTML page to write.")],
+    id_column: Annotated[
+        str | None, Option("--id", metavar="COLUMN", help="A column that names the rows.")
+    ] = None,
+    suggest_for: Annotated[
+        float, Option(metavar="SECONDS", min=0, help="The time for suggestions; 0 skips them.")
+    ] = 20,
+    terms: Terms = "qualified",
+    exclude: Exclude = None,
+    timeout: options.Timeout = options.TIMEOUT,
+    jobs: options.Jobs = None,
+) -> None:
+    """Write one HTML page with the summary, the gaps and every row's reasons."""
+    table = inputs.table
+    if output.resolve() == inputs.model.resolve():
+        raise FileError(f"{output} is the model itself; choose another --output")
+    inputs.explainer().report(
+        table,
+        output,
+        id_column=id_column,
+        suggest_for=suggest_for,
+        n_jobs=jobs,
+        terms=terms,
+        timeout=timeout,
+        exclude=names(exclude),
+        progress=sys.stderr.isatty(),
+    )
+    tell(f"Wrote {output}.")

@@ -1,0 +1,86 @@
+"""A model's summary and the suggested terms, told in words."""
+
+from collections.abc import Iterator
+
+from obx.explain.setting import Setting
+from obx.present.blocks import Block, Heading, Item, Items, Table
+from obx.present.stories import caveats_story
+from obx.present.wording import class_name, conjunction_text, counted, listed
+from obx.space.spelling import spell_value
+from obx.workbench.suggestions.advice import Advice
+from obx.workbench.summary import Overview
+
+STATUS_WORDS = {
+    "explained": "in terms alone",
+    "needs_conditions": "with conditions",
+    "needs_excluded": "only with excluded attributes",
+    "unknown": "unknown",
+    "invalid": "invalid",
+}
+
+
+def percent(part: int, whole: int) -> str:
+    """A share that reads as none or all only if it is."""
+    share = round(100 * part / (whole or 1))
+    if 0 < part < whole and share in (0, 100):
+        return "<1%" if share == 0 else ">99%"
+    return f"{share}%"
+
+
+def overview_story(setting: Setting, overview: Overview) -> Iterator[Block]:
+    statuses = overview.statuses
+    tally = [f"{statuses[key]:,} {words}" for key, words in STATUS_WORDS.items() if statuses[key]]
+    yield Heading(f"{counted(statuses.total(), 'row')}{': ' if tally else ''}{listed(tally)}.")
+    for own in (own for own in overview.classes if own.rows):
+        yield Heading(
+            f"Prediction {class_name(setting, own.predicted)}: {counted(own.rows, 'row')}, "
+            f"{own.statuses['explained']:,} in terms alone. The list covers {own.covered:,} "
+            f"({percent(own.covered, own.rows)})."
+        )
+        items = tuple(
+            Item(
+                conjunction_text(setting, cover.conjunction, None),
+                (f"covers {counted(cover.rows, 'row')}, {cover.new:,} of them new",),
+            )
+            for cover in own.covers
+        )
+        if items:
+            yield Items(items, numbered=True)
+    if overview.gaps:
+        yield Heading("Where the terms fell short:")
+        attributes = setting.space.attributes
+        gaps = tuple((attributes[position].name, f"{rows:,}") for position, rows in overview.gaps)
+        yield Table(("attribute", "rows with a condition on it"), gaps)
+    yield from caveats_story(setting.spec.caveats())
+
+
+def advice_notes(advice: Advice, invalid: int) -> Iterator[str]:
+    """What the figures leave out."""
+    if invalid:
+        yield f"Left out: {counted(invalid, 'invalid row')}."
+    if advice.unknown:
+        yield f"Undecided, and not counted as explained: {counted(advice.unknown, 'row')}."
+    if not advice.finished:
+        yield "The search is unfinished, so more time may find better terms."
+
+
+def advice_text(setting: Setting, advice: Advice, invalid: int) -> str:
+    """Lines for a specification, with all else as comments."""
+    rows, before, after = advice.rows, advice.before, advice.after
+    header = [
+        f"In terms alone: {before.total():,} of {counted(rows.total(), 'row')} now, and "
+        f"{after.total():,} with {counted(len(advice.terms), 'new term')}.",
+        *(
+            f"  {spell_value(label)}: {before[index]:,} of {rows[index]:,} now, "
+            f"and then {after[index]:,}"
+            for index, label in enumerate(setting.model.classes)
+            if rows[index]
+        ),
+        *advice_notes(advice, invalid),
+    ]
+    terms = (f"# {gain_text(t.gains.total())}\n{t.lines.text}" for t in advice.terms)
+    return "\n\n".join(["\n".join(f"# {line}" for line in header), *terms])
+
+
+def gain_text(gain: int) -> str:
+    return f"Proved to explain {counted(gain, 'more row')}." if gain else "Later terms need this."

@@ -275,12 +275,16 @@ def conjuncts(formula: Formula) -> tuple[Formula, ...]:
 
 
 def necessary_atoms(formula: Formula) -> Iterator[AtMost]:
-    """Counts that hold whenever the formula does, for some values of its inner variables."""
+    """Counts of its free variables that hold whenever the formula does."""
     for part in conjuncts(formula):
         if isinstance(part, AtMost):
             yield part
         elif isinstance(part, Exists):
-            yield from necessary_atoms(part.body)
+            yield from (atom for atom in necessary_atoms(part.body) if part.name not in atom.free)
+        elif isinstance(part, Or) and part.parts:
+            first, *others = (list(necessary_atoms(option)) for option in part.parts)
+            shared = set(first).intersection(*others)
+            yield from (atom for atom in first if atom in shared)
         elif isinstance(part, Minimal):
             yield from necessary_atoms(part.expansion)
 

@@ -46,14 +46,14 @@ def test_hitting_sets_against_exhaustion():
         ]
         hitting = [h for h in range(512) if all(h & members for members in family)]
         least = min(map(int.bit_count, hitting))
-        for size in max(least - 1, 0), least:
+        for limit in max(least - 1, 0), least:
             # The sets are revealed as they are missed.
             sets, found = HittingSets(family[:3], budget=10**6), None
-            for candidate in sets.within(size, FOREVER):
+            for candidate in sets.within(limit, FOREVER):
                 missed = [members for members in family if not members & candidate]
                 sets.sets += missed[:2]
                 found = found if missed else candidate
-            assert (found is not None) == (size == least)
+            assert (found is not None) == (limit == least)
         assert found.bit_count() == least
 
 

@@ -75,6 +75,7 @@ def test_an_invalid_formula_comes_with_a_counterexample(formula, dimension):
         "SubsetOutside[f](y, z)",
         "y ≺ z ∨ size(y) = size(z) ∧ f ⊆ y ∧ ¬f ⊆ z",
         "∃w (y ⊂ w ∧ w ⊂ z)",
+        f"Single(v) ∧ MaxRel(v, w) ∧ v != w ∧ {RHO_2}",
     ],
 )
 def test_strict_partial_orders(order):

@@ -78,6 +78,10 @@ def test_dimacs_clauses_may_span_lines_and_end_as_in_satlib(read):
     assert table_of(read("p cnf 3 2\n1 0 -2\n3 0\n%\n0\n")) == TABLE
 
 
+def test_whole_numbers_may_have_a_point(read):
+    assert table_of(read(graph(tree=node(False, feature=2.0)))) == "0101"
+
+
 def test_an_empty_clause_is_false_and_no_clause_is_true(read):
     assert ask(read("p cnf 2 1\n0"), "AllNeg(__)")
     assert ask(read("p cnf 2 0"), "AllPos(__)")
@@ -114,7 +118,7 @@ def graph(**members):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "not a Boolean model"),
+        ("", "empty"),
         ("age >= 65", "not a Boolean model"),
         ('{"dimension": 2, "tree": tru}', "not valid JSON.*line 1"),
         ('{"tree": true}', 'has "dimension"'),

@@ -9,7 +9,7 @@ from obx.errors import QueryError
 from obx.logic.asking import ask
 from obx.logic.boolean.loading import load_boolean_model
 from tests.logic.models import dimacs, load, random_table
-from tests.logic.naive import World, spelled, subsumed
+from tests.logic.naive import World, size, spelled, subsumed
 
 # x1 ∧ (x2 ∨ (x3 ↔ x4))
 FIGURE = "0000000010011111"
@@ -96,6 +96,23 @@ def test_an_explanation_that_avoids_a_feature_takes_the_fast_path(worlds):
         found = ask(model, f"min[wAXp(u, x) and {avoid}, y < z]", u=u, f={2: u[1]})
         assert found.plan == ask(model, "AXp(u, x)", u=u).plan
         assert sorted(found) == minimal([x for x in world.named("wAXp", u) if x[1] is None])
+
+
+def test_explanations_that_must_keep_a_feature(worlds):
+    for model, world, (u, _) in worlds:
+        weak = [x for x in world.named("wAXp", u) if x[0] is not None]
+        failing = [x for x in world.named("wCXp", u) if x[0] is not None]
+        expected = {
+            "wAXp(u, x), y ⊂ z": minimal(weak),
+            "wAXp(u, x), y ≺ z": [spelled(x) for x in weak if size(x) == min(map(size, weak))],
+            "wCXp(u, x), z ⊂ y": [
+                spelled(x) for x in failing if sum(subsumed(x, y) for y in failing) == 1
+            ],
+        }
+        for text, answers in expected.items():
+            found = ask(model, f"min[f ⊆ x ∧ {text}]", u=u, f={1: u[0]})
+            assert "for more answers" in found.plan[1]
+            assert sorted(found) == sorted(answers)
 
 
 def test_a_condition_beside_a_min_filters_its_answers(tmp_path):

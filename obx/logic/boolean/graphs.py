@@ -21,7 +21,7 @@ Node = TypeVar("Node")
 
 def parse_json(text: str) -> Any:
     """JSON nested as deep as a tree can be, which the C scanner would refuse."""
-    decoder: Any = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    decoder: Any = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_number)
     decoder.scan_once = py_make_scanner(decoder)
     with _RECURSION_LIMIT_LOCK:
         limit = sys.getrecursionlimit()
@@ -167,6 +167,11 @@ def _named(document: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     if not isinstance(named, Mapping) or not all(isinstance(name, str) for name in named):
         raise ModelError(f'"{key}" must be an object that names each one')
     return named
+
+
+def _number(text: str) -> int | float:
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

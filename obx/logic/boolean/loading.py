@@ -45,6 +45,8 @@ def load_boolean_model(
 def _from_file(path: str, dimension: int | None) -> BooleanModel:
     text = read_text(path, MAX_MODEL_BYTES)
     try:
+        if not text.strip():
+            raise ModelError("it is empty")
         if text.lstrip().startswith("{"):
             return read_object(parse_json(text))
         return read_lines(text, path, dimension)

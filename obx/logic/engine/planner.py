@@ -107,7 +107,7 @@ def _plan_minimal(
 ) -> Plan:
     body = evaluator.reduced(goal.body, bindings)
     task = Task(evaluator, goal.name, body, bindings, progress=progress)
-    order = recognised(goal)
+    order, features = recognised(goal), range(evaluator.structure.dimension)
     if order is None:
         methods.refuse_non_order(evaluator, goal, bindings)
         step = "improve a solution by SAT until nothing comes before it in the order"
@@ -115,14 +115,18 @@ def _plan_minimal(
     elif isinstance(order, ByInclusion):
         step = f"{'add' if order.larger else 'drop'} features under SAT assumptions"
         answers = methods.by_inclusion(task, order)
-        if not order.larger and (shape := sufficiency_of(task, task.counted(order))):
-            steps = "drop each feature that the class does not need", f"for more answers, {step}"
-            return Plan(steps, _first_then(shape, shape.minimal, answers))
+        more = f"for more answers, {step}"
+        if not order.larger and (shape := sufficiency_of(task, task.counted(order), wanted=False)):
+            first = "drop each feature that the class does not need"
+            return Plan((first, more), _first_then(shape, shape.minimal, answers))
+        if order == ByInclusion(True) and (shape := sufficiency_of(task, features, wanted=True)):
+            first = "bring an instance of another class closer, feature by feature"
+            return Plan((first, more), _first_then(shape, shape.maximal, answers))
     else:
         step = f"find the {'greatest' if order.larger else 'least'} count by core-guided MaxSAT"
         answers = methods.by_count(task, order)
         by_size = order == ByCount((defined(goal.name),), larger=False)
-        if by_size and (shape := sufficiency_of(task, range(evaluator.structure.dimension))):
+        if by_size and (shape := sufficiency_of(task, features, wanted=False)):
             first = "find a minimum hitting set of the ways to another class"
             steps = first, f"for more answers, or if that proves hard, {step}"
             return Plan(steps, _first_then(shape, shape.minimum, answers))

@@ -1,4 +1,4 @@
-"""The shape of an abductive explanation: keep enough of some facts to rule a class out."""
+"""The shape of abductive and contrastive explanations: some facts, and a class to rule out."""
 
 from collections.abc import Container
 from contextlib import suppress
@@ -22,16 +22,27 @@ _SHORTENING_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Sufficiency:
-    """The answers are the parts of `ceiling` that include `fixed` and do not reach the class."""
+    """The answers are the parts of `ceiling` that include `fixed` and rule the class out; or,
+    if it is `wanted`, those that leave it open."""
 
     task: Task
     ceiling: Partial
     fixed: list[Fact]
     candidates: list[Fact]
     positive: bool
+    wanted: bool
 
     def possible(self) -> bool:
-        return not self.task.evaluator.reaches(self.ceiling, self.positive)
+        extreme = self._with([]) if self.wanted else self.ceiling
+        return self.task.evaluator.reaches(extreme, self.positive) == self.wanted
+
+    def maximal(self) -> Partial | None:
+        structure, deadline = self.task.evaluator.structure, self.task.evaluator.deadline
+        found = structure.find(self.fixed, self.positive, deadline, self.ceiling)
+        if found is None:
+            return None
+        closest = structure.closest(found, self.ceiling, self.positive, deadline)
+        return self._with([fact for fact in self.candidates if meets(closest, fact)])
 
     def minimal(self) -> Partial:
         return self._irredundant(self.candidates, self.task.evaluator.deadline)
@@ -110,8 +121,8 @@ class Sufficiency:
         return tuple(values)
 
 
-def sufficiency_of(task: Task, counted: Container[int]) -> Sufficiency | None:
-    """The task in this shape, if it says no more than AllPos or AllNeg and what each feature is.
+def sufficiency_of(task: Task, counted: Container[int], wanted: bool) -> Sufficiency | None:
+    """The task in this shape, if it says only what each feature may be, and one thing of a class.
 
     Features that are not `counted` cost nothing, and are kept.
     """
@@ -119,7 +130,7 @@ def sufficiency_of(task: Task, counted: Container[int]) -> Sufficiency | None:
     parts = conjuncts(task.formula)
     others = {part for part in parts if not isinstance(part, AtMost)}
     reach = others.pop() if len(others) == 1 else None
-    if not isinstance(reach, Reach) or reach.wanted:
+    if not isinstance(reach, Reach) or reach.wanted != wanted:
         return None
     options, settled = narrowed(task.name, task.formula, task.bindings, evaluator.structure)
     if not all(options) or any(part not in settled for part in parts if isinstance(part, AtMost)):
@@ -132,4 +143,4 @@ def sufficiency_of(task: Task, counted: Container[int]) -> Sufficiency | None:
     for fact in facts_of(ceiling):
         is_optional = len(options[fact[0]]) > 1 and fact[0] in counted
         (candidates if is_optional else fixed).append(fact)
-    return Sufficiency(task, ceiling, fixed, candidates, reach.positive)
+    return Sufficiency(task, ceiling, fixed, candidates, reach.positive, wanted)

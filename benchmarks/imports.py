@@ -61,10 +61,10 @@ def measure(kind, path):
     asked = time.monotonic()
     result = explainer.explain(row, timeout=TIME_LIMIT)
     waited = time.monotonic() - asked
-    caveats = ", ".join(caveat.kind for caveat in result.caveats)
+    says_so = "yes" if "time limit" in " ".join(str(result).split()) else "no"
     print(
         f"| {kind} | {len(form.test):,} | {read - start:.1f} s | {done - read:.1f} s | {peak} MB "
-        f"| {waited:.1f} s | {result.status}{caveats and f' ({caveats})'} |",
+        f"| {waited:.1f} s | {result.status} | {says_so} |",
         flush=True,
     )
 
@@ -72,7 +72,7 @@ def measure(kind, path):
 def main():
     print(
         "| model | nodes | load (CPU) | copy and check (CPU) | peak memory "
-        f"| answer, limit {TIME_LIMIT:g} s | status |\n|{'---|' * 7}",
+        f"| answer, limit {TIME_LIMIT:g} s | status | says that time ran out |\n|{'---|' * 8}",
         flush=True,
     )
     with tempfile.TemporaryDirectory() as folder:

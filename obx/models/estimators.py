@@ -6,9 +6,10 @@ import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -169,8 +170,10 @@ def import_estimator(
         form = learner.copy(space, learner.encode(table), chosen or layout.parts.threshold)
     feed = Feed(inlets, layout.names is not None)
     replay = Replay(layout.model, feed, learner.classes, chosen)
-    model = Model(learner.description, labels, form, replay, _digest(labels, form))
     instances = probes(form)
+    if isinstance(form, Linear):
+        form = replace(form, predict=partial(cast(Any, form.predict), replay=replay))
+    model = Model(learner.description, labels, form, replay, _digest(labels, form))
     check_predictions(model, form, instances)
     if steps := list(_working_steps(layout.parts.steps)):
         check_steps(steps, table, space, instances, feed)

@@ -24,11 +24,12 @@ def model_space(estimator: object, df: pd.DataFrame) -> Space:
     spelled = {c.replace(" ", "_") if layout.underscores_names else c: c for c in columns}
     attributes: dict[str, Attribute] = {}
     suffixes: dict[str, list[str]] = {}
+    spread = spelled.keys() - layout.names
     lacking = []
     for inlet in (inlet for inlet in inlets if inlet.read):
         if inlet.name in spelled:
             attributes[spelled[inlet.name]] = _attribute(df, spelled[inlet.name], inlet)
-        elif owner := _dummy_owner(inlet.name, spelled):
+        elif owner := _dummy_owner(inlet.name, spread):
             suffixes.setdefault(spelled[owner], []).append(inlet.name[len(owner) + 1 :])
         else:
             lacking.append(inlet.name)

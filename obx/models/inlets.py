@@ -37,7 +37,11 @@ def inlets_by_name(space: Space, names: Sequence[str], underscored: bool) -> lis
     for position, attribute in enumerate(space.attributes):
         meanings.setdefault(spelled(attribute.name), []).append((position, None))
     unmatched = dict.fromkeys(name for name in names if name not in meanings)
+    direct = set(names)
     for position, attribute in enumerate(space.attributes if unmatched else ()):
+        # get_dummies removes the column that it spreads, so beside x, x_2 is something else.
+        if spelled(attribute.name) in direct:
+            continue
         prefixes = tuple(spelled(attribute.name) + sign for sign in DUMMY_SEPARATORS)
         suffixes = {n: n[len(prefixes[0]) :] for n in unmatched if n.startswith(prefixes)}
         categories = [(spelled(str(c)), key) for key, c in enumerate(attribute.categories)]

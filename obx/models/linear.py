@@ -8,7 +8,8 @@ Numerical Algorithms, section 3.1).
 """
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -77,29 +78,48 @@ class _Line:
         ).rounded(unit)
 
 
-@dataclass(frozen=True, eq=False)
 class _Predictor:
-    """The library's steps in float64. Where scores nearly tie, the library's own answer varies."""
+    """The ideal scores in float64. That takes no more roundings than the pieces' errors allow."""
 
-    columns: Sequence[Column]
-    weights: Doubles
-    intercepts: Doubles
-    threshold: Threshold | None
+    def __init__(
+        self,
+        space: Space,
+        pieces: dict[int, tuple[Piece, ...]],
+        base: Sequence[Fraction],
+        base_error: Fraction,
+    ) -> None:
+        # The error rides along as one more class.
+        self._base = np.array([*base, base_error], dtype=np.float64)
+        self._attributes = [
+            (
+                position,
+                space.attributes[position],
+                [piece.values.first for piece in own],
+                np.array([(*p.slopes, p.slope_error) for p in own], dtype=np.float64),
+                np.array([(*p.offsets, p.offset_error) for p in own], dtype=np.float64),
+            )
+            for position, own in pieces.items()
+        ]
 
-    def __call__(self, instances: Sequence[Instance]) -> list[int]:
-        scores = np.tile(self.intercepts, (len(instances), 1))
-        for column, weights in zip(self.columns, self.weights.T, strict=True):
-            keys = [instance[column.inlet.position] for instance in instances]
-            scores += column.values(keys)[:, None] * weights
-        threshold = self.threshold
-        if threshold is None:
-            return scores.argmax(axis=1).tolist()
-        from scipy.special import expit
-
-        response = expit(scores[:, 1]) if threshold.of_probability else scores[:, 1]
-        if not threshold.positive:
-            response = 1 - response if threshold.of_probability else -response
-        return threshold.decide(response).tolist()
+    def __call__(
+        self,
+        instances: Sequence[Instance],
+        replay: Callable[[Sequence[Instance]], list[int]] | None = None,
+    ) -> list[int]:
+        """With `replay`, the library itself is asked where rounding may decide."""
+        totals = np.tile(self._base, (len(instances), 1))
+        for position, attribute, starts, slopes, offsets in self._attributes:
+            keys = [instance[position] for instance in instances]
+            at = [bisect_right(starts, key) - 1 for key in keys]
+            numbers = [(attribute.is_numeric and attribute.value(key)) or 0 for key in keys]
+            terms = slopes[at] * np.array(numbers, dtype=np.float64)[:, None]
+            terms[:, -1] = np.abs(terms[:, -1])
+            totals += terms + offsets[at]
+        classes, ranked = totals[:, :-1].argmax(axis=1), np.sort(totals[:, :-1])
+        close = np.flatnonzero(ranked[:, -1] - ranked[:, -2] <= 2 * totals[:, -1]).tolist()
+        if replay and close:
+            classes[close] = replay([instances[row] for row in close])
+        return classes.tolist()
 
 
 def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Linear:
@@ -130,8 +150,8 @@ def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -
     if threshold:
         cut, slack = _crossing(model, threshold, dtype)
         base[1] -= Fraction(cut)
-        base_error += Fraction(slack)
-    predict = _Predictor(columns, weights, intercepts, threshold)
+        base_error += Fraction(slack) + growth * abs(Fraction(cut))
+    predict = _Predictor(space, pieces, base, base_error)
     return Linear(space, pieces, tuple(base), _rounded_up(base_error), predict)
 
 

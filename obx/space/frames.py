@@ -17,7 +17,7 @@ from obx.space.tables import DataTable, Numbers, folded
 _NUMBER = re.compile(r"[+-]?([0-9]{1,300}\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 
 # So many different numbers, beside so few words, are a measurement with some bad cells.
-_MANY_NUMBERS, _FEW_WORDS = 12, 3
+_MANY_NUMBERS, _MANY_DECIMALS, _FEW_WORDS = 12, 4, 3
 
 
 def frame_of(table: DataTable) -> pd.DataFrame:
@@ -56,7 +56,9 @@ def _is_number(cell: Any) -> bool:
 def _is_numeric(table: DataTable, name: str, cells: Sequence[Any], lines: Sequence[int]) -> bool:
     distinct = {repr(cell): cell for cell in cells if cell is not None}.values()
     words = [cell for cell in distinct if not _is_number(cell)]
-    if 0 < len(words) <= _FEW_WORDS and len(distinct) - len(words) >= _MANY_NUMBERS:
+    numbers = [with_point(str(cell).strip()) for cell in distinct if _is_number(cell)]
+    is_measured = len(numbers) >= _MANY_NUMBERS or sum("." in n for n in numbers) >= _MANY_DECIMALS
+    if is_measured and 0 < len(words) <= _FEW_WORDS:
         raise DataError(
             f"{table.sheet.place(lines[cells.index(words[0])])}: {name} holds numbers, and also "
             f"{words[0]!r}; write a number there, or leave the cell empty if it is missing"

@@ -13,6 +13,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, Protocol
+from unicodedata import normalize
 
 from lark import Token, Tree
 
@@ -171,7 +172,9 @@ def _keys_by_text(attribute: Attribute) -> dict[str, int | None]:
 
 
 def _folded(value: str | int | float) -> str:
-    return " ".join(value.split()).casefold() if isinstance(value, str) else spell_value(value)
+    if not isinstance(value, str):
+        return spell_value(value)
+    return normalize("NFC", " ".join(value.split())).casefold()
 
 
 def _number(text: str) -> int | float | None:

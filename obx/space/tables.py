@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 from obx.errors import DataError, did_you_mean
 from obx.files import StrPath
@@ -49,7 +50,7 @@ def read_frame(path: StrPath, encoding: str = "utf-8-sig") -> "pd.DataFrame":
 
 
 def folded(text: str) -> str:
-    return " ".join(text.removeprefix("\ufeff").split()).casefold()
+    return normalize("NFC", " ".join(text.removeprefix("\ufeff").split())).casefold()
 
 
 @dataclass(frozen=True)

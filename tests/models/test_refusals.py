@@ -105,6 +105,14 @@ def test_a_dummy_whose_category_is_not_declared():
         import_model(fitted, Space((Attribute.categorical("sex", ("female", "other")),)))
 
 
+def test_a_column_beside_its_namesake_is_no_dummy():
+    fitted = tree().fit(NUMBERS.assign(age_50=NUMBERS.age > 50), LABELS)
+    with pytest.raises(ModelError, match="needs the attribute age_50"):
+        import_model(fitted, SPACE)
+    with pytest.raises(DataError, match="needs the column age_50"):
+        infer_space(fitted, HEART)
+
+
 def test_a_bare_array_of_another_width():
     fitted = tree().fit(NUMBERS.to_numpy(), LABELS)
     with pytest.raises(ModelError, match="2 unnamed columns, and the specification has 1"):

@@ -133,7 +133,7 @@ def test_on_a_linear_boundary_every_batch_size_keeps_the_promise(dtype):
     boundary = moved(low) + moved(high)
     check_contract(form, boundary, model.replay(boundary))
     check_contract(form, boundary, [model.replay([row])[0] for row in boundary])
-    check_contract(form, boundary, form.predict(boundary))
+    assert form.predict(boundary) == model.replay(boundary)
     assert all(may_get(form, row, 0) and may_get(form, row, 1) for row in boundary)
     step = 2**10 if dtype == "float64" else 2**39
     assert not any(may_get(form, row, 0) for row in moved(high + step))

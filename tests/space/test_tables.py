@@ -26,6 +26,7 @@ SEMICOLONS = "age;height (m);drug\n63;1,5;None\n41;;NA\n7;1,234;é, b\n"
 SAVED = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "old mac": CLEAN.replace("\n", "\r"),
     "semicolons": SEMICOLONS,
     "hint": "sep=;\n" + SEMICOLONS,

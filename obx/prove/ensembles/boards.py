@@ -10,10 +10,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from obx.models.forms import LEAF, Ensemble, Floats, Indices
+from obx.prove.ensembles.compiling import compiled_allocating
 from obx.prove.ensembles.grid import CELLS, FLAGS, MISSING_CELL, NO_CELL, ORDERED, Grid, Ints
 from obx.prove.goals import Race
 
@@ -136,7 +136,7 @@ def _ancestry(
     return parents, trees
 
 
-@njit(cache=True)
+@compiled_allocating
 def _fill_masks(
     masks: Words,
     axes: Ints,
@@ -185,7 +185,7 @@ def _fill_masks(
     return live, span_starts, spans[: span_starts[-1]].copy()
 
 
-@njit(cache=True)
+@compiled_allocating
 def _among(edges: Ints, cell: int) -> bool:
     inside = False
     for edge in edges:
@@ -195,7 +195,7 @@ def _among(edges: Ints, cell: int) -> bool:
     return inside
 
 
-@njit(cache=True)
+@compiled_allocating
 def _tighten(span: Ints, axis: Ints, edges: Ints, goes_left: bool) -> None:
     """Add one side of a threshold to a span."""
     present = axis[CELLS] - (axis[MISSING_CELL] != NO_CELL)
@@ -211,7 +211,7 @@ def _tighten(span: Ints, axis: Ints, edges: Ints, goes_left: bool) -> None:
         span[TAKES_MISSING] = 0
 
 
-@njit(cache=True)
+@compiled_allocating
 def _rule_out(column: Words, flag: np.uint64, span: Ints, axis: Ints) -> bool:
     """Mark the nearest masks that exclude a leaf's span; False if the span is empty."""
     first, shift = axis[FIRST_MASK], axis[SHIFT]
@@ -229,7 +229,7 @@ def _rule_out(column: Words, flag: np.uint64, span: Ints, axis: Ints) -> bool:
     return span[HIGH] >= 0 or span[TAKES_MISSING] != 0
 
 
-@njit(cache=True)
+@compiled_allocating
 def _spread(masks: Words, axes: Ints) -> None:
     """Carry exclusions along the ordered axes, and turn them into what is allowed."""
     for axis in axes:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,17 +13,18 @@ from obx.deadline import Deadline
 from obx.models.forms import LEAF, Ensemble
 from obx.models.model import Model
 from obx.prove.ensembles import search
-from obx.prove.ensembles.approach import approach
 from obx.prove.ensembles.boards import Board, board_of
 from obx.prove.ensembles.clauses import NO_CLAUSES, Relaxation, outside, relax
 from obx.prove.ensembles.grid import Grid, Ints, grid_of
+from obx.prove.ensembles.loops import approach, drop_boxes
 from obx.prove.ensembles.nodes import gains_alone
+from obx.prove.ensembles.stacks import Stack, stack_for
 from obx.prove.goals import Race, races
 from obx.prove.prover import Prover
 from obx.prove.witnesses import nearest_key, plain_instance
 from obx.sat import TRUE
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula, Within, holds
+from obx.space.formulas import ALWAYS, Formula, Within, all_of, holds, negation
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
 
@@ -54,7 +56,7 @@ class EnsembleProver(Prover):
         self._grid = self._layout.grid
         self._assumed = [assumption.formula for assumption in space.assumptions]
         self._plain = plain_instance(space)
-        self._stacks: dict[Race, search.Stack] = {}
+        self._stacks: dict[Race, Stack] = {}
 
     def prepare(self) -> None:
         """Compile the search, or load it from numba's cache."""
@@ -62,7 +64,11 @@ class EnsembleProver(Prover):
         self.influence(self._plain, rivals)
         self.approach(self._plain, self._plain, [], rivals)
         for race in races(rivals, len(self.model.classes))[:1]:
-            next(self._candidates(race, self._grid.point(self._plain), [], Deadline(None)), None)
+            point = self._grid.point(self._plain)
+            next(self._candidates(race, point, [], Deadline(None)), None)
+            drop_boxes(
+                self._board(race), self._stack(race), point[None], np.ones(1, np.int32), 1, 1
+            )
 
     def distinctions(self, position: int) -> Sequence[ValueSet] | None:
         return [values for tested, values in self._ensemble.tests if tested == position]
@@ -106,6 +112,37 @@ class EnsembleProver(Prover):
                 clauses.append(outside(lesson, self._grid))
         return None
 
+    def irredundant(
+        self,
+        fixed: Sequence[Formula],
+        candidates: Sequence[Formula],
+        classes: Collection[int],
+        deadline: Deadline,
+        near: Instance | None = None,
+    ) -> list[int]:
+        every_race = races(classes, len(self.model.classes))
+        if len(every_race) != 1 or not _are_exact_boxes([*fixed, *self._assumed], candidates):
+            return super().irredundant(fixed, candidates, classes, deadline, near)
+        order = self.least_influential_first(candidates, classes, near)
+        ordered = [all_of([*fixed, *self._assumed]), *(candidates[index] for index in order)]
+        relaxations = list(map(self._relaxed, ordered))
+        if any(r.box is None or len(r.clauses) for r in relaxations):
+            return super().irredundant(fixed, candidates, classes, deadline, near)
+
+        board, boxes = self._board(every_race[0]), np.array([r.box for r in relaxations])
+        kept, at = np.ones(len(ordered), np.int32), 1
+        nodes = 1 + _SLICE_WORDS // ((len(board.leaves) + 50) * len(ordered))
+        while at < len(ordered):
+            deadline.check()
+            at = drop_boxes(board, self._stack(every_race[0]), boxes, kept, at, nodes)
+            if at < len(ordered):
+                # A hard case: `find` keeps to the clock, and looks only outside the dropped box.
+                kept[at] = 0
+                constraints = [*compress(ordered, kept), negation(ordered[at])]
+                kept[at] = self.find(constraints, classes, deadline, near) is not None
+                at += 1
+        return sorted(compress(order, kept[1:].tolist()))
+
     def approach(
         self, instance: Instance, row: Instance, positions: Sequence[int], classes: Collection[int]
     ) -> Instance | None:
@@ -117,11 +154,10 @@ class EnsembleProver(Prover):
         box, point = grid.point(instance), grid.point(row)
         for race in races(classes, len(self.model.classes)):
             board = self._board(race)
-            if race not in self._stacks:
-                self._stacks[race] = search.stack_for(board, box, 64)
             nodes = 1 + 8 * _SLICE_WORDS // ((len(board.leaves) + 50) * (len(spans) + 1))
-            stack = self._stacks[race]
-            approach(board, NO_CLAUSES, stack, grid.everything, point, entries, box, nodes)
+            approach(
+                board, NO_CLAUSES, self._stack(race), grid.everything, point, entries, box, nodes
+            )
         return grid.nearest(box, row)
 
     def _candidates(
@@ -129,9 +165,7 @@ class EnsembleProver(Prover):
     ) -> Iterator[tuple[Ints, bool]]:
         """Boxes that may win the race. The caller adds a clause against each that it rejects."""
         board = self._board(race)
-        if race not in self._stacks:
-            self._stacks[race] = search.stack_for(board, root, 64)
-        stack, top = self._stacks[race], search.START
+        stack, top = self._stack(race), search.START
         stack.boxes[0] = root
         nodes = 1 + _SLICE_WORDS // (len(board.leaves) + sum(map(len, clauses)) + 50)
         while True:
@@ -141,10 +175,9 @@ class EnsembleProver(Prover):
                 return
             deadline.check()
             if status == search.FULL:
-                boxes, lives = np.tile(stack.boxes, (2, 1)), np.tile(stack.lives, (2, 1))
-                stack = self._stacks[race] = stack._replace(boxes=boxes, lives=lives)
+                stack = self._stacks[race] = stack.deeper()
             elif status != search.PAUSED:
-                yield stack.found, status == search.CERTAIN
+                yield stack.common, status == search.CERTAIN
 
     def _witness(
         self, box: Ints, formulas: Sequence[Formula], near: Instance, deadline: Deadline
@@ -226,6 +259,11 @@ class EnsembleProver(Prover):
             relaxation = known[formula] = relax(formula, self._grid)
         return relaxation
 
+    def _stack(self, race: Race) -> Stack:
+        if race not in self._stacks:
+            self._stacks[race] = stack_for(self._board(race), len(self._grid.everything))
+        return self._stacks[race]
+
     def _board(self, race: Race) -> Board:
         boards = self._layout.boards
         board = boards.get(race)
@@ -237,3 +275,13 @@ class EnsembleProver(Prover):
                 boards.clear()
             board = boards[race] = board_of(self._ensemble, self._grid, race)
         return board
+
+
+def _are_exact_boxes(fixed: Sequence[Formula], candidates: Sequence[Formula]) -> bool:
+    """Whether any of these formulas have a solution in every cell that they all touch."""
+    outer = {f.position: f.values for f in fixed if isinstance(f, Within)}
+    inner = {f.position: f.values for f in candidates if isinstance(f, Within)}
+    trivial = sum(not isinstance(f, Within) and f == ALWAYS for f in (*fixed, *candidates))
+    if len(outer) + len(inner) + trivial < len(fixed) + len(candidates):
+        return False
+    return all(inner[position] <= values for position, values in outer.items() if position in inner)

@@ -1,0 +1,26 @@
+"""How the search is compiled.
+
+numba keeps compiled code beside the sources, and notices a change only in the file of the function
+called. After editing this package, delete its `__pycache__`.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.cpython.unsafe import numbers
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_njit: Any = numba.njit
+
+trailing_zeros = cast(Callable[[Any], Any], numbers.trailing_zeros)
+
+
+def compiled(function: F) -> F:
+    """For a function that allocates nothing, and so can do without numba's reference counts."""
+    return _njit(cache=True, nogil=True, _nrt=False)(function)
+
+
+def compiled_allocating(function: F) -> F:
+    return _njit(cache=True, nogil=True)(function)

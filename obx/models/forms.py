@@ -24,8 +24,8 @@ Floats = NDArray[np.floating]
 
 LEAF = -1
 
-# Rows times trees that are walked at once, to bound memory.
-_WALK_SIZE = 1 << 20
+# Rows times trees times classes that are predicted at once, to bound memory.
+_WALK_SIZE = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +99,7 @@ class Ensemble:
         return nodes.reshape(len(instances), len(self.roots))
 
     def predict(self, instances: Sequence[Instance]) -> list[int]:
-        step = max(1, _WALK_SIZE // len(self.roots))
+        step = max(1, _WALK_SIZE // (len(self.roots) * len(self.base)))
         return [
             predicted
             for start in range(0, len(instances), step)

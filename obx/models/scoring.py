@@ -57,7 +57,7 @@ def soft_vote(shares: Floats, roots: Indices, leaf: Mask, threshold: Threshold |
     # On this grid every sum is exact, and two sums stay apart when divided by the number of trees.
     reach = trees * max(1.0, float(np.abs(shares).max()))
     grid = 2.0 ** (math.ceil(math.log2(reach)) - 48)
-    exact = ~np.fmod(shares, grid).any(axis=1)
+    exact = np.count_nonzero(np.fmod(shares, grid), axis=1) == 0
     if threshold:
         if trees == 1:
             return _one_tree(decide, leaf, classes)

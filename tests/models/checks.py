@@ -84,7 +84,8 @@ def check_contract(form, instances, predicted):
     for leaves, own in zip(form.leaves(instances), predicted, strict=True):
         scores = ideal_scores(form, leaves)
         assert max(scores) - scores[own] <= Fraction(form.tolerance)
-        assert form.tolerance or own == scores.index(max(scores))
+        if not form.tolerance or (form.exact is not None and form.exact[leaves].all()):
+            assert own == scores.index(max(scores))
 
 
 def check_copy(estimator, frame, *, space=None, predict=None, leaves=None, **options):

@@ -112,6 +112,16 @@ def test_votes_that_nearly_tie(threshold):
     assert assert_within_tolerance(scoring, leaves) > 0
 
 
+@pytest.mark.parametrize("threshold", [None, Threshold(0.5), Threshold(0.5, positive=0)])
+def test_ties_among_exact_leaves_are_exact_beside_other_leaves(threshold):
+    roots, leaf, leaves = stumps(np.random.default_rng(2), 6, 300)
+    shares = np.array([0, 0.5, 0.1, *[0, 0.25, 0.75] * 4, 0, 0.5, 1])
+    scoring = soft_vote(np.column_stack([1 - shares, shares]), roots, leaf, threshold)
+    exact = leaves[scoring.exact[leaves].all(axis=1)]
+    assert scoring.tolerance > 0 and (shares[exact].sum(axis=1) == 3).any()
+    assert assert_within_tolerance(scoring, exact) == 0
+
+
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 def test_on_a_linear_boundary_every_batch_size_keeps_the_promise(dtype):
     rng = np.random.default_rng(0)

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from obx.errors import LimitError, ModelError
 
 MAX_DIMENSION = 10_000
-MAX_WIRES = 2_000_000
+MAX_WIRES = 1_000_000
 # Gates times features; a gate may need a bit set of the features below it.
 MAX_AREA = 1_000_000_000
 

@@ -12,7 +12,7 @@ from obx.errors import LimitError, ModelError, did_you_mean
 from obx.logic.boolean.circuits import MAX_DIMENSION, Circuit, Cube
 from obx.logic.boolean.model import BooleanModel, from_circuit, from_tree
 
-MAX_TREE_NODES = 250_000
+MAX_TREE_NODES = 100_000
 
 _RECURSION_LIMIT_LOCK = Lock()
 

@@ -69,8 +69,12 @@ class BooleanStructure(Structure):
             deadline.check()
             return sat.all_of(literals)
 
+        def disjoin(literals: list[int]) -> int:
+            deadline.check()
+            return sat.any_of(literals)
+
         if not circuit.shared_feature or not any(None in slot for slot in slots):
-            reached = circuit.fold(possible, conjoin, sat.any_of)
+            reached = circuit.fold(possible, conjoin, disjoin)
             return reached if wanted else -reached
         if not wanted:
             return None
@@ -79,7 +83,7 @@ class BooleanStructure(Structure):
             sat.any_of((slot.get(1, FALSE), sat.all_of((slot.get(None, FALSE), sat.variable()))))
             for slot in slots
         ]
-        return circuit.fold(lambda f: ones[f - 1] if f > 0 else -ones[-f - 1], conjoin, sat.any_of)
+        return circuit.fold(lambda f: ones[f - 1] if f > 0 else -ones[-f - 1], conjoin, disjoin)
 
 
 def _bit_sets(facts: Sequence[Fact]) -> tuple[int, int]:

@@ -43,7 +43,9 @@ class LightGBMBooster(BareBooster):
 def read_lightgbm(path: Path) -> LightGBMBooster:
     text = path.read_text(encoding="utf-8-sig")
     check_text(text)
-    return LightGBMBooster(library("lightgbm").Booster(model_str=text))
+    # Without the trees' sizes it parses them in one thread, where an error is only an exception.
+    unsized = re.sub(r"(?m)^tree_sizes=.*\n", "", text)
+    return LightGBMBooster(library("lightgbm").Booster(model_str=unsized))
 
 
 def check_text(text: str) -> None:
@@ -55,6 +57,8 @@ def check_text(text: str) -> None:
     if document.header.get("tree_sizes", sizes) != sizes:
         raise damaged("its trees are not of the sizes that it states")
     for tree in document.trees:
+        if not math.isfinite(float(tree.get("shrinkage", 1))) or int(tree["num_cat"]) < 0:
+            raise damaged("a tree's shrinkage or its number of categories is impossible")
         for key, extra in _STATISTICS.items():
             count = len(np.array(tree.get(key, "").split(), dtype=float))
             if key in tree and tree["num_leaves"] not in ("1", str(count + 1 - extra)):

@@ -4,7 +4,7 @@ import json
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, Literal
 
@@ -106,6 +106,8 @@ class _Document:
             )
         if int(self.learner["learner_model_param"].get("num_target", 1)) != 1:
             raise UnsupportedModelError("XGBoost with several outputs is not supported")
+        if self.model.get("cats", {}).get("enc"):
+            _check_categories(self.model["cats"], self.width)
 
     @property
     def learner(self) -> Any:
@@ -180,6 +182,26 @@ class _Document:
         return replace(table, columns=tuple(columns))
 
 
+def _check_categories(cats: dict[str, Any], width: int) -> None:
+    """Each column's categories, and the index by which XGBoost looks them up."""
+    counts = []
+    for stored in cats["enc"]:
+        offsets = [int(offset) for offset in stored.get("offsets", ())]
+        if offsets and not (offsets == sorted(offsets) and offsets[0] == 0):
+            raise damaged("its categories' names are out of order")
+        if offsets and offsets[-1] != len(stored["values"]):
+            raise damaged("its categories' names are cut short")
+        counts.append(len(offsets) - 1 if offsets else len(stored["values"]))
+    bounds, index = [0, *accumulate(counts)], list(cats["sorted_idx"])
+    if (
+        len(counts) != width
+        or list(cats["feature_segments"]) != bounds
+        or len(index) != bounds[-1]
+        or any(sorted(index[a:b]) != list(range(b - a)) for a, b in pairwise(bounds))
+    ):
+        raise damaged("its index of categories does not match them")
+
+
 def _categories(stored: dict[str, Any], name: str) -> Any:
     if "offsets" not in stored:
         return np.asarray(stored["values"]).astype(_CATEGORY_DTYPES[stored["type"]])
@@ -193,7 +215,7 @@ def _categories(stored: dict[str, Any], name: str) -> Any:
 
 
 def _nodes(tree: dict[str, Any]) -> Nodes:
-    if int(tree["tree_param"].get("size_leaf_vector", 1)) > 1:
+    if tree["tree_param"].get("size_leaf_vector", "1") not in ("0", "1"):
         raise UnsupportedModelError("XGBoost's multi_strategy=multi_output_tree is not supported")
     left, right, parents, columns = (
         np.array(tree[key], dtype=np.int64)
@@ -203,6 +225,9 @@ def _nodes(tree: dict[str, Any]) -> Nodes:
         raise damaged("a tree's size does not match its contents")
     if ((parents[1:] < 0) | (parents[1:] >= len(left))).any():
         raise damaged("a node's parent lies outside its tree")
+    # XGBoost's predictor takes the node after the left child for the right one.
+    if not np.array_equal(right, np.where(left == LEAF, LEAF, left + 1)):
+        raise damaged("a node's children are not side by side")
     conditions = np.array(tree["split_conditions"], dtype=np.float32)
     codes = _codes(tree, len(left))
     # Categories in the set go right, so those nodes are turned round.

@@ -199,6 +199,7 @@ def test_damaged_histogram_nodes():
     [
         ("left_children", 0),
         ("right_children", 99),
+        ("right_children", -1),
         ("parents", 10**6),
         ("split_indices", 99),
         ("categories", -5),
@@ -220,6 +221,22 @@ def test_damaged_lightgbm_nodes(line, tmp_path):
     (tmp_path / "m.txt").write_text(before + line + after.lstrip("=-0123456789"))
     assert key
     with pytest.raises(ModelError, match="damaged"):
+        load_model(tmp_path / "m.txt")
+
+
+@pytest.mark.parametrize("field", ["feature_segments", "sorted_idx"])
+def test_a_damaged_index_of_xgboost_categories(field, tmp_path):
+    document = json.loads(native("xgboost").get_booster().save_raw("json"))
+    document["learner"]["gradient_booster"]["model"]["cats"][field][2] = -5
+    (tmp_path / "m.json").write_text(json.dumps(document))
+    with pytest.raises(ModelError, match="index of categories"):
+        load_model(tmp_path / "m.json")
+
+
+def test_a_word_for_a_number_in_a_lightgbm_file(tmp_path):
+    text = native("lightgbm").booster_.model_to_string()
+    (tmp_path / "m.txt").write_text(text.replace("shrinkage=1", "shrinkage=x"))
+    with pytest.raises(ModelError, match="cannot load"):
         load_model(tmp_path / "m.txt")
 
 

@@ -168,7 +168,7 @@ def report(
         seen, advice = overview(surveyed, _REPORT_EXPLANATIONS), None
         if seen.gaps and suggest_for != 0:
             limits = _REPORT_SUGGESTIONS, _REPORT_INTERVALS, _deadline_for_advice(suggest_for)
-            advice = advise(surveyed.setting, run.options, *limits)
+            advice = advise(surveyed.setting, run.options, *limits, surveyed.findings)
         page = report_page(surveyed, seen, advice, run.options)
         scratch.write_text(page, encoding="utf-8", errors="replace")
 

@@ -11,7 +11,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const PAGE = 25, SIBLINGS = 3;
-const LINE = 22, INDENT = 16, DEEPEST = 6, WIDTH = 270, LETTER = 7.2;
+const LINE = 22, INDENT = 16, DEEPEST = 6, WIDTH = 310, LETTER = 7.2;
 
 const byId = (id) => document.getElementById(id);
 const text = (index) => data.texts[index];
@@ -86,7 +86,8 @@ function forest(row) {
     ];
   }
   const roots = childrenOf.get(null).filter((root) => shown.has(root));
-  return html("div", { class: "forest" }, roots.map((root) => tree(nodes(root, 0))));
+  const trees = roots.map((root) => nodes(root, 0)).sort((a, b) => b.length - a.length);
+  return html("div", { class: "forest" }, trees.map(tree));
 }
 
 function tree(nodes) {
@@ -112,7 +113,7 @@ const KEY = "Filled dots are the explanation's terms. Rings are the mapped terms
 function showInPicture(row) {
   if (!row.grounds.length) return;
   byId("picture").replaceChildren(
-    html("h3", {}, `Row ${row.number}: ${row.prediction}, like ${counted(row.coverage)} in all`),
+    html("h3", {}, `Why row ${row.number} is ${row.prediction}`),
     html("p", { class: "lead" }, KEY),
     forest(row));
 }
@@ -193,6 +194,15 @@ function haystack(number) {
   return haystacks[number];
 }
 
+// A word is sought at the start of a word, so that "man" does not find "woman"; and age=5 is not 50.
+function testFor(word) {
+  if (/^#\d+$/.test(word)) return (number) => word === `#${number}`;
+  const literal = word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  const start = /^[a-z\d]/.test(word) ? "(?<![a-z\\d])" : "";
+  const pattern = new RegExp(start + literal + (/=-?[\d.]+$/.test(word) ? "(?![\\d.])" : ""));
+  return (number) => pattern.test(haystack(number));
+}
+
 let matches = [];
 
 function showMore() {
@@ -204,10 +214,10 @@ function showMore() {
 function search() {
   const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const fits = (id, index) => byId(id).value === "" || Number(byId(id).value) === index;
-  const has = (number, word) => (/^#\d+$/.test(word) ? word === `#${number}` : haystack(number).includes(word));
+  const tests = words.map(testFor);
   matches = [...data.rows.keys()].filter((number) =>
     fits("by-status", data.rows[number][1]) && fits("by-class", data.rows[number][3])
-    && words.every((word) => has(number, word)));
+    && tests.every((test) => test(number)));
   byId("count").textContent = `${matches.length.toLocaleString("en")} of ${counted(data.rows.length)}`;
   byId("list").replaceChildren();
   showMore();

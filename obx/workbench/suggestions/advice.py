@@ -7,19 +7,21 @@ from dataclasses import dataclass
 
 from obx.deadline import Deadline
 from obx.explain.finding import Options
+from obx.explain.results import Finding
 from obx.explain.setting import Setting
 from obx.space.attributes import Instance
 from obx.space.formulas import Within, all_of, holds
 from obx.workbench.suggestions.lines import Lines, lines_for
-from obx.workbench.suggestions.proving import Judge, Proof
+from obx.workbench.suggestions.proving import Judge, Proof, useful_first
 
 # The search serves at most so many rows; of a smaller table, also variations on its rows, which
 # keep the terms from fitting those rows alone.
 MAX_ROWS_SEARCHED = 2000
 _VARIATIONS_PER_ROW, _VARIED_SHARE = 4, 1 / 6
 
-# Of the time that is left, the shares for finding the unexplained rows, and then for the search.
-_SORTING_SHARE, _SEARCH_SHARE = 0.25, 0.65
+# Of the time that is left, the shares for finding the unexplained rows, then for the search, and
+# then for putting the terms in order. The rest is for the proofs.
+_SORTING_SHARE, _SEARCH_SHARE, _ORDERING_SHARE = 0.25, 0.6, 0.2
 
 
 @dataclass(frozen=True)
@@ -47,15 +49,23 @@ class Advice:
 
 
 def advise(
-    setting: Setting, options: Options, limit: int, intervals: int, deadline: Deadline
+    setting: Setting,
+    options: Options,
+    limit: int,
+    intervals: int,
+    deadline: Deadline,
+    findings: Sequence[Finding] = (),
 ) -> Advice:
-    """Terms for the rows of the setting's data."""
+    """Terms for the rows of the setting's data. `findings` tell what is known of them already."""
     instances = list(setting.population or ())
     random.Random(0).shuffle(instances)
     judge = Judge(setting, options)
     rows = judge.with_terms(instances)
     sorting = _Share(deadline, _SORTING_SHARE)
-    verdicts = [judge.is_explained(row, (), sorting) for row in rows]
+    known = {f.instance: f.status == "explained" for f in findings if f.status != "unknown"}
+    verdicts = [
+        known[r.instance] if r.instance in known else judge.verdict(r, sorting) for r in rows
+    ]
     gaps = [row for row, verdict in zip(rows, verdicts, strict=True) if verdict is False]
     before = Counter(row.predicted for row, verdict in zip(rows, verdicts, strict=True) if verdict)
     sizes = Counter(row.predicted for row in rows)
@@ -67,12 +77,15 @@ def advise(
 
         searching = _Share(deadline, _SEARCH_SHARE)
         varied = judge.with_terms(list(_variations(setting, instances)))
-        served = [*gaps, *(v for v in varied if judge.is_explained(v, (), searching) is False)]
+        served = [*gaps, *(v for v in varied if judge.verdict(v, searching) is False)]
         landscape = landscape_of(setting, setting.population)
         search = Search(landscape, served[:MAX_ROWS_SEARCHED], sizes, options.excluded, intervals)
         found = search.terms(limit, searching)
         finished &= search.is_finished
-    proof = Proof(judge, gaps, [all_of(conditions) for conditions in found], deadline)
+    formulas = list(map(all_of, found))
+    order = useful_first(judge, gaps, formulas, _Share(deadline, _ORDERING_SHARE))
+    found = [found[index] for index in order]
+    proof = Proof(judge, gaps, [formulas[index] for index in order], deadline)
     gains = proof.gains()
     lines = lines_for(setting.spec, [found[index] for index in gains])
     terms = map(Suggested, (found[index] for index in gains), lines, gains.values())

@@ -7,7 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from obx.models.forms import LEAF
-from obx.prove.ensembles.nodes import compiled
+from obx.prove.ensembles.compiling import compiled
 
 Ints = NDArray[np.int64]
 Reals = NDArray[np.float64]

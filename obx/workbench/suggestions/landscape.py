@@ -19,7 +19,7 @@ from obx.workbench.suggestions.bands import Bands, bands_of, from_key
 from obx.workbench.suggestions.climbing import Flags, Ints, Reals, Trees
 
 # A linear score is followed this many times the table's range beyond it, and is flat from there.
-_REACH = 10
+_REACH = 10_000
 _IMITATING_TREES, _IMITATED_INSTANCES = 20, 4000
 
 

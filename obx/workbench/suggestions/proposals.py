@@ -96,7 +96,7 @@ def _improved(outlook: Outlook, choice: Choice, axis: int) -> tuple[float, Choic
     while True:
         moves = _moves(len(chosen), slope.bands.attribute.is_numeric)
         sets = np.concatenate([chosen[None], chosen & ~moves, chosen | moves])
-        sets = sets[np.append(True, (sets[1:] != chosen).any(axis=1))]
+        sets = sets[np.append(True, (sets[1:] != chosen).any(axis=1) & sets[1:].any(axis=1))]
         if slope.bands.attribute.is_numeric:
             sets = sets[_intervals(slope.bands, sets) <= outlook.intervals]
         totals = gains(sets, slope.own, slope.order, slope.drops, leads, outlook.hopes, weights)

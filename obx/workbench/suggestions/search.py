@@ -10,6 +10,7 @@ from obx.deadline import Deadline, OutOfTime
 from obx.space.formulas import Within
 from obx.workbench.suggestions.climbing import Flags, Ints, Reals, climb, hope
 from obx.workbench.suggestions.landscape import Landscape
+from obx.workbench.suggestions.leaps import leap
 from obx.workbench.suggestions.proposals import Choice, Outlook, Slope, price, proposals
 from obx.workbench.suggestions.proving import Case
 
@@ -18,6 +19,9 @@ _SOFTNESS = (0.4, 0.4, 0.3, 0.3, 0.2, 0.2, 0.15, 0.15)
 
 # So many proposals for each place are climbed, since they may promise too much.
 _TRIED = 3
+
+# Where no single term helps, so many rows are asked what they need.
+_LEAPS = 8
 
 # A small model is climbed more often, as its plateaus hide its peaks.
 _FEWEST_CLIMBS, _MOST_CLIMBS, _TREES_CLIMBED = 4, 24, 200
@@ -92,6 +96,8 @@ class Search:
                 while len(state.terms) < limit and failures < len(self._foci):
                     before = state
                     state = self._bettered(state, None, len(state.terms) + failures, deadline)
+                    if state is before and failures == len(self._foci) - 1:
+                        state = self._leapt(state, limit, deadline)
                     failures = failures + 1 if state is before else 0
             self.is_finished = True
         return [tuple(self._conditions(term.choice)) for term in state.terms]
@@ -113,6 +119,33 @@ class Search:
                 terms = (*others[:place], term, *others[place:])
                 states.append(self._with(without, terms, term.rows, deadline, term))
         return max(states, key=self._worth)
+
+    def _leapt(self, state: _State, limit: int, deadline: Deadline) -> _State:
+        """With the several terms that some open row needs, if that is better."""
+        best, best_gain, worth = state, 0.0, self._worth(state)
+        open_rows = np.flatnonzero(state.leads.max(axis=1) >= 0).tolist()
+        for row in open_rows[:: len(open_rows) // _LEAPS + 1]:
+            terms = tuple(map(self._term, self._leap(state, row, deadline)))
+            if 0 < len(terms) <= limit - len(state.terms):
+                rows = np.logical_or.reduce([term.rows for term in terms])
+                leapt = self._with(state, (*state.terms, *terms), rows, deadline)
+                if (gain := (self._worth(leapt) - worth) / len(terms)) > best_gain:
+                    best, best_gain = leapt, gain
+        return best
+
+    def _leap(self, state: _State, row: int, deadline: Deadline) -> list[Choice]:
+        point, box = self._points[row], state.leads[row] > _OUTSIDE
+
+        def suffices(choice: Choice) -> bool:
+            deadline.check()
+            leads, held = np.full(len(box), _OUTSIDE), box & self._box(choice)
+            climb(
+                self._landscape.trees, held, self._predicted[row], point.copy(), self._climbs, leads
+            )
+            return bool(leads.max() < 0)
+
+        own = {n: int(bands[point[n] - self._axes[n].start]) for n, bands in self._bands.items()}
+        return leap({number: self._axes[number].bands for number in own}, own, suffices)
 
     def _with(
         self,
@@ -152,10 +185,14 @@ class Search:
             slopes[number] = Slope(axis.bands, own, drops, drops.argsort(axis=1, kind="stable"))
         return Outlook(highest, hope(highest), self._weights, slopes, self._intervals)
 
-    def _term(self, choice: Choice) -> _Term:
+    def _box(self, choice: Choice) -> Flags:
         box = np.ones(self._boxes.shape[1], dtype=bool)
         for number, chosen in choice.items():
             box[self._axes[number].span] = chosen[self._bands[number]]
+        return box
+
+    def _term(self, choice: Choice) -> _Term:
+        box = self._box(choice)
         prices = [price(self._axes[n].bands, chosen[None])[0] for n, chosen in choice.items()]
         return _Term(choice, box, np.all(box[self._points], axis=1), sum(prices))
 

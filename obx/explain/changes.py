@@ -125,11 +125,12 @@ class _Search:
         def with_values(values: ValueSet) -> list[ValueSet]:
             return [*box[:position], values & box[position], *box[position + 1 :]]
 
-        def is_futile(values: ValueSet) -> bool:
-            return not self._try_surely(with_values(values), keep=False)
+        def solution(values: ValueSet) -> ValueSet:
+            found = self._find_surely(with_values(values))
+            return ValueSet.of(found[position]) if found else ValueSet()
 
         futile = self.own[position]
-        *_, futile = futile, *widenings(attribute, ladder, futile, is_futile)
+        *_, futile = futile, *widenings(attribute, ladder, futile, solution)
         beyond = [futile.present.first - 1, futile.present.last + 1]
         beyond = [key for key in beyond if key in box[position]]
         for key in sorted(beyond, key=lambda key: abs(attribute.number(key) - origin)):
@@ -138,21 +139,29 @@ class _Search:
                 return step & box[position]
         return box[position]
 
-    def _try(self, box: Sequence[ValueSet], keep: bool = True) -> bool:
-        found = self.prover.find(self._formulas(box), self.classes, self.deadline, self.row)
-        if found is not None and keep:
+    def _try(self, box: Sequence[ValueSet]) -> bool:
+        return self._keep(box, self._find(box))
+
+    def _keep(self, box: Sequence[ValueSet], found: Instance | None) -> bool:
+        if found is not None:
             plain = tidied(self.setting, found, self._formulas(box), self.classes, self.row)
             self.result = replace(self.result, status="found", other=plain)
         return found is not None
 
-    def _try_surely(self, box: Sequence[ValueSet], keep: bool = True) -> bool:
+    def _try_surely(self, box: Sequence[ValueSet]) -> bool:
+        return self._keep(box, self._find_surely(box))
+
+    def _find(self, box: Sequence[ValueSet]) -> Instance | None:
+        return self.prover.find(self._formulas(box), self.classes, self.deadline, self.row)
+
+    def _find_surely(self, box: Sequence[ValueSet]) -> Instance | None:
         """Nearness is a matter of taste, not of proof, so a doubtful box is just passed over."""
         try:
-            return self._try(box, keep)
+            return self._find(box)
         except OutOfTime:
             raise
         except Undecided:
-            return False
+            return None
 
     def _formulas(self, box: Sequence[ValueSet]) -> list[Formula]:
         return [self.space.within(position, values) for position, values in enumerate(box)]

@@ -7,7 +7,7 @@ from obx.errors import ModelError
 from obx.explain.setting import Setting
 from obx.prove.witnesses import roundings
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula, holds
+from obx.space.formulas import Formula, holds, positions
 from obx.space.spelling import spell_instance
 from obx.space.valuesets import MISSING
 
@@ -20,14 +20,26 @@ def tidied(
     row: Instance | None,
 ) -> Instance:
     """Give each attribute the row's value, or a rounder one, where that changes nothing."""
-    formulas = [*constraints, *(a.formula for a in setting.space.assumptions)]
-    for position in range(len(instance)):
-        keys = _plainer_keys(setting, position, instance, row)
-        variants = [(*instance[:position], key, *instance[position + 1 :]) for key in keys]
-        variants = [v for v in variants if all(holds(formula, v) for formula in formulas)]
+    about: list[list[Formula]] = [[] for _ in instance]
+    for formula in (*constraints, *(a.formula for a in setting.space.assumptions)):
+        for position in positions(formula):
+            about[position].append(formula)
+    changes = [
+        (p, key) for p in range(len(instance)) for key in _plainer_keys(setting, p, instance, row)
+    ]
+    # Predictions cost by the batch, so each round tries all the changes that are left.
+    while changes:
+        variants = [(*instance[:p], key, *instance[p + 1 :]) for p, key in changes]
         predictions = setting.model.form.predict(variants)
-        fitting = (v for v, p in zip(variants, predictions, strict=True) if p in classes)
-        instance = next(fitting, instance)
+        changes = [
+            change
+            for change, variant, predicted in zip(changes, variants, predictions, strict=True)
+            if predicted in classes and all(holds(formula, variant) for formula in about[change[0]])
+        ]
+        if changes:
+            position, key = changes[0]
+            instance = (*instance[:position], key, *instance[position + 1 :])
+            changes = [change for change in changes if change[0] != position]
     return instance
 
 

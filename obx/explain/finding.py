@@ -89,6 +89,7 @@ class _Search:
     def __post_init__(self) -> None:
         self.finding = Finding(self.instance, self.predicted, "unknown")
         self.rivals: Collection[int] = self.prover.others(self.predicted)
+        self.influence = self.prover.influence(self.instance, self.rivals)
         self.terms = usable_terms(self.setting, self.instance, self.options)
         self.formulas = self._in_dropping_order(list(self.terms))
 
@@ -142,32 +143,32 @@ class _Search:
             setting.space.within(position, pinned(setting, position, self.instance[position]))
             for position in sorted(relevant - excluded)
         ]
-        order = self.prover.least_influential_first(pins, self.rivals, self.instance)
-        return [pin for index in order if isinstance(pin := pins[index], Within)]
+        return [pin for pin in self._in_dropping_order(pins) if isinstance(pin, Within)]
 
     def _drop_pins(self, pins: list[Within]) -> None:
         for pin in list(pins):
-            if self._is_safe(pins, pin, pin.domain - pin.values):
+            if not self._obstacle(pins, pin, pin.domain - pin.values):
                 pins.remove(pin)
 
     def _widen(self, pins: list[Within], index: int) -> None:
         pin = pins[index]
         attribute = self.setting.space.attributes[pin.position]
         ladder = ladder_of(self.setting, pin.position)
-        for values in widenings(attribute, ladder, pin.values, partial(self._is_safe, pins, pin)):
+        for values in widenings(attribute, ladder, pin.values, partial(self._obstacle, pins, pin)):
             pins[index] = Within(pin.position, values, pin.domain)
 
-    def _is_safe(self, pins: list[Within], pin: Within, values: ValueSet) -> bool:
-        """Whether the class is proved to stay, with these values in the place of the pin's."""
+    def _obstacle(self, pins: list[Within], pin: Within, values: ValueSet) -> ValueSet:
+        """Empty if the class is proved to stay, with these values in the place of the pin's."""
         others = [other for other in pins if other.position != pin.position]
         moved = self.setting.space.within(pin.position, values)
         try:
-            return self._find([*self.formulas, *others, moved]) is None
+            found = self._find([*self.formulas, *others, moved])
         except OutOfTime:
             raise
         except Undecided as undecided:
             self.finding = replace(self.finding, unsettled=str(undecided))
-            return False
+            return values
+        return ValueSet.of(found[pin.position]) if found else ValueSet()
 
     def _descend(self, lattice: Lattice, start: int, pins: Sequence[Within]) -> None:
         try:
@@ -209,7 +210,7 @@ class _Search:
 
     def _in_dropping_order(self, formulas: list[Formula]) -> list[Formula]:
         """First what matters least to the model, and with data, what leaves out most rows."""
-        influence = self.prover.influence(self.instance, self.rivals)
+        influence = self.influence
         floor = max(influence, default=0) / 100 or 1
         population = self.setting.population
 

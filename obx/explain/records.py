@@ -25,6 +25,7 @@ def finding_record(setting: Setting, finding: Finding) -> Record:
         "explanations": [conjunction_record(setting, c) for c in finding.conjunctions],
         "counterexample": _values(setting, finding.counterexample),
         "caveats": _caveats(setting),
+        **({"unsettled": finding.unsettled} if finding.unsettled else {}),
     }
 
 

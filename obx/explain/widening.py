@@ -4,16 +4,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
+from itertools import count
 from typing import Protocol
 
 from obx.explain.setting import Setting
 from obx.space.attributes import Attribute
-from obx.space.valuesets import MISSING, ValueSet
+from obx.space.valuesets import ValueSet
 
 # Where rounding blurs a linear model's boundary anyway, a real bound gets this many digits.
 _DIGITS = 6
 _LEAST_EXPONENT = -30
 _MANTISSAS = 9 * 10 ** (_DIGITS - 1)
+
+
+# Of some values: none if they may all be added, and else a part that holds one that may not.
+Obstacle = Callable[[ValueSet], ValueSet]
 
 
 class Ladder(Protocol):
@@ -74,47 +79,48 @@ def pinned(setting: Setting, position: int, key: int) -> ValueSet:
 
 
 def widenings(
-    attribute: Attribute, ladder: Ladder, start: ValueSet, is_safe: Callable[[ValueSet], bool]
+    attribute: Attribute, ladder: Ladder, start: ValueSet, obstacle: Obstacle
 ) -> Iterator[ValueSet]:
-    """Ever wider sets, each grown by values that `is_safe` accepts, until none can be added:
-    to an interval on numbers, to any set on categories, and with the missing value."""
+    """Ever wider sets with no obstacle, until nothing can be added: to an interval on numbers, to
+    any set on categories, and with the missing value."""
     values = start
-    if attribute.is_numeric and start.present:
-        for direction in (1, -1):
-            for addition in _stretches(attribute, ladder, start, direction, is_safe):
-                yield (values := values | addition)
-        singles = [MISSING] if attribute.may_be_missing else []
-    else:
-        singles = [] if attribute.is_numeric else list(attribute.domain.keys())
-    for key in singles:
-        if key not in values:
-            step = None if key == MISSING else ladder.index(key)
-            addition = ValueSet.of(key) if step is None else ladder.values(step, step)
-            if is_safe(addition):
-                yield (values := values | addition)
+    if attribute.is_numeric and not start.present:
+        return
+    for direction in (1, -1) if attribute.is_numeric else ():
+        for addition in _stretches(attribute, ladder, start, direction, obstacle):
+            yield (values := values | addition)
+    rest = attribute.domain - (attribute.domain.present if attribute.is_numeric else start)
+    pending = [rest] if rest else []
+    while pending:
+        addition = pending.pop()
+        blocked = obstacle(addition)
+        if not blocked:
+            yield (values := values | addition)
+        elif blocked != addition:
+            pending.append(addition - blocked)
+        elif addition.size > 1:
+            pending += map(ValueSet.of, addition.keys())
 
 
 def _stretches(
-    attribute: Attribute,
-    ladder: Ladder,
-    start: ValueSet,
-    direction: int,
-    is_safe: Callable[[ValueSet], bool],
+    attribute: Attribute, ladder: Ladder, start: ValueSet, direction: int, obstacle: Obstacle
 ) -> Iterator[ValueSet]:
-    """Try all the way, then one step, and then halve the doubt."""
+    """Try all the way to the nearest known obstacle, and halfway to it, by turns."""
     present = attribute.domain.present
-    next_key, end = (
-        (start.last + 1, present.last) if direction > 0 else (start.first - 1, present.first)
-    )
+    next_key = start.last + 1 if direction > 0 else start.first - 1
     if next_key not in present:
         return
+    end = present.last if direction > 0 else present.first
     safe, unsafe = ladder.index(next_key) - direction, ladder.index(end) + direction
-    first_tries = [safe + direction, unsafe - direction]
-    while abs(unsafe - safe) > 1:
-        step = first_tries.pop() if first_tries else (safe + unsafe) // 2
+    for turn in count():
+        if abs(unsafe - safe) <= 1:
+            return
+        # Once another condition has used up the slack, even one step fails: that is worth a try.
+        step = safe + direction if turn == 2 else unsafe - direction
+        step = (safe + unsafe) // 2 if turn > 2 and turn % 2 else step
         addition = ladder.values(*sorted((safe + direction, step))) & present
-        if is_safe(addition):
+        if blocked := obstacle(addition):
+            unsafe = ladder.index(blocked.last if direction > 0 else blocked.first)
+        else:
             safe = step
             yield addition
-        else:
-            unsafe = step

@@ -55,7 +55,7 @@ def explanation_of(
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result(Presentable):
-    """Why a row got its prediction."""
+    """Why a row got its prediction. `unsettled` says why the search is unfinished, if it is."""
 
     prediction: Category
     status: plain.Status
@@ -63,6 +63,7 @@ class Result(Presentable):
     explanations: tuple[Explanation, ...]
     counterexample: Values | None
     caveats: tuple[Caveat, ...]
+    unsettled: str | None
     _setting: Setting
     _finding: plain.Finding
 
@@ -81,6 +82,7 @@ def result_of(setting: Setting, finding: plain.Finding) -> Result:
         tuple(explanation_of(setting, c, finding.instance) for c in finding.conjunctions),
         setting.space.values(finding.counterexample) if finding.counterexample else None,
         setting.spec.caveats(),
+        finding.unsettled,
         setting,
         finding,
     )

@@ -18,6 +18,8 @@ from obx.space.valuesets import MISSING, ValueSet
 _LONGEST_BOUND = 9
 _NEGLIGIBLE = Fraction(1, 10**9)
 
+_LONGEST_CHAIN = 12
+
 
 def class_name(setting: Setting, predicted: int) -> str:
     label = setting.model.classes[predicted]
@@ -75,6 +77,10 @@ def why_it_holds(setting: Setting, term: Term, row: Instance) -> Item:
     met = [source for source in setting.vocabulary.sources(term) if holds(source.formula, row)]
     source = next((source for source in met if source.head == term), met[0])
     details = list(ontology.why(source.head, term))
+    if len(details) > _LONGEST_CHAIN:
+        details[_LONGEST_CHAIN - 2 : -1] = [
+            f"… {len(details) - _LONGEST_CHAIN + 1:,} more axioms …"
+        ]
     if source.mapping:
         condition = source.mapping.condition
         facts = [

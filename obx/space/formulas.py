@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from obx.space.attributes import Attribute, Instance
@@ -57,6 +58,9 @@ class Within:
     values: ValueSet
     domain: ValueSet
 
+    def __hash__(self) -> int:
+        return hash((self.position, self.values.edges))
+
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
@@ -68,14 +72,30 @@ class Comparison:
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class AllOf:
+@dataclass(frozen=True)
+class _Junction:
+    """Formulas are the keys of every prover's caches, so a junction remembers its hash."""
+
     parts: tuple["Formula", ...]
 
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.parts)
 
-@dataclass(frozen=True, slots=True)
-class AnyOf:
-    parts: tuple["Formula", ...]
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Another process may hash the same parts differently.
+        return type(self), (self.parts,)
+
+
+class AllOf(_Junction):
+    pass
+
+
+class AnyOf(_Junction):
+    pass
 
 
 Formula = Within | Comparison | AllOf | AnyOf
@@ -140,17 +160,14 @@ def negation(formula: Formula) -> Formula:
 
 
 def holds(formula: Formula, instance: Instance) -> bool:
-    match formula:
-        case Within():
-            return instance[formula.position] in formula.values
-        case AllOf():
-            return all(holds(part, instance) for part in formula.parts)
-        case AnyOf():
-            return any(holds(part, instance) for part in formula.parts)
-        case Comparison():
-            left, right = value_of(formula.left, instance), value_of(formula.right, instance)
-            defined = left is not None and right is not None
-            return (defined and RELATIONS[formula.relation](left, right)) != formula.negated
+    if isinstance(formula, Within):
+        return instance[formula.position] in formula.values
+    if isinstance(formula, Comparison):
+        left, right = value_of(formula.left, instance), value_of(formula.right, instance)
+        defined = left is not None and right is not None
+        return (defined and RELATIONS[formula.relation](left, right)) != formula.negated
+    truths = (holds(part, instance) for part in formula.parts)
+    return all(truths) if isinstance(formula, AllOf) else any(truths)
 
 
 def value_of(expression: Expression, instance: Instance) -> Fraction | None:
@@ -187,6 +204,8 @@ def variables(*expressions: Expression) -> Iterator[Variable]:
 
 def positions(formula: Formula) -> frozenset[int]:
     """The attributes that a formula mentions."""
+    if isinstance(formula, Within):
+        return frozenset((formula.position,))
     found: set[int] = set()
     for atom in atoms(formula):
         if isinstance(atom, Within):

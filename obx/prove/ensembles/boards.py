@@ -54,7 +54,8 @@ def board_of(ensemble: Ensemble, grid: Grid, race: Race) -> Board:
     scale = 2.0 ** (28 - math.frexp(max(float(np.abs(scores).max()), 1e-30))[1])
 
     # Where only some leaves can round, it is they that carry the tolerance.
-    doubt, tolerance = np.zeros(len(leaves)), ensemble.tolerance
+    doubt: Floats = np.zeros(len(leaves))
+    tolerance = ensemble.tolerance
     if ensemble.exact is not None:
         doubt, tolerance = ~ensemble.exact[leaves] * (math.ceil(tolerance * scale) + 1.0), 0.0
 

@@ -10,13 +10,15 @@ the caps. For any caps, and every instance in the box,
 where `excess` adds, for each split, the most by which one of its parts can exceed the lowered caps.
 """
 
+from typing import Any
+
 import numpy as np
 
 from obx.prove.ensembles.boards import FIRST_MASK, FROM, UP_TO, Board, Words
 from obx.prove.ensembles.compiling import compiled
 from obx.prove.ensembles.contests import CELL, PAIRS, find_thresholds, is_contested
 from obx.prove.ensembles.grid import CELLS, FLAGS, MISSING_CELL, ORDERED, Ints
-from obx.prove.ensembles.nodes import best_worths, narrow, mask_row
+from obx.prove.ensembles.nodes import best_worths, mask_row, narrow
 from obx.prove.ensembles.stacks import Stack
 
 AGREED, HOPELESS, NARROWED = -1, -2, -3
@@ -152,7 +154,8 @@ def _cap(board: Board, stack: Stack, count: int, group: int) -> bool:
         for part in parts:
             total, worth = 0, worths[part, start:stop]
             for tree in range(len(caps)):
-                total += max(min(worth[tree], caps[tree]), np.int32(caps[tree] - cuts[tree]))
+                lowered: Any = np.int32(caps[tree] - cuts[tree])
+                total += max(min(worth[tree], caps[tree]), lowered)
             most = max(most, total)
         for tree in range(len(caps)):
             caps[tree] -= cuts[tree]

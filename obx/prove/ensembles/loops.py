@@ -1,7 +1,5 @@
 """Whole loops of small searches, kept in compiled code: a call from Python costs more than one."""
 
-import numpy as np
-
 from obx.prove.ensembles.boards import Board
 from obx.prove.ensembles.compiling import compiled
 from obx.prove.ensembles.grid import Ints
@@ -22,7 +20,7 @@ def drop_boxes(board: Board, stack: Stack, boxes: Ints, kept: Ints, start: int, 
                 box = boxes[other]
                 for entry in range(len(root)):
                     root[entry] = min(root[entry], box[entry])
-        outcome, _ = search(board, no_clauses, stack, np.int64(START), nodes)
+        outcome, _ = search(board, no_clauses, stack, START, nodes)
         if outcome != EXHAUSTED and outcome != CERTAIN:
             return index
         kept[index] = outcome == CERTAIN
@@ -54,7 +52,7 @@ def approach(
             if axis == tried or _takes_in(box, point, entries[axis]):
                 for entry in range(entries[axis, 0], entries[axis, 1]):
                     root[entry] = point[entry]
-        if search(board, clauses, stack, np.int64(START), nodes)[0] == CERTAIN:
+        if search(board, clauses, stack, START, nodes)[0] == CERTAIN:
             copy(box, stack.common)
 
 

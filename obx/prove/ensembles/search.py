@@ -5,6 +5,10 @@ those leaves agree with one another and the clauses hold, their common box is a 
 Otherwise `lookahead` tightens the bound, drops what is hopeless, and picks an axis to split.
 """
 
+from typing import Any
+
+import numpy as np
+
 from obx.prove.ensembles import clauses as run
 from obx.prove.ensembles.boards import FIRST_MASK, Board
 from obx.prove.ensembles.compiling import compiled
@@ -30,7 +34,8 @@ from obx.prove.ensembles.stacks import Stack
 EXHAUSTED, CERTAIN, POSSIBLE, PAUSED, FULL = range(5)
 
 # The `top` of a search whose root is in `stack.boxes[0]`.
-START = -2
+# As a plain int it would be a literal, for which numba would compile the search once more.
+START: Any = np.int64(-2)
 
 
 @compiled

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import obx
@@ -58,6 +59,13 @@ def test_the_terms_serve_rows_that_they_did_not_see():
         in_terms_alone(shop("xgboost", SHOP + t), unseen) for t in ("", suggested.text)
     )
     assert before < len(unseen) / 4 and after > len(unseen) * 3 / 4
+
+
+def test_a_linear_model_gets_bounds_on_attributes_that_have_none():
+    rows = customers()[["age", "income"]][:50]
+    model = LogisticRegression().fit(rows, rows["age"] + rows["income"] > 150)
+    suggested = obx.Explainer(model, data=rows).suggest(rows, 6, None)
+    assert sum(suggested.before.values()) == 0 and sum(suggested.after.values()) > 35
 
 
 def test_a_rule_gets_its_own_cuts(tmp_path):

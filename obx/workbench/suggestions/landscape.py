@@ -19,7 +19,7 @@ from obx.workbench.suggestions.bands import Bands, bands_of, from_key
 from obx.workbench.suggestions.climbing import Flags, Ints, Reals, Trees
 
 # A linear score is followed this many times the table's range beyond it, and is flat from there.
-_REACH = 10_000
+_REACH, _HIGHEST_SCORE = 10_000, Fraction(10**24)
 _IMITATING_TREES, _IMITATED_INSTANCES = 20, 4000
 
 
@@ -139,19 +139,21 @@ def _linear_nodes(form: Linear, axes: Sequence[Axis], rows: Population) -> _Node
 
 def _linear_scores(form: Linear, axis: Axis, seen: Sequence[int]) -> Iterator[list[float]]:
     attribute = axis.bands.attribute
-    low, high = _reach(attribute, seen) if attribute.is_numeric else (0, 0)
-    for key in axis.cells.starts:
+    reach = _reach(attribute, seen) if attribute.is_numeric else attribute.domain
+    for start in axis.cells.starts:
+        key = start if start == MISSING else reach.nearest(start)
         piece = next(piece for piece in form.pieces[axis.position] if key in piece.values)
-        is_number = attribute.is_numeric and key != MISSING
-        number = min(max(attribute.number(key), low), high) if is_number else 0
+        number = attribute.number(key) if attribute.is_numeric and key != MISSING else 0
         slopes = piece.slopes or [Fraction(0)] * len(piece.offsets)
-        yield [float(s * number + o) for s, o in zip(slopes, piece.offsets, strict=True)]
+        scores = (s * number + o for s, o in zip(slopes, piece.offsets, strict=True))
+        yield [float(min(max(score, -_HIGHEST_SCORE), _HIGHEST_SCORE)) for score in scores]
 
 
-def _reach(attribute: Attribute, seen: Sequence[int]) -> tuple[Fraction, Fraction]:
+def _reach(attribute: Attribute, seen: Sequence[int]) -> ValueSet:
     numbers = [attribute.number(key) for key in (*seen[:1], *seen[-2:]) if key != MISSING]
     low, high = min(numbers, default=Fraction(0)), max(numbers, default=Fraction(0))
-    return low - _REACH * (high - low + 1), high + _REACH * (high - low + 1)
+    beyond = _REACH * (high - low + 1)
+    return attribute.at_least(low - beyond) & attribute.at_most(high + beyond) or attribute.domain
 
 
 def _imitating_nodes(setting: Setting, axes: Sequence[Axis], rows: Population) -> _Nodes:

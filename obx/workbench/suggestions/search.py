@@ -87,20 +87,23 @@ class Search:
         with suppress(OutOfTime):
             state = self._with(state, (), np.ones(len(self._points), dtype=bool), deadline)
             for number, softness in enumerate(_SOFTNESS):
-                # Where the terms leave most rows far from explained, hope must reach that far.
-                distance = float(np.median(state.leads.max(axis=1)))
-                self._scale = softness * max(self._margin, distance)
+                self._rescale(state, softness)
                 for turn, term in enumerate([*state.terms], number):
                     state = self._bettered(state, term, turn, deadline)
                 failures = 0
                 while len(state.terms) < limit and failures < len(self._foci):
                     before = state
+                    self._rescale(state, softness)
                     state = self._bettered(state, None, len(state.terms) + failures, deadline)
                     if state is before and failures == len(self._foci) - 1:
                         state = self._leapt(state, limit, deadline)
                     failures = failures + 1 if state is before else 0
             self.is_finished = True
         return [tuple(self._conditions(term.choice)) for term in state.terms]
+
+    def _rescale(self, state: _State, softness: float) -> None:
+        """Where the terms leave most rows far from explained, hope must reach that far."""
+        self._scale = softness * max(self._margin, float(np.median(state.leads.max(axis=1))))
 
     @property
     def _foci(self) -> list[Reals]:
@@ -134,7 +137,8 @@ class Search:
         return best
 
     def _leap(self, state: _State, row: int, deadline: Deadline) -> list[Choice]:
-        point, box = self._points[row], state.leads[row] > _OUTSIDE
+        point, own_terms = self._points[row], [t.box for t in state.terms if t.rows[row]]
+        box = np.logical_and.reduce([self._boxes[row], *own_terms])
 
         def suffices(choice: Choice) -> bool:
             deadline.check()

@@ -39,9 +39,10 @@ class Outlook:
     weights: Reals
     slopes: dict[int, Slope]
     intervals: int
+    deadline: Deadline
 
 
-def proposals(outlook: Outlook, focus: Reals, start: Choice, deadline: Deadline) -> list[Choice]:
+def proposals(outlook: Outlook, focus: Reals, start: Choice) -> list[Choice]:
     """The best first. Some are grown from `start`, and some from what serves the rows in focus."""
     focused = replace(outlook, weights=outlook.weights * focus)
     singles = _best_first([_improved(focused, {}, axis) for axis in outlook.slopes])
@@ -49,7 +50,6 @@ def proposals(outlook: Outlook, focus: Reals, start: Choice, deadline: Deadline)
     seeds = [choice for _, choice in singles[:_PAIRED]]
     found = [_polished(outlook, start)] if start else []
     for seed in [*seeds, *({axis: chosen} for axis, chosen in start.items())]:
-        deadline.check()
         pairs = [_improved(focused, seed, axis) for axis in partners if axis not in seed]
         found += [_polished(outlook, pair) for _, pair in _best_first(pairs)[:2] or [(0, seed)]]
     distinct = {
@@ -94,6 +94,7 @@ def _improved(outlook: Outlook, choice: Choice, axis: int) -> tuple[float, Choic
     slope, best = outlook.slopes[axis], -np.inf
     chosen = choice.get(axis, np.ones(len(slope.bands.cells), dtype=bool))
     while True:
+        outlook.deadline.check()
         moves = _moves(len(chosen), slope.bands.attribute.is_numeric)
         sets = np.concatenate([chosen[None], chosen & ~moves, chosen | moves])
         sets = sets[np.append(True, (sets[1:] != chosen).any(axis=1) & sets[1:].any(axis=1))]

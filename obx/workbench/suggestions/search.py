@@ -115,7 +115,7 @@ class Search:
         others = tuple(term for term in state.terms if term is not old)
         without = self._with(state, others, old.rows, deadline) if old else state
         foci, start = self._foci, old.choice if old else {}
-        choices = proposals(self._outlook(without), foci[turn % len(foci)], start, deadline)
+        choices = proposals(self._outlook(without, deadline), foci[turn % len(foci)], start)
         states, place = [without, state], state.terms.index(old) if old else len(others)
         for term in map(self._term, choices[:_TRIED]):
             if old is None or (term.box != old.box).any():
@@ -178,7 +178,7 @@ class Search:
         hopes = hope(state.leads.max(axis=1) / self._scale)
         return float(self._weights @ hopes) - sum(term.price for term in state.terms)
 
-    def _outlook(self, state: _State) -> Outlook:
+    def _outlook(self, state: _State, deadline: Deadline) -> Outlook:
         leads, slopes = state.leads / self._scale, {}
         highest = leads.max(axis=1)
         for number, bands in self._bands.items():
@@ -187,7 +187,7 @@ class Search:
             drops = by_band.max(axis=1, keepdims=True) - by_band
             own = bands[self._points[:, number] - axis.start]
             slopes[number] = Slope(axis.bands, own, drops, drops.argsort(axis=1, kind="stable"))
-        return Outlook(highest, hope(highest), self._weights, slopes, self._intervals)
+        return Outlook(highest, hope(highest), self._weights, slopes, self._intervals, deadline)
 
     def _box(self, choice: Choice) -> Flags:
         box = np.ones(self._boxes.shape[1], dtype=bool)

@@ -1,5 +1,6 @@
 """The commands, and how their errors reach the user."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -58,6 +59,8 @@ def _obx(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # At Python's default, collections take a quarter of the time that the libraries need to load.
+    gc.set_threshold(100_000)
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

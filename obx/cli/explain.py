@@ -58,7 +58,9 @@ def explain(
         return
     if id_column or output or resume or jobs or dask:
         raise QueryError("--id, --output, --resume, --jobs and --dask are for a whole table")
-    values, most = inputs.row(instance, row), None if every else limit or 3
-    result = inputs.explainer().explain(values, most, terms, timeout, exclude=names(exclude))
+    explainer, most = inputs.explainer(), None if every else limit or 3
+    result = explainer.explain(
+        inputs.row(instance, row), most, terms, timeout, exclude=names(exclude)
+    )
     is_answer = result.explanations or result.status == "needs_excluded"
     show(result, form, ANSWERED if is_answer else NO_ANSWER)

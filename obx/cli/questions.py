@@ -25,8 +25,8 @@ def verify(
     """Prove or refute that a query guarantees a prediction."""
     if (prediction is None) == (instance is None and row is None):
         raise QueryError("give one of --instance, --data with --row, and --prediction")
-    values = inputs.row(instance, row) if prediction is None else None
     explainer = inputs.explainer(with_data=False)
+    values = inputs.row(instance, row) if prediction is None else None
     verdict = explainer.verify(values, query, prediction=prediction, timeout=timeout)
     show(verdict, form, {True: ANSWERED, False: REFUTED, None: NO_ANSWER}[verdict.holds])
 
@@ -46,8 +46,9 @@ def why_not(
     form: options.OutputFormat = Format.TEXT,
 ) -> None:
     """Find the fewest changes that lead to another prediction."""
+    explainer = inputs.explainer(with_data=False)
     values = inputs.row(instance, row)
-    result = inputs.explainer(with_data=False).why_not(
+    result = explainer.why_not(
         values, target, names(frozen), rising=names(rising), falling=names(falling), timeout=timeout
     )
     show(result, form, NO_ANSWER if result.status == "unknown" else ANSWERED)
@@ -63,7 +64,8 @@ def sensitivity(
     form: options.OutputFormat = Format.TEXT,
 ) -> None:
     """Can these attributes alone change a row's prediction, or any?"""
-    values = None if instance is None and row is None else inputs.row(instance, row)
-    explainer = inputs.explainer(with_data=values is None)
+    is_for_any = instance is None and row is None
+    explainer = inputs.explainer(with_data=is_for_any)
+    values = None if is_for_any else inputs.row(instance, row)
     result = explainer.sensitivity(names(attributes), values, timeout=timeout)
     show(result, form, NO_ANSWER if result.can_change is None else ANSWERED)

@@ -20,27 +20,33 @@ def tidied(
     row: Instance | None,
 ) -> Instance:
     """Give each attribute the row's value, or a rounder one, where that changes nothing."""
-    about: list[list[Formula]] = [[] for _ in instance]
-    for formula in (*constraints, *(a.formula for a in setting.space.assumptions)):
-        for position in positions(formula):
-            about[position].append(formula)
     changes = [
         (p, key) for p in range(len(instance)) for key in _plainer_keys(setting, p, instance, row)
     ]
     # Predictions cost by the batch, so each round tries all the changes that are left.
-    while changes:
-        variants = [(*instance[:p], key, *instance[p + 1 :]) for p, key in changes]
-        predictions = setting.model.form.predict(variants)
-        changes = [
-            change
-            for change, variant, predicted in zip(changes, variants, predictions, strict=True)
-            if predicted in classes and all(holds(formula, variant) for formula in about[change[0]])
-        ]
-        if changes:
-            position, key = changes[0]
-            instance = (*instance[:position], key, *instance[position + 1 :])
-            changes = [change for change in changes if change[0] != position]
+    while changes := variations(setting, instance, changes, constraints, classes):
+        position, key = changes[0]
+        instance = (*instance[:position], key, *instance[position + 1 :])
+        changes = [change for change in changes if change[0] != position]
     return instance
+
+
+def variations(
+    setting: Setting,
+    instance: Instance,
+    changes: Sequence[tuple[int, int]],
+    constraints: Sequence[Formula],
+    classes: Collection[int],
+) -> list[tuple[int, int]]:
+    """The changes (a position and a key) with each of which it is still a counterexample."""
+    about: list[list[Formula]] = [[] for _ in instance]
+    for formula in (*constraints, *(a.formula for a in setting.space.assumptions)):
+        for position in positions(formula):
+            about[position].append(formula)
+    variants = {(p, key): (*instance[:p], key, *instance[p + 1 :]) for p, key in changes}
+    possible = [c for c in changes if all(holds(formula, variants[c]) for formula in about[c[0]])]
+    predictions = setting.model.form.predict([variants[change] for change in possible])
+    return [c for c, predicted in zip(possible, predictions, strict=True) if predicted in classes]
 
 
 def confirm(setting: Setting, instances: Sequence[Instance]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from obx.deadline import Deadline, OutOfTime, Undecided
-from obx.explain.counterexamples import tidied
+from obx.explain.counterexamples import tidied, variations
 from obx.explain.lattice import Lattice, members
 from obx.explain.results import Conjunction, Finding
 from obx.explain.setting import Setting
@@ -20,6 +20,9 @@ from obx.spec.vocabulary import TermKind
 
 # After the time limit, this much more goes into dropping the terms that others imply.
 _GRACE_SECONDS = 0.25
+
+# With more, it pays to try a counterexample with every category at once.
+_FEW_CATEGORIES = 6
 
 
 @dataclass(frozen=True)
@@ -147,7 +150,7 @@ class _Search:
 
     def _drop_pins(self, pins: list[Within]) -> None:
         for pin in list(pins):
-            if not self._obstacle(pins, pin, pin.domain - pin.values):
+            if self._obstacle(pins, pin, pin.domain - pin.values, thorough=False) == ValueSet():
                 pins.remove(pin)
 
     def _widen(self, pins: list[Within], index: int) -> None:
@@ -157,18 +160,26 @@ class _Search:
         for values in widenings(attribute, ladder, pin.values, partial(self._obstacle, pins, pin)):
             pins[index] = Within(pin.position, values, pin.domain)
 
-    def _obstacle(self, pins: list[Within], pin: Within, values: ValueSet) -> ValueSet:
+    def _obstacle(
+        self, pins: list[Within], pin: Within, values: ValueSet, thorough: bool = True
+    ) -> ValueSet | None:
         """Empty if the class is proved to stay, with these values in the place of the pin's."""
-        others = [other for other in pins if other.position != pin.position]
-        moved = self.setting.space.within(pin.position, values)
+        position, space = pin.position, self.setting.space
+        constraints = [*self.formulas, *(other for other in pins if other.position != position)]
         try:
-            found = self._find([*self.formulas, *others, moved])
+            found = self._find([*constraints, space.within(position, values)])
         except OutOfTime:
             raise
         except Undecided as undecided:
             self.finding = replace(self.finding, unsettled=str(undecided))
-            return values
-        return ValueSet.of(found[pin.position]) if found else ValueSet()
+            return None
+        if found is None:
+            return ValueSet()
+        if not thorough or space.attributes[position].is_numeric or values.size < _FEW_CATEGORIES:
+            return ValueSet.of(found[position])
+        changes = [(position, key) for key in values.keys()]  # noqa: SIM118
+        alike = variations(self.setting, found, changes, constraints, self.rivals)
+        return ValueSet.of(found[position], *(key for _, key in alike))
 
     def _descend(self, lattice: Lattice, start: int, pins: Sequence[Within]) -> None:
         try:

@@ -17,8 +17,8 @@ _LEAST_EXPONENT = -30
 _MANTISSAS = 9 * 10 ** (_DIGITS - 1)
 
 
-# Of some values: none if they may all be added, and else a part that holds one that may not.
-Obstacle = Callable[[ValueSet], ValueSet]
+# Of some values, at least one that may not be added: empty if all may be, None if undecided.
+Obstacle = Callable[[ValueSet], ValueSet | None]
 
 
 class Ladder(Protocol):
@@ -94,12 +94,12 @@ def widenings(
     while pending:
         addition = pending.pop()
         blocked = obstacle(addition)
-        if not blocked:
+        if blocked is None:
+            pending += map(ValueSet.of, addition.keys() if addition.size > 1 else ())
+        elif not blocked:
             yield (values := values | addition)
         elif blocked != addition:
             pending.append(addition - blocked)
-        elif addition.size > 1:
-            pending += map(ValueSet.of, addition.keys())
 
 
 def _stretches(
@@ -119,8 +119,9 @@ def _stretches(
         step = safe + direction if turn == 2 else unsafe - direction
         step = (safe + unsafe) // 2 if turn > 2 and turn % 2 else step
         addition = ladder.values(*sorted((safe + direction, step))) & present
-        if blocked := obstacle(addition):
-            unsafe = ladder.index(blocked.last if direction > 0 else blocked.first)
+        blocked = obstacle(addition)
+        if blocked is None or blocked:
+            unsafe = ladder.index(blocked.first) if blocked else step
         else:
             safe = step
             yield addition

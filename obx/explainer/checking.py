@@ -79,7 +79,7 @@ def check(
         yield from about_mappings(read, deadline)
 
     def of_model() -> Iterator[Remark]:
-        return about_model(read, import_model(loaded, read.space, classes=classes))
+        return about_model(read, import_model(loaded, read.space, classes=classes, data=data))
 
     remarks = list(_reported("inconsistent", of_spec))
     if loaded is not None:

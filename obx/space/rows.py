@@ -184,6 +184,8 @@ def _number(text: str) -> int | float | None:
 
 
 def _outside(attribute: Attribute, value: object) -> str:
+    if isinstance(value, str) and (number := _number(value)) is not None:
+        value = number
     written = shortened(spell_value(value) if isinstance(value, str | float) else _brief(value))
     hint = did_you_mean(written, map(spell_value, attribute.categories))
     domain = shortened(spell_domain(attribute))

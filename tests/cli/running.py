@@ -1,0 +1,24 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from obx.cli import main
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+def run(capsys, *arguments):
+    capsys.readouterr()
+    with pytest.raises(SystemExit) as ended:
+        main(list(map(str, arguments)))
+    return Ran(ended.value.code, *capsys.readouterr())

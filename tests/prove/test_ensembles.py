@@ -1,0 +1,99 @@
+"""The compiled search against `predict()` on every instance of a grid."""
+
+import itertools
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import obx
+from obx.deadline import Deadline
+from obx.prove.ensembles import boards, prover, stacks
+from obx.space.formulas import all_of, any_of, holds
+from obx.space.population import Population
+from obx.space.rows import read_instance
+from obx.space.valuesets import ValueSet
+
+SPEC = obx.parse_spec("""
+attribute long: integer 0..39
+attribute gappy: integer 0..5 or missing
+attribute short: integer 0..3
+attribute kind: {a, b, c, d, e}
+attribute coded: integer 0..2
+""")
+SPACE = SPEC.space
+DOMAINS = range(40), [*range(6), None], range(4), "abcde", range(3)
+TABLE = pd.DataFrame(itertools.product(*DOMAINS), columns=list(SPACE.positions))
+EVERYTHING = Population((read_instance(SPACE, row) for row in TABLE.to_dict("records")), 5)
+MODELS = {
+    "shallow forest": lambda: RandomForestClassifier(25, max_depth=5, random_state=0),
+    "trees of several words": lambda: RandomForestClassifier(6, random_state=0),
+    "boosting": lambda: HistGradientBoostingClassifier(max_iter=15, max_depth=4),
+}
+
+
+def trained(name, classes):
+    rng = np.random.default_rng(0)
+    rows = TABLE.sample(700, random_state=0)
+    score = rows["long"] / 13 + rows["gappy"].fillna(2) / 3 + rows["kind"].isin(["b", "d"])
+    labels = pd.qcut(score + rng.normal(0, 0.4, len(rows)), classes, labels=False)
+    encoder = make_column_transformer(
+        (OneHotEncoder(), ["kind", "coded"]), remainder="passthrough", sparse_threshold=0
+    )
+    model = make_pipeline(encoder, MODELS[name]()).fit(rows, labels)
+    return obx.Explainer(model, SPEC)._setting, model.predict(TABLE)
+
+
+def random_formula(rng, depth):
+    if depth and rng.random() < 0.5:
+        return rng.choice([all_of, any_of])([random_formula(rng, depth - 1) for _ in range(2)])
+    position = rng.randrange(5)
+    keys = list(SPACE.attributes[position].domain.keys())
+    if rng.random() < 0.25:
+        return SPACE.within(position, ValueSet.of(*rng.sample(keys, len(keys) // 2)))
+    return SPACE.within(position, ValueSet.between(*sorted(rng.choices(keys, k=2))))
+
+
+@pytest.fixture(params=["roomy", "cramped"])
+def resources(request, monkeypatch):
+    """Cramped: coarse masks, a pause at every node, and a stack that has to grow."""
+    if request.param == "cramped":
+        monkeypatch.setattr(boards, "MASK_BYTES", 0)
+        monkeypatch.setattr(prover, "_SLICE_WORDS", 0)
+        monkeypatch.setattr(stacks, "_FIRST_DEPTH", 2)
+
+
+@pytest.mark.usefixtures("resources")
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("name", MODELS)
+def test_the_search_agrees_with_predict_on_every_instance(name, classes):
+    (setting, predictions), rng = trained(name, classes), random.Random(0)
+    searcher = setting.prover()
+    for row in rng.sample(range(len(TABLE)), 40):
+        instance, rivals = EVERYTHING[row], sorted(searcher.others(predictions[row]))
+        wanted, formulas = set(rng.sample(rivals, rng.randint(1, len(rivals)))), []
+        # Each formula keeps the row and rules the last answer out, up to a proof.
+        while found := searcher.find(formulas, wanted, Deadline(None), instance):
+            assert all(holds(formula, found) for formula in formulas)
+            assert setting.model.form.predict([found])[0] in wanted
+            drawn = (random_formula(rng, 2) for _ in itertools.count())
+            formulas.append(next(f for f in drawn if holds(f, instance) and not holds(f, found)))
+        assert wanted.isdisjoint(predictions[EVERYTHING.meets(all_of(formulas))])
+
+
+@pytest.mark.usefixtures("resources")
+@pytest.mark.parametrize("name", MODELS)
+def test_the_compiled_deletion_loop_leaves_a_minimal_reason(name):
+    setting, predictions = trained(name, 2)
+    for row in random.Random(0).sample(range(len(TABLE)), 60):
+        instance, predicted = EVERYTHING[row], predictions[row]
+        pins = [SPACE.within(position, ValueSet.of(key)) for position, key in enumerate(instance)]
+        kept = setting.prover().irredundant([], pins, {1 - predicted}, Deadline(None), instance)
+        for dropped in [None, *kept]:
+            met = EVERYTHING.meets(all_of(pins[index] for index in kept if index != dropped))
+            assert (predictions[met] == predicted).all() == (dropped is None)

@@ -13,14 +13,6 @@ _STANDARD_PREFIXES = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
 _PREFIX_FORMS = {"ofn": "Prefix({}:=<{}>) ", "omn": "Prefix: {}: <{}> "}
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|<[^\s<>]*>|#.*|[(),]|[^\s(),"<]+', re.ASCII)
 _NESTING_WORDS = {"some", "only", "min", "max", "exactly", "not", "Annotations:"}
-# py-horned-owl skips the first two without a word, and reads the third as a plain `some`.
-_MISREAD_IN_OBO = {
-    r"^(?=[a-z_]*[A-Z])(?i:is_a|relationship|disjoint_from):": "has a capital letter in its tag",
-    r"^relationship:[ \t]*\S*[ \t]*(!|$)": "has a relationship without a target",
-    r"^(relationship|intersection_of):[^!\n]*[{, ](all_only|(min|max)?[cC]ardinality)=": (
-        "has a cardinality or all_only qualifier, which obx cannot read; use the OWL release"
-    ),
-}
 # py-horned-owl writes DisjointClasses(A B C) without B–C, but keeps a disjoint union whole.
 _DISJOINT = "urn:obx:disjoint"
 
@@ -29,9 +21,7 @@ def to_rdf_xml(text: str, syntax: str) -> bytes:
     model = import_extra("pyhornedowl.model", "syntaxes", f"reading {_NAMES[syntax]} syntax")
     import pyhornedowl
 
-    if syntax == "obo":
-        _check_obo(text := text + "\n")
-    elif syntax in _PREFIX_FORMS:
+    if syntax in _PREFIX_FORMS:
         _check_nesting(text)
         text = _undeclared_standard_prefixes(text, syntax) + text
     try:
@@ -66,13 +56,6 @@ def _undeclared_standard_prefixes(text: str, syntax: str) -> str:
         for prefix, iri in _STANDARD_PREFIXES.items()
         if prefix not in declared
     )
-
-
-def _check_obo(text: str) -> None:
-    for pattern, cause in _MISREAD_IN_OBO.items():
-        if match := re.search(pattern, text, re.MULTILINE):
-            line = text.count("\n", 0, match.start()) + 1
-            raise OntologyError(f"line {line} of this OBO file {cause}")
 
 
 def _check_nesting(text: str) -> None:

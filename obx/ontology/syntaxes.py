@@ -3,12 +3,14 @@
 import codecs
 import io
 import re
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
 from obx.errors import LimitError, ObxError, OntologyError
 from obx.files import reading
 from obx.ontology.horned import restore_disjointness, to_rdf_xml
+from obx.ontology.obo import obo_triples
 from obx.ontology.rdf import json_ld_triples, owlready2_triples, rdflib_triples
 from obx.ontology.terms import OWL, RDF, RDFS
 from obx.ontology.triples import Triples
@@ -60,7 +62,11 @@ def _parse(data: bytes, base: str) -> Triples:
             return json_ld_triples(data, base)
         case "turtle":
             return rdflib_triples(data, "turtle", base)
-    return _converted(io.TextIOWrapper(io.BytesIO(data), "utf-8").read(), syntax, base)
+    text, convert = (
+        io.TextIOWrapper(io.BytesIO(data), "utf-8").read(),
+        partial(_converted, base=base),
+    )
+    return obo_triples(text, convert) if syntax == "obo" else convert(text, syntax)
 
 
 def _xml(data: bytes, base: str) -> Triples:

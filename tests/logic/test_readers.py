@@ -97,11 +97,13 @@ def test_a_tree_may_test_a_feature_twice():
     assert sorted(ask(model, "AXp(00, x)")) == ["0_", "_0"]
 
 
-def test_a_tree_two_thousand_levels_deep(read):
-    depth, limit = 2000, sys.getrecursionlimit()
-    nodes = "".join(f'{{"feature": {f + 1}, "low": false, "high": ' for f in range(depth))
+def test_a_tree_two_thousand_levels_deep(read, monkeypatch):
+    monkeypatch.setattr(sys, "setrecursionlimit", pytest.fail)
+    depth = 2000
+    nodes = "".join(
+        f'{{"}}\\"": 0, "feature": {f + 1}, "low": false, "high": ' for f in range(depth)
+    )
     model = read(f'{{"dimension": {depth}, "tree": {nodes}true{"}" * depth}}}')
-    assert sys.getrecursionlimit() == limit
     u = "1" * depth
     assert list(ask(model, "mAXp(u, x)", u=u, timeout=None)) == [u]
     assert next(ask(model, "MCR(u, x)", u=u, timeout=None)).count("0") == 1
@@ -218,3 +220,22 @@ def test_any_file_gives_a_consistent_model_or_an_error(read, form):
             assert ask(model, "exists x Pos(x)").holds == ("1" in table_of(model))
             assert ask(model, "AllPos({})").holds == ("0" not in table_of(model))
     assert 0 < loaded < 250
+
+
+@pytest.mark.parametrize(
+    ("depth", "leaf", "closed", "error"),
+    [
+        (2000, "tru", 2001, "not valid JSON"),
+        (2000, "NaN", 2001, "not valid JSON|a leaf is true or false"),
+        (2000, "true", 2000, "not valid JSON"),
+        (2000, "true", 2002, "not valid JSON"),
+        (2000, '"true', 2001, "not valid JSON"),
+        (1, "[" * 200_000, 2, "nested too deeply"),
+        (10_001, "true", 10_002, "limit of 10,000 levels"),
+    ],
+    ids=range(7),
+)
+def test_faults_deep_in_a_tree(read, depth, leaf, closed, error):
+    nodes = '{"note": "}\\"{", "feature": 1, "low": false, "high": ' * depth
+    with pytest.raises((ModelError, LimitError), match=error):
+        read(f'{{"dimension": 1, "tree": {nodes}{leaf}{"}" * closed}')

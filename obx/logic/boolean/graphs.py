@@ -1,41 +1,16 @@
 """Decision trees, decision diagrams and circuits, from JSON objects."""
 
-import json
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
-from json.scanner import py_make_scanner  # type: ignore[attr-defined]
-from threading import Lock
 from typing import Any, TypeVar
 
 from obx.errors import LimitError, ModelError, did_you_mean
-from obx.logic.boolean.circuits import MAX_DIMENSION, Circuit, Cube
+from obx.logic.boolean.circuits import Circuit, Cube
 from obx.logic.boolean.model import BooleanModel, from_circuit, from_tree
 
 MAX_TREE_NODES = 100_000
 
-_RECURSION_LIMIT_LOCK = Lock()
-
 Node = TypeVar("Node")
-
-
-def parse_json(text: str) -> Any:
-    """JSON nested as deep as a tree can be, which the C scanner would refuse."""
-    decoder: Any = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_number)
-    decoder.scan_once = py_make_scanner(decoder)
-    with _RECURSION_LIMIT_LOCK:
-        limit = sys.getrecursionlimit()
-        # Two Python frames a level, which take no room on the C stack.
-        sys.setrecursionlimit(limit + 2 * MAX_DIMENSION)
-        try:
-            return decoder.decode(text)
-        except ValueError as error:
-            raise ModelError(f"it is not valid JSON: {error}") from None
-        except RecursionError:
-            message = f"it is nested deeper than the limit of {MAX_DIMENSION:,} levels"
-            raise LimitError(message) from None
-        finally:
-            sys.setrecursionlimit(limit)
 
 
 def read_object(document: Mapping[str, Any]) -> BooleanModel:
@@ -167,17 +142,3 @@ def _named(document: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     if not isinstance(named, Mapping) or not all(isinstance(name, str) for name in named):
         raise ModelError(f'"{key}" must be an object that names each one')
     return named
-
-
-def _number(text: str) -> int | float:
-    number = float(text)
-    return int(number) if number.is_integer() else number
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in members:
-            raise ModelError(f"an object has two members named {key!r}")
-        members[key] = value
-    return members

@@ -7,8 +7,9 @@ from typing import Any
 from obx.errors import LimitError, ModelError, UnsupportedModelError
 from obx.files import read_text
 from obx.logic.boolean.circuits import Circuit
-from obx.logic.boolean.graphs import build_tree, parse_json, read_object
+from obx.logic.boolean.graphs import build_tree, read_object
 from obx.logic.boolean.model import BooleanModel
+from obx.logic.boolean.nesting import parse_json
 from obx.logic.boolean.texts import read_lines
 
 MAX_MODEL_BYTES = 20_000_000

@@ -304,3 +304,20 @@ def is_atomic(formula: Formula) -> bool:
 
 def has_universal(formula: Formula) -> bool:
     return any(isinstance(part, Forall | Minimal) for part in subformulas(formula))
+
+
+def without_universals(formula: Formula) -> Formula:
+    """A formula that this one implies."""
+    match formula:
+        case Forall():
+            return ALWAYS
+        case Minimal():
+            return without_universals(formula.expansion)
+        case And(parts):
+            return all_of(map(without_universals, parts))
+        case Or(parts):
+            return any_of(map(without_universals, parts))
+        case Exists(name, body, place):
+            body = without_universals(body)
+            return Exists(name, body, place) if name in body.free else body
+    return formula

@@ -5,7 +5,7 @@ import pytest
 from obx.deadline import Deadline
 from obx.logic.asking import ask
 from obx.logic.checking import check_query
-from obx.logic.engine import presburger
+from obx.logic.engine import guessing, presburger
 from obx.logic.language.queries import read_query
 from tests.logic import naive
 from tests.logic.models import WRITERS, load, random_table
@@ -20,7 +20,16 @@ WITHIN = {
 
 @pytest.mark.parametrize("layer", naive.LAYERS)
 def test_random_formulas_agree_with_brute_force(layer, tmp_path):
-    random = Random(layer)
+    agree_with_brute_force(layer, Random(layer), tmp_path)
+
+
+@pytest.mark.parametrize("layer", ["ExplAIner", "around min", "spelled-out min"])
+def test_so_do_the_guesses_that_large_models_get(layer, tmp_path, monkeypatch):
+    monkeypatch.setattr(guessing, "_SMALL_DIMENSION", 0)
+    agree_with_brute_force(layer, Random(0), tmp_path)
+
+
+def agree_with_brute_force(layer, random, tmp_path):
     mixed = 0
     # Most random formulas are true of every x or of none; those are checked, but not counted.
     while mixed < FORMULAS.get(layer, 60):

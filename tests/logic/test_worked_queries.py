@@ -140,3 +140,45 @@ def test_the_formula_whose_answers_are_hard_to_compute(tmp_path):
         assert ask(model, f"∃x ({SIGMA_2})", y="00___", z="00000").holds == bool(expected)
         outcomes.add(bool(expected))
     assert outcomes == {False, True}
+
+
+@pytest.mark.parametrize("name", ["AXp", "CXp", "mAXp", "mCXp", "MCR", "MCA"])
+def test_filters_on_size_and_by_another_min(name, worlds):
+    for model, world, (u, v) in worlds:
+        best = world.named(name, u)
+        filters = {
+            f"{name}(v, x)": lambda x, world=world, v=v: x in world.named(name, v),
+            "size(x) <= 2": lambda x: size(x) <= 2,
+            "(size(x) = 1 or size(x) >= 3) and not 1___ <= x": (
+                lambda x: size(x) not in (0, 2) and x[0] != 1
+            ),
+            "(size(x) < 2 or x <= v)": lambda x, v=v: size(x) < 2 or subsumed(x, v),
+        }
+        for text, passes in filters.items():
+            found = ask(model, f"{name}(u, x) and Full(v) and {text}", u=u, v=v)
+            assert sorted(found) == sorted(spelled(x) for x in best if passes(x)), text
+
+
+@pytest.mark.parametrize(
+    ("query", "named"),
+    [
+        ("wAXp(u, x) ∧ ∀z (Pr(z, x) → ¬wAXp(u, z))", "AXp"),
+        ("wAXp(u, x) ∧ ∀f (Single(f) → ¬(f ⊆ x) ∨ ∃z (Add(z, f, x) ∧ wCXp(u, z)))", "AXp"),
+        ("wCXp(u, x) ∧ ∀z (Pr(x, z) ∧ z ⊆ u → wAXp(u, z))", "CXp"),
+        ("AXp(u, x) ∧ AXp(u, x)", "AXp"),
+        ("mCXp(u, x) ∧ size(x) > 700", "mCXp"),
+    ],
+)
+def test_other_ways_to_say_minimal_at_784_features(query, named):
+    random = Random(0)
+
+    def tree(depth):
+        if not depth:
+            return random.random() < 0.5
+        return {"feature": random.randint(1, 784), "low": tree(depth - 1), "high": tree(depth - 1)}
+
+    model = load_boolean_model({"dimension": 784, "tree": tree(8)})
+    u = random.choices([0, 1], k=784)
+    first = next(ask(model, query, u=u, timeout=120))
+    assert ask(model, f"{named}(u, x)", u=u, x=first, timeout=120)
+    assert ask(model, f"∃x ({query} ∧ x ≠ first)", u=u, first=first, timeout=120)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from obx.deadline import Deadline, Undecided
+from obx.logic.engine.guessing import guessed
 from obx.logic.engine.patterns import count_holds, narrowed
 from obx.logic.engine.search import Search
 from obx.logic.engine.slices import Slice
@@ -100,6 +101,8 @@ class Evaluator:
                 return next(
                     (s for s in singles if self.holds(formula, {**bindings, name: s})), None
                 )
+            for guess in guessed(self, name, formula, bindings):
+                return guess
         search = Search(self)
         unknown = search.require(name, formula, bindings)
         return search.value(unknown) if search.solve() else None

@@ -2,22 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from obx.deadline import Undecided
 from obx.errors import Problem, QueryError
-from obx.logic.engine.evaluation import Evaluator
 from obx.logic.engine.hitting import bits
 from obx.logic.engine.optimising import grant_maximal, grant_most
 from obx.logic.engine.orders import ByCount, ByInclusion
 from obx.logic.engine.patterns import Scope, Unknown
 from obx.logic.engine.search import Search
-from obx.logic.engine.slices import Slice
 from obx.logic.formulas import Formula, Minimal, negation
 from obx.logic.structure import Bindings, Partial
-from obx.logic.validity import order_violations
 from obx.sat import FALSE
 
-_ORDER_CHECK_SECONDS = 0.5
+if TYPE_CHECKING:
+    from obx.logic.engine.evaluation import Evaluator
 
 
 @dataclass
@@ -41,7 +39,7 @@ class Task:
     every answer defines one.
     """
 
-    evaluator: Evaluator
+    evaluator: "Evaluator"
     name: str
     formula: Formula
     bindings: Bindings
@@ -115,7 +113,7 @@ def by_improvement(task: Task, goal: Minimal) -> Iterator[Partial]:
     """Improve a candidate until nothing comes before it.
 
     Each answer is checked against the whole formula, so the list is right even for an order that
-    `refuse_non_order` had no time to settle.
+    the planner had no time to settle.
     """
     candidates, candidate = task.start()
     rivals, rival = task.start()
@@ -135,7 +133,7 @@ def by_improvement(task: Task, goal: Minimal) -> Iterator[Partial]:
             if (better := rivals.value(rival)) in chain:
                 circle = [*chain[chain.index(better) :], better]
                 shown = " after ".join(str(task.evaluator.structure.show(p)) for p in circle)
-                raise _not_an_order(goal, f"it puts {shown}")
+                raise not_an_order(goal, f"it puts {shown}")
             chain.append(better)
         if (answer := chain[-1]) not in listed:
             listed.add(answer)
@@ -145,23 +143,7 @@ def by_improvement(task: Task, goal: Minimal) -> Iterator[Partial]:
             candidates.sat.add([candidates.encode(not_before, scope)])
 
 
-def refuse_non_order(evaluator: Evaluator, goal: Minimal, bindings: Bindings) -> None:
-    """Look briefly for proof that, with these parameters, the order is no strict partial order."""
-    structure = evaluator.structure
-    brief = Evaluator(structure, Slice(evaluator.deadline, _ORDER_CHECK_SECONDS))
-    for violation in order_violations(goal.order, goal.rival, goal.name):
-        try:
-            values = brief.witnesses(violation.names, violation.formula, bindings)
-        except (Undecided, QueryError):
-            # A structure refuses to range over values that it cannot list.
-            evaluator.deadline.check()
-            return
-        if values is not None:
-            shown = [structure.show(values[name]) for name in violation.names]
-            raise _not_an_order(goal, violation.template.format(*shown))
-
-
-def _not_an_order(goal: Minimal, reason: str) -> QueryError:
+def not_an_order(goal: Minimal, reason: str) -> QueryError:
     return QueryError(Problem(f"this is not a strict partial order: {reason}", goal.place))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from obx.logic.formulas import (
+    And,
     AtMost,
     Forall,
     Formula,
@@ -81,6 +82,20 @@ def _compared_count(comparisons: set[Formula], low: str, high: str, name: str) -
             own = renamed(count, {low: name})
             return own.plus if isinstance(own, AtMost) else None
     return None
+
+
+def is_uniform(condition: Formula, goal: Minimal) -> bool:
+    """Whether the condition sees only the count that the order compares, which answers share."""
+    order = recognised(goal)
+    if not isinstance(order, ByCount):
+        return False
+    if isinstance(condition, And | Or):
+        return all(is_uniform(part, goal) for part in condition.parts)
+    if not isinstance(condition, AtMost):
+        return False
+    compared = renamed(AtMost(order.pattern, None, 0), {goal.name: goal.subject})
+    counts = (AtMost(pattern, None, 0) for pattern in (condition.plus, condition.minus))
+    return all(count == compared or goal.subject not in count.free for count in counts)
 
 
 def split_minimal(formula: Formula, subject: str) -> tuple[Minimal, Formula] | None:

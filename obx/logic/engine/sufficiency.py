@@ -1,8 +1,9 @@
 """The shape of abductive and contrastive explanations: some facts, and a class to rule out."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from obx.deadline import Deadline, Undecided
 from obx.logic.engine.hitting import HittingSets, OverBudget, without_supersets
@@ -32,6 +33,13 @@ class Sufficiency:
     positive: bool
     wanted: bool
 
+    @cached_property
+    def conflicts(self) -> list[int] | None:
+        """The structure's conflicts that the fixed facts miss, if it can list them."""
+        listed = self.task.evaluator.structure.conflicts(self.ceiling, self.positive)
+        given = sum(1 << feature for feature, _, _ in self.fixed)
+        return None if listed is None else [conflict for conflict in listed if not conflict & given]
+
     def possible(self) -> bool:
         extreme = self._with([]) if self.wanted else self.ceiling
         return self.task.evaluator.reaches(extreme, self.positive) == self.wanted
@@ -43,6 +51,14 @@ class Sufficiency:
             return None
         closest = structure.closest(found, self.ceiling, self.positive, deadline)
         return self._with([fact for fact in self.candidates if meets(closest, fact)])
+
+    def other_maximal(self) -> Iterator[Partial]:
+        """The maximal answers that the task has not found, where there are `conflicts`."""
+        for conflict in without_supersets(self.conflicts or (), self.task.evaluator.deadline):
+            self.task.evaluator.deadline.check()
+            answer = self._with([fact for fact in self.candidates if not conflict >> fact[0] & 1])
+            if answer not in self.task.found:
+                yield answer
 
     def minimal(self) -> Partial:
         return self._irredundant(self.candidates, self.task.evaluator.deadline)
@@ -56,11 +72,9 @@ class Sufficiency:
         progress.best = self.ceiling
         progress.bound(len(self.fixed))
         self._offer_part_of(self.candidates)
-        listed = evaluator.structure.conflicts(self.ceiling, self.positive)
-        given = sum(1 << feature for feature, _, _ in self.fixed)
+        listed = self.conflicts
         budget = _BUDGET_WITH_A_PROVER if listed is None else _BUDGET
-        unhit = (conflict for conflict in listed or () if not conflict & given)
-        conflicts = HittingSets(without_supersets(unhit, evaluator.deadline), budget)
+        conflicts = HittingSets(without_supersets(listed or (), evaluator.deadline), budget)
         self.task.conflicts = conflicts.sets
         size, next_offer = 0, _CONFLICTS_BEFORE_AN_OFFER
         try:

@@ -89,11 +89,11 @@ def _guarantee(finding: Finding, predicted: str) -> str:
 
 
 def verification_story(setting: Setting, result: Verification, query: Query) -> Iterator[Block]:
-    predicted = class_name(setting, result.predicted)
+    goal = f"the prediction {class_name(setting, result.predicted)}"
     yield Heading(
         {
-            "proved": f"Proved: every possible instance that fits the query gets {predicted}.",
-            "counterexample": f"Refuted: an instance fits the query, yet is not {predicted}.",
+            "proved": f"Proved: every possible instance that fits the query gets {goal}.",
+            "counterexample": f"Refuted: an instance fits the query, yet does not get {goal}.",
             "row_not_covered": f"Refuted: the row itself does not fit {listed(result.unmet)}.",
             "no_instance": "Refuted: no possible instance fits the query.",
         }.get(result.reason, f"No answer: {result.unsettled}. Nothing is proved.")

@@ -58,6 +58,8 @@ class Sat:
         self._solver.set_phases(literals)
 
     def solve(self, assumptions: Sequence[int], deadline: Deadline) -> bool:
+        # Glucose opens a level for each assumption, and corrupts memory past one a variable.
+        assumptions = list(dict.fromkeys(assumptions))
         while True:
             deadline.check()
             self._solver.prop_budget(_SLICE)

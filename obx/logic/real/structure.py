@@ -83,17 +83,25 @@ class ProvedStructure(Structure):
         positive: bool | None,
         deadline: Deadline,
     ) -> list[Fact]:
-        if positive is None:
-            kept = list(candidates)
-            for fact in candidates:
-                others = [other for other in kept if other != fact]
-                if self._instance(self._formulas([*fixed, *others]), None, deadline, None) is None:
-                    kept = others
-            return kept
-        given, optional = self._formulas(fixed), self._formulas(candidates)
-        classes, near = self._classes[positive], self._near(None)
-        indices = self._prover.irredundant(given, optional, classes, deadline, near)
-        return [candidates[index] for index in indices]
+        prover, instances, near = self._prover, self._prover.instances, self._near(None)
+        given, formulas = self._formulas(fixed), self._formulas(candidates)
+        classes = None if positive is None else self._classes[positive]
+        order: Sequence[int] = range(len(formulas))
+        if classes is not None:
+            if self.unrestricted:
+                needed = prover.irredundant(given, formulas, classes, deadline, near)
+                return [candidates[index] for index in needed]
+            order = prover.least_influential_first(formulas, classes, near)
+        # Many facts follow from the others, which takes no model to see.
+        base = list(map(instances.literal, given))
+        kept = dict(enumerate(map(instances.literal, formulas)))
+        for index in order:
+            literal = kept.pop(index)
+            if instances.exists([*base, *kept.values(), -literal], deadline):
+                others = [*given, *(formulas[other] for other in kept), negation(formulas[index])]
+                if classes is None or prover.find(others, classes, deadline, near) is not None:
+                    kept[index] = literal
+        return [candidates[index] for index in sorted(kept)]
 
     def _instance(
         self,

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from obx.models.model import Model
 from obx.models.rules import Rule
 from obx.space.attributes import Instance
-from obx.space.formulas import all_of, any_of, moved, negation
+from obx.space.formulas import ALWAYS, Formula, all_of, any_of, moved, negation
 from obx.space.space import Space
 
 if TYPE_CHECKING:
@@ -49,14 +49,18 @@ class Pairs:
         """The model of pairs, and its classes in which the two predictions differ."""
         form = self.model.form
         if isinstance(form, Rule):
-            first, second = form.formula, moved(form.formula, self._copies)
-            either = any_of([all_of([first, negation(second)]), all_of([negation(first), second])])
-            return replace(self.model, form=Rule(either)), frozenset({1})
+            return self._by_formulas([form.formula, negation(form.formula)])
         from obx.models.forms import Linear
 
+        if not isinstance(form, Linear) and len(form.roots) == 1:
+            return self._by_formulas(_class_formulas(form, len(self.model.classes)))
         paired = self._linear(form) if isinstance(form, Linear) else self._ensemble(form)
         differ = frozenset(index for index, (a, b) in enumerate(self._classes) if a != b)
         return replace(self.model, classes=tuple(range(len(self._classes))), form=paired), differ
+
+    def _by_formulas(self, classes: Sequence[Formula]) -> tuple[Model, frozenset[int]]:
+        differ = any_of(all_of([f, negation(moved(f, self._copies))]) for f in classes)
+        return replace(self.model, classes=(False, True), form=Rule(differ)), frozenset({1})
 
     @cached_property
     def _classes(self) -> list[tuple[int, int]]:
@@ -122,3 +126,22 @@ class Pairs:
             if position in self._copies:
                 pieces[self._copies[position]] = paired(its, 0, 1)
         return Linear(self.space, pieces, added(form.base, 1, 1), 2 * form.base_error, predict)
+
+
+def _class_formulas(tree: "Ensemble", count: int) -> list[Formula]:
+    """For each class, the paths of a single tree that end in it."""
+    import numpy as np
+
+    from obx.models.forms import LEAF
+
+    paths: list[list[Formula]] = [[] for _ in range(count)]
+    pending: list[tuple[int, Formula]] = [(int(tree.roots[0]), ALWAYS)]
+    while pending:
+        node, path = pending.pop()
+        if tree.test[node] == LEAF:
+            paths[tree.decide(np.array([[node]]))[0]].append(path)
+        else:
+            goes_left = tree.space.within(*tree.tests[tree.test[node]])
+            pending.append((tree.left[node], all_of([path, goes_left])))
+            pending.append((tree.right[node], all_of([path, negation(goes_left)])))
+    return list(map(any_of, paths))

@@ -1,6 +1,8 @@
 """Can some attributes alone change this decision, or any decision?"""
 
-from itertools import islice
+import random
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from obx.deadline import Deadline, Undecided
 from obx.explain.counterexamples import tidied
@@ -8,12 +10,14 @@ from obx.explain.pairs import Pairs
 from obx.explain.results import Sensitivity
 from obx.explain.setting import Setting
 from obx.prove.prover import prover_for
+from obx.prove.witnesses import plain_instance
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula
+from obx.space.formulas import Formula, holds
 from obx.space.valuesets import ValueSet
 
 # With data, this many rows are tried first: a real row makes a more telling example.
 _ROWS_TO_TRY = 200
+_WALKS = 200
 
 
 def sensitivity(
@@ -32,11 +36,12 @@ def sensitivity(
 
 
 def _for_rows(
-    setting: Setting, positions: tuple[int, ...], rows: list[Instance], deadline: Deadline
+    setting: Setting, positions: tuple[int, ...], rows: Iterable[Instance], deadline: Deadline
 ) -> tuple[Instance, Instance] | None:
     prover = setting.prover()
-    for row, predicted in zip(rows, setting.model.form.predict(rows), strict=True):
-        pins, rivals = _pins(setting, row, positions), prover.others(predicted)
+    for row in rows:
+        rivals = prover.others(setting.model.form.predict([row])[0])
+        pins = _pins(setting, row, positions)
         if other := prover.find(pins, rivals, deadline, row):
             return row, tidied(setting, other, pins, rivals, row)
     return None
@@ -47,7 +52,9 @@ def _for_any(
 ) -> tuple[Instance, Instance] | None:
     rows = list(islice(setting.population or (), _ROWS_TO_TRY))
     try:
-        if pair := _for_rows(setting, positions, rows, deadline):
+        if pair := _for_rows(
+            setting, positions, chain(rows, _close_calls(setting, deadline)), deadline
+        ):
             return pair
     except Undecided:
         deadline.check()
@@ -56,6 +63,29 @@ def _for_any(
     near = (*rows[0], *(rows[0][position] for position in positions)) if rows else None
     found = prover_for(model, pairs.space).find([], differing, deadline, near)
     return None if found is None else pairs.split(found)
+
+
+def _close_calls(setting: Setting, deadline: Deadline) -> Iterator[Instance]:
+    """Instances where a random walk from one class to another crosses over. A weak attribute can
+    tip only such a case, and a search that follows bounds is poor at finding one."""
+    prover, space, rng = setting.prover(), setting.space, random.Random(0)
+    for _ in range(_WALKS if prover.follows_bounds else 0):
+        keys = list(plain_instance(space))
+        for position in range(len(keys)):
+            if cells := setting.cells(position):
+                keys[position] = cells.values(rng.randrange(len(cells))).nearest(0)
+        (predicted,) = setting.model.form.predict([tuple(keys)])
+        goal = prover.find([], prover.others(predicted), deadline, tuple(keys))
+        if goal is None:
+            return
+        walk = [tuple(keys)]
+        for position in rng.sample(range(len(keys)), len(keys)):
+            keys[position] = goal[position]
+            walk.append(tuple(keys))
+        crossing = [p == predicted for p in setting.model.form.predict(walk)].index(False)
+        for instance in walk[crossing - 1 : crossing + 1]:
+            if all(holds(assumption.formula, instance) for assumption in space.assumptions):
+                yield instance
 
 
 def _pins(setting: Setting, row: Instance, free: tuple[int, ...]) -> list[Formula]:

@@ -21,6 +21,8 @@ class Prover(ABC):
 
     # Whether instances within rounding error of a tie stay undecided.
     rounds_scores = False
+    # Whether it finds clear cases far more easily than close ones.
+    follows_bounds = False
 
     def __init__(self, model: Model, space: Space) -> None:
         self.model = model

@@ -10,6 +10,7 @@ import pandas as pd
 
 from obx.errors import DataError
 from obx.space.decimals import with_point
+from obx.space.rows import spells_missing
 from obx.space.sheets import is_blank
 from obx.space.spelling import BOOLEANS
 from obx.space.tables import DataTable, Numbers, folded
@@ -36,15 +37,23 @@ def frame_of(table: DataTable) -> pd.DataFrame:
     if not rows:
         raise DataError(f"{table.sheet.path} has no rows below its header")
     columns = {index: [row[index] for row in rows] for index in names}
-    numeric = [i for i in names if _is_numeric(table, names[i], columns[i], lines)]
+    gapped = {index: _with_gaps(cells) for index, cells in columns.items()}
+    numeric = [i for i in names if _is_numeric(table, names[i], gapped[i], lines)]
     numbers = Numbers(table, tuple(numeric))
     for index, name in names.items():
         if index in numeric:
-            placed = zip(columns[index], lines, strict=True)
+            placed = zip(gapped[index], lines, strict=True)
             columns[index] = _numbers([_number(numbers.read(c, name, line)) for c, line in placed])
         else:
             columns[index] = _categories(columns[index])
     return pd.DataFrame({name: columns[index] for index, name in names.items()})
+
+
+def _with_gaps(cells: list[Any]) -> list[Any]:
+    """The cells as they would read if the column, which has some number, were numeric."""
+    if not any(map(_is_number, cells)):
+        return cells
+    return [None if isinstance(c, str) and spells_missing(c, True) else c for c in cells]
 
 
 def _is_number(cell: Any) -> bool:

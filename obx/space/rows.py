@@ -99,10 +99,15 @@ def parse_row(text: str) -> dict[str, object]:
     return row
 
 
+def spells_missing(text: str, among_numbers: bool) -> bool:
+    """R and NumPy write a word for a missing number; among categories a word is a category."""
+    return text.strip().lower() in (("", "na", "n/a", "nan") if among_numbers else ("",))
+
+
 def read_key(attribute: Attribute, cell: object) -> int:
     value = _plain(cell)
     if isinstance(value, str) and value not in attribute.category_keys:
-        value = value.strip() or None
+        value = None if spells_missing(value, attribute.is_numeric) else value.strip()
     if value is None:
         if attribute.may_be_missing:
             return MISSING

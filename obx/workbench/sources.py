@@ -33,6 +33,7 @@ def read_instances(
             yield None, row
             continue
         identifier = row[id_column] if id_column else None
+        identifier = identifier.strip() if isinstance(identifier, str) else identifier
         try:
             yield identifier, read_instance(space, row)
         except DataError as error:

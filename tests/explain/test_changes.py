@@ -1,6 +1,8 @@
+import pandas as pd
 import pytest
 
 import obx
+from tests import workloads
 from tests.explain.naive import DOMAINS, KINDS, world
 
 WORLDS = [(kind, seed) for kind in KINDS for seed in range(6)]
@@ -90,3 +92,11 @@ def test_a_real_moves_just_past_the_boundary(tmp_path):
     explainer = obx.Explainer(tmp_path / "m.rule", spec)
     result = explainer.why_not({"weight": 100, "height": 2}, frozen="height")
     assert result.changes == {"weight": {"from": 100, "to": 120}}
+
+
+def test_a_weak_attribute_of_a_forest_is_shown_to_tip_some_decision():
+    forest = workloads.model("credit", "forest")
+    explainer = obx.Explainer(forest, workloads.spec("credit"))
+    pair = pd.DataFrame(explainer.sensitivity("foreign_worker", timeout=None).pair)
+    assert pair.columns[pair.nunique() > 1].tolist() == ["foreign_worker"]
+    assert len(set(forest.predict(pair))) == 2

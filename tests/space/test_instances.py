@@ -35,6 +35,8 @@ def test_every_spelling_of_missing(missing):
         ("age", 40.0, 40),
         ("age", np.int8(40), 40),
         ("age", " 40 ", 40),
+        ("height (m)", "NA", None),
+        ("scan", "None", "None"),
         ("scan", 2.0, 2),
         ("scan", "2", 2),
         ("scan", " 7  OR more", "7 or more"),

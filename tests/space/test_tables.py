@@ -180,8 +180,8 @@ def test_a_frame_tells_each_columns_type(saved):
 
 
 def test_a_word_among_measurements_is_pointed_out(saved):
-    with pytest.raises(DataError, match="line 22: x holds numbers, and also 'NA'"):
-        read_frame(saved("\n".join(["x", *map(str, range(20)), "NA"])))
+    with pytest.raises(DataError, match="line 22: x holds numbers, and also 'none'"):
+        read_frame(saved("\n".join(["x", *map(str, range(20)), "none"])))
 
 
 def test_any_text_gives_rows_or_an_error_of_obx(saved):
@@ -197,3 +197,9 @@ def test_any_text_gives_rows_or_an_error_of_obx(saved):
             except DataError:
                 outcomes.add(DataError)
     assert outcomes == {pd.DataFrame, list, DataError}
+
+
+def test_na_is_missing_among_numbers_and_a_category_among_words(tmp_path):
+    (tmp_path / "r.csv").write_text("x,region\n1.5,EU\nNA,NA\n")
+    frame = read_frame(tmp_path / "r.csv")
+    assert (frame["x"].isna().tolist(), frame["region"].tolist()) == ([False, True], ["EU", "NA"])

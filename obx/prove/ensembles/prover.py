@@ -47,6 +47,8 @@ _layouts: WeakKeyDictionary[Ensemble, _Layout] = WeakKeyDictionary()
 
 
 class EnsembleProver(Prover):
+    follows_bounds = True
+
     def __init__(self, model: Model, space: Space, ensemble: Ensemble) -> None:
         super().__init__(model, space)
         self._ensemble = ensemble

@@ -54,7 +54,16 @@ def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str]) -> 
         node.name in ("ServiceGraphPattern", "Graph") for node in nodes(query.algebra)
     ):
         raise QueryError("FROM, GRAPH and SERVICE are not supported: obx queries its own rows only")
+    if not body.projection:
+        _order_columns(query.algebra, text)
     return query
+
+
+def _order_columns(select: Any, text: str) -> None:
+    """The variables of `SELECT *` go as written; rdflib's order depends on the hash seed."""
+    written = dict.fromkeys(re.findall(r"[?$](\w+)", text))
+    ranks = {name: rank for rank, name in enumerate(written)}
+    select.PV.sort(key=lambda variable: (ranks.get(str(variable), len(ranks)), variable))
 
 
 def _expand_names(body: Any, namespaces: Mapping[str, str]) -> None:

@@ -6,8 +6,7 @@ to a look-up of those answers. rdflib then evaluates the rest, so no UNION is ev
 """
 
 import math
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from itertools import count, product
 from typing import Any
@@ -19,10 +18,11 @@ from rdflib import RDF, BNode, Graph, Literal, URIRef
 from obx.deadline import Deadline
 from obx.errors import LimitError, QueryError, did_you_mean
 from obx.ontology.queries import Argument, ConjunctiveQuery, Constant, Variable
-from obx.ontology.sparql import Triple, argument_of, atom_of, nodes, parse_select, without_paths
+from obx.ontology.sparql import Triple, argument_of, atom_of, parse_select, without_paths
 from obx.ontology.terms import OBX
 from obx.present.graph import EXPLAINING, vocabulary_of
 from obx.present.rdf import ATTRIBUTE
+from obx.present.scopes import variables, watched_patterns
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, holds
 from obx.spec.spec import Spec
@@ -41,15 +41,12 @@ class RowQuery:
         self._numbers = count()
         self._own = vocabulary_of(spec.space)
         self._query = parse_select(text, spec.ontology, {"attr": ATTRIBUTE, **spec.prefixes})
-        algebra = list(nodes(self._query.algebra))
-        patterns = [node for node in algebra if node.name == "BGP"]
-        for pattern in patterns:
-            pattern["triples"] = without_paths(pattern.triples, self._numbers)
-        self._counts_all = any(n.name == "Aggregate_Count" and n.vars == "*" for n in algebra)
-        self._mentions = Counter(_variables(self._query.algebra))
         self._parts: list[tuple[ConjunctiveQuery, list[URIRef]]] = []
-        for pattern in patterns:
-            pattern["triples"] = self._with_look_ups(pattern.triples)
+        patterns = []
+        for pattern, watched in list(watched_patterns(self._query.algebra)):
+            triples = without_paths(pattern.triples, self._numbers)
+            pattern["triples"] = self._with_look_ups(triples, watched)
+            patterns.append(pattern)
         self.caveats = spec.caveats(*(a.term for part, _ in self._parts for a in part.atoms))
         self.needs_explanations = any(
             not isinstance(name := value if predicate == RDF.type else predicate, URIRef)
@@ -73,21 +70,17 @@ class RowQuery:
         cells = [[_plain(binding.get(name)) for name in names] for binding in bindings]
         return pd.DataFrame(cells, columns=list(map(str, names)))
 
-    def _with_look_ups(self, triples: list[Triple]) -> list[Triple]:
+    def _with_look_ups(self, triples: list[Triple], watched: frozenset[Any]) -> list[Triple]:
         kept = [triple for triple in triples if not self._is_of_the_ontology(triple)]
         rewritten = [triple for triple in triples if triple not in kept]
-        within = Counter(_variables(rewritten))
+        within = dict.fromkeys(variables(rewritten))
         for subject, predicate, value in kept:
             is_open = predicate == RDF.type and not isinstance(value, URIRef)
             if is_open and isinstance(subject, BNode) and subject in within:
                 raise QueryError("the class of a blank node must be named; or ask for obx:has")
         # A variable that nothing else looks at may stand for something that has no name.
-        seen = {
-            argument_of(node): node
-            for node in within
-            if self._mentions[node] > within[node]
-            or (self._counts_all and not isinstance(node, BNode))
-        }
+        watched = watched.union(variables(kept))
+        seen = {argument_of(node): node for node in within if node in watched}
         atoms = tuple(atom_of(triple, self._spec.ontology) for triple in rewritten)
         for part in ConjunctiveQuery(tuple(seen), atoms).parts():
             columns = [URIRef(f"{_LOOK_UP}{next(self._numbers)}") for _ in part.answer or [None]]
@@ -154,20 +147,6 @@ def _certain_answers(
                 answers.add(tuple(chosen[shown.index(argument)] for argument in match.answer))
     order = {row: position for position, row in enumerate(rows)}
     return sorted(answers, key=lambda answer: [order[row] for row in answer])
-
-
-def _variables(algebra: Any) -> Iterator[Any]:
-    """Each mention of a variable or a blank node."""
-    queue = [algebra]
-    for node in queue:
-        if isinstance(node, rdflib.Variable | BNode):
-            yield node
-        elif isinstance(node, dict):
-            hidden = getattr(node, "__dict__", {})
-            queue += (hidden.get(key, item) for key, item in node.items() if key != "_vars")
-            queue += node.keys()
-        elif isinstance(node, list | tuple):
-            queue += node
 
 
 def _shortened(iri: str) -> str:

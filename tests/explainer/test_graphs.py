@@ -34,6 +34,16 @@ def loans():
             "d",
         ),
         ("{ SELECT ?row { ?row :backedBy ?x . ?x a :Relative } }", "ab"),
+        ("{ ?row :backedByBank ?x } UNION { ?row :backedByParent ?x }", "ac"),
+        ("?row a obx:Row MINUS { ?row :backedByBank ?x } MINUS { ?row :backedByParent ?x }", "bd"),
+        (
+            "?row a obx:Row FILTER NOT EXISTS { ?row :backedByBank ?x }"
+            " FILTER EXISTS { ?row :backedBy ?x }",
+            "ab",
+        ),
+        ("?row obx:prediction ?x FILTER EXISTS { ?row :backedBy ?x }", ""),
+        ("?row obx:prediction ?x { SELECT ?row { ?row :backedBy ?x } }", "abc"),
+        ("?row :backedBy ?x { SELECT ?row { ?row obx:prediction ?x } }", "abc"),
         ("?row a owl:Thing . [] a :Relative", "abcd"),
         ("?row a owl:Thing . ?named a :Relative FILTER(BOUND(?named))", ""),
         ("?row :backedBy ?x . <urn:obx:row#1> :backedBy ?x", "b"),
@@ -47,6 +57,16 @@ def loans():
 def test_certain_answers(loans, pattern, expected):
     query = f"SELECT ?i WHERE {{ {pattern} . ?row obx:index ?i }} ORDER BY ?i"
     assert "".join(loans.sparql(query, LOANS)["i"]) == expected
+
+
+def test_a_star_sees_only_its_scope_and_keeps_the_written_order(loans):
+    unbacked = "?row a obx:Row FILTER NOT EXISTS { ?row :backedBy ?x }"
+    assert loans.sparql(f"SELECT (COUNT(*) AS ?n) {{ {unbacked} }}", LOANS)["n"].tolist() == [1]
+    assert loans.sparql("SELECT (COUNT(*) AS ?n) { ?row :backedBy ?x }", LOANS)["n"][0] == 0
+    query = "SELECT * { ?row obx:index ?i ; obx:prediction ?p ; attr:guarantor ?g ; obx:has ?t }"
+    assert list(loans.sparql(query, LOANS)) == ["row", "i", "p", "g", "t"]
+    with pytest.raises(obx.ObxError, match="FILTER and BIND only"):
+        loans.sparql("SELECT (EXISTS { ?row :backedBy [] } AS ?b) { ?row a obx:Row }", LOANS)
 
 
 def test_counting_and_open_patterns(loans):

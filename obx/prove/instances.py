@@ -2,7 +2,7 @@
 
 An attribute is encoded by literals "its key is at least k", made when a formula first needs
 them, so the cells are cut as the questions come. Arithmetic that is too large to expand is one
-more literal: z3 checks it on the candidate cell, and a failure comes back as a clause.
+more literal: it is checked on the candidate cell, and a failure comes back as a clause.
 
 >>> from obx.space.attributes import Attribute
 >>> space = Space((Attribute.integer("age", 18, 100),))
@@ -12,8 +12,11 @@ more literal: z3 checks it on the candidate cell, and a failure comes back as a 
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 
 from obx.deadline import Deadline
+from obx.prove.intervals import Box, is_refuted, samples
 from obx.prove.witnesses import nearest_key, plain_instance
 from obx.sat import FALSE, TRUE, Sat
 from obx.space.arithmetic import expanded
@@ -119,9 +122,8 @@ class Instances:
     def _beneath(self, literals: Sequence[int]) -> set[int]:
         return set().union(*(self._arithmetic_under.get(abs(literal), ()) for literal in literals))
 
-    def _comparison(self, literal: int) -> Formula:
-        comparison = self._arithmetic[abs(literal)]
-        return comparison if literal > 0 else negation(comparison)
+    def _comparison(self, literal: int) -> Comparison:
+        return replace(self._arithmetic[abs(literal)], negated=literal < 0)
 
     def _key_at_least(self, position: int, key: int) -> int:
         domain = self.space.attributes[position].domain
@@ -162,15 +164,50 @@ class Instances:
         self, cells: list[ValueSet], signed: list[int], rest: Instance, deadline: Deadline
     ) -> Instance | None:
         """Solve the arithmetic inside the candidate cell, or learn why it cannot be."""
+        comparisons = [self._comparison(literal) for literal in signed]
+        box = {p: cells[p] for p in sorted(set().union(*map(positions, comparisons)))}
+        for comparison in comparisons:
+            if is_refuted(comparison, box):
+                self._learn([comparison, *self._bounds(self._loosened(comparison, box))])
+                return None
+        for instance in samples(self.space.attributes, box, rest):
+            deadline.check()
+            if all(holds(comparison, instance) for comparison in comparisons):
+                return instance
         from obx.prove.arithmetic import ArithmeticSolver
 
-        formulas = [self._comparison(literal) for literal in signed]
-        for position in sorted(set().union(*map(positions, formulas))):
-            cell = cells[position]
-            for first, last in ((cell.first, MISSING), (-MISSING, cell.last)):
-                formulas.append(self.space.within(position, ValueSet.between(first, last)))
+        formulas = [*comparisons, *self._bounds(box)]
         solver = ArithmeticSolver(self.space, formulas)
-        instance = solver.find(rest, deadline)
-        if instance is None:
-            self.sat.add([-self.literal(formulas[index]) for index in solver.core(deadline)])
-        return instance
+        if (found := solver.find(rest, deadline)) is None:
+            self._learn([formulas[index] for index in solver.core(deadline)])
+        return found
+
+    def _loosened(self, comparison: Comparison, box: Box) -> Box:
+        """Move each end of the box out, over the cuts so far, while it stays refuted."""
+        loose = {position: box[position] for position in sorted(positions(comparison))}
+        for position, upward in product(loose, (False, True)):
+            domain, part = self.space.attributes[position].domain, loose[position]
+            cuts = [domain.first, *self._cuts[position], domain.edges[-1]]
+            if upward:
+                wider = [(part.first, cut) for cut in cuts if cut > part.last]
+            else:
+                wider = [(cut, part.last + 1) for cut in reversed(cuts) if cut <= part.first]
+
+            def is_possible(edges: tuple[int, int], at: int = position) -> bool:
+                values = self.space.attributes[at].domain & ValueSet(edges)
+                return not is_refuted(comparison, {**loose, at: values})
+
+            if steps := bisect_left(wider, True, key=is_possible):
+                loose[position] = domain & ValueSet(wider[steps - 1])
+        return loose
+
+    def _bounds(self, box: Box) -> list[Formula]:
+        """The two ends of each part apart, so that a clause need name only one."""
+        return [
+            self.space.within(position, ValueSet.between(*ends))
+            for position, part in box.items()
+            for ends in ((part.first, MISSING), (-MISSING, part.last))
+        ]
+
+    def _learn(self, impossible: Sequence[Formula]) -> None:
+        self.sat.add([-self.literal(formula) for formula in impossible])

@@ -162,6 +162,12 @@ class ConditionReader:
             first, second = self._categorical(left), self._categorical(right)
             if first and second:
                 return self._same_category(first, relation, second)
+        trees = [side for side in (left, right) if isinstance(side, Tree)]
+        if (
+            sum(1 for tree in trees for _ in tree.scan_values(lambda t: t in ("*", "/")))
+            > MAX_FACTORS
+        ):
+            self._fail(left, f"a comparison has at most {MAX_FACTORS:,} products and quotients")
         sides = self._expression(left), self._expression(right)
         if not any(variables(*sides)):
             self._fail(left, "a comparison must name an attribute")
@@ -211,9 +217,6 @@ class ConditionReader:
             return Arithmetic((Fraction(0), self._expression(node.children[1])), ("-",))
         if isinstance(node, Tree):
             signs = tuple(map(str, node.children[1::2]))
-            if signs.count("*") + signs.count("/") >= MAX_FACTORS:
-                message = f"a product has at most {MAX_FACTORS:,} factors"
-                raise LimitError(Problem(message, self.place(node)))
             return Arithmetic(tuple(map(self._expression, node.children[::2])), signs)
         if rule == "NUMBER":
             return number_of(node, self.place(node))

@@ -48,16 +48,19 @@ def meaning(comparison, row):
     return truth != bool(negated)
 
 
-@pytest.fixture(params=["expanded", "by z3"])
-def either_way(request, monkeypatch):
-    if request.param == "by z3":
+@pytest.fixture(params=["expanded", "by intervals first", "by z3 alone"])
+def each_way(request, monkeypatch):
+    if request.param != "expanded":
         monkeypatch.setattr(arithmetic, "_MAX_CASES", 0)
+    if request.param == "by z3 alone":
+        monkeypatch.setattr("obx.prove.instances.is_refuted", lambda *_: False)
+        monkeypatch.setattr("obx.prove.instances.samples", lambda *_: ())
     arithmetic.expanded.cache_clear()
     yield
     arithmetic.expanded.cache_clear()
 
 
-@pytest.mark.usefixtures("either_way")
+@pytest.mark.usefixtures("each_way")
 def test_arithmetic_is_satisfiable_exactly_when_exhaustion_says():
     rng, instances, outcomes = random.Random(0), Instances(SMALL), []
     for _ in range(60):
@@ -70,7 +73,7 @@ def test_arithmetic_is_satisfiable_exactly_when_exhaustion_says():
     assert 5 < sum(outcomes) < 55
 
 
-@pytest.mark.usefixtures("either_way")
+@pytest.mark.usefixtures("each_way")
 def test_an_ensemble_is_searched_within_arithmetic():
     rng = random.Random(0)
     table = pd.DataFrame(ROWS)

@@ -8,7 +8,7 @@ False
 
 from collections.abc import Iterable, Sequence
 
-from pysat.solvers import Glucose4
+from pysat.solvers import Glucose4, Minisat22
 
 from obx.deadline import Deadline
 
@@ -20,10 +20,14 @@ _SLICE = 1_000_000
 
 
 class Sat:
-    """Literals are non-zero integers, as in DIMACS; `TRUE` and `FALSE` are literals too."""
+    """Literals are non-zero integers, as in DIMACS; `TRUE` and `FALSE` are literals too.
 
-    def __init__(self) -> None:
-        self._solver = Glucose4(bootstrap_with=[[TRUE]])
+    Glucose ends a slice only at a restart, which on a hard problem can be seconds away. A
+    `punctual` solver is MiniSat, which ends it at once.
+    """
+
+    def __init__(self, punctual: bool = False) -> None:
+        self._solver = (Minisat22 if punctual else Glucose4)(bootstrap_with=[[TRUE]])
         self._conjunctions: dict[frozenset[int], int] = {}
         self.variables = TRUE
 

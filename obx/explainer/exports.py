@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from obx.errors import DataError
+from obx.errors import DataError, QueryError
 from obx.explain.results import Conjunction
 from obx.explain.setting import Setting
 from obx.present.owl import owl_class
@@ -26,6 +26,7 @@ class Exportable:
 
     def to_owl(self, iri: str = "urn:obx:explanation#Explanation") -> str:
         """An ontology, in Turtle, in which the class `iri` is equivalent to the explanation."""
+        _check_text(iri, "iri")
         label = conjunction_text(self._setting, self._conjunction, None)
         return owl_class(self._conjunction, self._setting.spec, iri, label)
 
@@ -34,6 +35,7 @@ class Exportable:
 
         Arithmetic that SQL would round is refused, unless `approximate`.
         """
+        _check_text(table, "table")
         return select(self._conjunction.formula, self._setting.space, table, approximate)
 
     def mask(self, table: Source) -> "pd.Series":
@@ -45,3 +47,8 @@ class Exportable:
             for _, row in read_instances(self._setting.space, table)
         ]
         return pd.Series(met, table.index if isinstance(table, pd.DataFrame) else None, dtype=bool)
+
+
+def _check_text(name: object, parameter: str) -> None:
+    if not isinstance(name, str) or not name:
+        raise QueryError(f"{parameter} is a name, given as text")

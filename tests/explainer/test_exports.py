@@ -144,3 +144,12 @@ def test_an_invalid_row_is_in_no_mask_and_a_constant_model_takes_all_others(tmp_
     (explanation,) = explainer.explain({"a": 1}).explanations
     assert explanation.mask(pd.DataFrame({"a": [1, 9, 5]})).tolist() == [True, False, True]
     compare_forms(explainer, pd.DataFrame({"a": [1, 5]}), [explanation])
+
+
+@pytest.mark.parametrize("name", [None, ""])
+def test_a_table_or_a_class_needs_a_name(name):
+    explainer = workloads.explainer("heart", "tree")
+    explanation = explainer.explain(workloads.table("heart")[0].iloc[0]).explanations[0]
+    for export in explanation.to_sql, explanation.to_owl:
+        with pytest.raises(obx.ObxError, match="given as text"):
+            export(name)

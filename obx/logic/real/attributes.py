@@ -4,6 +4,7 @@ An attribute's values are its cells, each known by its first key. Every category
 own, and so is every value that the query is given, so comparisons with those are exact.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,6 +36,7 @@ class AttributeStructure(ProvedStructure):
         # For each attribute, its values in the partial instances that the query is given.
         self._given: list[Partial] = [()] * self.dimension
         self._cells: dict[int, Cells | None] = {}
+        self._differed: Counter[int] = Counter()
 
     def read(self, given: Any, name: str) -> Partial:
         """A whole row, or a mapping that names some attributes and nothing else."""
@@ -91,7 +93,10 @@ class AttributeStructure(ProvedStructure):
         start, row = self._near(instance), self._near(goal)
         if positive is not None and start and row:
             defined = [feature for feature, key in enumerate(goal) if key is not None]
+            # What differed most often agrees first, so each conflict is unlike those before it.
+            defined.sort(key=lambda feature: -self._differed[feature])
             if closer := self._prover.approach(start, row, defined, self._classes[positive]):
+                self._differed.update(f for f in defined if closer[f] != row[f])
                 return self._observed(closer)
         return super().approach(instance, goal, positive, deadline)
 

@@ -82,16 +82,19 @@ def every():
     heading("terms of the row", "best explanations", "all of them", "by the exhaustive method")
     rows, labels, declarations = synthetic(5)
     tree = DecisionTreeClassifier(max_depth=5, random_state=0).fit(rows, labels)
-    row = dict.fromkeys(rows, 85)
+    row = dict.fromkeys(rows, 75)
+    # With these three the terms are sure to decide, so there is something to list.
+    exact = "".join(f"{name} = 75 -> Exact_{name}\n" for name in list(rows)[:3])
     for terms in 10, 14, 18, 25, 50, 100, 200:
-        spec = obx.parse_spec(declarations + random_mappings(terms, list(rows)[:3], row))
+        bounds = random_mappings(terms - 3, list(rows)[:3], row)
+        spec = obx.parse_spec(declarations + exact + bounds)
         explainer = obx.Explainer(tree, spec)
         result, seconds = timed(explainer.explain, row, limit=None, timeout=60)
         versus = ""
         if terms <= 18:
-            twin, slow = timed(explainer.explain, row, None, timeout=None, method="exhaustive")
-            if len(twin.explanations) != len(result.explanations):
-                raise SystemExit("the two methods disagree")
+            twin, slow = timed(explainer.explain, row, None, timeout=120, method="exhaustive")
+            if not twin.complete or len(twin.explanations) != len(result.explanations):
+                raise SystemExit("the exhaustive method timed out, or disagrees")
             versus = f"{duration(slow)} ({slow / seconds:,.0f} times as long)"
         found = sum(e.best for e in result.explanations)
         line(terms, f"{found}{'' if result.complete else ' or more'}", duration(seconds), versus)

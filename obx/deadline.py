@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Real
 
 from obx.errors import QueryError
 
@@ -26,8 +27,8 @@ class Deadline:
     """A moment by which to stop; `Deadline(None)` never comes."""
 
     def __init__(self, seconds: float | None) -> None:
-        if seconds is not None and not seconds >= 0:
-            raise QueryError(f"a time limit is zero or more seconds, not {seconds}")
+        if seconds is not None and not (isinstance(seconds, Real) and float(seconds) >= 0):
+            raise QueryError(f"a time limit is zero or more seconds, not {seconds!r}")
         self._end = math.inf if seconds is None else time.monotonic() + seconds
         self.interrupted = False
 

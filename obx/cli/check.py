@@ -8,7 +8,7 @@ from typer import Option
 import obx
 from obx.cli import options
 from obx.cli.inputs import names
-from obx.cli.output import ANSWERED, REFUTED, Format, show
+from obx.cli.output import ANSWERED, NO_ANSWER, REFUTED, Format, show
 
 
 def check(
@@ -36,4 +36,4 @@ def check(
         language=language,
         ignore_missing_imports=ignore_missing_imports,
     )
-    show(checkup, form, ANSWERED if checkup.ok else REFUTED)
+    show(checkup, form, REFUTED if not checkup.ok else ANSWERED if checkup.finished else NO_ANSWER)

@@ -17,7 +17,7 @@ from obx.explain.counterexamples import tidied
 from obx.explain.results import Counterfactual
 from obx.explain.setting import Setting
 from obx.explain.widening import ladder_of, pinned, widenings
-from obx.prove.witnesses import around
+from obx.prove.witnesses import around, nearest_key
 from obx.sat import Sat
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import Formula
@@ -103,7 +103,8 @@ class _Search:
     def _nearest(self) -> None:
         """Bring all changed numbers near the row together, and then each as near as it can be."""
         box = self._box(self._changed())
-        numbers = [p for p in self._changed() if self._is_number(p)]
+        numbers = [p for p in self._changed() if self.space.attributes[p].is_numeric]
+        movable = [position for position in numbers if self.row[position] != MISSING]
 
         def within(radius: Fraction) -> list[ValueSet]:
             nearby = list(box)
@@ -112,10 +113,10 @@ class _Search:
                 nearby[p] = around(attribute, box[p], self.row[p], radius * self._scale(p))
             return nearby
 
-        if len(numbers) > 1:
+        if len(numbers) > 1 or numbers != movable:
             index = bisect_left(_RADII, True, key=lambda radius: self._try_surely(within(radius)))
             box = within(_RADII[index]) if index < len(_RADII) else box
-        for position in numbers:
+        for position in movable:
             box[position] = self._nearest_values(box, position)
 
     def _nearest_values(self, box: Sequence[ValueSet], position: int) -> ValueSet:
@@ -140,16 +141,17 @@ class _Search:
         return box[position]
 
     def _try(self, box: Sequence[ValueSet]) -> bool:
-        return self._keep(box, self._find(box))
-
-    def _keep(self, box: Sequence[ValueSet], found: Instance | None) -> bool:
-        if found is not None:
-            plain = tidied(self.setting, found, self._formulas(box), self.classes, self.row)
-            self.result = replace(self.result, status="found", other=plain)
-        return found is not None
+        return self._keep(self._find(box))
 
     def _try_surely(self, box: Sequence[ValueSet]) -> bool:
-        return self._keep(box, self._find_surely(box))
+        return self._keep(self._find_surely(box))
+
+    def _keep(self, found: Instance | None) -> bool:
+        if found is not None:
+            allowed = self._formulas(self.allowed)
+            plain = tidied(self.setting, found, allowed, self.classes, self.row, self.deadline)
+            self.result = replace(self.result, status="found", other=plain)
+        return found is not None
 
     def _find(self, box: Sequence[ValueSet]) -> Instance | None:
         return self.prover.find(self._formulas(box), self.classes, self.deadline, self.row)
@@ -173,19 +175,13 @@ class _Search:
         other = self.result.other or self.row
         return [position for position, key in enumerate(self.row) if other[position] != key]
 
-    def _is_number(self, position: int) -> bool:
-        return self.space.attributes[position].is_numeric and self.row[position] != MISSING
-
     def _scale(self, position: int) -> Fraction:
         """The width of the domain, or the size of the row's value where the domain is open."""
         attribute = self.space.attributes[position]
         present = attribute.domain.present
-        width = attribute.number(present.last) - attribute.number(present.first)
-        return (
-            width
-            if width < 10**100
-            else max(abs(attribute.number(self.row[position])), Fraction(1))
-        )
+        if attribute.is_open_at(present.first) or attribute.is_open_at(present.last):
+            return max(abs(attribute.number(nearest_key(present, self.row[position]))), Fraction(1))
+        return attribute.number(present.last) - attribute.number(present.first)
 
 
 def _hitting_set(

@@ -17,13 +17,10 @@ MAX_SECONDS = 60
 
 
 def require_consistent(spec: Spec) -> None:
-    """Raise unless some instance exists, and none has terms that the ontology forbids."""
+    """Raise unless it is proved that some instance exists, and that none has terms that clash."""
     deadline = Deadline(MAX_SECONDS)
     try:
-        instances = Instances(spec.space)
-        if not instances.exists([], deadline):
-            raise _impossible_assumptions(spec.space, deadline)
-        _require_no_clash(spec, instances, deadline)
+        refuse_if_inconsistent(spec, deadline)
     except Undecided as undecided:
         if deadline.interrupted:
             raise KeyboardInterrupt from None
@@ -31,6 +28,13 @@ def require_consistent(spec: Spec) -> None:
             f"{spec.source}: obx could not decide whether this specification is consistent: "
             f"{undecided}; simplify its arithmetic"
         ) from None
+
+
+def refuse_if_inconsistent(spec: Spec, deadline: Deadline) -> None:
+    instances = Instances(spec.space)
+    if not instances.exists([], deadline):
+        raise _impossible_assumptions(spec.space, deadline)
+    _require_no_clash(spec, instances, deadline)
 
 
 def _impossible_assumptions(space: Space, deadline: Deadline) -> SpecError:

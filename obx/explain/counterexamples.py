@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
+from itertools import accumulate, islice, takewhile
 
+from obx.deadline import Deadline
 from obx.errors import ModelError
 from obx.explain.setting import Setting
 from obx.prove.witnesses import roundings
@@ -11,6 +13,11 @@ from obx.space.formulas import Formula, holds, positions
 from obx.space.spelling import spell_instance
 from obx.space.valuesets import MISSING
 
+# A position, and the key that it gets.
+Change = tuple[int, int]
+
+_ROUNDINGS = 6
+
 
 def tidied(
     setting: Setting,
@@ -18,32 +25,46 @@ def tidied(
     constraints: Sequence[Formula],
     classes: Collection[int],
     row: Instance | None,
+    deadline: Deadline,
 ) -> Instance:
     """Give each attribute the row's value, or a rounder one, where that changes nothing."""
-    changes = [
-        (p, key) for p in range(len(instance)) for key in _plainer_keys(setting, p, instance, row)
-    ]
-    # Predictions cost by the batch, so each round tries all the changes that are left.
-    while changes := variations(setting, instance, changes, constraints, classes):
-        position, key = changes[0]
-        instance = (*instance[:position], key, *instance[position + 1 :])
-        changes = [change for change in changes if change[0] != position]
-    return instance
+    formulas = [*constraints, *(a.formula for a in setting.space.assumptions)]
+    predict, plain = setting.model.form.predict, instance
+    for proposals in _restorations, _roundings:
+        changes = list(proposals(setting, plain, row))
+        # Predictions cost by the batch. So a round finds the changes that work alone, and then
+        # makes as many of them, from the first on, as work together.
+        while deadline.remaining() and (
+            changes := variations(setting, plain, changes, constraints, classes)
+        ):
+            firsts = list(dict(reversed(changes)).items())[::-1]
+            steps = list(accumulate(firsts, _changed, initial=plain))
+            predictions = predict(steps)
+            made = next(
+                count
+                for count in reversed(range(len(steps)))
+                if count <= 1
+                or (predictions[count] in classes and all(holds(f, steps[count]) for f in formulas))
+            )
+            plain, settled = steps[made], dict(firsts[:made])
+            changes = [change for change in changes if change[0] not in settled]
+    # On its very boundary a linear model may answer otherwise for one row than in a batch.
+    return plain if predict([plain])[0] in classes else instance
 
 
 def variations(
     setting: Setting,
     instance: Instance,
-    changes: Sequence[tuple[int, int]],
+    changes: Sequence[Change],
     constraints: Sequence[Formula],
     classes: Collection[int],
-) -> list[tuple[int, int]]:
-    """The changes (a position and a key) with each of which it is still a counterexample."""
+) -> list[Change]:
+    """The changes with each of which it is still a counterexample."""
     about: list[list[Formula]] = [[] for _ in instance]
     for formula in (*constraints, *(a.formula for a in setting.space.assumptions)):
         for position in positions(formula):
             about[position].append(formula)
-    variants = {(p, key): (*instance[:p], key, *instance[p + 1 :]) for p, key in changes}
+    variants = {change: _changed(instance, change) for change in changes}
     possible = [c for c in changes if all(holds(formula, variants[c]) for formula in about[c[0]])]
     predictions = setting.model.form.predict([variants[change] for change in possible])
     return [c for c, predicted in zip(possible, predictions, strict=True) if predicted in classes]
@@ -56,7 +77,7 @@ def confirm(setting: Setting, instances: Sequence[Instance]) -> None:
         instances, model.form.predict(instances), model.replay(instances), strict=True
     )
     for instance, copied, original in predictions:
-        if copied != original:
+        if copied != original and model.form.predict([instance]) != model.replay([instance]):
             raise ModelError(
                 f"the model predicts {model.classes[original]} where obx's copy of it predicts "
                 f"{model.classes[copied]}, so nothing can be proved about it; if it was changed "
@@ -65,20 +86,26 @@ def confirm(setting: Setting, instances: Sequence[Instance]) -> None:
             )
 
 
-def _plainer_keys(
-    setting: Setting, position: int, instance: Instance, row: Instance | None
-) -> Iterator[int]:
-    attribute, key = setting.space.attributes[position], instance[position]
-    if row is not None:
-        if row[position] == key:
-            return
-        yield row[position]
-    if attribute.kind == "real" and key != MISSING:
+def _changed(instance: Instance, change: Change) -> Instance:
+    position, key = change
+    return (*instance[:position], key, *instance[position + 1 :])
+
+
+def _restorations(_: Setting, instance: Instance, row: Instance | None) -> Iterator[Change]:
+    return ((position, key) for position, key in enumerate(row or ()) if key != instance[position])
+
+
+def _roundings(setting: Setting, instance: Instance, row: Instance | None) -> Iterator[Change]:
+    """Shorter decimals that move a changed real by a tenth of its change at most."""
+    for position, (attribute, key) in enumerate(
+        zip(setting.space.attributes, instance, strict=True)
+    ):
+        before = row[position] if row else MISSING
+        if attribute.kind != "real" or key in (MISSING, before):
+            continue
         number = attribute.number(key)
-        origin = attribute.number(row[position]) if row and row[position] != MISSING else 0
-        leeway = abs(number - origin) / 10 if abs(number - origin) > 1e-30 else Fraction(1, 100)
-        for rounded in roundings(attribute, number):
-            if rounded == key:
-                return
-            if abs(attribute.number(rounded) - number) <= leeway:
-                yield rounded
+        distance = abs(number - (0 if before == MISSING else attribute.number(before)))
+        leeway = distance / 10 if distance > 1e-30 else Fraction(1, 100)
+        shorter = takewhile(key.__ne__, roundings(attribute, number))
+        near = (rounded for rounded in shorter if abs(attribute.number(rounded) - number) <= leeway)
+        yield from ((position, rounded) for rounded in islice(near, _ROUNDINGS))

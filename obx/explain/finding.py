@@ -216,7 +216,9 @@ class _Search:
         return self.prover.find(constraints, self.rivals, self.deadline, self.instance)
 
     def _refute(self, counterexample: Instance, constraints: Sequence[Formula]) -> None:
-        plain = tidied(self.setting, counterexample, constraints, self.rivals, self.instance)
+        plain = tidied(
+            self.setting, counterexample, constraints, self.rivals, self.instance, self.deadline
+        )
         self.finding = replace(self.finding, counterexample=plain)
 
     def _in_dropping_order(self, formulas: list[Formula]) -> list[Formula]:

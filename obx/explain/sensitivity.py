@@ -43,7 +43,7 @@ def _for_rows(
         rivals = prover.others(setting.model.form.predict([row])[0])
         pins = _pins(setting, row, positions)
         if other := prover.find(pins, rivals, deadline, row):
-            return row, tidied(setting, other, pins, rivals, row)
+            return row, tidied(setting, other, pins, rivals, row, deadline)
     return None
 
 

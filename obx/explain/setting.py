@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from obx.models.model import Model
 from obx.prove.prover import Prover, distinctions_in, prover_for
+from obx.space.arithmetic import expanded
 from obx.space.cells import Cells
-from obx.space.formulas import Formula
+from obx.space.formulas import Comparison, Formula, atoms
 from obx.space.space import Space
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
@@ -33,6 +34,14 @@ class Setting:
     def prover(self) -> Prover:
         """A new prover, whose answers owe nothing to earlier questions."""
         return prover_for(self.model, self.space)
+
+    def prepare(self) -> None:
+        """Do now the work that is cached, and that no deadline could interrupt."""
+        for mapping in self.spec.mappings:
+            for atom in atoms(mapping.condition.formula):
+                if isinstance(atom, Comparison):
+                    expanded(atom)
+        self.prover().prepare()
 
     def sampled(self, size: int) -> "Setting":
         """The same setting with at most this many rows of its data, evenly spread."""

@@ -31,5 +31,5 @@ def verify(
         return Verification(predicted, reason, row, unsettled=str(undecided))
     if counterexample is None:
         return Verification(predicted, "proved", row)
-    plain = tidied(setting, counterexample, constraints, rivals, row)
+    plain = tidied(setting, counterexample, constraints, rivals, row, deadline)
     return Verification(predicted, "counterexample", row, plain)

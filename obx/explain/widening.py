@@ -2,20 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from decimal import ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from itertools import count
+from math import isqrt
 from typing import Protocol
 
 from obx.explain.setting import Setting
 from obx.space.attributes import Attribute
 from obx.space.valuesets import ValueSet
-
-# Where rounding blurs a linear model's boundary anyway, a real bound gets this many digits.
-_DIGITS = 6
-_LEAST_EXPONENT = -30
-_MANTISSAS = 9 * 10 ** (_DIGITS - 1)
-
 
 # Of some values, at least one that may not be added: empty if all may be, None if undecided.
 Obstacle = Callable[[ValueSet], ValueSet | None]
@@ -39,37 +33,23 @@ class _Keys:
 
 @dataclass(frozen=True)
 class _Decimals:
-    """Step 0 starts at zero, and every other step at a short decimal."""
-
     attribute: Attribute
+    step: Fraction
 
     def index(self, key: int) -> int:
-        number = Context(_DIGITS, ROUND_FLOOR).create_decimal(repr(self.attribute.value(key)))
-        if not number or number.adjusted() < _LEAST_EXPONENT:
-            return -1 if number < 0 else 0
-        mantissa = int(abs(number).scaleb(_DIGITS - 1 - number.adjusted())) - _MANTISSAS // 9
-        index = (number.adjusted() - _LEAST_EXPONENT) * _MANTISSAS + mantissa + 1
-        return index if number > 0 else -index
+        return self.attribute.number(key) // self.step
 
     def values(self, first: int, last: int) -> ValueSet:
-        return self.attribute.at_least(_start(first)) - self.attribute.at_least(_start(last + 1))
-
-
-def _start(index: int) -> Fraction:
-    exponent, mantissa = divmod(abs(index) - 1, _MANTISSAS)
-    size = Decimal(mantissa + _MANTISSAS // 9).scaleb(exponent + _LEAST_EXPONENT - _DIGITS + 1)
-    return Fraction(size) * ((index > 0) - (index < 0))
+        at_least = self.attribute.at_least
+        return at_least(first * self.step) - at_least((last + 1) * self.step)
 
 
 def ladder_of(setting: Setting, position: int) -> Ladder:
     attribute, cells = setting.space.attributes[position], setting.cells(position)
     if cells is not None:
         return cells
-    return (
-        _Decimals(attribute)
-        if attribute.kind == "real" and setting.prover().rounds_scores
-        else _Keys()
-    )
+    step = setting.prover().resolution(position) if attribute.kind == "real" else None
+    return _Keys() if step is None else _Decimals(attribute, step)
 
 
 def pinned(setting: Setting, position: int, key: int) -> ValueSet:
@@ -111,14 +91,18 @@ def _stretches(
     if next_key not in present:
         return
     end = present.last if direction > 0 else present.first
+    side = ValueSet.between(*sorted((next_key, end)))
     safe, unsafe = ladder.index(next_key) - direction, ladder.index(end) + direction
     for turn in count():
         if abs(unsafe - safe) <= 1:
             return
         # Once another condition has used up the slack, even one step fails: that is worth a try.
         step = safe + direction if turn == 2 else unsafe - direction
-        step = (safe + unsafe) // 2 if turn > 2 and turn % 2 else step
-        addition = ladder.values(*sorted((safe + direction, step))) & present
+        if turn > 2 and turn % 2:
+            # Across an open range, halve the number of digits rather than the distance.
+            gap = abs(unsafe - safe)
+            step = safe + direction * (isqrt(gap) if gap.bit_length() > 64 else gap // 2)
+        addition = ladder.values(*sorted((safe + direction, step))) & side
         blocked = obstacle(addition)
         if blocked is None or blocked:
             unsafe = ladder.index(blocked.first) if blocked else step

@@ -11,12 +11,12 @@ from obx.space.space import Space
 from obx.space.spelling import spell_value
 from obx.spec.vocabulary import TermKind
 
-Names = str | Iterable[str]
+Names = str | Iterable[str] | None
 
 
 def positions_of(space: Space, names: Names) -> frozenset[int]:
     found = set()
-    for name in [names] if isinstance(names, str) else names:
+    for name in [names] if isinstance(names, str) else () if names is None else names:
         if name not in space.positions:
             raise QueryError(f"unknown attribute {name}{did_you_mean(str(name), space.positions)}")
         found.add(space.positions[name])
@@ -36,5 +36,5 @@ def class_of(setting: Setting, label: object) -> int:
 def options_of(setting: Setting, limit: int | None, terms: TermKind, exclude: Names) -> Options:
     if limit is not None and (not hasattr(limit, "__index__") or limit < 1):
         raise QueryError(f"limit is a whole number from 1, or None for all, not {limit}")
-    setting.vocabulary.distinct(terms)
+    setting.vocabulary.terms(terms)
     return Options(limit, terms, positions_of(setting.space, exclude))

@@ -6,7 +6,7 @@ from typing import Any
 
 from obx.deadline import Deadline, Undecided
 from obx.errors import DataError, ModelError, SpecError
-from obx.explain.consistency import require_consistent
+from obx.explain.consistency import refuse_if_inconsistent
 from obx.explain.records import FORMAT
 from obx.explainer.views import Presentable
 from obx.files import StrPath
@@ -31,12 +31,16 @@ class Checkup(Presentable):
     def ok(self) -> bool:
         return not self._count("error")
 
+    @property
+    def finished(self) -> bool:
+        return all(remark.kind != "unfinished" for remark in self.remarks)
+
     def to_dict(self) -> dict[str, Any]:
         remarks = [
             {**vars(remark), "place": remark.place and vars(remark.place)}
             for remark in self.remarks
         ]
-        return {"format": FORMAT, "ok": self.ok, "remarks": remarks}
+        return {"format": FORMAT, "ok": self.ok, "finished": self.finished, "remarks": remarks}
 
     def _count(self, severity: str) -> int:
         return sum(remark.severity == severity for remark in self.remarks)
@@ -46,7 +50,8 @@ class Checkup(Presentable):
             lines = (str(remark).split("\n") for remark in self.remarks)
             yield Items(tuple(Item(first, tuple(rest)) for first, *rest in lines))
         tally = ", ".join(counted(self._count(s), s) for s in ("error", "warning"))
-        yield Heading(f"{'The specification is consistent' if self.ok else 'Failed'}: {tally}.")
+        passed = "The specification is consistent" if self.finished else "Unfinished"
+        yield Heading(f"{passed if self.ok else 'Failed'}: {tally}.")
 
 
 def check(
@@ -75,7 +80,7 @@ def check(
     def of_spec() -> Iterator[Remark]:
         yield from (Remark("warning", "wording", p.message, p.place) for p in read.warnings)
         yield from about_ontology(read)
-        require_consistent(read)
+        refuse_if_inconsistent(read, deadline)
         yield from about_mappings(read, deadline)
 
     def of_model() -> Iterator[Remark]:
@@ -96,4 +101,4 @@ def _reported(kind: str, remarks: Callable[[], Iterable[Remark]]) -> Iterator[Re
     except (SpecError, ModelError, DataError) as error:
         yield from (Remark("error", kind, p.message, p.place) for p in error.problems)
     except Undecided as undecided:
-        yield Remark("warning", "unfinished", f"not every mapping was checked: {undecided}")
+        yield Remark("warning", "unfinished", f"the check is unfinished: {undecided}")

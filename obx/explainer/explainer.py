@@ -60,7 +60,7 @@ class Explainer:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._setting.prover().prepare()
+        self._setting.prepare()
 
     @property
     def spec(self) -> Spec:

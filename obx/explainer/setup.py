@@ -39,7 +39,7 @@ def setting_of(
     imported = import_model(loaded, spec.space, classes=classes, threshold=threshold, data=data)
     population = None if data is None else population_of(spec.space, data)
     setting = Setting(imported, Vocabulary(spec), population)
-    setting.prover().prepare()
+    setting.prepare()
     return setting
 
 

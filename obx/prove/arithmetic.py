@@ -205,4 +205,7 @@ class ArithmeticSolver:
 
 
 def _fraction(value: z3.ArithRef) -> Fraction:
-    return (value.approx(40) if z3.is_algebraic_value(value) else value).as_fraction()
+    try:
+        return (value.approx(40) if z3.is_algebraic_value(value) else value).as_fraction()
+    except ValueError:
+        raise Undecided("the arithmetic leads to numbers of thousands of digits") from None

@@ -15,7 +15,7 @@ from obx.models.forms import Linear, Piece
 from obx.models.model import Model
 from obx.prove.goals import Race, races
 from obx.prove.prover import Prover
-from obx.prove.witnesses import around, nearest_key, plain_instance
+from obx.prove.witnesses import around, nearest_key, order_of, plain_instance
 from obx.space.attributes import Instance
 from obx.space.formulas import AllOf, AnyOf, Formula, Within, all_of, holds, negation
 from obx.space.space import Space
@@ -27,14 +27,14 @@ Box = list[ValueSet]
 _POSSIBLY, _SURELY = 1, -1
 
 # A counterexample is sought this near to the row first, so that it has no absurd values.
-_RADII = tuple(Fraction(10) ** power for power in (0, 2, 4, 6, 10, 20, 36))
+_RADII = tuple(Fraction(10) ** power for power in (0, 2, 4, 6, 10, 20, 36, 60, 120))
+
+_SCORE_RESOLUTION = Fraction(1, 1000)
 
 _TIE = "a score of the linear model is within rounding error of a tie"
 
 
 class LinearProver(Prover):
-    rounds_scores = True
-
     def __init__(self, model: Model, space: Space, linear: Linear) -> None:
         super().__init__(model, space)
         self._linear = linear
@@ -43,6 +43,13 @@ class LinearProver(Prover):
     def distinctions(self, position: int) -> Sequence[ValueSet] | None:
         pieces = self._linear.pieces.get(position, ())
         return None if any(map(_is_sloped, pieces)) else [piece.values for piece in pieces]
+
+    def resolution(self, position: int) -> Fraction | None:
+        slopes = [
+            slope for piece in self._linear.pieces.get(position, ()) for slope in piece.slopes
+        ]
+        steepest = max(map(abs, slopes), default=0)
+        return Fraction(10) ** order_of(_SCORE_RESOLUTION / steepest) if steepest else None
 
     def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
         pairs = [pair for race in races(classes, len(self.model.classes)) for pair in race]
@@ -147,6 +154,11 @@ class LinearProver(Prover):
         from obx.prove.arithmetic import ArithmeticSolver
 
         solver = ArithmeticSolver(self.space, [formula])
+        for position, pieces in self._linear.pieces.items():
+            # Between two pieces of a real there are numbers, but no floats.
+            solver.require(
+                z3.Or([solver.truth(self.space.within(position, p.values)) for p in pieces])
+            )
         for pair in race:
             lead = [solver.constant(self._base(pair, sign))]
             for position, pieces in self._linear.pieces.items():

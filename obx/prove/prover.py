@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from fractions import Fraction
 
 from obx.deadline import Deadline
 from obx.models.model import Model
@@ -19,8 +20,6 @@ class Prover(ABC):
     Whether an instance exists never depends on earlier questions, but which one is found may.
     """
 
-    # Whether instances within rounding error of a tie stay undecided.
-    rounds_scores = False
     # Whether it finds clear cases far more easily than close ones.
     follows_bounds = False
 
@@ -44,6 +43,11 @@ class Prover(ABC):
     def distinctions(self, position: int) -> Sequence[ValueSet] | None:
         """The sets of an attribute's values that the model tells apart; None if it computes
         with the value itself."""
+
+    def resolution(self, position: int) -> Fraction | None:
+        """Where rounding blurs the model's boundary, a step in a real attribute that is fine
+        enough for a bound; None where bounds can be exact."""
+        return None
 
     def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
         """A guess at how far each attribute alone moves the instance towards these classes."""

@@ -1,5 +1,6 @@
 """Choosing, among the values that would do, one that reads well."""
 
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -20,9 +21,15 @@ def nearest_key(values: ValueSet, key: int) -> int:
     return values.nearest(0 if key == MISSING and key not in values else key)
 
 
+def order_of(number: Fraction) -> int:
+    """The power of ten at or below a number's size, give or take rounding; 0 for zero."""
+    numerator, denominator = abs(number.numerator) or 1, number.denominator
+    return math.floor(math.log10(numerator) - math.log10(denominator))
+
+
 def roundings(attribute: Attribute, number: Fraction) -> Iterator[int]:
     """The keys of a real number rounded down and up, to more and more digits."""
-    magnitude = len(str(abs(number.numerator))) - len(str(number.denominator))
+    magnitude = order_of(number)
     seen = set()
     for digits in sorted({0, 2, *range(-magnitude, _MOST_DIGITS - magnitude + 2)}):
         step = Fraction(10) ** -digits
@@ -35,9 +42,10 @@ def roundings(attribute: Attribute, number: Fraction) -> Iterator[int]:
 
 
 def around(attribute: Attribute, values: ValueSet, key: int, radius: Fraction) -> ValueSet:
-    """The numbers among the values that are within a radius of the one nearest to a key."""
-    centre = nearest_key(values, key)
-    if not attribute.is_numeric or centre == MISSING:
+    """The values but for the numbers that are over a radius from the one nearest to a key."""
+    present = values.present
+    if not attribute.is_numeric or not present:
         return values
-    number = attribute.number(centre)
-    return values & attribute.at_least(number - radius) & attribute.at_most(number + radius)
+    centre = attribute.number(nearest_key(present, key))
+    nearby = attribute.at_least(centre - radius) & attribute.at_most(centre + radius)
+    return values - (present - nearby)

@@ -5,6 +5,7 @@ domains is a short list of boxes. Only what is left needs an arithmetic solver.
 """
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
@@ -73,10 +74,10 @@ def meeting(attribute: Attribute, relation: str, bound: Fraction) -> ValueSet:
 @lru_cache(maxsize=4096)
 def expanded(comparison: Comparison) -> Formula:
     """The same comparison without arithmetic where the domains are small, or else itself."""
+    if comparison.negated:
+        return negation(expanded(replace(comparison, negated=False)))
     formula = _by_cases(comparison.left, comparison.relation, comparison.right, _MAX_CASES)
-    if formula is None:
-        return comparison
-    return negation(formula) if comparison.negated else formula
+    return comparison if formula is None else formula
 
 
 def _by_cases(left: Expression, relation: str, right: Expression, budget: int) -> Formula | None:

@@ -17,7 +17,7 @@ from lark import Token, Tree
 from obx.errors import LimitError, Place, Problem, SpecError, did_you_mean
 from obx.parsing import grammar, parse, place_of, rule_of
 from obx.space.arithmetic import compare, meeting
-from obx.space.attributes import Attribute, Category, exact
+from obx.space.attributes import LARGEST, Attribute, Category, exact
 from obx.space.formulas import (
     NEVER,
     Arithmetic,
@@ -77,9 +77,10 @@ def category_of(node: Node, place: Place) -> Category:
     if isinstance(node, Token) and rule_of(node) == "QUOTED_TEXT":
         return unquote(node)
     number = number_of(node, place)
-    if number.denominator == 1:
+    is_float = abs(number) <= LARGEST and exact(float(number)) == number
+    if number.denominator == 1 and not (is_float and float(number) != number):
         return int(number)
-    if abs(number) >= 2**53 or exact(float(number)) != number:
+    if not is_float:
         raise SpecError(Problem("this number has more digits than a float64 holds", place))
     return float(number)
 

@@ -19,7 +19,7 @@ from lark import Token, Tree
 
 from obx.errors import DataError, ObxError, Problem, did_you_mean
 from obx.parsing import place_of, rule_of
-from obx.space.attributes import Attribute, Instance
+from obx.space.attributes import LARGEST, Attribute, Category, Instance
 from obx.space.conditions import category_of, name_of, parse_start, shortened
 from obx.space.formulas import holds
 from obx.space.space import Space
@@ -138,8 +138,12 @@ def _plain(cell: object) -> object:
         pandas = sys.modules.get("pandas")
         if pandas and (cell is pandas.NA or cell is pandas.NaT):
             return None
+        if isinstance(cell, Decimal) and not cell.is_finite():
+            return None if cell.is_nan() else math.inf
         if isinstance(cell, Decimal | Fraction):
-            cell = float(cell)
+            if not -LARGEST <= cell <= LARGEST:
+                return math.inf
+            cell = int(cell) if cell == int(cell) else float(cell)
         elif getattr(cell, "shape", None) == () and hasattr(cell, "item"):
             cell = cell.item()
     return None if isinstance(cell, float) and math.isnan(cell) else cell
@@ -163,14 +167,15 @@ def _category_key(attribute: Attribute, value: object) -> int | None:
         return keys[value]
     if isinstance(value, str) and (number := _number(value)) in keys and number is not None:
         return keys[number]
-    return _keys_by_text(attribute).get(_folded(value))
+    return _keys_by_text(*attribute.categories).get(_folded(value))
 
 
-@lru_cache(maxsize=1024)
-def _keys_by_text(attribute: Attribute) -> dict[str, int | None]:
+# Typed, since False and True equal 0 and 1.
+@lru_cache(maxsize=1024, typed=True)
+def _keys_by_text(*categories: Category) -> dict[str, int | None]:
     """Categories without regard to letter case or spaces; None where that confuses two."""
     keys: dict[str, int | None] = {}
-    for key, category in enumerate(attribute.categories):
+    for key, category in enumerate(categories):
         text = _folded(category)
         keys[text] = None if text in keys else key
     return keys
@@ -185,7 +190,8 @@ def _folded(value: str | int | float) -> str:
 def _number(text: str) -> int | float | None:
     if len(text) > 400 or not _NUMBER.fullmatch(text):
         return None
-    return int(text) if text.lstrip("+-").isdigit() else float(text)
+    whole = re.fullmatch(r"([+-]?[0-9]+)(\.0*)?", text)
+    return int(whole[1]) if whole else float(text)
 
 
 def _outside(attribute: Attribute, value: object) -> str:

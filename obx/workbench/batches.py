@@ -53,8 +53,8 @@ def explain_rows(
     run: Run, source: Source, id_column: str | None = None, skip: int = 0
 ) -> Iterator[ExplainedRow]:
     Deadline(run.timeout)
-    if run.n_jobs == 0:
-        raise QueryError("the number of jobs cannot be 0; -1 uses every core")
+    if run.n_jobs is not None and not (hasattr(run.n_jobs, "__index__") and run.n_jobs):
+        raise QueryError(f"the jobs are counted from 1, or -1 for every core, not {run.n_jobs!r}")
     rows = islice(enumerate(read_instances(run.setting.space, source, id_column)), skip, None)
     sent: deque[list[tuple[int, tuple[Any, Instance | DataError]]]] = deque()
     size = _FIRST_BATCH

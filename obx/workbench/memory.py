@@ -66,7 +66,7 @@ class Memory:
         self._in_terms = [_Shelf[Conjunction](self._words) for _ in classes]
         self._with_conditions = [_Shelf[Conjunction](self._words) for _ in classes]
         self._counterexamples = [_Shelf[Instance](self._words) for _ in classes]
-        setting.prover().prepare()
+        setting.prepare()
 
     def explain(self, instances: Sequence[Instance]) -> list[Finding]:
         setting = self._setting

@@ -156,6 +156,7 @@ def test_check_reports_what_is_doubtful(capsys, folder):
         ("ok.obx --model other.rule", 1, "height"),
         ("ok.obx --data rows.csv", 1, "row 1: age = 200"),
         ("absent.obx", 2, "cannot read"),
+        ("ok.obx --timeout 0", 3, "Unfinished"),
     ],
 )
 def test_check_exits_by_what_it_found(capsys, command, status, message):

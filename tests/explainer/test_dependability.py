@@ -167,7 +167,15 @@ def test_a_model_that_cannot_be_used_is_refused_by_name(model, message):
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"limit": 0}, {"limit": "3"}, {"terms": "all"}, {"timeout": -1}, {"exclude": ["x"]}],
+    [
+        {"limit": 0},
+        {"limit": "3"},
+        {"terms": "all"},
+        {"timeout": -1},
+        {"timeout": "3"},
+        {"terms": []},
+        {"exclude": ["x"]},
+    ],
 )
 def test_a_bad_argument_is_an_obx_error(arguments):
     with pytest.raises(obx.QueryError):

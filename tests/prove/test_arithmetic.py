@@ -5,7 +5,10 @@ from fractions import Fraction
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import obx
 from obx.deadline import Deadline
@@ -144,3 +147,26 @@ def linear():
 )
 def test_a_linear_model_proves_nothing_within_rounding_of_a_tie(linear, query, reason):
     assert linear.verify(query=query, prediction="low").reason == reason
+
+
+def test_a_linear_proof_over_open_ranges_is_no_tie():
+    model = LogisticRegression().fit(pd.DataFrame({"x": [0, 1], "y": [0, 1]}), [0, 1])
+    model.coef_[:], model.intercept_[:] = [[1, 1]], -1
+    spec = obx.parse_spec("attribute x: real 0..\nattribute y: real 0..")
+    assert obx.Explainer(model, spec).verify(query="[x + y >= 5]", prediction=1).holds
+
+
+def test_a_linear_bound_is_as_fine_as_the_attribute_needs():
+    rows = pd.DataFrame({"t": [1.7e9 + 10.5 * step for step in range(100)]})
+    model = make_pipeline(StandardScaler(), LogisticRegression()).fit(rows, rows.index >= 50)
+    explainer = obx.Explainer(model, data=rows)
+    assert explainer.explain(rows.iloc[90]).explanations[0].coverage == 50
+    moved = explainer.why_not(rows.iloc[10]).changes["t"]["to"]
+    assert rows["t"][49] < moved < rows["t"][55]
+    assert moved == round(moved)
+
+
+def test_a_missing_number_changes_to_a_modest_one():
+    rows = pd.DataFrame({"x": [0.5, 1.5, 2.5, 7.5, None]})
+    model = make_pipeline(SimpleImputer(), LogisticRegression()).fit(rows, [0, 0, 0, 1, 0])
+    assert 3 < obx.Explainer(model, data=rows).why_not({"x": None}).changes["x"]["to"] < 20

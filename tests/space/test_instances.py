@@ -1,12 +1,15 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import obx
+from obx.space.attributes import Attribute
 from obx.space.conditions import parse_condition
 from obx.space.formulas import holds
 from obx.space.population import Population
-from obx.space.rows import parse_row, read_instance
+from obx.space.rows import parse_row, read_instance, read_key
 from obx.space.spelling import spell_instance
 from tests.explain.naive import random_condition, world
 
@@ -88,3 +91,15 @@ def test_conditions_mean_what_python_says_row_by_row_and_in_bulk():
         expected = [bool(meaning(row)) for row in made.rows]
         assert [holds(formula, instance) for instance in made.instances] == expected
         assert population.meets(formula).tolist() == expected
+
+
+def test_booleans_and_the_numbers_that_equal_them_are_not_confused():
+    numbers, booleans = (Attribute.categorical("a", c) for c in ((0, 1), (False, True)))
+    with pytest.raises(obx.DataError):
+        read_key(numbers, "true")
+    assert read_key(booleans, "true") == 1
+
+
+@pytest.mark.parametrize("cell", [Decimal(2**53 + 1), "9007199254740993.0"])
+def test_a_large_whole_number_is_not_rounded(cell):
+    assert read_key(Attribute.integer("n"), cell) == 2**53 + 1

@@ -55,7 +55,7 @@ def test_a_real_is_compared_as_its_shortest_decimal():
 
 def test_a_spelt_condition_reads_back_as_the_same_values():
     rng = random.Random(0)
-    odd = ("in", "a b", 'say "hi"\\', "true", True, -1.5, 7, "é", "two\nlines", "#")
+    odd = ("in", "a b", 'say "hi"\\', "true", True, -1.5, 7, 1e23, "é", "two\nlines", "#")
     real = Attribute.real("not", missing=True)
     attributes = (
         Attribute.categorical("a`b", odd, True),

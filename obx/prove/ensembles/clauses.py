@@ -11,6 +11,7 @@ from math import prod
 
 import numpy as np
 
+from obx.deadline import Deadline
 from obx.prove.ensembles.grid import Grid, Ints
 from obx.space.arithmetic import expanded
 from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Within, atoms
@@ -22,6 +23,7 @@ AXIS, LOW, HIGH, LAST = range(4)
 NO_CLAUSES = np.zeros((0, 4), dtype=np.int32)
 
 _MAX_CLAUSES = 64
+_MOST_ATOMS = 100
 
 # Some attribute has one of its values.
 Clause = dict[int, Within]
@@ -35,9 +37,9 @@ class Relaxation:
     clauses: Ints
 
 
-def relax(formula: Formula, grid: Grid) -> Relaxation:
+def relax(formula: Formula, grid: Grid, deadline: Deadline) -> Relaxation:
     box, rows = grid.everything.copy(), [NO_CLAUSES]
-    for clause in _clauses(formula):
+    for clause in _clauses(formula, deadline):
         if not clause:
             return Relaxation(None, NO_CLAUSES)
         if any(position not in grid.axis_of for position in clause):
@@ -64,22 +66,25 @@ def _rows(runs: dict[int, list[tuple[int, int]]]) -> Ints:
     return rows
 
 
-def _clauses(formula: Formula) -> list[Clause]:
+def _clauses(formula: Formula, deadline: Deadline) -> list[Clause]:
     """Clauses that follow from the formula; all of them, if they are few."""
     match formula:
         case Within():
             return [{formula.position: formula}]
         case AllOf(parts):
-            return [clause for part in parts for clause in _clauses(part)]
+            return [clause for part in parts for clause in _clauses(part, deadline)]
         case AnyOf(parts):
             clauses: list[Clause] = [{}]
             for part in parts:
-                merged = (_either(*pair) for pair in product(clauses, _clauses(part)))
+                deadline.check()
+                merged = (_either(*pair) for pair in product(clauses, _clauses(part, deadline)))
                 clauses = _strongest([clause for clause in merged if clause is not None])
             return clauses
         case Comparison():
             expansion = expanded(formula)
-            return [] if formula in atoms(expansion) else _clauses(expansion)
+            cases = list(atoms(expansion))
+            is_small = formula not in cases and len(cases) <= _MOST_ATOMS
+            return _clauses(expansion, deadline) if is_small else []
 
 
 def _either(first: Clause, second: Clause) -> Clause | None:

@@ -93,7 +93,7 @@ class EnsembleProver(Prover):
     ) -> Instance | None:
         deadline.check()
         formulas = [*constraints, *self._assumed]
-        relaxations = list(map(self._relaxed, formulas))
+        relaxations = [self._relaxed(formula, deadline) for formula in formulas]
         boxes = [relaxation.box for relaxation in relaxations if relaxation.box is not None]
         if len(boxes) < len(relaxations):
             return None
@@ -127,7 +127,7 @@ class EnsembleProver(Prover):
             return super().irredundant(fixed, candidates, classes, deadline, near)
         order = self.least_influential_first(candidates, classes, near)
         ordered = [all_of([*fixed, *self._assumed]), *(candidates[index] for index in order)]
-        relaxations = list(map(self._relaxed, ordered))
+        relaxations = [self._relaxed(formula, deadline) for formula in ordered]
         if any(r.box is None or len(r.clauses) for r in relaxations):
             return super().irredundant(fixed, candidates, classes, deadline, near)
 
@@ -252,13 +252,13 @@ class EnsembleProver(Prover):
                 node = ensemble.left[node] if goes_left else ensemble.right[node]
         return box
 
-    def _relaxed(self, formula: Formula) -> Relaxation:
+    def _relaxed(self, formula: Formula, deadline: Deadline) -> Relaxation:
         known = self._layout.relaxations
         relaxation = known.get(formula)
         if relaxation is None:
             if len(known) * len(self._grid.everything) > _MAX_RELAXATION_ENTRIES:
                 known.clear()
-            relaxation = known[formula] = relax(formula, self._grid)
+            relaxation = known[formula] = relax(formula, self._grid, deadline)
         return relaxation
 
     def _stack(self, race: Race) -> Stack:

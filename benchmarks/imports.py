@@ -5,11 +5,10 @@ so the trees are nearly full and nearly every threshold is new. Each model is fi
 and imported in a fresh one, whose peak memory includes Python and the libraries.
 """
 
-import multiprocessing
-import resource
 import tempfile
-import time
 from pathlib import Path
+
+from benchmarks.measuring import duration, heading, in_own_process, line, timed
 
 TREES, DEPTH, ATTRIBUTES, ROWS = 1000, 8, 30, 6000
 TIME_LIMIT = 3.0
@@ -46,44 +45,24 @@ def fit(kind, path):
         skops.io.dump(RandomForestClassifier(max_features=2, **options).fit(*table()), path)
 
 
-def measure(kind, path):
+def measure(path):
     import obx
-    from obx.models.loading import import_model, load_model
 
     spec = obx.parse_spec("".join(f"attribute x{n}: real\n" for n in range(ATTRIBUTES)))
-    start = time.process_time()
-    loaded = load_model(path)
-    read = time.process_time()
-    form = import_model(loaded, spec.space).form
-    done = time.process_time()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    explainer, row = obx.Explainer(loaded, spec), table()[0].iloc[0]
-    asked = time.monotonic()
-    result = explainer.explain(row, timeout=TIME_LIMIT)
-    waited = time.monotonic() - asked
-    says_so = "yes" if "time limit" in " ".join(str(result).split()) else "no"
-    print(
-        f"| {kind} | {len(form.test):,} | {read - start:.1f} s | {done - read:.1f} s | {peak} MB "
-        f"| {waited:.1f} s | {result.status} | {says_so} |",
-        flush=True,
-    )
+    explainer, importing = timed(obx.Explainer, path, spec)
+    result, waited = timed(explainer.explain, table()[0].iloc[0], timeout=TIME_LIMIT)
+    nodes = f"{len(explainer._setting.model.form.test):,}"
+    return nodes, duration(importing), duration(waited), result.status, result.unsettled
 
 
 def main():
-    print(
-        "| model | nodes | load (CPU) | copy and check (CPU) | peak memory "
-        f"| answer, limit {TIME_LIMIT:g} s | status | says that time ran out |\n|{'---|' * 8}",
-        flush=True,
-    )
+    answer = f"answer, limit {TIME_LIMIT:g} s"
+    heading("model", "nodes", "file to Explainer", answer, "status", "unsettled", "memory")
     with tempfile.TemporaryDirectory() as folder:
         for kind, name in FILES.items():
-            for stage in (fit, measure):
-                arguments = kind, Path(folder) / name
-                process = multiprocessing.get_context("spawn").Process(target=stage, args=arguments)
-                process.start()
-                process.join()
-                if process.exitcode:
-                    raise SystemExit(f"{stage.__name__} failed for {kind}")
+            in_own_process(fit, kind, Path(folder) / name)
+            cells, peak = in_own_process(measure, Path(folder) / name)
+            line(kind, *cells, f"{peak:.0f} MB")
 
 
 if __name__ == "__main__":

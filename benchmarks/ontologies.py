@@ -4,16 +4,13 @@ Run as `python -m benchmarks.ontologies`. The queries are read from ../shared/re
 """
 
 import csv
-import multiprocessing
 import random
-import resource
-import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import obx
+from benchmarks.measuring import duration, heading, in_own_process, line, spread, timed
 from obx.ontology.loading import load_ontology
 from obx.ontology.rewriting import rewrite
 from obx.ontology.rules import admitting_unknown_names, parse_rule
@@ -63,39 +60,22 @@ def write_case(folder, classes):
 
 
 def measure(folder):
-    start = time.process_time()
-    explainer = obx.Explainer(folder / "big.rule", obx.load_spec(folder / "big.obx"))
-    loading, rng, seconds = time.process_time() - start, random.Random(0), []
-    while len(seconds) < 30:
-        row = {f"a{n}": rng.randint(3, 9) for n in range(10)}
-        start = time.process_time()
-        explainer.explain(row, limit=1).to_dict()
-        seconds.append(time.process_time() - start)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return loading, peak / (2**20 if sys.platform == "darwin" else 2**10), seconds
+    explainer, loading = timed(obx.Explainer, folder / "big.rule", folder / "big.obx")
+    rng = random.Random(0)
+    rows = [{f"a{n}": rng.randint(3, 9) for n in range(10)} for _ in range(30)]
+    return duration(loading), *spread([timed(explainer.explain, row, 1)[1] for row in rows])
 
 
 def large_ontologies():
-    print(
-        "| classes | load | peak memory | first explanation | median of 30 |\n" + "|---" * 5 + "|"
-    )
+    heading("classes", "load", "explanation, median of 30", "worst", "memory")
     for classes in 100, 100_000:
-        # A process of its own, so that the peak memory is this case's.
-        with (
-            tempfile.TemporaryDirectory() as name,
-            multiprocessing.get_context("spawn").Pool(1) as pool,
-        ):
+        with tempfile.TemporaryDirectory() as name:
             write_case(Path(name), classes)
-            loading, megabytes, seconds = pool.apply(measure, [Path(name)])
-        first, median = 1000 * seconds[0], 1000 * statistics.median(seconds)
-        print(
-            f"| {classes:,} | {loading:.1f} s | {megabytes:.0f} MB | {first:.1f} ms "
-            f"| {median:.1f} ms |"
-        )
+            cells, peak = in_own_process(measure, Path(name))
+        line(f"{classes:,}", *cells, f"{peak:.0f} MB")
 
 
 if __name__ == "__main__":
-    print("Times are CPU time.\n")
     large_ontologies()
     print()
     if REQUIEM.is_dir():

@@ -1,12 +1,9 @@
 """The query engine's speed and memory: `python -m benchmarks.queries [trees] [ensembles]`.
 
-Times are CPU seconds of one process, over five rows of each class, and every answer is checked.
+Times are over five rows of each class, and every answer is checked.
 """
 
-import resource
-import statistics
 import sys
-import time
 from itertools import islice
 
 import numpy as np
@@ -15,10 +12,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import obx
+from benchmarks.measuring import heading, line, peak_megabytes, spread, timed
 from obx import ask, load_boolean_model
-from obx.deadline import Deadline
-from obx.space.rows import read_instance
-from obx.space.valuesets import ValueSet
 
 NAMED = ("wAXp", "wCXp", "AXp", "mAXp", "CXp", "mCXp", "MCR", "MCA", "NF", "RF")
 AVOIDING = "min[wAXp(u, x) and Disjoint(x, f), y ⊂ z]"
@@ -48,22 +43,15 @@ def of_both_classes(predictions):
     return [index for label in (0, 1) for index in np.flatnonzero(predictions == label)[:5]]
 
 
-def timed(function, *arguments, **options):
-    start = time.process_time()
-    result = function(*arguments, **options)
-    return time.process_time() - start, result
-
-
 def report(task, seconds, note=""):
-    median, worst = statistics.median(seconds) * 1000, max(seconds) * 1000
-    print(f"| {task} | {median:.2f} | {worst:.2f} | {note} |", flush=True)
+    line(task, *spread(seconds), note)
 
 
 def first_answers(model, query, rows, limit=1, **bindings):
     """The time for each row's first answers, which must then be evaluated as true."""
     seconds = []
     for row in rows:
-        elapsed, found = timed(
+        found, elapsed = timed(
             lambda u: list(islice(ask(model, query, u=u, timeout=None, **bindings), limit)), row
         )
         seconds.append(elapsed)
@@ -80,7 +68,7 @@ def trees():
         report(f"784 features: every {name}", first_answers(model, f"{name}(u, x)", rows, None))
     for name in NAMED:
         pairs = [(u, x) for u in rows for x in islice(ask(model, f"{name}(u, x)", u=u), 1)]
-        seconds = [timed(ask, model, f"{name}(u, x)", u=u, x=x)[0] for u, x in pairs]
+        seconds = [timed(ask, model, f"{name}(u, x)", u=u, x=x)[1] for u, x in pairs]
         report(f"784 features: evaluate {name}", seconds or [0])
     for task, query in ("avoids", AVOIDING), ("disregards", DISREGARDING):
         seconds = []
@@ -102,20 +90,6 @@ def cancer_explainer(estimator):
     return obx.Explainer(estimator, spec), rows
 
 
-def by_the_prover_alone(explainer, row):
-    """A function that does what the prover must for one AXp: find the class, then drop values."""
-    setting, space, forever = explainer._setting, explainer.spec.space, Deadline(None)
-    instance = read_instance(space, row)
-    pins = [space.within(position, ValueSet.of(key)) for position, key in enumerate(instance)]
-
-    def prove():
-        prover = setting.prover()
-        other = 1 if prover.find(pins, {0}, forever, instance) else 0
-        return prover.irredundant([], pins, {other}, forever, instance)
-
-    return prove
-
-
 def ensembles():
     from xgboost import XGBClassifier
 
@@ -128,36 +102,28 @@ def ensembles():
     for name in NAMED:
         first(name, rows[0])
         results = [timed(first, name, row) for row in rows]
-        for row, (_, x) in zip(rows, results, strict=True):
+        for row, (x, _) in zip(rows, results, strict=True):
             assert x is None or explainer.ask(f"{name}(u, x)", u=row, x=x, timeout=None)
-        report(f"XGBoost: first {name}", [seconds for seconds, _ in results])
-    added = []
-    for row in rows:
-        prove = by_the_prover_alone(explainer, row)
-        pairs = [(timed(first, "AXp", row)[0], timed(prove)[0]) for _ in range(50)]
-        added.append(min(whole for whole, _ in pairs) - min(own for _, own in pairs))
-    report("XGBoost: what ask adds to the prover's time for an AXp", added, "best of 50 each")
+        report(f"XGBoost: first {name}", [seconds for _, seconds in results])
 
     explainer, rows = cancer_explainer(RandomForestClassifier(100, max_depth=6, random_state=0))
-    for limit in 0.1, 20:
-        seconds, notes = [], []
-        for row in rows:
-            found = explainer.ask("mAXp(u, x)", u=row, timeout=limit)
-            elapsed, outcome = timed(found.to_dict, limit=1)
-            explanation = found.best_so_far or outcome["answers"][0]
-            assert explainer.ask("wAXp(u, x)", u=row, x=explanation, timeout=None)
-            seconds.append(elapsed)
-            bound = "" if outcome["answers"] else f"{found.lower_bound}–"
-            notes.append(f"{bound}{len(explanation)}")
-        report(f"forest: mAXp within {limit} s", seconds, f"sizes {', '.join(notes)}")
+    seconds, notes = [], []
+    for row in rows:
+        found = explainer.ask("mAXp(u, x)", u=row, timeout=0.1)
+        outcome, elapsed = timed(found.to_dict, limit=1)
+        explanation = found.best_so_far or outcome["answers"][0]
+        assert explainer.ask("wAXp(u, x)", u=row, x=explanation, timeout=None)
+        seconds.append(elapsed)
+        bound = "" if outcome["answers"] else f"{found.lower_bound}–"
+        notes.append(f"{bound}{len(explanation)}")
+    report("forest: mAXp within 0.1 s", seconds, f"sizes {', '.join(notes)}")
 
 
 def main():
-    print("| task | median ms | worst ms | note |\n|---|---:|---:|---|")
+    heading("task", "median", "worst", "note")
     for part in sys.argv[1:] or ("trees", "ensembles"):
         {"trees": trees, "ensembles": ensembles}[part]()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(f"| peak memory after the {part}, training included | | | {peak:.0f} MB |")
+        line(f"memory after the {part}, training included", "", "", f"{peak_megabytes():.0f} MB")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ False
 
 from collections.abc import Iterable, Sequence
 
-from pysat.solvers import Glucose4, Minisat22
+from pysat.solvers import Minisat22
 
 from obx.deadline import Deadline
 
@@ -20,14 +20,12 @@ _SLICE = 1_000_000
 
 
 class Sat:
-    """Literals are non-zero integers, as in DIMACS; `TRUE` and `FALSE` are literals too.
+    """Literals are non-zero integers, as in DIMACS; `TRUE` and `FALSE` are literals too."""
 
-    Glucose ends a slice only at a restart, which on a hard problem can be seconds away. A
-    `punctual` solver is MiniSat, which ends it at once.
-    """
-
-    def __init__(self, punctual: bool = False) -> None:
-        self._solver = (Minisat22 if punctual else Glucose4)(bootstrap_with=[[TRUE]])
+    def __init__(self) -> None:
+        # Not Glucose: it ends a slice only at a restart, which can be seconds away, and repeated
+        # assumptions make it write out of bounds.
+        self._solver = Minisat22(bootstrap_with=[[TRUE]])
         self._conjunctions: dict[frozenset[int], int] = {}
         self.variables = TRUE
 
@@ -62,8 +60,6 @@ class Sat:
         self._solver.set_phases(literals)
 
     def solve(self, assumptions: Sequence[int], deadline: Deadline) -> bool:
-        # Glucose opens a level for each assumption, and corrupts memory past one a variable.
-        assumptions = list(dict.fromkeys(assumptions))
         while True:
             deadline.check()
             self._solver.prop_budget(_SLICE)

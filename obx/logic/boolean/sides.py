@@ -194,7 +194,7 @@ class Solved(Side):
     @cached_property
     def _sat(self) -> Sat:
         """Feature f is variable f + 1."""
-        sat = Sat(punctual=True)
+        sat = Sat()
         for _ in range(self.circuit.dimension):
             sat.variable()
         output = self.circuit.fold(lambda f: f + 1 if f > 0 else f - 1, sat.all_of, sat.any_of)

@@ -42,7 +42,7 @@ class Search:
     def __init__(self, evaluator: "Evaluator") -> None:
         self.evaluator = evaluator
         self.structure = evaluator.structure
-        self.sat = Sat(punctual=True)
+        self.sat = Sat()
         self.counters = Counters(self.sat)
         # Literals that a promise expects to lead to a solution; `solve` tries them once.
         self.hint: list[int] = []

@@ -6,13 +6,15 @@ A set is an integer with a bit for each term. A **profile** is the set that some
 counterexample's profile shows all its subsets to be insufficient.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from obx.deadline import Deadline, OutOfTime, Undecided
 from obx.prove.prover import Prover
 from obx.sat import Sat
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula, any_of, holds, negation
+from obx.space.formulas import Formula, Within, any_of, holds, negation
 
 
 def members(terms: int) -> list[int]:
@@ -38,7 +40,7 @@ class Lattice:
         self._literals = list(map(self._instances.literal, formulas))
         self._given = list(map(self._instances.literal, context))
         self._insufficient: list[int] = []
-        self._map = _Map(len(formulas))
+        self._best: list[int] = []
         self.everything = (1 << len(formulas)) - 1
         # The sufficient set that the search has reached, for when time runs out.
         self.reached = self.everything
@@ -54,11 +56,13 @@ class Lattice:
         while (cover := self._lower_cover(self.reached)) is not None:
             if self._is_sufficient(cover, within=self.reached):
                 self.reached = cover
-        self._map.exclude_supersets(self.reached)
+        self._best.append(self.reached)
         return self.reached
 
     def unexplored(self) -> int | None:
         """A closed, sufficient set that holds none of the best ones so far, if there is one."""
+        while self._best:
+            self._map.exclude_supersets(self._best.pop())
         while (terms := self._map.propose(self._insufficient, self._deadline)) is not None:
             if self._is_closed(terms) and self._is_sufficient(terms):
                 return terms
@@ -74,6 +78,21 @@ class Lattice:
         except Undecided:
             pass
         return terms
+
+    @cached_property
+    def _map(self) -> "_Map":
+        """It knows from the start which terms on one attribute imply which."""
+        unexplored, alike = _Map(len(self._formulas)), defaultdict(list)
+        for index, formula in enumerate(self._formulas):
+            if isinstance(formula, Within):
+                alike[formula.position].append((index, formula.values))
+        for group in alike.values():
+            for premise, narrow in group:
+                self._deadline.check()
+                for conclusion, wide in group:
+                    if premise != conclusion and narrow <= wide:
+                        unexplored.imply([premise], conclusion)
+        return unexplored
 
     def _try_without(self, index: int) -> bool:
         """Drop one term if the rest suffice; False if they imply it, so nothing was tried."""

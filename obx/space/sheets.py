@@ -2,6 +2,7 @@
 
 import csv
 import warnings
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from obx.errors import DataError, FileError, LimitError, ObxError, import_extra
 from obx.files import reading
 
 MAX_LINE_CHARACTERS = 10_000_000
+MAX_WORKBOOK_BYTES = 2_000_000_000
 
 _SEPARATORS = (",", ";", "\t", "|")
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -116,6 +118,9 @@ def _opened_as(path: Path, kind: str) -> Iterator[Any]:
 def _workbook(path: Path) -> Iterator[Any]:
     openpyxl = import_extra("openpyxl", "tables", "reading an xlsx file")
     with _opened_as(path, "an xlsx workbook") as file:
+        with zipfile.ZipFile(file) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
+                raise LimitError(f"{path} unpacks to over {MAX_WORKBOOK_BYTES:,} bytes; use CSV")
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         yield book

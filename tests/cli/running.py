@@ -1,13 +1,12 @@
 import json
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pytest
 
 from obx.cli import main
 
 
-@dataclass
-class Ran:
+class Ran(NamedTuple):
     status: int
     out: str
     err: str

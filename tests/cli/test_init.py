@@ -4,8 +4,8 @@ import pytest
 import skops.io
 
 import obx
-from obx.cli import main
 from obx.space.tables import read_rows
+from tests.cli import running
 from tests.models.families import DATA_SETS, data_path, data_set, pipeline
 from tests.paths import ROOT
 
@@ -15,9 +15,7 @@ def init(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def command(data, *options):
-        with pytest.raises(SystemExit) as ended:
-            main(["init", "--data", str(data), *map(str, options)])
-        return ended.value.code, *capsys.readouterr()
+        return running.run(capsys, "init", "--data", data, *options)
 
     return command
 

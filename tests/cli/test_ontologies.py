@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from obx.cli import main
+from tests.cli import running
 from tests.ontology.chase import BASE, HEADER
 
 ONTOLOGY = """
@@ -19,9 +19,7 @@ def run(tmp_path, monkeypatch, capsys):
     def command(*arguments, more=""):
         (tmp_path / "o.ttl").write_text(HEADER + ONTOLOGY + more)
         (tmp_path / "s.obx").write_text('ontology "o.ttl"\nattribute a: real\na > 1 -> A\n')
-        with pytest.raises(SystemExit) as ended:
-            main(arguments)
-        return ended.value.code, *capsys.readouterr()
+        return running.run(capsys, *arguments)
 
     return command
 

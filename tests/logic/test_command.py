@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from obx.cli import main
+from tests.cli import running
 from tests.paths import ROOT
 
 TREE = "examples/boolean/tree.json"
@@ -15,9 +15,7 @@ def obx(capsys, monkeypatch):
     monkeypatch.chdir(ROOT)
 
     def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(list(map(str, arguments)))
-        return stop.value.code, *capsys.readouterr()
+        return running.run(capsys, *arguments)
 
     return run
 

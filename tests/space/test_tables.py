@@ -203,3 +203,10 @@ def test_na_is_missing_among_numbers_and_a_category_among_words(tmp_path):
     (tmp_path / "r.csv").write_text("x,region\n1.5,EU\nNA,NA\n")
     frame = read_frame(tmp_path / "r.csv")
     assert (frame["x"].isna().tolist(), frame["region"].tolist()) == ([False, True], ["EU", "NA"])
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    pd.DataFrame({"x": [1]}).to_excel(tmp_path / "r.xlsx", index=False)
+    monkeypatch.setattr("obx.space.sheets.MAX_WORKBOOK_BYTES", 100)
+    with pytest.raises(LimitError, match="unpacks to over 100 bytes"):
+        read_frame(tmp_path / "r.xlsx")

@@ -6,7 +6,6 @@ import random
 import signal
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -95,16 +94,15 @@ def noise(_):
 
 
 @pytest.mark.parametrize("hard", [pigeons, cubes, noise])
-def test_the_time_limit_and_ctrl_c_stop_every_solver(hard, tmp_path):
+def test_the_time_limit_and_ctrl_c_stop_every_solver(hard, tmp_path, press_ctrl_c):
     explainer, row = hard(tmp_path)
     verdict = explainer.verify(row, "Thing", timeout=0.3)
     assert (verdict.holds, verdict.reason) == (None, "timeout")
     with pytest.raises(ValueError, match="unknown"):
         bool(verdict)
 
-    ctrl_c = threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT])
-    ctrl_c.start()
-    result = explainer.explain(row, timeout=None)
+    press_ctrl_c(0.5)
+    result = explainer.explain(row, timeout=60)
     assert (result.status, result.complete) == ("unknown", False)
     assert "interrupted" in str(result)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

@@ -1,11 +1,8 @@
 """The engine's algorithms against naive twins, and its behaviour in large dimensions."""
 
 import math
-import os
-import signal
 from itertools import combinations, count, product
 from random import Random
-from threading import Timer
 
 import pytest
 
@@ -124,10 +121,10 @@ def test_wherever_time_runs_out_nothing_false_is_said(name, tmp_path, stop_after
     assert result["answers"] == sorted(map(spelled, expected))
 
 
-def test_ctrl_c_ends_the_answers_and_keeps_those_found():
-    endless = ask(load_boolean_model({"dimension": 200, "tree": True}), "Pos(x)", timeout=None)
+def test_ctrl_c_ends_the_answers_and_keeps_those_found(press_ctrl_c):
+    endless = ask(load_boolean_model({"dimension": 200, "tree": True}), "Pos(x)", timeout=60)
     first = next(endless)
-    Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    press_ctrl_c(0.2)
     result = endless.to_dict()
     assert (result["complete"], result["reason"]) == (False, "interrupted")
     assert first in result["answers"]

@@ -51,9 +51,9 @@ def is_nan(value: object) -> bool:
 class Inlet:
     """A column of the table that the model is given, and the form in which it wants it.
 
-    With `hot`, it is a `get_dummies` column: 1 for those keys and 0 for the rest. It `is_float32`
-    where the user's data is, which decides the precision that scalers work in. With no
-    `attribute`, the specification lacks it, which matters only if a step marks it as `read`.
+    With `hot`, it is a `get_dummies` column: 1 for those keys and 0 for the rest. It `is_float32`,
+    which decides the precision that scalers work in, or `is_category`, where the user's data is.
+    With no `attribute`, the specification lacks it, which matters only if it is marked as `read`.
     Tracing the pipeline fills in the other fields: whether to give it `as_objects` or as pandas
     `categories`, and that the library accepts `only` some values, or keys from `low` to `high`.
     """
@@ -63,6 +63,7 @@ class Inlet:
     attribute: Attribute | None = None
     hot: ValueSet | None = None
     is_float32: bool = False
+    is_category: bool = False
     read: bool = False
     as_objects: bool = False
     categories: Sequence[Any] | None = None

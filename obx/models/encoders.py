@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from obx.errors import ModelError
+from obx.errors import ModelError, UnsupportedModelError
 from obx.models.columns import TO_FLOAT32, Absent, Column, Table, is_nan
 from obx.space.valuesets import ValueSet
 
@@ -81,7 +81,12 @@ def _for_encoder(column: Column, categories: Any, refuser: str | None) -> Column
     column.inlet.as_objects |= categories.dtype.kind not in "biuf"
     column = _looked_up(column, known)
     knows_nan = any(map(is_nan, known))
-    if not knows_nan and None in known:
+    if knows_nan and None in known:
+        raise UnsupportedModelError(
+            f"the encoder tells None from NaN in {column.inlet.label}, and to obx both are the "
+            "missing value; fit the model with one of them"
+        )
+    if None in known:
         column.inlet.missing_as = None
         column = column.mapped(lambda value: None if is_nan(value) else value)
     if refuser and not knows_nan:

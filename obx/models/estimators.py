@@ -12,16 +12,17 @@ from numbers import Real
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from obx.errors import LimitError, ModelError, UnsupportedModelError
 from obx.models.columns import Inlet, Table
 from obx.models.forms import Ensemble, Linear
-from obx.models.guard import check_predictions, check_steps, check_steps_on_data, library_call
+from obx.models.guard import Guard, library_call
 from obx.models.inlets import (
     Feed,
-    float32_columns,
     inlets_by_name,
     inlets_in_order,
+    note_dtypes,
     require_attributes,
 )
 from obx.models.learner import Learner, first_line, fitted_names
@@ -131,13 +132,17 @@ class Replay:
     threshold: Threshold | None
 
     def __call__(self, instances: Sequence[Instance]) -> list[int]:
-        if not instances:
-            return []
+        return self.on_rows(self.rows(instances)) if instances else []
+
+    def rows(self, instances: Sequence[Instance]) -> Any:
+        with library_call():
+            return self.feed(instances)
+
+    def on_rows(self, rows: Any) -> list[int]:
         from joblib import parallel_config
 
         # Threads would add a forest's trees in an order that changes from call to call.
         with library_call(), parallel_config(backend="sequential"):
-            rows = self.feed(instances)
             if self.threshold is None:
                 positions = {label: position for position, label in enumerate(self.classes)}
                 return [positions[label] for label in self.model.predict(rows).tolist()]
@@ -162,9 +167,8 @@ def import_estimator(
             inlets = inlets_in_order(space, layout.width)
         else:
             inlets = inlets_by_name(space, layout.names, layout.underscores_names)
-        narrow = float32_columns(data)
-        for inlet in inlets:
-            inlet.is_float32 = inlet.name in narrow
+        if isinstance(data, pd.DataFrame):
+            note_dtypes(inlets, data)
         table = layout.traced(inlets)
         require_attributes(inlets, space)
         form = learner.copy(space, learner.encode(table), chosen or layout.parts.threshold)
@@ -173,13 +177,11 @@ def import_estimator(
     instances = probes(form)
     if isinstance(form, Linear):
         form = replace(form, predict=partial(cast(Any, form.predict), replay=replay))
-    model = Model(learner.description, labels, form, replay, _digest(labels, form))
-    check_predictions(model, form, instances)
-    if steps := list(_working_steps(layout.parts.steps)):
-        check_steps(steps, table, space, instances, feed)
-        if narrow:
-            check_steps_on_data(steps, table, space, data, feed)
-    return model
+    guard = Guard(form, labels, table, tuple(_working_steps(layout.parts.steps)), replay.on_rows)
+    guard.check(instances, replay.rows(instances))
+    if isinstance(data, pd.DataFrame):
+        guard.check_on_data(data, feed)
+    return Model(learner.description, labels, form, replay, _digest(labels, form))
 
 
 @contextmanager

@@ -79,7 +79,7 @@ def lightgbm_model(model: Any) -> Learner:
         tuple(range(max(2, document.groups))) if is_bare else own_classes(model),
         document.width,
         None if is_unnamed else names,
-        partial(_copy, document),
+        partial(_copy, document, float(booster.params.get("sigmoid", document.steepness))),
         underscores_names=True,
         encode=document.encode,
     )
@@ -124,6 +124,10 @@ class _Document:
     def options(self) -> dict[str, str]:
         return dict(word.partition(":")[::2] for word in self.header["objective"].split())
 
+    @property
+    def steepness(self) -> float:
+        return float(self.options.get("sigmoid", 1))
+
     def forest(self) -> Forest:
         counts = {self.header["num_tree_per_iteration"], self.options.get("num_class", "1")}
         if counts != {str(self.groups)} or self.groups < 1 or len(self.trees) % self.groups:
@@ -149,18 +153,33 @@ class _Document:
                 code.is_integer() and -1 <= code < len(categories) for code in seen
             )
 
-        # An ordered category is split like a number, and then its info is a range in brackets.
-        unordered = [index for index, info in enumerate(infos) if not info.startswith("[")]
-        for indices in (unordered, list(range(len(infos)))):
-            earliest = _matched(indices, self.categories, fits)
-            latest = _matched(indices[::-1], self.categories[::-1], fits)[::-1]
+        def is_so_in_data(index: int, categories: Sequence[Any]) -> bool:
+            return columns[index].inlet.is_category and fits(index, categories)
+
+        def is_declared_so(index: int, categories: Sequence[Any]) -> bool:
+            # The info alone is no proof: integers can be split as categories, and the reverse.
+            is_split_so = infos[index] != "none" and not infos[index].startswith("[")
+            return is_split_so and fits(index, categories) and _has_just(columns[index], categories)
+
+        indices = range(len(infos))
+        for test in fits, is_so_in_data, is_declared_so:
+            earliest = _matched(indices, self.categories, test)
+            latest = _matched(indices[::-1], self.categories[::-1], test)[::-1]
             if earliest == latest and len(earliest) == len(self.categories):
                 return earliest
         listed = "; ".join(", ".join(map(repr, values[:5])) for values in self.categories[:8])
         raise ModelError(
-            "cannot tell which attributes were LightGBM's pandas categories; declare them with the "
-            f"values that it was trained on, or put an encoder before it. It has: {listed}"
+            "cannot tell which attributes were LightGBM's pandas categories; declare them with "
+            "just the values that it was trained on, give data= in the dtypes of its training, or "
+            f"put an encoder before it. It has: {listed}"
         )
+
+
+def _has_just(column: Column, categories: Sequence[Any]) -> bool:
+    attribute = column.inlet.attribute
+    if attribute is None or attribute.domain.present.size != len(categories):
+        return False
+    return set(map(attribute.value, attribute.domain.present.keys())) == set(categories)
 
 
 def _matched(
@@ -213,19 +232,26 @@ def _nodes(tree: dict[str, str]) -> Nodes:
     )
 
 
-def _copy(document: _Document, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
+def _copy(
+    document: _Document, sigmoid: float, space: Space, table: Table, threshold: Threshold | None
+) -> Ensemble:
     forest, groups = document.forest(), document.groups
     if threshold and groups > 1:
         raise UnsupportedModelError("a threshold is not supported with the objective multiclass")
+    # A booster predicts with the value as given, or with the six digits of its text.
+    if threshold and threshold.of_probability and sigmoid != document.steepness:
+        raise UnsupportedModelError(f"a threshold is not supported with sigmoid={sigmoid}")
     rounds = len(document.trees) // groups
+    # A random forest's raw score is a sum, and only its probability comes from the mean.
+    is_mean = "average_output" in document.header and (not threshold or threshold.of_probability)
     boost = Boost(
         forest.nodes.value,
         np.tile(np.arange(groups), rounds),
         np.zeros(groups),
         "probability",
         threshold,
-        steepness=float(document.options.get("sigmoid", 1)),
-        divisor=rounds if "average_output" in document.header else 1,
+        steepness=document.steepness,
+        divisor=rounds if is_mean else 1,
     )
     columns = []
     for column in table.columns:

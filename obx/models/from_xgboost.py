@@ -271,6 +271,12 @@ def _copy(
     link, cut = _OBJECTIVES[document.objective]
     if threshold and (link != "probability" or document.groups > 1):
         raise UnsupportedModelError(f"a threshold is not supported with {document.objective}")
+    could_be_code = missing >= 0 and float(missing).is_integer()
+    if could_be_code and any(column.inlet.categories is not None for column in table.columns):
+        raise UnsupportedModelError(
+            f"XGBoost's missing={missing} is not supported with native categories: which category "
+            "has that code depends on the frame that it is given"
+        )
     forest = document.forest(rounds)
     groups = np.array(document.model["tree_info"][: len(forest.roots)], dtype=np.int64)
     boost = Boost(forest.nodes.value, groups, document.start, link, threshold, cut)

@@ -1,25 +1,26 @@
 """The check at import: obx's copy against the model itself."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from obx.errors import DataError, ModelError, ObxError, UnsupportedModelError
 from obx.models.columns import Table
 from obx.models.forms import Ensemble, Linear
 from obx.models.inlets import Feed
 from obx.models.learner import first_line
-from obx.models.model import Model
-from obx.space.attributes import Instance
+from obx.space.attributes import Category, Instance
 from obx.space.rows import read_instance
 from obx.space.space import Space
 from obx.space.spelling import spell_instance
 
-_DATA_ROWS = 200
+_DATA_ROWS = 500
 _COMPARED_CELLS = 200_000
 
 
@@ -37,20 +38,89 @@ def library_call() -> Iterator[None]:
         ) from error
 
 
-def check_predictions(model: Model, form: Ensemble | Linear, instances: Sequence[Instance]) -> None:
-    copied, replayed = form.predict(instances), model.replay(instances)
-    differing = [
-        (instance, ours, theirs)
-        for instance, ours, theirs in zip(instances, copied, replayed, strict=True)
-        if ours != theirs and not (isinstance(form, Linear) and may_get(form, instance, theirs))
-    ]
-    if differing:
-        instance, ours, theirs = min(differing, key=lambda d: len(spell_instance(form.space, d[0])))
-        raise _mismatch(
-            form.space,
-            instance,
-            f"the model predicts {model.classes[theirs]} and the copy {model.classes[ours]}",
+@dataclass(frozen=True)
+class Guard:
+    """The copy's `form` and traced `table`, beside the model's own `steps` and `predict`."""
+
+    form: Ensemble | Linear
+    classes: tuple[Category, ...]
+    table: Table
+    steps: tuple[Any, ...]
+    predict: Callable[[Any], list[int]]
+
+    def check(self, instances: Sequence[Instance], rows: Any, advice: str = "") -> None:
+        """Refuse the copy unless it does with the instances as the model does with their rows."""
+        self._check_predictions(instances, rows, advice)
+        if self.steps:
+            count = max(8, _COMPARED_CELLS // len(self.table.columns))
+            self._check_steps(instances[:count], rows[:count], advice)
+
+    def check_on_data(self, data: pd.DataFrame, feed: Feed) -> None:
+        """The same on the user's own rows, whose dtypes decide the libraries' precision."""
+        sample = data.iloc[:: len(data) // _DATA_ROWS + 1].rename(columns=str)
+        names = [inlet.name for inlet in feed.inlets]
+        instances = _as_written(self.form.space, sample) if set(names) <= set(sample) else {}
+        if not instances:
+            return
+        rows = sample[names].iloc[list(instances)]
+        given = rows if feed.takes_frames else rows.to_numpy()
+        try:
+            self.predict(given)
+        except ModelError:
+            return  # The data only counts coverage, and is not what this model is given.
+        advice = (
+            "; give the data's numbers one float dtype, and its gaps one spelling, as in training"
         )
+        self.check(list(instances.values()), given, advice)
+
+    def _check_predictions(self, instances: Sequence[Instance], rows: Any, advice: str) -> None:
+        form = self.form
+        outcomes = zip(instances, form.predict(instances), self.predict(rows), strict=True)
+        differing = [
+            (instance, ours, theirs)
+            for instance, ours, theirs in outcomes
+            if ours != theirs and not (isinstance(form, Linear) and may_get(form, instance, theirs))
+        ]
+        if differing:
+            instance, ours, theirs = min(
+                differing, key=lambda d: len(spell_instance(form.space, d[0]))
+            )
+            said = f"the model predicts {self.classes[theirs]} and the copy {self.classes[ours]}"
+            raise _mismatch(form.space, instance, said + advice)
+
+    def _check_steps(self, instances: Sequence[Instance], rows: Any, advice: str) -> None:
+        """Bit for bit: a wrong cut seldom changes a class, so predictions alone would miss it."""
+        with library_call():
+            for step in self.steps:
+                rows = step.transform(rows)
+            rows = rows.toarray() if hasattr(rows, "toarray") else np.asarray(rows)
+        for index, column in enumerate(self.table.columns):
+            inlet = column.inlet
+            if inlet.categories is not None or any(isinstance(v, str) for _, v in column.levels):
+                continue
+            ours = column.numeric().saturated().values([i[inlet.position] for i in instances])
+            with library_call():
+                theirs = pd.Series(rows[:, index]).to_numpy(np.float64, na_value=np.nan)
+            wrong = np.flatnonzero((ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs)))
+            for row in wrong[:1].tolist():
+                made = f"the pipeline makes {theirs[row]} of {inlet.label} and the copy {ours[row]}"
+                raise _mismatch(self.form.space, instances[row], made + advice)
+
+
+def _as_written(space: Space, frame: pd.DataFrame) -> dict[int, Instance]:
+    """The valid rows, but for those with text that obx reads more leniently than a model does."""
+    instances = {}
+    for number, row in enumerate(frame.to_dict("records")):
+        with suppress(DataError):
+            instance = read_instance(space, row)
+            pairs = ((row.get(name), value) for name, value in space.values(instance).items())
+            if all(
+                cell == value
+                for cell, value in pairs
+                if isinstance(cell, str) or isinstance(value, str)
+            ):
+                instances[number] = instance
+    return instances
 
 
 def _mismatch(space: Space, instance: Instance, difference: str) -> UnsupportedModelError:
@@ -72,58 +142,3 @@ def may_get(form: Linear, instance: Instance, predicted: int) -> bool:
             scores[k] += offset + (piece.slopes[k] * x if sloped else 0)
         margin += piece.slope_error * abs(x) + piece.offset_error
     return max(scores) - scores[predicted] <= margin
-
-
-def check_steps(
-    steps: Sequence[Any], table: Table, space: Space, instances: Sequence[Instance], feed: Feed
-) -> None:
-    """Compare the traced columns with the steps' real output, bit for bit.
-
-    A wrong cut seldom changes an ensemble's class, so predictions alone would miss it.
-    """
-    instances = instances[: max(8, _COMPARED_CELLS // len(table.columns))]
-    with library_call():
-        rows = feed(instances)
-    _compare(steps, table, space, instances, rows, "")
-
-
-def check_steps_on_data(
-    steps: Sequence[Any], table: Table, space: Space, data: Any, feed: Feed
-) -> None:
-    """The same on rows in the user's own dtypes, whose mixture decides the steps' precision."""
-    frame = data.head(_DATA_ROWS).rename(columns=str)
-    names = [inlet.name for inlet in feed.inlets]
-    instances = {}
-    for number, row in enumerate(frame.to_dict("records") if set(names) <= set(frame) else ()):
-        with suppress(DataError):
-            instances[number] = read_instance(space, row)
-    if instances:
-        rows = frame[names].iloc[list(instances)]
-        advice = "; cast the data's numbers to one float dtype"
-        given = rows if feed.named else rows.to_numpy()
-        _compare(steps, table, space, list(instances.values()), given, advice)
-
-
-def _compare(
-    steps: Sequence[Any],
-    table: Table,
-    space: Space,
-    instances: Sequence[Instance],
-    rows: Any,
-    advice: str,
-) -> None:
-    with library_call():
-        for step in steps:
-            rows = step.transform(rows)
-        rows = rows.toarray() if hasattr(rows, "toarray") else np.asarray(rows)
-    for index, column in enumerate(table.columns):
-        inlet = column.inlet
-        if inlet.categories is not None or any(isinstance(v, str) for _, v in column.levels):
-            continue
-        ours = column.numeric().saturated().values([i[inlet.position] for i in instances])
-        with library_call():
-            theirs = rows[:, index].astype(np.float64)
-        wrong = np.flatnonzero((ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs)))
-        for row in wrong[:1].tolist():
-            made = f"the pipeline makes {theirs[row]} of {inlet.label} and the copy {ours[row]}"
-            raise _mismatch(space, instances[row], made + advice)

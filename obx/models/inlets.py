@@ -94,10 +94,11 @@ def _lacking(name: str, space: Space) -> str:
     return message + did_you_mean(name, space.positions)
 
 
-def float32_columns(data: object) -> set[str]:
-    if not isinstance(data, pd.DataFrame):
-        return set()
-    return {str(name) for name, dtype in data.dtypes.items() if str(dtype).lower() == "float32"}
+def note_dtypes(inlets: Sequence[Inlet], data: pd.DataFrame) -> None:
+    dtypes = {str(name): str(dtype).lower() for name, dtype in data.dtypes.items()}
+    for inlet in inlets:
+        inlet.is_float32 = dtypes.get(inlet.name) == "float32"
+        inlet.is_category = dtypes.get(inlet.label) == "category"
 
 
 @dataclass(frozen=True)
@@ -107,14 +108,16 @@ class Feed:
     inlets: Sequence[Inlet]
     named: bool
 
+    @property
+    def takes_frames(self) -> bool:
+        return self.named or any(inlet.categories is not None for inlet in self.inlets)
+
     def __call__(self, instances: Sequence[Instance]) -> Any:
         columns = {i: _cells(inlet, instances) for i, inlet in enumerate(self.inlets)}
         frame = pd.DataFrame(columns)
         if self.named:
             frame.columns = pd.Index([inlet.name for inlet in self.inlets])
-        elif all(inlet.categories is None for inlet in self.inlets):
-            return frame.to_numpy()
-        return frame
+        return frame if self.takes_frames else frame.to_numpy()
 
 
 def _cells(inlet: Inlet, instances: Sequence[Instance]) -> Any:

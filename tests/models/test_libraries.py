@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import xgboost as xgb
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from obx.errors import ModelError, UnsupportedModelError
@@ -248,6 +249,51 @@ def test_lightgbm_is_given_its_columns_in_order_whatever_their_spaces():
 def test_lightgbm_with_an_ordered_category():
     slope = pd.CategoricalDtype(["upsloping", "flat", "downsloping"], ordered=True)
     checked(NATIVE_CATEGORIES["lightgbm"](), as_categories(HEART).astype({"st_slope": slope}))
+
+
+GRADES = np.tile([1, 2, 3], 200)
+
+
+@pytest.mark.parametrize(
+    ("grade", "other", "options"),
+    [
+        (pd.Categorical(GRADES, ordered=True), [1] * 3 + [0] * 597, {}),
+        (pd.Categorical(GRADES), np.repeat([0, 1, 2], 200), {"categorical_feature": ["other"]}),
+    ],
+)
+def test_lightgbm_does_not_say_which_numbers_were_pandas_categories(grade, other, options):
+    frame = pd.DataFrame({"grade": grade, "other": other})
+    fitted = lightgbm().fit(frame, GRADES >= 2, **options)
+    check_copy(fitted, frame, data=frame)
+    with pytest.raises(ModelError, match="cannot tell which attributes"):
+        import_model(fitted, infer_space(fitted, frame))
+
+
+def test_lightgbm_categories_are_told_from_numbers_by_their_declared_values():
+    frame = pd.DataFrame({"flag": np.repeat([0, 1], 300), "grade": pd.Categorical(GRADES)})
+    checked(lightgbm(), frame, (GRADES >= 2) & (frame.flag == 1))
+
+
+@pytest.mark.parametrize("threshold", [0.005, 1.0])
+def test_the_raw_score_of_a_lightgbm_forest_is_a_sum(threshold):
+    forest = lightgbm(boosting_type="rf", subsample=0.6, subsample_freq=1)
+    options = {"threshold": threshold, "response_method": "decision_function"}
+    checked(FixedThresholdClassifier(forest, **options))
+
+
+def test_a_sigmoid_that_lightgbm_saves_rounded_takes_no_threshold():
+    fitted = lightgbm(sigmoid=1 / 3).fit(NUMBERS, LABELS)
+    space = check_copy(fitted, NUMBERS).form.space
+    with pytest.raises(UnsupportedModelError, match=r"sigmoid=0\.333"):
+        import_model(fitted, space, threshold=0.3)
+
+
+def test_xgboost_may_take_a_category_code_for_missing():
+    frame = as_categories(HEART[["thal", "age"]])
+    fitted = xgboost(enable_categorical=True, missing=0).fit(frame, LABELS)
+    with pytest.raises(UnsupportedModelError, match="missing=0"):
+        import_model(fitted, infer_space(fitted, frame))
+    checked(xgboost(enable_categorical=True, missing=-999), frame)
 
 
 def test_lightgbm_stops_at_its_best_iteration():

@@ -1,5 +1,6 @@
 """What obx cannot copy exactly is refused by name, and a wrong copy is caught."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMRegressor
@@ -217,3 +218,33 @@ def test_the_guard_catches_a_mixture_of_dtypes_that_changes_the_precision():
     fitted = make_pipeline(StandardScaler(), tree()).fit(frame, LABELS)
     with pytest.raises(UnsupportedModelError, match="one float dtype"):
         import_model(fitted, SPACE, data=frame)
+
+
+def test_the_guard_catches_integers_that_lightgbm_casts_to_float32():
+    frame = pd.DataFrame({"time": 1_700_000_000 + np.arange(300)})
+    columns = make_column_transformer(("passthrough", ["time"]))
+    fitted = make_pipeline(columns, lightgbm()).fit(frame, frame.index > 150)
+    space = infer_space(fitted, frame)
+    with pytest.raises(UnsupportedModelError, match="one float dtype"):
+        import_model(fitted, space, data=frame)
+    import_model(fitted, space, data=frame.astype(float))
+
+
+def colours(*values):
+    return pd.DataFrame({"colour": pd.Series(values * 20, dtype=object)})
+
+
+def test_an_encoder_that_tells_none_from_nan():
+    frame = colours("red", None, np.nan)
+    fitted = make_pipeline(OneHotEncoder(), tree()).fit(frame, [0, 1, 0] * 20)
+    with pytest.raises(UnsupportedModelError, match="None from NaN in colour"):
+        infer_space(fitted, frame)
+
+
+def test_the_guard_tries_the_data_where_the_model_reads_it_as_obx_does():
+    steps = OneHotEncoder(handle_unknown="ignore"), tree()
+    fitted = make_pipeline(*steps).fit(colours("red", "blue", np.nan), [0, 0, 1] * 20)
+    space = infer_space(fitted, colours("red", "blue", np.nan))
+    import_model(fitted, space, data=colours(" RED", "", np.nan))
+    with pytest.raises(UnsupportedModelError, match="one spelling"):
+        import_model(fitted, space, data=colours("red", None))

@@ -6,6 +6,7 @@ heart.obx:3:1: unknown attribute agee
 
 import difflib
 import importlib
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from types import ModuleType
@@ -100,11 +101,13 @@ def did_you_mean(written: str, valid: Iterable[str]) -> str:
     return f"; did you mean {' or '.join(by_folded[n] for n in nearest)}?" if nearest else ""
 
 
-def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
-    """Import an optional dependency, or say how to install it."""
+def import_extra(module: str, extra: str | None, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it: by its extra, if it has one."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise MissingExtraError(
-            f"{purpose} needs {module}; install it with: pip install 'obx[{extra}]'"
-        ) from error
+        package = module.partition(".")[0]
+        wanted = f"obx[{extra}]" if extra else package
+        # Another environment's pip would not find this obx, and would fetch a namesake.
+        command = f'{sys.executable} -m pip install "{wanted}"'
+        raise MissingExtraError(f"{purpose} needs {package}; install it with: {command}") from error

@@ -1,5 +1,7 @@
 """Calls to z3 that keep to a deadline. Import this module only where z3 is needed."""
 
+import threading
+
 import z3
 
 from obx.deadline import Deadline, Undecided
@@ -14,7 +16,9 @@ def milliseconds_left(deadline: Deadline) -> int:
 
 def satisfiable(solver: z3.Solver, deadline: Deadline, *assumptions: z3.BoolRef) -> bool:
     deadline.check()
-    solver.set(timeout=milliseconds_left(deadline))
+    # z3's Ctrl-C handler is the whole process's: another thread's would rob the main one of it.
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    solver.set(timeout=milliseconds_left(deadline), ctrl_c=on_main_thread)
     answer = solver.check(*assumptions)
     if answer != z3.unknown:
         return answer == z3.sat

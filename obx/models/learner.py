@@ -1,6 +1,5 @@
 """What each library's importer says about a classifier."""
 
-import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from obx.errors import MissingExtraError, UnsupportedModelError
+from obx.errors import UnsupportedModelError, import_extra
 from obx.models.columns import Table
 from obx.models.forms import Ensemble, Linear
 from obx.models.thresholds import Threshold
@@ -53,12 +52,7 @@ class BareBooster(ABC):
 
 
 def library(name: str) -> Any:
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise MissingExtraError(
-            f"this model needs {name}; install it with: pip install {name}"
-        ) from error
+    return import_extra(name, None, "this model")
 
 
 def own_classes(classifier: Any) -> tuple[Category, ...]:

@@ -65,6 +65,8 @@ def is_blank(cell: object) -> bool:
 
 def _text_lines(sheet: Sheet, separator: str) -> Iterator[Line]:
     with reading(sheet.path), _decoded(sheet) as file:
+        # The limit is the whole process's, so it is never lowered.
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
         lines = _bounded(file, sheet.path)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         while True:
@@ -74,6 +76,12 @@ def _text_lines(sheet: Sheet, separator: str) -> Iterator[Line]:
             except StopIteration:
                 return
             except csv.Error as error:
+                if "field limit" in str(error):
+                    # Reading on would take the cell's later lines for rows.
+                    raise LimitError(
+                        f"{sheet.place(number)}: a cell has over {csv.field_size_limit():,} "
+                        "characters; check the quotation marks"
+                    ) from None
                 reach = f" up to line {reader.line_num}" if reader.line_num > number else ""
                 cause = f"check the quotation marks{reach} ({error})"
                 yield number, DataError(f"{sheet.place(number)}: {cause}")

@@ -62,7 +62,7 @@ def write_json_lines(records: Iterable[Record], stream: TextIO) -> None:
 
 
 def write_csv(records: Iterable[Record], stream: TextIO) -> None:
-    writer = csv.writer(stream, lineterminator="\n")
+    writer = csv.writer(stream)
     for number, line in enumerate(map(flat, records)):
         if number == 0:
             writer.writerow(line)
@@ -93,9 +93,11 @@ def _write_parquet(classes: tuple[Category, ...], records: Iterator[Record], pat
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
+    is_mixed = len(set(map(type, classes))) > 1
+    as_text = ("id", "prediction") if is_mixed else ("id",)
     types = {
         "row": pa.int64(),
-        "prediction": pa.array(classes).type,
+        "prediction": pa.string() if is_mixed else pa.array(classes).type,
         "best": pa.bool_(),
         "coverage": pa.int64(),
     }
@@ -106,8 +108,7 @@ def _write_parquet(classes: tuple[Category, ...], records: Iterator[Record], pat
     with ParquetWriter(path, schema) as writer:
         while batch:
             for line in batch:
-                if line.get("id") is not None:
-                    line["id"] = str(line["id"])
+                line |= {name: str(line[name]) for name in as_text if line.get(name) is not None}
             writer.write_table(pa.Table.from_pylist(batch, schema))
             batch = list(islice(lines, _PARQUET_ROWS))
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from obx.cli import tables
+from obx.workbench.outputs import writer_for
 from tests.cli.running import run
 
 COMMAND = ["explain", "age.obx", "--model", "age.rule", "--data", "rows.csv", "--id", "name"]
@@ -73,6 +74,19 @@ def test_a_spreadsheet_gets_no_formula(capsys, folder):
     lines = list(csv.DictReader((folder / "out.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert [line["id"] for line in lines[:2]] == ["'=SUM(A1)", "<script>"]
     assert [line["status"] for line in lines] == STATUSES
+
+
+def test_a_carriage_return_starts_no_line_of_a_spreadsheet(capsys, folder):
+    (folder / "rows.csv").write_bytes(b'name,age\n"a\r=SUM(A1)",70\n')
+    run(capsys, *COMMAND, "--output", "out.csv")
+    with (folder / "out.csv").open(newline="") as written:
+        assert [line["id"] for line in csv.DictReader(written)] == ["a\r=SUM(A1)"]
+
+
+def test_parquet_takes_classes_of_several_types_as_text(folder):
+    records = [{"row": number, "prediction": label} for number, label in enumerate((0, "many"))]
+    writer_for(folder / "out.parquet", (0, "many"))(iter(records), folder / "out.parquet")
+    assert pd.read_parquet("out.parquet")["prediction"].tolist() == ["0", "many"]
 
 
 def test_parquet_keeps_types(capsys):

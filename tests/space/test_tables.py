@@ -210,3 +210,10 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch
     monkeypatch.setattr("obx.space.sheets.MAX_WORKBOOK_BYTES", 100)
     with pytest.raises(LimitError, match="unpacks to over 100 bytes"):
         read_frame(tmp_path / "r.xlsx")
+
+
+def test_no_line_of_a_long_cell_is_taken_for_a_row(saved):
+    note = "words " * 30_000 + "\n1,1.5,None,inside\n"
+    assert read(saved(f'age,height (m),drug,note\n63,1.5,None,"{note}"\n')) == ROWS[:1]
+    with pytest.raises(LimitError, match="line 2: a cell has over"):
+        read(saved(f'age,height (m),drug,note\n63,1.5,None,"{note * 60}"\n'))

@@ -19,8 +19,15 @@ trailing_zeros = cast(Callable[[Any], Any], numbers.trailing_zeros)
 
 def compiled(function: F) -> F:
     """For a function that allocates nothing, and so can do without numba's reference counts."""
-    return _njit(cache=True, nogil=True, _nrt=False)(function)
+    return _compiled(function, _nrt=False)
 
 
 def compiled_allocating(function: F) -> F:
-    return _njit(cache=True, nogil=True)(function)
+    return _compiled(function)
+
+
+def _compiled(function: F, **options: bool) -> F:
+    try:
+        return _njit(cache=True, nogil=True, **options)(function)
+    except RuntimeError:  # No folder can hold the cache, as in a read-only container.
+        return _njit(nogil=True, **options)(function)

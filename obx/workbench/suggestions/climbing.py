@@ -3,19 +3,16 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from obx.models.forms import LEAF
-from obx.prove.ensembles.compiling import compiled
+from obx.prove.ensembles.compiling import compiled, compiled_allocating
 
 Ints = NDArray[np.int64]
 Reals = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 _MOST_SWEEPS = 5
-
-_allocating = njit(cache=True, nogil=True)
 
 
 class Trees(NamedTuple):
@@ -35,7 +32,7 @@ class Trees(NamedTuple):
     base: Reals
 
 
-@_allocating
+@compiled_allocating
 def climb(trees: Trees, box: Flags, predicted: int, peak: Ints, climbs: int, leads: Reals) -> None:
     """Raise `leads` to the highest lead found for each cell of the box, changing one axis at a
     time. The first climb starts from `peak`, which ends as the highest point; others at random."""
@@ -76,7 +73,7 @@ def climb(trees: Trees, box: Flags, predicted: int, peak: Ints, climbs: int, lea
                 peak[axis] = point[axis]
 
 
-@_allocating
+@compiled_allocating
 def _deciding_trees(trees: Trees, box: Flags) -> Ints:
     """For each axis, the trees in which it matters within the box, each as its first open node.
     A row of the result ends at `LEAF`."""
@@ -151,13 +148,13 @@ def _sweep(
         steps[cell] += steps[cell - 1]
 
 
-@_allocating
+@compiled_allocating
 def hope(lead: Any) -> Any:
     """A smooth "is explained" from 0 to 1. Its long tail credits the first of several steps."""
     return 0.5 - 0.5 * lead / np.sqrt(1.0 + lead * lead)
 
 
-@_allocating
+@compiled_allocating
 def gains(
     sets: Flags, own: Ints, order: Ints, drops: Reals, leads: Reals, before: Reals, weights: Reals
 ) -> Reals:

@@ -59,7 +59,8 @@ def _syntax_problem(
         character = unexpected.char if isinstance(unexpected, UnexpectedCharacters) else ""
         if character and character in "\"'`":
             return Problem(f"the quote {character} is never closed", place)
-        return Problem(f"unexpected character {character!r}", place)
+        hint = "; write a straight quote" if character and character in "“”„‘’«»" else ""
+        return Problem(f"unexpected character {character!r}{hint}", place)
     token = unexpected.token
     expected = sorted({_describe(parser, name) for name in unexpected.accepts or ()})
     if token.type == "$END":

@@ -11,6 +11,7 @@ import typer
 import obx
 from obx.cli.ask import ask, check_query
 from obx.cli.check import check
+from obx.cli.command import Command
 from obx.cli.explain import explain
 from obx.cli.init import init
 from obx.cli.ontologies import classify, rewrite
@@ -40,7 +41,7 @@ for command in (
     ask,
     check_query,
 ):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 def _show_version(wanted: bool) -> None:

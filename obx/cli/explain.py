@@ -1,7 +1,7 @@
 """`obx explain`, for one row or a whole table."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
@@ -21,12 +21,8 @@ def explain(
         Option(metavar="K", min=1, help="How many best explanations: 3, or 1 a row in a table."),
     ] = None,
     every: Annotated[bool, Option("--all", help="List every best explanation.")] = False,
-    terms: Annotated[
-        Literal["qualified", "basic"], Option(help="Whether to use terms like “r some C”.")
-    ] = "qualified",
-    exclude: Annotated[
-        str | None, Option(metavar="A,B", help="Attributes to keep out of explanations.")
-    ] = None,
+    terms: options.Terms = "qualified",
+    exclude: options.Exclude = None,
     timeout: options.Timeout = options.TIMEOUT,
     form: options.OutputFormat = Format.TEXT,
     id_column: Annotated[

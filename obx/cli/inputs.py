@@ -91,7 +91,7 @@ def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
     return spread
 
 
-def names(listed: str | None) -> list[str]:
-    """Names between commas; one that holds a comma goes in double quotes."""
-    fields = next(csv.reader([listed or ""], skipinitialspace=True))
-    return [name.strip().strip("`") for name in fields if name.strip()]
+def names(listed: list[str] | None) -> list[str]:
+    """Names between commas, from each use of an option; one with a comma goes in double quotes."""
+    lines = csv.reader("\n".join(listed or ()).splitlines(), skipinitialspace=True)
+    return [name.strip().strip("`") for line in lines for name in line if name.strip()]

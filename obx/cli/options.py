@@ -1,7 +1,7 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -26,7 +26,7 @@ Timeout = Annotated[
 ]
 OutputFormat = Annotated[Format, Option("--format", case_sensitive=False, help="What to print.")]
 Classes = Annotated[
-    str | None,
+    list[str] | None,
     Option("--classes", metavar="A,B", help="The classes' names, where the model file has none."),
 ]
 Threshold = Annotated[
@@ -39,6 +39,13 @@ TrustPickle = Annotated[
 Language = Annotated[str, Option("--language", metavar="TAG", help="The language of the labels.")]
 IgnoreMissingImports = Annotated[
     bool, Option("--ignore-missing-imports", help="Go on without imports that are not found.")
+]
+Terms = Annotated[
+    Literal["qualified", "basic"], Option("--terms", help="Whether to use terms like “r some C”.")
+]
+Exclude = Annotated[
+    list[str] | None,
+    Option("--exclude", metavar="A,B", help="Attributes to keep out of explanations."),
 ]
 Jobs = Annotated[
     int | None, Option("--jobs", metavar="N", help="Worker processes; -1 for every core.")

@@ -9,6 +9,10 @@ from obx.cli.inputs import Inputs, names, with_inputs
 from obx.cli.output import ANSWERED, NO_ANSWER, REFUTED, Format, show
 from obx.errors import QueryError
 
+Frozen = Annotated[list[str] | None, Option(metavar="A,B", help="Attributes that stay.")]
+Rising = Annotated[list[str] | None, Option(metavar="A,B", help="Attributes that only rise.")]
+Falling = Annotated[list[str] | None, Option(metavar="A,B", help="Attributes that only fall.")]
+
 
 @with_inputs
 def verify(
@@ -39,9 +43,9 @@ def why_not(
     target: Annotated[
         str | None, Option(metavar="CLASS", help="The class to reach; any other by default.")
     ] = None,
-    frozen: Annotated[str | None, Option(metavar="A,B", help="Attributes that stay.")] = None,
-    rising: Annotated[str | None, Option(metavar="A,B", help="Attributes that only rise.")] = None,
-    falling: Annotated[str | None, Option(metavar="A,B", help="Attributes that only fall.")] = None,
+    frozen: Frozen = None,
+    rising: Rising = None,
+    falling: Falling = None,
     timeout: options.Timeout = options.TIMEOUT,
     form: options.OutputFormat = Format.TEXT,
 ) -> None:
@@ -57,7 +61,7 @@ def why_not(
 @with_inputs
 def sensitivity(
     inputs: Inputs,
-    attributes: Annotated[str, Option(metavar="A,B", help="The protected attributes.")],
+    attributes: Annotated[list[str], Option(metavar="A,B", help="The protected attributes.")],
     instance: options.InstanceText = None,
     row: options.RowNumber = None,
     timeout: options.Timeout = options.TIMEOUT,

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
@@ -11,18 +11,13 @@ from obx.cli.inputs import Inputs, names, with_inputs
 from obx.cli.output import ANSWERED, NO_ANSWER, Format, show, tell
 from obx.errors import FileError
 
-Terms = Annotated[
-    Literal["qualified", "basic"], Option(help="Whether to use terms like “r some C”.")
-]
-Exclude = Annotated[str | None, Option(metavar="A,B", help="Attributes that no term may mention.")]
-
 
 @with_inputs
 def summary(
     inputs: Inputs,
     limit: Annotated[int, Option(metavar="K", min=1, help="Explanations for each class.")] = 10,
-    terms: Terms = "qualified",
-    exclude: Exclude = None,
+    terms: options.Terms = "qualified",
+    exclude: options.Exclude = None,
     timeout: options.Timeout = options.TIMEOUT,
     jobs: options.Jobs = None,
     form: options.OutputFormat = Format.TEXT,
@@ -48,8 +43,8 @@ def suggest(
     intervals: Annotated[
         int, Option(metavar="N", min=1, help="The most intervals of one attribute in a term.")
     ] = 2,
-    terms: Terms = "qualified",
-    exclude: Exclude = None,
+    terms: options.Terms = "qualified",
+    exclude: options.Exclude = None,
     timeout: Annotated[
         float, Option(metavar="SECONDS", min=0, help="The time limit for the whole table.")
     ] = 60,
@@ -73,8 +68,8 @@ def report(
     suggest_for: Annotated[
         float, Option(metavar="SECONDS", min=0, help="The time for suggestions; 0 skips them.")
     ] = 20,
-    terms: Terms = "qualified",
-    exclude: Exclude = None,
+    terms: options.Terms = "qualified",
+    exclude: options.Exclude = None,
     timeout: options.Timeout = options.TIMEOUT,
     jobs: options.Jobs = None,
 ) -> None:

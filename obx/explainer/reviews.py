@@ -160,6 +160,8 @@ def report(
     from obx.present.report import report_page
 
     Deadline(suggest_for)
+    if not isinstance(path, str | PathLike):
+        raise FileError(f"report takes a table and then a path, not {type(path).__name__}")
     _require_apart(Path(path), table, run.setting.spec.source)
     with written_whole(path) as scratch:
         # A path that cannot be written is refused before the work, not after it.

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from obx.errors import DataError, SpecError
@@ -28,6 +29,9 @@ def setting_of(
     threshold: float | None,
     trust_pickle: bool,
 ) -> Setting:
+    if not isinstance(spec, Spec | str | PathLike | None):
+        hint = "pass a table as data=" if hasattr(spec, "columns") else "the model comes first"
+        raise SpecError(f"a specification is a Spec or a path, not {type(spec).__name__}; {hint}")
     loaded = load_model(model, trust_pickle=trust_pickle)
     if spec is None:
         if not hasattr(data, "columns"):

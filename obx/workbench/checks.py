@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from obx.deadline import Deadline
-from obx.errors import DataError, Place, Problem
+from obx.errors import DataError, Place, Problem, did_you_mean
 from obx.models.model import Model
-from obx.ontology.terms import Term
+from obx.ontology.terms import LOCAL, Term, local_name, signature
 from obx.prove.instances import Instances
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
@@ -42,6 +42,8 @@ def about_mappings(spec: Spec, deadline: Deadline) -> Iterator[Remark]:
         else:
             message = f"no instance meets “{condition.text}”, so this mapping never fires"
             yield Remark("warning", "never_fires", message, condition.place)
+
+    yield from _unreached(spec, vocabulary)
 
     by_formula: dict[Formula, list[Term]] = defaultdict(list)
     for term in vocabulary.terms("basic"):
@@ -81,6 +83,19 @@ def about_table(spec: Spec, table: Source) -> Iterator[Remark]:
                 yield Remark("error", "row", f"row {number}: {'; '.join(map(str, row.problems))}")
     if invalid > _MOST_ROWS:
         yield Remark("error", "row", f"and more: {invalid:,} rows in all are invalid")
+
+
+def _unreached(spec: Spec, vocabulary: Vocabulary) -> Iterator[Remark]:
+    """A misspelt head quietly makes a new class, and leaves the declared one without a mapping."""
+    reached = {iri for term in vocabulary.terms() for iri in signature(term)}
+    own = {iri for iri in spec.ontology.classes if iri.startswith(LOCAL)}
+    unreached, names = sorted(own - reached), sorted(map(local_name, own & reached))
+    for name in map(local_name, unreached[:_MOST_NAMES]):
+        message = f"no mapping leads to the class {name}{did_you_mean(name, names)}"
+        yield Remark("warning", "unreached", message)
+    if len(unreached) > _MOST_NAMES:
+        message = f"and more: no mapping leads to {len(unreached):,} classes in all"
+        yield Remark("warning", "unreached", message)
 
 
 def _equivalent(

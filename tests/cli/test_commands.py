@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 import skops.io
@@ -71,6 +74,22 @@ def test_why_not_tells_the_change_as_terms_lost(capsys):
     assert (ran.status, "no allowed change" in ran.out) == (0, True)
 
 
+def test_a_repeated_list_of_names_adds_up(capsys):
+    frozen = ["--frozen", "critic,public", "--frozen", "famous_cast"]
+    assert run(capsys, "why-not", *MOVIES, *ROW, *frozen[2:], *JSON).records[0]["changes"]
+    ran = run(capsys, "why-not", *MOVIES, *ROW, *frozen, *JSON)
+    assert ran.records[0]["status"] == "impossible"
+
+
+def test_a_closed_pipe_is_no_refutation():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-c", "from obx.cli import main; main()", "explain", *MOVIES, *ROW]
+    with os.fdopen(writer) as output:
+        done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, check=False)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
 def test_sensitivity_for_a_row_and_for_any(capsys):
     question = ["sensitivity", *MOVIES, "--attributes", "critic"]
     assert "cannot change this decision" in run(capsys, *question, *ROW).out
@@ -85,6 +104,7 @@ def folder(tmp_path, monkeypatch):
         "term.obx": 'ontology "movies.ttl"\nattribute age: integer\nage > 1 -> BMovy',
         "lost.obx": 'ontology "lost.ttl"\nattribute age: integer',
         "nothing.obx": "attribute age: integer\nassume age > 1\nassume age < 1",
+        "quotes.obx": "attribute age: integer\nclass Old “old”",
         "age.rule": "age > 30",
         "other.rule": "height > 30",
         "junk.skops": "not a model",
@@ -113,6 +133,8 @@ def folder(tmp_path, monkeypatch):
         ("ok.obx --model age.rule --instance age=13", "breaks “assume age != 13”"),
         ("ok.obx --model age.rule --instance age", "expected '='"),
         ("ok.obx --model age.rule --instance age=1,age=2", "twice"),
+        ("ok.obx --model age.rule --instance age=1 --instance age=2", "--instance is given 2"),
+        ("quotes.obx --model age.rule --instance age=1", "write a straight quote"),
         ("ok.obx --model other.rule --instance age=1", "unknown attribute height"),
         ("ok.obx --model junk.skops --instance age=1", "junk.skops"),
         ("ok.obx --model age.rule", "either --instance, or --data"),
@@ -130,13 +152,14 @@ def test_check_reports_what_is_doubtful(capsys, folder):
     (folder / "doubtful.obx").write_text(
         "attribute age: integer 0..120\nattribute height: real or missing\nattribute ward: {a, b}\n"
         "age > 130 -> Ancient\nage >= 0 -> Born\nage >= 18 -> Adult\nage * age > 300 -> Voter\n"
-        "not height > 2 -> Short"
+        "not height > 2 -> Short\nclass Voters"
     )
     (folder / "ward.rule").write_text("ward = a")
     ran = run(capsys, "check", "doubtful.obx", "--model", "ward.rule", *JSON)
     found = {remark["kind"]: remark["message"] for remark in ran.records[0]["remarks"]}
     expected = {
         "never_fires": "age > 130",
+        "unreached": "Voters; did you mean Voter?",
         "always_true": "Born",
         "equivalent": "Adult, Voter",
         "unmentioned": "ward",

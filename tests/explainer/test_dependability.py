@@ -180,6 +180,17 @@ def test_a_bad_argument_is_an_obx_error(arguments):
         workloads.explainer("heart", "tree").explain(ROWS[0], **arguments)
 
 
+def test_arguments_in_the_wrong_place_are_named():
+    model, table = workloads.model("heart", "tree"), workloads.table("heart")[0]
+    explainer = workloads.explainer("heart", "tree")
+    with pytest.raises(obx.SpecError, match="pass a table as data="):
+        obx.Explainer(model, table)
+    with pytest.raises(obx.SpecError, match="the model comes first"):
+        obx.Explainer(explainer.spec, model)
+    with pytest.raises(obx.FileError, match="a table and then a path"):
+        explainer.report("report.html", table)
+
+
 def test_a_mangled_query_gives_a_verdict_or_an_obx_error():
     explainer, rng, outcomes = workloads.explainer("heart", "tree"), random.Random(0), set()
     words = [

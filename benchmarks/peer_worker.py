@@ -1,8 +1,8 @@
 """Runs in the peers' own environment: `python peer_worker.py JOB RESULTS`.
 
-The job is a pickle of a method's name, a model, rows, a time limit and a number of repeats.
-The results are JSON: the
-seconds and the attributes kept for each row (null where time ran out), and the peak memory.
+The job is a pickle of a method's name, a model, rows, a time limit and a number of repeats. The
+results are JSON: the seconds and the attributes kept for each row (null where time ran out), and
+the peak memory.
 """
 
 import json

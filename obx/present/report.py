@@ -15,9 +15,9 @@ from obx.ontology.terms import Term
 from obx.present import reviews
 from obx.present.hierarchy import hierarchy
 from obx.present.html import templates
-from obx.present.wording import class_name, condition_text, counted, value_text, why_it_holds
+from obx.present.wording import class_name, condition_texts, counted, value_text, why_it_holds
 from obx.space.attributes import Instance
-from obx.space.formulas import Within, holds, positions
+from obx.space.formulas import holds, positions
 from obx.workbench.batches import ExplainedRow
 from obx.workbench.suggestions.advice import Advice
 from obx.workbench.summary import Overview, Survey
@@ -51,7 +51,7 @@ def report_page(survey: Survey, overview: Overview, advice: Advice | None, optio
             data=htmlsafe_json_dumps(_Rows(survey).data(overview), separators=(",", ":")),
             class_name=partial(class_name, setting),
             label=setting.spec.ontology.label,
-            condition_text=lambda condition: condition_text(setting, condition, None),
+            condition_texts=partial(condition_texts, setting, row=None),
             counted=counted,
             percent=reviews.percent,
         )
@@ -122,11 +122,8 @@ class _Rows:
             yield [self._ground(term, finding.instance) for term in conjunction.terms]
 
     def _reason(self, conjunction: Conjunction, row: Instance) -> int:
-        conditions = tuple(self._condition(condition, row) for condition in conjunction.conditions)
+        conditions = tuple(self._texts[t] for t in condition_texts(self._setting, conjunction, row))
         return self._reasons[conditions, self._coverage(conjunction), conjunction.best]
-
-    def _condition(self, condition: Within, row: Instance) -> int:
-        return self._texts[condition_text(self._setting, condition, row)]
 
     def _ground(self, term: Term, row: Instance) -> int:
         key = term, tuple(row[position] for position in self._positions(term))

@@ -10,7 +10,7 @@ from obx.ontology.terms import Term
 from obx.present.blocks import Item
 from obx.prove.witnesses import roundings
 from obx.space.attributes import Attribute, Instance
-from obx.space.formulas import Within, holds, positions
+from obx.space.formulas import AllOf, Within, holds, positions
 from obx.space.spelling import spell_condition, spell_value
 from obx.space.valuesets import MISSING, ValueSet
 
@@ -41,16 +41,29 @@ def counted(count: int, noun: str) -> str:
 
 def conjunction_text(setting: Setting, conjunction: Conjunction, row: Instance | None) -> str:
     labels = [f"“{setting.spec.ontology.label(term)}”" for term in conjunction.terms]
-    conditions = [f"[{condition_text(setting, c, row)}]" for c in conjunction.conditions]
+    conditions = [f"[{text}]" for text in condition_texts(setting, conjunction, row)]
     return listed([*labels, *conditions]) or "nothing: the model gives every instance this class"
 
 
-def condition_text(setting: Setting, condition: Within, row: Instance | None) -> str:
-    """A condition whose long bounds are rounded inward, so that it is still proved."""
-    attribute, values = setting.space.attributes[condition.position], condition.values
+def condition_texts(setting: Setting, conjunction: Conjunction, row: Instance | None) -> list[str]:
+    """The conditions, with no word of a missing value that the terms rule out."""
+    whole = conjunction.formula
+    parts = whole.parts if isinstance(whole, AllOf) else (whole,)
+    known = {p.position for p in parts if isinstance(p, Within) and MISSING not in p.values}
+    return [
+        _condition_text(
+            setting.space.attributes[c.position],
+            c.values.present if c.position in known else c.values,
+            row[c.position] if row else MISSING,
+        )
+        for c in conjunction.conditions
+    ]
+
+
+def _condition_text(attribute: Attribute, values: ValueSet, kept: int) -> str:
+    """Long bounds are rounded inward, so that it is still proved, but not past `kept`."""
     present, domain = values.present, attribute.domain.present
     if attribute.kind == "real" and len(present.edges) == 2:
-        kept = row[condition.position] if row else MISSING
         first, last = present.first, present.last
         if first > domain.first:
             first = _inward(attribute, first, first - 1, min(last, kept))

@@ -1,5 +1,6 @@
 """Where to cut a numeric attribute in a draft. A cut is the first key of its upper side."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -14,13 +15,23 @@ from obx.space.valuesets import ValueSet
 
 CUTS_PER_ATTRIBUTE = 4
 
+# The least share of the rows that lies between two cuts.
+_APART = 0.05
 
-def model_cuts(form: Form) -> dict[int, list[int]]:
-    """For each attribute that the model cuts, its weightiest cuts in rising order."""
-    return {
-        position: sorted(cut for cut, _ in own.most_common(CUTS_PER_ATTRIBUTE))
-        for position, own in weighted_cuts(form).items()
-    }
+
+def weightiest_cuts(attribute: Attribute, weights: Counter[int], column: pd.Series) -> list[int]:
+    """In rising order. An ensemble's heaviest cuts huddle together, so these have rows between."""
+    if len(weights) <= CUTS_PER_ATTRIBUTE:
+        return sorted(weights)
+    keys = sorted(map(attribute.key, column.dropna().tolist()))
+    rows_below: dict[int, int] = {}
+    for cut, _ in weights.most_common():
+        below = bisect_left(keys, cut)
+        if all(abs(below - other) >= _APART * len(keys) for other in rows_below.values()):
+            rows_below[cut] = below
+        if len(rows_below) == CUTS_PER_ATTRIBUTE:
+            break
+    return sorted(rows_below)
 
 
 def weighted_cuts(form: Form) -> dict[int, Counter[int]]:

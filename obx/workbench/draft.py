@@ -18,7 +18,7 @@ from obx.space.inferred import space_from_data
 from obx.space.spelling import quote, spell_condition, spell_domain, spell_name, spell_value
 from obx.space.tables import folded
 from obx.space.valuesets import MISSING, ValueSet
-from obx.workbench.cuts import model_cuts, quartile_cuts
+from obx.workbench.cuts import quartile_cuts, weighted_cuts, weightiest_cuts
 
 CATEGORIES_MAPPED = 50
 CLASSES_LISTED = 300
@@ -61,15 +61,20 @@ def draft(
     if not space.attributes:
         raise DataError("the table has no column that could be an attribute")
     left_out |= {name: "the model does not read it" for name in kept if name not in space.positions}
-    cuts = {} if model is None else model_cuts(import_model(model, space).form)
+    weights = {} if model is None else weighted_cuts(import_model(model, space).form)
     vocabulary = ontology.vocabulary if ontology else Vocabulary()
     taken: set[str] = set()
     sections = []
     for position, attribute in enumerate(space.attributes):
         column = frame[attribute.name]
-        if attribute.is_numeric:
-            meanings = _ranges(attribute, cuts.get(position) or quartile_cuts(attribute, column))
-            note = "cut where the model cuts" if cuts.get(position) else "cut at its quartiles"
+        if attribute.is_numeric and position in weights:
+            meanings = _ranges(attribute, weightiest_cuts(attribute, weights[position], column))
+            note = "cut where the model cuts"
+            if attribute.kind == "real":
+                note += ", to the last digit: a rounder cut may explain fewer rows"
+        elif attribute.is_numeric:
+            meanings = _ranges(attribute, quartile_cuts(attribute, column))
+            note = "cut at its quartiles"
         else:
             meanings = _categories(attribute, column)
             is_long = len(attribute.categories) > CATEGORIES_MAPPED

@@ -36,6 +36,15 @@ def test_where_terms_do_not_decide_the_counterexample_stands_beside_the_row(caps
     assert ran.out.split()[-4:] == ["*", "prediction", "true", "false"]
 
 
+@pytest.mark.parametrize(("mapping", "is_told"), [("a > 2 -> A", False), ("b > 2 -> B", True)])
+def test_a_missing_value_is_told_unless_a_term_rules_it_out(capsys, folder, mapping, is_told):
+    attributes = "attribute a: integer or missing\nattribute b: integer\n"
+    (folder / "a.obx").write_text(attributes + mapping)
+    (folder / "a.rule").write_text("(a > 2 and a < 7 or a is missing) and b > 2")
+    ran = run(capsys, "explain", "a.obx", "--model", "a.rule", "--instance", "a=5,b=5")
+    assert "a <= 6" in ran.out and ("a is missing]" in ran.out) == is_told
+
+
 def test_a_row_of_a_table_under_a_skops_forest(capsys, tmp_path):
     skops.io.dump(workloads.model("heart", "forest"), tmp_path / "forest.skops")
     files = ["--model", tmp_path / "forest.skops", "--data", ROOT / "examples/data/heart.csv"]

@@ -64,6 +64,13 @@ def test_the_cuts_of_a_rule(init, tmp_path):
     assert "age <= 51 -> AgeUnder52" in text
 
 
+def test_of_many_cuts_the_draft_takes_some_with_rows_between(init, tmp_path):
+    (tmp_path / "t.csv").write_text("n\n" + "\n".join(map(str, range(100))))
+    (tmp_path / "m.rule").write_text(" or ".join(f"n = {n}" for n in (20, 22, 60, 62)))
+    mapped = obx.parse_spec(init("t.csv", "--model", "m.rule").out).mappings
+    assert [mapping.condition.text for mapping in mapped[1::2]] == ["n >= 20", "n >= 60"]
+
+
 def test_any_name_or_value_stays_text(init, tmp_path):
     texts = ["a\nclass X", 'b" -> C', "`", "\\", "#", "{{ 7 * 7 }}", "=SUM(A1)", "<script>", "or"]
     texts += ["\x1b[2J", "x\u2028y", "v\x0cw", "日本", "1st", "Thing", "'", "-", "+", "²"]

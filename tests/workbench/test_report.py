@@ -167,6 +167,13 @@ def test_a_browser_lists_searches_and_opens_rows(tmp_path, browse):
     assert "has all of the row's terms" in gap.text and gap.count("tr", "differs") >= 2
 
 
+def test_the_picture_of_an_explanation_with_conditions_shows_them(tmp_path, browse):
+    rows = movies().query("critic == 6 and public == 6 and low_budget == 'yes'")[1:]
+    written(movie_explainer(), rows, tmp_path, suggest_for=0)
+    picture = browse().text.partition("Why row 0 is")[2].partition("Filled dots")[0]
+    assert "critic >= 4" in picture and "only together with the conditions" in picture
+
+
 def test_a_browser_shows_markup_as_text(tmp_path, browse):
     marked_up(tmp_path)
     page = browse("?search=%230")

@@ -99,7 +99,7 @@ function tree(nodes) {
     const room = Math.floor((WIDTH - x - 11) / LETTER);
     return svg("g", { class: kind },
       svg("title", {}, words),
-      svg("circle", { cx: x, cy: y, r: kind === "marked" ? 5 : 3.5 }),
+      svg("circle", { cx: x, cy: y, r: { marked: 5, mapped: 3.5 }[kind] ?? 2 }),
       svg("text", { x: x + 11, y: y + 4.5 },
         words.length > room ? `${words.slice(0, room - 1)}…` : words));
   });
@@ -109,12 +109,19 @@ function tree(nodes) {
 }
 
 const KEY = "Filled dots are the explanation's terms. Rings are the mapped terms they follow from.";
+const ONLY_PART = "The terms below decide only together with the conditions above.";
+
+const chips = (row) =>
+  html("div", { class: "chips" },
+    row.grounds.map(([term]) => html("span", { class: "chip", title: data.terms[term][1] }, label(term))),
+    row.conditions.map((condition) => html("span", { class: "chip raw" }, condition)));
 
 function showInPicture(row) {
   if (!row.grounds.length) return;
   byId("picture").replaceChildren(
     html("h3", {}, `Why row ${row.number} is ${row.prediction}`),
-    html("p", { class: "lead" }, KEY),
+    chips(row),
+    html("p", { class: "lead" }, row.conditions.length ? `${ONLY_PART} ${KEY}` : KEY),
     forest(row));
 }
 
@@ -148,9 +155,7 @@ function reasons(row) {
   if (row.status === "invalid") return html("div", {}, row.note);
   const hasTerms = row.grounds.length > 0;
   return html("div", {},
-    html("div", { class: "chips" },
-      row.grounds.map(([term]) => html("span", { class: "chip", title: data.terms[term][1] }, label(term))),
-      row.conditions.map((condition) => html("span", { class: "chip raw" }, condition))),
+    chips(row),
     html("p", {}, guarantee(row)),
     html("div", { class: "columns" },
       hasTerms && html("div", {},
@@ -167,7 +172,7 @@ function listed(number, isOpen) {
     row.id === null ? `#${number}` : `#${number} ${row.id}`,
     row.prediction ?? "–",
     row.statusWords,
-    parts(row).join(", ") || row.note || "",
+    parts(row).join(" · ") || row.note || "",
   ];
   const node = html("details", { class: `row ${row.status}` },
     html("summary", {}, cells.map((cell) => html("span", {}, cell))));
@@ -223,10 +228,14 @@ function search() {
   showMore();
 }
 
-// At first the picture shows the explanation with terms that covers most rows.
+// At first the picture shows the explanation that covers most rows, in terms alone if any is.
 function widest() {
-  const coverage = (row) => (row?.[7]?.length ? data.reasons[row[6]][1] : 0);
-  return data.rows.reduce((best, row, at) => (coverage(row) > coverage(data.rows[best]) ? at : best), 0);
+  function merit(row) {
+    if (!row[7]?.length) return -1;
+    const [conditions, coverage] = data.reasons[row[6]];
+    return coverage + (conditions.length ? 0 : data.rows.length);
+  }
+  return data.rows.reduce((best, row, at) => (merit(row) > merit(data.rows[best]) ? at : best), 0);
 }
 
 data.classes.forEach((name, index) => byId("by-class").append(html("option", { value: index }, name)));

@@ -11,6 +11,8 @@ from obx.spec.spec import Spec
 from obx.workbench.draft import fresh_name
 from obx.workbench.suggestions.bands import digits_of
 
+_LONGEST_NAMING_LABEL = 40
+
 
 @dataclass(frozen=True)
 class Lines:
@@ -29,9 +31,10 @@ def lines_for(spec: Spec, terms: Sequence[Sequence[Within]]) -> Iterator[Lines]:
         parts = [(spec.space.attributes[part.position], part.values) for part in term]
         spelt = [_alternatives(*part) for part in parts]
         condition = " and ".join(_either(choices, len(parts) > 1) for choices in spelt)
-        stem = " ".join(attribute.name.replace("_", " ") for attribute, _ in parts)
-        name = fresh_name(f"{stem} group", taken, spec.ontology.vocabulary)
-        yield Lines(name, ", ".join(_words(*part) for part in parts), condition)
+        label = ", ".join(_words(*part) for part in parts)
+        group = " ".join([*(attribute.name.replace("_", " ") for attribute, _ in parts), "group"])
+        words = label if len(label) <= _LONGEST_NAMING_LABEL else group
+        yield Lines(fresh_name(words, taken, spec.ontology.vocabulary), label, condition)
 
 
 def _either(choices: Sequence[str], is_part: bool) -> str:

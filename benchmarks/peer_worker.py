@@ -6,6 +6,7 @@ the peak memory.
 """
 
 import json
+import multiprocessing
 import pickle
 import resource
 import sys
@@ -71,6 +72,27 @@ METHODS = {
 }
 
 
+def best_of(repeats, explain, row, predicted, sender):
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        kept = explain(row, predicted)
+        seconds.append(time.perf_counter() - start)
+    sender.send((min(seconds), kept))
+
+
+def stopped_after(limit, *job):
+    """Run `best_of` in a child that can be killed, since PyXAI may overrun its own limit."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    child = multiprocessing.get_context("fork").Process(target=best_of, args=(*job, sender))
+    child.start()
+    sender.close()
+    answer = receiver.recv() if receiver.poll(limit) else (limit, None)
+    child.kill()
+    child.join()
+    return answer
+
+
 def main():
     job, results = map(Path, sys.argv[1:])
     # PyXAI reads the command line when it is imported.
@@ -78,13 +100,9 @@ def main():
     method, model, rows, limit, repeats = pickle.loads(job.read_bytes())
     explain, answers = METHODS[method](model, limit), []
     for row, predicted in zip(rows, model.predict(rows).tolist(), strict=True):
-        seconds = []
-        for _ in range(repeats):
-            start = time.perf_counter()
-            kept = explain(row, predicted)
-            seconds.append(time.perf_counter() - start)
-        answers.append((min(seconds), kept))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        answers.append(stopped_after(limit * repeats + 1, repeats, explain, row, predicted))
+    processes = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
+    peak = max(resource.getrusage(who).ru_maxrss for who in processes) / 1024
     results.write_text(json.dumps([answers, peak]))
 
 

@@ -36,6 +36,8 @@ def _measured(function, *arguments):
 
 
 def duration(seconds):
+    if seconds >= 100:
+        return f"{seconds:,.0f} s"
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
 
 

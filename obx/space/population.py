@@ -3,6 +3,8 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import and_, or_, xor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +13,12 @@ from obx.space.attributes import Instance
 from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Within, holds
 
 Mask = NDArray[np.bool_]
+# One bit for each row.
+Rows = int
 
 _MAX_CACHED_BYTES = 1 << 25
+# Comparing a whole column this often is quicker than looking each row up.
+_FEW_EDGES = 8
 
 
 class Population:
@@ -31,7 +37,7 @@ class Population:
             ]
             for position, (by_arrival, keys) in enumerate(zip(seen, self.keys, strict=True))
         ]
-        self._masks: dict[Formula, Mask] = {}
+        self._known: dict[Formula, Rows] = {}
 
     def __len__(self) -> int:
         return self._size
@@ -43,31 +49,40 @@ class Population:
         return map(self.__getitem__, range(len(self)))
 
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_masks": {}}
+        return {**vars(self), "_known": {}}
 
     def count(self, formula: Formula) -> int:
-        return int(np.count_nonzero(self.meets(formula)))
+        return self._rows(formula).bit_count()
 
     def meets(self, formula: Formula) -> Mask:
-        """The caller must not change the mask."""
-        mask = self._masks.get(formula)
-        if mask is None:
-            if len(self._masks) * (len(self) + 1000) > _MAX_CACHED_BYTES:
-                self._masks.clear()
-            mask = self._masks[formula] = self._evaluate(formula)
-        return mask
+        packed = np.frombuffer(self._rows(formula).to_bytes(len(self) // 8 + 1, "little"), np.uint8)
+        return np.unpackbits(packed, count=len(self), bitorder="little").view(bool)
 
-    def _evaluate(self, formula: Formula) -> Mask:
+    def _rows(self, formula: Formula) -> Rows:
+        # Conjunctions seldom recur, but their parts do.
+        if isinstance(formula, AllOf):
+            return reduce(and_, map(self._rows, formula.parts), (1 << len(self)) - 1)
+        rows = self._known.get(formula)
+        if rows is None:
+            if len(self._known) * (len(self) // 8 + 1000) > _MAX_CACHED_BYTES:
+                self._known.clear()
+            rows = self._known[formula] = self._evaluate(formula)
+        return rows
+
+    def _evaluate(self, formula: Within | Comparison | AnyOf) -> Rows:
         match formula:
-            case Within(position, values):
-                keys = self.keys[position]
-                inside = np.zeros(len(keys), dtype=bool)
-                for first, last in values.spans():
-                    inside[bisect_left(keys, first) : bisect_left(keys, last + 1)] = True
-                return inside[self.ranks[position]]
-            case AllOf(parts):
-                return np.logical_and.reduce([np.ones(len(self), bool), *map(self.meets, parts)])
             case AnyOf(parts):
-                return np.logical_or.reduce([np.zeros(len(self), bool), *map(self.meets, parts)])
+                return reduce(or_, map(self._rows, parts), 0)
+            case Within():
+                mask = self._within(formula)
             case Comparison():
-                return np.array([holds(formula, i) for i in self], dtype=bool)
+                mask = np.array([holds(formula, instance) for instance in self], dtype=bool)
+        return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+    def _within(self, atom: Within) -> Mask:
+        """A value is inside if an odd number of the set's edges are at or below it."""
+        keys, ranks = self.keys[atom.position], self.ranks[atom.position]
+        edges = [bisect_left(keys, edge) for edge in atom.values.edges]
+        if len(edges) <= _FEW_EDGES:
+            return reduce(xor, (ranks >= edge for edge in edges), np.zeros(len(self), bool))
+        return (np.searchsorted(edges, np.arange(len(keys)), "right") % 2 == 1)[ranks]

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
@@ -25,6 +25,9 @@ from obx.workbench.sources import Source, read_instances
 # Batches grow and shrink to take about this long: little is lost to Ctrl-C, or to overhead.
 _BATCH_SECONDS = 1.0
 _FIRST_BATCH, _LARGEST_BATCH = 4, 2000
+
+# joblib works on however slowly its results are taken, so each worker waits after so many batches.
+_BATCHES_AHEAD = 32
 
 # Workers steer towards proofs that cover many rows; this many tell them enough.
 _SAMPLE = 2000
@@ -85,8 +88,11 @@ def _explained(
             yield from (_timed(memory, batch) for batch in batches)
             return
         token, packed = secrets.token_hex(), pickle.dumps(task)
-        parallel = Parallel(n_jobs, return_as="generator", batch_size=1)
-        yield from parallel(delayed(_work)(token, packed, batch) for batch in batches)
+        calls = (delayed(_work)(token, packed, batch) for batch in batches)
+        ahead = _BATCHES_AHEAD * effective_n_jobs(n_jobs)
+        with Parallel(n_jobs, return_as="generator", batch_size=1) as parallel:
+            for first in calls:
+                yield from parallel(chain([first], islice(calls, ahead)))
 
 
 @contextmanager

@@ -80,7 +80,9 @@ def test_an_instance_on_the_command_line_reads_back():
     assert read_instance(SPACE, parse_row(spell_instance(SPACE, instance))) == instance
 
 
-def test_conditions_mean_what_python_says_row_by_row_and_in_bulk():
+@pytest.mark.parametrize("few_edges", [0, 8])
+def test_conditions_mean_what_python_says_row_by_row_and_in_bulk(few_edges, monkeypatch):
+    monkeypatch.setattr("obx.space.population._FEW_EDGES", few_edges)
     made = world("rule", 1)
     space = made.explainer.spec.space
     population = Population(made.instances, len(space.attributes))
@@ -91,6 +93,7 @@ def test_conditions_mean_what_python_says_row_by_row_and_in_bulk():
         expected = [bool(meaning(row)) for row in made.rows]
         assert [holds(formula, instance) for instance in made.instances] == expected
         assert population.meets(formula).tolist() == expected
+        assert population.count(formula) == sum(expected)
 
 
 def test_booleans_and_the_numbers_that_equal_them_are_not_confused():

@@ -1,12 +1,13 @@
 import os
 import signal
+import time
 
 import pytest
 from distributed import Client, LocalCluster
 
 from obx.explain.finding import Options
 from obx.space.formulas import holds
-from obx.workbench import memory
+from obx.workbench import batches, memory
 from obx.workbench.batches import Run, explain_rows
 from tests import workloads
 from tests.explain.naive import KINDS, frame, world
@@ -71,7 +72,23 @@ def test_the_index_is_kept_and_a_bad_row_stops_nothing(heart):
     assert explainer.explain_table(rows.iloc[:0]).empty
 
 
-def test_a_dask_cluster_loses_no_row_with_a_worker(heart):
+def test_workers_wait_for_a_slow_reader(heart, monkeypatch):
+    explainer, rows, statuses = heart
+    monkeypatch.setattr(batches, "_BATCHES_AHEAD", 2)
+    monkeypatch.setattr(batches, "_LARGEST_BATCH", 4)
+    instances, found = batches.read_instances(explainer.spec.space, rows), []
+    unread = list(instances)[::-1]
+    monkeypatch.setattr(batches, "read_instances", lambda *_: (unread.pop() for _ in statuses))
+    for row in explain_rows(Run(explainer._setting, Options(), None, n_jobs=2), rows):
+        if row.number == 0:
+            time.sleep(1)
+        assert len(rows) - len(unread) - row.number <= 20
+        found.append(row.outcome.status)
+    assert found == statuses
+
+
+def test_a_dask_cluster_loses_no_row_with_a_worker(heart, monkeypatch):
+    monkeypatch.setattr(batches, "_BATCHES_AHEAD", 1)
     explainer, rows, statuses = heart
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:

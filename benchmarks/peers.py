@@ -113,12 +113,15 @@ def report(task, tool, explainer, rows, answers, peak):
     seconds = [seconds for seconds, _ in answers]
     medians = (spread(part)[0] for part in np.array_split(seconds, 2))
     tally = ", ".join(f"{verdicts.count(v)} {v}" for v in sorted(set(verdicts)))
-    line(task, tool, *medians, spread(seconds)[1], tally, f"{peak:.0f} MB")
+    sizes = [len(kept) for _, kept in answers if kept is not None]
+    size = f"{np.mean(sizes):.1f}" if sizes else ""
+    line(task, tool, *medians, spread(seconds)[1], tally, size, f"{peak:.0f} MB")
 
 
 def main():
     python, wanted = str(Path(sys.argv[1]).absolute()), sys.argv[2:]
-    heading("task", "tool", "median, class 0", "median, class 1", "worst", "answers", "memory")
+    times = "median, class 0", "median, class 1", "worst"
+    heading("task", "tool", *times, "answers", "mean size", "memory")
     for task, trained, query, peers in TASKS:
         if wanted and task not in wanted:
             continue

@@ -1,5 +1,6 @@
 """The commands, and how their errors reach the user."""
 
+import atexit
 import gc
 import sys
 import warnings
@@ -62,6 +63,8 @@ def _obx(
 def main(arguments: Sequence[str] | None = None) -> None:
     # At Python's default, collections take a quarter of the time that the libraries need to load.
     gc.set_threshold(100_000)
+    # And a last one over all their objects would delay the exit by a second.
+    atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

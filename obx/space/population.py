@@ -15,10 +15,11 @@ from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Within, holds
 Mask = NDArray[np.bool_]
 # One bit for each row.
 Rows = int
+# A formula, or an attribute and the least rank that its value may have.
+_Question = AnyOf | Within | Comparison | tuple[int, int]
 
 _MAX_CACHED_BYTES = 1 << 25
-# Comparing a whole column this often is quicker than looking each row up.
-_FEW_EDGES = 8
+_FEW_EDGES = 64
 
 
 class Population:
@@ -37,7 +38,7 @@ class Population:
             ]
             for position, (by_arrival, keys) in enumerate(zip(seen, self.keys, strict=True))
         ]
-        self._known: dict[Formula, Rows] = {}
+        self._known: dict[_Question, Rows] = {}
 
     def __len__(self) -> int:
         return self._size
@@ -59,30 +60,33 @@ class Population:
         return np.unpackbits(packed, count=len(self), bitorder="little").view(bool)
 
     def _rows(self, formula: Formula) -> Rows:
-        # Conjunctions seldom recur, but their parts do.
-        if isinstance(formula, AllOf):
-            return reduce(and_, map(self._rows, formula.parts), (1 << len(self)) - 1)
-        rows = self._known.get(formula)
+        """Conjunctions and sets seldom recur, but their parts and edges do."""
+        match formula:
+            case AllOf(parts):
+                return reduce(and_, map(self._rows, parts), (1 << len(self)) - 1)
+            case Within(position, values) if len(values.edges) <= _FEW_EDGES:
+                # A value is inside if an odd number of the set's edges are at or below it.
+                edges = ((position, bisect_left(self.keys[position], e)) for e in values.edges)
+                return reduce(xor, map(self._cached, edges), 0)
+        return self._cached(formula)
+
+    def _cached(self, question: _Question) -> Rows:
+        rows = self._known.get(question)
         if rows is None:
             if len(self._known) * (len(self) // 8 + 1000) > _MAX_CACHED_BYTES:
                 self._known.clear()
-            rows = self._known[formula] = self._evaluate(formula)
+            rows = self._known[question] = self._evaluate(question)
         return rows
 
-    def _evaluate(self, formula: Within | Comparison | AnyOf) -> Rows:
-        match formula:
+    def _evaluate(self, question: _Question) -> Rows:
+        match question:
             case AnyOf(parts):
                 return reduce(or_, map(self._rows, parts), 0)
-            case Within():
-                mask = self._within(formula)
+            case Within(position, values):
+                inside = np.array([key in values for key in self.keys[position]], dtype=bool)
+                mask = inside[self.ranks[position]]
             case Comparison():
-                mask = np.array([holds(formula, instance) for instance in self], dtype=bool)
+                mask = np.array([holds(question, instance) for instance in self], dtype=bool)
+            case position, rank:
+                mask = self.ranks[position] >= rank
         return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
-
-    def _within(self, atom: Within) -> Mask:
-        """A value is inside if an odd number of the set's edges are at or below it."""
-        keys, ranks = self.keys[atom.position], self.ranks[atom.position]
-        edges = [bisect_left(keys, edge) for edge in atom.values.edges]
-        if len(edges) <= _FEW_EDGES:
-            return reduce(xor, (ranks >= edge for edge in edges), np.zeros(len(self), bool))
-        return (np.searchsorted(edges, np.arange(len(keys)), "right") % 2 == 1)[ranks]

@@ -80,7 +80,7 @@ def test_an_instance_on_the_command_line_reads_back():
     assert read_instance(SPACE, parse_row(spell_instance(SPACE, instance))) == instance
 
 
-@pytest.mark.parametrize("few_edges", [0, 8])
+@pytest.mark.parametrize("few_edges", [0, 64])
 def test_conditions_mean_what_python_says_row_by_row_and_in_bulk(few_edges, monkeypatch):
     monkeypatch.setattr("obx.space.population._FEW_EDGES", few_edges)
     made = world("rule", 1)

@@ -159,6 +159,11 @@ def startup():
                 "critic=10,public=10,low_budget=yes,famous_cast=no",
             ],
             "one heart row, skops forest": [obx_command, "explain", *heart.split(), forest],
+            "of that, importing skops": [
+                sys.executable,
+                "-c",
+                "import gc, os; gc.disable(); import skops.io; os._exit(0)",
+            ],
         }
         for title, command in commands.items():
             runs = [timed(subprocess.check_output, command, cwd=ROOT)[1] for _ in range(6)]

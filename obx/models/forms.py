@@ -87,16 +87,17 @@ class Ensemble:
         """The leaf that each instance reaches in each tree."""
         tested, edges, stride = self._lookup
         cells = np.array([list(map(Cells.index, self.cells, instance)) for instance in instances])
-        nodes = np.tile(self.roots, len(instances))
+        # Tree by tree, so that a large ensemble's nodes are met while they are in the cache.
+        nodes = np.repeat(self.roots, len(instances))
         walking = np.flatnonzero(self.test[nodes] != LEAF)
         while walking.size:
             at = nodes[walking]
             test = self.test[at].astype(np.int64)
-            cell = cells[walking // len(self.roots), tested[test]]
+            cell = cells[walking % len(instances), tested[test]]
             goes_left = np.searchsorted(edges, test * stride + cell, side="right") & 1
             nodes[walking] = at = np.where(goes_left, self.left[at], self.right[at])
             walking = walking[self.test[at] != LEAF]
-        return nodes.reshape(len(instances), len(self.roots))
+        return np.ascontiguousarray(nodes.reshape(len(self.roots), len(instances)).T)
 
     def predict(self, instances: Sequence[Instance]) -> list[int]:
         step = max(1, _WALK_SIZE // (len(self.roots) * len(self.base)))

@@ -1,13 +1,12 @@
 """Loading ontologies with their imports. It never reaches the network and never runs code."""
 
-import gc
 import io
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from obx.collector import collector_paused
 from obx.errors import OntologyError
 from obx.ontology.imports import CATALOG, find_import, identities, identity
 from obx.ontology.ontology import Ontology
@@ -21,19 +20,7 @@ from obx.ontology.triples import Triples
 _Document = tuple[Triples, tuple[Path, ...]]
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Millions of new objects and no cycle: looking for one takes a quarter of a large load."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def load_ontology(
     sources: Sequence[Any], *, language: str = "en", ignore_missing_imports: bool = False
 ) -> Ontology:

@@ -180,6 +180,12 @@ def test_a_bad_argument_is_an_obx_error(arguments):
         workloads.explainer("heart", "tree").explain(ROWS[0], **arguments)
 
 
+def test_the_collector_runs_again_after_a_refused_model():
+    with pytest.raises(obx.ModelError):
+        obx.Explainer(DecisionTreeClassifier(), workloads.spec("heart"))
+    assert gc.isenabled()
+
+
 def test_arguments_in_the_wrong_place_are_named():
     model, table = workloads.model("heart", "tree"), workloads.table("heart")[0]
     explainer = workloads.explainer("heart", "tree")

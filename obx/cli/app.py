@@ -67,6 +67,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
+        # joblib's advice on a run that was stopped early is for programmers.
+        warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
         try:
             app(arguments, prog_name="obx")
         except ObxError as error:

@@ -18,7 +18,7 @@ from obx.ontology.queries import query_of_terms
 from obx.ontology.terms import Term
 from obx.prove.instances import Instances
 from obx.space.attributes import Instance
-from obx.space.formulas import AllOf, Formula, negation
+from obx.space.formulas import Formula, conjuncts, negation
 from obx.spec.unfolding import Unfolder
 
 MAX_EXHAUSTIVE_TERMS = 20
@@ -63,7 +63,7 @@ def _weak_explanations(
             deadline.check()
             if not any(smaller.issubset(subset) for smaller in found):
                 formula = unfolder.certain_answers(query_of_terms(subset), is_met, deadline)
-                parts = formula.parts if isinstance(formula, AllOf) else (formula,)
+                parts = conjuncts(formula)
                 if prover.find(parts, prover.others(predicted), deadline, instance) is None:
                     found.append(set(subset))
                     spelt = tuple(sorted(subset, key=setting.spec.ontology.spell))

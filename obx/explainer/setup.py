@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from obx.collector import collector_paused
 from obx.errors import DataError, SpecError
 from obx.explain.consistency import require_consistent
 from obx.explain.setting import Setting
@@ -33,8 +32,7 @@ def setting_of(
     if not isinstance(spec, Spec | str | PathLike | None):
         hint = "pass a table as data=" if hasattr(spec, "columns") else "the model comes first"
         raise SpecError(f"a specification is a Spec or a path, not {type(spec).__name__}; {hint}")
-    with collector_paused():
-        loaded = load_model(model, trust_pickle=trust_pickle)
+    loaded = load_model(model, trust_pickle=trust_pickle)
     if spec is None:
         if not hasattr(data, "columns"):
             raise SpecError("give a specification, or a DataFrame as data= to take one from")
@@ -42,8 +40,7 @@ def setting_of(
     elif not isinstance(spec, Spec):
         spec = load_spec(spec)
     require_consistent(spec)
-    with collector_paused():
-        imported = import_model(loaded, spec.space, classes=classes, threshold=threshold, data=data)
+    imported = import_model(loaded, spec.space, classes=classes, threshold=threshold, data=data)
     population = None if data is None else population_of(spec.space, data)
     setting = Setting(imported, Vocabulary(spec), population)
     setting.prepare()

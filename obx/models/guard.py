@@ -48,12 +48,10 @@ class Guard:
     steps: tuple[Any, ...]
     predict: Callable[[Any], list[int]]
 
-    def check(self, instances: Sequence[Instance], rows: Any, advice: str = "") -> None:
+    def check(self, instances: Sequence[Instance], rows: Any) -> None:
         """Refuse the copy unless it does with the instances as the model does with their rows."""
-        self._check_predictions(instances, rows, advice)
-        if self.steps:
-            count = max(8, _COMPARED_CELLS // len(self.table.columns))
-            self._check_steps(instances[:count], rows[:count], advice)
+        self._check_predictions(instances, self.predict(rows), "")
+        self._check_steps(instances, rows, "")
 
     def check_on_data(self, data: pd.DataFrame, feed: Feed) -> None:
         """The same on the user's own rows, whose dtypes decide the libraries' precision."""
@@ -65,17 +63,21 @@ class Guard:
         rows = sample[names].iloc[list(instances)]
         given = rows if feed.takes_frames else rows.to_numpy()
         try:
-            self.predict(given)
+            replayed = self.predict(given)
         except ModelError:
             return  # The data only counts coverage, and is not what this model is given.
         advice = (
             "; give the data's numbers one float dtype, and its gaps one spelling, as in training"
         )
-        self.check(list(instances.values()), given, advice)
+        tried = list(instances.values())
+        self._check_predictions(tried, replayed, advice)
+        self._check_steps(tried, given, advice)
 
-    def _check_predictions(self, instances: Sequence[Instance], rows: Any, advice: str) -> None:
+    def _check_predictions(
+        self, instances: Sequence[Instance], replayed: list[int], advice: str
+    ) -> None:
         form = self.form
-        outcomes = zip(instances, form.predict(instances), self.predict(rows), strict=True)
+        outcomes = zip(instances, form.predict(instances), replayed, strict=True)
         differing = [
             (instance, ours, theirs)
             for instance, ours, theirs in outcomes
@@ -90,6 +92,10 @@ class Guard:
 
     def _check_steps(self, instances: Sequence[Instance], rows: Any, advice: str) -> None:
         """Bit for bit: a wrong cut seldom changes a class, so predictions alone would miss it."""
+        if not self.steps:
+            return
+        count = max(8, _COMPARED_CELLS // len(self.table.columns))
+        instances, rows = instances[:count], rows[:count]
         with library_call():
             for step in self.steps:
                 rows = step.transform(rows)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from obx.collector import collector_paused
 from obx.errors import ModelError
 from obx.files import read_text
 from obx.models.model import Model
@@ -18,6 +19,7 @@ from obx.space.space import Space
 MAX_RULE_BYTES = 10_000_000
 
 
+@collector_paused()
 def load_model(source: object, *, trust_pickle: bool = False) -> object:
     """Read a model file; anything that is not a path is taken to be a model already."""
     if not isinstance(source, str | os.PathLike):
@@ -29,6 +31,7 @@ def load_model(source: object, *, trust_pickle: bool = False) -> object:
     return read_model(Path(source), trust_pickle)
 
 
+@collector_paused()
 def import_model(
     loaded: object,
     space: Space,

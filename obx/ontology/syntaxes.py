@@ -62,10 +62,8 @@ def _parse(data: bytes, base: str) -> Triples:
             return json_ld_triples(data, base)
         case "turtle":
             return rdflib_triples(data, "turtle", base)
-    text, convert = (
-        io.TextIOWrapper(io.BytesIO(data), "utf-8").read(),
-        partial(_converted, base=base),
-    )
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8").read()
+    convert = partial(_converted, base=base)
     return obo_triples(text, convert) if syntax == "obo" else convert(text, syntax)
 
 

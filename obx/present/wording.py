@@ -10,7 +10,7 @@ from obx.ontology.terms import Term
 from obx.present.blocks import Item
 from obx.prove.witnesses import roundings
 from obx.space.attributes import Attribute, Instance
-from obx.space.formulas import AllOf, Within, holds, positions
+from obx.space.formulas import Within, conjuncts, holds, positions
 from obx.space.spelling import spell_condition, spell_value
 from obx.space.valuesets import MISSING, ValueSet
 
@@ -47,8 +47,7 @@ def conjunction_text(setting: Setting, conjunction: Conjunction, row: Instance |
 
 def condition_texts(setting: Setting, conjunction: Conjunction, row: Instance | None) -> list[str]:
     """The conditions, with no word of a missing value that the terms rule out."""
-    whole = conjunction.formula
-    parts = whole.parts if isinstance(whole, AllOf) else (whole,)
+    parts = conjuncts(conjunction.formula)
     known = {p.position for p in parts if isinstance(p, Within) and MISSING not in p.values}
     return [
         _condition_text(

@@ -17,7 +17,7 @@ from obx.prove.goals import Race, races
 from obx.prove.prover import Prover
 from obx.prove.witnesses import around, nearest_key, order_of, plain_instance
 from obx.space.attributes import Instance
-from obx.space.formulas import AllOf, AnyOf, Formula, Within, all_of, holds, negation
+from obx.space.formulas import AnyOf, Formula, Within, all_of, conjuncts, holds, negation
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
 
@@ -91,7 +91,7 @@ class LinearProver(Prover):
         while pending:
             deadline.check()
             formula = pending.pop()
-            parts = formula.parts if isinstance(formula, AllOf) else (formula,)
+            parts = conjuncts(formula)
             box = [attribute.domain for attribute in self.space.attributes]
             for part in parts:
                 if isinstance(part, Within):

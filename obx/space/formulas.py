@@ -119,6 +119,10 @@ def any_of(parts: Iterable[Formula]) -> Formula:
     return _joined(AnyOf, parts)
 
 
+def conjuncts(formula: Formula) -> tuple[Formula, ...]:
+    return formula.parts if isinstance(formula, AllOf) else (formula,)
+
+
 def _joined(junction: type[AllOf] | type[AnyOf], parts: Iterable[Formula]) -> Formula:
     sets: dict[int, list[Within]] = {}
     others: dict[Formula, None] = {}

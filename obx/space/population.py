@@ -83,7 +83,10 @@ class Population:
             case AnyOf(parts):
                 return reduce(or_, map(self._rows, parts), 0)
             case Within(position, values):
-                inside = np.array([key in values for key in self.keys[position]], dtype=bool)
+                keys = self.keys[position]
+                inside = np.zeros(len(keys), dtype=bool)
+                for first, last in values.spans():
+                    inside[bisect_left(keys, first) : bisect_left(keys, last + 1)] = True
                 mask = inside[self.ranks[position]]
             case Comparison():
                 mask = np.array([holds(question, instance) for instance in self], dtype=bool)

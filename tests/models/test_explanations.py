@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import obx
-from obx.cli import main
+from tests.cli.running import run
 from tests.explain.naive import World
 from tests.models.families import (
     FAMILIES,
@@ -130,10 +130,8 @@ def explain(tmp_path, monkeypatch, capsys):
     (tmp_path / "s.obx").write_text("attribute size: integer 0..4\nsize >= 2 -> Sizeable\n")
 
     def command(model, *options):
-        with pytest.raises(SystemExit) as ended:
-            main(["explain", "s.obx", "--model", model, "--instance", "size=4", *options])
-        out, err = capsys.readouterr()
-        return ended.value.code, json.loads(out)["prediction"] if out else err
+        ran = run(capsys, "explain", "s.obx", "--model", model, "--instance", "size=4", *options)
+        return ran.status, json.loads(ran.out)["prediction"] if ran.out else ran.err
 
     return lambda model, *options: command(model, "--format", "json", *options)
 

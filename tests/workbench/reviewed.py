@@ -5,10 +5,8 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-import pytest
 
 import obx
-from obx.cli import main
 from tests.models.families import pipeline
 from tests.paths import ROOT
 
@@ -54,13 +52,6 @@ def shop_model(family):
 
 def shop(family, spec=SHOP):
     return obx.Explainer(shop_model(family), obx.parse_spec(spec))
-
-
-def run(capsys, *arguments):
-    """A command's exit status, output and errors."""
-    with pytest.raises(SystemExit) as ended:
-        main(list(map(str, arguments)))
-    return ended.value.code, *capsys.readouterr()
 
 
 def movie_arguments(folder):

@@ -11,13 +11,13 @@ import obx
 from obx.ontology.terms import LOCAL, Named
 from obx.present.hierarchy import hierarchy
 from obx.space.spelling import quote
+from tests.cli.running import run
 from tests.workbench.reviewed import (
     ATTRIBUTES,
     customers,
     movie_arguments,
     movie_explainer,
     movies,
-    run,
     shop,
 )
 

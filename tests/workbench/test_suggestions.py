@@ -17,6 +17,7 @@ from obx.workbench.suggestions.climbing import climb, gains, hope
 from obx.workbench.suggestions.landscape import landscape_of
 from obx.workbench.suggestions.lines import lines_for
 from obx.workbench.summary import with_table
+from tests.cli.running import run
 from tests.workbench.reviewed import (
     ATTRIBUTES,
     SHOP,
@@ -24,7 +25,6 @@ from tests.workbench.reviewed import (
     movie_arguments,
     movie_explainer,
     movies,
-    run,
     shop,
 )
 

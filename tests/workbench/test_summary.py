@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 
 import obx
+from tests.cli.running import run
 from tests.workbench.reviewed import (
     customers,
     movie_arguments,
     movie_explainer,
     movies,
-    run,
     shop,
     shop_model,
 )

@@ -11,7 +11,7 @@ from obx.explain.setting import Setting
 from obx.models.forms import LEAF, Ensemble, Linear
 from obx.space.attributes import Attribute, Instance
 from obx.space.cells import Cells
-from obx.space.formulas import AllOf, Formula, Within, atoms
+from obx.space.formulas import Formula, Within, atoms, conjuncts
 from obx.space.population import Population
 from obx.space.valuesets import MISSING, ValueSet
 from obx.workbench.cuts import weighted_cuts
@@ -66,7 +66,7 @@ class Landscape:
     def box(self, formula: Formula) -> Flags:
         """The cells that a formula leaves; what it asks across attributes is ignored."""
         box = np.ones(self.trees.starts[-1], dtype=bool)
-        for part in formula.parts if isinstance(formula, AllOf) else (formula,):
+        for part in conjuncts(formula):
             for axis in self.axes:
                 if isinstance(part, Within) and part.position == axis.position:
                     box[axis.span] &= axis.flags(part.values)

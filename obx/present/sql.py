@@ -25,6 +25,7 @@ from obx.space.formulas import (
     Formula,
     Variable,
     Within,
+    conjuncts,
     variables,
 )
 from obx.space.space import Space
@@ -36,7 +37,7 @@ _LARGEST_INTEGER = 2**63 - 1
 
 
 def select(formula: Formula, space: Space, table: str, approximate: bool = False) -> str:
-    parts = formula.parts if isinstance(formula, AllOf) and formula.parts else [formula]
+    parts = conjuncts(formula) or (formula,)  # WHERE needs a test even if nothing is asked.
     tests = "\n  AND ".join(_test(part, space, approximate) for part in parts)
     source = _quoted(table, '"')
     return f"SELECT * FROM {source} AS t\nWHERE {tests}"

@@ -63,3 +63,6 @@ class Deadline:
             yield
         finally:
             signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+NO_DEADLINE = Deadline(None)

@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from types import ModuleType
 
+_LONGEST_CAVEAT = 400
+
 
 @dataclass(frozen=True, order=True)
 class Place:
@@ -92,6 +94,11 @@ class Caveat:
 
     kind: str
     message: str
+
+    def __post_init__(self) -> None:
+        if len(self.message) > _LONGEST_CAVEAT:
+            short = f"{self.message[: _LONGEST_CAVEAT - 100]}… (obx check has it whole)"
+            object.__setattr__(self, "message", short)
 
 
 def did_you_mean(written: str, valid: Iterable[str]) -> str:

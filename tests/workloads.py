@@ -10,7 +10,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import obx
-from tests.paths import ROOT
+from tests.paths import ROOT, shared
 
 
 @cache
@@ -36,12 +36,7 @@ def fitted(kind, rows, labels):
         classifier = RandomForestClassifier(100, max_depth=6, random_state=0)
     else:
         classifier = DecisionTreeClassifier(max_depth=5, random_state=0)
-    encoder = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore"), make_column_selector(dtype_exclude="number")),
-        remainder="passthrough",
-        sparse_threshold=0,
-    )
-    return make_pipeline(encoder, classifier).fit(rows, labels)
+    return make_pipeline(_encoder(), classifier).fit(rows, labels)
 
 
 @cache
@@ -52,3 +47,26 @@ def model(name, kind):
 @cache
 def explainer(name, kind):
     return obx.Explainer(model(name, kind), spec(name), data=table(name)[0])
+
+
+@cache
+def cards(kind):
+    """A model of the credit card accounts, and all the rows: it is fitted on the first 20,000."""
+    from xgboost import XGBClassifier
+
+    rows = pd.read_csv(shared("data", "cards.csv"))
+    labels = rows.pop("default")
+    classifier = {
+        "cards": XGBClassifier(n_estimators=400, max_depth=5, learning_rate=0.03, random_state=0),
+        "deep": XGBClassifier(n_estimators=1000, max_depth=6, random_state=0),
+        "forest": RandomForestClassifier(random_state=0),
+    }[kind]
+    return make_pipeline(_encoder(), classifier).fit(rows[:20_000], labels[:20_000]), rows
+
+
+def _encoder():
+    return make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), make_column_selector(dtype_exclude="number")),
+        remainder="passthrough",
+        sparse_threshold=0,
+    )

@@ -2,9 +2,15 @@
 
 import atexit
 import gc
+import io
+import signal
 import sys
+import threading
+import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -16,7 +22,7 @@ from obx.cli.command import Command
 from obx.cli.explain import explain
 from obx.cli.init import init
 from obx.cli.ontologies import classify, rewrite
-from obx.cli.output import BAD_INPUT, tell
+from obx.cli.output import BAD_INPUT, CRASHED, TERMINATED, tell
 from obx.cli.questions import sensitivity, verify, why_not
 from obx.cli.review import report, suggest, summary
 from obx.errors import ObxError
@@ -65,8 +71,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     gc.set_threshold(100_000)
     # And a last one over all their objects would delay the exit by a second.
     atexit.register(gc.freeze)
-    with warnings.catch_warnings():
-        warnings.showwarning = _show_warning
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings(), _ending_on_sigterm():
+        warnings.showwarning = partial(_show_warning, set())
         # joblib's advice on a run that was stopped early is for programmers.
         warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
         try:
@@ -75,7 +84,26 @@ def main(arguments: Sequence[str] | None = None) -> None:
             for problem in error.problems:
                 tell(f"error: {problem}")
             sys.exit(BAD_INPUT)
+        except Exception:
+            # Python's own status for a crash is 1, which here means refuted.
+            traceback.print_exc()
+            sys.exit(CRASHED)
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    tell(f"warning: {message}")
+@contextmanager
+def _ending_on_sigterm() -> Iterator[None]:
+    """Unwind, so that workers are stopped and scratch files removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
+    if str(message) not in shown:
+        shown.add(str(message))
+        tell(f"warning: {message}")

@@ -73,6 +73,8 @@ def ask(
     trust_pickle: options.TrustPickle = False,
     language: options.Language = "en",
     ignore_missing_imports: options.IgnoreMissingImports = False,
+    columns: options.Columns = None,
+    category_codes: options.CategoryCodes = False,
 ) -> None:
     """Answer a FOIL, ExplAIner or Opt-FOIL query about a model."""
     from obx.logic.language.syntax import parse_entries
@@ -86,14 +88,14 @@ def ask(
         result = obx.ask(boolean, _text_or_file(query), **shared, **bindings)
     else:
         loading = classes, threshold, trust_pickle, language, ignore_missing_imports
-        inputs = Inputs(spec, model, data, encoding, *loading)
+        inputs = Inputs(spec, model, data, encoding, *loading, columns, category_codes)
+        explainer = inputs.explainer(with_data=False)
         bindings = {name: parse_entries(text, f"--let {name}") for name, text in bindings.items()}
         if data is not None or row is not None:
             if "u" in bindings or row is None:
                 raise QueryError("--data with --row binds u, in the place of --let u=…")
-            bindings["u"] = inputs.row(None, row)
+            bindings["u"] = inputs.row(explainer, None, row)
         real: dict[str, Any] = {"over": over or Features.ATTRIBUTES, "positive": positive}
-        explainer = inputs.explainer(with_data=False)
         result = explainer.ask(_text_or_file(query), **real, **shared, **bindings)
     about: dict[str, Any] = {}
     if plan:

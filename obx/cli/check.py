@@ -22,9 +22,11 @@ def check(
     trust_pickle: options.TrustPickle = False,
     language: options.Language = "en",
     ignore_missing_imports: options.IgnoreMissingImports = False,
+    columns: options.Columns = None,
+    category_codes: options.CategoryCodes = False,
 ) -> None:
     """Check a specification, and how it fits a model and a table."""
-    from obx.workbench.sources import TableFile
+    from obx.space.sources import TableFile
 
     checkup = obx.check(
         spec,
@@ -33,6 +35,8 @@ def check(
         classes=names(classes) or None,
         trust_pickle=trust_pickle,
         timeout=timeout,
+        columns=names(columns) or None,
+        category_codes=category_codes,
         language=language,
         ignore_missing_imports=ignore_missing_imports,
     )

@@ -56,7 +56,7 @@ def explain(
         raise QueryError("--id, --output, --resume, --jobs and --dask are for a whole table")
     explainer, most = inputs.explainer(), None if every else limit or 3
     result = explainer.explain(
-        inputs.row(instance, row), most, terms, timeout, exclude=names(exclude)
+        inputs.row(explainer, instance, row), most, terms, timeout, exclude=names(exclude)
     )
     is_answer = result.explanations or result.status == "needs_excluded"
     show(result, form, ANSWERED if is_answer else NO_ANSWER)

@@ -28,9 +28,10 @@ def init(
     trust_pickle: options.TrustPickle = False,
     language: options.Language = "en",
     ignore_missing_imports: options.IgnoreMissingImports = False,
+    category_codes: options.CategoryCodes = False,
 ) -> None:
     """Draft a specification from a table."""
-    from obx.models.loading import load_model
+    from obx.models.loading import load_model, trained_values
     from obx.space.tables import read_frame
     from obx.workbench.draft import OntologyFile, draft
 
@@ -45,8 +46,9 @@ def init(
         named = OntologyFile.seen_from(
             output.parent if output else Path(), ontology, read.vocabulary
         )
-    loaded = model and load_model(model, trust_pickle=trust_pickle)
-    text = draft(read_frame(data, encoding), label=label, model=loaded, ontology=named)
+    loaded = None if model is None else load_model(model, trust_pickle=trust_pickle)
+    frame = read_frame(data, encoding, None if loaded is None else trained_values(loaded))
+    text = draft(frame, label=label, model=loaded, ontology=named, category_codes=category_codes)
     if output is None:
         # A specification is UTF-8 wherever it is redirected to, and only a terminal obeys its text.
         typer.echo(harmless(text) if sys.stdout.isatty() else text.encode(), nl=False)

@@ -3,18 +3,19 @@
 import csv
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, wraps
+from functools import wraps
 from inspect import Parameter, signature
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import obx
+from obx.caching import cached_property
 from obx.cli import options
 from obx.cli.output import tell
 from obx.errors import DataError, QueryError
 
 if TYPE_CHECKING:
-    from obx.workbench.sources import TableFile
+    from obx.space.sources import TableFile
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Inputs:
     trust_pickle: options.TrustPickle = False
     language: options.Language = "en"
     ignore_missing_imports: options.IgnoreMissingImports = False
+    columns: options.Columns = None
+    category_codes: options.CategoryCodes = False
 
     @cached_property
     def spec(self) -> "obx.Spec":
@@ -44,7 +47,7 @@ class Inputs:
 
     @property
     def table(self) -> "TableFile":
-        from obx.workbench.sources import TableFile
+        from obx.space.sources import TableFile
 
         if self.data is None:
             raise QueryError("give a table with --data")
@@ -58,13 +61,17 @@ class Inputs:
             classes=names(self.classes) or None,
             threshold=self.threshold,
             trust_pickle=self.trust_pickle,
+            columns=names(self.columns) or None,
+            category_codes=self.category_codes,
         )
 
-    def row(self, instance: str | None, number: int | None) -> Mapping[str, Any]:
+    def row(
+        self, explainer: "obx.Explainer", instance: str | None, number: int | None
+    ) -> Mapping[str, Any]:
         from obx.space.rows import parse_row, read_instance
-        from obx.workbench.sources import read_instances
+        from obx.space.sources import read_instances
 
-        space = self.spec.space
+        space = explainer._setting.space
         if (instance is None) == (number is None):
             raise QueryError("give either --instance, or --data with --row")
         if instance is not None:

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -17,10 +19,22 @@ from obx.present.text import harmless
 OntologyFile = Annotated[Path, Argument(metavar="ONTOLOGY", help="An ontology, in any syntax.")]
 
 
+Timeout = Annotated[float, Option(metavar="SECONDS", min=0, help="The time limit.")]
+
+
+@contextmanager
+def _within(timeout: float) -> Iterator[Deadline]:
+    try:
+        yield Deadline(timeout)
+    except OutOfTime as out_of_time:
+        tell(f"no answer: {out_of_time}")
+        raise typer.Exit(NO_ANSWER) from None
+
+
 def rewrite(
     path: OntologyFile,
     query: Annotated[str, Option(help="A rule such as Q(?x) <- r(?x,?y), A(?y), or SPARQL.")],
-    timeout: Annotated[float, Option(metavar="SECONDS", min=0, help="The time limit.")] = 600,
+    timeout: Timeout = 600,
     form: options.OutputFormat = Format.TEXT,
     language: options.Language = "en",
     ignore_missing_imports: options.IgnoreMissingImports = False,
@@ -40,11 +54,8 @@ def rewrite(
         for warning in warnings:
             tell(f"warning: {warning}")
         parsed = rules.parse_rule(query, ontology)
-    try:
-        union = rewriting.rewrite(ontology, parsed, Deadline(timeout))
-    except OutOfTime as out_of_time:
-        tell(f"no answer: {out_of_time}")
-        raise typer.Exit(NO_ANSWER) from None
+    with _within(timeout) as deadline:
+        union = rewriting.rewrite(ontology, parsed, deadline)
     lines = [member.spell(ontology.vocabulary) for member in union]
     caveats = ontology.overall_caveats()
     if form == Format.JSON:
@@ -58,6 +69,7 @@ def rewrite(
 
 def classify(
     path: OntologyFile,
+    timeout: Timeout = 600,
     form: options.OutputFormat = Format.TEXT,
     ignore_missing_imports: options.IgnoreMissingImports = False,
 ) -> None:
@@ -69,13 +81,12 @@ def classify(
     for clash in ontology.clashes([]):
         raise OntologyError(f"{path} is inconsistent: {'; '.join(clash.axioms)}")
     caveats = ontology.overall_caveats()
+    with _within(timeout) as deadline:
+        pairs = list(ontology.subsumptions(deadline))
     if form == Format.JSON:
-        pairs = list(ontology.subsumptions())
         record = {"format": FORMAT, "subsumptions": pairs, "caveats": list(map(vars, caveats))}
         typer.echo(json.dumps(record))
     else:
-        sys.stdout.writelines(
-            f"{harmless(sub)}\t{harmless(sup)}\n" for sub, sup in ontology.subsumptions()
-        )
+        sys.stdout.writelines(f"{harmless(sub)}\t{harmless(sup)}\n" for sub, sup in pairs)
         for caveat in caveats:
             tell(f"warning: {caveat.message}")

@@ -33,6 +33,13 @@ Threshold = Annotated[
     float | None,
     Option("--threshold", metavar="P", help="The probability from which the second class wins."),
 ]
+Columns = Annotated[
+    list[str] | None,
+    Option("--columns", metavar="A,B", help="The attribute of each column of an unnamed model."),
+]
+CategoryCodes = Annotated[
+    bool, Option("--category-codes", help="Values are the codes of categories that have no names.")
+]
 TrustPickle = Annotated[
     bool, Option("--trust-pickle", help="Load a pickle or joblib model, which runs its code.")
 ]

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from obx.explainer.views import Presentable
 
 ANSWERED, REFUTED, BAD_INPUT, NO_ANSWER = range(4)
-PIPE_CLOSED = 141
+CRASHED, PIPE_CLOSED, TERMINATED = 70, 141, 143
 
 
 class Format(StrEnum):

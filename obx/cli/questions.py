@@ -30,7 +30,7 @@ def verify(
     if (prediction is None) == (instance is None and row is None):
         raise QueryError("give one of --instance, --data with --row, and --prediction")
     explainer = inputs.explainer(with_data=False)
-    values = inputs.row(instance, row) if prediction is None else None
+    values = inputs.row(explainer, instance, row) if prediction is None else None
     verdict = explainer.verify(values, query, prediction=prediction, timeout=timeout)
     show(verdict, form, {True: ANSWERED, False: REFUTED, None: NO_ANSWER}[verdict.holds])
 
@@ -51,7 +51,7 @@ def why_not(
 ) -> None:
     """Find the fewest changes that lead to another prediction."""
     explainer = inputs.explainer(with_data=False)
-    values = inputs.row(instance, row)
+    values = inputs.row(explainer, instance, row)
     result = explainer.why_not(
         values, target, names(frozen), rising=names(rising), falling=names(falling), timeout=timeout
     )
@@ -70,6 +70,6 @@ def sensitivity(
     """Can these attributes alone change a row's prediction, or any?"""
     is_for_any = instance is None and row is None
     explainer = inputs.explainer(with_data=is_for_any)
-    values = None if is_for_any else inputs.row(instance, row)
+    values = None if is_for_any else inputs.row(explainer, instance, row)
     result = explainer.sensitivity(names(attributes), values, timeout=timeout)
     show(result, form, NO_ANSWER if result.can_change is None else ANSWERED)

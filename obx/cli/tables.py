@@ -11,11 +11,11 @@ from obx.errors import FileError
 from obx.explain.records import Record
 from obx.files import written_whole
 from obx.present.text import harmless
+from obx.space.sources import TableFile
 from obx.workbench.batches import Run, explain_rows
 from obx.workbench.journal import Journal, fingerprints
 from obx.workbench.outputs import flat, json_line, row_record, writer_for
 from obx.workbench.progress import tracked
-from obx.workbench.sources import TableFile
 
 
 def explain_table(
@@ -40,14 +40,15 @@ def explain_table(
     write = writer_for(output, run.setting.model.classes)
     identity = fingerprints(run, table.path, table.encoding, id_column)
     journal = Journal(output.with_name(f"{output.name}.partial"), identity)
-    try:
-        journal.append(records(journal.begin(resume), sys.stderr.isatty()))
-    except KeyboardInterrupt:
-        tell(f"Interrupted. The finished rows are in {journal.path}; go on with --resume.")
-        raise
-    with written_whole(output) as scratch:
-        write(journal.records(), scratch)
-    journal.path.unlink()
+    with journal.locked():
+        try:
+            journal.append(records(journal.begin(resume), sys.stderr.isatty()))
+        except (KeyboardInterrupt, SystemExit):
+            tell(f"Interrupted. The finished rows are in {journal.path}; go on with --resume.")
+            raise
+        with written_whole(output) as scratch:
+            write(journal.records(), scratch)
+        journal.path.unlink()
 
 
 def _line(record: Record) -> str:

@@ -8,8 +8,8 @@ counterexample's profile shows all its subsets to be insufficient.
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from functools import cached_property
 
+from obx.caching import cached_property
 from obx.deadline import Deadline, OutOfTime, Undecided
 from obx.prove.prover import Prover
 from obx.sat import Sat

@@ -7,10 +7,10 @@ the two scores. The ordinary provers can then ask for a pair whose predictions d
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from itertools import product
 from typing import TYPE_CHECKING
 
+from obx.caching import cached_property
 from obx.models.model import Model
 from obx.models.rules import Rule
 from obx.space.attributes import Instance

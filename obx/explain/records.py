@@ -96,7 +96,7 @@ def sensitivity_record(setting: Setting, result: Sensitivity) -> Record:
         "can_change": result.can_change,
         "pair": pair and [setting.space.values(instance) for instance in pair],
         "predictions": pair and [model.classes[index] for index in model.form.predict(pair)],
-        "caveats": [_caveat(c) for c in setting.spec.caveats() if c.kind == "assume"],
+        "caveats": list(map(_caveat, setting.caveats_without_terms())),
     }
 
 
@@ -105,7 +105,7 @@ def _values(setting: Setting, instance: Instance | None) -> Record | None:
 
 
 def _caveats(setting: Setting) -> list[Record]:
-    return [_caveat(caveat) for caveat in setting.spec.caveats()]
+    return [_caveat(caveat) for caveat in setting.caveats()]
 
 
 def _caveat(caveat: Caveat) -> Record:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from obx.errors import Caveat
 from obx.models.model import Model
+from obx.ontology.terms import Term
 from obx.prove.prover import Prover, distinctions_in, prover_for
 from obx.space.arithmetic import expanded
 from obx.space.cells import Cells
@@ -29,7 +31,14 @@ class Setting:
 
     @property
     def space(self) -> Space:
-        return self.spec.space
+        return self.model.space
+
+    def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
+        """What a proof in the mapped terms, and in these, leaves out or takes for granted."""
+        return (*self.model.caveats, *self.spec.caveats(*terms))
+
+    def caveats_without_terms(self) -> tuple[Caveat, ...]:
+        return (*self.model.caveats, *self.space.caveats)
 
     def prover(self) -> Prover:
         """A new prover, whose answers owe nothing to earlier questions."""

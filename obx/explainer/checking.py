@@ -11,14 +11,15 @@ from obx.explain.records import FORMAT
 from obx.explainer.views import Presentable
 from obx.files import StrPath
 from obx.models.loading import import_model, load_model
+from obx.models.options import ModelOptions
 from obx.present.blocks import Block, Heading, Item, Items
 from obx.present.wording import counted
 from obx.space.attributes import Category
+from obx.space.sources import Source
 from obx.spec.loading import load_spec
 from obx.spec.spec import Spec
 from obx.workbench.checks import Remark, about_mappings, about_model, about_table
 from obx.workbench.omissions import about_ontology
-from obx.workbench.sources import Source
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -62,6 +63,8 @@ def check(
     classes: Sequence[Category] | None = None,
     trust_pickle: bool = False,
     timeout: float | None = 60,
+    columns: Sequence[str] | None = None,
+    category_codes: bool = False,
     **loading: Any,
 ) -> Checkup:
     """Check a specification, and how it fits a model and a table; `loading` is for `load_spec`.
@@ -83,14 +86,20 @@ def check(
         refuse_if_inconsistent(read, deadline)
         yield from about_mappings(read, deadline)
 
+    space = read.space
+
     def of_model() -> Iterator[Remark]:
-        return about_model(read, import_model(loaded, read.space, classes=classes, data=data))
+        nonlocal space
+        options = ModelOptions(classes, None, columns, category_codes)
+        imported = import_model(loaded, read.space, data=data, **vars(options))
+        space = imported.space
+        return about_model(read, imported)
 
     remarks = list(_reported("inconsistent", of_spec))
     if loaded is not None:
         remarks += _reported("model", of_model)
     if data is not None:
-        remarks += _reported("table", lambda: about_table(read, data))
+        remarks += _reported("table", lambda: about_table(space, data))
     order = ("error", "warning", "note")
     return Checkup(tuple(sorted(remarks, key=lambda remark: order.index(remark.severity))))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from obx.deadline import Deadline
@@ -12,12 +13,13 @@ from obx.explainer import results
 from obx.explainer.arguments import Names, class_of, options_of, positions_of
 from obx.explainer.setup import setting_of
 from obx.files import StrPath
+from obx.models.options import ModelOptions
 from obx.space.attributes import Category, Instance
 from obx.space.rows import Row, read_instance
+from obx.space.sources import Source
 from obx.spec.queries import parse_query
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import TermKind
-from obx.workbench.sources import Source
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,6 +41,10 @@ class Explainer:
     names the classes where the model does not, and `threshold` is the probability from which a
     model of two classes gives the second. A pickle runs code, so it needs `trust_pickle`.
 
+    For a model fitted without names, `columns` names the attribute of each column.
+    `category_codes` states that, where a model has lost its categories' names, the values are
+    their codes.
+
     Every question has a `timeout` in seconds, or None. When it passes, or on Ctrl-C, the answer
     holds what is proved so far. An Explainer can be pickled, and used from several threads.
     """
@@ -52,8 +58,11 @@ class Explainer:
         classes: Sequence[Category] | None = None,
         threshold: float | None = None,
         trust_pickle: bool = False,
+        columns: Sequence[str] | None = None,
+        category_codes: bool = False,
     ) -> None:
-        self._setting = setting_of(model, spec, data, classes, threshold, trust_pickle)
+        options = ModelOptions(classes, threshold, columns, category_codes)
+        self._setting = setting_of(model, spec, data, options, trust_pickle)
 
     def __repr__(self) -> str:
         return f"<Explainer: {self._setting.model.description}, under {self.spec!r}>"
@@ -69,6 +78,11 @@ class Explainer:
     @property
     def classes(self) -> tuple[Category, ...]:
         return self._setting.model.classes
+
+    @property
+    def columns(self) -> tuple[str, ...] | None:
+        """The attribute that feeds each column of a model that was fitted without names."""
+        return self._setting.model.columns
 
     def explain(
         self,
@@ -110,6 +124,7 @@ class Explainer:
                 (None, class_of(self._setting, prediction)) if row is None else self._read(row)
             )
             parsed = parse_query(query, self._setting.vocabulary)
+            parsed = replace(parsed, caveats=(*self._setting.model.caveats, *parsed.caveats))
             verdict = verification.verify(self._setting, parsed, predicted, instance, deadline)
         self._confirm(verdict.counterexample, instance)
         return results.verdict_of(self._setting, verdict, parsed)
@@ -190,7 +205,8 @@ class Explainer:
         """One explanation for each row, as a DataFrame on the table's index.
 
         Proofs are shared between rows, and `timeout` is for each row. `n_jobs` counts joblib's
-        workers; `dask` is a Dask client, or a scheduler's address, to run on instead.
+        workers; `dask` is a Dask client, or a scheduler's address, to run on instead. After Ctrl-C,
+        the rows that were not reached have the status "unknown".
         """
         from obx.workbench.batches import Run, explain_rows
         from obx.workbench.outputs import as_frame
@@ -201,7 +217,7 @@ class Explainer:
         )
         index = getattr(table, "index", None) if hasattr(table, "columns") else None
         rows = tracked(explain_rows(run, table), None if index is None else len(index), progress)
-        return as_frame(self._setting, rows, index)
+        return as_frame(self._setting, rows, table)
 
     def summary(
         self,

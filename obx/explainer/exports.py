@@ -10,7 +10,7 @@ from obx.present.sparql import select_rows
 from obx.present.sql import select
 from obx.present.wording import conjunction_text
 from obx.space.formulas import holds
-from obx.workbench.sources import Source, read_instances
+from obx.space.sources import Source, read_instances
 
 if TYPE_CHECKING:
     import pandas as pd

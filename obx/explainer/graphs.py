@@ -11,9 +11,9 @@ from obx.explain.setting import Setting
 from obx.explainer.arguments import options_of
 from obx.present.answering import RowQuery
 from obx.present.graph import RowGraph
+from obx.space.sources import Source, read_instances
 from obx.spec.vocabulary import TermKind
 from obx.workbench.batches import Run, explain_rows
-from obx.workbench.sources import Source, read_instances
 
 
 def graph(
@@ -37,7 +37,7 @@ def sparql(
     query = RowQuery(text, setting.spec)
     rows = _row_graph(run, table, query.needs_explanations)
     answers = query.answers(rows.graph, rows.rows)
-    answers.attrs["caveats"] = [vars(caveat) for caveat in query.caveats]
+    answers.attrs["caveats"] = [vars(c) for c in (*setting.model.caveats, *query.caveats)]
     return answers
 
 

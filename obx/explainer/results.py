@@ -81,7 +81,7 @@ def result_of(setting: Setting, finding: plain.Finding) -> Result:
         finding.complete,
         tuple(explanation_of(setting, c, finding.instance) for c in finding.conjunctions),
         setting.space.values(finding.counterexample) if finding.counterexample else None,
-        setting.spec.caveats(),
+        setting.caveats(),
         finding.unsettled,
         setting,
         finding,
@@ -129,6 +129,8 @@ class Counterfactual(Presentable):
     terms_lost: tuple[str, ...]
     terms_gained: tuple[str, ...]
     minimum: bool
+    prediction: Category
+    caveats: tuple[Caveat, ...]
     _setting: Setting
     _plain: plain.Counterfactual
 
@@ -144,7 +146,8 @@ def counterfactual_of(setting: Setting, result: plain.Counterfactual) -> Counter
     target, changes = record["target"], record["changes"]
     lost, gained = tuple(record["terms_lost"]), tuple(record["terms_gained"])
     return Counterfactual(
-        result.status, target, changes, lost, gained, result.minimum, setting, result
+        *(result.status, target, changes, lost, gained, result.minimum),
+        *(record["prediction"], setting.caveats(), setting, result),
     )
 
 
@@ -154,6 +157,9 @@ class Sensitivity(Presentable):
 
     can_change: bool | None
     pair: tuple[Values, Values] | None
+    attributes: tuple[str, ...]
+    predictions: tuple[Category, Category] | None
+    caveats: tuple[Caveat, ...]
     _setting: Setting
     _plain: plain.Sensitivity
     _any_row: bool
@@ -171,4 +177,9 @@ class Sensitivity(Presentable):
 def sensitivity_of(setting: Setting, result: plain.Sensitivity, any_row: bool) -> Sensitivity:
     values = setting.space.values
     pair = (values(result.pair[0]), values(result.pair[1])) if result.pair else None
-    return Sensitivity(result.can_change, pair, setting, result, any_row)
+    record = records.sensitivity_record(setting, result)
+    names, predictions = tuple(record["attributes"]), pair and tuple(record["predictions"])
+    caveats = setting.caveats_without_terms()
+    return Sensitivity(
+        result.can_change, pair, names, predictions, caveats, setting, result, any_row
+    )

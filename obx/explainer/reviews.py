@@ -17,8 +17,8 @@ from obx.files import StrPath, written_whole
 from obx.present import reviews
 from obx.present.blocks import Block, Code
 from obx.space.attributes import Category
+from obx.space.sources import Source, TableFile
 from obx.workbench.batches import Run
-from obx.workbench.sources import Source, TableFile
 from obx.workbench.suggestions.advice import Advice, advise
 from obx.workbench.summary import Overview, overview, survey, with_table
 
@@ -128,7 +128,7 @@ def summary(run: Run, table: Source, limit: int, progress: bool) -> Summary:
     )
     statuses = {status: seen.statuses[status] for status in reviews.STATUS_WORDS}
     gaps = {setting.space.attributes[position].name: rows for position, rows in seen.gaps}
-    caveats = setting.spec.caveats()
+    caveats = setting.caveats()
     return Summary(len(surveyed.rows), statuses, classes, gaps, caveats, setting, seen)
 
 

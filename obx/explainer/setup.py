@@ -1,7 +1,7 @@
 """From what users hand over to a checked `Setting`."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +10,13 @@ from obx.explain.consistency import require_consistent
 from obx.explain.setting import Setting
 from obx.files import StrPath
 from obx.models.loading import import_model, infer_space, load_model
-from obx.space.attributes import Category, Instance
+from obx.models.options import ModelOptions
+from obx.space.attributes import Instance
+from obx.space.sources import Source, read_instances
 from obx.space.space import Space
 from obx.spec.loading import load_spec
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
-from obx.workbench.sources import Source, read_instances
 
 if TYPE_CHECKING:
     from obx.space.population import Population
@@ -25,8 +26,7 @@ def setting_of(
     model: Any,
     spec: Spec | StrPath | None,
     data: "Source | None",
-    classes: Sequence[Category] | None,
-    threshold: float | None,
+    options: ModelOptions,
     trust_pickle: bool,
 ) -> Setting:
     if not isinstance(spec, Spec | str | PathLike | None):
@@ -36,12 +36,14 @@ def setting_of(
     if spec is None:
         if not hasattr(data, "columns"):
             raise SpecError("give a specification, or a DataFrame as data= to take one from")
-        spec = Spec("data", infer_space(loaded, data))
+        spec = Spec("data", infer_space(loaded, data, options.columns))
     elif not isinstance(spec, Spec):
         spec = load_spec(spec)
     require_consistent(spec)
-    imported = import_model(loaded, spec.space, classes=classes, threshold=threshold, data=data)
-    population = None if data is None else population_of(spec.space, data)
+    imported = import_model(loaded, spec.space, data=data, **vars(options))
+    for message in imported.warnings:
+        warnings.warn(message, stacklevel=3)
+    population = None if data is None else population_of(imported.space, data)
     setting = Setting(imported, Vocabulary(spec), population)
     setting.prepare()
     return setting

@@ -8,9 +8,9 @@ that differ only in their bound names are equal.
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
+from obx.caching import cached_property
 from obx.errors import Place
 
 

@@ -5,10 +5,10 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from html import escape
 from typing import Any
 
+from obx.caching import cached_property
 from obx.deadline import Deadline, Undecided
 from obx.errors import Caveat
 from obx.logic.engine.evaluation import Evaluator

@@ -22,8 +22,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from obx.errors import ModelError
-from obx.space.attributes import LARGEST, Attribute, float_key, key_float
+from obx.errors import Caveat, ModelError
+from obx.space.attributes import LARGEST, Attribute, Value, float_key, key_float
 from obx.space.formulas import OPERATIONS
 from obx.space.valuesets import MISSING, ValueSet
 
@@ -51,11 +51,15 @@ def is_nan(value: object) -> bool:
 class Inlet:
     """A column of the table that the model is given, and the form in which it wants it.
 
-    With `hot`, it is a `get_dummies` column: 1 for those keys and 0 for the rest. It `is_float32`,
-    which decides the precision that scalers work in, or `is_category`, where the user's data is.
-    With no `attribute`, the specification lacks it, which matters only if it is marked as `read`.
+    With `hot`, it is a `get_dummies` column: 1 for those keys and 0 for the rest. With no
+    `attribute`, the specification lacks it, which matters only if it is marked as `read`.
+
+    The user's `data` show whether it `is_float32`, which decides the precision that scalers work
+    in. The user may also state that it `holds_codes` of categories.
+
     Tracing the pipeline fills in the other fields: whether to give it `as_objects` or as pandas
-    `categories`, and that the library accepts `only` some values, or keys from `low` to `high`.
+    `categories`, the values that it was `trained` on, and that the library accepts `only` some
+    values, or keys from `low` to `high`.
     """
 
     name: str
@@ -63,7 +67,10 @@ class Inlet:
     attribute: Attribute | None = None
     hot: ValueSet | None = None
     is_float32: bool = False
-    is_category: bool = False
+    data: Any = None
+    holds_codes: bool = False
+    trained: frozenset[Value] = frozenset()
+    caveat: Caveat | None = None
     read: bool = False
     as_objects: bool = False
     categories: Sequence[Any] | None = None
@@ -89,6 +96,17 @@ class Inlet:
         levels = [(ValueSet.of(key), attribute.value(key)) for key in present]
         return Column(self).with_levels(levels + missing)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "data": None}
+
+    @property
+    def data_categories(self) -> Any:
+        return getattr(getattr(self.data, "dtype", None), "categories", None)
+
+    @property
+    def data_values(self) -> set[Value] | None:
+        return None if self.data is None else set(self.data.dropna().unique().tolist())
+
     @property
     def label(self) -> str:
         return self.attribute.name if self.attribute else self.name
@@ -102,10 +120,15 @@ class Column:
     levels: tuple[Level, ...] = ()
     ramp: ValueSet = ValueSet()  # noqa: RUF009 - a ValueSet is immutable
     operations: tuple[Operation, ...] = ()
+    # Whether it still holds the attribute's own values, but for a filled gap.
+    is_raw: bool = True
 
     def with_levels(self, levels: Iterable[Level], ramp: ValueSet | None = None) -> "Column":
         kept = tuple(level for level in levels if level[0])
         return replace(self, levels=kept, ramp=self.ramp if ramp is None else ramp)
+
+    def encoded(self, levels: Iterable[Level]) -> "Column":
+        return replace(self.with_levels(levels), is_raw=False)
 
     def mapped(self, function: Callable[[Any], Any]) -> "Column":
         return self.with_levels((keys, function(value)) for keys, value in self.levels)
@@ -129,7 +152,7 @@ class Column:
         column = self.numeric().mapped(
             lambda v: v if isinstance(v, Absent) else float(_apply(operations, np.float64(v)))
         )
-        return replace(column, operations=self.operations + operations)
+        return replace(column, operations=self.operations + operations, is_raw=False)
 
     def require_present(self, step: str) -> None:
         for keys, value in self.levels:

@@ -24,7 +24,7 @@ def one_hot(step: Any, table: Table) -> Table:
     for output, owner in enumerate(owners):
         rows = encoded.indices[encoded.indptr[output] : encoded.indptr[output + 1]]
         hot = _united(looked_up[owner], rows.tolist())
-        columns.append(looked_up[owner].with_levels([(hot, 1.0), (domains[owner] - hot, cold)]))
+        columns.append(looked_up[owner].encoded([(hot, 1.0), (domains[owner] - hot, cold)]))
     return Table(tuple(columns), step.sparse_output, np.dtype(step.dtype))
 
 
@@ -32,7 +32,7 @@ def ordinal(step: Any, table: Table) -> Table:
     looked_up, samples = _samples(step, table)
     codes = _plain(step).transform(samples)
     columns = (
-        column.with_levels((keys, float(codes[i, j])) for i, (keys, _) in enumerate(column.levels))
+        column.encoded((keys, float(codes[i, j])) for i, (keys, _) in enumerate(column.levels))
         for j, column in enumerate(looked_up)
     )
     return Table(tuple(columns), False, np.dtype(step.dtype))
@@ -45,7 +45,7 @@ def category_codes(column: Column, categories: Any, refuser: str | None) -> Colu
     codes = {category: float(code) for code, category in enumerate(categories)}
     unseen = [value for _, value in column.levels if not is_nan(value) and value not in codes]
     _check_unseen(column, unseen, categories, refuser)
-    return column.mapped(lambda value: codes.get(value, math.nan))
+    return column.encoded((keys, codes.get(value, math.nan)) for keys, value in column.levels)
 
 
 def _plain(step: Any) -> Any:
@@ -100,6 +100,8 @@ def _for_encoder(column: Column, categories: Any, refuser: str | None) -> Column
 def _looked_up(column: Column, known: Sequence[Any]) -> Column:
     """The column with a level for each known number, and one for all the other numbers."""
     column.inlet.read = True
+    if column.is_raw and column.inlet.hot is None:
+        column.inlet.trained |= {None if is_nan(value) else value for value in known}
     numbers = [v for v in known if isinstance(v, int | float | np.number) and math.isfinite(v)]
     column = column.flattened([(float(v), float(v)) for v in numbers], numbers)
     if not column.ramp:

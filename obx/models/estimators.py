@@ -4,7 +4,7 @@ import hashlib
 import importlib
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,24 +15,29 @@ import numpy as np
 import pandas as pd
 
 from obx.errors import LimitError, ModelError, UnsupportedModelError
+from obx.models.categories import unseen_categories, with_trained_values
 from obx.models.columns import Inlet, Table
 from obx.models.forms import Ensemble, Linear
 from obx.models.guard import Guard, library_call
 from obx.models.inlets import (
     Feed,
+    are_numbered,
     inlets_by_name,
     inlets_in_order,
-    note_dtypes,
+    note_data,
+    order_caveats,
     require_attributes,
 )
 from obx.models.learner import Learner, first_line, fitted_names
 from obx.models.model import Model, class_labels
+from obx.models.options import ModelOptions, OtherVersion
 from obx.models.probes import probes
 from obx.models.steps import require_supported, trace
 from obx.models.thresholds import Threshold
 from obx.models.trees import damaged
 from obx.models.wrappers import Parts, is_passthrough, require_fitted, sklearn_name, unwrap
 from obx.space.attributes import Category, Instance
+from obx.space.sources import attribute_order
 from obx.space.space import Space
 
 MAX_COLUMNS = 100_000
@@ -79,6 +84,8 @@ class Layout:
 
     @staticmethod
     def of(model: Any) -> "Layout":
+        if isinstance(model, OtherVersion):
+            model = model.model
         if _kind(model) in _BOOSTERS:
             model = _load(_BOOSTERS[_kind(model)])(model)
         parts = unwrap(model)
@@ -102,6 +109,18 @@ class Layout:
     @property
     def underscores_names(self) -> bool:
         return self.learner.underscores_names and self.names is self.learner.names
+
+    def goes_by_name(self, available: Collection[str]) -> bool:
+        """Columns called 0, 1, … are known by their order, unless those names are available."""
+        names = self.names
+        return names is not None and (not are_numbered(names) or names[0] in available)
+
+    def inlets(self, space: Space, order: Sequence[str] | None) -> list[Inlet]:
+        if self.names is None or not self.goes_by_name(space.positions):
+            return inlets_in_order(space, self.names or list(map(str, range(self.width))), order)
+        if order is not None:
+            raise ModelError("columns is for a model fitted without names, and this one has them")
+        return inlets_by_name(space, self.names, self.underscores_names)
 
     def traced(self, inlets: Sequence[Inlet]) -> Table:
         """The columns that reach the classifier. The inlets that they need are marked as read."""
@@ -151,27 +170,23 @@ class Replay:
             return self.threshold.decide(self.model.decision_function(rows)).tolist()
 
 
-def import_estimator(
-    estimator: Any,
-    space: Space,
-    classes: tuple[Category, ...] | None,
-    threshold: float | None,
-    data: object,
-) -> Model:
-    with inspecting():
+def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: Any) -> Model:
+    threshold = options.threshold
+    with inspecting(estimator):
         layout = Layout.of(estimator)
         learner = layout.learner
-        labels = class_labels(learner.classes, classes)
+        labels = class_labels(learner.classes, options.classes)
         chosen = None if threshold is None else _chosen_threshold(layout, threshold)
-        if layout.names is None:
-            inlets = inlets_in_order(space, layout.width)
-        else:
-            inlets = inlets_by_name(space, layout.names, layout.underscores_names)
+        inlets = layout.inlets(space, options.columns)
         if isinstance(data, pd.DataFrame):
-            note_dtypes(inlets, data)
+            note_data(inlets, data)
+        for inlet in inlets:
+            inlet.holds_codes = options.category_codes
         table = layout.traced(inlets)
         require_attributes(inlets, space)
         form = learner.copy(space, learner.encode(table), chosen or layout.parts.threshold)
+    trained = with_trained_values(space, inlets)
+    unseen = tuple(unseen_categories(trained, inlets))
     feed = Feed(inlets, layout.names is not None)
     replay = Replay(layout.model, feed, learner.classes, chosen)
     instances = probes(form)
@@ -181,11 +196,19 @@ def import_estimator(
     guard.check(instances, replay.rows(instances))
     if isinstance(data, pd.DataFrame):
         guard.check_on_data(data, feed)
-    return Model(learner.description, labels, form, replay, _digest(labels, form))
+    caveats = [inlet.caveat for inlet in inlets if inlet.caveat]
+    caveats += [estimator.caveat] if isinstance(estimator, OtherVersion) else []
+    order = None if layout.goes_by_name(space.positions) else tuple(i.label for i in inlets)
+    if order and options.columns is None:
+        caveats += order_caveats(inlets, None if data is None else attribute_order(space, data))
+    digest = _digest(labels, form)
+    return Model(
+        learner.description, labels, form, replay, digest, trained, order, (*caveats,), unseen
+    )
 
 
 @contextmanager
-def inspecting() -> Iterator[None]:
+def inspecting(estimator: object) -> Iterator[None]:
     """A file can hold an estimator whose fitted attributes are absent or of any shape."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -193,10 +216,14 @@ def inspecting() -> Iterator[None]:
     except RecursionError:
         raise LimitError("the model's pipelines are nested too deeply") from None
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        raise damaged(
-            f"{type(error).__name__}: {first_line(error)}; "
-            "if another version of its library saved it, fit it again with this one"
-        ) from error
+        cause = f"{type(error).__name__}: {first_line(error)}"
+        if isinstance(estimator, OtherVersion):
+            raise ModelError(
+                f"the model was saved by scikit-learn {estimator.saved_by}, and does not work in "
+                f"{estimator.running} ({cause}); install {estimator.saved_by} beside obx"
+            ) from error
+        advice = "if another version of its library saved it, install that one"
+        raise damaged(f"{cause}; {advice}") from error
 
 
 def _kind(thing: object) -> str:

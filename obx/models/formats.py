@@ -3,10 +3,12 @@
 import warnings
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from obx.errors import LimitError, ModelError, ObxError
 from obx.files import reading
 from obx.models.learner import first_line
+from obx.models.options import OtherVersion
 
 MAX_MODEL_BYTES = 2_000_000_000
 
@@ -21,9 +23,9 @@ def read_model(path: Path, trust_pickle: bool) -> object:
         start = file.read(64)
     text = start.removeprefix(b"\xef\xbb\xbf").lstrip()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(record=True, action="always") as warned:
             if start.startswith(b"PK"):
-                return _read_skops(path)
+                return _with_version(_read_skops(path), warned)
             if text.startswith(b"{"):
                 from obx.models.from_xgboost import read_xgboost
 
@@ -33,15 +35,26 @@ def read_model(path: Path, trust_pickle: bool) -> object:
 
                 return read_lightgbm(path)
             if start.startswith(_PICKLE_STARTS) or path.suffix.lower() in _PICKLE_SUFFIXES:
-                return _read_pickle(path, trust_pickle)
+                return _with_version(_read_pickle(path, trust_pickle), warned)
     except ObxError:
         raise
     except Exception as error:
-        raise ModelError(f"cannot load the model in {path}: {first_line(error)}") from error
+        other = _with_version(None, warned)
+        hint = f"; install scikit-learn {other.saved_by}, which saved it" if other else ""
+        raise ModelError(f"cannot load the model in {path}: {first_line(error)}{hint}") from error
     raise ModelError(
         f"{path} is not a model file that obx knows: skops, XGBoost JSON or UBJ, LightGBM text, "
         "a pickle, or a .rule file"
     )
+
+
+def _with_version(model: Any, warned: list[warnings.WarningMessage]) -> Any:
+    """scikit-learn tells of another version only by an InconsistentVersionWarning."""
+    for warning in warned:
+        details = vars(warning.message)
+        if saved_by := details.get("original_sklearn_version"):
+            return OtherVersion(model, saved_by, details["current_sklearn_version"])
+    return model
 
 
 def _check_size(path: Path, size: int) -> None:

@@ -8,11 +8,11 @@ Classes are positions in `Model.classes`.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from obx.caching import cached_property
 from obx.models.rules import Rule
 from obx.space.attributes import Instance
 from obx.space.cells import Cells

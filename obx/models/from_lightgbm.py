@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from obx.errors import ModelError, UnsupportedModelError
+from obx.models.categories import nameless_codes
 from obx.models.columns import Column, Table
 from obx.models.encoders import category_codes
 from obx.models.forms import LEAF, Ensemble
-from obx.models.learner import BareBooster, Learner, counted, library, own_classes
+from obx.models.learner import BareBooster, Learner, counted, library, own_classes, require_known
 from obx.models.scoring import Boost, boosted
 from obx.models.thresholds import Threshold
 from obx.models.trees import Forest, Nodes, bits_of, damaged, no_codes
@@ -26,13 +27,23 @@ _ZERO = float(np.float32(1e-35))
 
 # The bits of a node's `decision_type`, and the kinds of missing value above them.
 _CATEGORICAL, _DEFAULT_LEFT = 1, 2
-_NOTHING_MISSING, _ZERO_MISSING = 0, 1
+_NOTHING_MISSING, _ZERO_MISSING, _NAN_MISSING = range(3)
 
 # Arrays that only LightGBM reads, with an entry for each split, or with one more for the leaves.
 _STATISTICS = {
     **dict.fromkeys(("split_gain", "internal_value", "internal_weight", "internal_count"), 0),
     **dict.fromkeys(("leaf_weight", "leaf_count"), 1),
 }
+
+
+_HEADER_KEYS = (
+    "tree version num_class num_tree_per_iteration label_index max_feature_idx objective "
+    "average_output feature_names monotone_constraints feature_infos tree_sizes"
+)
+_TREE_KEYS = (
+    "num_leaves num_cat split_feature threshold decision_type left_child right_child leaf_value "
+    f"cat_boundaries cat_threshold is_linear shrinkage {' '.join(_STATISTICS)}"
+)
 
 
 class LightGBMBooster(BareBooster):
@@ -72,13 +83,12 @@ def lightgbm_model(model: Any) -> Learner:
         raise UnsupportedModelError("LightGBM's pred_early_stop is not supported")
     # Like predict(), this stops at the best iteration.
     document = _Document.parse(booster.model_to_string())
-    names = tuple(document.header["feature_names"].split(" "))
-    is_unnamed = names == tuple(f"Column_{index}" for index in range(len(names)))
+
     return Learner(
         counted("a LightGBM ensemble", len(document.trees)),
         tuple(range(max(2, document.groups))) if is_bare else own_classes(model),
         document.width,
-        None if is_unnamed else names,
+        document.names,
         partial(_copy, document, float(booster.params.get("sigmoid", document.steepness))),
         underscores_names=True,
         encode=document.encode,
@@ -87,11 +97,11 @@ def lightgbm_model(model: Any) -> Learner:
 
 @dataclass(frozen=True)
 class _Document:
-    """The `key=value` blocks of a model's text, and its pandas categories."""
+    """The `key=value` blocks of a model's text, and its pandas categories if it has a record."""
 
     header: dict[str, str]
     trees: list[dict[str, str]]
-    categories: list[list[Any]]
+    categories: list[list[Any]] | None
 
     @staticmethod
     def parse(text: str) -> "_Document":
@@ -109,12 +119,22 @@ class _Document:
             )
         if any(tree.get("is_linear", "0") != "0" for tree in trees):
             raise UnsupportedModelError("LightGBM's linear_tree is not supported")
+        require_known(filter(None, header), _HEADER_KEYS, "the LightGBM model")
+        keys = set().union(*trees) - {""}
+        require_known((key for key in keys if not key.isdigit()), _TREE_KEYS, "a LightGBM tree")
+        options = (word.partition(":")[0] for word in header["objective"].split()[1:])
+        require_known(options, "sigmoid num_class", "LightGBM's objective")
         listed = re.search(r"(?m)^pandas_categorical:(.*)", rest)
-        return _Document(header, trees, (listed and json.loads(listed[1])) or [])
+        return _Document(header, trees, json.loads(listed[1]) if listed else None)
 
     @property
     def width(self) -> int:
         return int(self.header["max_feature_idx"]) + 1
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        names = tuple(self.header["feature_names"].split(" "))
+        return None if names == tuple(f"Column_{i}" for i in range(len(names))) else names
 
     @property
     def groups(self) -> int:
@@ -136,13 +156,29 @@ class _Document:
 
     def encode(self, table: Table) -> Table:
         columns = list(table.columns)
-        if any(column.inlet.attribute is None for column in columns):
-            return table
-        for index, categories in zip(self._coded_columns(columns), self.categories, strict=True):
-            columns[index] = category_codes(columns[index], categories, None)
+        if self.categories is None:
+            for index, codes in self._split_codes().items() if self.names else ():
+                columns[index] = nameless_codes(columns[index], codes, "LightGBM")
+        elif any(column.inlet.attribute is None for column in columns):
+            # Without attributes, the categories are placed only if all were split as such.
+            if len(indices := list(self._split_codes())) == len(self.categories):
+                for index, categories in zip(indices, self.categories, strict=True):
+                    columns[index].inlet.trained |= set(categories)
+        else:
+            indices = self._coded_columns(columns, self.categories)
+            for index, categories in zip(indices, self.categories, strict=True):
+                columns[index] = category_codes(columns[index], categories, None)
         return replace(table, columns=tuple(columns))
 
-    def _coded_columns(self, columns: Sequence[Column]) -> list[int]:
+    def _split_codes(self) -> dict[int, set[int]]:
+        """The codes that training saw, in each column that may be split by category."""
+        return {
+            index: {int(code) for code in info.split(":")} - {-1} or {0}
+            for index, info in enumerate(self.header["feature_infos"].split(" "))
+            if info != "none" and not info.startswith("[")
+        }
+
+    def _coded_columns(self, columns: Sequence[Column], lists: list[list[Any]]) -> list[int]:
         """LightGBM keeps the pandas categories in order, but not whose they are."""
         infos = self.header["feature_infos"].split(" ")
 
@@ -154,7 +190,7 @@ class _Document:
             )
 
         def is_so_in_data(index: int, categories: Sequence[Any]) -> bool:
-            return columns[index].inlet.is_category and fits(index, categories)
+            return columns[index].inlet.data_categories is not None and fits(index, categories)
 
         def is_declared_so(index: int, categories: Sequence[Any]) -> bool:
             # The info alone is no proof: integers can be split as categories, and the reverse.
@@ -163,11 +199,11 @@ class _Document:
 
         indices = range(len(infos))
         for test in fits, is_so_in_data, is_declared_so:
-            earliest = _matched(indices, self.categories, test)
-            latest = _matched(indices[::-1], self.categories[::-1], test)[::-1]
-            if earliest == latest and len(earliest) == len(self.categories):
+            earliest = _matched(indices, lists, test)
+            latest = _matched(indices[::-1], lists[::-1], test)[::-1]
+            if earliest == latest and len(earliest) == len(lists):
                 return earliest
-        listed = "; ".join(", ".join(map(repr, values[:5])) for values in self.categories[:8])
+        listed = "; ".join(", ".join(map(repr, values[:5])) for values in lists[:8])
         raise ModelError(
             "cannot tell which attributes were LightGBM's pandas categories; declare them with "
             "just the values that it was trained on, give data= in the dtypes of its training, or "
@@ -205,7 +241,9 @@ def _nodes(tree: dict[str, str]) -> Nodes:
         raise damaged("a tree's size does not match its contents")
     if any((side >= splits).any() for side in children):
         raise damaged("a node's child lies outside its tree")
-    is_coded, missing = kinds & _CATEGORICAL > 0, kinds >> 2 & 3
+    is_coded, missing = kinds & _CATEGORICAL > 0, kinds >> 2
+    for kind in kinds[(missing < 0) | (missing > _NAN_MISSING)][:1]:
+        raise UnsupportedModelError(f"LightGBM's decision_type {kind} is not supported")
     # Where training saw nothing missing, NaN counts as zero.
     nan_left = np.where(missing == _NOTHING_MISSING, thresholds >= 0, kinds & _DEFAULT_LEFT > 0)
     codes = no_codes(splits + len(values))

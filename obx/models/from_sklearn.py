@@ -1,6 +1,7 @@
 """scikit-learn's trees, forests and gradient boosting."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,21 +11,33 @@ from obx.errors import UnsupportedModelError
 from obx.models.columns import FLOAT32_MAX, TO_FLOAT32, Column, Table
 from obx.models.encoders import ordinal
 from obx.models.forms import LEAF, Ensemble
-from obx.models.learner import Learner, counted, fitted_names, own_classes
+from obx.models.learner import Learner, counted, fitted_names, own_classes, require_known
 from obx.models.scoring import Boost, boosted, soft_vote
 from obx.models.thresholds import Threshold
 from obx.models.trees import Forest, Nodes, bits_of, damaged, no_codes
 from obx.models.wrappers import sklearn_name
 from obx.space.space import Space
 
+_TREE_FIELDS = (
+    "left_child right_child feature threshold impurity n_node_samples weighted_n_node_samples "
+    "missing_go_to_left left_cat_bitset split_kind max_depth node_count nodes values"
+)
+_HISTOGRAM_FIELDS = (
+    "value count feature_idx num_threshold missing_go_to_left left right gain depth is_leaf "
+    "bin_threshold is_categorical bitset_idx nodes binned_left_cat_bitsets raw_left_cat_bitsets"
+)
+# A node's `split_kind`, from scikit-learn 1.10.
+_NUMERIC, _BIT_SET, _HASHED = range(3)
+
 
 def voting_trees(model: Any) -> Learner:
     name = type(model).__name__
     if hasattr(model, "tree_"):
-        return _learner(model, "a decision tree", partial(_voting, model, [model]))
-    kind = "a random forest" if name == "RandomForestClassifier" else "an extra-trees forest"
-    copy = partial(_voting, model, model.estimators_)
-    return _learner(model, counted(kind, len(model.estimators_)), copy)
+        trees, description = [model], "a decision tree"
+    else:
+        kind = "a random forest" if name == "RandomForestClassifier" else "an extra-trees forest"
+        trees, description = model.estimators_, counted(kind, len(model.estimators_))
+    return _learner(model, description, partial(_voting, model, trees))
 
 
 def gradient_boosting(model: Any) -> Learner:
@@ -38,7 +51,21 @@ def histogram_boosting(model: Any) -> Learner:
 
 
 def _learner(model: Any, description: str, copy: Any) -> Learner:
-    return Learner(description, own_classes(model), model.n_features_in_, fitted_names(model), copy)
+    width, names = model.n_features_in_, fitted_names(model)
+    return Learner(
+        description, own_classes(model), width, names, copy, encode=partial(_coded, model)
+    )
+
+
+def _coded(model: Any, table: Table) -> Table:
+    """The table with the model's own categorical columns as codes; an unknown value is NaN."""
+    if getattr(model, "_preprocessor", None) is None:
+        return table
+    encoders = model._preprocessor.named_transformers_
+    indices = np.flatnonzero(model.is_categorical_).tolist()
+    coded = ordinal(encoders.get("encoder") or encoders["categorical"], table.taking(indices))
+    replaced = dict(zip(indices, coded.columns, strict=True))
+    return replace(table, columns=tuple(replaced.get(i, c) for i, c in enumerate(table.columns)))
 
 
 def _voting(
@@ -99,15 +126,41 @@ def _nodes(estimator: Any, outputs: int) -> Nodes:
     # The arrays are views of `node_count` nodes, whatever was allocated.
     if not 0 < tree.node_count <= tree.capacity or tree.value.shape[1:] != (1, outputs):
         raise damaged("a tree's size does not match its contents")
+    state = tree.__getstate__()
+    require_known([*state, *state["nodes"].dtype.names], _TREE_FIELDS, "a scikit-learn tree")
     return Nodes(
         tree.children_left,
         tree.children_right,
         tree.feature,
-        tree.threshold,
+        # scikit-learn 1.4 can leave NaN here, which no number is at or below.
+        np.where(np.isnan(tree.threshold), -np.inf, tree.threshold),
         tree.missing_go_to_left.astype(bool),
-        no_codes(tree.node_count),
+        _left_codes(tree, state["nodes"]),
         tree.value[:, 0, :],
     )
+
+
+def _left_codes(tree: Any, nodes: Any) -> Any:
+    codes = no_codes(len(nodes))
+    if "split_kind" not in nodes.dtype.names:
+        return codes
+    for at in np.flatnonzero((nodes["split_kind"] != _NUMERIC) & (nodes["left_child"] != LEAF)):
+        kind, words = nodes["split_kind"][at], nodes["left_cat_bitset"][at]
+        count = tree._n_categories[nodes["feature"][at]]
+        if kind not in (_BIT_SET, _HASHED):
+            raise UnsupportedModelError(f"scikit-learn's split_kind {kind} is not supported")
+        if not 0 <= count <= 2**24:
+            raise damaged("a node names categories that the model does not have")
+        codes[at] = bits_of(words) if kind == _BIT_SET else _hashed_left(words[0], count)
+    return codes
+
+
+def _hashed_left(seed: Any, count: int) -> frozenset[int]:
+    """The codes that a random split sends left: those whose lowbias32 hash is odd."""
+    mixed = np.arange(count, dtype=np.uint32) ^ seed
+    for shift, factor in (16, 0x7FEB352D), (15, 0x846CA68B), (16, 1):
+        mixed = (mixed ^ mixed >> np.uint32(shift)) * np.uint32(factor)
+    return frozenset(np.flatnonzero(mixed & 1).tolist())
 
 
 def _histogram_boosting(
@@ -115,10 +168,8 @@ def _histogram_boosting(
 ) -> Ensemble:
     columns = list(table.columns)
     if model._preprocessor is not None:
-        # Categorical columns are coded afresh and moved first; an unknown one becomes NaN.
-        encoder = model._preprocessor.named_transformers_["encoder"]
-        coded = ordinal(encoder, table.taking(np.flatnonzero(model.is_categorical_)))
-        columns = [*coded.columns, *table.taking(np.flatnonzero(~model.is_categorical_)).columns]
+        # Categorical columns are moved first.
+        columns = [columns[i] for i in np.argsort(~model.is_categorical_, kind="stable")]
     columns = [column.numeric() for column in columns]
     start = model._baseline_prediction.ravel()
     _check_groups(model, [len(start), *map(len, model._predictors)])
@@ -134,6 +185,7 @@ def _histogram_boosting(
 
 def _histogram_nodes(predictor: Any, coded_count: int) -> Nodes:
     nodes, bitsets = predictor.nodes, predictor.raw_left_cat_bitsets
+    require_known([*vars(predictor), *nodes.dtype.names], _HISTOGRAM_FIELDS, "a scikit-learn tree")
     leaf = nodes["is_leaf"].astype(bool)
     codes = no_codes(len(nodes))
     for at in np.flatnonzero(nodes["is_categorical"].astype(bool) & ~leaf):

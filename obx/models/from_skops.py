@@ -1,5 +1,6 @@
 """skops files, loaded with a fixed list of types that neither read, write nor run anything."""
 
+import io
 import json
 import zipfile
 from functools import partial
@@ -18,6 +19,9 @@ _NAMES = {
     "lightgbm.basic": "Booster",
     "lightgbm.sklearn": "LGBMClassifier",
     "numpy": "dtype",
+    "sklearn._loss.link": "HalfLogitLink IdentityLink Interval LogitLink LogLink MultinomialLogit",
+    "sklearn._loss.loss": "ExponentialLoss HalfBinomialLoss HalfMultinomialLoss",
+    "sklearn.ensemble._hist_gradient_boosting.binning": "_BinMapper",
     "sklearn.compose._column_transformer": "make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
     "sklearn.feature_selection._mutual_info": "mutual_info_classif",
@@ -43,18 +47,26 @@ _TRUSTED = [f"{module}.{name}" for module, names in _NAMES.items() for name in n
 
 def read_skops(path: Path) -> object:
     with zipfile.ZipFile(path) as archive:
-        json.loads(archive.read("schema.json"), object_hook=partial(_check_booster, archive))
+        schema = json.loads(archive.read("schema.json"), object_hook=partial(_checked, archive))
+        with zipfile.ZipFile(content := io.BytesIO(), "w") as checked:
+            for name in set(archive.namelist()) - {"schema.json"}:
+                checked.writestr(name, archive.read(name))
+            checked.writestr("schema.json", json.dumps(schema))
     try:
-        return skops.io.load(path, trusted=_TRUSTED)
+        return skops.io.loads(content.getvalue(), trusted=_TRUSTED)
     except UntrustedTypesFoundException:
-        others = sorted(set(skops.io.get_untrusted_types(file=path)) - set(_TRUSTED))
+        others = sorted(set(skops.io.get_untrusted_types(data=content.getvalue())) - set(_TRUSTED))
         raise UnsupportedModelError(
             f"{path} holds types that obx does not load from a skops file: {', '.join(others)}"
         ) from None
 
 
-def _check_booster(archive: zipfile.ZipFile, node: dict[str, Any]) -> dict[str, Any]:
-    """Loading a booster hands its bytes to native code, so they are checked first."""
+def _checked(archive: zipfile.ZipFile, node: dict[str, Any]) -> dict[str, Any]:
+    """Loading a booster hands its bytes to native code, so they are checked first. Loading a SciPy
+    distribution runs text from the file, so a search gets none: it needs them only to fit."""
+    if node.get("__class__") in ("RandomizedSearchCV", "HalvingRandomSearchCV"):
+        settings = node["content"]["content"]
+        settings["param_distributions"] = settings["verbose"]
     if node.get("__class__") != "Booster":
         return node
     state = node["content"]["content"]

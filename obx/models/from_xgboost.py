@@ -3,19 +3,21 @@
 import json
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
+from obx.caching import cached_property
 from obx.errors import ModelError, UnsupportedModelError
 from obx.models import ubjson
+from obx.models.categories import nameless_codes
 from obx.models.columns import FLOAT32_MAX, TO_FLOAT32, Absent, Column, Table
 from obx.models.encoders import category_codes
 from obx.models.forms import LEAF, Ensemble
-from obx.models.learner import BareBooster, Learner, counted, library, own_classes
+from obx.models.learner import BareBooster, Learner, counted, library, own_classes, require_known
 from obx.models.scoring import Boost, boosted
 from obx.models.thresholds import Threshold
 from obx.models.trees import Forest, Nodes, damaged, is_coded, no_codes
@@ -32,6 +34,24 @@ _OBJECTIVES: dict[str, tuple[Literal["probability", "above"], float]] = {
     "multi:softmax": ("above", 0.0),
 }
 _CATEGORY_DTYPES = dict(enumerate(["f4", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], 7))
+
+
+_KEYS = {
+    "learner": (
+        "attributes feature_names feature_types gradient_booster learner_model_param objective"
+    ),
+    "learner_model_param": "base_score boost_from_average num_class num_feature num_target",
+    "gradient_booster": "name model gbtree weight_drop",
+    "model": "cats gbtree_model_param iteration_indptr tree_info trees weight_drop",
+    "gbtree_model_param": "num_parallel_tree num_trees size_leaf_vector",
+    "cats": "enc feature_segments sorted_idx",
+    "tree": (
+        "base_weights categories categories_nodes categories_segments categories_sizes "
+        "default_left id left_children loss_changes parents right_children split_conditions "
+        "split_indices split_type sum_hessian tree_param leaf_child_counts"
+    ),
+    "tree_param": "num_deleted num_feature num_nodes size_leaf_vector",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +118,7 @@ class _Document:
 
     def __post_init__(self) -> None:
         kind = self.learner["gradient_booster"]["name"]
-        if kind != "gbtree":
+        if kind not in ("gbtree", "dart"):
             raise UnsupportedModelError(f"XGBoost's booster={kind} is not supported")
         if self.objective not in _OBJECTIVES:
             raise UnsupportedModelError(
@@ -106,8 +126,26 @@ class _Document:
             )
         if int(self.learner["learner_model_param"].get("num_target", 1)) != 1:
             raise UnsupportedModelError("XGBoost with several outputs is not supported")
+        self._require_known_keys()
         if self.model.get("cats", {}).get("enc"):
             _check_categories(self.model["cats"], self.width)
+
+    def _require_known_keys(self) -> None:
+        trees = self.model["trees"]
+        if any(t["tree_param"].get("size_leaf_vector", "1") not in ("0", "1") for t in trees):
+            raise UnsupportedModelError(
+                "XGBoost's multi_strategy=multi_output_tree is not supported"
+            )
+        found = {
+            **self.model,
+            **self.learner,
+            "learner": self.learner,
+            "model": self.model,
+            "tree": set().union(*trees),
+            "tree_param": set().union(*(tree["tree_param"] for tree in trees)),
+        }
+        for part, known in _KEYS.items():
+            require_known(found.get(part, ()), known, f"XGBoost's {part}")
 
     @property
     def learner(self) -> Any:
@@ -115,7 +153,23 @@ class _Document:
 
     @property
     def model(self) -> Any:
-        return self.learner["gradient_booster"]["model"]
+        booster = self.learner["gradient_booster"]
+        return booster.get("gbtree", booster)["model"]
+
+    def leaf_values(self, forest: Forest) -> Any:
+        """What each leaf adds, after dart's weight for its tree."""
+        booster, values = self.learner["gradient_booster"], forest.nodes.value
+        weights = booster.get("weight_drop", self.model.get("weight_drop", ()))
+        if not len(weights):
+            return values
+        if len(weights) != len(self.model["trees"]):
+            raise damaged("its weights do not match its trees")
+        sizes, trees = np.diff(forest.roots, append=len(values)), len(forest.roots)
+        if "gbtree" in booster:
+            # Before 3.4, each tree's prediction is made with the base score, which is then removed.
+            base = np.repeat(self.start[np.asarray(self.model["tree_info"][:trees], int)], sizes)
+            values = (base + values) - base
+        return values * np.repeat(np.asarray(weights[:trees], dtype=np.float32), sizes)
 
     @property
     def objective(self) -> str:
@@ -172,14 +226,29 @@ class _Document:
         return booster.inplace_predict(np.zeros((1, self.width)), predict_type="margin").ravel()
 
     def encode(self, table: Table) -> Table:
-        if "cats" not in self.model and "c" in self.learner.get("feature_types", ()):
-            raise UnsupportedModelError("native categories need XGBoost 3.1 or later")
         columns = list(table.columns)
-        for index, stored in enumerate(self.model.get("cats", {}).get("enc", ())):
-            if len(stored["values"]):
-                categories = _categories(stored, columns[index].inlet.label)
-                columns[index] = category_codes(columns[index], categories, "XGBoost")
+        encodings = enumerate(self.model.get("cats", {}).get("enc", ()))
+        named = {index: stored for index, stored in encodings if len(stored["values"])}
+        for index, stored in named.items():
+            categories = _categories(stored, columns[index].inlet.label)
+            columns[index] = category_codes(columns[index], categories, "XGBoost")
+        # A model without the columns' names was not given a frame, so it saw the codes themselves.
+        for index, most in (
+            self._highest_codes().items() if self.learner.get("feature_names") else ()
+        ):
+            if index not in named:
+                columns[index] = nameless_codes(columns[index], range(most + 1), "XGBoost")
         return replace(table, columns=tuple(columns))
+
+    def _highest_codes(self) -> dict[int, int]:
+        """For each categorical column, the highest code that a split names."""
+        highest: dict[int, int] = {}
+        for tree in (tree for tree in self.model["trees"] if len(tree.get("categories", ()))):
+            codes = _codes(tree, len(tree["split_indices"]))
+            for node in np.flatnonzero(is_coded(codes)):
+                column = int(tree["split_indices"][node])
+                highest[column] = max(highest.get(column, 0), *codes[node])
+        return highest
 
 
 def _check_categories(cats: dict[str, Any], width: int) -> None:
@@ -215,8 +284,6 @@ def _categories(stored: dict[str, Any], name: str) -> Any:
 
 
 def _nodes(tree: dict[str, Any]) -> Nodes:
-    if tree["tree_param"].get("size_leaf_vector", "1") not in ("0", "1"):
-        raise UnsupportedModelError("XGBoost's multi_strategy=multi_output_tree is not supported")
     left, right, parents, columns = (
         np.array(tree[key], dtype=np.int64)
         for key in ("left_children", "right_children", "parents", "split_indices")
@@ -236,7 +303,8 @@ def _nodes(tree: dict[str, Any]) -> Nodes:
         np.where(turned, right, left),
         np.where(turned, left, right),
         columns,
-        np.nextafter(conditions, np.float32(-np.inf)).astype(np.float64),
+        # Before 2.0, a categorical split's condition is NaN.
+        np.where(turned, 0, np.nextafter(conditions, np.float32(-np.inf))).astype(np.float64),
         np.array(tree["default_left"], dtype=bool) != turned,
         codes,
         conditions,
@@ -250,7 +318,10 @@ def _codes(tree: dict[str, Any], count: int) -> Any:
         np.array(tree.get(f"categories_{key}", ()), dtype=np.int64).tolist()
         for key in ("nodes", "segments", "sizes")
     )
-    if nodes != np.flatnonzero(tree.get("split_type", ())).tolist():
+    kinds = np.asarray(tree.get("split_type", ()))
+    for kind in kinds[(kinds != 0) & (kinds != 1)][:1]:
+        raise UnsupportedModelError(f"XGBoost's split_type {kind} is not supported")
+    if nodes != np.flatnonzero(kinds).tolist():
         raise damaged("its categorical nodes do not match their categories")
     for node, start, size in zip(nodes, starts, sizes, strict=True):
         codes[node] = frozenset(members[start : start + size])
@@ -279,7 +350,7 @@ def _copy(
         )
     forest = document.forest(rounds)
     groups = np.array(document.model["tree_info"][: len(forest.roots)], dtype=np.int64)
-    boost = Boost(forest.nodes.value, groups, document.start, link, threshold, cut)
+    boost = Boost(document.leaf_values(forest), groups, document.start, link, threshold, cut)
     columns = [_as_read(column, float(np.float32(missing))) for column in table.columns]
     return forest.ensemble(space, columns, boosted(boost, forest.roots, forest.is_leaf))
 

@@ -56,11 +56,14 @@ class Guard:
     def check_on_data(self, data: pd.DataFrame, feed: Feed) -> None:
         """The same on the user's own rows, whose dtypes decide the libraries' precision."""
         sample = data.iloc[:: len(data) // _DATA_ROWS + 1].rename(columns=str)
-        names = [inlet.name for inlet in feed.inlets]
+        names = [
+            inlet.name if inlet.data is None else str(inlet.data.name) for inlet in feed.inlets
+        ]
         instances = _as_written(self.form.space, sample) if set(names) <= set(sample) else {}
         if not instances:
             return
         rows = sample[names].iloc[list(instances)]
+        rows.columns = feed.headers
         given = rows if feed.takes_frames else rows.to_numpy()
         try:
             replayed = self.predict(given)

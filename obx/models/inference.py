@@ -13,13 +13,14 @@ from obx.space.inferred import attribute_of, categories_of, column_names, column
 from obx.space.space import Space
 
 
-def model_space(estimator: object, df: pd.DataFrame) -> Space:
+def model_space(estimator: object, df: pd.DataFrame, order: Sequence[str] | None) -> Space:
     columns = column_names(df)
-    with inspecting():
+    with inspecting(estimator):
         layout = Layout.of(estimator)
         inlets = layout.surveyed()
-    if layout.names is None:
-        chosen = _without_label(df, layout.width, layout.learner.classes)
+    if layout.names is None or not layout.goes_by_name(columns):
+        given = df if order is None else pd.concat([column_of(df, str(c)) for c in order], axis=1)
+        chosen = _without_label(given, layout.width, layout.learner.classes)
         return Space(tuple(_attribute(df, c, i) for c, i in zip(chosen, inlets, strict=True)))
     spelled = {c.replace(" ", "_") if layout.underscores_names else c: c for c in columns}
     attributes: dict[str, Attribute] = {}

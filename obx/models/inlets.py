@@ -1,15 +1,17 @@
 """From the specification's attributes to the table that a model is given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from obx.errors import ModelError, did_you_mean
+from obx.errors import Caveat, ModelError, did_you_mean
 from obx.models.columns import Inlet
 from obx.space.attributes import Attribute, Instance
+from obx.space.conditions import shortened
+from obx.space.headers import match_headers
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
@@ -17,14 +19,42 @@ DUMMY_SEPARATORS = ("_", "=")
 DUMMY_MISSING = ("nan", "None", "<NA>")
 
 
-def inlets_in_order(space: Space, count: int) -> list[Inlet]:
-    """The inlets of a model that was fitted without column names."""
-    if count != len(space.attributes):
+def are_numbered(names: Sequence[str]) -> bool:
+    """Whether these are the names that a library makes up, or takes from a frame without any."""
+    return any(list(names) == [f"{stem}{i}" for i in range(len(names))] for stem in ("", "f"))
+
+
+def inlets_in_order(space: Space, names: Sequence[str], order: Sequence[str] | None) -> list[Inlet]:
+    """The inlets of a model whose columns have only numbers; `order` names their attributes."""
+    if order is None and len(names) != len(space.attributes):
         raise ModelError(
-            f"the model was fitted on {count} unnamed columns, and the specification has "
-            f"{len(space.attributes)} attributes; declare one for each column, in their order"
+            f"the model was fitted on {len(names)} unnamed columns, and the specification has "
+            f"{len(space.attributes)} attributes; declare one for each column, in their order, "
+            "or name the attribute of each with columns= (--columns)"
         )
-    return [Inlet(a.name, position, a) for position, a in enumerate(space.attributes)]
+    order = list(space.positions) if order is None else list(map(str, order))
+    for name in order:
+        if name not in space.positions:
+            raise ModelError(
+                f"columns: unknown attribute {name}{did_you_mean(name, space.positions)}"
+            )
+    if not len(names) == len(order) == len(set(order)):
+        raise ModelError(f"columns must name {len(names)} different attributes, one for each")
+    positions = map(space.positions.__getitem__, order)
+    return [Inlet(n, p, space.attributes[p]) for n, p in zip(names, positions, strict=True)]
+
+
+def order_caveats(inlets: Sequence[Inlet], shown: Sequence[str] | None) -> Iterator[Caveat]:
+    """Say which attribute feeds which column, unless a table has `shown` the same order."""
+    order = [inlet.label for inlet in inlets]
+    if len(order) > 1 and order != shown:
+        feeds = shortened(", ".join(f"{index}: {name}" for index, name in enumerate(order)))
+        other = f", but the data has them as {shortened(', '.join(shown), 80)}" if shown else ""
+        yield Caveat(
+            "model",
+            f"the model's columns have no names, and get the attributes as declared ({feeds})"
+            f"{other}; give their order with columns= (--columns)",
+        )
 
 
 def inlets_by_name(space: Space, names: Sequence[str], underscored: bool) -> list[Inlet]:
@@ -75,7 +105,10 @@ def _inlet(space: Space, name: str, meanings: Sequence[tuple[int, ValueSet | Non
         owners = " or ".join(space.attributes[position].name for position, _ in meanings)
         raise ModelError(f"the model's column {name} could stand for {owners}; rename one of them")
     position, hot = meanings[0]
-    return Inlet(name, position, space.attributes[position], hot)
+    attribute = space.attributes[position]
+    # The column for the missing value has no key where the attribute cannot be missing.
+    trained = [] if hot is None else [attribute.value(hot.first) if hot else None]
+    return Inlet(name, position, attribute, hot, trained=frozenset(trained))
 
 
 def require_attributes(inlets: Sequence[Inlet], space: Space) -> None:
@@ -94,11 +127,12 @@ def _lacking(name: str, space: Space) -> str:
     return message + did_you_mean(name, space.positions)
 
 
-def note_dtypes(inlets: Sequence[Inlet], data: pd.DataFrame) -> None:
-    dtypes = {str(name): str(dtype).lower() for name, dtype in data.dtypes.items()}
+def note_data(inlets: Sequence[Inlet], data: pd.DataFrame) -> None:
+    columns = match_headers([inlet.label for inlet in inlets], list(map(str, data.columns)))
     for inlet in inlets:
-        inlet.is_float32 = dtypes.get(inlet.name) == "float32"
-        inlet.is_category = dtypes.get(inlet.label) == "category"
+        if inlet.hot is None and inlet.label in columns:
+            inlet.data = data.iloc[:, columns[inlet.label][0]]
+            inlet.is_float32 = str(inlet.data.dtype).lower() == "float32"
 
 
 @dataclass(frozen=True)
@@ -112,11 +146,13 @@ class Feed:
     def takes_frames(self) -> bool:
         return self.named or any(inlet.categories is not None for inlet in self.inlets)
 
+    @property
+    def headers(self) -> pd.Index:
+        return pd.Index([i.name for i in self.inlets] if self.named else range(len(self.inlets)))
+
     def __call__(self, instances: Sequence[Instance]) -> Any:
         columns = {i: _cells(inlet, instances) for i, inlet in enumerate(self.inlets)}
-        frame = pd.DataFrame(columns)
-        if self.named:
-            frame.columns = pd.Index([inlet.name for inlet in self.inlets])
+        frame = pd.DataFrame(columns).set_axis(self.headers, axis=1)
         return frame if self.takes_frames else frame.to_numpy()
 
 

@@ -1,7 +1,7 @@
 """What each library's importer says about a classifier."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,6 +68,14 @@ def own_classes(classifier: Any) -> tuple[Category, ...]:
 def fitted_names(estimator: Any) -> tuple[str, ...] | None:
     names = getattr(estimator, "feature_names_in_", None)
     return None if names is None else tuple(map(str, names))
+
+
+def require_known(found: Iterable[str], known: str, holder: str) -> None:
+    """Refuse what a newer library may have added, since it could change the predictions."""
+    if unknown := sorted(set(found) - set(known.split())):
+        raise UnsupportedModelError(
+            f"{holder} has {', '.join(unknown)}, which this version of obx does not know"
+        )
 
 
 def counted(kind: str, trees: int) -> str:

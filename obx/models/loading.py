@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from obx.collector import collector_paused
-from obx.errors import ModelError
 from obx.files import read_text
 from obx.models.model import Model
+from obx.models.options import ModelOptions
 from obx.models.rules import RuleFile, import_rule
-from obx.space.attributes import Category
+from obx.space.attributes import Value
 from obx.space.space import Space
 
 MAX_RULE_BYTES = 10_000_000
@@ -32,54 +32,44 @@ def load_model(source: object, *, trust_pickle: bool = False) -> object:
 
 
 @collector_paused()
-def import_model(
-    loaded: object,
-    space: Space,
-    *,
-    classes: Iterable[Category] | None = None,
-    threshold: float | None = None,
-    data: object = None,
-) -> Model:
-    """Copy a model exactly over a space, or refuse.
+def import_model(loaded: object, space: Space, *, data: object = None, **options: Any) -> Model:
+    """Copy a model exactly over a space, or refuse. `options` are the fields of `ModelOptions`.
 
-    `classes` names the model's classes, in its order. With `threshold`, the second of two classes
-    is predicted where its probability (or the score of a model with none) is at least that.
     Where `data` is a DataFrame, the model is copied as it behaves on that frame's dtypes.
     """
-    labels = None if classes is None else _plain_labels(classes)
     if isinstance(loaded, RuleFile):
-        return import_rule(loaded, space, labels, threshold)
+        return import_rule(loaded, space, ModelOptions(**options))
     from obx.models.estimators import import_estimator
 
-    return import_estimator(loaded, space, labels, threshold, data)
+    return import_estimator(loaded, space, ModelOptions(**options), data)
 
 
 def input_columns(loaded: object) -> tuple[str, ...] | None:
     """The columns that a model needs; None for a rule, or a model fitted without names."""
+    trained = trained_values(loaded)
+    return None if trained is None else tuple(trained)
+
+
+def trained_values(loaded: object) -> dict[str, frozenset[Value]] | None:
+    """For each of the `input_columns`, the values that the model looks up in it."""
     if isinstance(loaded, RuleFile):
         return None
     from obx.models.estimators import Layout, inspecting
+    from obx.models.inlets import are_numbered
 
-    with inspecting():
+    with inspecting(loaded):
         layout = Layout.of(loaded)
-        needed = tuple(inlet.name for inlet in layout.surveyed() if inlet.read)
-    return None if layout.names is None else needed
+        needed = {inlet.name: inlet.trained for inlet in layout.surveyed() if inlet.read}
+    return None if layout.names is None or are_numbered(layout.names) else needed
 
 
-def infer_space(loaded: object, df: Any) -> Space:
+def infer_space(loaded: object, df: Any, columns: Iterable[str] | None = None) -> Space:
     """The attributes that a model needs, as a DataFrame shows them. A rule gets every column."""
-    if isinstance(loaded, RuleFile):
-        from obx.space.inferred import column_names, space_from_data
+    from obx.space.inferred import column_names, space_from_data
+    from obx.space.one_hot import with_one_hot_groups
 
-        return space_from_data(df, column_names(df))
+    if isinstance(loaded, RuleFile):
+        return with_one_hot_groups(space_from_data(df, column_names(df)), df)
     from obx.models.inference import model_space
 
-    return model_space(loaded, df)
-
-
-def _plain_labels(classes: Iterable[Any]) -> tuple[Category, ...]:
-    if isinstance(classes, Iterable) and not isinstance(classes, str):
-        labels = tuple(c.item() if hasattr(c, "item") else c for c in classes)
-        if all(isinstance(label, Category) for label in labels):
-            return labels
-    raise ModelError(f"classes is a list of names, such as ['good', 'bad'], not {classes!r}")
+    return with_one_hot_groups(model_space(loaded, df, ModelOptions(columns=columns).columns), df)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from obx.errors import ModelError
+from obx.errors import Caveat, ModelError
 from obx.space.attributes import Category, Instance
+from obx.space.space import Space
 
 if TYPE_CHECKING:
     from obx.models.forms import Form
@@ -17,6 +18,8 @@ class Model:
 
     `replay` predicts through the library that made the model, where `form.predict` uses the copy.
     Both give positions in `classes`. `digest` is equal, in any process, for equal copies.
+    `space` is the specification's, with the values that the model was trained on. `columns` names
+    the attribute that feeds each column of a model that has no names for them.
     """
 
     description: str
@@ -24,6 +27,10 @@ class Model:
     form: "Form"
     replay: Callable[[Sequence[Instance]], list[int]]
     digest: str
+    space: Space
+    columns: tuple[str, ...] | None = None
+    caveats: tuple[Caveat, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 def class_labels(

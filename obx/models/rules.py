@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
+from obx.caching import cached_property
 from obx.errors import ModelError
 from obx.models.model import Model, class_labels
-from obx.space.attributes import Category, Instance
+from obx.models.options import ModelOptions
+from obx.space.attributes import Instance
 from obx.space.conditions import parse_condition
 from obx.space.formulas import Formula, holds, positions
 from obx.space.space import Space
@@ -35,12 +36,12 @@ class Rule:
         return [int(holds(self.formula, instance)) for instance in instances]
 
 
-def import_rule(
-    file: RuleFile, space: Space, classes: tuple[Category, ...] | None, threshold: float | None
-) -> Model:
-    if threshold is not None:
+def import_rule(file: RuleFile, space: Space, options: ModelOptions) -> Model:
+    if options.columns is not None:
+        raise ModelError("a rule classifier names its attributes, so it takes no columns")
+    if options.threshold is not None:
         raise ModelError("a rule classifier has no probabilities, so it takes no threshold")
     rule = Rule(parse_condition(file.text, space, file.source).formula)
-    labels = class_labels((False, True), classes)
+    labels = class_labels((False, True), options.classes)
     digest = hashlib.sha256(repr((labels, rule.formula)).encode()).hexdigest()
-    return Model("a rule", labels, rule, rule.predict, digest)
+    return Model("a rule", labels, rule, rule.predict, digest, space)

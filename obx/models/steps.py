@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sklearn
 
 from obx.errors import UnsupportedModelError
 from obx.models.columns import FLOAT64_MAX, TO_FLOAT32, TO_FLOAT64, Column, Operation, Table, is_nan
@@ -70,6 +71,7 @@ def _imputer(step: Any, table: Table) -> Table:
     for column in marked:
         column.inlet.read = True
         column.inlet.as_objects |= step._fit_dtype.kind == "O"
+        column.inlet.trained |= {None}
         if marker is None:
             column.inlet.missing_as = None
     fills = step.statistics_.astype(object)
@@ -104,9 +106,14 @@ def _flag(column: Column) -> Column:
 
 def _standard_scaler(step: Any, table: Table) -> Table:
     centres, scales = step.mean_ if step.with_mean else None, step.scale_
-    if table.dtype == np.float32 and not table.sparse:
+    if table.dtype == np.float32 and not table.sparse and _rounds_its_statistics():
         centres, scales = (x if x is None else x.astype(np.float32) for x in (centres, scales))
     return _centred(step, table, centres, scales)
+
+
+def _rounds_its_statistics() -> bool:
+    """From scikit-learn 1.8, a StandardScaler casts its mean and scale to the input's dtype."""
+    return tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8)
 
 
 def _robust_scaler(step: Any, table: Table) -> Table:

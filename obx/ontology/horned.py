@@ -6,7 +6,7 @@ from typing import Any
 from obx.errors import LimitError, OntologyError, import_extra
 from obx.ontology.expressions import MAX_EXPRESSION_DEPTH
 from obx.ontology.terms import OWL, RDF, RDFS, XSD
-from obx.ontology.triples import Triples
+from obx.ontology.triples import Triples, invalid_iri
 
 _NAMES = {"owx": "OWL/XML", "ofn": "functional", "omn": "Manchester", "obo": "OBO"}
 _STANDARD_PREFIXES = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
@@ -24,6 +24,9 @@ def to_rdf_xml(text: str, syntax: str) -> bytes:
     if syntax in _PREFIX_FORMS:
         _check_nesting(text)
         text = _undeclared_standard_prefixes(text, syntax) + text
+    if syntax == "omn":
+        # The parser lacks this other word for `and`.
+        text = _TOKEN.sub(lambda token: "and" if token[0] == "that" else token[0], text)
     try:
         document: Any = pyhornedowl.open_ontology_from_string(text, syntax)  # type: ignore[arg-type]
         marker = model.Class(model.IRI.parse(_DISJOINT))
@@ -38,7 +41,7 @@ def to_rdf_xml(text: str, syntax: str) -> bytes:
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
-        cause = _cause(str(error), text)
+        cause = _bad_iri(text, syntax) or _cause(str(error), text)
         raise OntologyError(f"it is not valid {_NAMES[syntax]} syntax: {cause}") from error
 
 
@@ -75,6 +78,13 @@ def _check_nesting(text: str) -> None:
         # `p some (` counts twice here; the exact limit is applied to the triples.
         if depth > 3 * MAX_EXPRESSION_DEPTH:
             raise LimitError(f"it is nested deeper than the limit of {MAX_EXPRESSION_DEPTH} levels")
+
+
+def _bad_iri(text: str, syntax: str) -> str | None:
+    written = (
+        r'IRI="([^"]*(?: |&quot;)[^"]*)"' if syntax == "owx" else r'<(\w+:[^<>\n]*[ "][^<>\n]*)>'
+    )
+    return invalid_iri(found[1]) if (found := re.search(written, text)) else None
 
 
 def _cause(report: str, text: str) -> str:

@@ -1,8 +1,9 @@
 """Finding an imported ontology on disk: through a catalog, or among the files alongside."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 from xml.etree import ElementTree
 from xml.parsers.expat import ExpatError
 
@@ -11,6 +12,7 @@ from obx.files import reading
 from obx.ontology.syntaxes import file_triples
 from obx.ontology.terms import OWL, RDF
 from obx.ontology.triples import Triples, is_iri
+from obx.ontology.vocabulary import OBO
 from obx.ontology.xmlsurvey import survey_xml
 
 CATALOG = "catalog-v001.xml"
@@ -38,7 +40,9 @@ def find_import(iri: str, folders: Sequence[Path]) -> tuple[Path, Triples] | Non
     catalogued = (location for folder in folders for location in _catalogued(iri, folder))
     for location in *catalogued, iri:
         url = urlsplit(location)
-        if url.scheme == "file" and not url.netloc:
+        # On Windows, even a look at //host/share reaches the network.
+        is_local = not url.netloc and not re.match(r"[/\\]{2}", unquote(url.path))
+        if url.scheme == "file" and is_local:
             path = Path(url2pathname(url.path))
             if path.is_file():
                 return path, file_triples(path)
@@ -70,13 +74,16 @@ def _catalogued(iri: str, folder: Path) -> Iterator[str]:
 def _alongside(iri: str, folder: Path) -> tuple[Path, Triples] | None:
     """A file that declares this IRI, or one that is named after it and declares none."""
     wanted = identity(iri)
-    stem = Path(wanted.replace("#", "/")).stem
+    stem = _name(Path(wanted.replace("#", "/"))).stem
     with reading(folder):
-        files = sorted(p for p in folder.iterdir() if p.suffix.lower() in _SUFFIXES and p.is_file())
-    for path in sorted(files, key=lambda file: file.stem != stem):
-        if path.stem == stem:
+        files = [p for p in folder.iterdir() if _name(p).suffix.lower() in _SUFFIXES]
+    for path in sorted(filter(Path.is_file, files), key=lambda p: (_name(p).stem != stem, p)):
+        if _name(path).stem == stem:
             triples = file_triples(path)
             declared = identities(triples)
+            # An OBO file's import by a bare name comes as a fragment of its own IRI.
+            if wanted.startswith(OBO) and "#" in wanted:
+                return path, triples
             # An OBO file declares the IRI of its OWL release.
             if not declared or declared & {wanted, wanted.removesuffix(".obo") + ".owl"}:
                 return path, triples
@@ -88,6 +95,10 @@ def _alongside(iri: str, folder: Path) -> tuple[Path, Triples] | None:
             if wanted in identities(triples):
                 return path, triples
     return None
+
+
+def _name(path: Path) -> Path:
+    return Path(path.name.removesuffix(".gz"))
 
 
 def _header(path: Path) -> bytes:

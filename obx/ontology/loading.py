@@ -2,6 +2,7 @@
 
 import io
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from obx.ontology.rdf import graph_triples, rdflib_triples
 from obx.ontology.reading import read_ontology
 from obx.ontology.syntaxes import file_triples
 from obx.ontology.terms import OWL, RDF, RDFS
-from obx.ontology.triples import Triples
+from obx.ontology.triples import Triples, invalid_iri
 
 # A document's triples, and the folders in which to look for its imports.
 _Document = tuple[Triples, tuple[Path, ...]]
@@ -39,7 +40,10 @@ def load_ontology(
     triples = Triples()
     for document, _ in documents:
         triples.update(document)
-    return Ontology(*read_ontology(triples, language), missing)
+    tbox, names = read_ontology(triples, language)
+    if bad := [iri for iri in names.classes | names.roles if " " in iri or '"' in iri]:
+        warnings.warn(f"{invalid_iri(min(bad))}, or it cannot be named or exported", stacklevel=2)
+    return Ontology(tbox, names, missing)
 
 
 def _documents(source: Any) -> Iterator[_Document]:

@@ -15,15 +15,17 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property, partial
+from functools import partial
 from types import MappingProxyType
 
+from obx.caching import cached_property
+from obx.deadline import NO_DEADLINE, Deadline
 from obx.errors import Caveat, Place
 from obx.ontology.consistency import Clash, Consistency
 from obx.ontology.locality import left_out_in_module
 from obx.ontology.reasoner import Reasoner, named_classes
 from obx.ontology.sentences import sentence
-from obx.ontology.tbox import AUXILIARY, Axiom, LeftOut, Subterm, TBox
+from obx.ontology.tbox import AUXILIARY, NO_AXIOM, Axiom, LeftOut, Subterm, TBox
 from obx.ontology.terms import NOTHING, THING, Named, Term, signature
 from obx.ontology.vocabulary import Kind, Vocabulary
 
@@ -127,9 +129,10 @@ class Ontology:
         for clashing, axioms in self._consistency.clashes(heads):
             yield Clash(clashing, partial(self._sentences, axioms))
 
-    def subsumptions(self) -> Iterator[tuple[str, str]]:
+    def subsumptions(self, deadline: Deadline = NO_DEADLINE) -> Iterator[tuple[str, str]]:
         """Each entailed pair of a class and another above it; only `Nothing` above an empty one."""
         for iri in sorted(self.classes):
+            deadline.check()
             if self._consistency.refutation(Named(iri)) is not None:
                 yield iri, NOTHING
             else:
@@ -171,7 +174,8 @@ class Ontology:
         """A fingerprint of the axioms and labels, the same in every process."""
         digest = hashlib.sha256()
         names = self.vocabulary
-        axioms = [getattr(self.tbox, f.name) for f in fields(TBox) if f.name != "places"]
+        tbox = replace(self.tbox, left_out=tuple(a for a in self.left_out if a.kind != NO_AXIOM))
+        axioms = [getattr(tbox, f.name) for f in fields(TBox) if f.name != "places"]
         for part in *axioms, names.classes, names.roles, names.labels, self.missing_imports:
             items = part.items() if isinstance(part, Mapping) else part
             digest.update(ascii(sorted(map(repr, items))).encode())

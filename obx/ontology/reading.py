@@ -18,7 +18,7 @@ from obx.ontology.expressions import (
     show_role,
 )
 from obx.ontology.normalising import TBoxBuilder
-from obx.ontology.tbox import TBox
+from obx.ontology.tbox import NO_AXIOM, TBox
 from obx.ontology.terms import BOTTOM, NOTHING, OWL, RDF, RDFS, THING, TOP, Named, Role, local_name
 from obx.ontology.triples import Node, Text, Triples, is_iri
 from obx.ontology.vocabulary import Vocabulary
@@ -41,6 +41,36 @@ _CHARACTERISTICS_LEFT_OUT = {
 }
 
 
+_R2RML = "http://www.w3.org/ns/r2rml#"
+_PREFIXES = {OWL: "owl", RDFS: "rdfs", _SKOS: "skos"}
+# Which ends of such a statement a reader would take for the premise.
+_SUBJECT, _OBJECT, _BOTH = slice(1), slice(1, 2), slice(2)
+_LOOKALIKES = {
+    **{_SKOS + name: _SUBJECT for name in ("broader", "broaderTransitive", "broadMatch")},
+    **{_SKOS + name: _OBJECT for name in ("narrower", "narrowerTransitive", "narrowMatch")},
+    _SKOS + "exactMatch": _BOTH,
+    OWL + "sameAs": _BOTH,
+}
+_STANDARD = {
+    namespace + name
+    for namespace, names in {
+        RDFS: "subClassOf subPropertyOf domain range label comment seeAlso isDefinedBy member",
+        OWL: (
+            "allValuesFrom annotatedProperty annotatedSource annotatedTarget assertionProperty "
+            "backwardCompatibleWith cardinality complementOf datatypeComplementOf deprecated "
+            "differentFrom disjointUnionOf disjointWith distinctMembers equivalentClass "
+            "equivalentProperty hasKey hasSelf hasValue imports incompatibleWith intersectionOf "
+            "inverseOf maxCardinality maxQualifiedCardinality members minCardinality "
+            "minQualifiedCardinality onClass onDataRange onDatatype oneOf onProperties onProperty "
+            "priorVersion propertyChainAxiom propertyDisjointWith qualifiedCardinality sameAs "
+            "someValuesFrom sourceIndividual targetIndividual targetValue unionOf versionInfo "
+            "versionIRI withRestrictions"
+        ),
+    }.items()
+    for name in names.split()
+}
+
+
 def read_ontology(triples: Triples, language: str) -> tuple[TBox, Vocabulary]:
     reader = _Reader(triples, language)
     reader.read_class_axioms()
@@ -49,6 +79,7 @@ def read_ontology(triples: Triples, language: str) -> tuple[TBox, Vocabulary]:
     reader.read_rules()
     reader.read_built_in_roles()
     reader.read_assertions()
+    reader.read_lookalikes()
     return reader.builder.build(), reader.vocabulary()
 
 
@@ -185,6 +216,27 @@ class _Reader:
         )
         for text in facts:
             builder.leave_out("assertion", text, [], NEVER)
+
+    def read_lookalikes(self) -> None:
+        """Statements that read like axioms, and that entail nothing of instances in OWL."""
+        builder, triples = self.builder, self._triples
+        names = builder.classes | builder.roles
+        for predicate in triples.predicates:
+            if predicate.startswith(_R2RML):
+                text = "R2RML mappings are not read; write them as lines of the specification"
+                builder.leave_out(NO_AXIOM, text, [], ALWAYS)
+            is_misspelt = predicate.startswith((OWL, RDFS)) and predicate not in _STANDARD
+            if predicate not in _LOOKALIKES and not is_misspelt:
+                continue
+            for subject, value in triples.pairs(predicate):
+                ends = [node for node in (subject, value) if isinstance(node, str) and is_iri(node)]
+                if len(ends) == 2 and (predicate != OWL + "sameAs" or names.intersection(ends)):
+                    verb = (
+                        f"{_PREFIXES[predicate.rpartition('#')[0] + '#']}:{local_name(predicate)}"
+                    )
+                    text = f"{builder.name(ends[0])} {verb} {builder.name(ends[1])}"
+                    premises = ends[_LOOKALIKES.get(predicate, _BOTH)]
+                    builder.leave_out(NO_AXIOM, text, ends, NEVER.union(*map(needing, premises)))
 
     def _equate(self, one: Expression, other: Expression) -> None:
         self.builder.subclass(one, other)

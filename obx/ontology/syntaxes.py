@@ -1,6 +1,7 @@
 """The triples of one ontology file. Its content gives the syntax, as `.owl` can mean any."""
 
 import codecs
+import gzip
 import io
 import re
 from functools import partial
@@ -33,9 +34,9 @@ def file_triples(path: Path) -> Triples:
     with reading(path):
         if path.stat().st_size > MAX_ONTOLOGY_BYTES:
             raise LimitError(f"{path} is larger than the limit of {MAX_ONTOLOGY_BYTES:,} bytes")
-        data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+        data = path.read_bytes()
         try:
-            triples = _parse(data, path.resolve().as_uri())
+            triples = _parse(_unpacked(data).removeprefix(codecs.BOM_UTF8), path.resolve().as_uri())
         except UnicodeError:
             raise
         except ObxError as error:
@@ -46,8 +47,18 @@ def file_triples(path: Path) -> Triples:
             cause = " ".join(str(error).split())[:300]
             raise OntologyError(f"cannot read {path} as an ontology: {cause}") from error
     if not any(predicate.startswith((RDF, RDFS, OWL)) for predicate in triples.predicates):
-        raise OntologyError(f"cannot read {path}: it holds no ontology")
+        is_mapping = any("/r2rml#" in predicate for predicate in triples.predicates)
+        held = "R2RML mappings, and no ontology" if is_mapping else "no ontology"
+        raise OntologyError(f"cannot read {path}: it holds {held}")
     return triples
+
+
+def _unpacked(data: bytes) -> bytes:
+    if data.startswith(b"\x1f\x8b"):
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_ONTOLOGY_BYTES + 1)
+        if len(data) > MAX_ONTOLOGY_BYTES:
+            raise LimitError(f"it unpacks to more than the limit of {MAX_ONTOLOGY_BYTES:,} bytes")
+    return data
 
 
 def _parse(data: bytes, base: str) -> Triples:

@@ -9,6 +9,9 @@ from obx.ontology.terms import Role, Term
 AUXILIARY = "urn:obx:auxiliary#"
 """The namespace of the classes that stand for nested fillers; no result mentions them."""
 
+NO_AXIOM = "no OWL axiom"
+"""The kind of a left-out statement that only looks like an axiom."""
+
 Trigger = frozenset[frozenset[str]]
 """Sets of IRIs. An axiom can matter only once all the IRIs of one of the sets do."""
 

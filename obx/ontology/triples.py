@@ -23,6 +23,10 @@ def is_iri(node: Node) -> bool:
     return isinstance(node, str) and not node.startswith("_:")
 
 
+def invalid_iri(iri: str) -> str:
+    return f"the IRI <{iri}> holds a space or a quote; write %20 or %22 in its place"
+
+
 class Triples:
     def __init__(self) -> None:
         self._index: dict[str, dict[str, list[Node]]] = defaultdict(lambda: defaultdict(list))

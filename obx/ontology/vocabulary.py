@@ -5,9 +5,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
+from obx.caching import cached_property
 from obx.errors import OntologyError
 from obx.ontology.terms import LOCAL, NOTHING, OWL, THING, local_name
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from xml.parsers import expat
 
 from obx.errors import LimitError, OntologyError
-from obx.ontology.terms import OWL, RDF
+from obx.ontology.terms import OWL, RDF, RDFS
 
 MAX_XML_DEPTH = 250
 MAX_ENTITY_LENGTH = 1_000
@@ -13,7 +13,12 @@ MAX_ENTITY_LENGTH = 1_000
 _XML = "http://www.w3.org/XML/1998/namespace"
 _PLAIN_ATTRIBUTES = {RDF + "datatype", RDF + "nodeID", _XML + "lang"}
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
-_NOT_TERMS = {OWL + "Ontology", OWL + "NamedIndividual"}
+_SKOS = "http://www.w3.org/2004/02/skos/core#"
+# Where it does no harm that a final slash is lost.
+_NOT_TERMS = {
+    *(OWL + name for name in ("Ontology", "NamedIndividual", "annotatedTarget", "versionIRI")),
+    *(RDFS + name for name in ("seeAlso", "isDefinedBy")),
+}
 
 
 @dataclass
@@ -53,7 +58,8 @@ def survey_xml(data: bytes) -> Survey:
         if not childless:
             survey.root = tag
             base = attributes.get(_XML + "base", "urn:")
-            survey.plain = tag == RDF + "RDF" and bool(_ABSOLUTE.match(base)) and "#" not in base
+            survey.plain = tag == RDF + "RDF" and bool(_ABSOLUTE.match(base))
+            survey.plain &= "#" not in base and not base.endswith("/")
         elif len(childless) >= MAX_XML_DEPTH:
             raise LimitError(f"it is nested deeper than the limit of {MAX_XML_DEPTH} levels")
         elif survey.plain:
@@ -74,7 +80,8 @@ def _is_plain(tag: str, attributes: dict[str, str]) -> bool:
         if name in (RDF + "about", RDF + "resource"):
             if value and not value.startswith("#") and not _ABSOLUTE.match(value):
                 return False
-            if name == RDF + "about" and value.endswith("/") and tag not in _NOT_TERMS:
+            is_logical = name == RDF + "about" or tag.startswith((RDF, RDFS, OWL, _SKOS))
+            if value.endswith("/") and is_logical and tag not in _NOT_TERMS:
                 return False
         elif name == RDF + "parseType":
             if value != "Collection":

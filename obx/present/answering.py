@@ -6,6 +6,7 @@ to a look-up of those answers. rdflib then evaluates the rest, so no UNION is ev
 """
 
 import math
+import re
 from collections.abc import Collection, Mapping
 from decimal import Decimal
 from itertools import count, product
@@ -13,15 +14,17 @@ from typing import Any
 
 import pandas as pd
 import rdflib
-from rdflib import RDF, BNode, Graph, Literal, URIRef
+from rdflib import RDF, RDFS, BNode, Graph, Literal, URIRef
+from rdflib.plugins.sparql.operators import Builtin_BOUND
+from rdflib.plugins.sparql.parserutils import CompValue, Expr
 
 from obx.deadline import Deadline
 from obx.errors import LimitError, QueryError, did_you_mean
 from obx.ontology.queries import Argument, ConjunctiveQuery, Constant, Variable
-from obx.ontology.sparql import Triple, argument_of, atom_of, parse_select, without_paths
+from obx.ontology.sparql import Triple, argument_of, atom_of, nodes, parse_select, without_paths
 from obx.ontology.terms import OBX
 from obx.present.graph import EXPLAINING, vocabulary_of
-from obx.present.rdf import ATTRIBUTE
+from obx.present.rdf import ATTRIBUTE, ROW
 from obx.present.scopes import variables, watched_patterns
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, holds
@@ -30,7 +33,8 @@ from obx.spec.unfolding import Unfolder
 
 MAX_PATTERN_ANSWERS = 1_000_000
 
-_LOOK_UP = "urn:obx:answer#"
+_MINTED = (ROW, "urn:obx:some#", "urn:obx:explanation#")
+_LOOK_UP, _SUBCLASS = "urn:obx:answer#", str(RDFS.subClassOf)
 
 
 class RowQuery:
@@ -39,6 +43,7 @@ class RowQuery:
     def __init__(self, text: str, spec: Spec) -> None:
         self._spec = spec
         self._numbers = count()
+        self._needs_hierarchy = False
         self._own = vocabulary_of(spec.space)
         self._query = parse_select(text, spec.ontology, {"attr": ATTRIBUTE, **spec.prefixes})
         self._parts: list[tuple[ConjunctiveQuery, list[URIRef]]] = []
@@ -47,6 +52,8 @@ class RowQuery:
             triples = without_paths(pattern.triples, self._numbers)
             pattern["triples"] = self._with_look_ups(triples, watched)
             patterns.append(pattern)
+        for node in list(nodes(self._query.algebra)):
+            _without_empty_group(node)
         self.caveats = spec.caveats(*(a.term for part, _ in self._parts for a in part.atoms))
         self.needs_explanations = any(
             not isinstance(name := value if predicate == RDF.type else predicate, URIRef)
@@ -58,6 +65,8 @@ class RowQuery:
     def answers(self, graph: Graph, rows: Mapping[URIRef, Instance]) -> pd.DataFrame:
         combined = _WithLookUps(graph)
         unfolder = Unfolder(self._spec)
+        for sub, sup in self._spec.ontology.subsumptions() if self._needs_hierarchy else ():
+            combined.look_ups.add((URIRef(sub), RDFS.subClassOf, URIRef(sup)))
         for part, columns in self._parts:
             for answer in _certain_answers(part, unfolder, rows):
                 for triple in _look_up(columns, list(answer)):
@@ -75,6 +84,7 @@ class RowQuery:
         rewritten = [triple for triple in triples if triple not in kept]
         within = dict.fromkeys(variables(rewritten))
         for subject, predicate, value in kept:
+            self._require_known(subject, predicate, value)
             is_open = predicate == RDF.type and not isinstance(value, URIRef)
             if is_open and isinstance(subject, BNode) and subject in within:
                 raise QueryError("the class of a blank node must be named; or ask for obx:has")
@@ -88,12 +98,28 @@ class RowQuery:
             kept += _look_up(columns, [seen[variable] for variable in part.answer])
         return kept
 
+    def _require_known(self, subject: Any, predicate: Any, value: Any) -> None:
+        """A misspelt name would just match nothing."""
+        ontology, is_path = self._spec.ontology, isinstance(predicate, rdflib.paths.Path)
+        namespace = ontology.vocabulary.namespace
+        for node in (subject, value):
+            if not isinstance(node, URIRef) or node in self._own or str(node).startswith(_MINTED):
+                continue
+            is_checked = is_path or (namespace and node.startswith(namespace))
+            if is_checked and str(node) not in ontology.vocabulary.roles:
+                atom_of((subject, RDF.type, node), ontology)
+
     def _is_of_the_ontology(self, triple: Triple) -> bool:
-        _, predicate, value = triple
+        subject, predicate, value = triple
         name = value if predicate == RDF.type else predicate
         if isinstance(name, rdflib.paths.Path):
-            if any(f"<{role}>" in name.n3() for role in self._spec.ontology.vocabulary.roles):
-                raise QueryError("a path over the ontology's roles may use only / and ^")
+            for step in map(URIRef, re.findall("<([^>]*)>", name.n3())):
+                if self._is_of_the_ontology((subject, step, BNode())):
+                    atom_of((subject, step, value), self._spec.ontology)
+                    raise QueryError("a path over the ontology's roles may use only / and ^")
+            return False
+        if name == RDFS.subClassOf:
+            self._needs_hierarchy = True
             return False
         if not isinstance(name, URIRef) or name in self._own:
             return False
@@ -112,9 +138,19 @@ class _WithLookUps(Graph):
         self.look_ups = Graph()
 
     def triples(self, triple: Any) -> Any:
-        if isinstance(triple[1], URIRef) and triple[1].startswith(_LOOK_UP):
+        if isinstance(triple[1], URIRef) and str(triple[1]).startswith((_LOOK_UP, _SUBCLASS)):
             return self.look_ups.triples(triple)
         return super().triples(triple)
+
+
+def _without_empty_group(node: CompValue) -> None:
+    """Over nothing, rdflib's GROUP BY gives one row without values. This filters it out."""
+    if node.name == "AggregateJoin" and node.p.expr is not None:
+        size = rdflib.Variable("__group_size__")
+        counted = [*node.A, CompValue("Aggregate_Count", vars="*", distinct=[], res=size)]
+        groups = CompValue("AggregateJoin", A=counted, p=node.p, _vars=node._vars)
+        node.name = "Filter"
+        node.update(p=groups, expr=Expr("Builtin_BOUND", Builtin_BOUND, arg=size))
 
 
 def _look_up(columns: list[URIRef], values: list[Any]) -> list[Triple]:

@@ -63,7 +63,7 @@ class RowGraph:
         self.graph.bind("attr", ATTRIBUTE)
         if namespace := setting.spec.ontology.vocabulary.namespace:
             self.graph.bind("", namespace)
-        for caveat in setting.spec.caveats():
+        for caveat in setting.caveats():
             self._add(URIRef("urn:obx:graph"), OBX.caveat, caveat.message)
         for number, label, outcome in zip(count(), count() if index is None else index, outcomes):
             row = URIRef(f"{ROW}{number}")

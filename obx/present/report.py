@@ -46,7 +46,7 @@ def report_page(survey: Survey, overview: Overview, advice: Advice | None, optio
             and list(
                 accumulate((t.gains.total() for t in advice.terms), initial=advice.before.total())
             ),
-            caveats=setting.spec.caveats(),
+            caveats=setting.caveats(),
             status_words=reviews.STATUS_WORDS,
             data=htmlsafe_json_dumps(_Rows(survey).data(overview), separators=(",", ":")),
             class_name=partial(class_name, setting),

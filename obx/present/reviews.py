@@ -51,7 +51,7 @@ def overview_story(setting: Setting, overview: Overview) -> Iterator[Block]:
         attributes = setting.space.attributes
         gaps = tuple((attributes[position].name, f"{rows:,}") for position, rows in overview.gaps)
         yield Table(("attribute", "rows with a condition on it"), gaps)
-    yield from caveats_story(setting.spec.caveats())
+    yield from caveats_story(setting.caveats())
 
 
 def advice_notes(advice: Advice, invalid: int) -> Iterator[str]:

@@ -23,6 +23,7 @@ from obx.space.formulas import (
     Comparison,
     Expression,
     Formula,
+    Junction,
     Variable,
     Within,
     conjuncts,
@@ -51,6 +52,9 @@ def _test(formula: Formula, space: Space, approximate: bool) -> str:
             return _joined("AND", [_test(part, space, approximate) for part in parts])
         case AnyOf(parts):
             return _joined("OR", [_test(part, space, approximate) for part in parts])
+        case Junction(parts, count):
+            flags = (f"CASE WHEN {_test(p, space, approximate)} THEN 1 ELSE 0 END" for p in parts)
+            return f"{_joined('+', list(flags))} >= {count}"
     test = _exact(formula)
     if test is None:
         if not isinstance(cases := expanded(formula), Comparison):

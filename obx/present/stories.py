@@ -44,7 +44,7 @@ def finding_story(setting: Setting, finding: Finding) -> Iterator[Block]:
             shares = "has all of the row's terms"
         yield Heading(f"This instance {shares}, yet gets another prediction:")
         yield _side_by_side(setting, {"the row": row, "the other": finding.counterexample})
-    yield from caveats_story(setting.spec.caveats())
+    yield from caveats_story(setting.caveats())
 
 
 def conjunction_item(setting: Setting, conjunction: Conjunction, row: Instance | None) -> Item:
@@ -128,7 +128,7 @@ def counterfactual_story(setting: Setting, result: Counterfactual) -> Iterator[B
                 yield Paragraph(f"The row {verb} {listed(labels)}.")
         unfinished = f"Fewer changes may do: {result.unsettled}."
         yield Paragraph("Proved: fewer changes cannot do it." if result.minimum else unfinished)
-    yield from caveats_story([c for c in setting.spec.caveats() if c.kind == "assume"])
+    yield from caveats_story(setting.caveats_without_terms())
 
 
 def sensitivity_story(setting: Setting, result: Sensitivity, any_row: bool) -> Iterator[Block]:
@@ -142,7 +142,7 @@ def sensitivity_story(setting: Setting, result: Sensitivity, any_row: bool) -> I
         yield Heading(f"No answer: {result.unsettled}. Nothing is proved.")
     else:
         yield Heading(f"Proved: {names} alone cannot change {decision}.")
-    yield from caveats_story([c for c in setting.spec.caveats() if c.kind == "assume"])
+    yield from caveats_story(setting.caveats_without_terms())
 
 
 def _side_by_side(setting: Setting, instances: dict[str, Instance]) -> Table:

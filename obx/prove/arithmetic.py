@@ -19,12 +19,14 @@ from obx.space.formulas import (
     OPERATIONS,
     RELATIONS,
     AllOf,
-    AnyOf,
-    Comparison,
+    AtLeast,
+    Atom,
     Expression,
     Formula,
+    Junction,
     Variable,
     Within,
+    fold,
     holds,
     positions,
 )
@@ -64,18 +66,20 @@ class ArithmeticSolver:
         return z3.Sum([z3.If(unknown == k, self.constant(attribute.number(k)), zero) for k in keys])
 
     def truth(self, formula: Formula) -> z3.BoolRef:
-        match formula:
-            case Within(position, values):
-                return self._within(position, values)
-            case AllOf(parts):
-                return z3.And(*map(self.truth, parts), self._context)
-            case AnyOf(parts):
-                return z3.Or(*map(self.truth, parts), self._context)
-            case Comparison(left, relation, right, negated):
-                defined = [z3.Not(self._missing(p)) for p in sorted(positions(formula))]
-                sides = self._value(left, defined), self._value(right, defined)
-                truth = z3.And(*defined, RELATIONS[relation](*sides))
-                return z3.Not(truth) if negated else truth
+        return fold(formula, self._atom, self._junction)
+
+    def _atom(self, atom: Atom) -> z3.BoolRef:
+        if isinstance(atom, Within):
+            return self._within(atom.position, atom.values)
+        defined = [z3.Not(self._missing(p)) for p in sorted(positions(atom))]
+        sides = self._value(atom.left, defined), self._value(atom.right, defined)
+        truth = z3.And(*defined, RELATIONS[atom.relation](*sides))
+        return z3.Not(truth) if atom.negated else truth
+
+    def _junction(self, junction: Junction, parts: list[z3.BoolRef]) -> z3.BoolRef:
+        if isinstance(junction, AtLeast):
+            return z3.AtLeast(*parts, junction.count)
+        return (z3.And if isinstance(junction, AllOf) else z3.Or)(*parts, self._context)
 
     def find(
         self,

@@ -26,6 +26,7 @@ from obx.space.formulas import (
     AnyOf,
     Comparison,
     Formula,
+    Junction,
     Within,
     atoms,
     holds,
@@ -71,7 +72,9 @@ class Instances:
 
     def any_of(self, literals: Sequence[int]) -> int:
         """Like `Sat.any_of`, but it keeps track of the arithmetic beneath."""
-        gate = self.sat.any_of(literals)
+        return self._noting_arithmetic(self.sat.any_of(literals), literals)
+
+    def _noting_arithmetic(self, gate: int, literals: Sequence[int]) -> int:
         if self._arithmetic and (beneath := self._beneath(literals)):
             self._arithmetic_under.setdefault(abs(gate), set()).update(beneath)
         return gate
@@ -108,6 +111,9 @@ class Instances:
                 return self.any_of([self.literal(part) for part in parts])
             case AllOf(parts):
                 return -self.any_of([-self.literal(part) for part in parts])
+            case Junction(parts, count):
+                literals = [self.literal(part) for part in parts]
+                return self._noting_arithmetic(self.sat.at_least(count, literals), literals)
             case Comparison(negated=True):
                 return -self.literal(negation(formula))
             case Comparison():

@@ -17,7 +17,16 @@ from obx.prove.goals import Race, races
 from obx.prove.prover import Prover
 from obx.prove.witnesses import around, nearest_key, order_of, plain_instance
 from obx.space.attributes import Instance
-from obx.space.formulas import AnyOf, Formula, Within, all_of, conjuncts, holds, negation
+from obx.space.formulas import (
+    Formula,
+    Junction,
+    Within,
+    all_of,
+    at_least,
+    conjuncts,
+    holds,
+    negation,
+)
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
 
@@ -99,14 +108,16 @@ class LinearProver(Prover):
             if any(self._lead(box, pair, _POSSIBLY) < 0 for pair in race):
                 continue
             corner = self._corner(box, race, near)
-            unmet = next((p for p in parts if isinstance(p, AnyOf) and not holds(p, corner)), None)
+            junctions = (part for part in parts if isinstance(part, Junction))
+            unmet = next((part for part in junctions if not holds(part, corner)), None)
             if unmet is None:
                 yield box, formula
                 continue
             others = [part for part in parts if part is not unmet]
             for index, choice in enumerate(unmet.parts):
                 earlier = [negation(p) for p in unmet.parts[:index] if isinstance(p, Within)]
-                pending.append(all_of([*others, *earlier, choice]))
+                later = at_least(unmet.count - 1, unmet.parts[index + 1 :])
+                pending.append(all_of([*others, *earlier, choice, later]))
 
     def _winner(
         self, box: Box, formula: Formula, race: Race, near: Instance, deadline: Deadline

@@ -8,11 +8,11 @@
 import math
 import struct
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from typing import Literal
 
+from obx.caching import cached_property
 from obx.space.valuesets import MISSING, ValueSet
 
 Category = str | bool | int | float
@@ -48,12 +48,17 @@ _LARGEST_REAL = exact(sys.float_info.max)
 
 @dataclass(frozen=True)
 class Attribute:
-    """A column and its domain. Make one with `integer`, `real` or `categorical`."""
+    """A column and its domain. Make one with `integer`, `real` or `categorical`.
+
+    `trained` are the values that a model looks up in it, with None if it was trained on missing
+    ones. They decide how leniently a row's text is read.
+    """
 
     name: str
     kind: Literal["integer", "real", "categorical"]
     domain: ValueSet
     categories: tuple[Category, ...] = ()
+    trained: frozenset[Value] = field(default=frozenset(), compare=False, repr=False)
 
     @staticmethod
     def integer(

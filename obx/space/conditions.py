@@ -26,6 +26,7 @@ from obx.space.formulas import (
     Variable,
     all_of,
     any_of,
+    at_least,
     negation,
     positions,
     variables,
@@ -109,7 +110,7 @@ class ConditionReader:
 
     def _formula(self, tree: Tree[Token]) -> Formula:
         rule = rule_of(tree)
-        if rule not in ("any_of", "all_of", "negated"):
+        if rule not in ("any_of", "all_of", "negated", "at_least"):
             try:
                 return self._test(rule, tree)
             except (SpecError, LimitError) as error:
@@ -118,6 +119,13 @@ class ConditionReader:
                 pass
             return NEVER
         parts = [self._formula(child) for child in tree.children if isinstance(child, Tree)]
+        if rule == "at_least":
+            count = str(tree.children[1])
+            if not re.fullmatch("[0-9]{1,9}", count) or not 1 <= int(count) <= len(parts):
+                message = f"“at least” takes a whole number from 1 to {len(parts)} here"
+                self.problems.append(Problem(message, self.place(tree.children[1])))
+                return NEVER
+            return at_least(int(count), parts)
         if rule == "negated":
             self._warn_of_missing(tree, negation(parts[0]))
             return negation(parts[0])

@@ -2,16 +2,22 @@
 
 A formula is in negation normal form. Whatever concerns one attribute is a set of its values, so
 `age > 17 and not age >= 65` is a single `Within`; only arithmetic across attributes remains as a
-`Comparison`. Build formulas with `within`, `all_of`, `any_of` and `negation`, which simplify.
+`Comparison`. Build formulas with `within`, `all_of`, `any_of`, `at_least` and `negation`, which
+simplify.
+
+Formulas share their parts, so each is a directed acyclic graph. Equal junctions are one object
+(hash-consing), and every function here visits a shared junction once.
 """
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from threading import Lock
+from typing import Any, Self, TypeVar
+from weakref import WeakValueDictionary
 
+from obx.caching import cached_property
 from obx.space.attributes import Attribute, Instance
 from obx.space.valuesets import MISSING, ValueSet
 
@@ -72,33 +78,62 @@ class Comparison:
     negated: bool = False
 
 
-@dataclass(frozen=True)
-class _Junction:
-    """Formulas are the keys of every prover's caches, so a junction remembers its hash."""
+class Junction:
+    """At least `count` of the `parts` hold."""
 
+    __match_args__ = ("parts", "count")
     parts: tuple["Formula", ...]
+    count: int
+    _hash: int
 
-    @cached_property
-    def _hash(self) -> int:
-        return hash(self.parts)
+    def __new__(cls, parts: tuple["Formula", ...], count: int | None = None) -> Self:
+        count = count if count is not None else len(parts) if cls is AllOf else 1
+        key = parts, count
+        with _interning:
+            if (junction := _junctions.get((cls, key))) is None:
+                junction = _junctions[cls, key] = super().__new__(cls)
+                junction.parts, junction.count, junction._hash = parts, count, hash(key)
+        return junction
 
     def __hash__(self) -> int:
         return self._hash
 
     def __reduce__(self) -> tuple[object, ...]:
-        # Another process may hash the same parts differently.
-        return type(self), (self.parts,)
+        return type(self), (self.parts, self.count)
+
+    def __repr__(self) -> str:
+        count = f", count={self.count}" if isinstance(self, AtLeast) else ""
+        return f"{type(self).__name__}(parts={self.parts!r}{count})"
+
+    @cached_property
+    def _negation(self) -> "Junction":
+        dual = {AllOf: AnyOf, AnyOf: AllOf}.get(type(self), AtLeast)
+        return dual(tuple(map(negation, self.parts)), len(self.parts) - self.count + 1)
+
+    @cached_property
+    def _positions(self) -> frozenset[int]:
+        return frozenset().union(*map(positions, self.parts))
 
 
-class AllOf(_Junction):
+_junctions: WeakValueDictionary[object, Any] = WeakValueDictionary()
+_interning = Lock()
+
+
+class AllOf(Junction):
     pass
 
 
-class AnyOf(_Junction):
+class AnyOf(Junction):
     pass
 
 
-Formula = Within | Comparison | AllOf | AnyOf
+class AtLeast(Junction):
+    """More than one of the parts, and fewer than all."""
+
+
+Atom = Within | Comparison
+Formula = Atom | Junction
+T = TypeVar("T")
 
 ALWAYS = AllOf(())
 NEVER = AnyOf(())
@@ -117,6 +152,17 @@ def all_of(parts: Iterable[Formula]) -> Formula:
 
 def any_of(parts: Iterable[Formula]) -> Formula:
     return _joined(AnyOf, parts)
+
+
+def at_least(count: int, parts: Iterable[Formula]) -> Formula:
+    given = list(parts)
+    kept = [part for part in given if part not in (ALWAYS, NEVER)]
+    count -= given.count(ALWAYS)
+    if not 0 < count <= len(kept):
+        return ALWAYS if count <= 0 else NEVER
+    if count in (1, len(kept)):
+        return any_of(kept) if count == 1 else all_of(kept)
+    return AtLeast(tuple(kept), count)
 
 
 def conjuncts(formula: Formula) -> tuple[Formula, ...]:
@@ -157,21 +203,44 @@ def negation(formula: Formula) -> Formula:
             return Within(position, domain - values, domain)
         case Comparison(left, relation, right, negated):
             return Comparison(left, relation, right, not negated)
-        case AllOf(parts):
-            return AnyOf(tuple(map(negation, parts)))
-        case AnyOf(parts):
-            return AllOf(tuple(map(negation, parts)))
+    return formula._negation
 
 
-def holds(formula: Formula, instance: Instance) -> bool:
+def fold(
+    formula: Formula, of_atom: Callable[[Atom], T], of_junction: Callable[[Junction, list[T]], T]
+) -> T:
+    """Work out a value for each node from those of its parts."""
+    known: dict[Junction, T] = {}
+
+    def value(node: Formula) -> T:
+        if not isinstance(node, Junction):
+            return of_atom(node)
+        if node not in known:
+            known[node] = of_junction(node, list(map(value, node.parts)))
+        return known[node]
+
+    return value(formula)
+
+
+def holds(formula: Formula, instance: Instance, known: dict[int, bool] | None = None) -> bool:
     if isinstance(formula, Within):
         return instance[formula.position] in formula.values
     if isinstance(formula, Comparison):
         left, right = value_of(formula.left, instance), value_of(formula.right, instance)
         defined = left is not None and right is not None
         return (defined and RELATIONS[formula.relation](left, right)) != formula.negated
-    truths = (holds(part, instance) for part in formula.parts)
-    return all(truths) if isinstance(formula, AllOf) else any(truths)
+    known = {} if known is None else known
+    if id(formula) not in known:
+        needed, spare = formula.count, len(formula.parts) - formula.count
+        for part in formula.parts:
+            if holds(part, instance, known):
+                needed -= 1
+            else:
+                spare -= 1
+            if needed == 0 or spare < 0:
+                break
+        known[id(formula)] = needed <= 0
+    return known[id(formula)]
 
 
 def value_of(expression: Expression, instance: Instance) -> Fraction | None:
@@ -190,12 +259,10 @@ def value_of(expression: Expression, instance: Instance) -> Fraction | None:
     return total
 
 
-def atoms(formula: Formula) -> Iterator[Within | Comparison]:
-    if isinstance(formula, AllOf | AnyOf):
-        for part in formula.parts:
-            yield from atoms(part)
-    else:
-        yield formula
+def atoms(formula: Formula) -> list[Atom]:
+    found: list[Atom] = []
+    fold(formula, found.append, lambda *_: None)
+    return found
 
 
 def variables(*expressions: Expression) -> Iterator[Variable]:
@@ -210,24 +277,20 @@ def positions(formula: Formula) -> frozenset[int]:
     """The attributes that a formula mentions."""
     if isinstance(formula, Within):
         return frozenset((formula.position,))
-    found: set[int] = set()
-    for atom in atoms(formula):
-        if isinstance(atom, Within):
-            found.add(atom.position)
-        else:
-            found.update(variable.position for variable in variables(atom.left, atom.right))
-    return frozenset(found)
+    if isinstance(formula, Comparison):
+        return frozenset(variable.position for variable in variables(formula.left, formula.right))
+    return formula._positions
 
 
 def moved(formula: Formula, to: Mapping[int, int]) -> Formula:
     """The same formula about other positions, which have the same domains."""
-    match formula:
-        case Within(position, values, domain):
-            return Within(to.get(position, position), values, domain)
-        case Comparison(left, relation, right, negated):
-            return Comparison(_moved(left, to), relation, _moved(right, to), negated)
-        case AllOf(parts) | AnyOf(parts):
-            return type(formula)(tuple(moved(part, to) for part in parts))
+
+    def of_atom(atom: Atom) -> Formula:
+        if isinstance(atom, Within):
+            return replace(atom, position=to.get(atom.position, atom.position))
+        return replace(atom, left=_moved(atom.left, to), right=_moved(atom.right, to))
+
+    return fold(formula, of_atom, lambda node, parts: type(node)(tuple(parts), node.count))
 
 
 def _moved(expression: Expression, to: Mapping[int, int]) -> Expression:

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obx.space.attributes import Instance
-from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Within, holds
+from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Junction, Within, holds
 
 Mask = NDArray[np.bool_]
 # One bit for each row.
 Rows = int
 # A formula, or an attribute and the least rank that its value may have.
-_Question = AnyOf | Within | Comparison | tuple[int, int]
+_Question = Formula | tuple[int, int]
 
 _MAX_CACHED_BYTES = 1 << 25
 _FEW_EDGES = 64
@@ -82,6 +82,8 @@ class Population:
         match question:
             case AnyOf(parts):
                 return reduce(or_, map(self._rows, parts), 0)
+            case Junction(parts, count):
+                mask = sum((self.meets(part) for part in parts), np.zeros(len(self), int)) >= count
             case Within(position, values):
                 keys = self.keys[position]
                 inside = np.zeros(len(keys), dtype=bool)

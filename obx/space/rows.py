@@ -13,19 +13,24 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, Protocol
-from unicodedata import normalize
 
 from lark import Token, Tree
 
 from obx.errors import DataError, ObxError, Problem, did_you_mean
 from obx.parsing import place_of, rule_of
-from obx.space.attributes import LARGEST, Attribute, Category, Instance
+from obx.space.attributes import LARGEST, Attribute, Category, Instance, Value
 from obx.space.conditions import category_of, name_of, parse_start, shortened
 from obx.space.formulas import holds
+from obx.space.headers import folded, match_headers
 from obx.space.space import Space
 from obx.space.spelling import spell_domain, spell_name, spell_value
 from obx.space.valuesets import MISSING
 
+# What `pandas.read_csv` takes for a missing value, unless it is told otherwise.
+PANDAS_MISSING = frozenset(
+    {"#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN"}
+    | {"<NA>", "N/A", "NA", "NULL", "NaN", "None", "n/a", "nan", "null"}
+)
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 
 
@@ -56,26 +61,14 @@ def read_instance(space: Space, row: Row) -> Instance:
 
 def columns_of(space: Space, headers: Sequence[str], holder: str) -> dict[str, int]:
     """Where each attribute stands among the headers of a row or a table."""
-    indices = {header: index for index, header in enumerate(headers)}
-    columns, absent = {}, []
-    for name in space.positions:
-        if name in indices and (len(indices) == len(headers) or headers.count(name) == 1):
-            columns[name] = indices[name]
-            continue
-        spare = (
-            i for i, header in enumerate(headers) if header == name or header not in space.positions
-        )
-        alike = [index for index in spare if _folded(headers[index]) == _folded(name)]
-        if len(alike) > 1:
+    columns = match_headers(list(space.positions), headers)
+    for name, indices in columns.items():
+        if len(indices) > 1:
             raise DataError(f"the {holder} has two columns called {name}")
-        if alike:
-            columns[name] = alike[0]
-        else:
-            absent.append(name)
-    if absent:
+    if absent := [name for name in space.positions if name not in columns]:
         hint = did_you_mean(absent[0], (h for h in headers if h not in space.positions))
         raise DataError(f"the {holder} has no value for {', '.join(map(spell_name, absent))}{hint}")
-    return columns
+    return {name: indices[0] for name, indices in columns.items()}
 
 
 def parse_row(text: str) -> dict[str, object]:
@@ -107,6 +100,7 @@ def spells_missing(text: str, among_numbers: bool) -> bool:
 def read_key(attribute: Attribute, cell: object) -> int:
     value = _plain(cell)
     if isinstance(value, str) and value not in attribute.category_keys:
+        _require_unconfused(attribute, value)
         value = None if spells_missing(value, attribute.is_numeric) else value.strip()
     if value is None:
         if attribute.may_be_missing:
@@ -119,6 +113,21 @@ def read_key(attribute: Attribute, cell: object) -> int:
     if key is None or key == MISSING or key not in attribute.domain:
         raise DataError(_outside(attribute, value))
     return key
+
+
+def _require_unconfused(attribute: Attribute, text: str) -> None:
+    """Refuse to read a text leniently if it may be a category that only the model knows."""
+    if attribute.trained and (twin := _undeclared(attribute, attribute.trained).get(folded(text))):
+        raise DataError(
+            f"{spell_name(attribute.name)} = {spell_value(text)} is outside its domain; the model "
+            f"knows {spell_value(twin)} as a category of its own, so declare that too"
+        )
+
+
+@lru_cache(maxsize=1024)
+def _undeclared(attribute: Attribute, trained: frozenset[Value]) -> dict[str, str]:
+    texts = sorted(v for v in trained if isinstance(v, str) and v not in attribute.category_keys)
+    return {folded(text): text for text in texts}
 
 
 def _cells(space: Space, row: Row) -> Mapping[str, object]:
@@ -182,9 +191,7 @@ def _keys_by_text(*categories: Category) -> dict[str, int | None]:
 
 
 def _folded(value: str | int | float) -> str:
-    if not isinstance(value, str):
-        return spell_value(value)
-    return normalize("NFC", " ".join(value.split())).casefold()
+    return folded(value) if isinstance(value, str) else spell_value(value)
 
 
 def _number(text: str) -> int | float | None:

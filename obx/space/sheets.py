@@ -27,12 +27,17 @@ Line = tuple[int, Sequence[Any] | DataError]
 
 @dataclass(frozen=True)
 class Sheet:
-    """One way to read a file: with a `separator`, as a workbook's `page`, or else as Parquet."""
+    """One way to read a file: with a `separator`, as a workbook's `page`, or else as Parquet.
+
+    Spaces after a separator are skipped, so that a quotation mark may follow, unless it
+    `keeps_spaces`.
+    """
 
     path: Path
     encoding: str
     separator: str | None = None
     page: str | None = None
+    keeps_spaces: bool = False
 
     @property
     def is_parquet(self) -> bool:
@@ -47,7 +52,7 @@ class Sheet:
         return f"{self.path}, row {line - 2}" if self.is_parquet else f"{self.path}, line {line}"
 
 
-def sheets_of(path: Path, encoding: str) -> list[Sheet]:
+def sheets_of(path: Path, encoding: str, keeps_spaces: bool = False) -> list[Sheet]:
     suffix = path.suffix.lower()
     if suffix in _OTHER_WORKBOOKS:
         raise FileError(f"cannot read {path}: save it as CSV or xlsx")
@@ -56,7 +61,7 @@ def sheets_of(path: Path, encoding: str) -> list[Sheet]:
     if suffix in _WORKBOOKS:
         with _workbook(path) as book:
             return [Sheet(path, encoding, page=page.title) for page in book.worksheets]
-    return [Sheet(path, encoding, separator) for separator in _SEPARATORS]
+    return [Sheet(path, encoding, separator, None, keeps_spaces) for separator in _SEPARATORS]
 
 
 def is_blank(cell: object) -> bool:
@@ -68,7 +73,8 @@ def _text_lines(sheet: Sheet, separator: str) -> Iterator[Line]:
         # The limit is the whole process's, so it is never lowered.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
         lines = _bounded(file, sheet.path)
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        skipping = not sheet.keeps_spaces
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=skipping, strict=True)
         while True:
             number = reader.line_num + 1
             try:

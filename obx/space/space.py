@@ -1,9 +1,9 @@
 """The space of instances: the attributes, and what is assumed of them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
-from obx.errors import Place
+from obx.caching import cached_property
+from obx.errors import Caveat, Place
 from obx.space.attributes import Attribute, Instance, Value
 from obx.space.formulas import Formula, within
 from obx.space.valuesets import ValueSet
@@ -26,6 +26,13 @@ class Space:
     @cached_property
     def positions(self) -> dict[str, int]:
         return {attribute.name: position for position, attribute in enumerate(self.attributes)}
+
+    @property
+    def caveats(self) -> tuple[Caveat, ...]:
+        return tuple(
+            Caveat("assume", f"only instances that meet “{assumption.text}” are considered")
+            for assumption in self.assumptions
+        )
 
     def within(self, position: int, values: ValueSet) -> Formula:
         return within(position, values, self.attributes[position].domain)

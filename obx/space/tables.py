@@ -1,18 +1,19 @@
 """Tables as people save them: finding the header, and reading the rows below it."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from unicodedata import normalize
 
+from obx.caching import cached_property
 from obx.errors import DataError, did_you_mean
 from obx.files import StrPath
-from obx.space.attributes import Attribute
+from obx.space.attributes import Attribute, Value
 from obx.space.decimals import decimal_mark, is_ambiguous, with_point
+from obx.space.headers import match_headers
+from obx.space.rows import PANDAS_MISSING
 from obx.space.sheets import Line, Sheet, is_blank, sheets_of
 
 if TYPE_CHECKING:
@@ -35,22 +36,48 @@ def read_rows(
     A row that cannot be read comes as a `DataError` in its place. What is wrong with the header
     is raised at once.
     """
-    names = list(dict.fromkeys([*(attribute.name for attribute in attributes), *extra]))
-    table = _with_columns(sheets_of(Path(path), encoding), names)
-    indices = {name: table.index(name) for name in names}
+    table, indices = locate(path, attributes, extra, encoding)
     numeric = {a.name: indices[a.name] for a in attributes if _holds_numbers(a)}
-    return _rows(table, indices, Numbers(table, tuple(numeric.values())), numeric)
+    gaps = {
+        a.name: PANDAS_MISSING - a.trained - set(a.categories)
+        for a in attributes
+        if None in a.trained and a.may_be_missing
+    }
+    return _rows(table, indices, Numbers(table, tuple(numeric.values())), numeric, gaps)
 
 
-def read_frame(path: StrPath, encoding: str = "utf-8-sig") -> "pd.DataFrame":
-    """A whole table, with each column's type told from its cells."""
+def locate(
+    path: StrPath, attributes: Sequence[Attribute], extra: Sequence[str], encoding: str
+) -> tuple["DataTable", dict[str, int]]:
+    """The table that has these columns, and where each stands in it."""
+    names = list(dict.fromkeys([*(attribute.name for attribute in attributes), *extra]))
+    keeps_spaces = _spaces_matter({*a.categories, *a.trained} for a in attributes)
+    table = _with_columns(sheets_of(Path(path), encoding, keeps_spaces), names)
+    columns = match_headers(names, table.header)
+    for name, indices in columns.items():
+        if len(indices) > 1:
+            raise DataError(f"{table.sheet.place(table.start)}: two columns are called {name}")
+    return table, {name: indices[0] for name, indices in columns.items()}
+
+
+def read_frame(
+    path: StrPath,
+    encoding: str = "utf-8-sig",
+    trained: Mapping[str, Collection[Value]] | None = None,
+) -> "pd.DataFrame":
+    """A whole table, with each column's type told from its cells, and from the values that a
+    model was `trained` on, by its columns' names."""
     from obx.space.frames import frame_of
 
-    return frame_of(_most_regular(sheets_of(Path(path), encoding)))
+    trained = trained or {}
+    sheets = sheets_of(Path(path), encoding, _spaces_matter(trained.values()))
+    return frame_of(_most_regular(sheets), trained)
 
 
-def folded(text: str) -> str:
-    return normalize("NFC", " ".join(text.removeprefix("\ufeff").split())).casefold()
+def _spaces_matter(columns: Iterable[Collection[Value]]) -> bool:
+    """Whether two categories of a column differ only by leading spaces."""
+    texts = ([value.lstrip(" ") for value in own if isinstance(value, str)] for own in columns)
+    return any(len(set(own)) < len(own) for own in texts)
 
 
 @dataclass(frozen=True)
@@ -60,14 +87,6 @@ class DataTable:
     sheet: Sheet
     start: int
     header: tuple[str, ...]
-
-    def index(self, name: str) -> int:
-        found = [i for i, column in enumerate(self.header) if column == name] or [
-            i for i, column in enumerate(self.header) if folded(column) == folded(name)
-        ]
-        if len(found) > 1:
-            raise DataError(f"{self.sheet.place(self.start)}: two columns are called {name}")
-        return found[0]
 
     def rows(self) -> Iterator[Line]:
         """The lines below the header that hold anything, each as wide as the header."""
@@ -134,13 +153,18 @@ def _holds_numbers(attribute: Attribute) -> bool:
 
 
 def _rows(
-    table: DataTable, indices: dict[str, int], numbers: Numbers, numeric: Collection[str]
+    table: DataTable,
+    indices: dict[str, int],
+    numbers: Numbers,
+    numeric: Collection[str],
+    gaps: Mapping[str, Collection[str]],
 ) -> Iterator[dict[str, object] | DataError]:
     for line, cells in table.rows():
         if isinstance(cells, DataError):
             yield cells
             continue
         row = {name: cells[index] for name, index in indices.items()}
+        row.update({n: None for n in gaps if isinstance(row[n], str) and row[n] in gaps[n]})
         try:
             row.update({name: numbers.read(row[name], name, line) for name in numeric})
         except DataError as error:
@@ -160,24 +184,23 @@ def _openings(sheet: Sheet) -> list[DataTable]:
 
 def _with_columns(sheets: Sequence[Sheet], names: Sequence[str]) -> DataTable:
     """The first line that has all the names."""
-    wanted = set(map(folded, names))
     nearest: list[DataTable] = []
-    for sheet in sheets:
-        nearest += _openings(sheet)
-        whole = [table for table in nearest if wanted <= set(map(folded, table.header))]
-        if whole:
-            return whole[0]
+    for table in (table for sheet in sheets for table in _openings(sheet)):
+        if len(match_headers(names, table.header)) == len(names):
+            return table
+        nearest.append(table)
     if not nearest:
         raise DataError(f"{sheets[0].path} is empty")
-    best = max(nearest, key=lambda table: len(wanted & set(map(folded, table.header))))
-    present = set(map(folded, best.header))
-    absent = [name for name in names if folded(name) not in present]
+    best = max(nearest, key=lambda table: len(match_headers(names, table.header)))
+    present = match_headers(names, best.header)
+    absent = [name for name in names if name not in present]
     if len(absent) == len(names) > 1:
         raise DataError(
             f"{best.sheet.path} has no header: none of its first {HEADER_LINES} lines names the "
             f"columns {', '.join(names[:5])}{', …' if len(names) > 5 else ''}"
         )
-    spare = [column for column in best.header if folded(column) not in wanted]
+    taken = {index for indices in present.values() for index in indices}
+    spare = [column for index, column in enumerate(best.header) if index not in taken]
     hint = did_you_mean(absent[0], spare).replace("did you mean", "is it")
     raise DataError(f"{best.sheet.path} has no column {', '.join(absent)}{hint}")
 

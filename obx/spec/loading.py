@@ -35,6 +35,11 @@ from obx.spec.terms import TermReader, names_in
 MAX_SPEC_BYTES = 5_000_000
 MAX_PROBLEMS = 50
 
+_OTHER_FILES = {
+    "a model, which goes after --model": "skops json ubj pkl pickle joblib rule cbm",
+    "a table, from which “obx init --data” drafts one": "csv tsv xlsx xlsm parquet pq",
+    "an ontology, which a specification names in an “ontology” line": "ttl owl rdf ofn omn obo",
+}
 _LOCAL_NAME = re.compile(r"[^\W\d][\w.-]*")
 
 
@@ -51,9 +56,22 @@ def load_spec(
     `language`. Whether the specification is consistent is checked by `Explainer` and `check`.
     """
     reader = _Reader(str(path), Path(path).parent)
-    return reader.read(
-        read_text(path, MAX_SPEC_BYTES), ontologies, language, ignore_missing_imports
-    )
+    try:
+        text = read_text(path, MAX_SPEC_BYTES)
+        return reader.read(text, ontologies, language, ignore_missing_imports)
+    except ObxError as error:
+        suffix = Path(path).suffix.lower()[1:]
+        for kind, suffixes in _OTHER_FILES.items():
+            if (
+                suffix in suffixes.split()
+                and Path(path).is_file()
+                and not reader.parsed["attribute"]
+            ):
+                message = (
+                    f"{path} is not a specification, which is a .obx file; it seems to be {kind}"
+                )
+                raise type(error)(message) from None
+        raise
 
 
 def parse_spec(

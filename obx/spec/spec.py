@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping as Lookup
 from dataclasses import dataclass, field
-from functools import cached_property
 from hashlib import sha256
 
+from obx.caching import cached_property
 from obx.errors import Caveat, Problem
 from obx.ontology.ontology import Ontology
 from obx.ontology.terms import Term
@@ -42,11 +42,7 @@ class Spec:
 
     def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
         """What a proof about the heads, and about these terms, leaves out or takes for granted."""
-        assumed = (
-            Caveat("assume", f"only instances that meet “{assumption.text}” are considered")
-            for assumption in self.space.assumptions
-        )
-        return (*self.ontology.caveats((*self.heads, *terms)), *assumed)
+        return (*self.ontology.caveats((*self.heads, *terms)), *self.space.caveats)
 
     @cached_property
     def digest(self) -> str:

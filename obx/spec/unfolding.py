@@ -8,8 +8,8 @@ meet a mapping whose head is in it.
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
+from obx.caching import cached_property
 from obx.deadline import Deadline
 from obx.ontology.queries import Argument, ConjunctiveQuery, Variable
 from obx.ontology.reduction import Demand, Reducer

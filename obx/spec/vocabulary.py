@@ -16,9 +16,9 @@ answers are the instances that meet one of the mappings whose head entails it: a
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
+from obx.caching import cached_property
 from obx.errors import QueryError
 from obx.ontology.terms import THING, Exists, Named, Term
 from obx.space.attributes import Instance

@@ -1,5 +1,6 @@
 """Streaming a table through joblib's workers, in order."""
 
+import os
 import pickle
 import secrets
 import threading
@@ -8,10 +9,12 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
 
 from obx.deadline import Deadline
 from obx.errors import DataError, QueryError, import_extra
@@ -19,8 +22,8 @@ from obx.explain.finding import Options
 from obx.explain.results import Finding
 from obx.explain.setting import Setting
 from obx.space.attributes import Instance
+from obx.space.sources import Source, read_instances
 from obx.workbench.memory import Memory
-from obx.workbench.sources import Source, read_instances
 
 # Batches grow and shrink to take about this long: little is lost to Ctrl-C, or to overhead.
 _BATCH_SECONDS = 1.0
@@ -88,9 +91,12 @@ def _explained(
             yield from (_timed(memory, batch) for batch in batches)
             return
         token, packed = secrets.token_hex(), pickle.dumps(task)
-        calls = (delayed(_work)(token, packed, batch) for batch in batches)
+        calls = (delayed(_work)(token, os.getpid(), packed, batch) for batch in batches)
         ahead = _BATCHES_AHEAD * effective_n_jobs(n_jobs)
-        with Parallel(n_jobs, return_as="generator", batch_size=1) as parallel:
+        streams = getattr(get_active_backend()[0], "supports_return_generator", False)
+        with Parallel(
+            n_jobs, return_as="generator" if streams else "list", batch_size=1
+        ) as parallel:
             for first in calls:
                 yield from parallel(chain([first], islice(calls, ahead)))
 
@@ -110,7 +116,23 @@ def _backend(dask: Any) -> Iterator[None]:
         yield
 
 
-def _work(token: str, packed: bytes, batch: Sequence[Instance]) -> tuple[list[Finding], float]:
+@cache
+def _end_with(parent: int) -> None:
+    """A worker would outlive a parent that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.getppid() == parent:
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _work(
+    token: str, parent: int, packed: bytes, batch: Sequence[Instance]
+) -> tuple[list[Finding], float]:
+    _end_with(parent)
     if getattr(_worker, "token", None) != token:
         _worker.memory, _worker.token = Memory(*pickle.loads(packed)), token
     return _timed(_worker.memory, batch)

@@ -12,10 +12,11 @@ from obx.ontology.terms import LOCAL, Term, local_name, signature
 from obx.prove.instances import Instances
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
+from obx.space.sources import Source, read_instances
+from obx.space.space import Space
 from obx.space.spelling import spell_name
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
-from obx.workbench.sources import Source, read_instances
 
 _MOST_ROWS = 10
 _MOST_NAMES = 8
@@ -67,6 +68,11 @@ def about_mappings(spec: Spec, deadline: Deadline) -> Iterator[Remark]:
 
 
 def about_model(spec: Spec, model: Model) -> Iterator[Remark]:
+    yield from (Remark("warning", "model", caveat.message) for caveat in model.caveats)
+    yield from (Remark("warning", "unseen", message) for message in model.warnings)
+    if model.columns:
+        feeds = ", ".join(f"{index}: {spell_name(n)}" for index, n in enumerate(model.columns))
+        yield Remark("note", "columns", f"the model's columns get these attributes: {feeds}")
     mentioned = set().union(*(positions(mapping.condition.formula) for mapping in spec.mappings))
     for position in sorted(model.form.used - mentioned):
         name = spell_name(spec.space.attributes[position].name)
@@ -74,9 +80,9 @@ def about_model(spec: Spec, model: Model) -> Iterator[Remark]:
         yield Remark("warning", "unmentioned", message)
 
 
-def about_table(spec: Spec, table: Source) -> Iterator[Remark]:
+def about_table(space: Space, table: Source) -> Iterator[Remark]:
     invalid = 0
-    for number, (_, row) in enumerate(read_instances(spec.space, table)):
+    for number, (_, row) in enumerate(read_instances(space, table)):
         if isinstance(row, DataError):
             invalid += 1
             if invalid <= _MOST_ROWS:

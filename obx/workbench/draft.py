@@ -14,9 +14,10 @@ from obx.errors import DataError, did_you_mean
 from obx.models.loading import import_model, infer_space, input_columns
 from obx.ontology.vocabulary import Vocabulary
 from obx.space.attributes import Attribute
+from obx.space.headers import match_headers
 from obx.space.inferred import space_from_data
+from obx.space.one_hot import with_one_hot_groups
 from obx.space.spelling import quote, spell_condition, spell_domain, spell_name, spell_value
-from obx.space.tables import folded
 from obx.space.valuesets import MISSING, ValueSet
 from obx.workbench.cuts import quartile_cuts, weighted_cuts, weightiest_cuts
 
@@ -53,15 +54,22 @@ def draft(
     label: str | None = None,
     model: object = None,
     ontology: OntologyFile | None = None,
+    category_codes: bool = False,
 ) -> str:
     """The text of a specification that fits the table and the (loaded) model."""
     left_out = _left_out(frame, label, model)
     kept = frame.drop(columns=list(left_out))
-    space = space_from_data(kept, kept.columns) if model is None else infer_space(model, kept)
+    if model is None:
+        space = with_one_hot_groups(space_from_data(kept, kept.columns), kept)
+    else:
+        space = infer_space(model, kept)
     if not space.attributes:
         raise DataError("the table has no column that could be an attribute")
     left_out |= {name: "the model does not read it" for name in kept if name not in space.positions}
-    weights = {} if model is None else weighted_cuts(import_model(model, space).form)
+    weights = {}
+    if model is not None:
+        imported = import_model(model, space, data=kept, category_codes=category_codes)
+        weights = weighted_cuts(imported.form)
     vocabulary = ontology.vocabulary if ontology else Vocabulary()
     taken: set[str] = set()
     sections = []
@@ -98,6 +106,7 @@ def draft(
         ontology=ontology and quote(ontology.path),
         may_hold_label=label is None and model is None,
         attributes=[_declaration(a, frame[a.name]) for a in space.attributes],
+        assumptions=[assumption.text for assumption in space.assumptions],
         left_out=[(spell_name(name), why) for name, why in left_out.items()],
         sections=[section for section in sections if section[2]],
         unmapped=[
@@ -111,7 +120,7 @@ def draft(
 def _left_out(frame: pd.DataFrame, label: str | None, model: object) -> dict[str, str]:
     reasons = {}
     if label is not None:
-        named = [label] if label in frame else [c for c in frame if folded(c) == folded(label)]
+        named = frame.columns[match_headers([label], list(frame)).get(label, [])]
         if len(named) != 1:
             raise DataError(f"the table has no column {label}{did_you_mean(label, frame.columns)}")
         reasons[named[0]] = "it is the label"

@@ -7,8 +7,11 @@ for each row. A line that a crash cut short is dropped.
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from obx.errors import FileError
 from obx.explain.records import FORMAT, Record
@@ -35,6 +38,25 @@ def fingerprints(run: Run, table: StrPath, encoding: str, id_column: str | None)
 class Journal:
     path: Path
     fingerprints: Record
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out. The system frees the lock if this process is killed."""
+        path = self.path.with_name(f".{self.path.name}.lock")
+        lock = FileLock(path, timeout=0)
+        with writing(self.path):
+            # The lock would make a folder that is not there.
+            path.parent.stat()
+            try:
+                lock.acquire()
+            except Timeout:
+                raise FileError(f"another run is still writing {self.path}") from None
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()
+            lock.release()
 
     def begin(self, resume: bool) -> int:
         """Make the journal ready to append to, and tell how many rows it holds."""

@@ -2,18 +2,20 @@
 
 import csv
 import json
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from obx.errors import DataError, QueryError, import_extra
 from obx.explain.finding import ranked
 from obx.explain.records import FORMAT, Record, finding_record, joined_query
 from obx.explain.setting import Setting
 from obx.space.attributes import Category
+from obx.space.sources import Source, read_instances
 from obx.workbench.batches import ExplainedRow
 
 if TYPE_CHECKING:
@@ -42,10 +44,17 @@ def flat(record: Record) -> Record:
     return {key: cells.get(key) for key in ("row", *(["id"] if "id" in record else []), *COLUMNS)}
 
 
-def as_frame(setting: Setting, rows: Iterable[ExplainedRow], index: Any) -> "pd.DataFrame":
+def as_frame(setting: Setting, rows: Iterable[ExplainedRow], table: Source) -> "pd.DataFrame":
     import pandas as pd
 
-    lines = [flat(row_record(setting, row)) for row in rows]
+    index, lines = table.index if isinstance(table, pd.DataFrame) else None, []
+    try:
+        for row in rows:
+            lines.append(flat(row_record(setting, row)))
+    except KeyboardInterrupt:
+        size = sum(1 for _ in read_instances(setting.space, table)) if index is None else len(index)
+        warnings.warn(f"interrupted after {len(lines):,} of {size:,} rows", stacklevel=3)
+        lines += [flat({"status": "unknown", "error": "interrupted"})] * (size - len(lines))
     frame = pd.DataFrame(lines, index=index, columns=list(COLUMNS), dtype=object)
     # Inferring a type beside gaps would turn whole-number labels into floats.
     if frame["prediction"].notna().all():

@@ -11,9 +11,9 @@ from obx.errors import DataError
 from obx.explain.results import Conjunction, Finding
 from obx.explain.setting import Setting
 from obx.space.population import Population
+from obx.space.sources import Source, read_instances
 from obx.workbench.batches import ExplainedRow, Run, explain_rows
 from obx.workbench.progress import tracked
-from obx.workbench.sources import Source, read_instances
 
 # The list of a class is chosen among so many of the explanations that its rows got most often.
 _CANDIDATES = 3000

@@ -3,6 +3,7 @@
 from functools import cache
 
 import pandas as pd
+import pytest
 from lightgbm import LGBMClassifier
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import (
@@ -96,3 +97,10 @@ def pipeline(family, frame):
         sparse_threshold=0.3 if family in {"xgboost", "lightgbm", *WITHOUT_MISSING} else 0,
     )
     return make_pipeline(columns, FAMILIES[family]())
+
+
+def needs(library, *version):
+    """Skip a test of something that an older version of a library lacks."""
+    installed = tuple(map(int, library.__version__.split(".")[:2]))
+    name = f"{library.__name__} {'.'.join(map(str, version))}"
+    return pytest.mark.skipif(installed < version, reason=f"needs {name}")

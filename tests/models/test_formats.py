@@ -14,12 +14,7 @@ import pandas as pd
 import pytest
 import skops.io
 from sklearn.feature_selection import SelectKBest
-from sklearn.model_selection import (
-    FixedThresholdClassifier,
-    GridSearchCV,
-    StratifiedKFold,
-    TunedThresholdClassifierCV,
-)
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
@@ -39,6 +34,7 @@ from tests.models.families import (
     pipeline,
     xgboost,
 )
+from tests.models.recent import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

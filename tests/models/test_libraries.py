@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 import xgboost as xgb
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
-from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from obx.errors import ModelError, UnsupportedModelError
@@ -29,6 +28,7 @@ from tests.models.families import (
     text_columns,
     xgboost,
 )
+from tests.models.recent import FixedThresholdClassifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
 from sklearn.feature_selection import RFE, SelectFromModel, SelectKBest, VarianceThreshold
-from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -24,6 +23,7 @@ from obx.space.attributes import Attribute
 from obx.space.space import Space
 from tests.models.checks import check_copy, library_leaves
 from tests.models.families import FAMILIES, data_set, pipeline, text_columns, xgboost
+from tests.models.recent import FrozenEstimator
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
 

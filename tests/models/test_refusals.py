@@ -9,7 +9,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
@@ -27,6 +27,7 @@ from obx.models.loading import import_model, infer_space
 from obx.space.attributes import Attribute
 from obx.space.space import Space
 from tests.models.families import FAMILIES, data_set, lightgbm, pipeline, xgboost
+from tests.models.recent import FixedThresholdClassifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
 
@@ -56,7 +57,6 @@ class OwnTree(DecisionTreeClassifier):
         (FAMILIES["ridge"](), pd.get_dummies(THREE), "several outputs"),
         (xgboost(), pd.get_dummies(THREE), "several outputs"),
         (GradientBoostingClassifier(n_estimators=2, init=tree()), LABELS, "init=DecisionTree"),
-        (xgboost(booster="dart"), LABELS, "booster=dart"),
         (xgboost(booster="gblinear"), LABELS, "booster=gblinear"),
         (xgboost(multi_strategy="multi_output_tree"), THREE, "multi_output_tree"),
         (xgboost(objective="reg:squarederror"), LABELS, "reg:squarederror"),

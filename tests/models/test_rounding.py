@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
@@ -16,6 +15,7 @@ from obx.models.scoring import Boost, boosted, soft_vote
 from obx.models.thresholds import Threshold
 from tests.models.checks import check_contract, check_copy, ideal_scores, instances_of
 from tests.models.families import FAMILIES, TREES, data_set, pipeline
+from tests.models.recent import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -6,11 +6,12 @@ negative where it is negated. In a bit set of features, feature f is bit f - 1.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import combinations
 from operator import and_, or_
 from typing import Any, TypeVar
 
+from obx.caching import cached_property
 from obx.errors import LimitError, ModelError
 
 MAX_DIMENSION = 10_000

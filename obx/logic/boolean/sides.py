@@ -8,9 +8,10 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from operator import or_
 
+from obx.caching import cached_property
 from obx.deadline import Deadline
 from obx.logic.boolean.circuits import Cube, Nnf, cube_of
 from obx.sat import Sat

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from obx.caching import cached_property
 from obx.logic.formulas import AtMost, Formula, Pattern, necessary_atoms
 from obx.logic.predicates import subsumed
 from obx.logic.structure import Partial, Slot, Structure

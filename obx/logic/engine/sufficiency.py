@@ -3,8 +3,8 @@
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
+from obx.caching import cached_property
 from obx.deadline import Deadline, Undecided
 from obx.logic.engine.hitting import HittingSets, OverBudget, without_supersets
 from obx.logic.engine.methods import Task

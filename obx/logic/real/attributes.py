@@ -101,10 +101,7 @@ class AttributeStructure(ProvedStructure):
         return super().approach(instance, goal, positive, deadline)
 
     def caveats(self, deadline: Deadline) -> list[Caveat]:
-        return [
-            Caveat("assume", f"only instances that meet “{assumption.text}” are considered")
-            for assumption in self._space.assumptions
-        ]
+        return [*self._prover.model.caveats, *self._space.caveats]
 
     def _note(self, partial: Partial) -> None:
         self._given = [(*keys, key) for keys, key in zip(self._given, partial, strict=True)]

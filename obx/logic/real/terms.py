@@ -55,7 +55,7 @@ class TermStructure(ProvedStructure):
         return {name: bool(value) for name, value in pairs if value is not None}
 
     def caveats(self, deadline: Deadline) -> list[Caveat]:
-        caveats = list(self._spec.caveats(*self._terms))
+        caveats = [*self._prover.model.caveats, *self._spec.caveats(*self._terms)]
         # Running out of time here loses only a hint; the answers do not rest on it.
         with suppress(Undecided):
             for name, row in self._rows.items():

@@ -6,7 +6,7 @@ holds, and what it finds is checked against the formula itself.
 """
 
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, islice, product
 from math import prod
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from obx.deadline import Deadline
 from obx.prove.ensembles.grid import Grid, Ints
 from obx.space.arithmetic import expanded
-from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Within, atoms
+from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Junction, Within, atoms
 from obx.space.valuesets import ValueSet
 
 # One row for each run of cells, grouped by axis; LAST marks the end of a clause.
@@ -80,6 +80,9 @@ def _clauses(formula: Formula, deadline: Deadline) -> list[Clause]:
                 merged = (_either(*pair) for pair in product(clauses, _clauses(part, deadline)))
                 clauses = _strongest([clause for clause in merged if clause is not None])
             return clauses
+        case Junction(parts, count):
+            subsets = islice(combinations(parts, len(parts) - count + 1), 5000)
+            return [c for subset in subsets for c in _clauses(AnyOf(subset), deadline)]
         case Comparison():
             expansion = expanded(formula)
             cases = list(atoms(expansion))

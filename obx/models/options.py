@@ -1,0 +1,48 @@
+"""What users say of a model beside the model itself, and a model as it was loaded."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from obx.errors import Caveat, ModelError
+from obx.space.attributes import Category
+
+
+@dataclass(frozen=True)
+class OtherVersion:
+    """An estimator from a file that another version of scikit-learn saved."""
+
+    model: Any
+    saved_by: str
+    running: str
+
+    @property
+    def caveat(self) -> Caveat:
+        return Caveat(
+            "model",
+            f"the model was saved by scikit-learn {self.saved_by}; proofs are about it as "
+            f"{self.running} runs it, which may differ. Install {self.saved_by} to be sure",
+        )
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """The keyword arguments of `Explainer` that bear these names."""
+
+    classes: Any = None
+    threshold: float | None = None
+    columns: Any = None
+    category_codes: bool = False
+
+    def __post_init__(self) -> None:
+        for name, example in ("classes", "'good', 'bad'"), ("columns", "'age', 'sex'"):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, _plain(given, name, example))
+
+
+def _plain(given: Any, name: str, example: str) -> tuple[Category, ...]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        labels = tuple(c.item() if hasattr(c, "item") else c for c in given)
+        if all(isinstance(label, Category) for label in labels):
+            return labels
+    raise ModelError(f"{name} is a list of names, such as [{example}], not {given!r}")

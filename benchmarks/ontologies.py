@@ -11,9 +11,9 @@ from pathlib import Path
 
 import obx
 from benchmarks.measuring import duration, heading, in_own_process, line, spread, timed
-from obx.ontology.loading import load_ontology
-from obx.ontology.rewriting import rewrite
-from obx.ontology.rules import admitting_unknown_names, parse_rule
+from obx.ontology.query.rewriting import rewrite
+from obx.ontology.query.rules import admitting_unknown_names, parse_rule
+from obx.ontology.read.loading import load_ontology
 from obx.ontology.terms import OWL, RDF, RDFS
 
 REQUIEM = Path(__file__).parents[2] / "shared" / "rewriting"

@@ -16,7 +16,7 @@ attributes and the mappings, and names the ontology.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from obx.errors import (
+from obx.base.errors import (
     Caveat,
     DataError,
     FileError,
@@ -32,15 +32,15 @@ from obx.errors import (
 )
 
 if TYPE_CHECKING:
-    from obx.explainer.checking import Checkup, check
-    from obx.explainer.explainer import Explainer
-    from obx.explainer.results import Counterfactual, Explanation, Result, Sensitivity, Verdict
-    from obx.explainer.reviews import Suggestions, Summary
-    from obx.logic.asking import ask
-    from obx.logic.boolean.loading import load_boolean_model
-    from obx.logic.boolean.model import BooleanModel
-    from obx.logic.checking import QueryReport, check_order, check_query, check_validity
-    from obx.logic.results import Answers, Truth
+    from obx.api.checking import Checkup, check
+    from obx.api.explainer import Explainer
+    from obx.api.results import Counterfactual, Explanation, Result, Sensitivity, Verdict
+    from obx.api.reviews import Suggestions, Summary
+    from obx.foil.asking import ask
+    from obx.foil.boolean.loading import load_boolean_model
+    from obx.foil.boolean.model import BooleanModel
+    from obx.foil.checking import QueryReport, check_order, check_query, check_validity
+    from obx.foil.results import Answers, Truth
     from obx.spec.loading import load_spec, parse_spec
     from obx.spec.spec import Spec
 
@@ -48,25 +48,25 @@ __version__ = "0.1.0"
 
 # These are imported when first used, which keeps `import obx` and `obx --help` quick.
 _HOMES = {
-    "Checkup": "obx.explainer.checking",
-    "check": "obx.explainer.checking",
-    "Explainer": "obx.explainer.explainer",
-    "Counterfactual": "obx.explainer.results",
-    "Explanation": "obx.explainer.results",
-    "Result": "obx.explainer.results",
-    "Sensitivity": "obx.explainer.results",
-    "Verdict": "obx.explainer.results",
-    "Suggestions": "obx.explainer.reviews",
-    "Summary": "obx.explainer.reviews",
-    "ask": "obx.logic.asking",
-    "BooleanModel": "obx.logic.boolean.model",
-    "load_boolean_model": "obx.logic.boolean.loading",
-    "QueryReport": "obx.logic.checking",
-    "check_order": "obx.logic.checking",
-    "check_query": "obx.logic.checking",
-    "check_validity": "obx.logic.checking",
-    "Answers": "obx.logic.results",
-    "Truth": "obx.logic.results",
+    "Checkup": "obx.api.checking",
+    "check": "obx.api.checking",
+    "Explainer": "obx.api.explainer",
+    "Counterfactual": "obx.api.results",
+    "Explanation": "obx.api.results",
+    "Result": "obx.api.results",
+    "Sensitivity": "obx.api.results",
+    "Verdict": "obx.api.results",
+    "Suggestions": "obx.api.reviews",
+    "Summary": "obx.api.reviews",
+    "ask": "obx.foil.asking",
+    "BooleanModel": "obx.foil.boolean.model",
+    "load_boolean_model": "obx.foil.boolean.loading",
+    "QueryReport": "obx.foil.checking",
+    "check_order": "obx.foil.checking",
+    "check_query": "obx.foil.checking",
+    "check_validity": "obx.foil.checking",
+    "Answers": "obx.foil.results",
+    "Truth": "obx.foil.results",
     "load_ipython_extension": "obx.notebook",
     "load_spec": "obx.spec.loading",
     "parse_spec": "obx.spec.loading",

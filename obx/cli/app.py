@@ -16,6 +16,7 @@ from typing import Annotated, Any
 import typer
 
 import obx
+from obx.base.errors import ObxError
 from obx.cli.ask import ask, check_query
 from obx.cli.check import check
 from obx.cli.command import Command
@@ -25,7 +26,6 @@ from obx.cli.ontologies import classify, rewrite
 from obx.cli.output import BAD_INPUT, CRASHED, TERMINATED, tell
 from obx.cli.questions import sensitivity, verify, why_not
 from obx.cli.review import report, suggest, summary
-from obx.errors import ObxError
 
 app = typer.Typer(
     add_completion=False,

@@ -11,14 +11,14 @@ import typer
 from typer import Argument, Option
 
 import obx
+from obx.base.errors import QueryError
 from obx.cli import options
 from obx.cli.inputs import Inputs
 from obx.cli.output import ANSWERED, NO_ANSWER, REFUTED, Format, tell
-from obx.errors import QueryError
 from obx.present.text import harmless
 
 if TYPE_CHECKING:
-    from obx.logic.results import Answers, Truth
+    from obx.foil.results import Answers, Truth
 
 QueryText = Annotated[
     str, Argument(metavar="QUERY", help="A formula such as 'AXp(u, x)', or a .foil file.")
@@ -77,7 +77,7 @@ def ask(
     category_codes: options.CategoryCodes = False,
 ) -> None:
     """Answer a FOIL, ExplAIner or Opt-FOIL query about a model."""
-    from obx.logic.language.syntax import parse_entries
+    from obx.foil.language.syntax import parse_entries
 
     bindings: dict[str, Any] = _bindings(let or [])
     shared: dict[str, Any] = {"definitions": definitions, "timeout": timeout}
@@ -149,7 +149,7 @@ def _show(
 
 
 def _list(answers: "Answers", limit: int | None) -> None:
-    from obx.logic.results import spell_answer
+    from obx.foil.results import spell_answer
 
     for answer in islice(answers, limit):
         typer.echo(harmless(spell_answer(answer)))

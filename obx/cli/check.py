@@ -26,7 +26,7 @@ def check(
     category_codes: options.CategoryCodes = False,
 ) -> None:
     """Check a specification, and how it fits a model and a table."""
-    from obx.space.sources import TableFile
+    from obx.tables.sources import TableFile
 
     checkup = obx.check(
         spec,

@@ -8,8 +8,8 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
+from obx.base.errors import QueryError
 from obx.cli.output import PIPE_CLOSED
-from obx.errors import QueryError
 
 
 class Command(TyperCommand):

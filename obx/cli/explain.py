@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
+from obx.base.errors import QueryError
 from obx.cli import options
 from obx.cli.inputs import Inputs, names, with_inputs
 from obx.cli.output import ANSWERED, NO_ANSWER, Format, show
-from obx.errors import QueryError
 
 
 @with_inputs
@@ -41,9 +41,9 @@ def explain(
     if every and limit:
         raise QueryError("give either --limit or --all")
     if instance is None and row is None and inputs.data:
+        from obx.api.arguments import options_of
+        from obx.batch.workers import Run
         from obx.cli.tables import explain_table
-        from obx.explainer.arguments import options_of
-        from obx.workbench.batches import Run
 
         if resume and not output:
             raise QueryError("--resume needs the --output of the unfinished run")

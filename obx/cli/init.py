@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from obx.base.errors import FileError
+from obx.base.files import written_whole
 from obx.cli import options
 from obx.cli.output import tell
-from obx.errors import FileError
-from obx.files import written_whole
 from obx.present.text import harmless
 
 
@@ -32,13 +32,13 @@ def init(
 ) -> None:
     """Draft a specification from a table."""
     from obx.models.loading import load_model, trained_values
-    from obx.space.tables import read_frame
-    from obx.workbench.draft import OntologyFile, draft
+    from obx.review.draft import OntologyFile, draft
+    from obx.tables.reading import read_frame
 
     _require_new(output)
     named = None
     if ontology is not None:
-        from obx.ontology.loading import load_ontology
+        from obx.ontology.read.loading import load_ontology
 
         read = load_ontology(
             [ontology], language=language, ignore_missing_imports=ignore_missing_imports

@@ -9,13 +9,13 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import obx
-from obx.caching import cached_property
+from obx.base.caching import cached_property
+from obx.base.errors import DataError, QueryError
 from obx.cli import options
 from obx.cli.output import tell
-from obx.errors import DataError, QueryError
 
 if TYPE_CHECKING:
-    from obx.space.sources import TableFile
+    from obx.tables.sources import TableFile
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Inputs:
 
     @property
     def table(self) -> "TableFile":
-        from obx.space.sources import TableFile
+        from obx.tables.sources import TableFile
 
         if self.data is None:
             raise QueryError("give a table with --data")
@@ -68,8 +68,8 @@ class Inputs:
     def row(
         self, explainer: "obx.Explainer", instance: str | None, number: int | None
     ) -> Mapping[str, Any]:
-        from obx.space.rows import parse_row, read_instance
-        from obx.space.sources import read_instances
+        from obx.tables.rows import parse_row, read_instance
+        from obx.tables.sources import read_instances
 
         space = explainer._setting.space
         if (instance is None) == (number is None):

@@ -10,10 +10,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from obx.base.deadline import Deadline, OutOfTime
+from obx.base.errors import OntologyError
 from obx.cli import options
 from obx.cli.output import NO_ANSWER, Format, tell
-from obx.deadline import Deadline, OutOfTime
-from obx.errors import OntologyError
 from obx.present.text import harmless
 
 OntologyFile = Annotated[Path, Argument(metavar="ONTOLOGY", help="An ontology, in any syntax.")]
@@ -41,8 +41,8 @@ def rewrite(
 ) -> None:
     """Rewrite a conjunctive query into the minimal union that needs no reasoning."""
     from obx.explain.records import FORMAT
-    from obx.ontology import rewriting, rules, sparql
-    from obx.ontology.loading import load_ontology
+    from obx.ontology.query import rewriting, rules, sparql
+    from obx.ontology.read.loading import load_ontology
 
     ontology = load_ontology(
         [path], language=language, ignore_missing_imports=ignore_missing_imports
@@ -75,7 +75,7 @@ def classify(
 ) -> None:
     """List each class with each class that is entailed to be above it."""
     from obx.explain.records import FORMAT
-    from obx.ontology.loading import load_ontology
+    from obx.ontology.read.loading import load_ontology
 
     ontology = load_ontology([path], ignore_missing_imports=ignore_missing_imports)
     for clash in ontology.clashes([]):

@@ -9,7 +9,7 @@ import typer
 from obx.present.text import harmless
 
 if TYPE_CHECKING:
-    from obx.explainer.views import Presentable
+    from obx.api.views import Presentable
 
 ANSWERED, REFUTED, BAD_INPUT, NO_ANSWER = range(4)
 CRASHED, PIPE_CLOSED, TERMINATED = 70, 141, 143

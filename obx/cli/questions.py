@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Option
 
+from obx.base.errors import QueryError
 from obx.cli import options
 from obx.cli.inputs import Inputs, names, with_inputs
 from obx.cli.output import ANSWERED, NO_ANSWER, REFUTED, Format, show
-from obx.errors import QueryError
 
 Frozen = Annotated[list[str] | None, Option(metavar="A,B", help="Attributes that stay.")]
 Rising = Annotated[list[str] | None, Option(metavar="A,B", help="Attributes that only rise.")]

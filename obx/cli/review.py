@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Option
 
+from obx.base.errors import FileError
 from obx.cli import options
 from obx.cli.inputs import Inputs, names, with_inputs
 from obx.cli.output import ANSWERED, NO_ANSWER, Format, show, tell
-from obx.errors import FileError
 
 
 @with_inputs

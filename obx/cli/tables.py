@@ -6,16 +6,16 @@ from pathlib import Path
 
 import typer
 
+from obx.base.errors import FileError
+from obx.base.files import written_whole
+from obx.batch.journal import Journal, fingerprints
+from obx.batch.outputs import flat, json_line, row_record, writer_for
+from obx.batch.progress import tracked
+from obx.batch.workers import Run, explain_rows
 from obx.cli.output import Format, tell
-from obx.errors import FileError
 from obx.explain.records import Record
-from obx.files import written_whole
 from obx.present.text import harmless
-from obx.space.sources import TableFile
-from obx.workbench.batches import Run, explain_rows
-from obx.workbench.journal import Journal, fingerprints
-from obx.workbench.outputs import flat, json_line, row_record, writer_for
-from obx.workbench.progress import tracked
+from obx.tables.sources import TableFile
 
 
 def explain_table(

@@ -12,13 +12,13 @@ from fractions import Fraction
 
 from pysat.card import CardEnc
 
-from obx.deadline import Deadline, OutOfTime, Undecided
+from obx.base.deadline import Deadline, OutOfTime, Undecided
+from obx.explain.context import Setting
 from obx.explain.counterexamples import tidied
 from obx.explain.results import Counterfactual
-from obx.explain.setting import Setting
 from obx.explain.widening import ladder_of, pinned, widenings
 from obx.prove.witnesses import around, nearest_key
-from obx.sat import Sat
+from obx.solvers.sat import Sat
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import Formula
 from obx.space.valuesets import MISSING, ValueSet

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from obx.deadline import Deadline, Undecided
-from obx.errors import InconsistentSpecError, Problem, SpecError
-from obx.ontology.consistency import Clash
+from obx.base.deadline import Deadline, Undecided
+from obx.base.errors import InconsistentSpecError, Problem, SpecError
+from obx.ontology.reason.consistency import Clash
 from obx.ontology.terms import Term
 from obx.prove.instances import Instances
 from obx.space.attributes import Instance

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from itertools import accumulate, islice, takewhile
 
-from obx.deadline import Deadline
-from obx.errors import ModelError
-from obx.explain.setting import Setting
+from obx.base.deadline import Deadline
+from obx.base.errors import ModelError
+from obx.explain.context import Setting
 from obx.prove.witnesses import roundings
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions

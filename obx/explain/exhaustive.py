@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from obx.deadline import Deadline, Undecided
-from obx.errors import LimitError
+from obx.base.deadline import Deadline, Undecided
+from obx.base.errors import LimitError
+from obx.explain.context import Setting
 from obx.explain.finding import Options, explain, ranked, usable_terms
 from obx.explain.results import Conjunction, Finding, Status
-from obx.explain.setting import Setting
-from obx.ontology.queries import query_of_terms
+from obx.ontology.query.queries import query_of_terms
 from obx.ontology.terms import Term
 from obx.prove.instances import Instances
 from obx.space.attributes import Instance

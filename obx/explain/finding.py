@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from obx.deadline import Deadline, OutOfTime, Undecided
+from obx.base.deadline import Deadline, OutOfTime, Undecided
+from obx.explain.context import Setting
 from obx.explain.counterexamples import tidied, variations
 from obx.explain.lattice import Lattice, members
 from obx.explain.results import Conjunction, Finding
-from obx.explain.setting import Setting
 from obx.explain.widening import ladder_of, pinned, widenings
 from obx.ontology.terms import Term
 from obx.prove.prover import Prover

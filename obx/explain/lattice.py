@@ -9,10 +9,10 @@ counterexample's profile shows all its subsets to be insufficient.
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from obx.caching import cached_property
-from obx.deadline import Deadline, OutOfTime, Undecided
+from obx.base.caching import cached_property
+from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.prove.prover import Prover
-from obx.sat import Sat
+from obx.solvers.sat import Sat
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, Within, any_of, holds, negation
 

@@ -10,7 +10,7 @@ from fractions import Fraction
 from itertools import product
 from typing import TYPE_CHECKING
 
-from obx.caching import cached_property
+from obx.base.caching import cached_property
 from obx.models.model import Model
 from obx.models.rules import Rule
 from obx.space.attributes import Instance

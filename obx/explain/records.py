@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from obx.errors import Caveat
+from obx.base.errors import Caveat
+from obx.explain.context import Setting
 from obx.explain.results import Conjunction, Counterfactual, Finding, Sensitivity, Verification
-from obx.explain.setting import Setting
 from obx.ontology.terms import Term
 from obx.space.attributes import Instance
 from obx.space.spelling import spell_condition

@@ -4,11 +4,11 @@ import random
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from obx.deadline import Deadline, Undecided
+from obx.base.deadline import Deadline, Undecided
+from obx.explain.context import Setting
 from obx.explain.counterexamples import tidied
 from obx.explain.pairs import Pairs
 from obx.explain.results import Sensitivity
-from obx.explain.setting import Setting
 from obx.prove.prover import prover_for
 from obx.prove.witnesses import plain_instance
 from obx.space.attributes import Instance

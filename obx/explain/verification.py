@@ -1,9 +1,9 @@
 """Checking a query that the user wrote: do all its certain answers get one class?"""
 
-from obx.deadline import Deadline, OutOfTime, Undecided
+from obx.base.deadline import Deadline, OutOfTime, Undecided
+from obx.explain.context import Setting
 from obx.explain.counterexamples import tidied
 from obx.explain.results import Reason, Verification
-from obx.explain.setting import Setting
 from obx.space.attributes import Instance
 from obx.space.formulas import holds
 from obx.spec.queries import Query

@@ -7,7 +7,7 @@ from itertools import count
 from math import isqrt
 from typing import Protocol
 
-from obx.explain.setting import Setting
+from obx.explain.context import Setting
 from obx.space.attributes import Attribute
 from obx.space.valuesets import ValueSet
 

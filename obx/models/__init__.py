@@ -1,0 +1,1 @@
+"""Models, copied exactly into three plain forms."""

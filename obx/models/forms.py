@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from obx.caching import cached_property
+from obx.base.caching import cached_property
 from obx.models.rules import Rule
 from obx.space.attributes import Instance
 from obx.space.cells import Cells

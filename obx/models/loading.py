@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from obx.collector import collector_paused
-from obx.files import read_text
+from obx.base.collector import collector_paused
+from obx.base.files import read_text
 from obx.models.model import Model
 from obx.models.options import ModelOptions
 from obx.models.rules import RuleFile, import_rule
@@ -26,7 +26,7 @@ def load_model(source: object, *, trust_pickle: bool = False) -> object:
         return source
     if Path(source).suffix.lower() == ".rule":
         return RuleFile(read_text(source, MAX_RULE_BYTES), str(source))
-    from obx.models.formats import read_model
+    from obx.models.files.formats import read_model
 
     return read_model(Path(source), trust_pickle)
 
@@ -39,7 +39,7 @@ def import_model(loaded: object, space: Space, *, data: object = None, **options
     """
     if isinstance(loaded, RuleFile):
         return import_rule(loaded, space, ModelOptions(**options))
-    from obx.models.estimators import import_estimator
+    from obx.models.importers.estimators import import_estimator
 
     return import_estimator(loaded, space, ModelOptions(**options), data)
 
@@ -54,8 +54,8 @@ def trained_values(loaded: object) -> dict[str, frozenset[Value]] | None:
     """For each of the `input_columns`, the values that the model looks up in it."""
     if isinstance(loaded, RuleFile):
         return None
-    from obx.models.estimators import Layout, inspecting
-    from obx.models.inlets import are_numbered
+    from obx.models.importers.estimators import Layout, inspecting
+    from obx.models.pipeline.inputs import are_numbered
 
     with inspecting(loaded):
         layout = Layout.of(loaded)
@@ -65,11 +65,11 @@ def trained_values(loaded: object) -> dict[str, frozenset[Value]] | None:
 
 def infer_space(loaded: object, df: Any, columns: Iterable[str] | None = None) -> Space:
     """The attributes that a model needs, as a DataFrame shows them. A rule gets every column."""
-    from obx.space.inferred import column_names, space_from_data
-    from obx.space.one_hot import with_one_hot_groups
+    from obx.tables.inferred import column_names, space_from_data
+    from obx.tables.one_hot import with_one_hot_groups
 
     if isinstance(loaded, RuleFile):
         return with_one_hot_groups(space_from_data(df, column_names(df)), df)
-    from obx.models.inference import model_space
+    from obx.models.importers.inference import model_space
 
     return with_one_hot_groups(model_space(loaded, df, ModelOptions(columns=columns).columns), df)

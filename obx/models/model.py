@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from obx.errors import Caveat, ModelError
+from obx.base.errors import Caveat, ModelError
 from obx.space.attributes import Category, Instance
 from obx.space.space import Space
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from obx.errors import Caveat, ModelError
+from obx.base.errors import Caveat, ModelError
 from obx.space.attributes import Category
 
 

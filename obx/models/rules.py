@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from obx.caching import cached_property
-from obx.errors import ModelError
+from obx.base.caching import cached_property
+from obx.base.errors import ModelError
 from obx.models.model import Model, class_labels
 from obx.models.options import ModelOptions
 from obx.space.attributes import Instance

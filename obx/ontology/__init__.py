@@ -1,0 +1,1 @@
+"""Ontologies: their terms, axioms and names."""

@@ -1,6 +1,6 @@
 """An ontology, as the rest of obx sees it.
 
->>> from obx.errors import Place
+>>> from obx.base.errors import Place
 >>> cat, pet = Named("urn:zoo#Cat"), Named("urn:zoo#Pet")
 >>> zoo = Ontology().declaring(
 ...     {cat.iri: "cat", pet.iri: "pet"}, [], [(cat.iri, pet, Place("zoo.obx", 2, 1))]
@@ -18,13 +18,13 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from types import MappingProxyType
 
-from obx.caching import cached_property
-from obx.deadline import NO_DEADLINE, Deadline
-from obx.errors import Caveat, Place
-from obx.ontology.consistency import Clash, Consistency
-from obx.ontology.locality import left_out_in_module
-from obx.ontology.reasoner import Reasoner, named_classes
-from obx.ontology.sentences import sentence
+from obx.base.caching import cached_property
+from obx.base.deadline import NO_DEADLINE, Deadline
+from obx.base.errors import Caveat, Place
+from obx.ontology.reason.consistency import Clash, Consistency
+from obx.ontology.reason.locality import left_out_in_module
+from obx.ontology.reason.reasoner import Reasoner, named_classes
+from obx.ontology.reason.sentences import sentence
 from obx.ontology.tbox import AUXILIARY, NO_AXIOM, Axiom, LeftOut, Subterm, TBox
 from obx.ontology.terms import NOTHING, THING, Named, Term, signature
 from obx.ontology.vocabulary import Kind, Vocabulary

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from obx.errors import Place
+from obx.base.errors import Place
 from obx.ontology.terms import Role, Term
 
 AUXILIARY = "urn:obx:auxiliary#"

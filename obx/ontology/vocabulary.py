@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from obx.caching import cached_property
-from obx.errors import OntologyError
+from obx.base.caching import cached_property
+from obx.base.errors import OntologyError
 from obx.ontology.terms import LOCAL, NOTHING, OWL, THING, local_name
 
 Kind = Literal["class", "role"]

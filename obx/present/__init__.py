@@ -1,1 +1,1 @@
-"""Results as JSON, text, HTML, RDF and queries."""
+"""Results as text and HTML, and the report."""

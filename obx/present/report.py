@@ -8,7 +8,8 @@ from typing import Any
 
 from jinja2.utils import htmlsafe_json_dumps
 
-from obx.errors import DataError
+from obx.base.errors import DataError
+from obx.batch.workers import ExplainedRow
 from obx.explain.finding import Options
 from obx.explain.results import Conjunction, Finding
 from obx.ontology.terms import Term
@@ -16,11 +17,10 @@ from obx.present import reviews
 from obx.present.hierarchy import hierarchy
 from obx.present.html import templates
 from obx.present.wording import class_name, condition_texts, counted, value_text, why_it_holds
+from obx.review.suggestions.advice import Advice
+from obx.review.summary import Overview, Survey
 from obx.space.attributes import Instance
 from obx.space.formulas import holds, positions
-from obx.workbench.batches import ExplainedRow
-from obx.workbench.suggestions.advice import Advice
-from obx.workbench.summary import Overview, Survey
 
 # Beside the terms of the explanations, the picture may show so many other mapped terms.
 _OTHER_TERMS = 300

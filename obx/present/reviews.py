@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from obx.explain.setting import Setting
+from obx.explain.context import Setting
 from obx.present.blocks import Block, Heading, Item, Items, Table
-from obx.present.stories import caveats_story
+from obx.present.results import caveats_story
 from obx.present.wording import class_name, conjunction_text, counted, listed
+from obx.review.suggestions.advice import Advice
+from obx.review.summary import Overview
 from obx.space.spelling import spell_value
-from obx.workbench.suggestions.advice import Advice
-from obx.workbench.summary import Overview
 
 STATUS_WORDS = {
     "explained": "in terms alone",

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import islice
 
+from obx.explain.context import Setting
 from obx.explain.results import Conjunction
-from obx.explain.setting import Setting
 from obx.ontology.terms import Term
 from obx.present.blocks import Item
 from obx.prove.witnesses import roundings

@@ -11,9 +11,9 @@ from itertools import islice, zip_longest
 
 import z3
 
-from obx.deadline import Deadline, Undecided
+from obx.base.deadline import Deadline, Undecided
 from obx.prove.witnesses import roundings
-from obx.smt import satisfiable
+from obx.solvers.smt import satisfiable
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import (
     OPERATIONS,

@@ -4,11 +4,11 @@ from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from obx.deadline import Deadline
+from obx.base.deadline import Deadline
 from obx.models.model import Model
 from obx.models.rules import Rule
 from obx.prove.prover import Prover, distinctions_in
-from obx.sat import FALSE, TRUE
+from obx.solvers.sat import FALSE, TRUE
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula
 from obx.space.space import Space

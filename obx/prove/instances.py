@@ -15,10 +15,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
-from obx.deadline import Deadline
+from obx.base.deadline import Deadline
 from obx.prove.intervals import Box, is_refuted, samples
 from obx.prove.witnesses import nearest_key, plain_instance
-from obx.sat import FALSE, TRUE, Sat
+from obx.solvers.sat import FALSE, TRUE, Sat
 from obx.space.arithmetic import expanded
 from obx.space.attributes import Instance
 from obx.space.formulas import (

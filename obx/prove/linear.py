@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import repeat
 
-from obx.deadline import Deadline, Undecided
+from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import Linear, Piece
 from obx.models.model import Model
 from obx.prove.goals import Race, races

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 
-from obx.deadline import Deadline
+from obx.base.deadline import Deadline
 from obx.models.model import Model
 from obx.models.rules import Rule
 from obx.prove.instances import Instances

@@ -1,0 +1,1 @@
+"""Attributes, sets of their values, conditions and formulas."""

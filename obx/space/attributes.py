@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
 
-from obx.caching import cached_property
+from obx.base.caching import cached_property
 from obx.space.valuesets import MISSING, ValueSet
 
 Category = str | bool | int | float

@@ -14,8 +14,8 @@ from typing import NoReturn
 
 from lark import Token, Tree
 
-from obx.errors import LimitError, Place, Problem, SpecError, did_you_mean
-from obx.parsing import grammar, parse, place_of, rule_of
+from obx.base.errors import LimitError, Place, Problem, SpecError, did_you_mean
+from obx.base.parsing import grammar, parse, place_of, rule_of
 from obx.space.arithmetic import compare, meeting
 from obx.space.attributes import LARGEST, Attribute, Category, exact
 from obx.space.formulas import (

@@ -17,7 +17,7 @@ from threading import Lock
 from typing import Any, Self, TypeVar
 from weakref import WeakValueDictionary
 
-from obx.caching import cached_property
+from obx.base.caching import cached_property
 from obx.space.attributes import Attribute, Instance
 from obx.space.valuesets import MISSING, ValueSet
 

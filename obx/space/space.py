@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from obx.caching import cached_property
-from obx.errors import Caveat, Place
+from obx.base.caching import cached_property
+from obx.base.errors import Caveat, Place
 from obx.space.attributes import Attribute, Instance, Value
 from obx.space.formulas import Formula, within
 from obx.space.valuesets import ValueSet

@@ -4,8 +4,8 @@ from collections import Counter
 
 from lark import Token, Tree
 
-from obx.errors import Place, Problem, SpecError
-from obx.parsing import rule_of
+from obx.base.errors import Place, Problem, SpecError
+from obx.base.parsing import rule_of
 from obx.space.attributes import Attribute
 from obx.space.conditions import category_of, number_of
 from obx.space.spelling import spell_value

@@ -17,12 +17,12 @@ from typing import Any
 
 from lark import Token, Tree
 
-from obx.errors import LimitError, ObxError, Place, Problem, SpecError
-from obx.files import StrPath, read_text
-from obx.ontology.loading import load_ontology
+from obx.base.errors import LimitError, ObxError, Place, Problem, SpecError
+from obx.base.files import StrPath, read_text
+from obx.base.parsing import place_of, rule_of
 from obx.ontology.ontology import Ontology
+from obx.ontology.read.loading import load_ontology
 from obx.ontology.terms import LOCAL
-from obx.parsing import place_of, rule_of
 from obx.space.attributes import Attribute
 from obx.space.conditions import ConditionReader, name_of
 from obx.space.space import Condition, Space

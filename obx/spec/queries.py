@@ -9,13 +9,13 @@ from itertools import count
 
 from lark import Token, Tree
 
-from obx.deadline import Deadline
-from obx.errors import Caveat, LimitError, Problem, QueryError
-from obx.ontology.queries import Atom, ConjunctiveQuery, Variable, link
-from obx.ontology.rules import is_rule, parse_rule
-from obx.ontology.sparql import is_sparql, parse_pattern
+from obx.base.deadline import Deadline
+from obx.base.errors import Caveat, LimitError, Problem, QueryError
+from obx.base.parsing import parse, place_of
+from obx.ontology.query.queries import Atom, ConjunctiveQuery, Variable, link
+from obx.ontology.query.rules import is_rule, parse_rule
+from obx.ontology.query.sparql import is_sparql, parse_pattern
 from obx.ontology.terms import Role, Term
-from obx.parsing import parse, place_of
 from obx.space.conditions import ConditionReader
 from obx.space.formulas import Formula
 from obx.spec.spec import Spec

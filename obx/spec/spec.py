@@ -4,8 +4,8 @@ from collections.abc import Mapping as Lookup
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from obx.caching import cached_property
-from obx.errors import Caveat, Problem
+from obx.base.caching import cached_property
+from obx.base.errors import Caveat, Problem
 from obx.ontology.ontology import Ontology
 from obx.ontology.terms import Term
 from obx.space.space import Condition, Space

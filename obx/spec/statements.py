@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from lark import Lark, Token, Tree
 
-from obx.errors import Place, Problem, SpecError, did_you_mean
-from obx.parsing import grammar, parse
+from obx.base.errors import Place, Problem, SpecError, did_you_mean
+from obx.base.parsing import grammar, parse
 
 _KEYWORDS = ("ontology", "prefix", "attribute", "assume", "class")
 

@@ -6,10 +6,10 @@ from typing import Literal
 
 from lark import Token, Tree
 
-from obx.errors import OntologyError, Problem
+from obx.base.errors import OntologyError, Problem
+from obx.base.parsing import place_of
 from obx.ontology.ontology import Ontology
 from obx.ontology.terms import Exists, Named, Role, Term
-from obx.parsing import place_of
 
 Kind = Literal["class", "role"]
 

@@ -9,10 +9,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from obx.caching import cached_property
-from obx.deadline import Deadline
-from obx.ontology.queries import Argument, ConjunctiveQuery, Variable
-from obx.ontology.reduction import Demand, Reducer
+from obx.base.caching import cached_property
+from obx.base.deadline import Deadline
+from obx.ontology.query.queries import Argument, ConjunctiveQuery, Variable
+from obx.ontology.query.reduction import Demand, Reducer
 from obx.space.formulas import ALWAYS, Formula, all_of, any_of
 from obx.spec.spec import Spec
 

@@ -18,8 +18,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from obx.caching import cached_property
-from obx.errors import QueryError
+from obx.base.caching import cached_property
+from obx.base.errors import QueryError
 from obx.ontology.terms import THING, Exists, Named, Term
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, NEVER, Formula, any_of, holds

@@ -4,7 +4,7 @@ import pytest
 import skops.io
 
 import obx
-from obx.space.tables import read_rows
+from obx.tables.reading import read_rows
 from tests.cli import running
 from tests.models.families import DATA_SETS, data_path, data_set, pipeline
 from tests.paths import ROOT

@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 import obx
-from obx.workbench import batches
-from obx.workbench.journal import Journal
+from obx.batch import workers as batches
+from obx.batch.journal import Journal
 from tests.cli.running import run
 from tests.paths import ROOT
 

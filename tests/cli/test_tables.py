@@ -5,8 +5,8 @@ from itertools import islice
 import pandas as pd
 import pytest
 
+from obx.batch.outputs import writer_for
 from obx.cli import tables
-from obx.workbench.outputs import writer_for
 from tests.cli.running import run
 
 COMMAND = ["explain", "age.obx", "--model", "age.rule", "--data", "rows.csv", "--id", "name"]

@@ -26,7 +26,7 @@ from sklearn.tree import DecisionTreeClassifier
 import obx
 from obx.space.conditions import parse_condition
 from obx.space.formulas import holds
-from obx.space.rows import read_instance
+from obx.tables.rows import read_instance
 
 KINDS = ("rule", "tree", "forest", "tied forest", "linear")
 

@@ -97,7 +97,7 @@ def test_excluded_attributes_stay_out(kind, seed):
 @pytest.mark.parametrize(("kind", "seed"), WORLDS[::4])
 def test_whenever_time_runs_out_only_the_proved_is_claimed(kind, seed, monkeypatch):
     made = world(kind, seed)
-    explainer, check = made.explainer, obx.deadline.Deadline.check
+    explainer, check = made.explainer, obx.base.deadline.Deadline.check
     for index in made.sample(3):
         expected = made.best(index)
         for checks in (0, 1, 2, 4, 7, 12, 20, 35, 60):
@@ -108,7 +108,7 @@ def test_whenever_time_runs_out_only_the_proved_is_claimed(kind, seed, monkeypat
                     deadline.interrupt()
                 check(deadline)
 
-            monkeypatch.setattr(obx.deadline.Deadline, "check", expiring)
+            monkeypatch.setattr(obx.base.deadline.Deadline, "check", expiring)
             result = explainer.explain(made.rows[index], limit=None)
             assert result.status in ("unknown", "explained" if expected else "needs_conditions")
             assert checks or result.status == "unknown"

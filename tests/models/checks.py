@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from obx.models.forms import LEAF, Ensemble
-from obx.models.guard import may_get
+from obx.models.importers.import_check import may_get
+from obx.models.importers.probes import probes
 from obx.models.loading import import_model, infer_space
-from obx.models.probes import probes
-from obx.space.rows import read_instance
 from obx.space.valuesets import MISSING, ValueSet
+from obx.tables.rows import read_instance
 
 
 def instances_of(space, frame):

@@ -19,8 +19,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
-from obx.errors import FileError, LimitError, ModelError, ObxError, UnsupportedModelError
-from obx.models import formats, trees, ubjson
+from obx.base.errors import FileError, LimitError, ModelError, ObxError, UnsupportedModelError
+from obx.models.files import formats
+from obx.models.importers import trees, ubjson
 from obx.models.loading import import_model, infer_space, load_model
 from obx.space.attributes import Attribute
 from obx.space.space import Space

@@ -11,7 +11,7 @@ import xgboost as xgb
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from obx.errors import ModelError, UnsupportedModelError
+from obx.base.errors import ModelError, UnsupportedModelError
 from obx.models.loading import import_model, infer_space
 from obx.space.attributes import Attribute
 from obx.space.space import Space

@@ -20,7 +20,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import obx
-from obx.models import from_sklearn
+from obx.models.importers import from_sklearn
 from tests.cli.running import run
 from tests.models.checks import check_copy, library_leaves
 from tests.models.families import data_set, needs

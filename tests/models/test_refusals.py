@@ -21,9 +21,10 @@ from sklearn.preprocessing import (
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from obx.errors import DataError, ModelError, UnsupportedModelError
-from obx.models import from_xgboost, steps
+from obx.base.errors import DataError, ModelError, UnsupportedModelError
+from obx.models.importers import from_xgboost
 from obx.models.loading import import_model, infer_space
+from obx.models.pipeline import steps
 from obx.space.attributes import Attribute
 from obx.space.space import Space
 from tests.models.families import FAMILIES, data_set, lightgbm, pipeline, xgboost

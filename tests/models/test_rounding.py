@@ -9,10 +9,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from obx.models.guard import may_get
+from obx.models.importers.import_check import may_get
+from obx.models.importers.scoring import Boost, boosted, soft_vote
 from obx.models.loading import import_model, infer_space
-from obx.models.scoring import Boost, boosted, soft_vote
-from obx.models.thresholds import Threshold
+from obx.models.pipeline.thresholds import Threshold
 from tests.models.checks import check_contract, check_copy, ideal_scores, instances_of
 from tests.models.families import FAMILIES, TREES, data_set, pipeline
 from tests.models.recent import FixedThresholdClassifier, TunedThresholdClassifierCV

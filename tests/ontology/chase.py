@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import rdflib
 
-from obx.ontology.loading import load_ontology
+from obx.ontology.read.loading import load_ontology
 from obx.ontology.terms import THING, Exists, Named, Role
 
 BASE = "https://example.org/t#"

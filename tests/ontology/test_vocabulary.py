@@ -1,6 +1,6 @@
 import pytest
 
-from obx.errors import OntologyError
+from obx.base.errors import OntologyError
 from obx.ontology.ontology import Ontology
 from obx.ontology.terms import NOTHING, THING, Named
 from tests.ontology.chase import from_turtle, iri

@@ -11,12 +11,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import obx
-from obx.deadline import Deadline
+from obx.base.deadline import Deadline
 from obx.prove.instances import Instances
 from obx.space import arithmetic
 from obx.space.conditions import parse_condition
 from obx.space.formulas import holds
-from obx.space.rows import read_instance
+from obx.tables.rows import read_instance
 
 SMALL = obx.parse_spec("""
 attribute a: integer -2..4

@@ -12,12 +12,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import obx
-from obx.deadline import Deadline
+from obx.base.deadline import Deadline
 from obx.prove.ensembles import boards, prover, stacks
 from obx.space.formulas import all_of, any_of, holds
 from obx.space.population import Population
-from obx.space.rows import read_instance
 from obx.space.valuesets import ValueSet
+from obx.tables.rows import read_instance
 
 SPEC = obx.parse_spec("""
 attribute long: integer 0..39

@@ -9,8 +9,8 @@ from obx.space.attributes import Attribute
 from obx.space.conditions import parse_condition
 from obx.space.formulas import holds
 from obx.space.population import Population
-from obx.space.rows import parse_row, read_instance, read_key
 from obx.space.spelling import spell_instance
+from obx.tables.rows import parse_row, read_instance, read_key
 from tests.explain.naive import random_condition, world
 
 SPACE = obx.parse_spec("""

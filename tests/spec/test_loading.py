@@ -4,8 +4,8 @@ import pytest
 
 import obx
 from obx.space.formulas import holds
-from obx.space.rows import read_instance
 from obx.spec.vocabulary import Vocabulary
+from obx.tables.rows import read_instance
 from tests.paths import ROOT
 
 CLINIC = """@prefix : <https://example.org/clinic#> .

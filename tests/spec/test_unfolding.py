@@ -5,7 +5,7 @@ import pytest
 import rdflib
 
 import obx
-from obx.deadline import Deadline
+from obx.base.deadline import Deadline
 from obx.space.formulas import holds
 from obx.spec.queries import parse_query
 from obx.spec.vocabulary import Vocabulary

@@ -11,7 +11,7 @@ from math import prod
 
 import numpy as np
 
-from obx.deadline import Deadline
+from obx.base.deadline import Deadline
 from obx.prove.ensembles.grid import Grid, Ints
 from obx.space.arithmetic import expanded
 from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Junction, Within, atoms

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from obx.deadline import Deadline
+from obx.base.deadline import Deadline
 from obx.models.forms import LEAF, Ensemble
 from obx.models.model import Model
 from obx.prove.ensembles import search
@@ -22,7 +22,7 @@ from obx.prove.ensembles.stacks import Stack, stack_for
 from obx.prove.goals import Race, races
 from obx.prove.prover import Prover
 from obx.prove.witnesses import nearest_key, plain_instance
-from obx.sat import TRUE
+from obx.solvers.sat import TRUE
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, Formula, Within, all_of, holds, negation
 from obx.space.space import Space

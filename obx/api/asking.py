@@ -1,0 +1,25 @@
+"""`Explainer.ask`, whose engine is imported only when it is used."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from obx.api.arguments import class_of
+from obx.base.files import StrPath
+from obx.explain.context import Setting
+from obx.foil.language.queries import read_query
+from obx.foil.real.asking import ask_real
+from obx.foil.results import Answers, Truth
+
+
+def ask(
+    setting: Setting,
+    query: StrPath,
+    definitions: StrPath | None,
+    given: Mapping[str, Any],
+    over: str,
+    positive: object,
+    timeout: float | None,
+) -> Answers | Truth:
+    index = None if positive is None else class_of(setting, positive)
+    parsed = read_query(query, definitions)
+    return ask_real(setting.prover(), setting.vocabulary, parsed, given, over, index, timeout)

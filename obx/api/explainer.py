@@ -1,0 +1,324 @@
+"""The `Explainer`: one model, one specification, and every question about them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from obx.api import results
+from obx.api.arguments import Names, class_of, options_of, positions_of
+from obx.api.setup import setting_of
+from obx.base.deadline import Deadline
+from obx.base.errors import QueryError
+from obx.base.files import StrPath
+from obx.explain import changes, exhaustive, finding, sensitivity, verification
+from obx.explain.counterexamples import confirm
+from obx.models.options import ModelOptions
+from obx.space.attributes import Category, Instance
+from obx.spec.queries import parse_query
+from obx.spec.spec import Spec
+from obx.spec.vocabulary import TermKind
+from obx.tables.rows import Row, read_instance
+from obx.tables.sources import Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import rdflib
+
+    from obx.api.reviews import Suggestions, Summary
+    from obx.foil.results import Answers, Truth
+
+TIMEOUT = 10
+
+_METHODS = {"lattice": finding.explain, "exhaustive": exhaustive.explain_exhaustively}
+
+
+class Explainer:
+    """Explains and proves the decisions of one model.
+
+    `model` is a fitted estimator, a Pipeline, a booster or a model file's path. `data` is a table
+    by which explanations are ranked; without `spec`, the attributes are taken from it. `classes`
+    names the classes where the model does not, and `threshold` is the probability from which a
+    model of two classes gives the second. A pickle runs code, so it needs `trust_pickle`.
+
+    For a model fitted without names, `columns` names the attribute of each column.
+    `category_codes` states that, where a model has lost its categories' names, the values are
+    their codes.
+
+    Every question has a `timeout` in seconds, or None. When it passes, or on Ctrl-C, the answer
+    holds what is proved so far. An Explainer can be pickled, and used from several threads.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        spec: Spec | StrPath | None = None,
+        data: "Source | None" = None,
+        *,
+        classes: Sequence[Category] | None = None,
+        threshold: float | None = None,
+        trust_pickle: bool = False,
+        columns: Sequence[str] | None = None,
+        category_codes: bool = False,
+    ) -> None:
+        options = ModelOptions(classes, threshold, columns, category_codes)
+        self._setting = setting_of(model, spec, data, options, trust_pickle)
+
+    def __repr__(self) -> str:
+        return f"<Explainer: {self._setting.model.description}, under {self.spec!r}>"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._setting.prepare()
+
+    @property
+    def spec(self) -> Spec:
+        return self._setting.spec
+
+    @property
+    def classes(self) -> tuple[Category, ...]:
+        return self._setting.model.classes
+
+    @property
+    def columns(self) -> tuple[str, ...] | None:
+        """The attribute that feeds each column of a model that was fitted without names."""
+        return self._setting.model.columns
+
+    def explain(
+        self,
+        row: Row,
+        limit: int | None = 3,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+        *,
+        exclude: Names = (),
+        method: Literal["lattice", "exhaustive"] = "lattice",
+    ) -> results.Result:
+        """Up to `limit` best explanations of the row's prediction; all of them with None.
+
+        `exclude` keeps attributes, and the terms that mention them, out of the explanations.
+        The `exhaustive` method tries every subset of the row's terms, to check the default by.
+        """
+        if method not in _METHODS:
+            raise QueryError(f"method is {' or '.join(_METHODS)}, not {method}")
+        options = options_of(self._setting, limit, terms, exclude)
+        with _stopping(timeout) as deadline:
+            instance, predicted = self._read(row)
+            found = _METHODS[method](self._setting, instance, predicted, options, deadline)
+        self._confirm(found.counterexample, instance)
+        return results.result_of(self._setting, found)
+
+    def verify(
+        self,
+        row: Row | None = None,
+        query: str | None = None,
+        *,
+        prediction: Category | None = None,
+        timeout: float | None = TIMEOUT,
+    ) -> results.Verdict:
+        """Does the query guarantee the row's prediction? Or, as a policy, `prediction`?"""
+        if not isinstance(query, str) or (row is None) == (prediction is None):
+            raise QueryError("verify needs a query as text, and either a row or a prediction")
+        with _stopping(timeout) as deadline:
+            instance, predicted = (
+                (None, class_of(self._setting, prediction)) if row is None else self._read(row)
+            )
+            parsed = parse_query(query, self._setting.vocabulary)
+            parsed = replace(parsed, caveats=(*self._setting.model.caveats, *parsed.caveats))
+            verdict = verification.verify(self._setting, parsed, predicted, instance, deadline)
+        self._confirm(verdict.counterexample, instance)
+        return results.verdict_of(self._setting, verdict, parsed)
+
+    def why_not(
+        self,
+        row: Row,
+        target: Category | None = None,
+        frozen: Names = (),
+        *,
+        rising: Names = (),
+        falling: Names = (),
+        timeout: float | None = TIMEOUT,
+    ) -> results.Counterfactual:
+        """The fewest attributes to change for the row to get `target`, or any other class.
+
+        `frozen` attributes keep their values, `rising` ones may only rise, `falling` only fall.
+        """
+        setting, space = self._setting, self._setting.space
+        freedom = changes.Freedom(*(positions_of(space, n) for n in (frozen, rising, falling)))
+        for attribute in (space.attributes[p] for p in sorted(freedom.rising | freedom.falling)):
+            if not attribute.is_numeric:
+                raise QueryError(f"{attribute.name} is categorical, so it cannot rise or fall")
+        goal = None if target is None else class_of(setting, target)
+        with _stopping(timeout) as deadline:
+            instance, predicted = self._read(row)
+            if goal == predicted:
+                raise QueryError(f"the row's prediction is {target} already")
+            found = changes.why_not(setting, instance, predicted, goal, freedom, deadline)
+        self._confirm(found.other, instance)
+        return results.counterfactual_of(setting, found)
+
+    def sensitivity(
+        self, attributes: Names, row: Row | None = None, *, timeout: float | None = TIMEOUT
+    ) -> results.Sensitivity:
+        """Can these attributes alone change the row's prediction? With no row: any prediction?"""
+        positions = tuple(sorted(positions_of(self._setting.space, attributes)))
+        if not positions:
+            raise QueryError("name at least one attribute")
+        instance = None if row is None else read_instance(self._setting.space, row)
+        with _stopping(timeout) as deadline:
+            found = sensitivity.sensitivity(self._setting, positions, instance, deadline)
+        if found.pair:
+            self._confirm(*found.pair)
+        return results.sensitivity_of(self._setting, found, any_row=row is None)
+
+    def ask(
+        self,
+        query: StrPath,
+        /,
+        *,
+        over: str = "attributes",
+        positive: Category | None = None,
+        definitions: StrPath | None = None,
+        timeout: float | None = TIMEOUT,
+        **bindings: Row,
+    ) -> "Answers | Truth":
+        """The answers to a formula such as "AXp(u, x)", or its truth if every variable is bound.
+
+        The features are `over` "attributes" or "terms". A binding is a row, or an earlier answer.
+        Pos means the class `positive`: by default the second of two, or else that of the rows.
+        """
+        from obx.api.asking import ask
+
+        return ask(self._setting, query, definitions, bindings, over, positive, timeout)
+
+    def explain_table(
+        self,
+        table: "Source",
+        n_jobs: int | None = None,
+        *,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+        exclude: Names = (),
+        dask: Any = None,
+        progress: bool = False,
+    ) -> "pd.DataFrame":
+        """One explanation for each row, as a DataFrame on the table's index.
+
+        Proofs are shared between rows, and `timeout` is for each row. `n_jobs` counts joblib's
+        workers; `dask` is a Dask client, or a scheduler's address, to run on instead. After Ctrl-C,
+        the rows that were not reached have the status "unknown".
+        """
+        from obx.batch.outputs import as_frame
+        from obx.batch.progress import tracked
+        from obx.batch.workers import Run, explain_rows
+
+        run = Run(
+            self._setting, options_of(self._setting, 1, terms, exclude), timeout, n_jobs, dask
+        )
+        index = getattr(table, "index", None) if hasattr(table, "columns") else None
+        rows = tracked(explain_rows(run, table), None if index is None else len(index), progress)
+        return as_frame(self._setting, rows, table)
+
+    def summary(
+        self,
+        table: "Source",
+        limit: int = 10,
+        *,
+        n_jobs: int | None = None,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+        exclude: Names = (),
+        progress: bool = False,
+    ) -> "Summary":
+        """For each class, up to `limit` explanations that together cover many of its rows; and
+        the attributes on which rows needed conditions. `timeout` is for each row."""
+        from obx.api import reviews
+        from obx.batch.workers import Run
+
+        options = options_of(self._setting, 1, terms, exclude)
+        return reviews.summary(Run(self._setting, options, timeout, n_jobs), table, limit, progress)
+
+    def suggest(
+        self,
+        table: "Source",
+        limit: int = 20,
+        timeout: float | None = 60,
+        *,
+        intervals: int = 2,
+        terms: TermKind = "qualified",
+        exclude: Names = (),
+    ) -> "Suggestions":
+        """Up to `limit` new terms that let more of the rows be explained in terms alone.
+
+        Each is on at most two attributes, with at most so many `intervals` of a numeric one.
+        `timeout` is for the whole table.
+        """
+        from obx.api import reviews
+
+        options = options_of(self._setting, 1, terms, exclude)
+        return reviews.suggest(self._setting, table, options, limit, intervals, timeout)
+
+    def report(
+        self,
+        table: "Source",
+        path: StrPath,
+        *,
+        id_column: str | None = None,
+        suggest_for: float | None = 20,
+        n_jobs: int | None = None,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+        exclude: Names = (),
+        progress: bool = False,
+    ) -> None:
+        """Write one HTML page with the summary, the gaps, suggestions and every row's reasons.
+
+        `timeout` is for each row. `suggest_for` is the seconds for suggestions; 0 skips them.
+        """
+        from obx.api import reviews
+        from obx.batch.workers import Run
+
+        run = Run(self._setting, options_of(self._setting, 1, terms, exclude), timeout, n_jobs)
+        reviews.report(run, table, path, id_column, suggest_for, progress)
+
+    def graph(
+        self,
+        table: "Source",
+        n_jobs: int | None = None,
+        *,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+    ) -> "rdflib.Graph":
+        """The rows in RDF, with their terms and predictions and one explanation each."""
+        from obx.api import graphs
+
+        return graphs.graph(self._setting, table, terms, timeout, n_jobs)
+
+    def sparql(
+        self,
+        query: str,
+        table: "Source",
+        n_jobs: int | None = None,
+        *,
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+    ) -> "pd.DataFrame":
+        """The certain answers of a SELECT over the table's `graph`, under the ontology."""
+        from obx.api import graphs
+
+        return graphs.sparql(self._setting, query, table, terms, timeout, n_jobs)
+
+    def _read(self, row: Row) -> tuple[Instance, int]:
+        instance = read_instance(self._setting.space, row)
+        return instance, self._setting.model.form.predict([instance])[0]
+
+    def _confirm(self, shown: Instance | None, row: Instance | None) -> None:
+        if shown is not None:
+            confirm(self._setting, [shown, *([row] if row else [])])
+
+
+@contextmanager
+def _stopping(timeout: float | None) -> Iterator[Deadline]:
+    deadline = Deadline(timeout)
+    with deadline.catching_ctrl_c():
+        yield deadline

@@ -1,0 +1,213 @@
+"""What `Explainer.summary`, `suggest` and `report` do, and the results of the first two."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from obx.api.results import Explanation, explanation_of
+from obx.api.views import Presentable
+from obx.base.deadline import Deadline
+from obx.base.errors import Caveat, FileError, QueryError
+from obx.base.files import StrPath, written_whole
+from obx.batch.workers import Run
+from obx.explain.context import Setting
+from obx.explain.finding import Options
+from obx.explain.records import FORMAT
+from obx.present import reviews
+from obx.present.blocks import Block, Code
+from obx.review.suggestions.advice import Advice, advise
+from obx.review.summary import Overview, overview, survey, with_table
+from obx.space.attributes import Category
+from obx.tables.sources import Source, TableFile
+
+_REPORT_EXPLANATIONS, _REPORT_SUGGESTIONS, _REPORT_INTERVALS = 10, 20, 2
+
+
+@dataclass(frozen=True)
+class ClassSummary:
+    """The rows with one prediction. `covered` of them meet at least one of the `explanations`."""
+
+    prediction: Category
+    rows: int
+    statuses: dict[str, int]
+    covered: int
+    explanations: tuple[Explanation, ...]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Summary(Presentable):
+    """A table's predictions in brief. `gaps` counts the rows with a condition, by attribute."""
+
+    rows: int
+    statuses: dict[str, int]
+    classes: tuple[ClassSummary, ...]
+    gaps: dict[str, int]
+    caveats: tuple[Caveat, ...]
+    _setting: Setting
+    _overview: Overview
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "rows": self.rows,
+            "statuses": dict(self.statuses),
+            "classes": [
+                {**vars(own), "explanations": [e.to_dict() for e in own.explanations]}
+                for own in self.classes
+            ],
+            "gaps": dict(self.gaps),
+            "caveats": list(map(asdict, self.caveats)),
+        }
+
+    def _story(self) -> Iterable[Block]:
+        return reviews.overview_story(self._setting, self._overview)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A new term. Given those before it, it is proved to explain `gain` more rows."""
+
+    name: str
+    label: str
+    condition: str
+    attributes: tuple[str, ...]
+    gain: int
+    text: str
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Suggestions(Presentable):
+    """New terms; `text` is ready to paste. `rows` counts the valid rows of each prediction, and
+    `before` and `after` those that are proved to be explained in terms alone."""
+
+    terms: tuple[Suggestion, ...]
+    rows: dict[Category, int]
+    before: dict[Category, int]
+    after: dict[Category, int]
+    unknown: int
+    invalid: int
+    finished: bool
+    text: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "terms": [{**vars(t), "attributes": list(t.attributes)} for t in self.terms],
+            "classes": [
+                {"prediction": c, "rows": rows, "before": self.before[c], "after": self.after[c]}
+                for c, rows in self.rows.items()
+            ],
+            "unknown": self.unknown,
+            "invalid": self.invalid,
+            "finished": self.finished,
+        }
+
+    def _story(self) -> Iterable[Block]:
+        yield Code(self.text.rstrip("\n"))
+
+
+def summary(run: Run, table: Source, limit: int, progress: bool) -> Summary:
+    _require_count("limit", limit)
+    surveyed = survey(run, table, progress=progress)
+    setting, seen = surveyed.setting, overview(surveyed, limit)
+    classes = tuple(
+        ClassSummary(
+            setting.model.classes[own.predicted],
+            own.rows,
+            {
+                status: own.statuses[status]
+                for status in reviews.STATUS_WORDS
+                if status != "invalid"
+            },
+            own.covered,
+            tuple(explanation_of(setting, cover.conjunction) for cover in own.covers),
+        )
+        for own in seen.classes
+    )
+    statuses = {status: seen.statuses[status] for status in reviews.STATUS_WORDS}
+    gaps = {setting.space.attributes[position].name: rows for position, rows in seen.gaps}
+    caveats = setting.caveats()
+    return Summary(len(surveyed.rows), statuses, classes, gaps, caveats, setting, seen)
+
+
+def suggest(
+    setting: Setting,
+    table: Source,
+    options: Options,
+    limit: int,
+    intervals: int,
+    timeout: float | None,
+) -> Suggestions:
+    _require_count("limit", limit)
+    _require_count("intervals", intervals)
+    setting, invalid = with_table(setting, table)
+    deadline = _deadline_for_advice(timeout)
+    with deadline.catching_ctrl_c():
+        advice = advise(setting, options, limit, intervals, deadline)
+    return _suggestions_of(setting, advice, invalid)
+
+
+def report(
+    run: Run,
+    table: Source,
+    path: StrPath,
+    id_column: str | None,
+    suggest_for: float | None,
+    progress: bool,
+) -> None:
+    from obx.present.report import report_page
+
+    Deadline(suggest_for)
+    if not isinstance(path, str | PathLike):
+        raise FileError(f"report takes a table and then a path, not {type(path).__name__}")
+    _require_apart(Path(path), table, run.setting.spec.source)
+    with written_whole(path) as scratch:
+        # A path that cannot be written is refused before the work, not after it.
+        scratch.touch()
+        surveyed = survey(run, table, id_column, progress)
+        seen, advice = overview(surveyed, _REPORT_EXPLANATIONS), None
+        if seen.gaps and suggest_for != 0:
+            limits = _REPORT_SUGGESTIONS, _REPORT_INTERVALS, _deadline_for_advice(suggest_for)
+            advice = advise(surveyed.setting, run.options, *limits, surveyed.findings)
+        page = report_page(surveyed, seen, advice, run.options)
+        scratch.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _deadline_for_advice(seconds: float | None) -> Deadline:
+    from obx.review.suggestions.local_search import prepare
+
+    prepare()
+    return Deadline(seconds)
+
+
+def _suggestions_of(setting: Setting, advice: Advice, invalid: int) -> Suggestions:
+    terms = tuple(
+        Suggestion(
+            **vars(term.lines),
+            attributes=tuple(setting.space.attributes[c.position].name for c in term.conditions),
+            gain=term.gains.total(),
+            text=term.lines.text,
+        )
+        for term in advice.terms
+    )
+    rows, before, after = (
+        {label: counts[index] for index, label in enumerate(setting.model.classes)}
+        for counts in (advice.rows, advice.before, advice.after)
+    )
+    text = reviews.advice_text(setting, advice, invalid) + "\n"
+    return Suggestions(terms, rows, before, after, advice.unknown, invalid, advice.finished, text)
+
+
+def _require_count(name: str, count: int) -> None:
+    if not hasattr(count, "__index__") or count < 1:
+        raise QueryError(f"{name} is a whole number from 1, not {count}")
+
+
+def _require_apart(output: Path, table: Source, spec: str) -> None:
+    if output.is_dir():
+        raise FileError(f"{output} is a folder; name a file for the report")
+    for source in table.path if isinstance(table, TableFile) else table, spec:
+        if isinstance(source, str | PathLike) and Path(source).resolve() == output.resolve():
+            raise FileError(f"{output} is one of the report's inputs; choose another file")

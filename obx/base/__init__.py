@@ -1,0 +1,1 @@
+"""What everything shares: errors, deadlines, files and parsing."""

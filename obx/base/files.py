@@ -1,0 +1,52 @@
+"""Reading and writing users' files, with failures as `FileError`."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from obx.base.errors import FileError, LimitError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def reading(path: StrPath) -> Iterator[Path]:
+    """Name the file and the cause when reading it fails within the block."""
+    try:
+        yield Path(path)
+    except OSError as error:
+        raise FileError(f"cannot read {path}: {error.strerror or error}") from error
+    except UnicodeError as error:
+        raise FileError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8") from error
+
+
+def read_text(path: StrPath, max_bytes: int) -> str:
+    with reading(path) as file:
+        if file.stat().st_size > max_bytes:
+            raise LimitError(f"{path} is larger than the limit of {max_bytes:,} bytes")
+        return file.read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def writing(path: StrPath) -> Iterator[None]:
+    """Name the file and the cause when writing it fails within the block."""
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def written_whole(path: StrPath) -> Iterator[Path]:
+    """A scratch file that takes the place of `path` only if the block succeeds."""
+    target = Path(path)
+    scratch = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    try:
+        with writing(path):
+            yield scratch
+            scratch.replace(target)
+    finally:
+        if scratch.exists():
+            scratch.unlink()

@@ -1,0 +1,1 @@
+"""Whole-table runs: workers, the journal, and output files."""

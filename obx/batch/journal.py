@@ -1,0 +1,105 @@
+"""The finished rows of a run, kept beside its output until the whole table is done.
+
+A journal is JSON Lines: first the fingerprints of all that the results depend on, then one result
+for each row. A line that a crash cut short is dropped.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from obx.base.errors import FileError
+from obx.base.files import StrPath, reading, writing
+from obx.batch.outputs import json_line
+from obx.batch.workers import Run
+from obx.explain.records import FORMAT, Record
+
+
+def fingerprints(run: Run, table: StrPath, encoding: str, id_column: str | None) -> Record:
+    with reading(table) as path, path.open("rb") as file:
+        data = hashlib.file_digest(file, "sha256").hexdigest()
+    spec, options = run.setting.spec, run.options
+    return {
+        "format": FORMAT,
+        "model": run.setting.model.digest,
+        "specification": spec.digest,
+        "ontology": spec.ontology.digest,
+        "table": data,
+        "options": [options.limit, options.terms, sorted(options.excluded), encoding, id_column],
+    }
+
+
+@dataclass(frozen=True)
+class Journal:
+    path: Path
+    fingerprints: Record
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out. The system frees the lock if this process is killed."""
+        path = self.path.with_name(f".{self.path.name}.lock")
+        lock = FileLock(path, timeout=0)
+        with writing(self.path):
+            # The lock would make a folder that is not there.
+            path.parent.stat()
+            try:
+                lock.acquire()
+            except Timeout:
+                raise FileError(f"another run is still writing {self.path}") from None
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()
+            lock.release()
+
+    def begin(self, resume: bool) -> int:
+        """Make the journal ready to append to, and tell how many rows it holds."""
+        if not self.path.exists():
+            with writing(self.path):
+                self.path.write_text(json_line(self.fingerprints) + "\n", encoding="utf-8")
+            return 0
+        if not resume:
+            raise FileError(
+                f"{self.path} holds the rows of an unfinished run; "
+                "go on with --resume, or delete it to start again"
+            )
+        with writing(self.path), self.path.open("r+b") as file:
+            header = file.readline()
+            self._require_same(header)
+            rows, end = 0, len(header)
+            for line in file:
+                if line.endswith(b"\n"):
+                    rows, end = rows + 1, end + len(line)
+            file.truncate(end)
+        return rows
+
+    def append(self, records: Iterable[Record]) -> None:
+        with writing(self.path), self.path.open("a", encoding="utf-8", buffering=1) as file:
+            for record in records:
+                file.write(json_line(record) + "\n")
+
+    def records(self) -> Iterator[Record]:
+        with reading(self.path), self.path.open(encoding="utf-8") as file:
+            next(file)
+            yield from map(self._parsed, file)
+
+    def _require_same(self, header: bytes) -> None:
+        recorded = self._parsed(header)
+        changed = [name for name, value in self.fingerprints.items() if recorded.get(name) != value]
+        if changed:
+            raise FileError(
+                f"cannot resume {self.path}: the {' and the '.join(changed)} changed since it was "
+                "begun; delete it to start again"
+            )
+
+    def _parsed(self, line: str | bytes) -> Record:
+        try:
+            return dict(json.loads(line))
+        except (ValueError, TypeError):
+            raise FileError(f"{self.path} is damaged; delete it to start again") from None

@@ -1,0 +1,125 @@
+"""Explaining many rows, with what one row's proof tells about the others.
+
+A proof in terms alone, and its being best, carry over to every row that it covers. A proof with
+conditions covers a row too, but does not settle its status: that takes a counterexample with all
+of that row's terms. That a list is complete never carries over.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obx.base.deadline import Deadline
+from obx.explain.context import Setting
+from obx.explain.counterexamples import confirm
+from obx.explain.finding import Options, explain
+from obx.explain.results import Conjunction, Finding
+from obx.prove.prover import Prover
+from obx.space.attributes import Instance
+from obx.space.formulas import holds, positions
+from obx.space.population import Population
+
+# Each shelf forgets its oldest entries past this many, so memory and look-ups stay bounded.
+_SHELF_SIZE = 8192
+
+Bits = NDArray[np.uint64]
+T = TypeVar("T")
+
+
+class _Shelf(Generic[T]):
+    """Things filed under sets of terms."""
+
+    def __init__(self, words: int) -> None:
+        self._sets = np.zeros((words, _SHELF_SIZE), dtype=np.uint64)
+        self._things: list[T] = []
+        self._filed = 0
+
+    def file(self, terms: Bits, thing: T) -> None:
+        slot = self._filed % _SHELF_SIZE
+        self._sets[:, slot], self._things[slot : slot + 1] = terms, [thing]
+        self._filed += 1
+
+    def under_subsets(self, terms: Bits) -> Iterator[T]:
+        return self._where_empty(self._sets[:, : len(self._things)] & ~terms[:, None])
+
+    def under_supersets(self, terms: Bits) -> Iterator[T]:
+        return self._where_empty(~self._sets[:, : len(self._things)] & terms[:, None])
+
+    def _where_empty(self, differences: Bits) -> Iterator[T]:
+        return (self._things[slot] for slot in np.flatnonzero(~differences.any(axis=0)))
+
+
+class Memory:
+    """What one worker has proved so far, filed by the predicted class."""
+
+    def __init__(self, setting: Setting, options: Options, timeout: float | None) -> None:
+        self._setting, self._timeout = setting, timeout
+        self._options = replace(options, settle_completeness=options.limit != 1)
+        distinct = setting.vocabulary.distinct(options.terms)
+        self._formulas = [f for f in distinct if options.excluded.isdisjoint(positions(f))]
+        self._index = {distinct[formula]: index for index, formula in enumerate(self._formulas)}
+        self._words = len(self._formulas) // 64 + 1
+        classes = range(len(setting.model.classes))
+        self._in_terms = [_Shelf[Conjunction](self._words) for _ in classes]
+        self._with_conditions = [_Shelf[Conjunction](self._words) for _ in classes]
+        self._counterexamples = [_Shelf[Instance](self._words) for _ in classes]
+        setting.prepare()
+
+    def explain(self, instances: Sequence[Instance]) -> list[Finding]:
+        setting = self._setting
+        population = Population(instances, len(setting.space.attributes))
+        has = np.zeros((len(instances), 64 * self._words), dtype=bool)
+        for index, formula in enumerate(self._formulas):
+            has[:, index] = population.meets(formula)
+        rows = zip(instances, setting.model.form.predict(instances), _packed(has), strict=True)
+        prover = setting.prover()
+        findings = [self._explain(prover, *row) for row in rows]
+        if shown := dict.fromkeys(f.counterexample for f in findings if f.counterexample):
+            confirm(setting, list(shown))
+        return findings
+
+    def _explain(self, prover: Prover, instance: Instance, predicted: int, terms: Bits) -> Finding:
+        if proof := next(self._in_terms[predicted].under_subsets(terms), None):
+            return Finding(instance, predicted, "explained", conjunctions=(proof,))
+        candidates = self._with_conditions[predicted].under_subsets(terms)
+        covering = (c for c in candidates if all(holds(part, instance) for part in c.conditions))
+        fallback = next(covering, None)
+        if fallback and (
+            other := next(self._counterexamples[predicted].under_supersets(terms), None)
+        ):
+            return Finding(instance, predicted, "needs_conditions", True, (fallback,), other)
+
+        deadline = Deadline(self._timeout)
+        finding = explain(
+            self._setting, instance, predicted, self._options, deadline, prover, fallback
+        )
+        if deadline.interrupted:
+            raise KeyboardInterrupt
+        if finding.unsettled is None:
+            self._remember(finding, fallback)
+        return finding
+
+    def _remember(self, finding: Finding, fallback: Conjunction | None) -> None:
+        proofs = [c for c in finding.conjunctions if c is not fallback]
+        if finding.status == "explained" and self._options.limit == 1:
+            self._in_terms[finding.predicted].file(self._terms_of(proofs[0]), proofs[0])
+        elif finding.status == "needs_conditions" and (other := finding.counterexample):
+            profile = [i for i, formula in enumerate(self._formulas) if holds(formula, other)]
+            self._counterexamples[finding.predicted].file(self._bits(profile), other)
+            for proof in proofs:
+                self._with_conditions[finding.predicted].file(self._terms_of(proof), proof)
+
+    def _terms_of(self, conjunction: Conjunction) -> Bits:
+        return self._bits([self._index[term] for term in conjunction.terms])
+
+    def _bits(self, indices: list[int]) -> Bits:
+        has = np.zeros(64 * self._words, dtype=bool)
+        has[indices] = True
+        return _packed(has)
+
+
+def _packed(has: NDArray[np.bool_]) -> Bits:
+    return np.packbits(has, axis=-1).view(np.uint64)

@@ -1,0 +1,143 @@
+"""Streaming a table through joblib's workers, in order."""
+
+import os
+import pickle
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, islice
+from typing import Any
+
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
+
+from obx.base.deadline import Deadline
+from obx.base.errors import DataError, QueryError, import_extra
+from obx.batch.shared_proofs import Memory
+from obx.explain.context import Setting
+from obx.explain.finding import Options
+from obx.explain.results import Finding
+from obx.space.attributes import Instance
+from obx.tables.sources import Source, read_instances
+
+# Batches grow and shrink to take about this long: little is lost to Ctrl-C, or to overhead.
+_BATCH_SECONDS = 1.0
+_FIRST_BATCH, _LARGEST_BATCH = 4, 2000
+
+# joblib works on however slowly its results are taken, so each worker waits after so many batches.
+_BATCHES_AHEAD = 32
+
+# Workers steer towards proofs that cover many rows; this many tell them enough.
+_SAMPLE = 2000
+
+# Each worker keeps the memory of the run that it last served.
+_worker = threading.local()
+
+
+@dataclass(frozen=True)
+class Run:
+    setting: Setting
+    options: Options
+    timeout: float | None
+    n_jobs: int | None = None
+    dask: Any = None
+
+
+@dataclass(frozen=True)
+class ExplainedRow:
+    number: int
+    id: Any
+    outcome: Finding | DataError
+
+
+def explain_rows(
+    run: Run, source: Source, id_column: str | None = None, skip: int = 0
+) -> Iterator[ExplainedRow]:
+    Deadline(run.timeout)
+    if run.n_jobs is not None and not (hasattr(run.n_jobs, "__index__") and run.n_jobs):
+        raise QueryError(f"the jobs are counted from 1, or -1 for every core, not {run.n_jobs!r}")
+    rows = islice(enumerate(read_instances(run.setting.space, source, id_column)), skip, None)
+    sent: deque[list[tuple[int, tuple[Any, Instance | DataError]]]] = deque()
+    size = _FIRST_BATCH
+
+    def batches() -> Iterator[list[Instance]]:
+        while batch := list(islice(rows, size)):
+            sent.append(batch)
+            yield [row for _, (_, row) in batch if not isinstance(row, DataError)]
+
+    for findings, seconds in _explained(run, batches()):
+        batch, remaining = sent.popleft(), iter(findings)
+        size = max(
+            1, min(int(len(batch) * min(_BATCH_SECONDS / (seconds + 1e-3), 4)), _LARGEST_BATCH)
+        )
+        for number, (identifier, row) in batch:
+            outcome = row if isinstance(row, DataError) else next(remaining)
+            yield ExplainedRow(number, identifier, outcome)
+
+
+def _explained(
+    run: Run, batches: Iterator[list[Instance]]
+) -> Iterator[tuple[list[Finding], float]]:
+    with _backend(run.dask):
+        n_jobs = -1 if run.dask is not None and run.n_jobs is None else run.n_jobs
+        task = run.setting.sampled(_SAMPLE), run.options, run.timeout
+        if run.dask is None and effective_n_jobs(n_jobs) == 1:
+            memory = Memory(*task)
+            yield from (_timed(memory, batch) for batch in batches)
+            return
+        token, packed = secrets.token_hex(), pickle.dumps(task)
+        calls = (delayed(_work)(token, os.getpid(), packed, batch) for batch in batches)
+        ahead = _BATCHES_AHEAD * effective_n_jobs(n_jobs)
+        streams = getattr(get_active_backend()[0], "supports_return_generator", False)
+        with Parallel(
+            n_jobs, return_as="generator" if streams else "list", batch_size=1
+        ) as parallel:
+            for first in calls:
+                yield from parallel(chain([first], islice(calls, ahead)))
+
+
+@contextmanager
+def _backend(dask: Any) -> Iterator[None]:
+    with ExitStack() as stack:
+        if dask is not None:
+            distributed = import_extra("distributed", "dask", "running on a Dask cluster")
+            try:
+                client = (
+                    stack.enter_context(distributed.Client(dask)) if isinstance(dask, str) else dask
+                )
+            except (OSError, ValueError) as error:
+                raise QueryError(f"cannot reach the Dask scheduler at {dask}: {error}") from error
+            stack.enter_context(parallel_config(backend="dask", client=client))
+        yield
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """A worker would outlive a parent that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.getppid() == parent:
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _work(
+    token: str, parent: int, packed: bytes, batch: Sequence[Instance]
+) -> tuple[list[Finding], float]:
+    _end_with(parent)
+    if getattr(_worker, "token", None) != token:
+        _worker.memory, _worker.token = Memory(*pickle.loads(packed)), token
+    return _timed(_worker.memory, batch)
+
+
+def _timed(memory: Memory, batch: Sequence[Instance]) -> tuple[list[Finding], float]:
+    start = time.monotonic()
+    return memory.explain(batch), time.monotonic() - start

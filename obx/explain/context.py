@@ -1,0 +1,76 @@
+"""What every question is asked about: a model, a specification, and perhaps data."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from obx.base.errors import Caveat
+from obx.models.model import Model
+from obx.ontology.terms import Term
+from obx.prove.prover import Prover, distinctions_in, prover_for
+from obx.space.arithmetic import expanded
+from obx.space.cells import Cells
+from obx.space.formulas import Comparison, Formula, atoms
+from obx.space.space import Space
+from obx.spec.spec import Spec
+from obx.spec.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from obx.space.population import Population
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    model: Model
+    vocabulary: Vocabulary
+    population: "Population | None" = None
+    _cells: dict[int, Cells | None] = field(default_factory=dict, repr=False)
+
+    @property
+    def spec(self) -> Spec:
+        return self.vocabulary.spec
+
+    @property
+    def space(self) -> Space:
+        return self.model.space
+
+    def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
+        """What a proof in the mapped terms, and in these, leaves out or takes for granted."""
+        return (*self.model.caveats, *self.spec.caveats(*terms))
+
+    def caveats_without_terms(self) -> tuple[Caveat, ...]:
+        return (*self.model.caveats, *self.space.caveats)
+
+    def prover(self) -> Prover:
+        """A new prover, whose answers owe nothing to earlier questions."""
+        return prover_for(self.model, self.space)
+
+    def prepare(self) -> None:
+        """Do now the work that is cached, and that no deadline could interrupt."""
+        for mapping in self.spec.mappings:
+            for atom in atoms(mapping.condition.formula):
+                if isinstance(atom, Comparison):
+                    expanded(atom)
+        self.prover().prepare()
+
+    def sampled(self, size: int) -> "Setting":
+        """The same setting with at most this many rows of its data, evenly spread."""
+        if self.population is None or len(self.population) <= size:
+            return self
+        rows = (self.population[index * len(self.population) // size] for index in range(size))
+        return replace(self, population=type(self.population)(rows, len(self.space.attributes)))
+
+    def coverage(self, formula: Formula) -> int | None:
+        return None if self.population is None else self.population.count(formula)
+
+    def cells(self, position: int) -> Cells | None:
+        """The cells within which nothing tells an attribute's values apart; None if the model,
+        a mapping or an assumption computes with the value itself."""
+        if position not in self._cells:
+            conditions = [*(m.condition for m in self.spec.mappings), *self.space.assumptions]
+            of_spec = distinctions_in([condition.formula for condition in conditions], position)
+            of_model = self.prover().distinctions(position)
+            domain = self.space.attributes[position].domain
+            is_cut = of_spec is not None and of_model is not None
+            sets = [*(of_spec or ()), *(of_model or ())]
+            self._cells[position] = Cells.cut(domain, sets) if is_cut else None
+        return self._cells[position]

@@ -1,0 +1,1 @@
+"""Explanations and rows as RDF, SPARQL, OWL and SQL."""

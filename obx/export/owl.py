@@ -1,0 +1,78 @@
+"""An explanation as a small ontology, in Turtle, that defines one class."""
+
+from obx.explain.results import Conjunction
+from obx.export.bounds import End, bounds
+from obx.export.rdf import attribute_iri, literal, reference
+from obx.ontology.terms import OWL, RDFS, THING, XSD, Exists, Named, Term, signature
+from obx.space.attributes import Attribute
+from obx.space.valuesets import MISSING, ValueSet
+from obx.spec.spec import Spec
+
+_FACETS = {">=": "minInclusive", ">": "minExclusive", "<=": "maxInclusive", "<": "maxExclusive"}
+
+
+def owl_class(conjunction: Conjunction, spec: Spec, iri: str, label: str) -> str:
+    """Each attribute is a functional data property, which a missing value lacks."""
+    terms, data_roles = conjunction.terms, spec.ontology.tbox.data_roles
+    declarations = {}
+    for term in terms:
+        for name in set(signature(term)) - {THING}:
+            is_role = isinstance(term, Exists) and name == term.role.iri
+            kind = "DatatypeProperty" if name in data_roles else "ObjectProperty"
+            declarations[name, kind if is_role else "Class"] = spec.ontology.vocabulary.label(name)
+    parts = [_term(term, data_roles) for term in terms]
+    for condition in conjunction.conditions:
+        attribute = spec.space.attributes[condition.position]
+        kind = "DatatypeProperty, owl:FunctionalProperty"
+        declarations[attribute_iri(attribute), kind] = attribute.name
+        parts.append(_condition(attribute, condition.values))
+    definition = _joined("intersectionOf", parts) if parts else "owl:Thing"
+    return "\n".join(
+        [
+            f"@prefix owl: <{OWL}> .\n@prefix rdfs: <{RDFS}> .\n@prefix xsd: <{XSD}> .\n",
+            "[] a owl:Ontology .\n",
+            *(
+                f"{reference(name)} a owl:{kind} ; rdfs:label {literal(text)} ."
+                for (name, kind), text in sorted(declarations.items())
+            ),
+            f"\n{reference(iri)} a owl:Class ; rdfs:label {literal(label)} ;",
+            f"  owl:equivalentClass {definition} .\n",
+        ]
+    )
+
+
+def _joined(constructor: str, parts: list[str]) -> str:
+    members = "".join(f"\n    {part}" for part in parts)
+    return parts[0] if len(parts) == 1 else f"[ a owl:Class ; owl:{constructor} ({members}\n  ) ]"
+
+
+def _restriction(role: str, constraint: str) -> str:
+    return f"[ a owl:Restriction ; owl:onProperty {role} ; owl:{constraint} ]"
+
+
+def _term(term: Term, data_roles: frozenset[str]) -> str:
+    if isinstance(term, Named):
+        return reference(term.iri)
+    role = reference(term.role.iri)
+    filler = "rdfs:Literal" if term.role.iri in data_roles else reference(term.filler)
+    return _restriction(
+        f"[ owl:inverseOf {role} ]" if term.role.inverse else role, f"someValuesFrom {filler}"
+    )
+
+
+def _condition(attribute: Attribute, values: ValueSet) -> str:
+    singles, ranges = bounds(attribute, values)
+    constraints = [f"hasValue {literal(value)}" for value in singles]
+    constraints += (f"someValuesFrom {_range(attribute, ends)}" for ends in ranges)
+    if MISSING in values:
+        constraints.append('maxCardinality "0"^^xsd:nonNegativeInteger')
+    role = reference(attribute_iri(attribute))
+    return _joined("unionOf", [_restriction(role, constraint) for constraint in constraints])
+
+
+def _range(attribute: Attribute, ends: list[End]) -> str:
+    datatype = "xsd:integer" if attribute.kind == "integer" else "xsd:decimal"
+    if not ends:
+        return datatype
+    facets = " ".join(f"[ xsd:{_FACETS[sign]} {literal(value)} ]" for sign, value in ends)
+    return f"[ a rdfs:Datatype ; owl:onDatatype {datatype} ; owl:withRestrictions ( {facets} ) ]"

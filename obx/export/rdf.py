@@ -1,0 +1,44 @@
+"""How attributes, values and names are written in RDF, whether in a graph, SPARQL or Turtle."""
+
+import re
+from decimal import Decimal
+from urllib.parse import quote
+
+from obx.base.errors import QueryError
+from obx.ontology.terms import XSD
+from obx.space.attributes import Attribute, Value
+
+ATTRIBUTE = "urn:obx:attribute#"
+ROW = "urn:obx:row#"
+
+_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+
+
+def attribute_iri(attribute: Attribute) -> str:
+    return ATTRIBUTE + re.sub(r"\W", lambda match: quote(match[0], safe=""), attribute.name)
+
+
+def typed(value: Value) -> tuple[str, str | None]:
+    """A lexical form and its datatype. A real is the decimal that conditions read it as."""
+    if isinstance(value, bool):
+        return str(value).lower(), XSD + "boolean"
+    if isinstance(value, float):
+        digits = format(Decimal(repr(value + 0.0)), "f")
+        return digits if "." in digits else f"{digits}.0", XSD + "decimal"
+    return str(value), XSD + "integer" if isinstance(value, int) else None
+
+
+def literal(value: Value) -> str:
+    text, datatype = typed(value)
+    if datatype:
+        # rdflib rounds a negative decimal that is written bare.
+        return f'"{text}"^^<{datatype}>' if text.startswith("-") and "." in text else text
+    escaped = "".join(_ESCAPES.get(character, character) for character in text)
+    # SPARQL expands \u before it reads strings, even after an escaped backslash.
+    return '"' + re.sub(r"(?<=\\)[uU]", lambda match: f"\\U{ord(match[0]):08X}", escaped) + '"'
+
+
+def reference(iri: str) -> str:
+    if re.search(r'[\x00-\x20<>"{}|^`\\]', iri):
+        raise QueryError(f"{iri!r} cannot be exported, as it is not a valid IRI")
+    return f"<{iri}>"

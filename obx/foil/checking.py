@@ -1,0 +1,158 @@
+"""Questions about a query itself, which need no model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from obx.base.deadline import Deadline, Undecided
+from obx.base.errors import Problem, QueryError
+from obx.base.files import StrPath
+from obx.foil.asking import DEFAULT_TIMEOUT
+from obx.foil.boolean.spelling import spelled
+from obx.foil.formulas import Formula, Minimal, is_atomic, negation
+from obx.foil.language.queries import Query, read_query
+from obx.foil.layers import COSTS, Layer, layer_of
+from obx.foil.results import Truth
+from obx.foil.validity import example_of, order_violations
+
+
+@dataclass(frozen=True, repr=False)
+class QueryReport:
+    """A query's cheapest `layer`, and for each cheaper one, what keeps the query out of it.
+
+    If the query is a `min` with an atomic order, `order` is whether that is a strict partial order.
+    """
+
+    layer: Layer
+    obstacles: dict[Layer, Problem]
+    order: Truth | None
+
+    @property
+    def cost(self) -> str:
+        """For a fixed query, on models whose AllPos and AllNeg take polynomial time."""
+        return COSTS[self.layer]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "layer": self.layer,
+            "cost": self.cost,
+            "obstacles": {layer: str(problem) for layer, problem in self.obstacles.items()},
+            "order": None if self.order is None else self.order.to_dict(),
+        }
+
+    def __str__(self) -> str:
+        lines = [f"layer: {self.layer}", f"cost: {self.cost}"]
+        lines += [f"not {layer}: {problem}" for layer, problem in self.obstacles.items()]
+        if self.order is not None:
+            lines.append(f"strict partial order: {self.order}")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<QueryReport {self.layer}: {self.cost}>"
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(str(self))}</pre>"
+
+
+def check_query(
+    query: StrPath, *, definitions: StrPath | None = None, timeout: float | None = DEFAULT_TIMEOUT
+) -> QueryReport:
+    """Tell a query's layer and cost.
+
+    >>> check_query("exists x (AllPos(x) and x <= u)").layer
+    'quantified'
+    """
+    return report_on(read_query(query, definitions), timeout)
+
+
+def check_validity(
+    formula: StrPath, *, definitions: StrPath | None = None, timeout: float | None = DEFAULT_TIMEOUT
+) -> Truth:
+    """Whether an atomic formula holds in every dimension, for all values of its free variables.
+
+    >>> check_validity("x ⪯ y → x ⊆ y").holds
+    False
+    """
+    query = _atomic(read_query(formula, definitions))
+
+    def refute(deadline: Deadline) -> Truth | None:
+        example = _example(query.variables, negation(query.formula), deadline)
+        if example is None:
+            return None
+        dimension, values = example
+        reason = f"it fails in dimension {dimension}{_with(values)}"
+        return Truth(False, reason, values)
+
+    return _unless_refuted(refute, timeout)
+
+
+def check_order(
+    order: StrPath, *, definitions: StrPath | None = None, timeout: float | None = DEFAULT_TIMEOUT
+) -> Truth:
+    """Whether "y comes before z" is a strict partial order, in every dimension and for all values
+    of its other variables.
+
+    >>> check_order("y ⊂ z").holds, check_order("y ⊆ z").holds
+    (True, False)
+    """
+    query = _atomic(read_query(order, definitions))
+    if not {"y", "z"} <= set(query.variables):
+        raise QueryError("an order says when y comes before z, so it must mention both")
+    return _is_order(query.formula, "y", "z", timeout)
+
+
+def report_on(query: Query, timeout: float | None) -> QueryReport:
+    formula, order = query.formula, None
+    if isinstance(formula, Minimal) and is_atomic(formula.order):
+        order = _is_order(formula.order, formula.rival, formula.name, timeout)
+    return QueryReport(*layer_of(formula, order is not None and order.holds is True), order)
+
+
+def _is_order(order: Formula, before: str, after: str, timeout: float | None) -> Truth:
+    parameters = sorted(order.free - {before, after})
+
+    def refute(deadline: Deadline) -> Truth | None:
+        for violation in order_violations(order, before, after):
+            example = _example([*violation.names, *parameters], violation.formula, deadline)
+            if example is not None:
+                values = example[1]
+                chain = [values.pop(name) for name in violation.names]
+                reason = violation.template.format(*(p or "the empty instance" for p in chain))
+                numbered = {str(n): partial for n, partial in enumerate(chain, 1)}
+                return Truth(False, reason + _with(values), numbered | values)
+        return None
+
+    return _unless_refuted(refute, timeout)
+
+
+def _unless_refuted(refute: Callable[[Deadline], Truth | None], timeout: float | None) -> Truth:
+    deadline = Deadline(timeout)
+    try:
+        with deadline.catching_ctrl_c():
+            refutation = refute(deadline)
+    except Undecided as undecided:
+        return Truth(None, str(undecided))
+    return Truth(True) if refutation is None else refutation
+
+
+def _example(
+    names: Sequence[str], formula: Formula, deadline: Deadline
+) -> tuple[int, dict[str, str]] | None:
+    example = example_of(names, formula, deadline)
+    return example and (example[0], {name: spelled(value) for name, value in example[1].items()})
+
+
+def _with(values: dict[str, str]) -> str:
+    assignments = ", ".join(f"{name} = {value}" for name, value in values.items() if value)
+    return f", with {assignments}" if assignments else ""
+
+
+def _atomic(query: Query) -> Query:
+    if obstacle := layer_of(query.formula)[1].get("atomic"):
+        message = "this asks about the model, and only atomic formulas can be checked"
+        raise QueryError(Problem(message, obstacle.place))
+    for _, place in query.constants.values():
+        message = "a constant has one dimension, and this check is for all; use a variable"
+        raise QueryError(Problem(message, place))
+    return query

@@ -1,0 +1,83 @@
+"""Promises about a model that is known only through `Structure.find`, mended with clauses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from obx.foil.engine.patterns import Unknown
+from obx.foil.structure import Fact, Partial, facts_of
+from obx.solvers.sat import FALSE
+
+if TYPE_CHECKING:
+    from obx.foil.engine.search import Search
+
+
+@dataclass(frozen=True)
+class Unreachable:
+    """No instance of the class fits the unknown. One that does must be contradicted."""
+
+    unknown: Unknown
+    positive: bool | None
+
+    def mend(self, search: "Search", literal: int) -> bool:
+        structure, deadline = search.structure, search.evaluator.deadline
+        ceiling = self.unknown.ceiling
+        facts = facts_of(search.value(self.unknown))
+        instance = structure.find(facts, self.positive, deadline, ceiling)
+        if instance is None:
+            return False
+        if ceiling is not None:
+            instance = structure.approach(instance, ceiling, self.positive, deadline)
+        contradictions = [
+            _holds(search, self.unknown, (feature, value, False))
+            for feature, value, _ in facts_of(instance)
+        ]
+        search.sat.add([-literal, *contradictions])
+        return True
+
+
+@dataclass(frozen=True)
+class Reachable:
+    """Some instance of the class fits the unknown. Facts that rule this out cannot all hold."""
+
+    unknown: Unknown
+    positive: bool | None
+
+    def mend(self, search: "Search", literal: int) -> bool:
+        structure, deadline = search.structure, search.evaluator.deadline
+        partial = search.value(self.unknown)
+        if structure.find(facts_of(partial), self.positive, deadline) is not None:
+            return False
+        for facts in _weakenings(partial, structure.anchor):
+            instance = structure.find(facts, self.positive, deadline, structure.anchor)
+            if instance is None:
+                break
+            search.hint = [
+                slot.get(None if chosen is None else value, FALSE)
+                for slot, chosen, value in zip(self.unknown.slots, partial, instance, strict=True)
+            ]
+        else:
+            facts = facts_of(partial)
+        reason = structure.irredundant([], facts, self.positive, deadline)
+        search.sat.add([-literal, *(-_holds(search, self.unknown, fact) for fact in reason)])
+        return True
+
+
+def _weakenings(partial: Partial, anchor: Partial | None) -> Iterator[list[Fact]]:
+    """Less than the partial instance says: where it agrees with the anchor, then where not."""
+    if anchor is None:
+        return
+    compared = [(f, value, partial[f] == value) for f, value, _ in facts_of(anchor)]
+    agreeing = [fact for fact in compared if fact[2]]
+    differing = [fact for fact in compared if not fact[2] and partial[fact[0]] is not None]
+    if differing:
+        yield agreeing
+        yield differing + agreeing
+
+
+def _holds(search: "Search", unknown: Unknown, fact: Fact) -> int:
+    """A literal that is true exactly when the unknown defines the feature, and meets the fact."""
+    feature, value, equal = fact
+    slot = unknown.slots[feature]
+    literal = slot.get(value, FALSE)
+    return literal if equal else search.sat.all_of((-literal, -slot.get(None, FALSE)))

@@ -1,0 +1,165 @@
+"""A real model whose features are its attributes.
+
+An attribute's values are its cells, each known by its first key. Every category is a cell of its
+own, and so is every value that the query is given, so comparisons with those are exact.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from obx.base.deadline import Deadline
+from obx.base.errors import Caveat, QueryError
+from obx.foil.real.structure import ProvedStructure
+from obx.foil.structure import Partial, facts_of
+from obx.prove.prover import Prover, distinctions_in
+from obx.prove.witnesses import nearest_key, plain_instance, roundings
+from obx.space.attributes import Instance, Value
+from obx.space.cells import Cells
+from obx.space.formulas import ALWAYS, Formula, Within
+from obx.space.spelling import spell_name
+from obx.space.valuesets import MISSING, ValueSet
+from obx.tables.rows import read_instance, read_key
+
+# An attribute that is computed with has a cell for each value, if there are no more than this.
+MAX_LISTED_VALUES = 256
+
+# A cell that starts this close to zero is shown by a value up to 1, not by a tiny one.
+_NEARLY_ZERO = 1e-30
+
+
+class AttributeStructure(ProvedStructure):
+    def __init__(self, prover: Prover) -> None:
+        super().__init__(prover)
+        self.dimension = len(self._space.attributes)
+        self.unrestricted = not self._space.assumptions
+        # For each attribute, its values in the partial instances that the query is given.
+        self._given: list[Partial] = [()] * self.dimension
+        self._cells: dict[int, Cells | None] = {}
+        self._differed: Counter[int] = Counter()
+
+    def read(self, given: Any, name: str) -> Partial:
+        """A whole row, or a mapping that names some attributes and nothing else."""
+        space, positions = self._space, self._space.positions
+        partial: Partial
+        if (
+            hasattr(given, "items")
+            and len(given) < len(positions)
+            and not hasattr(given, "columns")
+        ):
+            values = dict(given.items())
+            if values.keys() <= positions.keys():
+                partial = tuple(
+                    read_key(a, values[a.name]) if a.name in values else None
+                    for a in space.attributes
+                )
+                self._note(partial)
+                return partial
+        partial = self._rows[name] = read_instance(space, given)
+        self._note(partial)
+        self._fitted[partial] = True
+        self.anchor = self.anchor or partial
+        return partial
+
+    def name(self, feature: int) -> str:
+        return spell_name(self._space.attributes[feature].name)
+
+    def values(self, feature: int) -> Sequence[int]:
+        cells = self._cells_of(feature)
+        if cells is None:
+            raise QueryError(
+                f"the model or an assumption computes with {self.name(feature)}, which has more "
+                f"than {MAX_LISTED_VALUES} values, so a variable cannot range over them all; keep "
+                "each variable within a row, as in x ⊆ u, or use why_not for the least change"
+            )
+        return cells.starts
+
+    def show(self, partial: Partial) -> dict[str, Value]:
+        attributes = self._space.attributes
+        return {
+            attributes[feature].name: attributes[feature].value(self._example(feature, key))
+            for feature, key in enumerate(partial)
+            if key is not None
+        }
+
+    def reaches(self, partial: Partial, positive: bool, deadline: Deadline) -> bool:
+        # Unlike `find`, this needs no cells, so a plain AXp never cuts any.
+        formulas = self._formulas(facts_of(partial))
+        return self._instance(formulas, positive, deadline, self._near(None)) is not None
+
+    def approach(
+        self, instance: Partial, goal: Partial, positive: bool | None, deadline: Deadline
+    ) -> Partial:
+        start, row = self._near(instance), self._near(goal)
+        if positive is not None and start and row:
+            defined = [feature for feature, key in enumerate(goal) if key is not None]
+            # What differed most often agrees first, so each conflict is unlike those before it.
+            defined.sort(key=lambda feature: -self._differed[feature])
+            if closer := self._prover.approach(start, row, defined, self._classes[positive]):
+                self._differed.update(f for f in defined if closer[f] != row[f])
+                return self._observed(closer)
+        return super().approach(instance, goal, positive, deadline)
+
+    def caveats(self, deadline: Deadline) -> list[Caveat]:
+        return [*self._prover.model.caveats, *self._space.caveats]
+
+    def _note(self, partial: Partial) -> None:
+        self._given = [(*keys, key) for keys, key in zip(self._given, partial, strict=True)]
+
+    def _condition(self, feature: int, value: int) -> Formula:
+        cell, domain = self._cell(feature, value), self._space.attributes[feature].domain
+        return ALWAYS if cell.edges == domain.edges else Within(feature, cell, domain)
+
+    def _observed(self, instance: Instance) -> Partial:
+        return tuple(
+            [
+                key if key in self._given[feature] else self._first_key(feature, key)
+                for feature, key in enumerate(instance)
+            ]
+        )
+
+    def _near(self, partial: Partial | None) -> Instance | None:
+        row = super()._near(partial)
+        if partial is None or partial == row:
+            return row
+        others = row or plain_instance(self._space)
+        return tuple(b if a is None else a for a, b in zip(partial, others, strict=True))
+
+    def _first_key(self, feature: int, key: int) -> int:
+        cells = self._cells_of(feature)
+        return key if cells is None else cells.starts[cells.index(key)]
+
+    def _cell(self, feature: int, key: int) -> ValueSet:
+        cells = None if key in self._given[feature] else self._cells_of(feature)
+        return ValueSet((key, key + 1)) if cells is None else cells.values(cells.index(key))
+
+    def _example(self, feature: int, key: int) -> int:
+        """A value of the cell that is short to write and close to the row's."""
+        if key in self._given[feature]:
+            return key
+        attribute, cell = self._space.attributes[feature], self._cell(feature, key)
+        row = self._near(None)
+        nearest = nearest_key(cell, row[feature] if row else 0)
+        if attribute.kind != "real" or nearest == MISSING:
+            return nearest
+        edge = attribute.number(nearest)
+        reach = abs(edge) / 20 if abs(edge) > _NEARLY_ZERO else 1
+        rounded = (other for other in roundings(attribute, edge) if other in cell)
+        return next((k for k in rounded if abs(attribute.number(k) - edge) <= reach), nearest)
+
+    def _cells_of(self, feature: int) -> Cells | None:
+        """None where cells would not decide the class, or the assumptions."""
+        if feature not in self._cells:
+            self._cells[feature] = self._cut(feature)
+        return self._cells[feature]
+
+    def _cut(self, feature: int) -> Cells | None:
+        attribute = self._space.attributes[feature]
+        assumed = distinctions_in([a.formula for a in self._space.assumptions], feature)
+        tested = self._prover.distinctions(feature)
+        if attribute.is_numeric and assumed is not None and tested is not None:
+            given = [ValueSet.of(key) for key in self._given[feature] if key is not None]
+            return Cells.cut(attribute.domain, [*assumed, *tested, *given])
+        if attribute.is_numeric and attribute.domain.present.size > MAX_LISTED_VALUES:
+            return None
+        return Cells(attribute.domain, tuple(attribute.domain.keys()))

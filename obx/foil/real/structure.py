@@ -1,0 +1,123 @@
+"""What attributes and terms share: facts become conditions, and the prover answers."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from obx.base.deadline import Deadline
+from obx.base.errors import QueryError
+from obx.foil.structure import Fact, Partial, Structure
+from obx.prove.prover import Prover
+from obx.space.attributes import Instance
+from obx.space.formulas import Formula, negation
+from obx.space.spelling import spell_value
+
+
+class ProvedStructure(Structure):
+    """Give it every bound value with `read`, then call `choose_positive`, and then ask."""
+
+    def __init__(self, prover: Prover) -> None:
+        self._prover = prover
+        self._space = prover.space
+        self._rows: dict[str, Instance] = {}
+        self._fitted: dict[Partial, bool] = {}
+        self._conditions: dict[Fact, Formula] = {}
+        self._classes: dict[bool, frozenset[int]] = {}
+
+    @abstractmethod
+    def read(self, given: Any, name: str) -> Partial: ...
+
+    @abstractmethod
+    def name(self, feature: int) -> str: ...
+
+    @abstractmethod
+    def _condition(self, feature: int, value: int) -> Formula:
+        """Met by the instances in which the feature has the value."""
+
+    @abstractmethod
+    def _observed(self, instance: Instance) -> Partial: ...
+
+    def _near(self, partial: Partial | None) -> Instance | None:
+        return next(iter(self._rows.values()), None)
+
+    def choose_positive(self, index: int | None) -> None:
+        """Pos is this class; by default the second of two, or else that of the rows given."""
+        model = self._prover.model
+        if index is None and len(model.classes) == 2:
+            index = 1
+        elif index is None:
+            predicted = set(model.form.predict(list(self._rows.values()))) if self._rows else set()
+            if len(predicted) != 1:
+                reason = "the rows have different ones" if predicted else "no whole row is given"
+                raise QueryError(
+                    f"the model has {len(model.classes)} classes and {reason}; "
+                    "say which class Pos means, with positive= (--positive)"
+                )
+            index = predicted.pop()
+        self._positive = model.classes[index]
+        self._classes = {True: frozenset((index,)), False: self._prover.others(index)}
+
+    def method(self) -> str:
+        label = spell_value(self._positive)
+        return f"learn AllPos and AllNeg from the model's prover, with Pos meaning {label}"
+
+    def fits(self, partial: Partial, deadline: Deadline) -> bool:
+        if partial not in self._fitted:
+            self._fitted[partial] = super().fits(partial, deadline)
+        return self._fitted[partial]
+
+    def find(
+        self,
+        facts: Sequence[Fact],
+        positive: bool | None,
+        deadline: Deadline,
+        near: Partial | None = None,
+    ) -> Partial | None:
+        instance = self._instance(self._formulas(facts), positive, deadline, self._near(near))
+        return None if instance is None else self._observed(instance)
+
+    def irredundant(
+        self,
+        fixed: Sequence[Fact],
+        candidates: Sequence[Fact],
+        positive: bool | None,
+        deadline: Deadline,
+    ) -> list[Fact]:
+        prover, instances, near = self._prover, self._prover.instances, self._near(None)
+        given, formulas = self._formulas(fixed), self._formulas(candidates)
+        classes = None if positive is None else self._classes[positive]
+        order: Sequence[int] = range(len(formulas))
+        if classes is not None:
+            if self.unrestricted:
+                needed = prover.irredundant(given, formulas, classes, deadline, near)
+                return [candidates[index] for index in needed]
+            order = prover.least_influential_first(formulas, classes, near)
+        # Many facts follow from the others, which takes no model to see.
+        base = list(map(instances.literal, given))
+        kept = dict(enumerate(map(instances.literal, formulas)))
+        for index in order:
+            literal = kept.pop(index)
+            if instances.exists([*base, *kept.values(), -literal], deadline):
+                others = [*given, *(formulas[other] for other in kept), negation(formulas[index])]
+                if classes is None or prover.find(others, classes, deadline, near) is not None:
+                    kept[index] = literal
+        return [candidates[index] for index in sorted(kept)]
+
+    def _instance(
+        self,
+        formulas: list[Formula],
+        positive: bool | None,
+        deadline: Deadline,
+        near: Instance | None,
+    ) -> Instance | None:
+        if positive is None:
+            return self._prover.instances.find(formulas, deadline, near)
+        return self._prover.find(formulas, self._classes[positive], deadline, near)
+
+    def _formulas(self, facts: Sequence[Fact]) -> list[Formula]:
+        conditions = self._conditions
+        for fact in facts:
+            if fact not in conditions:
+                condition = self._condition(fact[0], fact[1])
+                conditions[fact] = condition if fact[2] else negation(condition)
+        return [conditions[fact] for fact in facts]

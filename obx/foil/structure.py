@@ -1,0 +1,117 @@
+"""What the engine needs to know of a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from obx.base.deadline import Deadline
+from obx.base.errors import Caveat
+from obx.solvers.sat import Sat
+
+# A value of each feature, or None where it is undefined.
+Partial = tuple[int | None, ...]
+
+# A feature, a value, and whether the feature has that value or some other one.
+Fact = tuple[int, int, bool]
+
+# What one feature of an unknown may be, each with a literal; exactly one of these is true.
+Slot = Mapping[int | None, int]
+
+# The values of the variables that have one.
+Bindings = Mapping[str, Partial]
+
+
+def facts_of(partial: Partial) -> list[Fact]:
+    return [(feature, value, True) for feature, value in enumerate(partial) if value is not None]
+
+
+def meets(instance: Partial, fact: Fact) -> bool:
+    return (instance[fact[0]] == fact[1]) == fact[2]
+
+
+class Structure(ABC):
+    """A model whose features have finitely many values; one is made for each query.
+
+    In the methods, `positive` is the class that an instance is to have, and None stands for any.
+    """
+
+    dimension: int
+
+    # Whether every string of 0s and 1s is an instance, and nothing else is.
+    boolean = False
+    # Whether every choice of values is fitted by some instance.
+    unrestricted = True
+    # Whether all the instances that fit a full partial instance have one class.
+    decisive = True
+    # An instance that answers are likely to be compared with, to generalise what is learnt.
+    anchor: Partial | None = None
+
+    @abstractmethod
+    def values(self, feature: int) -> Sequence[int]: ...
+
+    @abstractmethod
+    def show(self, partial: Partial) -> Any:
+        """A partial instance as users see it."""
+
+    @abstractmethod
+    def find(
+        self,
+        facts: Sequence[Fact],
+        positive: bool | None,
+        deadline: Deadline,
+        near: Partial | None = None,
+    ) -> Partial | None:
+        """An instance of the class that meets the facts, preferably one much like `near`."""
+
+    @abstractmethod
+    def irredundant(
+        self,
+        fixed: Sequence[Fact],
+        candidates: Sequence[Fact],
+        positive: bool | None,
+        deadline: Deadline,
+    ) -> list[Fact]:
+        """Given that all the facts rule the class out, a minimal part of `candidates` that does."""
+
+    @abstractmethod
+    def method(self) -> str:
+        """How AllPos and AllNeg are decided, for a plan."""
+
+    def fits(self, partial: Partial, deadline: Deadline) -> bool:
+        return self.unrestricted or self.find(facts_of(partial), None, deadline) is not None
+
+    def reaches(self, partial: Partial, positive: bool, deadline: Deadline) -> bool:
+        return self.find(facts_of(partial), positive, deadline) is not None
+
+    def approach(
+        self, instance: Partial, goal: Partial, positive: bool | None, deadline: Deadline
+    ) -> Partial:
+        """From an instance of the class, one that agrees with `goal` wherever that does, and in
+        as many more features as is easy. The closer it comes, the more it rules out."""
+        return self.closest(instance, goal, positive, deadline)
+
+    def closest(
+        self, instance: Partial, goal: Partial, positive: bool | None, deadline: Deadline
+    ) -> Partial:
+        """Like `approach`, and it is proved that no further feature can agree too."""
+        facts = facts_of(goal)
+        for fact in facts:
+            if not meets(instance, fact):
+                kept = [other for other in facts if meets(instance, other)]
+                instance = self.find([*kept, fact], positive, deadline, goal) or instance
+        return instance
+
+    def encode(
+        self, sat: Sat, slots: Sequence[Slot], positive: bool, wanted: bool, deadline: Deadline
+    ) -> int | None:
+        """A literal that can be true just when the unknown reaches the class, or, if not
+        `wanted`, just when it does not. None leaves this to be learnt from `find`."""
+        return None
+
+    def conflicts(self, partial: Partial, positive: bool) -> list[int] | None:
+        """Bit sets of features, such that a part of `partial` rules the class out just when it
+        keeps a feature of each. None leaves these to be learnt from `find`."""
+        return None
+
+    def caveats(self, deadline: Deadline) -> list[Caveat]:
+        return []

@@ -1,0 +1,268 @@
+"""Importing a fitted estimator: unwrap it, trace its steps, copy its classifier, check the copy."""
+
+import hashlib
+import importlib
+import math
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Real
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from obx.base.errors import LimitError, ModelError, UnsupportedModelError
+from obx.models.forms import Ensemble, Linear
+from obx.models.importers.import_check import Guard, library_call
+from obx.models.importers.learner import Learner, first_line, fitted_names
+from obx.models.importers.probes import probes
+from obx.models.importers.trees import damaged
+from obx.models.model import Model, class_labels
+from obx.models.options import ModelOptions, OtherVersion
+from obx.models.pipeline.categories import unseen_categories, with_trained_values
+from obx.models.pipeline.columns import Inlet, Table
+from obx.models.pipeline.inputs import (
+    Feed,
+    are_numbered,
+    inlets_by_name,
+    inlets_in_order,
+    note_data,
+    order_caveats,
+    require_attributes,
+)
+from obx.models.pipeline.steps import require_supported, trace
+from obx.models.pipeline.thresholds import Threshold
+from obx.models.pipeline.wrappers import Parts, is_passthrough, require_fitted, sklearn_name, unwrap
+from obx.space.attributes import Category, Instance
+from obx.space.space import Space
+from obx.tables.sources import attribute_order
+
+MAX_COLUMNS = 100_000
+
+_LINEAR = (
+    "LinearSVC",
+    "LogisticRegression",
+    "LogisticRegressionCV",
+    "Perceptron",
+    "RidgeClassifier",
+    "RidgeClassifierCV",
+    "SGDClassifier",
+)
+# Each importer is loaded only for a model of its kind.
+_IMPORTERS = {
+    "sklearn.DecisionTreeClassifier": "from_sklearn.voting_trees",
+    "sklearn.ExtraTreeClassifier": "from_sklearn.voting_trees",
+    "sklearn.ExtraTreesClassifier": "from_sklearn.voting_trees",
+    "sklearn.RandomForestClassifier": "from_sklearn.voting_trees",
+    "sklearn.GradientBoostingClassifier": "from_sklearn.gradient_boosting",
+    "sklearn.HistGradientBoostingClassifier": "from_sklearn.histogram_boosting",
+    **{f"sklearn.{name}": "linear.linear_classifier" for name in _LINEAR},
+    "xgboost.XGBClassifier": "from_xgboost.xgboost_model",
+    "xgboost.XGBRFClassifier": "from_xgboost.xgboost_model",
+    "obx.XGBoostBooster": "from_xgboost.xgboost_model",
+    "lightgbm.LGBMClassifier": "from_lightgbm.lightgbm_model",
+    "obx.LightGBMBooster": "from_lightgbm.lightgbm_model",
+}
+_BOOSTERS = {
+    "xgboost.Booster": "from_xgboost.XGBoostBooster",
+    "lightgbm.Booster": "from_lightgbm.LightGBMBooster",
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A model taken apart, with the names or the number of the columns that it is given."""
+
+    model: Any
+    parts: Parts
+    learner: Learner
+    names: tuple[str, ...] | None
+    width: int
+
+    @staticmethod
+    def of(model: Any) -> "Layout":
+        if isinstance(model, OtherVersion):
+            model = model.model
+        if _kind(model) in _BOOSTERS:
+            model = _load(_BOOSTERS[_kind(model)])(model)
+        parts = unwrap(model)
+        classifier = parts.classifier
+        if _kind(classifier) not in _IMPORTERS:
+            raise UnsupportedModelError(
+                f"{type(classifier).__name__} is not a supported classifier; see docs/models.md"
+            )
+        if not _kind(classifier).startswith("obx."):
+            require_fitted(classifier)
+        learner = _load(_IMPORTERS[_kind(classifier)])(classifier)
+        first = next(_working_steps(parts.steps), None)
+        names, width = learner.names, learner.width
+        if first is not None:
+            require_supported(first)
+            names, width = fitted_names(first), first.n_features_in_
+        if width > MAX_COLUMNS:
+            raise LimitError(f"the model has {width:,} columns; the limit is {MAX_COLUMNS:,}")
+        return Layout(model, parts, learner, names, width)
+
+    @property
+    def underscores_names(self) -> bool:
+        return self.learner.underscores_names and self.names is self.learner.names
+
+    def goes_by_name(self, available: Collection[str]) -> bool:
+        """Columns called 0, 1, … are known by their order, unless those names are available."""
+        names = self.names
+        return names is not None and (not are_numbered(names) or names[0] in available)
+
+    def inlets(self, space: Space, order: Sequence[str] | None) -> list[Inlet]:
+        if self.names is None or not self.goes_by_name(space.positions):
+            return inlets_in_order(space, self.names or list(map(str, range(self.width))), order)
+        if order is not None:
+            raise ModelError("columns is for a model fitted without names, and this one has them")
+        return inlets_by_name(space, self.names, self.underscores_names)
+
+    def traced(self, inlets: Sequence[Inlet]) -> Table:
+        """The columns that reach the classifier. The inlets that they need are marked as read."""
+        table = trace(self.parts.steps, Table(tuple(inlet.column() for inlet in inlets)))
+        if len(table.columns) != self.learner.width:
+            raise ModelError(
+                f"the pipeline makes {len(table.columns)} columns, "
+                f"but its classifier was fitted on {self.learner.width}"
+            )
+        for column in table.columns:
+            column.inlet.read = True
+        return table
+
+    def surveyed(self) -> list[Inlet]:
+        """What the model asks of each column, before any attribute is known."""
+        inlets = [Inlet(name) for name in self.names or map(str, range(self.width))]
+        self.learner.encode(self.traced(inlets))
+        return inlets
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """The model's own `predict()`, or its probabilities against the user's threshold."""
+
+    model: Any
+    feed: Feed
+    classes: tuple[Category, ...]
+    threshold: Threshold | None
+
+    def __call__(self, instances: Sequence[Instance]) -> list[int]:
+        return self.on_rows(self.rows(instances)) if instances else []
+
+    def rows(self, instances: Sequence[Instance]) -> Any:
+        with library_call():
+            return self.feed(instances)
+
+    def on_rows(self, rows: Any) -> list[int]:
+        from joblib import parallel_config
+
+        # Threads would add a forest's trees in an order that changes from call to call.
+        with library_call(), parallel_config(backend="sequential"):
+            if self.threshold is None:
+                positions = {label: position for position, label in enumerate(self.classes)}
+                return [positions[label] for label in self.model.predict(rows).tolist()]
+            if self.threshold.of_probability:
+                return self.threshold.decide(self.model.predict_proba(rows)[:, 1]).tolist()
+            return self.threshold.decide(self.model.decision_function(rows)).tolist()
+
+
+def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: Any) -> Model:
+    threshold = options.threshold
+    with inspecting(estimator):
+        layout = Layout.of(estimator)
+        learner = layout.learner
+        labels = class_labels(learner.classes, options.classes)
+        chosen = None if threshold is None else _chosen_threshold(layout, threshold)
+        inlets = layout.inlets(space, options.columns)
+        if isinstance(data, pd.DataFrame):
+            note_data(inlets, data)
+        for inlet in inlets:
+            inlet.holds_codes = options.category_codes
+        table = layout.traced(inlets)
+        require_attributes(inlets, space)
+        form = learner.copy(space, learner.encode(table), chosen or layout.parts.threshold)
+    trained = with_trained_values(space, inlets)
+    unseen = tuple(unseen_categories(trained, inlets))
+    feed = Feed(inlets, layout.names is not None)
+    replay = Replay(layout.model, feed, learner.classes, chosen)
+    instances = probes(form)
+    if isinstance(form, Linear):
+        form = replace(form, predict=partial(cast(Any, form.predict), replay=replay))
+    guard = Guard(form, labels, table, tuple(_working_steps(layout.parts.steps)), replay.on_rows)
+    guard.check(instances, replay.rows(instances))
+    if isinstance(data, pd.DataFrame):
+        guard.check_on_data(data, feed)
+    caveats = [inlet.caveat for inlet in inlets if inlet.caveat]
+    caveats += [estimator.caveat] if isinstance(estimator, OtherVersion) else []
+    order = None if layout.goes_by_name(space.positions) else tuple(i.label for i in inlets)
+    if order and options.columns is None:
+        caveats += order_caveats(inlets, None if data is None else attribute_order(space, data))
+    digest = _digest(labels, form)
+    return Model(
+        learner.description, labels, form, replay, digest, trained, order, (*caveats,), unseen
+    )
+
+
+@contextmanager
+def inspecting(estimator: object) -> Iterator[None]:
+    """A file can hold an estimator whose fitted attributes are absent or of any shape."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except RecursionError:
+        raise LimitError("the model's pipelines are nested too deeply") from None
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"{type(error).__name__}: {first_line(error)}"
+        if isinstance(estimator, OtherVersion):
+            raise ModelError(
+                f"the model was saved by scikit-learn {estimator.saved_by}, and does not work in "
+                f"{estimator.running} ({cause}); install {estimator.saved_by} beside obx"
+            ) from error
+        advice = "if another version of its library saved it, install that one"
+        raise damaged(f"{cause}; {advice}") from error
+
+
+def _kind(thing: object) -> str:
+    return f"{type(thing).__module__.partition('.')[0]}.{type(thing).__name__}"
+
+
+def _load(path: str) -> Any:
+    module, name = path.split(".")
+    return getattr(importlib.import_module(f"obx.models.importers.{module}"), name)
+
+
+def _working_steps(steps: Sequence[Any]) -> Iterator[Any]:
+    for step in steps:
+        if sklearn_name(step) == "Pipeline":
+            yield from _working_steps([inner for _, inner in step.steps])
+        elif sklearn_name(step) == "FrozenEstimator":
+            yield from _working_steps([step.estimator])
+        elif not is_passthrough(step):
+            yield step
+
+
+def _chosen_threshold(layout: Layout, value: float) -> Threshold:
+    if len(layout.learner.classes) != 2:
+        count = len(layout.learner.classes)
+        raise ModelError(f"a threshold needs a model with two classes, and this one has {count}")
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise ModelError(f"a threshold is a number, not {value!r}")
+    of_probability = hasattr(layout.model, "predict_proba")
+    if of_probability and not 0 <= value <= 1:
+        raise ModelError(f"a threshold is a probability, from 0 to 1, not {value}")
+    return Threshold(value, 1, of_probability)
+
+
+def _digest(labels: tuple[Category, ...], form: Ensemble | Linear) -> str:
+    digest = hashlib.sha256(repr(labels).encode())
+    if isinstance(form, Linear):
+        digest.update(repr((form.pieces, form.base, form.base_error)).encode())
+        return digest.hexdigest()
+    digest.update(repr(([(p, keys.edges) for p, keys in form.tests], form.tolerance)).encode())
+    for array in (form.roots, form.test, form.left, form.right, form.scores, form.base):
+        digest.update(np.ascontiguousarray(array, dtype="<f8").data)
+    return digest.hexdigest()

@@ -1,0 +1,205 @@
+"""scikit-learn's trees, forests and gradient boosting."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from obx.base.errors import UnsupportedModelError
+from obx.models.forms import LEAF, Ensemble
+from obx.models.importers.learner import Learner, counted, fitted_names, own_classes, require_known
+from obx.models.importers.scoring import Boost, boosted, soft_vote
+from obx.models.importers.trees import Forest, Nodes, bits_of, damaged, no_codes
+from obx.models.pipeline.columns import FLOAT32_MAX, TO_FLOAT32, Column, Table
+from obx.models.pipeline.encoders import ordinal
+from obx.models.pipeline.thresholds import Threshold
+from obx.models.pipeline.wrappers import sklearn_name
+from obx.space.space import Space
+
+_TREE_FIELDS = (
+    "left_child right_child feature threshold impurity n_node_samples weighted_n_node_samples "
+    "missing_go_to_left left_cat_bitset split_kind max_depth node_count nodes values"
+)
+_HISTOGRAM_FIELDS = (
+    "value count feature_idx num_threshold missing_go_to_left left right gain depth is_leaf "
+    "bin_threshold is_categorical bitset_idx nodes binned_left_cat_bitsets raw_left_cat_bitsets"
+)
+# A node's `split_kind`, from scikit-learn 1.10.
+_NUMERIC, _BIT_SET, _HASHED = range(3)
+
+
+def voting_trees(model: Any) -> Learner:
+    name = type(model).__name__
+    if hasattr(model, "tree_"):
+        trees, description = [model], "a decision tree"
+    else:
+        kind = "a random forest" if name == "RandomForestClassifier" else "an extra-trees forest"
+        trees, description = model.estimators_, counted(kind, len(model.estimators_))
+    return _learner(model, description, partial(_voting, model, trees))
+
+
+def gradient_boosting(model: Any) -> Learner:
+    description = counted("a gradient-boosted ensemble", model.estimators_.size)
+    return _learner(model, description, partial(_gradient_boosting, model))
+
+
+def histogram_boosting(model: Any) -> Learner:
+    description = counted("a gradient-boosted ensemble", sum(map(len, model._predictors)))
+    return _learner(model, description, partial(_histogram_boosting, model))
+
+
+def _learner(model: Any, description: str, copy: Any) -> Learner:
+    width, names = model.n_features_in_, fitted_names(model)
+    return Learner(
+        description, own_classes(model), width, names, copy, encode=partial(_coded, model)
+    )
+
+
+def _coded(model: Any, table: Table) -> Table:
+    """The table with the model's own categorical columns as codes; an unknown value is NaN."""
+    if getattr(model, "_preprocessor", None) is None:
+        return table
+    encoders = model._preprocessor.named_transformers_
+    indices = np.flatnonzero(model.is_categorical_).tolist()
+    coded = ordinal(encoders.get("encoder") or encoders["categorical"], table.taking(indices))
+    replaced = dict(zip(indices, coded.columns, strict=True))
+    return replace(table, columns=tuple(replaced.get(i, c) for i, c in enumerate(table.columns)))
+
+
+def _voting(
+    model: Any, trees: Sequence[Any], space: Space, table: Table, threshold: Threshold | None
+) -> Ensemble:
+    columns = _as_float32(table)
+    if table.sparse:
+        for column in columns:
+            column.require_present(f"{type(model).__name__} on a sparse matrix")
+    classes = len(model.classes_)
+    forest = Forest.of([_nodes(tree, classes) for tree in trees], len(columns), classes)
+    scoring = soft_vote(forest.nodes.value, forest.roots, forest.is_leaf, threshold)
+    return forest.ensemble(space, columns, scoring)
+
+
+def _gradient_boosting(
+    model: Any, space: Space, table: Table, threshold: Threshold | None
+) -> Ensemble:
+    columns = _as_float32(table)
+    for column in columns:
+        column.require_present("GradientBoostingClassifier")
+    init = model.init_
+    is_constant = sklearn_name(init) == "DummyClassifier" and init.strategy != "stratified"
+    if not is_constant and init != "zero":
+        raise UnsupportedModelError(
+            f"GradientBoostingClassifier(init={type(init).__name__}) is not supported"
+        )
+    stages, groups = model.estimators_.shape
+    start = model._raw_predict_init(np.zeros((1, len(columns)), dtype=np.float32))[0]
+    _check_groups(model, [groups, len(start)])
+    forest = Forest.of([_nodes(tree, 1) for tree in model.estimators_.flat], len(columns), groups)
+    boost = Boost(
+        model.learning_rate * forest.nodes.value[:, 0],
+        np.tile(np.arange(groups), stages),
+        start,
+        "from",
+        threshold,
+        steepness=2.0 if model.loss == "exponential" else 1.0,
+    )
+    return forest.ensemble(space, columns, boosted(boost, forest.roots, forest.is_leaf))
+
+
+def _check_groups(model: Any, counts: Sequence[int]) -> None:
+    classes = len(model.classes_)
+    if set(counts) != {1 if classes == 2 else classes}:
+        raise damaged("its trees do not match its classes")
+
+
+def _as_float32(table: Table) -> list[Column]:
+    columns = [column.then(TO_FLOAT32) for column in table.densified().columns]
+    for column in columns:
+        column.limit(FLOAT32_MAX)
+    return columns
+
+
+def _nodes(estimator: Any, outputs: int) -> Nodes:
+    tree = estimator.tree_
+    # The arrays are views of `node_count` nodes, whatever was allocated.
+    if not 0 < tree.node_count <= tree.capacity or tree.value.shape[1:] != (1, outputs):
+        raise damaged("a tree's size does not match its contents")
+    state = tree.__getstate__()
+    require_known([*state, *state["nodes"].dtype.names], _TREE_FIELDS, "a scikit-learn tree")
+    return Nodes(
+        tree.children_left,
+        tree.children_right,
+        tree.feature,
+        # scikit-learn 1.4 can leave NaN here, which no number is at or below.
+        np.where(np.isnan(tree.threshold), -np.inf, tree.threshold),
+        tree.missing_go_to_left.astype(bool),
+        _left_codes(tree, state["nodes"]),
+        tree.value[:, 0, :],
+    )
+
+
+def _left_codes(tree: Any, nodes: Any) -> Any:
+    codes = no_codes(len(nodes))
+    if "split_kind" not in nodes.dtype.names:
+        return codes
+    for at in np.flatnonzero((nodes["split_kind"] != _NUMERIC) & (nodes["left_child"] != LEAF)):
+        kind, words = nodes["split_kind"][at], nodes["left_cat_bitset"][at]
+        count = tree._n_categories[nodes["feature"][at]]
+        if kind not in (_BIT_SET, _HASHED):
+            raise UnsupportedModelError(f"scikit-learn's split_kind {kind} is not supported")
+        if not 0 <= count <= 2**24:
+            raise damaged("a node names categories that the model does not have")
+        codes[at] = bits_of(words) if kind == _BIT_SET else _hashed_left(words[0], count)
+    return codes
+
+
+def _hashed_left(seed: Any, count: int) -> frozenset[int]:
+    """The codes that a random split sends left: those whose lowbias32 hash is odd."""
+    mixed = np.arange(count, dtype=np.uint32) ^ seed
+    for shift, factor in (16, 0x7FEB352D), (15, 0x846CA68B), (16, 1):
+        mixed = (mixed ^ mixed >> np.uint32(shift)) * np.uint32(factor)
+    return frozenset(np.flatnonzero(mixed & 1).tolist())
+
+
+def _histogram_boosting(
+    model: Any, space: Space, table: Table, threshold: Threshold | None
+) -> Ensemble:
+    columns = list(table.columns)
+    if model._preprocessor is not None:
+        # Categorical columns are moved first.
+        columns = [columns[i] for i in np.argsort(~model.is_categorical_, kind="stable")]
+    columns = [column.numeric() for column in columns]
+    start = model._baseline_prediction.ravel()
+    _check_groups(model, [len(start), *map(len, model._predictors)])
+    coded_count = int(np.sum(model.is_categorical_)) if model._preprocessor is not None else 0
+    if np.flatnonzero(model._bin_mapper.is_categorical_).tolist() != list(range(coded_count)):
+        raise damaged("its categorical columns do not match its encoder")
+    trees = [_histogram_nodes(tree, coded_count) for stage in model._predictors for tree in stage]
+    forest = Forest.of(trees, len(columns), len(start))
+    groups = np.tile(np.arange(len(start)), len(model._predictors))
+    boost = Boost(forest.nodes.value, groups, start, "above", threshold)
+    return forest.ensemble(space, columns, boosted(boost, forest.roots, forest.is_leaf))
+
+
+def _histogram_nodes(predictor: Any, coded_count: int) -> Nodes:
+    nodes, bitsets = predictor.nodes, predictor.raw_left_cat_bitsets
+    require_known([*vars(predictor), *nodes.dtype.names], _HISTOGRAM_FIELDS, "a scikit-learn tree")
+    leaf = nodes["is_leaf"].astype(bool)
+    codes = no_codes(len(nodes))
+    for at in np.flatnonzero(nodes["is_categorical"].astype(bool) & ~leaf):
+        index = nodes["bitset_idx"][at]
+        is_coded = 0 <= nodes["feature_idx"][at] < coded_count
+        if not is_coded or index >= len(bitsets) or bitsets.shape[1:] != (8,):
+            raise damaged("a node names categories that the model does not have")
+        codes[at] = bits_of(bitsets[index])
+    return Nodes(
+        np.where(leaf, LEAF, nodes["left"].astype(np.int64)),
+        nodes["right"].astype(np.int64),
+        nodes["feature_idx"],
+        nodes["num_threshold"],
+        nodes["missing_go_to_left"].astype(bool),
+        codes,
+        nodes["value"],
+    )

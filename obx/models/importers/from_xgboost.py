@@ -1,0 +1,370 @@
+"""XGBoost's classifiers, boosters and files."""
+
+import json
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from obx.base.caching import cached_property
+from obx.base.errors import ModelError, UnsupportedModelError
+from obx.models.forms import LEAF, Ensemble
+from obx.models.importers import ubjson
+from obx.models.importers.learner import (
+    BareBooster,
+    Learner,
+    counted,
+    library,
+    own_classes,
+    require_known,
+)
+from obx.models.importers.scoring import Boost, boosted
+from obx.models.importers.trees import Forest, Nodes, damaged, is_coded, no_codes
+from obx.models.pipeline.categories import nameless_codes
+from obx.models.pipeline.columns import FLOAT32_MAX, TO_FLOAT32, Absent, Column, Table
+from obx.models.pipeline.encoders import category_codes
+from obx.models.pipeline.thresholds import Threshold
+from obx.space.attributes import Category
+from obx.space.space import Space
+
+# How each objective picks a class, and the raw score above which that is the second of two.
+_OBJECTIVES: dict[str, tuple[Literal["probability", "above"], float]] = {
+    "binary:logistic": ("probability", 0.0),
+    "reg:logistic": ("probability", 0.0),
+    "binary:logitraw": ("above", 0.5),
+    "binary:hinge": ("above", 0.0),
+    "multi:softprob": ("probability", 0.0),
+    "multi:softmax": ("above", 0.0),
+}
+_CATEGORY_DTYPES = dict(enumerate(["f4", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], 7))
+
+
+_KEYS = {
+    "learner": (
+        "attributes feature_names feature_types gradient_booster learner_model_param objective"
+    ),
+    "learner_model_param": "base_score boost_from_average num_class num_feature num_target",
+    "gradient_booster": "name model gbtree weight_drop",
+    "model": "cats gbtree_model_param iteration_indptr tree_info trees weight_drop",
+    "gbtree_model_param": "num_parallel_tree num_trees size_leaf_vector",
+    "cats": "enc feature_segments sorted_idx",
+    "tree": (
+        "base_weights categories categories_nodes categories_segments categories_sizes "
+        "default_left id left_children loss_changes parents right_children split_conditions "
+        "split_indices split_type sum_hessian tree_param leaf_child_counts"
+    ),
+    "tree_param": "num_deleted num_feature num_nodes size_leaf_vector",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class XGBoostBooster(BareBooster):
+    """A Booster uses every round; a classifier's file stops where the classifier did."""
+
+    rounds: int = 0
+
+    def output(self, rows: Any) -> Any:
+        return self.booster.inplace_predict(rows, iteration_range=(0, self.rounds))
+
+    def predict(self, rows: Any) -> Any:
+        objective = json.loads(self.booster.save_config())["learner"]["objective"]["name"]
+        if objective == "multi:softmax":
+            return self.output(rows).astype(np.int64)
+        return super().predict(rows)
+
+
+def read_xgboost(path: Path) -> XGBoostBooster:
+    content = path.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip()
+    is_binary = content[1:2] in (b"L", b"l", b"I", b"i", b"U")
+    whole = ubjson.decode(content) if is_binary else json.loads(content)
+    if "learner" not in whole:
+        raise ModelError(f"{path} is JSON, but not a model from XGBoost's save_model()")
+    # XGBoost trusts a file's indices, so they are checked before it sees them.
+    _Document(whole).forest(0)
+    booster = library("xgboost").Booster(model_file=bytearray(content))
+    best = booster.attr("best_iteration") if booster.attr("scikit_learn") else None
+    return XGBoostBooster(booster, 0 if best is None else int(best) + 1)
+
+
+def check_snapshot(content: bytes) -> None:
+    """Refuse a damaged booster in the form that it pickles itself in."""
+    _Document(ubjson.decode(content)["Model"]).forest(0)
+
+
+def xgboost_model(model: Any) -> Learner:
+    is_bare = isinstance(model, XGBoostBooster)
+    booster = model.booster if is_bare else model.get_booster()
+    document = _Document(ubjson.decode(bytes(booster.save_raw("ubj"))))
+    classes: tuple[Category, ...]
+    if is_bare:
+        classes, rounds, missing = tuple(range(max(2, document.groups))), model.rounds, math.nan
+    else:
+        classes = own_classes(model)
+        rounds, missing = getattr(model, "best_iteration", -1) + 1, model.missing
+        if document.groups == 2 and document.objective == "multi:softprob":
+            raise UnsupportedModelError("for two classes use binary:logistic, not multi:softprob")
+    return Learner(
+        counted("an XGBoost ensemble", document.tree_count(rounds)),
+        classes,
+        document.width,
+        tuple(booster.feature_names) if booster.feature_names else None,
+        partial(_copy, document, rounds, math.nan if missing is None else missing),
+        encode=document.encode,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Document:
+    """A saved model, as JSON or UBJSON gives it."""
+
+    whole: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        kind = self.learner["gradient_booster"]["name"]
+        if kind not in ("gbtree", "dart"):
+            raise UnsupportedModelError(f"XGBoost's booster={kind} is not supported")
+        if self.objective not in _OBJECTIVES:
+            raise UnsupportedModelError(
+                f"XGBoost's objective {self.objective} is not a supported classification objective"
+            )
+        if int(self.learner["learner_model_param"].get("num_target", 1)) != 1:
+            raise UnsupportedModelError("XGBoost with several outputs is not supported")
+        self._require_known_keys()
+        if self.model.get("cats", {}).get("enc"):
+            _check_categories(self.model["cats"], self.width)
+
+    def _require_known_keys(self) -> None:
+        trees = self.model["trees"]
+        if any(t["tree_param"].get("size_leaf_vector", "1") not in ("0", "1") for t in trees):
+            raise UnsupportedModelError(
+                "XGBoost's multi_strategy=multi_output_tree is not supported"
+            )
+        found = {
+            **self.model,
+            **self.learner,
+            "learner": self.learner,
+            "model": self.model,
+            "tree": set().union(*trees),
+            "tree_param": set().union(*(tree["tree_param"] for tree in trees)),
+        }
+        for part, known in _KEYS.items():
+            require_known(found.get(part, ()), known, f"XGBoost's {part}")
+
+    @property
+    def learner(self) -> Any:
+        return self.whole["learner"]
+
+    @property
+    def model(self) -> Any:
+        booster = self.learner["gradient_booster"]
+        return booster.get("gbtree", booster)["model"]
+
+    def leaf_values(self, forest: Forest) -> Any:
+        """What each leaf adds, after dart's weight for its tree."""
+        booster, values = self.learner["gradient_booster"], forest.nodes.value
+        weights = booster.get("weight_drop", self.model.get("weight_drop", ()))
+        if not len(weights):
+            return values
+        if len(weights) != len(self.model["trees"]):
+            raise damaged("its weights do not match its trees")
+        sizes, trees = np.diff(forest.roots, append=len(values)), len(forest.roots)
+        if "gbtree" in booster:
+            # Before 3.4, each tree's prediction is made with the base score, which is then removed.
+            base = np.repeat(self.start[np.asarray(self.model["tree_info"][:trees], int)], sizes)
+            values = (base + values) - base
+        return values * np.repeat(np.asarray(weights[:trees], dtype=np.float32), sizes)
+
+    @property
+    def objective(self) -> str:
+        return self.learner["objective"]["name"]
+
+    @property
+    def width(self) -> int:
+        return int(self.learner["learner_model_param"]["num_feature"])
+
+    @property
+    def groups(self) -> int:
+        return max(1, int(self.learner["learner_model_param"]["num_class"]))
+
+    def tree_count(self, rounds: int) -> int:
+        return int(self.model["iteration_indptr"][rounds]) if rounds else len(self.model["trees"])
+
+    def forest(self, rounds: int) -> Forest:
+        trees, groups = self.model["trees"], np.asarray(self.model["tree_info"])
+        starts = np.asarray(self.model.get("iteration_indptr", [0, len(trees)]))
+        if (
+            [tree["id"] for tree in trees] != list(range(len(groups)))
+            or ((groups < 0) | (groups >= self.groups)).any()
+            or (self.groups > 1) != self.objective.startswith("multi:")
+            or (starts[0], starts[-1]) != (0, len(trees))
+            or (np.diff(starts) < 0).any()
+        ):
+            raise damaged("its trees do not match its rounds or its classes")
+        return Forest.of(
+            list(map(_nodes, trees[: self.tree_count(rounds)])), self.width, self.groups
+        )
+
+    @cached_property
+    def start(self) -> Any:
+        """The raw scores before any tree: XGBoost's own answer with a single leaf of zero."""
+        leaf = {
+            "id": 0,
+            "tree_param": {"num_nodes": "1", "num_feature": "1", "size_leaf_vector": "1"},
+            "default_left": [0],
+            "split_indices": [0],
+            **{key: [-1] for key in ("left_children", "right_children", "parents")},
+            **{key: [0.0] for key in ("split_conditions", "base_weights")},
+            **{key: [0.0] for key in ("loss_changes", "sum_hessian")},
+        }
+        counts = {"num_trees": "1", "num_parallel_tree": "1"}
+        model = {"gbtree_model_param": counts, "trees": [leaf], "tree_info": [0]}
+        learner = {
+            **self.learner,
+            "gradient_booster": {"name": "gbtree", "model": model},
+            "feature_names": [],
+            "feature_types": [],
+        }
+        text = json.dumps({**self.whole, "learner": learner}, default=np.ndarray.tolist)
+        booster = library("xgboost").Booster(model_file=bytearray(text, "ascii"))
+        return booster.inplace_predict(np.zeros((1, self.width)), predict_type="margin").ravel()
+
+    def encode(self, table: Table) -> Table:
+        columns = list(table.columns)
+        encodings = enumerate(self.model.get("cats", {}).get("enc", ()))
+        named = {index: stored for index, stored in encodings if len(stored["values"])}
+        for index, stored in named.items():
+            categories = _categories(stored, columns[index].inlet.label)
+            columns[index] = category_codes(columns[index], categories, "XGBoost")
+        # A model without the columns' names was not given a frame, so it saw the codes themselves.
+        for index, most in (
+            self._highest_codes().items() if self.learner.get("feature_names") else ()
+        ):
+            if index not in named:
+                columns[index] = nameless_codes(columns[index], range(most + 1), "XGBoost")
+        return replace(table, columns=tuple(columns))
+
+    def _highest_codes(self) -> dict[int, int]:
+        """For each categorical column, the highest code that a split names."""
+        highest: dict[int, int] = {}
+        for tree in (tree for tree in self.model["trees"] if len(tree.get("categories", ()))):
+            codes = _codes(tree, len(tree["split_indices"]))
+            for node in np.flatnonzero(is_coded(codes)):
+                column = int(tree["split_indices"][node])
+                highest[column] = max(highest.get(column, 0), *codes[node])
+        return highest
+
+
+def _check_categories(cats: dict[str, Any], width: int) -> None:
+    """Each column's categories, and the index by which XGBoost looks them up."""
+    counts = []
+    for stored in cats["enc"]:
+        offsets = [int(offset) for offset in stored.get("offsets", ())]
+        if offsets and not (offsets == sorted(offsets) and offsets[0] == 0):
+            raise damaged("its categories' names are out of order")
+        if offsets and offsets[-1] != len(stored["values"]):
+            raise damaged("its categories' names are cut short")
+        counts.append(len(offsets) - 1 if offsets else len(stored["values"]))
+    bounds, index = [0, *accumulate(counts)], list(cats["sorted_idx"])
+    if (
+        len(counts) != width
+        or list(cats["feature_segments"]) != bounds
+        or len(index) != bounds[-1]
+        or any(sorted(index[a:b]) != list(range(b - a)) for a, b in pairwise(bounds))
+    ):
+        raise damaged("its index of categories does not match them")
+
+
+def _categories(stored: dict[str, Any], name: str) -> Any:
+    if "offsets" not in stored:
+        return np.asarray(stored["values"]).astype(_CATEGORY_DTYPES[stored["type"]])
+    text = np.asarray(stored["values"]).astype(np.uint8).tobytes()
+    if not text.isascii():
+        raise UnsupportedModelError(
+            f"XGBoost garbles the non-ASCII category names of {name}, and may confuse them; "
+            "put an OrdinalEncoder or a OneHotEncoder before it"
+        )
+    return [text[start:stop].decode() for start, stop in pairwise(stored["offsets"])]
+
+
+def _nodes(tree: dict[str, Any]) -> Nodes:
+    left, right, parents, columns = (
+        np.array(tree[key], dtype=np.int64)
+        for key in ("left_children", "right_children", "parents", "split_indices")
+    )
+    if int(tree["tree_param"]["num_nodes"]) != len(left) or len(parents) != len(left):
+        raise damaged("a tree's size does not match its contents")
+    if ((parents[1:] < 0) | (parents[1:] >= len(left))).any():
+        raise damaged("a node's parent lies outside its tree")
+    # XGBoost's predictor takes the node after the left child for the right one.
+    if not np.array_equal(right, np.where(left == LEAF, LEAF, left + 1)):
+        raise damaged("a node's children are not side by side")
+    conditions = np.array(tree["split_conditions"], dtype=np.float32)
+    codes = _codes(tree, len(left))
+    # Categories in the set go right, so those nodes are turned round.
+    turned = is_coded(codes) & (left != LEAF)
+    return Nodes(
+        np.where(turned, right, left),
+        np.where(turned, left, right),
+        columns,
+        # Before 2.0, a categorical split's condition is NaN.
+        np.where(turned, 0, np.nextafter(conditions, np.float32(-np.inf))).astype(np.float64),
+        np.array(tree["default_left"], dtype=bool) != turned,
+        codes,
+        conditions,
+    )
+
+
+def _codes(tree: dict[str, Any], count: int) -> Any:
+    codes = no_codes(count)
+    members = np.array(tree.get("categories", ()), dtype=np.int64).tolist()
+    nodes, starts, sizes = (
+        np.array(tree.get(f"categories_{key}", ()), dtype=np.int64).tolist()
+        for key in ("nodes", "segments", "sizes")
+    )
+    kinds = np.asarray(tree.get("split_type", ()))
+    for kind in kinds[(kinds != 0) & (kinds != 1)][:1]:
+        raise UnsupportedModelError(f"XGBoost's split_type {kind} is not supported")
+    if nodes != np.flatnonzero(kinds).tolist():
+        raise damaged("its categorical nodes do not match their categories")
+    for node, start, size in zip(nodes, starts, sizes, strict=True):
+        codes[node] = frozenset(members[start : start + size])
+        is_inside = 0 <= start < start + size <= len(members)
+        if not is_inside or not all(0 <= code < 2**24 for code in codes[node]):
+            raise damaged("a node names categories that the model does not have")
+    return codes
+
+
+def _copy(
+    document: _Document,
+    rounds: int,
+    missing: float,
+    space: Space,
+    table: Table,
+    threshold: Threshold | None,
+) -> Ensemble:
+    link, cut = _OBJECTIVES[document.objective]
+    if threshold and (link != "probability" or document.groups > 1):
+        raise UnsupportedModelError(f"a threshold is not supported with {document.objective}")
+    could_be_code = missing >= 0 and float(missing).is_integer()
+    if could_be_code and any(column.inlet.categories is not None for column in table.columns):
+        raise UnsupportedModelError(
+            f"XGBoost's missing={missing} is not supported with native categories: which category "
+            "has that code depends on the frame that it is given"
+        )
+    forest = document.forest(rounds)
+    groups = np.array(document.model["tree_info"][: len(forest.roots)], dtype=np.int64)
+    boost = Boost(document.leaf_values(forest), groups, document.start, link, threshold, cut)
+    columns = [_as_read(column, float(np.float32(missing))) for column in table.columns]
+    return forest.ensemble(space, columns, boosted(boost, forest.roots, forest.is_leaf))
+
+
+def _as_read(column: Column, missing: float) -> Column:
+    """In float32, with absent sparse entries and the `missing` value as NaN."""
+    column = column.then(TO_FLOAT32)
+    column.limit(FLOAT32_MAX)
+    column = column.mapped(lambda v: math.nan if isinstance(v, Absent) or v == missing else v)
+    return column if math.isnan(missing) else column.flattened([(missing, missing)], [math.nan])

@@ -1,0 +1,153 @@
+"""The check at import: obx's copy against the model itself."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from obx.base.errors import DataError, ModelError, ObxError, UnsupportedModelError
+from obx.models.forms import Ensemble, Linear
+from obx.models.importers.learner import first_line
+from obx.models.pipeline.columns import Table
+from obx.models.pipeline.inputs import Feed
+from obx.space.attributes import Category, Instance
+from obx.space.space import Space
+from obx.space.spelling import spell_instance
+from obx.tables.rows import read_instance
+
+_DATA_ROWS = 500
+_COMPARED_CELLS = 200_000
+
+
+@contextmanager
+def library_call() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            yield
+    except ObxError:
+        raise
+    except Exception as error:
+        raise ModelError(
+            "the model fails on an instance that the specification allows; check the attributes' "
+            f"categories and 'or missing'. It says: {first_line(error)}"
+        ) from error
+
+
+@dataclass(frozen=True)
+class Guard:
+    """The copy's `form` and traced `table`, beside the model's own `steps` and `predict`."""
+
+    form: Ensemble | Linear
+    classes: tuple[Category, ...]
+    table: Table
+    steps: tuple[Any, ...]
+    predict: Callable[[Any], list[int]]
+
+    def check(self, instances: Sequence[Instance], rows: Any) -> None:
+        """Refuse the copy unless it does with the instances as the model does with their rows."""
+        self._check_predictions(instances, self.predict(rows), "")
+        self._check_steps(instances, rows, "")
+
+    def check_on_data(self, data: pd.DataFrame, feed: Feed) -> None:
+        """The same on the user's own rows, whose dtypes decide the libraries' precision."""
+        sample = data.iloc[:: len(data) // _DATA_ROWS + 1].rename(columns=str)
+        names = [
+            inlet.name if inlet.data is None else str(inlet.data.name) for inlet in feed.inlets
+        ]
+        instances = _as_written(self.form.space, sample) if set(names) <= set(sample) else {}
+        if not instances:
+            return
+        rows = sample[names].iloc[list(instances)]
+        rows.columns = feed.headers
+        given = rows if feed.takes_frames else rows.to_numpy()
+        try:
+            replayed = self.predict(given)
+        except ModelError:
+            return  # The data only counts coverage, and is not what this model is given.
+        advice = (
+            "; give the data's numbers one float dtype, and its gaps one spelling, as in training"
+        )
+        tried = list(instances.values())
+        self._check_predictions(tried, replayed, advice)
+        self._check_steps(tried, given, advice)
+
+    def _check_predictions(
+        self, instances: Sequence[Instance], replayed: list[int], advice: str
+    ) -> None:
+        form = self.form
+        outcomes = zip(instances, form.predict(instances), replayed, strict=True)
+        differing = [
+            (instance, ours, theirs)
+            for instance, ours, theirs in outcomes
+            if ours != theirs and not (isinstance(form, Linear) and may_get(form, instance, theirs))
+        ]
+        if differing:
+            instance, ours, theirs = min(
+                differing, key=lambda d: len(spell_instance(form.space, d[0]))
+            )
+            said = f"the model predicts {self.classes[theirs]} and the copy {self.classes[ours]}"
+            raise _mismatch(form.space, instance, said + advice)
+
+    def _check_steps(self, instances: Sequence[Instance], rows: Any, advice: str) -> None:
+        """Bit for bit: a wrong cut seldom changes a class, so predictions alone would miss it."""
+        if not self.steps:
+            return
+        count = max(8, _COMPARED_CELLS // len(self.table.columns))
+        instances, rows = instances[:count], rows[:count]
+        with library_call():
+            for step in self.steps:
+                rows = step.transform(rows)
+            rows = rows.toarray() if hasattr(rows, "toarray") else np.asarray(rows)
+        for index, column in enumerate(self.table.columns):
+            inlet = column.inlet
+            if inlet.categories is not None or any(isinstance(v, str) for _, v in column.levels):
+                continue
+            ours = column.numeric().saturated().values([i[inlet.position] for i in instances])
+            with library_call():
+                theirs = pd.Series(rows[:, index]).to_numpy(np.float64, na_value=np.nan)
+            wrong = np.flatnonzero((ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs)))
+            for row in wrong[:1].tolist():
+                made = f"the pipeline makes {theirs[row]} of {inlet.label} and the copy {ours[row]}"
+                raise _mismatch(self.form.space, instances[row], made + advice)
+
+
+def _as_written(space: Space, frame: pd.DataFrame) -> dict[int, Instance]:
+    """The valid rows, but for those with text that obx reads more leniently than a model does."""
+    instances = {}
+    for number, row in enumerate(frame.to_dict("records")):
+        with suppress(DataError):
+            instance = read_instance(space, row)
+            pairs = ((row.get(name), value) for name, value in space.values(instance).items())
+            if all(
+                cell == value
+                for cell, value in pairs
+                if isinstance(cell, str) or isinstance(value, str)
+            ):
+                instances[number] = instance
+    return instances
+
+
+def _mismatch(space: Space, instance: Instance, difference: str) -> UnsupportedModelError:
+    return UnsupportedModelError(
+        "obx's copy differs from the model, so it would prove nothing about it: "
+        f"for {spell_instance(space, instance)} {difference}"
+    )
+
+
+def may_get(form: Linear, instance: Instance, predicted: int) -> bool:
+    """Whether a class is within rounding of the highest ideal score."""
+    scores, margin = list(form.base), form.base_error
+    for position, pieces in form.pieces.items():
+        key = instance[position]
+        piece = next(piece for piece in pieces if key in piece.values)
+        sloped = any(piece.slopes) or piece.slope_error
+        x = form.space.attributes[position].number(key) if sloped else Fraction(0)
+        for k, offset in enumerate(piece.offsets):
+            scores[k] += offset + (piece.slopes[k] * x if sloped else 0)
+        margin += piece.slope_error * abs(x) + piece.offset_error
+    return max(scores) - scores[predicted] <= margin

@@ -1,0 +1,87 @@
+"""What each library's importer says about a classifier."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from obx.base.errors import UnsupportedModelError, import_extra
+from obx.models.forms import Ensemble, Linear
+from obx.models.pipeline.columns import Table
+from obx.models.pipeline.thresholds import Threshold
+from obx.space.attributes import Category
+from obx.space.space import Space
+
+
+@dataclass(frozen=True)
+class Learner:
+    """The last step of a model.
+
+    `encode` turns pandas categories into the library's codes, and `copy` builds the form over the
+    columns that result.
+    """
+
+    description: str
+    classes: tuple[Category, ...]
+    width: int
+    names: tuple[str, ...] | None
+    copy: Callable[[Space, Table, Threshold | None], Ensemble | Linear]
+    underscores_names: bool = False
+    encode: Callable[[Table], Table] = Table.unchanged
+
+
+@dataclass(frozen=True, eq=False)
+class BareBooster(ABC):
+    """A booster as a classifier whose classes are 0, 1, …, decided as its library's would."""
+
+    booster: Any
+
+    @abstractmethod
+    def output(self, rows: Any) -> Any:
+        """The probability of class 1, or of each of several classes."""
+
+    def predict_proba(self, rows: Any) -> Any:
+        output = self.output(rows)
+        return np.column_stack([1 - output, output]) if output.ndim == 1 else output
+
+    def predict(self, rows: Any) -> Any:
+        output = self.output(rows)
+        return (output > 0.5).astype(np.int64) if output.ndim == 1 else output.argmax(axis=1)
+
+
+def library(name: str) -> Any:
+    return import_extra(name, None, "this model")
+
+
+def own_classes(classifier: Any) -> tuple[Category, ...]:
+    name = type(classifier).__name__
+    if getattr(classifier, "n_outputs_", 1) != 1:
+        raise UnsupportedModelError(f"{name} with several outputs is not supported")
+    classes = [c.item() if isinstance(c, np.generic) else c for c in classifier.classes_]
+    if not all(isinstance(label, Category) for label in classes):
+        raise UnsupportedModelError(f"the classes of {name} must be text, numbers or Booleans")
+    return tuple(classes)
+
+
+def fitted_names(estimator: Any) -> tuple[str, ...] | None:
+    names = getattr(estimator, "feature_names_in_", None)
+    return None if names is None else tuple(map(str, names))
+
+
+def require_known(found: Iterable[str], known: str, holder: str) -> None:
+    """Refuse what a newer library may have added, since it could change the predictions."""
+    if unknown := sorted(set(found) - set(known.split())):
+        raise UnsupportedModelError(
+            f"{holder} has {', '.join(unknown)}, which this version of obx does not know"
+        )
+
+
+def counted(kind: str, trees: int) -> str:
+    return f"{kind} of {trees:,} tree{'s' * (trees != 1)}"
+
+
+def first_line(error: Exception) -> str:
+    """What a library says of an error, without its stack trace or its advice."""
+    return str(error).strip().partition("\n")[0][:300] or type(error).__name__

@@ -1,0 +1,229 @@
+"""Linear classifiers, as exact slopes and offsets with a bound on the library's rounding.
+
+With u the unit roundoff, each float operation multiplies its exact result by 1 + d, where |d| ≤ u,
+or underflows by less than `_TINY`. A column is followed through its operations as a line in x, with
+a second line in |x| that bounds its error. A dot product of n terms, in any order and fused or not,
+errs by at most n u / (1 - n u) times the sum of their sizes (Higham, Accuracy and Stability of
+Numerical Algorithms, section 3.1).
+"""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from obx.base.errors import UnsupportedModelError
+from obx.models.forms import Linear, Piece
+from obx.models.importers.learner import Learner, fitted_names, own_classes
+from obx.models.importers.trees import damaged
+from obx.models.pipeline.columns import (
+    FLOAT32_MAX,
+    FLOAT64_MAX,
+    TO_FLOAT32,
+    Column,
+    Doubles,
+    Operation,
+    Table,
+)
+from obx.models.pipeline.thresholds import Threshold
+from obx.space.attributes import Instance
+from obx.space.cells import Cells
+from obx.space.space import Space
+from obx.space.valuesets import ValueSet
+
+_TINY = Fraction(1, 2**120)
+_ZERO = Fraction(0)
+
+
+def linear_classifier(model: Any) -> Learner:
+    is_logistic = type(model).__name__.startswith("Logistic")
+    description = "a logistic regression" if is_logistic else "a linear classifier"
+    if getattr(getattr(model, "_label_binarizer", None), "y_type_", "").startswith("multilabel"):
+        raise UnsupportedModelError(f"{type(model).__name__} with several outputs is not supported")
+    width, names = model.n_features_in_, fitted_names(model)
+    return Learner(description, own_classes(model), width, names, partial(_copy, model))
+
+
+@dataclass(frozen=True)
+class _Line:
+    """A float within `slope_error * |x| + offset_error` of `slope * x + offset`."""
+
+    slope: Fraction
+    offset: Fraction
+    slope_error: Fraction = _ZERO
+    offset_error: Fraction = _ZERO
+
+    def rounded(self, unit: Fraction) -> "_Line":
+        return _Line(
+            self.slope,
+            self.offset,
+            self.slope_error + unit * (abs(self.slope) + self.slope_error),
+            self.offset_error + unit * (abs(self.offset) + self.offset_error),
+        )
+
+    def then(self, operation: Operation, unit: Fraction) -> "_Line":
+        sign, number = operation[0], Fraction(operation[1])
+        factor = number if sign == "*" else 1 / number if sign == "/" else Fraction(1)
+        shift = {"+": number, "-": -number}.get(sign, _ZERO)
+        return _Line(
+            self.slope * factor,
+            self.offset * factor + shift,
+            self.slope_error * factor,
+            self.offset_error * factor + _TINY,
+        ).rounded(unit)
+
+
+class _Predictor:
+    """The ideal scores in float64. That takes no more roundings than the pieces' errors allow."""
+
+    def __init__(
+        self,
+        space: Space,
+        pieces: dict[int, tuple[Piece, ...]],
+        base: Sequence[Fraction],
+        base_error: Fraction,
+    ) -> None:
+        # The error rides along as one more class.
+        self._base = np.array([*base, base_error], dtype=np.float64)
+        self._attributes = [
+            (
+                position,
+                space.attributes[position],
+                [piece.values.first for piece in own],
+                np.array([(*p.slopes, p.slope_error) for p in own], dtype=np.float64),
+                np.array([(*p.offsets, p.offset_error) for p in own], dtype=np.float64),
+            )
+            for position, own in pieces.items()
+        ]
+
+    def __call__(
+        self,
+        instances: Sequence[Instance],
+        replay: Callable[[Sequence[Instance]], list[int]] | None = None,
+    ) -> list[int]:
+        """With `replay`, the library itself is asked where rounding may decide."""
+        totals = np.tile(self._base, (len(instances), 1))
+        for position, attribute, starts, slopes, offsets in self._attributes:
+            keys = [instance[position] for instance in instances]
+            at = [bisect_right(starts, key) - 1 for key in keys]
+            numbers = [(attribute.is_numeric and attribute.value(key)) or 0 for key in keys]
+            terms = slopes[at] * np.array(numbers, dtype=np.float64)[:, None]
+            terms[:, -1] = np.abs(terms[:, -1])
+            totals += terms + offsets[at]
+        classes, ranked = totals[:, :-1].argmax(axis=1), np.sort(totals[:, :-1])
+        close = np.flatnonzero(ranked[:, -1] - ranked[:, -2] <= 2 * totals[:, -1]).tolist()
+        if replay and close:
+            classes[close] = replay([instances[row] for row in close])
+        return classes.tolist()
+
+
+def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Linear:
+    weights, intercepts, dtype = _coefficients(model, len(table.columns))
+    columns = [column.numeric() for column in table.densified().columns]
+    largest = FLOAT32_MAX if table.dtype == np.float32 else FLOAT64_MAX
+    if table.dtype == np.float32 or any(TO_FLOAT32 in column.operations for column in columns):
+        dtype = np.float32
+    for column, own in zip(columns, weights.T, strict=True):
+        column.require_present(type(model).__name__)
+        # Within this size no sum of the terms, nor a difference of two sums, overflows.
+        column.limit(largest / max(1.0, 4 * len(columns) * float(np.abs(own).max())))
+    columns = [column.saturated() for column in columns]
+    unit = Fraction(float(np.finfo(dtype).eps)) / 2
+    # The intercept is one more term, and keeping slopes and offsets as floats one more rounding.
+    count = len(columns) + 2
+    growth = count * unit / (1 - count * unit)
+    by_position: dict[int, list[int]] = {}
+    for index, column in enumerate(columns):
+        if weights[:, index].any():
+            by_position.setdefault(column.inlet.position, []).append(index)
+    pieces = {
+        position: _pieces([columns[i] for i in own], weights[:, own], unit, growth)
+        for position, own in sorted(by_position.items())
+    }
+    base = list(map(Fraction, intercepts.tolist()))
+    base_error = growth * _two_largest(base) + 2 * count * _TINY
+    if threshold:
+        cut, slack = _crossing(model, threshold, dtype)
+        base[1] -= Fraction(cut)
+        base_error += Fraction(slack) + growth * abs(Fraction(cut))
+    predict = _Predictor(space, pieces, base, base_error)
+    return Linear(space, pieces, tuple(base), _rounded_up(base_error), predict)
+
+
+def _coefficients(model: Any, width: int) -> tuple[Doubles, Doubles, Any]:
+    """One row of weights a class, and the precision that the library may work in."""
+    stored = model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_
+    weights = np.atleast_2d(stored).astype(np.float64)
+    intercepts = np.broadcast_to(model.intercept_, len(weights)).astype(np.float64)
+    if len(weights) == 1:
+        weights, intercepts = np.vstack([0 * weights, weights]), np.append(0.0, intercepts)
+    if weights.shape != (len(model.classes_), width):
+        raise damaged("its coefficients do not match its classes and columns")
+    if not np.isfinite(weights).all() or not np.isfinite(intercepts).all():
+        raise damaged("a coefficient is not a number")
+    return weights, intercepts, np.float32 if stored.dtype == np.float32 else np.float64
+
+
+def _crossing(model: Any, threshold: Threshold, dtype: Any) -> tuple[float, float]:
+    for option, value in (("loss", "modified_huber"), ("multi_class", "multinomial")):
+        if threshold.of_probability and getattr(model, option, None) == value:
+            raise UnsupportedModelError(f"a threshold is not supported with {option}={value}")
+    return threshold.crossing(dtype)
+
+
+def _pieces(
+    columns: Sequence[Column], weights: Doubles, unit: Fraction, growth: Fraction
+) -> tuple[Piece, ...]:
+    """One attribute's columns, added up over each set of values on which all are straight."""
+    sets = [keys for column in columns for keys in (column.ramp, *(k for k, _ in column.levels))]
+    cells = Cells.cut(ValueSet.covering(span for keys in sets for span in keys.spans()), sets)
+    terms: list[list[tuple[list[Fraction], _Line]]] = [[] for _ in range(len(cells))]
+    for column, own in zip(columns, weights.T.tolist(), strict=True):
+        exact = list(map(Fraction, own))
+        lines = [(keys, _Line(_ZERO, Fraction(value))) for keys, value in column.levels if value]
+        for keys, line in [*lines, (column.ramp, _ramp_line(column, unit))]:
+            term = exact, line.rounded(growth)
+            for start, stop in zip(*[iter(cells.edges(keys))] * 2, strict=True):
+                for cell in range(start, stop):
+                    terms[cell].append(term)
+    return tuple(_piece(cells.values(i), own, len(weights)) for i, own in enumerate(terms))
+
+
+def _ramp_line(column: Column, unit: Fraction) -> _Line:
+    # The float that the library is given is already a rounding of x.
+    line = _Line(Fraction(1), _ZERO, offset_error=_TINY).rounded(unit)
+    for operation in column.operations if column.ramp else ():
+        line = line.then(operation, unit)
+    return line
+
+
+def _piece(values: ValueSet, terms: Sequence[tuple[list[Fraction], _Line]], classes: int) -> Piece:
+    slopes, offsets = [_ZERO] * classes, [_ZERO] * classes
+    slope_error = offset_error = _ZERO
+    for weights, line in terms:
+        for k, weight in enumerate(weights):
+            slopes[k] += weight * line.slope
+            offsets[k] += weight * line.offset
+        slope_error += _two_largest(weights) * line.slope_error
+        offset_error += _two_largest(weights) * line.offset_error
+    return Piece(
+        values,
+        tuple(Fraction(float(slope)) for slope in slopes),
+        tuple(Fraction(float(offset)) for offset in offsets),
+        _rounded_up(slope_error),
+        _rounded_up(offset_error),
+    )
+
+
+def _two_largest(numbers: Sequence[Fraction]) -> Fraction:
+    return sum(sorted(map(abs, numbers))[-2:], _ZERO)
+
+
+def _rounded_up(error: Fraction) -> Fraction:
+    """A float above an error, with room for a slope or an offset that underflowed as a float."""
+    return Fraction(math.nextafter(float(error), math.inf) + 2.0**-1073) if error else _ZERO

@@ -1,0 +1,199 @@
+"""Trees as the libraries store them, and their translation to tests on attributes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obx.base.errors import LimitError, ModelError
+from obx.models.forms import LEAF, Ensemble, Indices
+from obx.models.importers.scoring import Scoring
+from obx.models.pipeline.columns import Column, is_nan
+from obx.space.space import Space
+from obx.space.valuesets import ValueSet
+
+MAX_TREES = 100_000
+MAX_NODES = 10_000_000
+MAX_SCORES = 100_000_000
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """The nodes of a tree, the root first. At a leaf, `left` is `LEAF`.
+
+    A value goes left if it is at most `threshold`, or, where `codes` holds a set and not None, if
+    it is in that set. NaN follows `nan_left`. `value` has one row a node.
+    """
+
+    left: NDArray[Any]
+    right: NDArray[Any]
+    column: NDArray[Any]
+    threshold: NDArray[Any]
+    nan_left: NDArray[Any]
+    codes: NDArray[Any]
+    value: NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Checked trees, end to end, each with its reachable nodes only and parents first."""
+
+    nodes: Nodes
+    roots: Indices
+
+    @staticmethod
+    def of(trees: Sequence[Nodes], width: int, classes: int) -> "Forest":
+        sizes = [len(tree.left) for tree in trees]
+        check_size(len(trees), sum(sizes), classes)
+        names = [field.name for field in fields(Nodes)]
+        if not trees or not all(sizes):
+            raise ModelError("the model has no trees, or a tree without nodes")
+        if any(len(getattr(tree, name)) != len(tree.left) for tree in trees for name in names):
+            raise damaged("a tree's arrays differ in length")
+        joined = {name: np.concatenate([getattr(tree, name) for tree in trees]) for name in names}
+        starts = np.cumsum([0, *sizes[:-1]])
+        offsets, ends = np.repeat(starts, sizes), np.repeat(starts + sizes, sizes)
+        splits = joined["left"] != LEAF
+        for side in ("left", "right"):
+            child = joined[side].astype(np.int64) + offsets
+            if (splits & ((child < offsets) | (child >= ends))).any():
+                raise damaged("a node's child lies outside its tree")
+            joined[side] = np.where(splits, child, LEAF)
+        order = _reachable(starts, joined["left"], joined["right"])
+        order = order[np.argsort(offsets[order], kind="stable")]
+        renumbered = np.full(len(offsets) + 1, LEAF)
+        renumbered[order] = np.arange(len(order))
+        kept = {name: array[order] for name, array in joined.items()}
+        for side in ("left", "right"):
+            kept[side] = renumbered[kept[side]]
+        nodes = Nodes(**kept)
+        _check_contents(nodes, width)
+        return Forest(nodes, renumbered[starts])
+
+    @property
+    def is_leaf(self) -> NDArray[np.bool_]:
+        return self.nodes.left == LEAF
+
+    def ensemble(
+        self, space: Space, columns: Sequence[Column], scoring: Scoring, least_code: float = 0.0
+    ) -> Ensemble:
+        """A number from `least_code` up is truncated to a category's code; a lower one has none."""
+        nodes = self.nodes
+        numbers: dict[tuple[int, ValueSet], int] = {}
+        test = np.full(len(nodes.left), LEAF, dtype=np.int64)
+        groups = 2 * nodes.column.astype(np.int64) + is_coded(nodes.codes)
+        for group, at in _grouped(np.flatnonzero(~self.is_leaf), groups):
+            column = columns[group // 2].saturated()
+            if group % 2:
+                questions = list(zip(nodes.codes[at], nodes.nan_left[at].tolist(), strict=True))
+                going_left = partial(_in_set, least_code=least_code)
+            else:
+                thresholds = nodes.threshold[at].tolist()
+                questions = list(zip(thresholds, nodes.nan_left[at].tolist(), strict=True))
+                going_left = partial(_at_most)
+            distinct = list(dict.fromkeys(questions))
+            answers = {
+                question: numbers.setdefault((column.inlet.position, keys), len(numbers))
+                for question, keys in zip(distinct, going_left(column, distinct), strict=True)
+            }
+            test[at] = [answers[question] for question in questions]
+        return Ensemble(
+            space,
+            self.roots,
+            test,
+            nodes.left,
+            nodes.right,
+            tuple(numbers),
+            scoring.scores,
+            scoring.base,
+            scoring.tolerance,
+            scoring.decide,
+            scoring.exact,
+        )
+
+
+def no_codes(count: int) -> NDArray[Any]:
+    return np.full(count, None, dtype=object)
+
+
+def is_coded(codes: Any) -> NDArray[np.bool_]:
+    return codes != np.array(None)
+
+
+def bits_of(words: Any) -> frozenset[int]:
+    """The members of a bit set that is stored in 32-bit words."""
+    bits = np.unpackbits(np.array(words, dtype="<u4").view(np.uint8), bitorder="little")
+    return frozenset(np.flatnonzero(bits).tolist())
+
+
+def damaged(cause: str) -> ModelError:
+    return ModelError(f"the model is damaged: {cause}")
+
+
+def check_size(trees: int, nodes: int, classes: int) -> None:
+    for count, limit, what in (
+        (trees, MAX_TREES, "trees"),
+        (nodes, MAX_NODES, "nodes"),
+        (nodes * classes, MAX_SCORES, "nodes times classes"),
+    ):
+        if count > limit:
+            raise LimitError(f"the model has {count:,} {what}; the limit is {limit:,}")
+
+
+def _reachable(roots: Indices, left: Indices, right: Indices) -> Indices:
+    """The nodes level by level, each of which must be reached once only."""
+    seen = np.zeros(len(left), dtype=bool)
+    levels, level = [], roots
+    while level.size:
+        if seen[level].any() or np.unique(level).size < level.size:
+            raise damaged("a tree's nodes form a cycle, or share a child")
+        seen[level] = True
+        levels.append(level)
+        parents = level[left[level] != LEAF]
+        level = np.column_stack([left[parents], right[parents]]).ravel()
+    return np.concatenate(levels)
+
+
+def _check_contents(nodes: Nodes, width: int) -> None:
+    splits = nodes.left != LEAF
+    if ((nodes.column[splits] < 0) | (nodes.column[splits] >= width)).any():
+        raise damaged("a node tests a column that the model does not have")
+    if np.isnan(nodes.threshold[splits]).any() or not np.isfinite(nodes.value[~splits]).all():
+        raise damaged("a threshold or a leaf's value is not a number")
+
+
+def _grouped(indices: Indices, keys: Indices) -> Iterator[tuple[int, Indices]]:
+    indices = indices[np.argsort(keys[indices], kind="stable")]
+    distinct, starts = np.unique(keys[indices], return_index=True)
+    return zip(distinct.tolist(), np.split(indices, starts)[1:], strict=True)
+
+
+def _at_most(column: Column, questions: Sequence[tuple[float, bool]]) -> Iterator[ValueSet]:
+    ramps = column.at_most(np.array([threshold for threshold, _ in questions]))
+    for ramp, (threshold, nan_left) in zip(ramps, questions, strict=True):
+        spans = [
+            span
+            for keys, value in column.levels
+            if value <= threshold or (nan_left and is_nan(value))
+            for span in keys.spans()
+        ]
+        yield ValueSet.covering([*spans, *ramp.spans()]) if spans else ramp
+
+
+def _in_set(
+    column: Column, questions: Sequence[tuple[frozenset[int], bool]], least_code: float
+) -> Iterator[ValueSet]:
+    named = sorted(frozenset().union(*(codes for codes, _ in questions)))
+    truncated = [(code or least_code, math.nextafter(code + 1, 0)) for code in named]
+    spans: dict[int | None, list[tuple[int, int]]] = defaultdict(list)
+    for keys, value in column.flattened(truncated, named).levels:
+        if is_nan(value) or least_code <= value < math.inf:
+            spans[None if is_nan(value) else int(value)] += keys.spans()
+    for codes, nan_left in questions:
+        going = [*codes, None] if nan_left else codes
+        yield ValueSet.covering(span for code in going for span in spans[code])

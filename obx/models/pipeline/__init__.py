@@ -1,0 +1,1 @@
+"""What a pipeline does to each attribute before the classifier sees it."""

@@ -1,0 +1,87 @@
+"""Declared categories beside those that a model was trained on."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from obx.base.errors import Caveat, ModelError
+from obx.models.pipeline.columns import Column, Inlet
+from obx.models.pipeline.encoders import category_codes
+from obx.space.attributes import Attribute, Value
+from obx.space.space import Space
+from obx.space.spelling import spell_name, spell_value
+from obx.tables.rows import PANDAS_MISSING
+
+_MOST_LISTED = 8
+
+
+def with_trained_values(space: Space, inlets: Sequence[Inlet]) -> Space:
+    """The space, with each attribute's `trained` values."""
+    attributes = list(space.attributes)
+    for inlet in inlets:
+        if inlet.attribute and inlet.read:
+            own = attributes[inlet.position]
+            attributes[inlet.position] = replace(own, trained=own.trained | inlet.trained)
+    return replace(space, attributes=tuple(attributes))
+
+
+def unseen_categories(space: Space, inlets: Sequence[Inlet]) -> Iterator[str]:
+    """A warning for each attribute with categories that the model never saw.
+
+    It is an error if pandas may have read one of them as the missing value that the model did see.
+    """
+    dummied = {inlet.position for inlet in inlets if inlet.hot is not None}
+    for position, attribute in enumerate(space.attributes):
+        trained, name = attribute.trained, spell_name(attribute.name)
+        unseen = [c for c in attribute.categories if c not in trained] if trained - {None} else []
+        for word in sorted(PANDAS_MISSING.intersection(unseen)) if None in trained else ():
+            raise ModelError(
+                f"the model never saw {name} = {spell_value(word)}, but it did see a missing "
+                f"{name}, which is how pandas reads that word. Remove the category, and declare "
+                f"{name} “or missing”: a file's {word} is then read as in training"
+            )
+        # With drop_first, one category has no column of its own.
+        if len(unseen) > (position in dummied):
+            more = ", …" if len(unseen) > _MOST_LISTED else ""
+            listed = ", ".join(map(spell_value, unseen[:_MOST_LISTED])) + more
+            yield (
+                f"the model has no column for {name} = {listed}, and cannot tell them apart"
+                if position in dummied
+                else f"the model never saw {name} = {listed}; check the spelling"
+            )
+
+
+def nameless_codes(column: Column, codes: Collection[int], library: str) -> Column:
+    """A column that the trees split by these category codes, whose names the model has lost."""
+    inlet, attribute = column.inlet, column.inlet.attribute
+    if attribute is None or inlet.holds_codes or not column.is_raw:
+        return column
+    name, categories = spell_name(attribute.name), inlet.data_categories
+    if categories is not None and len(categories) > max(codes):
+        inlet.caveat = Caveat(
+            "model",
+            f"the model does not name the categories of {name}; they are taken from the data's "
+            "dtype, which must list them as in training",
+        )
+        return category_codes(column, categories, "XGBoost" if library == "XGBoost" else None)
+    if categories is None and _may_be_codes(attribute, inlet.data_values, codes):
+        inlet.caveat = Caveat(
+            "model",
+            f"the model does not name the categories of {name}; its values are taken to be their "
+            "codes. Confirm that with category_codes=True (--category-codes)",
+        )
+        return column
+    raise ModelError(
+        f"this {library} model splits {name} by category codes, and has lost the categories' "
+        "names. Pass data= with the category dtype of its training; or, if the values are "
+        "themselves the codes, category_codes=True (--category-codes); or save the model again, "
+        "whole and with a current version"
+    )
+
+
+def _may_be_codes(attribute: Attribute, seen: set[Value] | None, codes: Collection[int]) -> bool:
+    if seen is None and attribute.is_numeric:
+        return attribute.domain.first >= 0 and all(
+            attribute.key(code) in attribute.domain for code in codes
+        )
+    values = set(attribute.categories) if seen is None else seen
+    return values >= set(codes) and all(isinstance(v, int | float) and v >= 0 for v in values)

@@ -1,0 +1,310 @@
+"""A column of a pipeline, as a function of one attribute's key.
+
+A column is constant on each of its **levels** (categories, the missing value, bins) and rises along
+its **ramp**, where it is the attribute's number put through the pipeline's own float operations.
+Rounding keeps each operation monotone, so bisection finds the exact key at which a ramp crosses a
+threshold.
+
+>>> from obx.space.attributes import Attribute
+>>> age = Attribute.integer("age", 18, 100)
+>>> scaled = Inlet("age", 0, age).column().then(("-", 40.0), ("/", 10.0))
+>>> list(scaled.at_most(np.array([2.5]))[0].spans())
+[(18, 65)]
+"""
+
+import math
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from obx.base.errors import Caveat, ModelError
+from obx.space.attributes import LARGEST, Attribute, Value, float_key, key_float
+from obx.space.formulas import OPERATIONS
+from obx.space.valuesets import MISSING, ValueSet
+
+Doubles = NDArray[np.float64]
+Operation = tuple[str, float]
+Level = tuple[ValueSet, Any]
+
+TO_FLOAT32: Operation = ("float32", 0.0)
+TO_FLOAT64: Operation = ("*", 1.0)
+FLOAT64_MAX = sys.float_info.max
+FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+_LAST_RANK = float_key(FLOAT64_MAX)
+
+
+class Absent(float):
+    """A zero that a sparse matrix does not store. XGBoost reads it as missing."""
+
+
+def is_nan(value: object) -> bool:
+    return isinstance(value, float | np.floating) and math.isnan(value)
+
+
+@dataclass(eq=False)
+class Inlet:
+    """A column of the table that the model is given, and the form in which it wants it.
+
+    With `hot`, it is a `get_dummies` column: 1 for those keys and 0 for the rest. With no
+    `attribute`, the specification lacks it, which matters only if it is marked as `read`.
+
+    The user's `data` show whether it `is_float32`, which decides the precision that scalers work
+    in. The user may also state that it `holds_codes` of categories.
+
+    Tracing the pipeline fills in the other fields: whether to give it `as_objects` or as pandas
+    `categories`, the values that it was `trained` on, and that the library accepts `only` some
+    values, or keys from `low` to `high`.
+    """
+
+    name: str
+    position: int = -1
+    attribute: Attribute | None = None
+    hot: ValueSet | None = None
+    is_float32: bool = False
+    data: Any = None
+    holds_codes: bool = False
+    trained: frozenset[Value] = frozenset()
+    caveat: Caveat | None = None
+    read: bool = False
+    as_objects: bool = False
+    categories: Sequence[Any] | None = None
+    only: Sequence[Any] | None = None
+    missing_as: Any = math.nan
+    low: int = -LARGEST
+    high: int = LARGEST
+
+    def column(self) -> "Column":
+        attribute = self.attribute
+        if attribute is None:
+            return Column(self)
+        domain = attribute.domain
+        if self.hot is not None:
+            return Column(self).with_levels([(self.hot, True), (domain - self.hot, False)])
+        missing = [(domain - domain.present, math.nan)]
+        if attribute.is_numeric:
+            cast = (TO_FLOAT32,) if self.is_float32 else ()
+            column = Column(self, (), domain.present, cast).with_levels(missing)
+            column.limit(FLOAT64_MAX)
+            return column
+        present = domain.present.keys()
+        levels = [(ValueSet.of(key), attribute.value(key)) for key in present]
+        return Column(self).with_levels(levels + missing)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "data": None}
+
+    @property
+    def data_categories(self) -> Any:
+        return getattr(getattr(self.data, "dtype", None), "categories", None)
+
+    @property
+    def data_values(self) -> set[Value] | None:
+        return None if self.data is None else set(self.data.dropna().unique().tolist())
+
+    @property
+    def label(self) -> str:
+        return self.attribute.name if self.attribute else self.name
+
+
+@dataclass(frozen=True)
+class Column:
+    """`ramp` and the levels' sets partition the attribute's domain."""
+
+    inlet: Inlet
+    levels: tuple[Level, ...] = ()
+    ramp: ValueSet = ValueSet()  # noqa: RUF009 - a ValueSet is immutable
+    operations: tuple[Operation, ...] = ()
+    # Whether it still holds the attribute's own values, but for a filled gap.
+    is_raw: bool = True
+
+    def with_levels(self, levels: Iterable[Level], ramp: ValueSet | None = None) -> "Column":
+        kept = tuple(level for level in levels if level[0])
+        return replace(self, levels=kept, ramp=self.ramp if ramp is None else ramp)
+
+    def encoded(self, levels: Iterable[Level]) -> "Column":
+        return replace(self.with_levels(levels), is_raw=False)
+
+    def mapped(self, function: Callable[[Any], Any]) -> "Column":
+        return self.with_levels((keys, function(value)) for keys, value in self.levels)
+
+    def numeric(self) -> "Column":
+        """The same column, for a step that takes numbers only."""
+        self.inlet.read = True
+        return self.mapped(self._number)
+
+    def _number(self, value: Any) -> float:
+        try:
+            return value if isinstance(value, Absent) else float(value)
+        except (TypeError, ValueError):
+            raise ModelError(
+                f"the model reads {self.inlet.label} as a number, but the specification gives it "
+                f"the category {value!r}; declare it with the values that the model was trained on"
+            ) from None
+
+    def then(self, *operations: Operation) -> "Column":
+        """The column after more arithmetic, which leaves absent entries as they are."""
+        column = self.numeric().mapped(
+            lambda v: v if isinstance(v, Absent) else float(_apply(operations, np.float64(v)))
+        )
+        return replace(column, operations=self.operations + operations, is_raw=False)
+
+    def require_present(self, step: str) -> None:
+        for keys, value in self.levels:
+            if not is_nan(value):
+                continue
+            name = self.inlet.label
+            if MISSING in keys:
+                raise ModelError(
+                    f"{step} cannot take a missing {name}; remove 'or missing' from the attribute "
+                    f"{name}, or add an imputer to the pipeline"
+                )
+            raise ModelError(
+                f"{step} cannot take NaN, which an earlier step makes of some values of {name}; "
+                f"remove from the attribute {name} the values that the model was not trained on"
+            )
+
+    def at_most(self, bounds: Doubles) -> list[ValueSet]:
+        """For each bound, the part of the ramp that does not exceed it."""
+        if not self.ramp:
+            return [self.ramp] * len(bounds)
+        return [self.ramp & ValueSet.between(-MISSING, last) for last in self._last_keys(bounds)]
+
+    def between(self, spans: Sequence[tuple[float, float]]) -> list[ValueSet]:
+        """For each inclusive span of values, the part of the ramp that lies in it."""
+        lows, highs = np.array(spans, dtype=np.float64).reshape(-1, 2).T
+        with np.errstate(over="ignore"):
+            below = self.at_most(np.nextafter(lows, -np.inf))
+        upto = self.at_most(highs)
+        return [
+            keys if low == -np.inf else keys - under
+            for low, under, keys in zip(lows, below, upto, strict=True)
+        ]
+
+    def flattened(self, spans: Sequence[tuple[float, float]], values: Iterable[Any]) -> "Column":
+        """The column with the ramp set to one value over each of some disjoint spans."""
+        parts = self.between(spans)
+        taken = ValueSet.covering(span for part in parts for span in part.spans())
+        return self.with_levels([*self.levels, *zip(parts, values, strict=True)], self.ramp - taken)
+
+    def limit(self, magnitude: float) -> None:
+        """Note that the library refuses this column, or overflows, beyond a magnitude."""
+        if self.ramp:
+            bounds = np.array([math.nextafter(-magnitude, -math.inf), magnitude])
+            below, last = self._last_keys(bounds)
+            self.inlet.low = max(self.inlet.low, below + 1)
+            self.inlet.high = min(self.inlet.high, last)
+
+    def saturated(self) -> "Column":
+        """The column with values that the library refuses taken as the nearest accepted one."""
+        low, high = self.inlet.low, self.inlet.high
+        accepted = self.ramp & ValueSet.between(low, high)
+        if accepted == self.ramp:
+            return self
+        if not accepted:
+            raise ModelError(f"every value of {self.inlet.label} is too large for the model")
+        ends = self._ramp_values([accepted.first, accepted.last]).tolist()
+        tails = [ValueSet.between(-MISSING, low - 1), ValueSet.between(high + 1, MISSING)]
+        levels = [(self.ramp & tail, end) for tail, end in zip(tails, ends, strict=True)]
+        return self.with_levels([*self.levels, *levels], accepted)
+
+    def values(self, keys: Sequence[int]) -> Doubles:
+        """A numeric column's value at each key."""
+        distinct = list(dict.fromkeys(keys))
+        on_ramp = [key for key in distinct if key in self.ramp]
+        found = dict(zip(on_ramp, self._ramp_values(on_ramp).tolist(), strict=True))
+        for key in distinct:
+            if key not in found:
+                found[key] = next(value for level, value in self.levels if key in level)
+        return np.array([found[key] for key in keys], dtype=np.float64)
+
+    @property
+    def _is_integer(self) -> bool:
+        return self.inlet.attribute is not None and self.inlet.attribute.kind == "integer"
+
+    def _ramp_values(self, keys: Sequence[int]) -> Doubles:
+        numbers = [float(key) if self._is_integer else key_float(key) for key in keys]
+        return _apply(self.operations, np.array(numbers, dtype=np.float64))
+
+    def _last_keys(self, bounds: Doubles) -> list[int]:
+        """For each bound, the last key, in the domain or not, at which the ramp is within it."""
+        ranks = _last_ranks(self.operations, bounds.tobytes())
+        return [_last_integer(rank) for rank in ranks] if self._is_integer else ranks
+
+
+# Many columns ask the same thing, such as where float32 ends.
+@lru_cache(maxsize=16)
+def _last_ranks(operations: tuple[Operation, ...], packed_bounds: bytes) -> list[int]:
+    bounds = np.frombuffer(packed_bounds)
+    within = np.full(len(bounds), -_LAST_RANK - 1)
+    beyond = np.full(len(bounds), _LAST_RANK + 1)
+    while (unsettled := within + 1 < beyond).any():
+        middle = (within >> 1) + (beyond >> 1) + (within & beyond & 1)
+        numbers = np.copysign(np.abs(middle).view(np.float64), middle)
+        fits = _apply(operations, numbers) <= bounds
+        within = np.where(unsettled & fits, middle, within)
+        beyond = np.where(unsettled & ~fits, middle, beyond)
+    return within.tolist()
+
+
+def _last_integer(rank: int) -> int:
+    """The last integer that rounds to the float of this rank or to a lower one."""
+    if rank < -_LAST_RANK:
+        return -LARGEST - 1
+    number = key_float(rank)
+    if abs(number) < 2**53 or rank == _LAST_RANK:
+        return math.floor(number)
+    middle = (int(number) + int(key_float(rank + 1))) // 2
+    return middle if float(middle) <= number else middle - 1
+
+
+def _apply(operations: Sequence[Operation], numbers: Any) -> Any:
+    with np.errstate(all="ignore"):
+        for operation in operations:
+            if operation == TO_FLOAT32:
+                numbers = numbers.astype(np.float32).astype(np.float64)
+            else:
+                numbers = OPERATIONS[operation[0]](numbers, operation[1])
+    return numbers
+
+
+@dataclass(frozen=True)
+class Table:
+    """What one step hands to the next. The first has no `stored` dtype, since it is a frame."""
+
+    columns: tuple[Column, ...]
+    sparse: bool = False
+    stored: np.dtype[Any] | None = None
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        if self.stored is not None:
+            return self.stored
+        is_float32 = all(column.inlet.is_float32 for column in self.columns)
+        return np.dtype(np.float32 if is_float32 else np.float64)
+
+    def unchanged(self) -> "Table":
+        return self
+
+    def taking(self, indices: Iterable[int]) -> "Table":
+        return replace(self, columns=tuple(self.columns[index] for index in indices))
+
+    def densified(self) -> "Table":
+        if not self.sparse:
+            return self
+        columns = (c.mapped(lambda v: 0.0 if isinstance(v, Absent) else v) for c in self.columns)
+        return Table(tuple(columns), False, self.dtype)
+
+    def sparsified(self) -> "Table":
+        if self.sparse:
+            return self
+        columns = (
+            column.numeric().mapped(lambda v: v or Absent()).flattened([(0.0, 0.0)], [Absent()])
+            for column in self.columns
+        )
+        return Table(tuple(columns), True, self.dtype)

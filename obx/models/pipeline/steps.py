@@ -1,0 +1,224 @@
+"""Tracing a table through the fitted steps of a scikit-learn pipeline."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sklearn
+
+from obx.base.errors import UnsupportedModelError
+from obx.models.pipeline.columns import (
+    FLOAT64_MAX,
+    TO_FLOAT32,
+    TO_FLOAT64,
+    Column,
+    Operation,
+    Table,
+    is_nan,
+)
+from obx.models.pipeline.encoders import one_hot, ordinal
+from obx.models.pipeline.wrappers import is_passthrough, require_fitted, sklearn_name
+
+
+def trace(steps: Iterable[Any], table: Table) -> Table:
+    for step in steps:
+        if not is_passthrough(step):
+            require_supported(step)
+            table = _TRACERS[type(step).__name__](step, table)
+    return table
+
+
+def require_supported(step: Any) -> None:
+    name = sklearn_name(step)
+    if name not in _TRACERS:
+        raise UnsupportedModelError(
+            f"the pipeline step {type(step).__name__} is not supported; see docs/models.md"
+        )
+    if name not in ("Pipeline", "FrozenEstimator"):
+        require_fitted(step)
+
+
+def _pipeline(step: Any, table: Table) -> Table:
+    return trace((inner for _, inner in step.steps), table)
+
+
+def _frozen(step: Any, table: Table) -> Table:
+    return trace([step.estimator], table)
+
+
+def _column_transformer(step: Any, table: Table) -> Table:
+    if step.transformer_weights:
+        raise UnsupportedModelError("ColumnTransformer's transformer_weights are not supported")
+    parts = [
+        trace([inner], table.taking(indices))
+        for name, inner, _ in step.transformers_
+        if inner != "drop" and len(indices := step._transformer_to_input_indices[name])
+    ]
+    return _stacked(parts, step.sparse_output_)
+
+
+def _stacked(parts: Sequence[Table], sparse: bool) -> Table:
+    alike = [part.sparsified() if sparse else part.densified() for part in parts]
+    dtype = np.result_type(np.bool_, *(part.dtype for part in parts))
+    return Table(tuple(column for part in alike for column in part.columns), sparse, dtype)
+
+
+def _selector(step: Any, table: Table) -> Table:
+    return replace(table, stored=table.dtype).taking(step.get_support(indices=True))
+
+
+def _imputer(step: Any, table: Table) -> Table:
+    marker = step.missing_values
+    if marker is None or marker is pd.NA or is_nan(marker):
+        marked = list(table.columns)
+    else:
+        marked = [_marked_missing(column, marker) for column in table.columns]
+    for column in marked:
+        column.inlet.read = True
+        column.inlet.as_objects |= step._fit_dtype.kind == "O"
+        column.inlet.trained |= {None}
+        if marker is None:
+            column.inlet.missing_as = None
+    fills = step.statistics_.astype(object)
+    kept = [i for i, fill in enumerate(fills) if step.keep_empty_features or not is_nan(fill)]
+    fills = fills[kept].astype(getattr(step, "_fill_dtype", object))
+    if table.dtype == np.float32 and step._fit_dtype.kind != "O":
+        fills = fills.astype(np.float32)
+    filled = (
+        _filled(marked[index], fill) for index, fill in zip(kept, fills.tolist(), strict=True)
+    )
+    parts = [Table(tuple(filled), table.sparse, table.dtype)]
+    if step.add_indicator:
+        flags = (_flag(marked[index]) for index in step.indicator_.features_)
+        parts.append(Table(tuple(flags), stored=np.dtype(np.bool_)))
+    return _stacked(parts, table.sparse)
+
+
+def _marked_missing(column: Column, marker: Any) -> Column:
+    column.require_present(f"SimpleImputer(missing_values={marker!r})")
+    if not isinstance(marker, str):
+        column = column.flattened([(float(marker), float(marker))], [math.nan])
+    return column.mapped(lambda value: math.nan if value == marker else value)
+
+
+def _filled(column: Column, fill: Any) -> Column:
+    return column.mapped(lambda value: fill if is_nan(value) else value)
+
+
+def _flag(column: Column) -> Column:
+    return column.mapped(lambda v: float(is_nan(v))).flattened([(-math.inf, math.inf)], [0.0])
+
+
+def _standard_scaler(step: Any, table: Table) -> Table:
+    centres, scales = step.mean_ if step.with_mean else None, step.scale_
+    if table.dtype == np.float32 and not table.sparse and _rounds_its_statistics():
+        centres, scales = (x if x is None else x.astype(np.float32) for x in (centres, scales))
+    return _centred(step, table, centres, scales)
+
+
+def _rounds_its_statistics() -> bool:
+    """From scikit-learn 1.8, a StandardScaler casts its mean and scale to the input's dtype."""
+    return tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8)
+
+
+def _robust_scaler(step: Any, table: Table) -> Table:
+    return _centred(step, table, step.center_, step.scale_)
+
+
+def _max_abs_scaler(step: Any, table: Table) -> Table:
+    scaled = _centred(step, table, None, step.scale_)
+    return _clipped(scaled, -1.0, 1.0) if getattr(step, "clip", False) else scaled
+
+
+def _min_max_scaler(step: Any, table: Table) -> Table:
+    scaled = _computed(step, table, [("*", step.scale_), ("+", step.min_)])
+    return _clipped(scaled, *map(float, step.feature_range)) if step.clip else scaled
+
+
+def _centred(step: Any, table: Table, centres: Any, scales: Any) -> Table:
+    stages = [] if centres is None else [("-", centres)]
+    if scales is not None:
+        stages.append(("*", 1 / scales) if table.sparse else ("/", scales))
+    return _computed(step, table, stages)
+
+
+def _computed(step: Any, table: Table, stages: Sequence[tuple[str, Any]]) -> Table:
+    name = type(step).__name__
+    if table.dtype == np.float16:
+        raise UnsupportedModelError(f"{name} after a step with dtype=float16 is not supported")
+    rounding = [TO_FLOAT32] if table.dtype == np.float32 else []
+    columns = []
+    for index, column in enumerate(table.columns):
+        operations: list[Operation] = [(sign, float(by[index])) for sign, by in stages]
+        if not all(math.isfinite(x) and (x > 0 or sign in "+-") for sign, x in operations):
+            raise UnsupportedModelError(
+                f"{name} was fitted without any value of {column.inlet.label}; drop that column"
+            )
+        columns.append(column.then(*(o for exact in operations for o in (exact, *rounding))))
+        columns[-1].limit(FLOAT64_MAX)
+    return Table(tuple(columns), table.sparse, np.dtype(np.float32 if rounding else np.float64))
+
+
+def _clipped(table: Table, low: float, high: float) -> Table:
+    low, high = np.array([low, high], dtype=table.dtype).tolist()
+    columns = (
+        column.mapped(lambda v: low if v < low else high if v > high else v).flattened(
+            [(-math.inf, low), (high, math.inf)], [low, high]
+        )
+        for column in table.columns
+    )
+    return replace(table, columns=tuple(columns))
+
+
+def _discretizer(step: Any, table: Table) -> Table:
+    dtype = np.dtype(step.dtype or (np.float32 if table.dtype == np.float32 else np.float64))
+    columns = []
+    for column, edges in zip(table.columns, step.bin_edges_, strict=True):
+        column = column.then(TO_FLOAT64, *([TO_FLOAT32] if dtype == np.float32 else []))
+        column.require_present("KBinsDiscretizer")
+        column.limit(FLOAT64_MAX)
+        columns.append(_binned(column, np.asarray(edges[1:-1], dtype=np.float64)))
+    binned = Table(tuple(columns), False, dtype)
+    return (
+        binned
+        if step.encode == "ordinal"
+        else replace(one_hot(step._encoder, binned), stored=dtype)
+    )
+
+
+def _binned(column: Column, edges: Any) -> Column:
+    spans = zip([-math.inf, *edges], [*np.nextafter(edges, -np.inf), math.inf], strict=True)
+    column = column.mapped(lambda value: float(np.searchsorted(edges, value, side="right")))
+    return column.flattened(list(spans), map(float, range(len(edges) + 1)))
+
+
+_SELECTORS = (
+    "GenericUnivariateSelect",
+    "RFE",
+    "RFECV",
+    "SelectFdr",
+    "SelectFpr",
+    "SelectFromModel",
+    "SelectFwe",
+    "SelectKBest",
+    "SelectPercentile",
+    "SequentialFeatureSelector",
+    "VarianceThreshold",
+)
+_TRACERS: dict[str, Callable[[Any, Table], Table]] = {
+    "ColumnTransformer": _column_transformer,
+    "FrozenEstimator": _frozen,
+    "KBinsDiscretizer": _discretizer,
+    "MaxAbsScaler": _max_abs_scaler,
+    "MinMaxScaler": _min_max_scaler,
+    "OneHotEncoder": one_hot,
+    "OrdinalEncoder": ordinal,
+    "Pipeline": _pipeline,
+    "RobustScaler": _robust_scaler,
+    "SimpleImputer": _imputer,
+    "StandardScaler": _standard_scaler,
+    **dict.fromkeys(_SELECTORS, _selector),
+}

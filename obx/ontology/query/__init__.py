@@ -1,0 +1,1 @@
+"""Conjunctive queries and their rewriting."""

@@ -1,0 +1,171 @@
+"""SPARQL as rdflib parses it, and basic graph patterns as conjunctive queries."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
+from types import MappingProxyType
+from typing import Any
+
+from obx.base.errors import LimitError, OntologyError, QueryError
+from obx.ontology.ontology import Ontology
+from obx.ontology.query.queries import Argument, Atom, ConjunctiveQuery, Constant, Variable
+from obx.ontology.terms import OBX, OWL, RDF, RDFS, XSD
+
+MAX_SPARQL_LENGTH = 100_000
+
+Triple = tuple[Any, Any, Any]
+
+_OPENING = re.compile(
+    r"(?:\s+|#[^\n]*)*+(PREFIX\s+[\w.-]*:\s*<|BASE\s*<|(SELECT|ASK|CONSTRUCT)\b[^\[\"]*\{)", re.I
+)
+
+
+def is_sparql(text: str) -> bool:
+    return bool(_OPENING.match(text))
+
+
+def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str]) -> Any:
+    """rdflib's form of a SELECT query that asks for nothing beyond the graph it is run on.
+
+    The empty prefix is the namespace of the ontology, where its names have just one.
+    """
+    from rdflib.plugins.sparql.algebra import translateQuery
+    from rdflib.plugins.sparql.parser import parseQuery
+
+    if len(text) > MAX_SPARQL_LENGTH:
+        raise LimitError(f"the query is longer than the limit of {MAX_SPARQL_LENGTH:,} characters")
+    known = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD, "obx": OBX, **prefixes}
+    if namespace := ontology.vocabulary.namespace:
+        known.setdefault("", namespace)
+    try:
+        prologue, body = parsed = parseQuery(text)
+        for declaration in prologue:
+            if declaration.name == "PrefixDecl":
+                known[declaration.prefix or ""] = declaration.iri
+        _expand_names(body, known)
+        query = translateQuery(parsed)
+    except RecursionError:
+        raise LimitError("the SPARQL query is too long or too deeply nested to parse") from None
+    except Exception as error:  # rdflib raises plain Exception for some faults.
+        raise QueryError(f"invalid SPARQL: {error}") from error
+    if query.algebra.name != "SelectQuery":
+        raise QueryError("the SPARQL query must be a SELECT")
+    if query.algebra.datasetClause or any(
+        node.name in ("ServiceGraphPattern", "Graph") for node in nodes(query.algebra)
+    ):
+        raise QueryError("FROM, GRAPH and SERVICE are not supported: obx queries its own rows only")
+    if not body.projection:
+        _order_columns(query.algebra, text)
+    return query
+
+
+def _order_columns(select: Any, text: str) -> None:
+    """The variables of `SELECT *` go as written; rdflib's order depends on the hash seed."""
+    written = dict.fromkeys(re.findall(r"[?$](\w+)", text))
+    ranks = {name: rank for rank, name in enumerate(written)}
+    select.PV.sort(key=lambda variable: (ranks.get(str(variable), len(ranks)), variable))
+
+
+def _expand_names(body: Any, namespaces: Mapping[str, str]) -> None:
+    """Not left to rdflib, which forgets a prefix once another has the same namespace.
+
+    Blank nodes are numbered too, since their random names would decide the order of answers.
+    """
+    from rdflib import BNode, URIRef
+    from rdflib.plugins.sparql.algebra import traverse
+
+    blanks: dict[BNode, BNode] = {}
+
+    def expand(node: Any) -> Any:
+        if isinstance(node, BNode):
+            return blanks.setdefault(node, BNode(f"b{len(blanks)}"))
+        if getattr(node, "name", None) != "pname":
+            return None
+        prefix = node.prefix or ""
+        if prefix not in namespaces:
+            raise QueryError(f"the prefix {prefix}: is not declared")
+        return URIRef(str(namespaces[prefix]) + re.sub(r"\\(.)", r"\1", node.localname or ""))
+
+    traverse(body, visitPost=expand)
+
+
+def nodes(algebra: Any) -> Iterator[Any]:
+    """Every operator and expression of a parsed query."""
+    from rdflib.plugins.sparql.parserutils import CompValue
+
+    queue = [algebra]
+    for node in queue:
+        if isinstance(node, CompValue):
+            yield node
+            # rdflib keeps the translation of an EXISTS in an attribute that hides the item.
+            queue += [vars(node).get(key, item) for key, item in node.items()]
+        elif isinstance(node, list | tuple):
+            queue += node
+
+
+def parse_pattern(
+    text: str, ontology: Ontology, prefixes: Mapping[str, str] = MappingProxyType({})
+) -> ConjunctiveQuery:
+    """The conjunctive query of a SELECT over a basic graph pattern."""
+    select = parse_select(text, ontology, prefixes).algebra
+    triples, numbers = [], count()
+    for node in nodes(select.p):
+        if node.name == "BGP":
+            triples += without_paths(node.triples, numbers)
+        elif node.name not in ("Project", "Distinct", "Reduced", "Join"):
+            raise QueryError(
+                "only triple patterns make a conjunctive query: this SPARQL has a FILTER, an "
+                "OPTIONAL, a UNION, a subquery, an aggregate or a solution modifier"
+            )
+    for variable in select.PV:
+        if not any(variable in triple for triple in triples):
+            raise QueryError(f"the answer variable ?{variable} is in no triple pattern")
+    # An exported explanation says that its answers are rows, which every instance may be.
+    atoms = (
+        atom_of((subject, predicate, value), ontology)
+        for subject, predicate, value in triples
+        if not (
+            subject in select.PV and (str(predicate), str(value)) == (RDF + "type", OBX + "Row")
+        )
+    )
+    return ConjunctiveQuery(tuple(map(argument_of, select.PV)), tuple(atoms))
+
+
+def without_paths(triples: Iterable[Triple], numbers: Iterator[int]) -> list[Triple]:
+    """The same pattern with sequences and inverses, `p/q` and `^p`, written as triples."""
+    from rdflib import BNode
+    from rdflib.paths import InvPath, SequencePath
+
+    plain, queue = [], list(triples)
+    for subject, predicate, value in queue:
+        if isinstance(predicate, InvPath):
+            queue.append((value, predicate.arg, subject))
+        elif isinstance(predicate, SequencePath):
+            stops = [BNode(f"p{next(numbers)}") for _ in predicate.args[1:]]
+            queue += zip([subject, *stops], predicate.args, [*stops, value], strict=True)
+        else:
+            plain.append((subject, predicate, value))
+    return plain
+
+
+def atom_of(triple: Triple, ontology: Ontology) -> Atom:
+    from rdflib import URIRef
+
+    subject, predicate, value = triple
+    is_class = predicate == URIRef(RDF + "type")
+    name = value if is_class else predicate
+    if not isinstance(name, URIRef):
+        raise QueryError(f"a conjunctive query names a class or a role where this has {name.n3()}")
+    try:
+        iri = ontology.resolve(f"<{name}>", "class" if is_class else "role")
+    except OntologyError as error:
+        raise QueryError(str(error).removesuffix(f"; write <{name}> some Thing")) from error
+    return Atom(iri, tuple(map(argument_of, [subject] if is_class else [subject, value])))
+
+
+def argument_of(node: Any) -> Argument:
+    import rdflib
+
+    if isinstance(node, rdflib.Variable | rdflib.BNode):
+        return Variable(f"_{node}" if isinstance(node, rdflib.BNode) else str(node))
+    return Constant(f"<{node}>" if isinstance(node, rdflib.URIRef) else node.n3())

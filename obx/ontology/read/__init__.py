@@ -1,0 +1,1 @@
+"""From an ontology's files to its axioms."""

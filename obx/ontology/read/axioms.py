@@ -1,0 +1,305 @@
+"""An ontology from its triples, by the mapping of OWL 2 to RDF, read backwards."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from obx.ontology.read.expressions import (
+    ALWAYS,
+    CONSTRUCTORS,
+    NEVER,
+    Boolean,
+    Expression,
+    ExpressionReader,
+    Restriction,
+    can_hold,
+    needing,
+    show,
+    show_node,
+    show_role,
+)
+from obx.ontology.read.normalising import TBoxBuilder
+from obx.ontology.read.triples import Node, Text, Triples, is_iri
+from obx.ontology.tbox import NO_AXIOM, TBox
+from obx.ontology.terms import BOTTOM, NOTHING, OWL, RDF, RDFS, THING, TOP, Named, Role, local_name
+from obx.ontology.vocabulary import Vocabulary
+
+_SKOS = "http://www.w3.org/2004/02/skos/core#"
+_SWRL = "http://www.w3.org/2003/11/swrl#"
+_OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
+_LABELS = (RDFS + "label", _SKOS + "prefLabel")
+_SYNONYMS = (
+    _SKOS + "altLabel",
+    *(f"{_OBO_IN_OWL}has{scope}Synonym" for scope in ("Exact", "Narrow", "Broad", "Related")),
+)
+_FOREIGN = 4  # the rank of a label in a language that nobody asked for
+_UNIVERSAL_ROLES = {OWL + "topObjectProperty", OWL + "topDataProperty"}
+_EMPTY_ROLES = {OWL + "bottomObjectProperty", OWL + "bottomDataProperty"}
+_CHARACTERISTICS_LEFT_OUT = {
+    "TransitiveProperty": "transitive",
+    "FunctionalProperty": "functional",
+    "InverseFunctionalProperty": "inverse functional",
+}
+
+
+_R2RML = "http://www.w3.org/ns/r2rml#"
+_PREFIXES = {OWL: "owl", RDFS: "rdfs", _SKOS: "skos"}
+# Which ends of such a statement a reader would take for the premise.
+_SUBJECT, _OBJECT, _BOTH = slice(1), slice(1, 2), slice(2)
+_LOOKALIKES = {
+    **{_SKOS + name: _SUBJECT for name in ("broader", "broaderTransitive", "broadMatch")},
+    **{_SKOS + name: _OBJECT for name in ("narrower", "narrowerTransitive", "narrowMatch")},
+    _SKOS + "exactMatch": _BOTH,
+    OWL + "sameAs": _BOTH,
+}
+_STANDARD = {
+    namespace + name
+    for namespace, names in {
+        RDFS: "subClassOf subPropertyOf domain range label comment seeAlso isDefinedBy member",
+        OWL: (
+            "allValuesFrom annotatedProperty annotatedSource annotatedTarget assertionProperty "
+            "backwardCompatibleWith cardinality complementOf datatypeComplementOf deprecated "
+            "differentFrom disjointUnionOf disjointWith distinctMembers equivalentClass "
+            "equivalentProperty hasKey hasSelf hasValue imports incompatibleWith intersectionOf "
+            "inverseOf maxCardinality maxQualifiedCardinality members minCardinality "
+            "minQualifiedCardinality onClass onDataRange onDatatype oneOf onProperties onProperty "
+            "priorVersion propertyChainAxiom propertyDisjointWith qualifiedCardinality sameAs "
+            "someValuesFrom sourceIndividual targetIndividual targetValue unionOf versionInfo "
+            "versionIRI withRestrictions"
+        ),
+    }.items()
+    for name in names.split()
+}
+
+
+def read_ontology(triples: Triples, language: str) -> tuple[TBox, Vocabulary]:
+    reader = _Reader(triples, language)
+    reader.read_class_axioms()
+    reader.read_role_axioms()
+    reader.read_characteristics()
+    reader.read_rules()
+    reader.read_built_in_roles()
+    reader.read_assertions()
+    reader.read_lookalikes()
+    return reader.builder.build(), reader.vocabulary()
+
+
+class _Reader:
+    def __init__(self, triples: Triples, language: str) -> None:
+        self._triples = triples
+        self._typed: dict[Node, set[str]] = defaultdict(set)
+        for subject, kind in triples.pairs(RDF + "type"):
+            self._typed[kind].add(subject)
+        self._labels, self._other_labels = _labels(triples, language)
+        self._expressions = ExpressionReader(triples, self._typed[RDFS + "Datatype"])
+        object_roles = self._typed[OWL + "ObjectProperty"]
+        data_roles = self._typed[OWL + "DatatypeProperty"] - object_roles
+        self._annotations = self._typed[OWL + "AnnotationProperty"] - object_roles - data_roles
+        self.builder = builder = TBoxBuilder(
+            lambda iri: self._labels.get(iri) or local_name(iri), data_roles
+        )
+        builder.classes.update(filter(is_iri, self._typed[OWL + "Class"]))
+        builder.classes.update(filter(is_iri, self._typed[RDFS + "Class"]))
+        declared = object_roles | data_roles | self._typed[RDF + "Property"] - self._annotations
+        builder.roles.update(filter(is_iri, declared - _UNIVERSAL_ROLES))
+
+    def vocabulary(self) -> Vocabulary:
+        classes = frozenset(self.builder.classes - {THING, NOTHING})
+        names = classes | self.builder.roles
+        synonyms = defaultdict(set)
+        for iri, text in _texts(self._triples, _SYNONYMS):
+            synonyms[iri].add(text.value)
+        deprecated = _texts(self._triples, [OWL + "deprecated"])
+        labels = {iri: label for iri, label in self._labels.items() if iri in names}
+        return Vocabulary(
+            classes,
+            frozenset(self.builder.roles),
+            labels | self.builder.auxiliary_labels,
+            self._other_labels,
+            {iri: tuple(sorted(texts)) for iri, texts in synonyms.items()},
+            frozenset(iri for iri, text in deprecated if text.value in ("true", "1")).union(
+                self._typed[OWL + "DeprecatedClass"], self._typed[OWL + "DeprecatedProperty"]
+            ),
+        )
+
+    def read_class_axioms(self) -> None:
+        triples, builder, read = self._triples, self.builder, self._expressions.expression
+        for sub, sup in triples.pairs(RDFS + "subClassOf"):
+            builder.subclass(read(sub), read(sup))
+        for one, other in triples.pairs(OWL + "equivalentClass"):
+            if not self._expressions.is_datatype(one):
+                self._equate(read(one), read(other))
+        for constructor in CONSTRUCTORS:
+            for iri, _ in triples.pairs(constructor):
+                if is_iri(iri) and not self._expressions.is_datatype(iri):
+                    self._equate(Named(iri), self._expressions.definition(iri))
+        for one, other in triples.pairs(OWL + "disjointWith"):
+            builder.disjoint([read(one), read(other)])
+        for members in self._groups("AllDisjointClasses"):
+            builder.disjoint(list(map(read, members)))
+        for whole, head in triples.pairs(OWL + "disjointUnionOf"):
+            shares = tuple(map(read, triples.members(head)))
+            builder.disjoint(shares)
+            self._equate(read(whole), Boolean("or", shares))
+        for owner, head in triples.pairs(OWL + "hasKey"):
+            keys = ", ".join(map(show_node, triples.members(head)))
+            text = f"{show(read(owner), builder.name)} HasKey {keys}"
+            builder.leave_out("key", text, [], can_hold(read(owner)))
+
+    def read_role_axioms(self) -> None:
+        triples, builder, read = self._triples, self.builder, self._expressions.expression
+        for sub, sup in self._role_pairs(RDFS + "subPropertyOf"):
+            if sup.iri not in _UNIVERSAL_ROLES:
+                builder.subrole(sub, sup)
+        inverses = [(one, other.inverted) for one, other in self._role_pairs(OWL + "inverseOf")]
+        for one, other in *self._role_pairs(OWL + "equivalentProperty"), *inverses:
+            builder.subrole(one, other)
+            builder.subrole(other, one)
+        for pair in self._role_pairs(OWL + "propertyDisjointWith"):
+            builder.disjoint_roles(pair)
+        for members in self._groups("AllDisjointProperties"):
+            builder.disjoint_roles(self._roles(members))
+        for role, domain in self._role_statements(RDFS + "domain"):
+            builder.subclass(Restriction("some", role, TOP), read(domain))
+        for role, range_ in self._role_statements(RDFS + "range"):
+            builder.subclass(TOP, Restriction("only", role, read(range_)))
+        for role, head in self._role_statements(OWL + "propertyChainAxiom"):
+            chain = self._roles(triples.members(head))
+            links = " o ".join(show_role(link, builder.name) for link in chain)
+            text = f"{links} SubPropertyOf {show_role(role, builder.name)}"
+            needed = [link.iri for link in chain]
+            builder.roles.update([role.iri, *needed])
+            builder.leave_out("property chain", text, [role.iri, *needed], needing(*needed))
+
+    def read_characteristics(self) -> None:
+        builder = self.builder
+        for role in self._roles_typed("SymmetricProperty"):
+            builder.subrole(role, role.inverted)
+        for role in self._roles_typed("AsymmetricProperty"):
+            builder.disjoint_roles([role, role.inverted])
+        builder.reflexive.update(role.iri for role in self._roles_typed("ReflexiveProperty"))
+        builder.irreflexive.update(role.iri for role in self._roles_typed("IrreflexiveProperty"))
+        for characteristic, words in _CHARACTERISTICS_LEFT_OUT.items():
+            for role in self._roles_typed(characteristic):
+                text = f"{show_role(role, builder.name)} is {words}"
+                builder.leave_out(f"{words} role", text, [role.iri], needing(role.iri))
+
+    def read_rules(self) -> None:
+        for rule in self._typed[_SWRL + "Imp"]:
+            body, head = (self._rule_predicates(rule, side) for side in ("body", "head"))
+            text = " -> ".join(", ".join(map(self.builder.name, side)) for side in (body, head))
+            needed = [iri for iri in body if iri != THING]
+            self.builder.leave_out("SWRL rule", text, [*body, *head], needing(*needed))
+
+    def read_built_in_roles(self) -> None:
+        for iri in _EMPTY_ROLES & self.builder.roles:
+            self.builder.subclass(Restriction("some", Role(iri), TOP), BOTTOM)
+        for iri in _UNIVERSAL_ROLES & self.builder.roles:
+            text = f"{local_name(iri)} links everything to everything"
+            self.builder.leave_out("universal role", text, [iri], ALWAYS)
+
+    def read_assertions(self) -> None:
+        """Facts about individuals give an instance no term, so they are in no module."""
+        builder = self.builder
+        facts = [
+            f"{show_node(subject)} Type {builder.name(iri)}"
+            for iri, subjects in self._typed.items()
+            if isinstance(iri, str) and iri in builder.classes and not iri.startswith((OWL, RDFS))
+            for subject in subjects
+        ]
+        # Said of a class or a role, it is an annotation.
+        names = builder.classes | builder.roles
+        facts += (
+            f"{show_node(subject)} {builder.name(role)} {show_node(value)}"
+            for role in builder.roles
+            for subject, value in self._triples.pairs(role)
+            if subject not in names
+        )
+        for text in facts:
+            builder.leave_out("assertion", text, [], NEVER)
+
+    def read_lookalikes(self) -> None:
+        """Statements that read like axioms, and that entail nothing of instances in OWL."""
+        builder, triples = self.builder, self._triples
+        names = builder.classes | builder.roles
+        for predicate in triples.predicates:
+            if predicate.startswith(_R2RML):
+                text = "R2RML mappings are not read; write them as lines of the specification"
+                builder.leave_out(NO_AXIOM, text, [], ALWAYS)
+            is_misspelt = predicate.startswith((OWL, RDFS)) and predicate not in _STANDARD
+            if predicate not in _LOOKALIKES and not is_misspelt:
+                continue
+            for subject, value in triples.pairs(predicate):
+                ends = [node for node in (subject, value) if isinstance(node, str) and is_iri(node)]
+                if len(ends) == 2 and (predicate != OWL + "sameAs" or names.intersection(ends)):
+                    verb = (
+                        f"{_PREFIXES[predicate.rpartition('#')[0] + '#']}:{local_name(predicate)}"
+                    )
+                    text = f"{builder.name(ends[0])} {verb} {builder.name(ends[1])}"
+                    premises = ends[_LOOKALIKES.get(predicate, _BOTH)]
+                    builder.leave_out(NO_AXIOM, text, ends, NEVER.union(*map(needing, premises)))
+
+    def _equate(self, one: Expression, other: Expression) -> None:
+        self.builder.subclass(one, other)
+        self.builder.subclass(other, one)
+
+    def _groups(self, kind: str) -> Iterator[list[Node]]:
+        for group in self._typed[OWL + kind]:
+            for head in self._triples.values(group, OWL + "members"):
+                yield self._triples.members(head)
+
+    def _roles(self, nodes: Iterable[Node]) -> list[Role]:
+        roles = map(self._expressions.role, nodes)
+        return [role for role in roles if role and role.iri not in self._annotations]
+
+    def _roles_typed(self, characteristic: str) -> list[Role]:
+        roles = self._roles(self._typed[OWL + characteristic])
+        self.builder.roles.update(role.iri for role in roles)
+        return roles
+
+    def _role_statements(self, predicate: str) -> Iterator[tuple[Role, Node]]:
+        for subject, value in self._triples.pairs(predicate):
+            yield from ((role, value) for role in self._roles([subject]))
+
+    def _role_pairs(self, predicate: str) -> Iterator[tuple[Role, Role]]:
+        for role, value in self._role_statements(predicate):
+            yield from ((role, other) for other in self._roles([value]))
+
+    def _rule_predicates(self, rule: str, side: str) -> list[str]:
+        triples = self._triples
+        return [
+            predicate
+            for atoms in triples.values(rule, _SWRL + side)
+            for atom in triples.members(atoms)
+            for kind in ("classPredicate", "propertyPredicate")
+            for predicate in triples.values(atom, _SWRL + kind)
+            if isinstance(predicate, str) and is_iri(predicate)
+        ]
+
+
+def _texts(triples: Triples, predicates: Iterable[str]) -> Iterator[tuple[str, Text]]:
+    for predicate in predicates:
+        for subject, value in triples.pairs(predicate):
+            if isinstance(value, Text):
+                yield subject, value
+
+
+def _labels(triples: Triples, language: str) -> tuple[dict[str, str], dict[str, tuple[str, ...]]]:
+    """Each name's label in this language, else without one, else in English; and its others."""
+    wanted = language.lower()
+    ranked = defaultdict(list)
+    for source, predicate in enumerate(_LABELS):
+        for iri, text in _texts(triples, [predicate]):
+            tag = text.language.lower()
+            main = tag.partition("-")[0]
+            fits = (tag == wanted, main == wanted.partition("-")[0], not tag, main == "en", True)
+            if label := " ".join(text.value.split()):
+                ranked[iri].append((fits.index(True), source, label))
+    labels, others = {}, {}
+    for iri, options in ranked.items():
+        rank, _, label = min(options)
+        # A word for a name reads better than a foreign label; an opaque identifier does not.
+        if rank < _FOREIGN or not local_name(iri).isalpha():
+            labels[iri] = label
+        if rest := {option[2] for option in options} - {labels.get(iri)}:
+            others[iri] = tuple(sorted(rest))
+    return labels, others

@@ -1,0 +1,214 @@
+"""OWL class expressions of any profile: read from triples, written out, and tested for locality."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from obx.base.errors import LimitError
+from obx.ontology.read.triples import Node, Text, Triples, is_iri
+from obx.ontology.tbox import Trigger
+from obx.ontology.terms import BOTTOM, OWL, RDF, RDFS, TOP, XSD, Named, Role, local_name
+
+MAX_EXPRESSION_DEPTH = 50
+MAX_EXPRESSION_SIZE = 100_000
+
+_BOOLEANS = {"intersectionOf": "and", "unionOf": "or"}
+_QUANTIFIERS = {"someValuesFrom": "some", "allValuesFrom": "only"}
+_CARDINALITIES = {
+    "minCardinality": "min",
+    "minQualifiedCardinality": "min",
+    "maxCardinality": "max",
+    "maxQualifiedCardinality": "max",
+    "cardinality": "exactly",
+    "qualifiedCardinality": "exactly",
+}
+_RDF_DATATYPES = {RDF + name for name in ("PlainLiteral", "XMLLiteral", "langString", "HTML")}
+_DATATYPES = _RDF_DATATYPES | {OWL + "real", OWL + "rational"}
+
+CONSTRUCTORS = tuple(OWL + name for name in (*_BOOLEANS, "complementOf", "oneOf", "onProperty"))
+
+
+@dataclass(frozen=True)
+class Boolean:
+    operator: str  # and, or, not
+    operands: tuple["Expression", ...]
+
+
+@dataclass(frozen=True)
+class Restriction:
+    operator: str  # some, only, min, max, exactly
+    role: Role
+    filler: "Expression"
+    count: int = 1
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """A part that obx does not look into, such as a set of individuals or a datatype."""
+
+    kind: str
+    text: str
+
+
+Expression = Named | Boolean | Restriction | Opaque
+
+SELF = Opaque("self restriction", "Self")
+_MALFORMED = Opaque("malformed expression", "…")
+
+
+class ExpressionReader:
+    def __init__(self, triples: Triples, datatypes: Iterable[str]) -> None:
+        self._triples = triples
+        self._datatypes = _DATATYPES.union(datatypes)
+        self._size = 0
+
+    def is_datatype(self, node: Node) -> bool:
+        return node in self._datatypes or (isinstance(node, str) and node.startswith(XSD))
+
+    def role(self, node: Node | None) -> Role | None:
+        """A property or the inverse of one; None for anything else."""
+        inverse = node is not None and not is_iri(node)
+        if node is not None and inverse:
+            node = self._triples.value(node, OWL + "inverseOf")
+        return Role(node, inverse) if isinstance(node, str) and is_iri(node) else None
+
+    def expression(self, node: Node) -> Expression:
+        self._size = 0
+        return self._read(node, 0)
+
+    def definition(self, iri: str) -> Expression:
+        """What a class is, where OWL 1 puts the constructor on its name."""
+        self._size = 0
+        return self._construct(iri, 0)
+
+    def _read(self, node: Node, depth: int) -> Expression:
+        self._size += 1
+        if depth > MAX_EXPRESSION_DEPTH or self._size > MAX_EXPRESSION_SIZE:
+            raise LimitError(
+                "a class expression of the ontology contains itself, or is past the limit of "
+                f"{MAX_EXPRESSION_DEPTH} levels or {MAX_EXPRESSION_SIZE:,} parts"
+            )
+        if isinstance(node, Text):
+            return _MALFORMED
+        if self.is_datatype(node):
+            return Opaque("datatype", local_name(node) if is_iri(node) else "(a range of values)")
+        if is_iri(node):
+            return TOP if node in (RDFS + "Literal", RDFS + "Resource") else Named(node)
+        return self._construct(node, depth + 1)
+
+    def _construct(self, node: str, depth: int) -> Expression:
+        triples = self._triples
+        if role := self.role(triples.value(node, OWL + "onProperty")):
+            return self._restriction(node, role, depth)
+        for name, operator in _BOOLEANS.items():
+            if head := triples.value(node, OWL + name):
+                return Boolean(operator, tuple(self._read(m, depth) for m in triples.members(head)))
+        if operand := triples.value(node, OWL + "complementOf"):
+            return Boolean("not", (self._read(operand, depth),))
+        if head := triples.value(node, OWL + "oneOf"):
+            return _individuals(triples.members(head))
+        return _MALFORMED
+
+    def _restriction(self, node: str, role: Role, depth: int) -> Expression:
+        def get(name: str) -> Node | None:
+            return self._triples.value(node, OWL + name)
+
+        for name, operator in _QUANTIFIERS.items():
+            if filler := get(name):
+                return Restriction(operator, role, self._read(filler, depth))
+        for name, operator in _CARDINALITIES.items():
+            count = get(name)
+            if (
+                isinstance(count, Text)
+                and count.value.strip().isdecimal()
+                and len(count.value) < 99
+            ):
+                filler = get("onClass") or get("onDataRange") or TOP.iri
+                return Restriction(operator, role, self._read(filler, depth), int(count.value))
+        if individual := get("hasValue"):
+            return Restriction("some", role, _individuals([individual]))
+        return Restriction("some", role, SELF) if get("hasSelf") else _MALFORMED
+
+
+def _individuals(nodes: list[Node]) -> Opaque:
+    return Opaque("individuals", "{" + ", ".join(map(show_node, nodes)) + "}")
+
+
+def show_node(node: Node) -> str:
+    if isinstance(node, Text):
+        return f'"{node.value}"'
+    return local_name(node) if is_iri(node) else "something"
+
+
+def parts(expression: Expression) -> Iterator[Expression]:
+    """The expression and all within it, outermost first."""
+    queue = [expression]
+    for part in queue:
+        yield part
+        if isinstance(part, Boolean):
+            queue += part.operands
+        elif isinstance(part, Restriction):
+            queue.append(part.filler)
+
+
+def show_role(role: Role, name: Callable[[str], str]) -> str:
+    return f"inverse {name(role.iri)}" if role.inverse else name(role.iri)
+
+
+def show(expression: Expression, name: Callable[[str], str]) -> str:
+    """Manchester syntax."""
+
+    def nested(part: Expression) -> str:
+        return show(part, name) if isinstance(part, Named | Opaque) else f"({show(part, name)})"
+
+    match expression:
+        case Named(iri):
+            return name(iri)
+        case Opaque(_, text):
+            return text
+        case Boolean("not", (operand,)):
+            return f"not {nested(operand)}"
+        case Boolean(operator, operands):
+            return f" {operator} ".join(map(nested, operands))
+        case Restriction(operator, role, filler, count):
+            number = "" if operator in ("some", "only") else f" {count}"
+            return f"{show_role(role, name)} {operator}{number} {nested(filler)}"
+
+
+ALWAYS: Trigger = frozenset([frozenset()])
+NEVER: Trigger = frozenset()
+
+
+def needing(*iris: str) -> Trigger:
+    return frozenset([frozenset(iris)])
+
+
+def all_of(triggers: Iterable[Trigger]) -> Trigger:
+    result = ALWAYS
+    for trigger in triggers:
+        # Dropping a requirement only makes a module larger, so it is a safe way to stay small.
+        if len(result) * len(trigger) <= max(64, len(result), len(trigger)):
+            result = frozenset(one | other for one in result for other in trigger)
+    return result
+
+
+def can_hold(expression: Expression, truth: bool = True) -> Trigger:
+    """The names that must not be empty if the expression is to have this truth value anywhere."""
+    match expression:
+        case Named(iri):
+            if expression in (TOP, BOTTOM):
+                return ALWAYS if truth == (expression == TOP) else NEVER
+            return needing(iri) if truth else ALWAYS
+        case Boolean("not", (operand,)):
+            return can_hold(operand, not truth)
+        case Boolean(operator, operands):
+            triggers = [can_hold(operand, truth) for operand in operands]
+            return all_of(triggers) if truth == (operator == "and") else NEVER.union(*triggers)
+        case Restriction("only", role, filler) if not truth:
+            return all_of([needing(role.iri), can_hold(filler, False)])
+        case Restriction("min", _, _, 0):
+            return ALWAYS if truth else NEVER
+        case Restriction(operator, role, filler, count) if operator != "only":
+            demands_a_link = operator != "max" and count > 0
+            if truth == demands_a_link:
+                return all_of([needing(role.iri), can_hold(filler)])
+    return ALWAYS

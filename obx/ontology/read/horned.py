@@ -1,0 +1,97 @@
+"""OWL/XML, functional, Manchester and OBO syntax, turned into RDF/XML by py-horned-owl."""
+
+import re
+from typing import Any
+
+from obx.base.errors import LimitError, OntologyError, import_extra
+from obx.ontology.read.expressions import MAX_EXPRESSION_DEPTH
+from obx.ontology.read.triples import Triples, invalid_iri
+from obx.ontology.terms import OWL, RDF, RDFS, XSD
+
+_NAMES = {"owx": "OWL/XML", "ofn": "functional", "omn": "Manchester", "obo": "OBO"}
+_STANDARD_PREFIXES = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
+_PREFIX_FORMS = {"ofn": "Prefix({}:=<{}>) ", "omn": "Prefix: {}: <{}> "}
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|<[^\s<>]*>|#.*|[(),]|[^\s(),"<]+', re.ASCII)
+_NESTING_WORDS = {"some", "only", "min", "max", "exactly", "not", "Annotations:"}
+# py-horned-owl writes DisjointClasses(A B C) without B–C, but keeps a disjoint union whole.
+_DISJOINT = "urn:obx:disjoint"
+
+
+def to_rdf_xml(text: str, syntax: str) -> bytes:
+    model = import_extra("pyhornedowl.model", "syntaxes", f"reading {_NAMES[syntax]} syntax")
+    import pyhornedowl
+
+    if syntax in _PREFIX_FORMS:
+        _check_nesting(text)
+        text = _undeclared_standard_prefixes(text, syntax) + text
+    if syntax == "omn":
+        # The parser lacks this other word for `and`.
+        text = _TOKEN.sub(lambda token: "and" if token[0] == "that" else token[0], text)
+    try:
+        document: Any = pyhornedowl.open_ontology_from_string(text, syntax)  # type: ignore[arg-type]
+        marker = model.Class(model.IRI.parse(_DISJOINT))
+        # The writer garbles a property chain that has annotations, so each axiom goes bare.
+        bare = pyhornedowl.PyIndexedOntology()
+        for annotated in document.get_components():
+            component = annotated.component
+            if isinstance(component, model.DisjointClasses):
+                component = model.DisjointUnion(marker, component.first)
+            bare.add_component(component)
+        return bare.save_to_string("rdf").encode()
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # A panic in Rust is no Exception.
+        cause = _bad_iri(text, syntax) or _cause(str(error), text)
+        raise OntologyError(f"it is not valid {_NAMES[syntax]} syntax: {cause}") from error
+
+
+def restore_disjointness(triples: Triples) -> None:
+    for members in triples.remove(_DISJOINT, OWL + "disjointUnionOf"):
+        triples.add(f"{members}group", RDF + "type", OWL + "AllDisjointClasses")
+        triples.add(f"{members}group", OWL + "members", members)
+
+
+def _undeclared_standard_prefixes(text: str, syntax: str) -> str:
+    """Both syntaxes predefine these. They go on the first line, so line numbers hold."""
+    declared = re.findall(r"Prefix\s*[:(]\s*(\w+):", text)
+    return "".join(
+        _PREFIX_FORMS[syntax].format(prefix, iri)
+        for prefix, iri in _STANDARD_PREFIXES.items()
+        if prefix not in declared
+    )
+
+
+def _check_nesting(text: str) -> None:
+    """The parser recurses in native code, where too deep a text would end the process."""
+    opened = [0]  # the depth just inside each open bracket
+    depth = 0
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        if token == "(":
+            opened.append(depth := depth + 1)
+        elif token == ")" and len(opened) > 1:
+            depth = opened.pop() - 1
+        elif token in _NESTING_WORDS:
+            depth += 1
+        elif token in ("and", "or", ",") or token.endswith(":"):
+            depth = opened[-1]
+        # `p some (` counts twice here; the exact limit is applied to the triples.
+        if depth > 3 * MAX_EXPRESSION_DEPTH:
+            raise LimitError(f"it is nested deeper than the limit of {MAX_EXPRESSION_DEPTH} levels")
+
+
+def _bad_iri(text: str, syntax: str) -> str | None:
+    written = (
+        r'IRI="([^"]*(?: |&quot;)[^"]*)"' if syntax == "owx" else r'<(\w+:[^<>\n]*[ "][^<>\n]*)>'
+    )
+    return invalid_iri(found[1]) if (found := re.search(written, text)) else None
+
+
+def _cause(report: str, text: str) -> str:
+    """The gist of py-horned-owl's report, which is a dump of a Rust value."""
+    if place := re.search(r"line_col: \w+\(\((\d+),", report):
+        return f"something unexpected on line {place[1]}"
+    if place := re.search(r'Error\("(.*)", Byte\w+\((\d+)', report):
+        line = text.encode().count(b"\n", 0, int(place[2])) + 1
+        return f"{place[1]} on line {line}"
+    return report.removeprefix("Failed to open ontology: ")[:300]

@@ -1,0 +1,88 @@
+"""Triples from RDF: RDF/XML, Turtle, JSON-LD, and graphs that are already in memory."""
+
+import io
+import json
+import logging
+import uuid
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+from obx.base.errors import OntologyError
+from obx.ontology.read.triples import Node, Text, Triples
+
+
+def owlready2_triples(data: bytes, base: str) -> Triples:
+    """Plain RDF/XML, through Owlready2's parser alone: its `load` fetches URLs and runs code."""
+    from owlready2.rdfxml_2_ntriples import parse
+
+    triples, document, numbers = Triples(), uuid.uuid4().hex[:12], count()
+
+    def add_literal(subject: str, predicate: str, value: object, tag: str) -> None:
+        language = tag[1:] if tag and tag.startswith("@") else ""
+        triples.add(subject, predicate, Text(str(value), language))
+
+    parse(
+        io.BytesIO(data),
+        on_prepare_obj=triples.add,
+        on_prepare_data=add_literal,
+        new_blank=lambda: f"_:{document}{next(numbers)}",
+        default_base=base,
+    )
+    return triples
+
+
+def rdflib_triples(data: bytes, syntax: str, base: str) -> Triples:
+    import rdflib
+
+    graph = rdflib.Graph()
+    with _quiet_rdflib():
+        graph.parse(data=data, format=syntax, publicID=base)
+    # JSON-LD may put its triples in named graphs.
+    return graph_triples(triple for triple, _ in graph.store.triples((None, None, None)))
+
+
+def json_ld_triples(data: bytes, base: str) -> Triples:
+    def refuse_remote_contexts(members: list[tuple[str, Any]]) -> None:
+        queue = [value for key, value in members if key in ("@context", "@import")]
+        for context in queue:
+            if isinstance(context, list):
+                queue += context
+            elif isinstance(context, str):
+                raise OntologyError(
+                    f"its JSON-LD context is in another document, {context}, and obx fetches "
+                    "nothing; put the context itself in the file"
+                )
+
+    json.loads(data, object_pairs_hook=refuse_remote_contexts)
+    return rdflib_triples(data, "json-ld", base)
+
+
+def graph_triples(graph: Iterable[tuple[Any, Any, Any]]) -> Triples:
+    from rdflib import BNode, Literal
+
+    triples, document = Triples(), uuid.uuid4().hex[:12]
+
+    def name(node: object) -> str:
+        return f"_:{document}{node}" if isinstance(node, BNode) else str(node)
+
+    for subject, predicate, value in graph:
+        node: Node = (
+            Text(str(value), value.language or "") if isinstance(value, Literal) else name(value)
+        )
+        triples.add(name(subject), str(predicate), node)
+    return triples
+
+
+@contextmanager
+def _quiet_rdflib() -> Iterator[None]:
+    """rdflib logs a traceback for each ill-typed literal, which no TBox depends on."""
+    logger = logging.getLogger("rdflib.term")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.disabled = was_disabled

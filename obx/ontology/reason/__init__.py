@@ -1,0 +1,1 @@
+"""What the axioms entail, and why."""

@@ -1,0 +1,1 @@
+"""Reviewing a model or a specification: checks, drafts, summaries and suggested terms."""

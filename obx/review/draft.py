@@ -1,0 +1,190 @@
+"""A first specification from a table: its attributes, and plain terms to rename or replace."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from obx.base.errors import DataError, did_you_mean
+from obx.models.loading import import_model, infer_space, input_columns
+from obx.ontology.vocabulary import Vocabulary
+from obx.review.cuts import quartile_cuts, weighted_cuts, weightiest_cuts
+from obx.space.attributes import Attribute
+from obx.space.spelling import quote, spell_condition, spell_domain, spell_name, spell_value
+from obx.space.valuesets import MISSING, ValueSet
+from obx.tables.headers import match_headers
+from obx.tables.inferred import space_from_data
+from obx.tables.one_hot import with_one_hot_groups
+
+CATEGORIES_MAPPED = 50
+CLASSES_LISTED = 300
+
+# Text that differs in most of at least so many rows names the rows, and describes none.
+_IDENTIFIER_ROWS = 20
+
+
+@dataclass(frozen=True)
+class OntologyFile:
+    """An ontology's names, and its path as the specification will write it."""
+
+    path: str
+    vocabulary: Vocabulary
+
+    @staticmethod
+    def seen_from(folder: Path, path: Path, vocabulary: Vocabulary) -> "OntologyFile":
+        relative = os.path.relpath(path.resolve(), folder.resolve())
+        return OntologyFile(Path(relative).as_posix(), vocabulary)
+
+
+@dataclass(frozen=True)
+class _Term:
+    name: str
+    label: str
+    condition: str
+
+
+def draft(
+    frame: pd.DataFrame,
+    *,
+    label: str | None = None,
+    model: object = None,
+    ontology: OntologyFile | None = None,
+    category_codes: bool = False,
+) -> str:
+    """The text of a specification that fits the table and the (loaded) model."""
+    left_out = _left_out(frame, label, model)
+    kept = frame.drop(columns=list(left_out))
+    if model is None:
+        space = with_one_hot_groups(space_from_data(kept, kept.columns), kept)
+    else:
+        space = infer_space(model, kept)
+    if not space.attributes:
+        raise DataError("the table has no column that could be an attribute")
+    left_out |= {name: "the model does not read it" for name in kept if name not in space.positions}
+    weights = {}
+    if model is not None:
+        imported = import_model(model, space, data=kept, category_codes=category_codes)
+        weights = weighted_cuts(imported.form)
+    vocabulary = ontology.vocabulary if ontology else Vocabulary()
+    taken: set[str] = set()
+    sections = []
+    for position, attribute in enumerate(space.attributes):
+        column = frame[attribute.name]
+        if attribute.is_numeric and position in weights:
+            meanings = _ranges(attribute, weightiest_cuts(attribute, weights[position], column))
+            note = "cut where the model cuts"
+            if attribute.kind == "real":
+                note += ", to the last digit: a rounder cut may explain fewer rows"
+        elif attribute.is_numeric:
+            meanings = _ranges(attribute, quartile_cuts(attribute, column))
+            note = "cut at its quartiles"
+        else:
+            meanings = _categories(attribute, column)
+            is_long = len(attribute.categories) > CATEGORIES_MAPPED
+            note = f"its {CATEGORIES_MAPPED} commonest categories" if is_long else ""
+        terms = [
+            _Term(
+                fresh_name(words, taken, vocabulary),
+                quote(words),
+                spell_condition(attribute, values),
+            )
+            for words, values in [*meanings, *_missing(attribute)]
+            if values != attribute.domain
+        ]
+        sections.append((spell_name(attribute.name), note, terms))
+    unmapped = sorted(
+        vocabulary.classes - vocabulary.obsolete, key=lambda c: (vocabulary.label(c), c)
+    )
+    template = files("obx.review").joinpath("draft.obx.jinja").read_text(encoding="utf-8")
+    return jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True).render(
+        rows=len(frame),
+        ontology=ontology and quote(ontology.path),
+        may_hold_label=label is None and model is None,
+        attributes=[_declaration(a, frame[a.name]) for a in space.attributes],
+        assumptions=[assumption.text for assumption in space.assumptions],
+        left_out=[(spell_name(name), why) for name, why in left_out.items()],
+        sections=[section for section in sections if section[2]],
+        unmapped=[
+            (vocabulary.spell(iri, "class"), quote(vocabulary.label(iri)))
+            for iri in unmapped[:CLASSES_LISTED]
+        ],
+        unlisted=max(0, len(unmapped) - CLASSES_LISTED),
+    )
+
+
+def _left_out(frame: pd.DataFrame, label: str | None, model: object) -> dict[str, str]:
+    reasons = {}
+    if label is not None:
+        named = frame.columns[match_headers([label], list(frame)).get(label, [])]
+        if len(named) != 1:
+            raise DataError(f"the table has no column {label}{did_you_mean(label, frame.columns)}")
+        reasons[named[0]] = "it is the label"
+    if model is not None and input_columns(model) is not None:
+        return reasons
+    for name, column in frame.items():
+        is_text = not pd.api.types.is_numeric_dtype(column)
+        if is_text and column.nunique() > max(_IDENTIFIER_ROWS, 0.9 * len(frame)):
+            reasons.setdefault(name, "it seems to identify the rows")
+        elif model is None and column.isna().all():
+            reasons.setdefault(name, "it is empty")
+    return reasons
+
+
+def _declaration(attribute: Attribute, column: pd.Series) -> tuple[str, str]:
+    """The statement, and the range that the table shows."""
+    seen = ""
+    if attribute.is_numeric and column.notna().any():
+        seen = "..".join(spell_value(end) for end in column.agg(["min", "max"]).tolist())
+    return f"attribute {spell_name(attribute.name)}: {spell_domain(attribute)}", seen
+
+
+def _ranges(attribute: Attribute, cuts: list[int]) -> Iterator[tuple[str, ValueSet]]:
+    """Both sides of each cut. The terms overlap, so that an explanation can take the widest."""
+    present, name = attribute.domain.present, _words(attribute.name)
+    for cut in cuts:
+        number = attribute.value(cut)
+        shown = f"{number:.6g}" if isinstance(number, float) else number
+        below = present & ValueSet.between(-MISSING, cut - 1)
+        # A cut a hair above a round number leaves that number below it.
+        lower, upper = (
+            ("under", "from") if cut <= attribute.key(float(f"{shown}")) else ("up to", "over")
+        )
+        yield f"{name} {lower} {shown}", below
+        yield f"{name} {upper} {shown}", present - below
+
+
+def _categories(attribute: Attribute, column: pd.Series) -> Iterator[tuple[str, ValueSet]]:
+    counts = column.value_counts().to_dict()
+    commonest = sorted(attribute.categories, key=lambda category: -counts.get(category, 0))
+    for key in sorted(map(attribute.key, commonest[:CATEGORIES_MAPPED])):
+        category = attribute.categories[key]
+        shown = _words(category) if isinstance(category, str) else spell_value(category)
+        yield f"{_words(attribute.name)}: {shown}", ValueSet.of(key)
+
+
+def _missing(attribute: Attribute) -> Iterator[tuple[str, ValueSet]]:
+    if attribute.may_be_missing:
+        yield f"{_words(attribute.name)} missing", ValueSet.of(MISSING)
+
+
+def _words(text: str) -> str:
+    return " ".join(text.replace("_", " ").split())
+
+
+def fresh_name(words: str, taken: set[str], vocabulary: Vocabulary) -> str:
+    """A class name in CamelCase that neither the draft nor the ontology has yet."""
+    spoken = re.sub(r"(?<=\d)\.(?=\d)", "_", re.sub(r"(?<=\s)-(?=\d)", "minus ", words))
+    stem = "".join(word[:1].upper() + word[1:] for word in re.findall(r"\w+", spoken))[:60]
+    # A single word might be a keyword of the language.
+    stem = stem if re.match(r"[^\W\d]\w*[A-Z\d]", stem) else f"Has{stem}"
+    name, copies = stem, 1
+    while name in taken or vocabulary.defines(name):
+        copies += 1
+        name = f"{stem}_{copies}"
+    taken.add(name)
+    return name

@@ -1,0 +1,117 @@
+"""From a table to suggested terms, each with the number of rows that it is proved to add."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from obx.base.deadline import Deadline
+from obx.explain.context import Setting
+from obx.explain.finding import Options
+from obx.explain.results import Finding
+from obx.review.suggestions.lines import Lines, lines_for
+from obx.review.suggestions.proving import Judge, Proof, useful_first
+from obx.space.attributes import Instance
+from obx.space.formulas import Within, all_of, holds
+
+# The search serves at most so many rows; of a smaller table, also variations on its rows, which
+# keep the terms from fitting those rows alone.
+MAX_ROWS_SEARCHED = 2000
+_VARIATIONS_PER_ROW, _VARIED_SHARE = 4, 1 / 6
+
+# Of the time that is left, the shares for finding the unexplained rows, then for the search, and
+# then for putting the terms in order. The rest is for the proofs.
+_SORTING_SHARE, _SEARCH_SHARE, _ORDERING_SHARE = 0.25, 0.6, 0.2
+
+
+@dataclass(frozen=True)
+class Suggested:
+    """`gains` counts by class the rows that this term explains, given the ones before it."""
+
+    conditions: tuple[Within, ...]
+    lines: Lines
+    gains: Counter[int]
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Counts are by class, and of proofs. `unknown` rows were left undecided, before or after."""
+
+    terms: tuple[Suggested, ...]
+    rows: Counter[int]
+    before: Counter[int]
+    unknown: int
+    finished: bool
+
+    @property
+    def after(self) -> Counter[int]:
+        return sum((term.gains for term in self.terms), self.before.copy())
+
+
+def advise(
+    setting: Setting,
+    options: Options,
+    limit: int,
+    intervals: int,
+    deadline: Deadline,
+    findings: Sequence[Finding] = (),
+) -> Advice:
+    """Terms for the rows of the setting's data. `findings` tell what is known of them already."""
+    instances = list(setting.population or ())
+    random.Random(0).shuffle(instances)
+    judge = Judge(setting, options)
+    rows = judge.with_terms(instances)
+    sorting = _Share(deadline, _SORTING_SHARE)
+    known = {f.instance: f.status == "explained" for f in findings if f.status != "unknown"}
+    verdicts = [
+        known[r.instance] if r.instance in known else judge.verdict(r, sorting) for r in rows
+    ]
+    gaps = [row for row, verdict in zip(rows, verdicts, strict=True) if verdict is False]
+    before = Counter(row.predicted for row, verdict in zip(rows, verdicts, strict=True) if verdict)
+    sizes = Counter(row.predicted for row in rows)
+    found: list[tuple[Within, ...]] = []
+    finished = None not in verdicts
+    if gaps and setting.population and setting.model.form.used - options.excluded:
+        from obx.review.suggestions.search import Search
+        from obx.review.suggestions.surrogate import landscape_of
+
+        searching = _Share(deadline, _SEARCH_SHARE)
+        varied = judge.with_terms(list(_variations(setting, instances)))
+        served = [*gaps, *(v for v in varied if judge.verdict(v, searching) is False)]
+        landscape = landscape_of(setting, setting.population)
+        search = Search(landscape, served[:MAX_ROWS_SEARCHED], sizes, options.excluded, intervals)
+        found = search.terms(limit, searching)
+        finished &= search.is_finished
+    formulas = list(map(all_of, found))
+    order = useful_first(judge, gaps, formulas, _Share(deadline, _ORDERING_SHARE))
+    found = [found[index] for index in order]
+    proof = Proof(judge, gaps, [formulas[index] for index in order], deadline)
+    gains = proof.gains()
+    lines = lines_for(setting.spec, [found[index] for index in gains])
+    terms = map(Suggested, (found[index] for index in gains), lines, gains.values())
+    unknown = verdicts.count(None) + proof.unknown
+    return Advice(tuple(terms), sizes, before, unknown, finished and not unknown)
+
+
+class _Share(Deadline):
+    """A share of the time that another deadline has left."""
+
+    def __init__(self, whole: Deadline, share: float) -> None:
+        super().__init__(whole.remaining() * share)
+        self._whole = whole
+
+    def check(self) -> None:
+        self._whole.check()
+        super().check()
+
+
+def _variations(setting: Setting, instances: Sequence[Instance]) -> Iterator[Instance]:
+    """Rows with a few values taken from other rows."""
+    chance, width = random.Random(0), len(setting.space.attributes)
+    wanted = min(_VARIATIONS_PER_ROW * len(instances), MAX_ROWS_SEARCHED - len(instances))
+    for _ in range(wanted):
+        keys = list(chance.choice(instances))
+        for position in chance.sample(range(width), max(1, round(width * _VARIED_SHARE))):
+            keys[position] = chance.choice(instances)[position]
+        if all(holds(assumed.formula, tuple(keys)) for assumed in setting.space.assumptions):
+            yield tuple(keys)

@@ -1,0 +1,125 @@
+"""Counting, by proof, the rows that terms explain."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from obx.base.deadline import Deadline, Undecided
+from obx.explain.context import Setting
+from obx.explain.finding import Options
+from obx.space.attributes import Instance
+from obx.space.formulas import Formula, holds, positions
+from obx.space.population import Population
+
+_ORDERING_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Case:
+    """A row, with its class and its terms."""
+
+    instance: Instance
+    predicted: int
+    terms: tuple[Formula, ...]
+
+
+class Judge:
+    """Asks the prover whether terms decide a row, once for all rows with the same terms."""
+
+    def __init__(self, setting: Setting, options: Options) -> None:
+        self._setting, self._prover = setting, setting.prover()
+        distinct = setting.vocabulary.distinct(options.terms)
+        self._formulas = [f for f in distinct if options.excluded.isdisjoint(positions(f))]
+        self._known: dict[tuple[int, ...], bool] = {}
+
+    def with_terms(self, instances: Sequence[Instance]) -> list[Case]:
+        population = Population(instances, len(self._setting.space.attributes))
+        terms: list[list[Formula]] = [[] for _ in instances]
+        for formula in self._formulas:
+            for row in population.meets(formula).nonzero()[0].tolist():
+                terms[row].append(formula)
+        predictions = self._setting.model.form.predict(instances) if instances else []
+        return list(map(Case, instances, predictions, map(tuple, terms)))
+
+    def verdict(self, row: Case, deadline: Deadline) -> bool | None:
+        """Whether the row's terms decide; None if that is unknown."""
+        try:
+            return self.is_explained(row, (), deadline)
+        except Undecided:
+            return None
+
+    def is_explained(self, row: Case, more: Sequence[Formula], deadline: Deadline) -> bool:
+        """Whether the row's terms decide, together with these other terms of its own."""
+        formulas = [*row.terms, *more]
+        # The formulas outlive the judge's use, and are slow to hash.
+        key = (row.predicted, *map(id, formulas))
+        if key not in self._known:
+            deadline.check()
+            rivals = self._prover.others(row.predicted)
+            self._known[key] = self._prover.find(formulas, rivals, deadline, row.instance) is None
+        return self._known[key]
+
+
+class Proof:
+    """For each row, the first of the new terms with which it is explained."""
+
+    def __init__(
+        self, judge: Judge, gaps: Sequence[Case], formulas: Sequence[Formula], deadline: Deadline
+    ) -> None:
+        self._judge, self._formulas, self._deadline = judge, formulas, deadline
+        # Each row that is proved, with its new terms up to the one that settles it.
+        self._settled: list[tuple[Case, list[int]]] = []
+        self.unknown = 0
+        for gap in gaps:
+            own = [index for index, f in enumerate(formulas) if holds(f, gap.instance)]
+            try:
+                if own and self._suffice(gap, own):
+                    self._settled.append((gap, self._shortest_prefix(gap, own)))
+            except Undecided:
+                self.unknown += 1
+
+    def gains(self) -> dict[int, Counter[int]]:
+        """By the index of each term that some proof needs, the rows that it settles."""
+        gains = {index: Counter[int]() for index in range(len(self._formulas))}
+        for gap, own in self._settled:
+            gains[own[-1]][gap.predicted] += 1
+        for index in [index for index in reversed(gains) if not gains[index]]:
+            users = [(gap, own) for gap, own in self._settled if index in own]
+            with suppress(Undecided):
+                if all(self._suffice(gap, [i for i in own if i != index]) for gap, own in users):
+                    del gains[index]
+                    for _, own in users:
+                        own.remove(index)
+        return gains
+
+    def _shortest_prefix(self, gap: Case, own: list[int]) -> list[int]:
+        lengths = range(1, len(own))
+        shorter = bisect_left(lengths, True, key=lambda n: self._suffice(gap, own[:n]))
+        return own[: shorter + 1]
+
+    def _suffice(self, gap: Case, indices: Sequence[int]) -> bool:
+        more = [self._formulas[index] for index in indices]
+        return self._judge.is_explained(gap, more, self._deadline)
+
+
+def useful_first(
+    judge: Judge, gaps: Sequence[Case], formulas: Sequence[Formula], deadline: Deadline
+) -> list[int]:
+    """An order of the new terms in which few of them explain many rows, going by a sample."""
+    needs: Counter[frozenset[int]] = Counter()
+    for gap in gaps[:_ORDERING_ROWS]:
+        with suppress(Undecided):
+            own = {index: f for index, f in enumerate(formulas) if holds(f, gap.instance)}
+            if judge.is_explained(gap, list(own.values()), deadline):
+                for index in reversed(list(own)):
+                    rest = {other: f for other, f in own.items() if other != index}
+                    own = rest if judge.is_explained(gap, list(rest.values()), deadline) else own
+                needs[frozenset(own)] += 1
+    order: list[int] = []
+    while needs:
+        step = max(needs, key=lambda own: sum(needs[n] for n in needs if n <= own) / len(own))
+        order += sorted(step)
+        needs = Counter(need - step for need in needs.elements() if need - step)
+    return order + [index for index in range(len(formulas)) if index not in order]

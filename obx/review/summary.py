@@ -1,0 +1,125 @@
+"""A model in brief: for each class, a few proved explanations that cover many of its rows."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from obx.base.errors import DataError
+from obx.batch.progress import tracked
+from obx.batch.workers import ExplainedRow, Run, explain_rows
+from obx.explain.context import Setting
+from obx.explain.results import Conjunction, Finding
+from obx.space.population import Population
+from obx.tables.sources import Source, read_instances
+
+# The list of a class is chosen among so many of the explanations that its rows got most often.
+_CANDIDATES = 3000
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Every row of a table with its outcome. The setting's data are the valid rows."""
+
+    setting: Setting
+    rows: Sequence[ExplainedRow]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [row.outcome for row in self.rows if isinstance(row.outcome, Finding)]
+
+
+@dataclass(frozen=True)
+class Cover:
+    """An explanation, the rows that meet it, and how many of those meet no earlier one."""
+
+    conjunction: Conjunction
+    rows: int
+    new: int
+
+
+@dataclass(frozen=True)
+class ClassOverview:
+    predicted: int
+    statuses: Counter[str]
+    covers: tuple[Cover, ...]
+
+    @property
+    def rows(self) -> int:
+        return self.statuses.total()
+
+    @property
+    def covered(self) -> int:
+        return sum(cover.new for cover in self.covers)
+
+
+@dataclass(frozen=True)
+class Overview:
+    """`gaps` counts, by an attribute's position, the rows explained with a condition on it."""
+
+    classes: tuple[ClassOverview, ...]
+    statuses: Counter[str]
+    gaps: tuple[tuple[int, int], ...]
+
+    @property
+    def valid(self) -> int:
+        return self.statuses.total() - self.statuses["invalid"]
+
+
+def with_table(setting: Setting, table: Source) -> tuple[Setting, int]:
+    """The setting with the table's valid rows as its data, and the number of the others."""
+    rows = [row for _, row in read_instances(setting.space, table)]
+    valid = (row for row in rows if not isinstance(row, DataError))
+    population = Population(valid, len(setting.space.attributes))
+    return replace(setting, population=population), len(rows) - len(population)
+
+
+def survey(run: Run, table: Source, id_column: str | None = None, progress: bool = False) -> Survey:
+    setting, invalid = with_table(run.setting, table)
+    rows = explain_rows(replace(run, setting=setting), table, id_column)
+    return Survey(setting, list(tracked(rows, len(setting.population or ()) + invalid, progress)))
+
+
+def overview(surveyed: Survey, limit: int) -> Overview:
+    setting, findings = surveyed.setting, surveyed.findings
+    classes = []
+    for predicted in range(len(setting.model.classes)):
+        own = [finding for finding in findings if finding.predicted == predicted]
+        found = Counter(c for finding in own for c in finding.conjunctions)
+        candidates = [conjunction for conjunction, _ in found.most_common(_CANDIDATES)]
+        rows = Population((finding.instance for finding in own), len(setting.space.attributes))
+        covers = tuple(_greedy_cover(candidates, rows, limit))
+        classes.append(ClassOverview(predicted, Counter(f.status for f in own), covers))
+    statuses: Counter[str] = Counter(finding.status for finding in findings)
+    statuses["invalid"] = len(surveyed.rows) - len(findings)
+    return Overview(tuple(classes), statuses, _gaps(findings))
+
+
+def _greedy_cover(
+    candidates: Sequence[Conjunction], rows: Population, limit: int
+) -> Iterator[Cover]:
+    """Each time the one that adds most rows; among equals, the one with the fewest conditions."""
+    queue = [
+        (-rows.count(c.formula), len(c.conditions), len(c.terms), index)
+        for index, c in enumerate(candidates)
+    ]
+    heapq.heapify(queue)
+    uncovered = np.ones(len(rows), dtype=bool)
+    while queue and limit and uncovered.any():
+        promised, conditions, terms, index = heapq.heappop(queue)
+        met = rows.meets(candidates[index].formula)
+        new = int(np.count_nonzero(met & uncovered))
+        if new == -promised:
+            yield Cover(candidates[index], int(np.count_nonzero(met)), new)
+            uncovered &= ~met
+            limit -= 1
+        elif new:
+            heapq.heappush(queue, (-new, conditions, terms, index))
+
+
+def _gaps(findings: Iterable[Finding]) -> tuple[tuple[int, int], ...]:
+    conjunctions = (c for finding in findings for c in finding.conjunctions)
+    counts = Counter(condition.position for c in conjunctions for condition in c.conditions)
+    return tuple(sorted(counts.items(), key=lambda gap: (-gap[1], gap[0])))

@@ -1,0 +1,83 @@
+"""Small hitting sets of a growing family of bit sets, by branch and bound.
+
+>>> sets = HittingSets([0b011, 0b110, 0b101], budget=100)
+>>> list(sets.within(1, Deadline(None))), next(sets.within(2, Deadline(None)))
+([], 3)
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from obx.base.deadline import Deadline
+
+
+class OverBudget(Exception):  # noqa: N818 - an outcome, not an error
+    """The family needs a method that learns from its failures."""
+
+
+class HittingSets:
+    """`budget` is the number of branches that all searches together may visit."""
+
+    def __init__(self, sets: Iterable[int], budget: int) -> None:
+        self.sets = list(sets)
+        self._budget = budget
+
+    def within(self, size: int, deadline: Deadline) -> Iterator[int]:
+        """Hitting sets of at most `size` members, if there are any.
+
+        The caller may append to `sets` between one and the next, to reject it; the search then
+        goes on from where it is, since what hit too few sets before still does.
+        """
+        # Each branch has the sets that it must still hit, among the first `seen`.
+        stack: list[tuple[list[int], int, int, int]] = [([], 0, 0, -1)]
+        while stack:
+            deadline.check()
+            self._budget -= 1
+            if self._budget < 0:
+                raise OverBudget
+            sets, seen, chosen, allowed = stack.pop()
+            sets = [s & allowed for s in (*sets, *self.sets[seen:]) if not s & chosen]
+            seen = len(self.sets)
+            if not sets:
+                yield chosen
+                if len(self.sets) > seen:
+                    stack.append((sets, seen, chosen, allowed))
+                continue
+            sets.sort(key=int.bit_count)
+            if _needs_more(sets, size - chosen.bit_count()):
+                continue
+            branches = []
+            for member in sorted(bits(sets[0]), key=lambda m: -sum(s & m for s in sets) // m):
+                branches.append((sets, seen, chosen | member, allowed))
+                allowed &= ~member
+            stack += reversed(branches)
+
+
+def _needs_more(sets: list[int], size: int) -> bool:
+    """Sets that share no member need one each."""
+    covered = 0
+    for members in sets:
+        if not members & covered:
+            covered |= members
+            size -= 1
+            if size < 0 or not members:
+                return True
+    return False
+
+
+def without_supersets(sets: Iterable[int], deadline: Deadline) -> list[int]:
+    """The minimal sets, smallest first."""
+    kept: list[int] = []
+    for _, alike in groupby(sorted(dict.fromkeys(sets), key=int.bit_count), int.bit_count):
+        smaller = tuple(kept)
+        for members in alike:
+            deadline.check()
+            if not any(other & members == other for other in smaller):
+                kept.append(members)
+    return kept
+
+
+def bits(members: int) -> Iterator[int]:
+    while members:
+        yield (lowest := members & -members)
+        members ^= lowest

@@ -1,0 +1,1 @@
+"""Rows and tables, from CSV, Excel, Parquet and frames, as instances."""

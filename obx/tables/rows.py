@@ -1,0 +1,215 @@
+"""From a row as users hold it to an instance.
+
+>>> space = Space((Attribute.integer("age", 18, 100), Attribute.categorical("sex", ("f", "m"))))
+>>> space.values(read_instance(space, {"age": 63.0, "sex": " M", "ward": 7}))
+{'age': 63, 'sex': 'm'}
+"""
+
+import math
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, Protocol
+
+from lark import Token, Tree
+
+from obx.base.errors import DataError, ObxError, Problem, did_you_mean
+from obx.base.parsing import place_of, rule_of
+from obx.space.attributes import LARGEST, Attribute, Category, Instance, Value
+from obx.space.conditions import category_of, name_of, parse_start, shortened
+from obx.space.formulas import holds
+from obx.space.space import Space
+from obx.space.spelling import spell_domain, spell_name, spell_value
+from obx.space.valuesets import MISSING
+from obx.tables.headers import folded, match_headers
+
+# What `pandas.read_csv` takes for a missing value, unless it is told otherwise.
+PANDAS_MISSING = frozenset(
+    {"#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN"}
+    | {"<NA>", "N/A", "NA", "NULL", "NaN", "None", "n/a", "nan", "null"}
+)
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
+
+
+class Row(Protocol):
+    """A mapping or a pandas Series from column names to values."""
+
+    def items(self) -> Iterable[tuple[Any, Any]]: ...
+
+
+def read_instance(space: Space, row: Row) -> Instance:
+    """Check a row against the domains and the assumptions, and report all that is wrong."""
+    cells = _cells(space, row)
+    keys: list[int] = []
+    problems: list[Problem] = []
+    for attribute in space.attributes:
+        try:
+            keys.append(read_key(attribute, cells[attribute.name]))
+        except DataError as error:
+            problems += error.problems
+    if problems:
+        raise DataError(*problems)
+    instance = tuple(keys)
+    for assumption in space.assumptions:
+        if not holds(assumption.formula, instance):
+            raise DataError(f"the row breaks “assume {assumption.text}” ({assumption.place})")
+    return instance
+
+
+def columns_of(space: Space, headers: Sequence[str], holder: str) -> dict[str, int]:
+    """Where each attribute stands among the headers of a row or a table."""
+    columns = match_headers(list(space.positions), headers)
+    for name, indices in columns.items():
+        if len(indices) > 1:
+            raise DataError(f"the {holder} has two columns called {name}")
+    if absent := [name for name in space.positions if name not in columns]:
+        hint = did_you_mean(absent[0], (h for h in headers if h not in space.positions))
+        raise DataError(f"the {holder} has no value for {', '.join(map(spell_name, absent))}{hint}")
+    return {name: indices[0] for name, indices in columns.items()}
+
+
+def parse_row(text: str) -> dict[str, object]:
+    """A row written as `a=1,b=yes,c=`."""
+    source = "--instance"
+    row: dict[str, object] = {}
+    try:
+        assignments = parse_start("instance", text, source).children
+        for name, value in (a.children for a in assignments if isinstance(a, Tree)):
+            column = name_of(name) if isinstance(name, Token) else ""
+            if column in row:
+                raise DataError(f"{source} gives {name} twice")
+            if value is None or rule_of(value) == "NUMBER":
+                row[column] = value and _number(str(value))
+            elif isinstance(value, Tree):
+                row[column] = _number("".join(map(str, value.children)))
+            else:
+                row[column] = category_of(value, place_of(value, source))
+    except ObxError as error:
+        raise DataError(*error.problems) from None
+    return row
+
+
+def spells_missing(text: str, among_numbers: bool) -> bool:
+    """R and NumPy write a word for a missing number; among categories a word is a category."""
+    return text.strip().lower() in (("", "na", "n/a", "nan") if among_numbers else ("",))
+
+
+def read_key(attribute: Attribute, cell: object) -> int:
+    value = _plain(cell)
+    if isinstance(value, str) and value not in attribute.category_keys:
+        _require_unconfused(attribute, value)
+        value = None if spells_missing(value, attribute.is_numeric) else value.strip()
+    if value is None:
+        if attribute.may_be_missing:
+            return MISSING
+        name = spell_name(attribute.name)
+        raise DataError(f"{name} is missing, but its declaration does not say “or missing”")
+    key = (
+        _numeric_key(attribute, value) if attribute.is_numeric else _category_key(attribute, value)
+    )
+    if key is None or key == MISSING or key not in attribute.domain:
+        raise DataError(_outside(attribute, value))
+    return key
+
+
+def _require_unconfused(attribute: Attribute, text: str) -> None:
+    """Refuse to read a text leniently if it may be a category that only the model knows."""
+    if attribute.trained and (twin := _undeclared(attribute, attribute.trained).get(folded(text))):
+        raise DataError(
+            f"{spell_name(attribute.name)} = {spell_value(text)} is outside its domain; the model "
+            f"knows {spell_value(twin)} as a category of its own, so declare that too"
+        )
+
+
+@lru_cache(maxsize=1024)
+def _undeclared(attribute: Attribute, trained: frozenset[Value]) -> dict[str, str]:
+    texts = sorted(v for v in trained if isinstance(v, str) and v not in attribute.category_keys)
+    return {folded(text): text for text in texts}
+
+
+def _cells(space: Space, row: Row) -> Mapping[str, object]:
+    if not hasattr(row, "items") or hasattr(row, "columns"):
+        raise DataError(
+            f"a row is a mapping or a pandas Series, such as df.iloc[0], not {type(row).__name__}"
+        )
+    items = list(row.items())
+    columns = columns_of(space, [str(column) for column, _ in items], "row")
+    return {name: items[index][1] for name, index in columns.items()}
+
+
+def _plain(cell: object) -> object:
+    """A Python value for a NumPy or pandas one; None for every spelling of missing."""
+    if type(cell) not in (str, int, float, bool):
+        # Only someone who has imported pandas can hold one of its markers.
+        pandas = sys.modules.get("pandas")
+        if pandas and (cell is pandas.NA or cell is pandas.NaT):
+            return None
+        if isinstance(cell, Decimal) and not cell.is_finite():
+            return None if cell.is_nan() else math.inf
+        if isinstance(cell, Decimal | Fraction):
+            if not -LARGEST <= cell <= LARGEST:
+                return math.inf
+            cell = int(cell) if cell == int(cell) else float(cell)
+        elif getattr(cell, "shape", None) == () and hasattr(cell, "item"):
+            cell = cell.item()
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def _numeric_key(attribute: Attribute, value: object) -> int | None:
+    number = _number(value) if isinstance(value, str) else value
+    if not isinstance(number, int | float) or not abs(number) <= sys.float_info.max:
+        return None
+    if attribute.kind == "real":
+        return attribute.key(float(number))
+    whole = math.floor(number)
+    return whole if whole == number else None
+
+
+def _category_key(attribute: Attribute, value: object) -> int | None:
+    if not isinstance(value, str | int | float):
+        return None
+    keys = attribute.category_keys
+    if value in keys:
+        return keys[value]
+    if isinstance(value, str) and (number := _number(value)) in keys and number is not None:
+        return keys[number]
+    return _keys_by_text(*attribute.categories).get(_folded(value))
+
+
+# Typed, since False and True equal 0 and 1.
+@lru_cache(maxsize=1024, typed=True)
+def _keys_by_text(*categories: Category) -> dict[str, int | None]:
+    """Categories without regard to letter case or spaces; None where that confuses two."""
+    keys: dict[str, int | None] = {}
+    for key, category in enumerate(categories):
+        text = _folded(category)
+        keys[text] = None if text in keys else key
+    return keys
+
+
+def _folded(value: str | int | float) -> str:
+    return folded(value) if isinstance(value, str) else spell_value(value)
+
+
+def _number(text: str) -> int | float | None:
+    if len(text) > 400 or not _NUMBER.fullmatch(text):
+        return None
+    whole = re.fullmatch(r"([+-]?[0-9]+)(\.0*)?", text)
+    return int(whole[1]) if whole else float(text)
+
+
+def _outside(attribute: Attribute, value: object) -> str:
+    if isinstance(value, str) and (number := _number(value)) is not None:
+        value = number
+    written = shortened(spell_value(value) if isinstance(value, str | float) else _brief(value))
+    hint = did_you_mean(written, map(spell_value, attribute.categories))
+    domain = shortened(spell_domain(attribute))
+    return f"{spell_name(attribute.name)} = {written} is outside its domain, {domain}{hint}"
+
+
+def _brief(value: object) -> str:
+    too_long = isinstance(value, int) and abs(value) > sys.float_info.max
+    return "a number beyond float64" if too_long else repr(value)

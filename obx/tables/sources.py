@@ -1,0 +1,83 @@
+"""A table, from a DataFrame or a file, as a stream of instances."""
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from obx.base.errors import DataError, did_you_mean
+from obx.base.files import StrPath
+from obx.space.attributes import Instance
+from obx.space.space import Space
+from obx.tables.rows import columns_of, read_instance
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class TableFile:
+    path: StrPath
+    encoding: str = "utf-8-sig"
+
+
+Source: TypeAlias = "pd.DataFrame | TableFile | StrPath"
+
+
+def read_instances(
+    space: Space, source: Source, id_column: str | None = None
+) -> Iterator[tuple[Any, Instance | DataError]]:
+    """Each row's id and instance, or what is wrong with the row. A bad table raises."""
+    row = None
+    for row in _rows(space, source, [id_column] if id_column else []):
+        if isinstance(row, DataError):
+            yield None, row
+            continue
+        identifier = row[id_column] if id_column else None
+        identifier = identifier.strip() if isinstance(identifier, str) else identifier
+        try:
+            yield identifier, read_instance(space, row)
+        except DataError as error:
+            yield identifier, error
+    if row is None:
+        warnings.warn("the table has no rows", stacklevel=2)
+
+
+def attribute_order(space: Space, source: Source) -> list[str]:
+    """The attributes' names, in the order of the table's columns."""
+    source = _checked(source)
+    if isinstance(source, TableFile):
+        from obx.tables.reading import locate
+
+        _, columns = locate(source.path, space.attributes, (), source.encoding)
+    else:
+        columns = columns_of(space, list(map(str, source.columns)), "table")
+    return sorted(columns, key=columns.__getitem__)
+
+
+def _checked(source: Source) -> "pd.DataFrame | TableFile":
+    if isinstance(source, str | os.PathLike):
+        return TableFile(source)
+    if not isinstance(source, TableFile) and not hasattr(source, "columns"):
+        raise DataError(f"a table is a DataFrame or a file's path, not {type(source).__name__}")
+    return source
+
+
+def _rows(
+    space: Space, source: Source, extra: list[str]
+) -> Iterator[Mapping[str, Any] | DataError]:
+    source = _checked(source)
+    if isinstance(source, TableFile):
+        from obx.tables.reading import read_rows
+
+        return read_rows(source.path, space.attributes, extra=extra, encoding=source.encoding)
+    headers = list(map(str, source.columns))
+    for name in set(extra) - set(headers):
+        raise DataError(f"the table has no column {name}{did_you_mean(name, headers)}")
+    columns = {
+        **{name: headers.index(name) for name in extra},
+        **columns_of(space, headers, "table"),
+    }
+    cells = source.iloc[:, list(columns.values())].itertuples(index=False, name=None)
+    return (dict(zip(columns, row, strict=True)) for row in cells)

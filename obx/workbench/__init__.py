@@ -1,1 +1,0 @@
-"""Whole tables and whole vocabularies: batches, checks, drafts, summaries and suggestions."""

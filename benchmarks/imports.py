@@ -51,7 +51,7 @@ def measure(path):
     spec = obx.parse_spec("".join(f"attribute x{n}: real\n" for n in range(ATTRIBUTES)))
     explainer, importing = timed(obx.Explainer, path, spec)
     result, waited = timed(explainer.explain, table()[0].iloc[0], timeout=TIME_LIMIT)
-    nodes = f"{len(explainer._setting.model.form.test):,}"
+    nodes = f"{len(explainer._context.model.form.test):,}"
     return nodes, duration(importing), duration(waited), result.status, result.unsettled
 
 

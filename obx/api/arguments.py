@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from obx.base.errors import DataError, QueryError, did_you_mean
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.finding import Options
 from obx.space.attributes import Attribute
 from obx.space.space import Space
@@ -23,9 +23,9 @@ def positions_of(space: Space, names: Names) -> frozenset[int]:
     return frozenset(found)
 
 
-def class_of(setting: Setting, label: object) -> int:
+def class_of(context: Context, label: object) -> int:
     """A class by the model's own label, or by that label as text."""
-    classes = setting.model.classes
+    classes = context.model.classes
     try:
         return read_key(Attribute.categorical("class", classes), label)
     except DataError:
@@ -33,8 +33,8 @@ def class_of(setting: Setting, label: object) -> int:
         raise QueryError(f"the model has no class {label}; it has {known}") from None
 
 
-def options_of(setting: Setting, limit: int | None, terms: TermKind, exclude: Names) -> Options:
+def options_of(context: Context, limit: int | None, terms: TermKind, exclude: Names) -> Options:
     if limit is not None and (not hasattr(limit, "__index__") or limit < 1):
         raise QueryError(f"limit is a whole number from 1, or None for all, not {limit}")
-    setting.vocabulary.terms(terms)
-    return Options(limit, terms, positions_of(setting.space, exclude))
+    context.vocabulary.terms(terms)
+    return Options(limit, terms, positions_of(context.space, exclude))

@@ -5,14 +5,14 @@ from typing import Any
 
 from obx.api.arguments import class_of
 from obx.base.files import StrPath
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.foil.language.queries import read_query
 from obx.foil.real.asking import ask_real
 from obx.foil.results import Answers, Truth
 
 
 def ask(
-    setting: Setting,
+    context: Context,
     query: StrPath,
     definitions: StrPath | None,
     given: Mapping[str, Any],
@@ -20,6 +20,6 @@ def ask(
     positive: object,
     timeout: float | None,
 ) -> Answers | Truth:
-    index = None if positive is None else class_of(setting, positive)
+    index = None if positive is None else class_of(context, positive)
     parsed = read_query(query, definitions)
-    return ask_real(setting.prover(), setting.vocabulary, parsed, given, over, index, timeout)
+    return ask_real(context.prover(), context.vocabulary, parsed, given, over, index, timeout)

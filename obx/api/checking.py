@@ -46,7 +46,7 @@ class Checkup(Presentable):
     def _count(self, severity: str) -> int:
         return sum(remark.severity == severity for remark in self.remarks)
 
-    def _story(self) -> Iterable[Block]:
+    def _blocks(self) -> Iterable[Block]:
         if self.remarks:
             lines = (str(remark).split("\n") for remark in self.remarks)
             yield Items(tuple(Item(first, tuple(rest)) for first, *rest in lines))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from obx.api import results
 from obx.api.arguments import Names, class_of, options_of, positions_of
-from obx.api.setup import setting_of
+from obx.api.setup import context_of
 from obx.base.deadline import Deadline
 from obx.base.errors import QueryError
 from obx.base.files import StrPath
@@ -62,27 +62,27 @@ class Explainer:
         category_codes: bool = False,
     ) -> None:
         options = ModelOptions(classes, threshold, columns, category_codes)
-        self._setting = setting_of(model, spec, data, options, trust_pickle)
+        self._context = context_of(model, spec, data, options, trust_pickle)
 
     def __repr__(self) -> str:
-        return f"<Explainer: {self._setting.model.description}, under {self.spec!r}>"
+        return f"<Explainer: {self._context.model.description}, under {self.spec!r}>"
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._setting.prepare()
+        self._context.prepare()
 
     @property
     def spec(self) -> Spec:
-        return self._setting.spec
+        return self._context.spec
 
     @property
     def classes(self) -> tuple[Category, ...]:
-        return self._setting.model.classes
+        return self._context.model.classes
 
     @property
     def columns(self) -> tuple[str, ...] | None:
         """The attribute that feeds each column of a model that was fitted without names."""
-        return self._setting.model.columns
+        return self._context.model.columns
 
     def explain(
         self,
@@ -101,12 +101,12 @@ class Explainer:
         """
         if method not in _METHODS:
             raise QueryError(f"method is {' or '.join(_METHODS)}, not {method}")
-        options = options_of(self._setting, limit, terms, exclude)
+        options = options_of(self._context, limit, terms, exclude)
         with _stopping(timeout) as deadline:
             instance, predicted = self._read(row)
-            found = _METHODS[method](self._setting, instance, predicted, options, deadline)
+            found = _METHODS[method](self._context, instance, predicted, options, deadline)
         self._confirm(found.counterexample, instance)
-        return results.result_of(self._setting, found)
+        return results.result_of(self._context, found)
 
     def verify(
         self,
@@ -121,13 +121,13 @@ class Explainer:
             raise QueryError("verify needs a query as text, and either a row or a prediction")
         with _stopping(timeout) as deadline:
             instance, predicted = (
-                (None, class_of(self._setting, prediction)) if row is None else self._read(row)
+                (None, class_of(self._context, prediction)) if row is None else self._read(row)
             )
-            parsed = parse_query(query, self._setting.vocabulary)
-            parsed = replace(parsed, caveats=(*self._setting.model.caveats, *parsed.caveats))
-            verdict = verification.verify(self._setting, parsed, predicted, instance, deadline)
+            parsed = parse_query(query, self._context.vocabulary)
+            parsed = replace(parsed, caveats=(*self._context.model.caveats, *parsed.caveats))
+            verdict = verification.verify(self._context, parsed, predicted, instance, deadline)
         self._confirm(verdict.counterexample, instance)
-        return results.verdict_of(self._setting, verdict, parsed)
+        return results.verdict_of(self._context, verdict, parsed)
 
     def why_not(
         self,
@@ -143,33 +143,33 @@ class Explainer:
 
         `frozen` attributes keep their values, `rising` ones may only rise, `falling` only fall.
         """
-        setting, space = self._setting, self._setting.space
+        context, space = self._context, self._context.space
         freedom = changes.Freedom(*(positions_of(space, n) for n in (frozen, rising, falling)))
         for attribute in (space.attributes[p] for p in sorted(freedom.rising | freedom.falling)):
             if not attribute.is_numeric:
                 raise QueryError(f"{attribute.name} is categorical, so it cannot rise or fall")
-        goal = None if target is None else class_of(setting, target)
+        goal = None if target is None else class_of(context, target)
         with _stopping(timeout) as deadline:
             instance, predicted = self._read(row)
             if goal == predicted:
                 raise QueryError(f"the row's prediction is {target} already")
-            found = changes.why_not(setting, instance, predicted, goal, freedom, deadline)
+            found = changes.why_not(context, instance, predicted, goal, freedom, deadline)
         self._confirm(found.other, instance)
-        return results.counterfactual_of(setting, found)
+        return results.counterfactual_of(context, found)
 
     def sensitivity(
         self, attributes: Names, row: Row | None = None, *, timeout: float | None = TIMEOUT
     ) -> results.Sensitivity:
         """Can these attributes alone change the row's prediction? With no row: any prediction?"""
-        positions = tuple(sorted(positions_of(self._setting.space, attributes)))
+        positions = tuple(sorted(positions_of(self._context.space, attributes)))
         if not positions:
             raise QueryError("name at least one attribute")
-        instance = None if row is None else read_instance(self._setting.space, row)
+        instance = None if row is None else read_instance(self._context.space, row)
         with _stopping(timeout) as deadline:
-            found = sensitivity.sensitivity(self._setting, positions, instance, deadline)
+            found = sensitivity.sensitivity(self._context, positions, instance, deadline)
         if found.pair:
             self._confirm(*found.pair)
-        return results.sensitivity_of(self._setting, found, any_row=row is None)
+        return results.sensitivity_of(self._context, found, any_row=row is None)
 
     def ask(
         self,
@@ -189,7 +189,7 @@ class Explainer:
         """
         from obx.api.asking import ask
 
-        return ask(self._setting, query, definitions, bindings, over, positive, timeout)
+        return ask(self._context, query, definitions, bindings, over, positive, timeout)
 
     def explain_table(
         self,
@@ -213,11 +213,11 @@ class Explainer:
         from obx.batch.workers import Run, explain_rows
 
         run = Run(
-            self._setting, options_of(self._setting, 1, terms, exclude), timeout, n_jobs, dask
+            self._context, options_of(self._context, 1, terms, exclude), timeout, n_jobs, dask
         )
         index = getattr(table, "index", None) if hasattr(table, "columns") else None
         rows = tracked(explain_rows(run, table), None if index is None else len(index), progress)
-        return as_frame(self._setting, rows, table)
+        return as_frame(self._context, rows, table)
 
     def summary(
         self,
@@ -235,8 +235,8 @@ class Explainer:
         from obx.api import reviews
         from obx.batch.workers import Run
 
-        options = options_of(self._setting, 1, terms, exclude)
-        return reviews.summary(Run(self._setting, options, timeout, n_jobs), table, limit, progress)
+        options = options_of(self._context, 1, terms, exclude)
+        return reviews.summary(Run(self._context, options, timeout, n_jobs), table, limit, progress)
 
     def suggest(
         self,
@@ -255,8 +255,8 @@ class Explainer:
         """
         from obx.api import reviews
 
-        options = options_of(self._setting, 1, terms, exclude)
-        return reviews.suggest(self._setting, table, options, limit, intervals, timeout)
+        options = options_of(self._context, 1, terms, exclude)
+        return reviews.suggest(self._context, table, options, limit, intervals, timeout)
 
     def report(
         self,
@@ -278,7 +278,7 @@ class Explainer:
         from obx.api import reviews
         from obx.batch.workers import Run
 
-        run = Run(self._setting, options_of(self._setting, 1, terms, exclude), timeout, n_jobs)
+        run = Run(self._context, options_of(self._context, 1, terms, exclude), timeout, n_jobs)
         reviews.report(run, table, path, id_column, suggest_for, progress)
 
     def graph(
@@ -292,7 +292,7 @@ class Explainer:
         """The rows in RDF, with their terms and predictions and one explanation each."""
         from obx.api import graphs
 
-        return graphs.graph(self._setting, table, terms, timeout, n_jobs)
+        return graphs.graph(self._context, table, terms, timeout, n_jobs)
 
     def sparql(
         self,
@@ -306,15 +306,15 @@ class Explainer:
         """The certain answers of a SELECT over the table's `graph`, under the ontology."""
         from obx.api import graphs
 
-        return graphs.sparql(self._setting, query, table, terms, timeout, n_jobs)
+        return graphs.sparql(self._context, query, table, terms, timeout, n_jobs)
 
     def _read(self, row: Row) -> tuple[Instance, int]:
-        instance = read_instance(self._setting.space, row)
-        return instance, self._setting.model.form.predict([instance])[0]
+        instance = read_instance(self._context.space, row)
+        return instance, self._context.model.form.predict([instance])[0]
 
     def _confirm(self, shown: Instance | None, row: Instance | None) -> None:
         if shown is not None:
-            confirm(self._setting, [shown, *([row] if row else [])])
+            confirm(self._context, [shown, *([row] if row else [])])
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from obx.base.errors import DataError, QueryError
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.results import Conjunction
 from obx.export.owl import owl_class
 from obx.export.sparql import select_rows
@@ -17,18 +17,18 @@ if TYPE_CHECKING:
 
 
 class Exportable:
-    _setting: Setting
+    _context: Context
     _conjunction: Conjunction
 
     def to_sparql(self) -> str:
         """A query for the rows that meet the explanation, in the terms of `Explainer.graph`."""
-        return select_rows(self._conjunction, self._setting.space)
+        return select_rows(self._conjunction, self._context.space)
 
     def to_owl(self, iri: str = "urn:obx:explanation#Explanation") -> str:
         """An ontology, in Turtle, in which the class `iri` is equivalent to the explanation."""
         _check_text(iri, "iri")
-        label = conjunction_text(self._setting, self._conjunction, None)
-        return owl_class(self._conjunction, self._setting.spec, iri, label)
+        label = conjunction_text(self._context, self._conjunction, None)
+        return owl_class(self._conjunction, self._context.spec, iri, label)
 
     def to_sql(self, table: str = "data", *, approximate: bool = False) -> str:
         """A SELECT of the rows that meet the explanation, unfolded to the table's columns.
@@ -36,7 +36,7 @@ class Exportable:
         Arithmetic that SQL would round is refused, unless `approximate`.
         """
         _check_text(table, "table")
-        return select(self._conjunction.formula, self._setting.space, table, approximate)
+        return select(self._conjunction.formula, self._context.space, table, approximate)
 
     def mask(self, table: Source) -> "pd.Series":
         """Which rows meet the explanation, on the table's index; an invalid row does not."""
@@ -44,7 +44,7 @@ class Exportable:
 
         met = [
             not isinstance(row, DataError) and holds(self._conjunction.formula, row)
-            for _, row in read_instances(self._setting.space, table)
+            for _, row in read_instances(self._context.space, table)
         ]
         return pd.Series(met, table.index if isinstance(table, pd.DataFrame) else None, dtype=bool)
 

@@ -9,8 +9,8 @@ from obx.api.views import Presentable, known_truth
 from obx.base.errors import Caveat
 from obx.explain import records
 from obx.explain import results as plain
-from obx.explain.context import Setting
-from obx.present import results as stories
+from obx.explain.context import Context
+from obx.present import results as result_blocks
 from obx.present.blocks import Block, Items
 from obx.space.attributes import Category, Instance, Value
 from obx.spec.queries import Query
@@ -27,7 +27,7 @@ class Explanation(Presentable, Exportable):
     conditions: tuple[str, ...]
     best: bool
     coverage: int | None
-    _setting: Setting
+    _context: Context
     _conjunction: plain.Conjunction
     _row: Instance | None
 
@@ -37,19 +37,19 @@ class Explanation(Presentable, Exportable):
         return records.joined_query(self.terms, self.conditions)
 
     def to_dict(self) -> dict[str, Any]:
-        return records.conjunction_record(self._setting, self._conjunction)
+        return records.conjunction_record(self._context, self._conjunction)
 
-    def _story(self) -> Iterable[Block]:
-        yield Items((stories.conjunction_item(self._setting, self._conjunction, self._row),))
+    def _blocks(self) -> Iterable[Block]:
+        yield Items((result_blocks.conjunction_item(self._context, self._conjunction, self._row),))
 
 
 def explanation_of(
-    setting: Setting, conjunction: plain.Conjunction, row: Instance | None = None
+    context: Context, conjunction: plain.Conjunction, row: Instance | None = None
 ) -> Explanation:
-    record = records.conjunction_record(setting, conjunction)
+    record = records.conjunction_record(context, conjunction)
     terms, labels, conditions = (tuple(record[key]) for key in ("terms", "labels", "conditions"))
     return Explanation(
-        terms, labels, conditions, record["best"], record["coverage"], setting, conjunction, row
+        terms, labels, conditions, record["best"], record["coverage"], context, conjunction, row
     )
 
 
@@ -64,26 +64,26 @@ class Result(Presentable):
     counterexample: Values | None
     caveats: tuple[Caveat, ...]
     unsettled: str | None
-    _setting: Setting
+    _context: Context
     _finding: plain.Finding
 
     def to_dict(self) -> dict[str, Any]:
-        return records.finding_record(self._setting, self._finding)
+        return records.finding_record(self._context, self._finding)
 
-    def _story(self) -> Iterable[Block]:
-        return stories.finding_story(self._setting, self._finding)
+    def _blocks(self) -> Iterable[Block]:
+        return result_blocks.finding_blocks(self._context, self._finding)
 
 
-def result_of(setting: Setting, finding: plain.Finding) -> Result:
+def result_of(context: Context, finding: plain.Finding) -> Result:
     return Result(
-        setting.model.classes[finding.predicted],
+        context.model.classes[finding.predicted],
         finding.status,
         finding.complete,
-        tuple(explanation_of(setting, c, finding.instance) for c in finding.conjunctions),
-        setting.space.values(finding.counterexample) if finding.counterexample else None,
-        setting.caveats(),
+        tuple(explanation_of(context, c, finding.instance) for c in finding.conjunctions),
+        context.space.values(finding.counterexample) if finding.counterexample else None,
+        context.caveats(),
         finding.unsettled,
-        setting,
+        context,
         finding,
     )
 
@@ -97,7 +97,7 @@ class Verdict(Presentable):
     prediction: Category
     counterexample: Values | None
     caveats: tuple[Caveat, ...]
-    _setting: Setting
+    _context: Context
     _verification: plain.Verification
     _query: Query
 
@@ -105,18 +105,18 @@ class Verdict(Presentable):
         return known_truth(self.holds, "holds")
 
     def to_dict(self) -> dict[str, Any]:
-        return records.verification_record(self._setting, self._verification, self._query)
+        return records.verification_record(self._context, self._verification, self._query)
 
-    def _story(self) -> Iterable[Block]:
-        return stories.verification_story(self._setting, self._verification, self._query)
+    def _blocks(self) -> Iterable[Block]:
+        return result_blocks.verification_blocks(self._context, self._verification, self._query)
 
 
-def verdict_of(setting: Setting, verification: plain.Verification, query: Query) -> Verdict:
-    record = records.verification_record(setting, verification, query)
+def verdict_of(context: Context, verification: plain.Verification, query: Query) -> Verdict:
+    record = records.verification_record(context, verification, query)
     fields = (record[key] for key in ("holds", "reason", "prediction", "counterexample"))
     holds, reason, prediction, counterexample = fields
     caveats = query.caveats
-    return Verdict(holds, reason, prediction, counterexample, caveats, setting, verification, query)
+    return Verdict(holds, reason, prediction, counterexample, caveats, context, verification, query)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -131,23 +131,23 @@ class Counterfactual(Presentable):
     minimum: bool
     prediction: Category
     caveats: tuple[Caveat, ...]
-    _setting: Setting
+    _context: Context
     _plain: plain.Counterfactual
 
     def to_dict(self) -> dict[str, Any]:
-        return records.counterfactual_record(self._setting, self._plain)
+        return records.counterfactual_record(self._context, self._plain)
 
-    def _story(self) -> Iterable[Block]:
-        return stories.counterfactual_story(self._setting, self._plain)
+    def _blocks(self) -> Iterable[Block]:
+        return result_blocks.counterfactual_blocks(self._context, self._plain)
 
 
-def counterfactual_of(setting: Setting, result: plain.Counterfactual) -> Counterfactual:
-    record = records.counterfactual_record(setting, result)
+def counterfactual_of(context: Context, result: plain.Counterfactual) -> Counterfactual:
+    record = records.counterfactual_record(context, result)
     target, changes = record["target"], record["changes"]
     lost, gained = tuple(record["terms_lost"]), tuple(record["terms_gained"])
     return Counterfactual(
         *(result.status, target, changes, lost, gained, result.minimum),
-        *(record["prediction"], setting.caveats(), setting, result),
+        *(record["prediction"], context.caveats(), context, result),
     )
 
 
@@ -160,7 +160,7 @@ class Sensitivity(Presentable):
     attributes: tuple[str, ...]
     predictions: tuple[Category, Category] | None
     caveats: tuple[Caveat, ...]
-    _setting: Setting
+    _context: Context
     _plain: plain.Sensitivity
     _any_row: bool
 
@@ -168,18 +168,18 @@ class Sensitivity(Presentable):
         return known_truth(self.can_change, "can_change")
 
     def to_dict(self) -> dict[str, Any]:
-        return records.sensitivity_record(self._setting, self._plain)
+        return records.sensitivity_record(self._context, self._plain)
 
-    def _story(self) -> Iterable[Block]:
-        return stories.sensitivity_story(self._setting, self._plain, self._any_row)
+    def _blocks(self) -> Iterable[Block]:
+        return result_blocks.sensitivity_blocks(self._context, self._plain, self._any_row)
 
 
-def sensitivity_of(setting: Setting, result: plain.Sensitivity, any_row: bool) -> Sensitivity:
-    values = setting.space.values
+def sensitivity_of(context: Context, result: plain.Sensitivity, any_row: bool) -> Sensitivity:
+    values = context.space.values
     pair = (values(result.pair[0]), values(result.pair[1])) if result.pair else None
-    record = records.sensitivity_record(setting, result)
+    record = records.sensitivity_record(context, result)
     names, predictions = tuple(record["attributes"]), pair and tuple(record["predictions"])
-    caveats = setting.caveats_without_terms()
+    caveats = context.caveats_without_terms()
     return Sensitivity(
-        result.can_change, pair, names, predictions, caveats, setting, result, any_row
+        result.can_change, pair, names, predictions, caveats, context, result, any_row
     )

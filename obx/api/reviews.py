@@ -12,7 +12,7 @@ from obx.base.deadline import Deadline
 from obx.base.errors import Caveat, FileError, QueryError
 from obx.base.files import StrPath, written_whole
 from obx.batch.workers import Run
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.finding import Options
 from obx.explain.records import FORMAT
 from obx.present import reviews
@@ -45,7 +45,7 @@ class Summary(Presentable):
     classes: tuple[ClassSummary, ...]
     gaps: dict[str, int]
     caveats: tuple[Caveat, ...]
-    _setting: Setting
+    _context: Context
     _overview: Overview
 
     def to_dict(self) -> dict[str, Any]:
@@ -61,8 +61,8 @@ class Summary(Presentable):
             "caveats": list(map(asdict, self.caveats)),
         }
 
-    def _story(self) -> Iterable[Block]:
-        return reviews.overview_story(self._setting, self._overview)
+    def _blocks(self) -> Iterable[Block]:
+        return reviews.overview_blocks(self._context, self._overview)
 
 
 @dataclass(frozen=True)
@@ -104,17 +104,17 @@ class Suggestions(Presentable):
             "finished": self.finished,
         }
 
-    def _story(self) -> Iterable[Block]:
+    def _blocks(self) -> Iterable[Block]:
         yield Code(self.text.rstrip("\n"))
 
 
 def summary(run: Run, table: Source, limit: int, progress: bool) -> Summary:
     _require_count("limit", limit)
     surveyed = survey(run, table, progress=progress)
-    setting, seen = surveyed.setting, overview(surveyed, limit)
+    context, seen = surveyed.context, overview(surveyed, limit)
     classes = tuple(
         ClassSummary(
-            setting.model.classes[own.predicted],
+            context.model.classes[own.predicted],
             own.rows,
             {
                 status: own.statuses[status]
@@ -122,18 +122,18 @@ def summary(run: Run, table: Source, limit: int, progress: bool) -> Summary:
                 if status != "invalid"
             },
             own.covered,
-            tuple(explanation_of(setting, cover.conjunction) for cover in own.covers),
+            tuple(explanation_of(context, cover.conjunction) for cover in own.covers),
         )
         for own in seen.classes
     )
     statuses = {status: seen.statuses[status] for status in reviews.STATUS_WORDS}
-    gaps = {setting.space.attributes[position].name: rows for position, rows in seen.gaps}
-    caveats = setting.caveats()
-    return Summary(len(surveyed.rows), statuses, classes, gaps, caveats, setting, seen)
+    gaps = {context.space.attributes[position].name: rows for position, rows in seen.gaps}
+    caveats = context.caveats()
+    return Summary(len(surveyed.rows), statuses, classes, gaps, caveats, context, seen)
 
 
 def suggest(
-    setting: Setting,
+    context: Context,
     table: Source,
     options: Options,
     limit: int,
@@ -142,11 +142,11 @@ def suggest(
 ) -> Suggestions:
     _require_count("limit", limit)
     _require_count("intervals", intervals)
-    setting, invalid = with_table(setting, table)
+    context, invalid = with_table(context, table)
     deadline = _deadline_for_advice(timeout)
     with deadline.catching_ctrl_c():
-        advice = advise(setting, options, limit, intervals, deadline)
-    return _suggestions_of(setting, advice, invalid)
+        advice = advise(context, options, limit, intervals, deadline)
+    return _suggestions_of(context, advice, invalid)
 
 
 def report(
@@ -162,7 +162,7 @@ def report(
     Deadline(suggest_for)
     if not isinstance(path, str | PathLike):
         raise FileError(f"report takes a table and then a path, not {type(path).__name__}")
-    _require_apart(Path(path), table, run.setting.spec.source)
+    _require_apart(Path(path), table, run.context.spec.source)
     with written_whole(path) as scratch:
         # A path that cannot be written is refused before the work, not after it.
         scratch.touch()
@@ -170,7 +170,7 @@ def report(
         seen, advice = overview(surveyed, _REPORT_EXPLANATIONS), None
         if seen.gaps and suggest_for != 0:
             limits = _REPORT_SUGGESTIONS, _REPORT_INTERVALS, _deadline_for_advice(suggest_for)
-            advice = advise(surveyed.setting, run.options, *limits, surveyed.findings)
+            advice = advise(surveyed.context, run.options, *limits, surveyed.findings)
         page = report_page(surveyed, seen, advice, run.options)
         scratch.write_text(page, encoding="utf-8", errors="replace")
 
@@ -182,21 +182,21 @@ def _deadline_for_advice(seconds: float | None) -> Deadline:
     return Deadline(seconds)
 
 
-def _suggestions_of(setting: Setting, advice: Advice, invalid: int) -> Suggestions:
+def _suggestions_of(context: Context, advice: Advice, invalid: int) -> Suggestions:
     terms = tuple(
         Suggestion(
             **vars(term.lines),
-            attributes=tuple(setting.space.attributes[c.position].name for c in term.conditions),
+            attributes=tuple(context.space.attributes[c.position].name for c in term.conditions),
             gain=term.gains.total(),
             text=term.lines.text,
         )
         for term in advice.terms
     )
     rows, before, after = (
-        {label: counts[index] for index, label in enumerate(setting.model.classes)}
+        {label: counts[index] for index, label in enumerate(context.model.classes)}
         for counts in (advice.rows, advice.before, advice.after)
     )
-    text = reviews.advice_text(setting, advice, invalid) + "\n"
+    text = reviews.advice_text(context, advice, invalid) + "\n"
     return Suggestions(terms, rows, before, after, advice.unknown, invalid, advice.finished, text)
 
 

@@ -1,4 +1,4 @@
-"""From what users hand over to a checked `Setting`."""
+"""From what users hand over to a checked `Context`."""
 
 import warnings
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from obx.base.errors import DataError, SpecError
 from obx.base.files import StrPath
 from obx.explain.consistency import require_consistent
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.models.loading import import_model, infer_space, load_model
 from obx.models.options import ModelOptions
 from obx.space.attributes import Instance
@@ -22,13 +22,13 @@ if TYPE_CHECKING:
     from obx.space.population import Population
 
 
-def setting_of(
+def context_of(
     model: Any,
     spec: Spec | StrPath | None,
     data: "Source | None",
     options: ModelOptions,
     trust_pickle: bool,
-) -> Setting:
+) -> Context:
     if not isinstance(spec, Spec | str | PathLike | None):
         hint = "pass a table as data=" if hasattr(spec, "columns") else "the model comes first"
         raise SpecError(f"a specification is a Spec or a path, not {type(spec).__name__}; {hint}")
@@ -44,9 +44,9 @@ def setting_of(
     for message in imported.warnings:
         warnings.warn(message, stacklevel=3)
     population = None if data is None else population_of(imported.space, data)
-    setting = Setting(imported, Vocabulary(spec), population)
-    setting.prepare()
-    return setting
+    context = Context(imported, Vocabulary(spec), population)
+    context.prepare()
+    return context
 
 
 def population_of(space: Space, data: Source) -> "Population":

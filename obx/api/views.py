@@ -14,15 +14,15 @@ class Presentable(ABC):
         """The result as plain values, ready for `json.dumps`."""
 
     @abstractmethod
-    def _story(self) -> Iterable[Block]: ...
+    def _blocks(self) -> Iterable[Block]: ...
 
     def __repr__(self) -> str:
-        return as_text(self._story())
+        return as_text(self._blocks())
 
     def _repr_html_(self) -> str:
         from obx.present.html import as_html
 
-        return as_html(self._story())
+        return as_html(self._blocks())
 
 
 def known_truth(answer: bool | None, field: str) -> bool:

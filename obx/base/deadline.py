@@ -30,12 +30,21 @@ class Deadline:
         if seconds is not None and not (isinstance(seconds, Real) and float(seconds) >= 0):
             raise QueryError(f"a time limit is zero or more seconds, not {seconds!r}")
         self._end = math.inf if seconds is None else time.monotonic() + seconds
+        self._whole: Deadline | None = None
         self.interrupted = False
+
+    def share(self, fraction: float = 0.5, seconds: float = math.inf) -> "Deadline":
+        """A deadline after a fraction of the time that is left, or these seconds if sooner."""
+        part = Deadline(min(self.remaining() * fraction, seconds))
+        part._whole = self
+        return part
 
     def remaining(self) -> float:
         return max(0.0, self._end - time.monotonic())
 
     def check(self) -> None:
+        if self._whole:
+            self._whole.check()
         if time.monotonic() >= self._end:
             raise OutOfTime("interrupted" if self.interrupted else "the time limit passed")
 

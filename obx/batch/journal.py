@@ -23,10 +23,10 @@ from obx.explain.records import FORMAT, Record
 def fingerprints(run: Run, table: StrPath, encoding: str, id_column: str | None) -> Record:
     with reading(table) as path, path.open("rb") as file:
         data = hashlib.file_digest(file, "sha256").hexdigest()
-    spec, options = run.setting.spec, run.options
+    spec, options = run.context.spec, run.options
     return {
         "format": FORMAT,
-        "model": run.setting.model.digest,
+        "model": run.context.model.digest,
         "specification": spec.digest,
         "ontology": spec.ontology.digest,
         "table": data,

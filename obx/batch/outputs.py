@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from obx.base.errors import DataError, QueryError, import_extra
 from obx.batch.workers import ExplainedRow
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.finding import ranked
 from obx.explain.records import FORMAT, Record, finding_record, joined_query
 from obx.space.attributes import Category
@@ -26,14 +26,14 @@ COLUMNS = ("prediction", "status", "explanation", "best", "coverage", "error")
 _PARQUET_ROWS = 10_000
 
 
-def row_record(setting: Setting, row: ExplainedRow, with_id: bool = False) -> Record:
+def row_record(context: Context, row: ExplainedRow, with_id: bool = False) -> Record:
     """A row's result as `explain` gives it, with its number and id first."""
     place = {"format": FORMAT, "row": row.number, **({"id": row.id} if with_id else {})}
     if isinstance(row.outcome, DataError):
         return {**place, "status": "invalid", "error": str(row.outcome)}
     # A worker knows only a sample of the data, so the order by coverage is settled here.
-    finding = replace(row.outcome, conjunctions=ranked(setting, row.outcome.conjunctions))
-    return {**place, **finding_record(setting, finding)}
+    finding = replace(row.outcome, conjunctions=ranked(context, row.outcome.conjunctions))
+    return {**place, **finding_record(context, finding)}
 
 
 def flat(record: Record) -> Record:
@@ -44,15 +44,15 @@ def flat(record: Record) -> Record:
     return {key: cells.get(key) for key in ("row", *(["id"] if "id" in record else []), *COLUMNS)}
 
 
-def as_frame(setting: Setting, rows: Iterable[ExplainedRow], table: Source) -> "pd.DataFrame":
+def as_frame(context: Context, rows: Iterable[ExplainedRow], table: Source) -> "pd.DataFrame":
     import pandas as pd
 
     index, lines = table.index if isinstance(table, pd.DataFrame) else None, []
     try:
         for row in rows:
-            lines.append(flat(row_record(setting, row)))
+            lines.append(flat(row_record(context, row)))
     except KeyboardInterrupt:
-        size = sum(1 for _ in read_instances(setting.space, table)) if index is None else len(index)
+        size = sum(1 for _ in read_instances(context.space, table)) if index is None else len(index)
         warnings.warn(f"interrupted after {len(lines):,} of {size:,} rows", stacklevel=3)
         lines += [flat({"status": "unknown", "error": "interrupted"})] * (size - len(lines))
     frame = pd.DataFrame(lines, index=index, columns=list(COLUMNS), dtype=object)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obx.base.deadline import Deadline
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.counterexamples import confirm
 from obx.explain.finding import Options, explain
 from obx.explain.results import Conjunction, Finding
@@ -22,25 +22,25 @@ from obx.space.attributes import Instance
 from obx.space.formulas import holds, positions
 from obx.space.population import Population
 
-# Each shelf forgets its oldest entries past this many, so memory and look-ups stay bounded.
-_SHELF_SIZE = 8192
+# Each index forgets its oldest entries past this many, so memory and look-ups stay bounded.
+_INDEX_SIZE = 8192
 
 Bits = NDArray[np.uint64]
 T = TypeVar("T")
 
 
-class _Shelf(Generic[T]):
-    """Things filed under sets of terms."""
+class _SetIndex(Generic[T]):
+    """Things indexed by sets of terms."""
 
     def __init__(self, words: int) -> None:
-        self._sets = np.zeros((words, _SHELF_SIZE), dtype=np.uint64)
+        self._sets = np.zeros((words, _INDEX_SIZE), dtype=np.uint64)
         self._things: list[T] = []
-        self._filed = 0
+        self._added = 0
 
-    def file(self, terms: Bits, thing: T) -> None:
-        slot = self._filed % _SHELF_SIZE
+    def add(self, terms: Bits, thing: T) -> None:
+        slot = self._added % _INDEX_SIZE
         self._sets[:, slot], self._things[slot : slot + 1] = terms, [thing]
-        self._filed += 1
+        self._added += 1
 
     def under_subsets(self, terms: Bits) -> Iterator[T]:
         return self._where_empty(self._sets[:, : len(self._things)] & ~terms[:, None])
@@ -52,33 +52,33 @@ class _Shelf(Generic[T]):
         return (self._things[slot] for slot in np.flatnonzero(~differences.any(axis=0)))
 
 
-class Memory:
-    """What one worker has proved so far, filed by the predicted class."""
+class SharedProofs:
+    """What one worker has proved so far, by the predicted class."""
 
-    def __init__(self, setting: Setting, options: Options, timeout: float | None) -> None:
-        self._setting, self._timeout = setting, timeout
+    def __init__(self, context: Context, options: Options, timeout: float | None) -> None:
+        self._context, self._timeout = context, timeout
         self._options = replace(options, settle_completeness=options.limit != 1)
-        distinct = setting.vocabulary.distinct(options.terms)
+        distinct = context.vocabulary.distinct(options.terms)
         self._formulas = [f for f in distinct if options.excluded.isdisjoint(positions(f))]
         self._index = {distinct[formula]: index for index, formula in enumerate(self._formulas)}
         self._words = len(self._formulas) // 64 + 1
-        classes = range(len(setting.model.classes))
-        self._in_terms = [_Shelf[Conjunction](self._words) for _ in classes]
-        self._with_conditions = [_Shelf[Conjunction](self._words) for _ in classes]
-        self._counterexamples = [_Shelf[Instance](self._words) for _ in classes]
-        setting.prepare()
+        classes = range(len(context.model.classes))
+        self._in_terms = [_SetIndex[Conjunction](self._words) for _ in classes]
+        self._with_conditions = [_SetIndex[Conjunction](self._words) for _ in classes]
+        self._counterexamples = [_SetIndex[Instance](self._words) for _ in classes]
+        context.prepare()
 
     def explain(self, instances: Sequence[Instance]) -> list[Finding]:
-        setting = self._setting
-        population = Population(instances, len(setting.space.attributes))
+        context = self._context
+        population = Population(instances, len(context.space.attributes))
         has = np.zeros((len(instances), 64 * self._words), dtype=bool)
         for index, formula in enumerate(self._formulas):
             has[:, index] = population.meets(formula)
-        rows = zip(instances, setting.model.form.predict(instances), _packed(has), strict=True)
-        prover = setting.prover()
+        rows = zip(instances, context.model.form.predict(instances), _packed(has), strict=True)
+        prover = context.prover()
         findings = [self._explain(prover, *row) for row in rows]
         if shown := dict.fromkeys(f.counterexample for f in findings if f.counterexample):
-            confirm(setting, list(shown))
+            confirm(context, list(shown))
         return findings
 
     def _explain(self, prover: Prover, instance: Instance, predicted: int, terms: Bits) -> Finding:
@@ -94,7 +94,7 @@ class Memory:
 
         deadline = Deadline(self._timeout)
         finding = explain(
-            self._setting, instance, predicted, self._options, deadline, prover, fallback
+            self._context, instance, predicted, self._options, deadline, prover, fallback
         )
         if deadline.interrupted:
             raise KeyboardInterrupt
@@ -105,12 +105,12 @@ class Memory:
     def _remember(self, finding: Finding, fallback: Conjunction | None) -> None:
         proofs = [c for c in finding.conjunctions if c is not fallback]
         if finding.status == "explained" and self._options.limit == 1:
-            self._in_terms[finding.predicted].file(self._terms_of(proofs[0]), proofs[0])
+            self._in_terms[finding.predicted].add(self._terms_of(proofs[0]), proofs[0])
         elif finding.status == "needs_conditions" and (other := finding.counterexample):
             profile = [i for i, formula in enumerate(self._formulas) if holds(formula, other)]
-            self._counterexamples[finding.predicted].file(self._bits(profile), other)
+            self._counterexamples[finding.predicted].add(self._bits(profile), other)
             for proof in proofs:
-                self._with_conditions[finding.predicted].file(self._terms_of(proof), proof)
+                self._with_conditions[finding.predicted].add(self._terms_of(proof), proof)
 
     def _terms_of(self, conjunction: Conjunction) -> Bits:
         return self._bits([self._index[term] for term in conjunction.terms])

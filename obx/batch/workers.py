@@ -18,8 +18,8 @@ from joblib.parallel import get_active_backend
 
 from obx.base.deadline import Deadline
 from obx.base.errors import DataError, QueryError, import_extra
-from obx.batch.shared_proofs import Memory
-from obx.explain.context import Setting
+from obx.batch.shared_proofs import SharedProofs
+from obx.explain.context import Context
 from obx.explain.finding import Options
 from obx.explain.results import Finding
 from obx.space.attributes import Instance
@@ -35,13 +35,13 @@ _BATCHES_AHEAD = 32
 # Workers steer towards proofs that cover many rows; this many tell them enough.
 _SAMPLE = 2000
 
-# Each worker keeps the memory of the run that it last served.
+# Each worker keeps the shared proofs of the run that it last served.
 _worker = threading.local()
 
 
 @dataclass(frozen=True)
 class Run:
-    setting: Setting
+    context: Context
     options: Options
     timeout: float | None
     n_jobs: int | None = None
@@ -61,7 +61,7 @@ def explain_rows(
     Deadline(run.timeout)
     if run.n_jobs is not None and not (hasattr(run.n_jobs, "__index__") and run.n_jobs):
         raise QueryError(f"the jobs are counted from 1, or -1 for every core, not {run.n_jobs!r}")
-    rows = islice(enumerate(read_instances(run.setting.space, source, id_column)), skip, None)
+    rows = islice(enumerate(read_instances(run.context.space, source, id_column)), skip, None)
     sent: deque[list[tuple[int, tuple[Any, Instance | DataError]]]] = deque()
     size = _FIRST_BATCH
 
@@ -85,10 +85,10 @@ def _explained(
 ) -> Iterator[tuple[list[Finding], float]]:
     with _backend(run.dask):
         n_jobs = -1 if run.dask is not None and run.n_jobs is None else run.n_jobs
-        task = run.setting.sampled(_SAMPLE), run.options, run.timeout
+        task = run.context.sampled(_SAMPLE), run.options, run.timeout
         if run.dask is None and effective_n_jobs(n_jobs) == 1:
-            memory = Memory(*task)
-            yield from (_timed(memory, batch) for batch in batches)
+            proofs = SharedProofs(*task)
+            yield from (_timed(proofs, batch) for batch in batches)
             return
         token, packed = secrets.token_hex(), pickle.dumps(task)
         calls = (delayed(_work)(token, os.getpid(), packed, batch) for batch in batches)
@@ -134,10 +134,10 @@ def _work(
 ) -> tuple[list[Finding], float]:
     _end_with(parent)
     if getattr(_worker, "token", None) != token:
-        _worker.memory, _worker.token = Memory(*pickle.loads(packed)), token
-    return _timed(_worker.memory, batch)
+        _worker.proofs, _worker.token = SharedProofs(*pickle.loads(packed)), token
+    return _timed(_worker.proofs, batch)
 
 
-def _timed(memory: Memory, batch: Sequence[Instance]) -> tuple[list[Finding], float]:
+def _timed(proofs: SharedProofs, batch: Sequence[Instance]) -> tuple[list[Finding], float]:
     start = time.monotonic()
-    return memory.explain(batch), time.monotonic() - start
+    return proofs.explain(batch), time.monotonic() - start

@@ -47,9 +47,9 @@ def explain(
 
         if resume and not output:
             raise QueryError("--resume needs the --output of the unfinished run")
-        setting = inputs.explainer()._setting
-        chosen = options_of(setting, None if every else limit or 1, terms, names(exclude))
-        run = Run(setting, chosen, timeout, jobs, dask)
+        context = inputs.explainer()._context
+        chosen = options_of(context, None if every else limit or 1, terms, names(exclude))
+        run = Run(context, chosen, timeout, jobs, dask)
         explain_table(run, inputs.table, id_column, output, resume, form)
         return
     if id_column or output or resume or jobs or dask:

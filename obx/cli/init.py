@@ -33,7 +33,7 @@ def init(
     """Draft a specification from a table."""
     from obx.models.loading import load_model, trained_values
     from obx.review.draft import OntologyFile, draft
-    from obx.tables.reading import read_frame
+    from obx.tables.frames import read_frame
 
     _require_new(output)
     named = None

@@ -71,7 +71,7 @@ class Inputs:
         from obx.tables.rows import parse_row, read_instance
         from obx.tables.sources import read_instances
 
-        space = explainer._setting.space
+        space = explainer._context.space
         if (instance is None) == (number is None):
             raise QueryError("give either --instance, or --data with --row")
         if instance is not None:

@@ -28,8 +28,8 @@ def explain_table(
 ) -> None:
     def records(done: int, with_bar: bool) -> Iterator[Record]:
         rows = explain_rows(run, table, id_column, skip=done)
-        for row in tracked(rows, len(run.setting.population or ()), with_bar, done):
-            yield row_record(run.setting, row, with_id=id_column is not None)
+        for row in tracked(rows, len(run.context.population or ()), with_bar, done):
+            yield row_record(run.context, row, with_id=id_column is not None)
 
     if output is None:
         for record in records(0, sys.stderr.isatty() and not sys.stdout.isatty()):
@@ -37,7 +37,7 @@ def explain_table(
         return
     if output.exists() and output.samefile(table.path):
         raise FileError(f"{output} is the table itself; choose another --output")
-    write = writer_for(output, run.setting.model.classes)
+    write = writer_for(output, run.context.model.classes)
     identity = fingerprints(run, table.path, table.encoding, id_column)
     journal = Journal(output.with_name(f"{output.name}.partial"), identity)
     with journal.locked():

@@ -10,15 +10,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from pysat.card import CardEnc
-
 from obx.base.deadline import Deadline, OutOfTime, Undecided
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.counterexamples import tidied
 from obx.explain.results import Counterfactual
-from obx.explain.widening import ladder_of, pinned, widenings
+from obx.explain.widening import pinned, steps_of, widenings
 from obx.prove.witnesses import around, nearest_key
-from obx.solvers.sat import Sat
+from obx.solvers.hitting_sets import HittingSets
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import Formula
 from obx.space.valuesets import MISSING, ValueSet
@@ -46,7 +44,7 @@ class Freedom:
 
 
 def why_not(
-    setting: Setting,
+    context: Context,
     instance: Instance,
     predicted: int,
     target: int | None,
@@ -54,7 +52,7 @@ def why_not(
     deadline: Deadline,
 ) -> Counterfactual:
     search = _Search(
-        setting, Counterfactual(instance, predicted, target, "unknown"), freedom, deadline
+        context, Counterfactual(instance, predicted, target, "unknown"), freedom, deadline
     )
     try:
         search.run()
@@ -67,16 +65,16 @@ class _Search:
     """`result` holds only what is proved, whenever the search is stopped."""
 
     def __init__(
-        self, setting: Setting, result: Counterfactual, freedom: Freedom, deadline: Deadline
+        self, context: Context, result: Counterfactual, freedom: Freedom, deadline: Deadline
     ) -> None:
-        self.setting, self.result, self.deadline = setting, result, deadline
-        self.space, self.prover, self.row = setting.space, setting.prover(), result.instance
+        self.context, self.result, self.deadline = context, result, deadline
+        self.space, self.prover, self.row = context.space, context.prover(), result.instance
         self.classes: Collection[int] = (
             self.prover.others(result.predicted) if result.target is None else {result.target}
         )
         attributes = enumerate(zip(self.space.attributes, self.row, strict=True))
         self.allowed = [freedom.values(p, attribute, key) for p, (attribute, key) in attributes]
-        self.own = [pinned(setting, p, key) & self.allowed[p] for p, key in enumerate(self.row)]
+        self.own = [pinned(context, p, key) & self.allowed[p] for p, key in enumerate(self.row)]
 
     def run(self) -> None:
         if not self._try(self.allowed):
@@ -87,18 +85,16 @@ class _Search:
         self._nearest()
 
     def _fewest(self) -> None:
-        reasons: list[list[int]] = []
-        everything, size = range(len(self.row)), 1
-        while size < len(self._changed()):
-            free = _hitting_set(reasons, len(self.row), size, self.deadline)
-            if free is None:
-                size += 1
-            elif not self._try(self._box(free)):
-                held = [position for position in everything if position not in free]
-                pins = [self.space.within(position, self.own[position]) for position in held]
-                fixed = self._formulas(self.allowed)
-                kept = self.prover.irredundant(fixed, pins, self.classes, self.deadline, self.row)
-                reasons.append([held[index] for index in kept])
+        def missed_by(chosen: int) -> list[int]:
+            held = [p for p in range(len(self.row)) if not chosen >> p & 1]
+            if self._try(self._box(set(range(len(self.row))) - set(held))):
+                return []
+            pins = [self.space.within(position, self.own[position]) for position in held]
+            fixed = self._formulas(self.allowed)
+            kept = self.prover.irredundant(fixed, pins, self.classes, self.deadline, self.row)
+            return [sum(1 << held[index] for index in kept)]
+
+        HittingSets([]).smallest(missed_by, lambda size: size < len(self._changed()), self.deadline)
 
     def _nearest(self) -> None:
         """Bring all changed numbers near the row together, and then each as near as it can be."""
@@ -120,7 +116,7 @@ class _Search:
             box[position] = self._nearest_values(box, position)
 
     def _nearest_values(self, box: Sequence[ValueSet], position: int) -> ValueSet:
-        attribute, ladder = self.space.attributes[position], ladder_of(self.setting, position)
+        attribute, steps = self.space.attributes[position], steps_of(self.context, position)
         origin = attribute.number(self.row[position])
 
         def with_values(values: ValueSet) -> list[ValueSet]:
@@ -131,11 +127,11 @@ class _Search:
             return ValueSet.of(found[position]) if found else ValueSet()
 
         futile = self.own[position]
-        *_, futile = futile, *widenings(attribute, ladder, futile, solution)
+        *_, futile = futile, *widenings(attribute, steps, futile, solution)
         beyond = [futile.present.first - 1, futile.present.last + 1]
         beyond = [key for key in beyond if key in box[position]]
         for key in sorted(beyond, key=lambda key: abs(attribute.number(key) - origin)):
-            step = ladder.values(ladder.index(key), ladder.index(key))
+            step = steps.values(steps.index(key), steps.index(key))
             if self._try_surely(with_values(step)):
                 return step & box[position]
         return box[position]
@@ -149,7 +145,7 @@ class _Search:
     def _keep(self, found: Instance | None) -> bool:
         if found is not None:
             allowed = self._formulas(self.allowed)
-            plain = tidied(self.setting, found, allowed, self.classes, self.row, self.deadline)
+            plain = tidied(self.context, found, allowed, self.classes, self.row, self.deadline)
             self.result = replace(self.result, status="found", other=plain)
         return found is not None
 
@@ -182,19 +178,3 @@ class _Search:
         if attribute.is_open_at(present.first) or attribute.is_open_at(present.last):
             return max(abs(attribute.number(nearest_key(present, self.row[position]))), Fraction(1))
         return attribute.number(present.last) - attribute.number(present.first)
-
-
-def _hitting_set(
-    sets: Sequence[Sequence[int]], count: int, size: int, deadline: Deadline
-) -> set[int] | None:
-    """At most `size` of the numbers below `count`, with one from each of the sets."""
-    sat = Sat()
-    chosen = [sat.variable() for _ in range(count)]
-    for clause in CardEnc.atmost(chosen, size, top_id=sat.variables).clauses:
-        sat.add(clause)
-    for members in sets:
-        sat.add([chosen[member] for member in members])
-    if not sat.solve([], deadline):
-        return None
-    true = sat.model()
-    return {member for member, literal in enumerate(chosen) if literal in true}

@@ -7,6 +7,7 @@ from obx.base.errors import InconsistentSpecError, Problem, SpecError
 from obx.ontology.reason.consistency import Clash
 from obx.ontology.terms import Term
 from obx.prove.instances import Instances
+from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import holds
 from obx.space.space import Space
@@ -39,10 +40,7 @@ def refuse_if_inconsistent(spec: Spec, deadline: Deadline) -> None:
 
 def _impossible_assumptions(space: Space, deadline: Deadline) -> SpecError:
     instances, needed = Instances(Space(space.attributes)), list(space.assumptions)
-    for assumption in space.assumptions:
-        others = [other for other in needed if other is not assumption]
-        if instances.find([other.formula for other in others], deadline) is None:
-            needed = others
+    delete_needless(needed, lambda rest, _: not instances.find([a.formula for a in rest], deadline))
     lines = "".join(f"\n  line {a.place and a.place.line}: assume {a.text}" for a in needed)
     return SpecError(Problem(f"no instance satisfies these assumptions:{lines}", needed[0].place))
 

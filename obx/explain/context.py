@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from obx.base.errors import Caveat
 from obx.models.model import Model
 from obx.ontology.terms import Term
-from obx.prove.prover import Prover, distinctions_in, prover_for
+from obx.prove.choice import prover_for
+from obx.prove.prover import Prover, distinctions_in
 from obx.space.arithmetic import expanded
 from obx.space.cells import Cells
 from obx.space.formulas import Comparison, Formula, atoms
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class Context:
     model: Model
     vocabulary: Vocabulary
     population: "Population | None" = None
@@ -52,8 +53,8 @@ class Setting:
                     expanded(atom)
         self.prover().prepare()
 
-    def sampled(self, size: int) -> "Setting":
-        """The same setting with at most this many rows of its data, evenly spread."""
+    def sampled(self, size: int) -> "Context":
+        """The same context with at most this many rows of its data, evenly spread."""
         if self.population is None or len(self.population) <= size:
             return self
         rows = (self.population[index * len(self.population) // size] for index in range(size))

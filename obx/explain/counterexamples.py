@@ -6,7 +6,7 @@ from itertools import accumulate, islice, takewhile
 
 from obx.base.deadline import Deadline
 from obx.base.errors import ModelError
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.prove.witnesses import roundings
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
@@ -20,7 +20,7 @@ _ROUNDINGS = 6
 
 
 def tidied(
-    setting: Setting,
+    context: Context,
     instance: Instance,
     constraints: Sequence[Formula],
     classes: Collection[int],
@@ -28,14 +28,14 @@ def tidied(
     deadline: Deadline,
 ) -> Instance:
     """Give each attribute the row's value, or a rounder one, where that changes nothing."""
-    formulas = [*constraints, *(a.formula for a in setting.space.assumptions)]
-    predict, plain = setting.model.form.predict, instance
+    formulas = [*constraints, *(a.formula for a in context.space.assumptions)]
+    predict, plain = context.model.form.predict, instance
     for proposals in _restorations, _roundings:
-        changes = list(proposals(setting, plain, row))
+        changes = list(proposals(context, plain, row))
         # Predictions cost by the batch. So a round finds the changes that work alone, and then
         # makes as many of them, from the first on, as work together.
         while deadline.remaining() and (
-            changes := variations(setting, plain, changes, constraints, classes)
+            changes := variations(context, plain, changes, constraints, classes)
         ):
             firsts = list(dict(reversed(changes)).items())[::-1]
             steps = list(accumulate(firsts, _changed, initial=plain))
@@ -53,7 +53,7 @@ def tidied(
 
 
 def variations(
-    setting: Setting,
+    context: Context,
     instance: Instance,
     changes: Sequence[Change],
     constraints: Sequence[Formula],
@@ -61,18 +61,18 @@ def variations(
 ) -> list[Change]:
     """The changes with each of which it is still a counterexample."""
     about: list[list[Formula]] = [[] for _ in instance]
-    for formula in (*constraints, *(a.formula for a in setting.space.assumptions)):
+    for formula in (*constraints, *(a.formula for a in context.space.assumptions)):
         for position in positions(formula):
             about[position].append(formula)
     variants = {change: _changed(instance, change) for change in changes}
     possible = [c for c in changes if all(holds(formula, variants[c]) for formula in about[c[0]])]
-    predictions = setting.model.form.predict([variants[change] for change in possible])
+    predictions = context.model.form.predict([variants[change] for change in possible])
     return [c for c, predicted in zip(possible, predictions, strict=True) if predicted in classes]
 
 
-def confirm(setting: Setting, instances: Sequence[Instance]) -> None:
+def confirm(context: Context, instances: Sequence[Instance]) -> None:
     """Check obx's copy against the model's own predictions."""
-    model = setting.model
+    model = context.model
     predictions = zip(
         instances, model.form.predict(instances), model.replay(instances), strict=True
     )
@@ -82,7 +82,7 @@ def confirm(setting: Setting, instances: Sequence[Instance]) -> None:
                 f"the model predicts {model.classes[original]} where obx's copy of it predicts "
                 f"{model.classes[copied]}, so nothing can be proved about it; if it was changed "
                 f"or refitted, make a new Explainer. The instance: "
-                f"{spell_instance(setting.space, instance)}"
+                f"{spell_instance(context.space, instance)}"
             )
 
 
@@ -91,14 +91,14 @@ def _changed(instance: Instance, change: Change) -> Instance:
     return (*instance[:position], key, *instance[position + 1 :])
 
 
-def _restorations(_: Setting, instance: Instance, row: Instance | None) -> Iterator[Change]:
+def _restorations(_: Context, instance: Instance, row: Instance | None) -> Iterator[Change]:
     return ((position, key) for position, key in enumerate(row or ()) if key != instance[position])
 
 
-def _roundings(setting: Setting, instance: Instance, row: Instance | None) -> Iterator[Change]:
+def _roundings(context: Context, instance: Instance, row: Instance | None) -> Iterator[Change]:
     """Shorter decimals that move a changed real by a tenth of its change at most."""
     for position, (attribute, key) in enumerate(
-        zip(setting.space.attributes, instance, strict=True)
+        zip(context.space.attributes, instance, strict=True)
     ):
         before = row[position] if row else MISSING
         if attribute.kind != "real" or key in (MISSING, before):

@@ -11,7 +11,7 @@ from itertools import combinations
 
 from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import LimitError
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.finding import Options, explain, ranked, usable_terms
 from obx.explain.results import Conjunction, Finding, Status
 from obx.ontology.query.queries import query_of_terms
@@ -25,34 +25,34 @@ MAX_EXHAUSTIVE_TERMS = 20
 
 
 def explain_exhaustively(
-    setting: Setting, instance: Instance, predicted: int, options: Options, deadline: Deadline
+    context: Context, instance: Instance, predicted: int, options: Options, deadline: Deadline
 ) -> Finding:
     weak: list[Conjunction] = []
     try:
-        weak += _weak_explanations(setting, instance, predicted, options, deadline)
-        best = _most_general(weak, Instances(setting.space), deadline)
+        weak += _weak_explanations(context, instance, predicted, options, deadline)
+        best = _most_general(weak, Instances(context.space), deadline)
     except Undecided as undecided:
-        proved = ranked(setting, weak)[: options.limit]
+        proved = ranked(context, weak)[: options.limit]
         status: Status = "explained" if weak else "unknown"
         return Finding(instance, predicted, status, False, proved, unsettled=str(undecided))
     if not best:
         # Conditions on raw attributes are no part of this algorithm.
-        return explain(setting, instance, predicted, options, deadline)
-    listed = ranked(setting, best)[: options.limit]
+        return explain(context, instance, predicted, options, deadline)
+    listed = ranked(context, best)[: options.limit]
     return Finding(instance, predicted, "explained", len(listed) == len(best), listed)
 
 
 def _weak_explanations(
-    setting: Setting, instance: Instance, predicted: int, options: Options, deadline: Deadline
+    context: Context, instance: Instance, predicted: int, options: Options, deadline: Deadline
 ) -> Iterator[Conjunction]:
     """Smallest first. A superset of one has no more certain answers, so it is passed over."""
-    terms = list(usable_terms(setting, instance, options).values())
+    terms = list(usable_terms(context, instance, options).values())
     if len(terms) > MAX_EXHAUSTIVE_TERMS:
         raise LimitError(
             f"the row has {len(terms)} terms, and the exhaustive method takes at most "
             f"{MAX_EXHAUSTIVE_TERMS}; use the default method"
         )
-    prover, unfolder = setting.prover(), Unfolder(setting.spec)
+    prover, unfolder = context.prover(), Unfolder(context.spec)
 
     def is_met(formula: Formula) -> bool:
         return prover.instances.find([formula], deadline) is not None
@@ -66,7 +66,7 @@ def _weak_explanations(
                 parts = conjuncts(formula)
                 if prover.find(parts, prover.others(predicted), deadline, instance) is None:
                     found.append(set(subset))
-                    spelt = tuple(sorted(subset, key=setting.spec.ontology.spell))
+                    spelt = tuple(sorted(subset, key=context.spec.ontology.spell))
                     yield Conjunction(spelt, (), formula, best=False)
 
 

@@ -1,4 +1,8 @@
-"""Explaining one decision: in terms alone where they suffice, and else with conditions too."""
+"""Explaining one decision: in terms alone where they suffice, and else with conditions too.
+
+The row's terms together are the most specific query that it answers (Proposition 1 of the paper on
+ontology-based explanations). So some explanation in terms exists just if they are one.
+"""
 
 import math
 from collections.abc import Collection, Sequence
@@ -6,13 +10,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from obx.base.deadline import Deadline, OutOfTime, Undecided
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.counterexamples import tidied, variations
 from obx.explain.lattice import Lattice, members
 from obx.explain.results import Conjunction, Finding
-from obx.explain.widening import ladder_of, pinned, widenings
+from obx.explain.widening import pinned, steps_of, widenings
 from obx.ontology.terms import Term
 from obx.prove.prover import Prover
+from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import AllOf, Formula, Within, all_of, holds, positions
 from obx.space.valuesets import ValueSet
@@ -37,7 +42,7 @@ class Options:
 
 
 def explain(
-    setting: Setting,
+    context: Context,
     instance: Instance,
     predicted: int,
     options: Options,
@@ -46,31 +51,31 @@ def explain(
     fallback: Conjunction | None = None,
 ) -> Finding:
     """`fallback` is an explanation with conditions that is known to cover the instance."""
-    prover = prover or setting.prover()
-    search = _Search(setting, prover, instance, predicted, options, deadline, fallback)
+    prover = prover or context.prover()
+    search = _Search(context, prover, instance, predicted, options, deadline, fallback)
     try:
         search.run()
     except Undecided as undecided:
         search.finding = replace(search.finding, unsettled=str(undecided))
-    return replace(search.finding, conjunctions=ranked(setting, search.conjunctions))
+    return replace(search.finding, conjunctions=ranked(context, search.conjunctions))
 
 
-def ranked(setting: Setting, conjunctions: Sequence[Conjunction]) -> tuple[Conjunction, ...]:
+def ranked(context: Context, conjunctions: Sequence[Conjunction]) -> tuple[Conjunction, ...]:
     if len(conjunctions) < 2:
         return tuple(conjunctions)
 
     def rank(conjunction: Conjunction) -> tuple[int, int, list[str]]:
-        spelt = [setting.spec.ontology.spell(term) for term in conjunction.terms]
-        return -(setting.coverage(conjunction.formula) or 0), len(spelt), spelt
+        spelt = [context.spec.ontology.spell(term) for term in conjunction.terms]
+        return -(context.coverage(conjunction.formula) or 0), len(spelt), spelt
 
     return tuple(sorted(conjunctions, key=rank))
 
 
-def usable_terms(setting: Setting, instance: Instance, options: Options) -> dict[Formula, Term]:
+def usable_terms(context: Context, instance: Instance, options: Options) -> dict[Formula, Term]:
     """The row's terms, the plainest first; one stands for all that have the same formula."""
     return {
         formula: term
-        for formula, term in setting.vocabulary.distinct(options.terms).items()
+        for formula, term in context.vocabulary.distinct(options.terms).items()
         if holds(formula, instance)
         and not (options.excluded and options.excluded & positions(formula))
     }
@@ -80,7 +85,7 @@ def usable_terms(setting: Setting, instance: Instance, options: Options) -> dict
 class _Search:
     """`finding` and `conjunctions` hold only what is proved, whenever the search is stopped."""
 
-    setting: Setting
+    context: Context
     prover: Prover
     instance: Instance
     predicted: int
@@ -93,7 +98,7 @@ class _Search:
         self.finding = Finding(self.instance, self.predicted, "unknown")
         self.rivals: Collection[int] = self.prover.others(self.predicted)
         self.influence = self.prover.influence(self.instance, self.rivals)
-        self.terms = usable_terms(self.setting, self.instance, self.options)
+        self.terms = usable_terms(self.context, self.instance, self.options)
         self.formulas = self._in_dropping_order(list(self.terms))
 
     def run(self) -> None:
@@ -139,32 +144,33 @@ class _Search:
 
     def _pins(self) -> list[Within]:
         """The row's own cell of each attribute that may matter, the first to be dropped first."""
-        setting, excluded = self.setting, self.options.excluded
+        context, excluded = self.context, self.options.excluded
         # With an attribute excluded, one that the model ignores may stand in for it.
-        relevant = set(range(len(self.instance))) if excluded else setting.model.form.used
+        relevant = set(range(len(self.instance))) if excluded else context.model.form.used
         pins = [
-            setting.space.within(position, pinned(setting, position, self.instance[position]))
+            context.space.within(position, pinned(context, position, self.instance[position]))
             for position in sorted(relevant - excluded)
         ]
         return [pin for pin in self._in_dropping_order(pins) if isinstance(pin, Within)]
 
     def _drop_pins(self, pins: list[Within]) -> None:
-        for pin in list(pins):
-            if self._obstacle(pins, pin, pin.domain - pin.values, thorough=False) == ValueSet():
-                pins.remove(pin)
+        def is_needless(rest: list[Within], pin: Within) -> bool:
+            return self._obstacle(rest, pin, pin.domain - pin.values, thorough=False) == ValueSet()
+
+        delete_needless(pins, is_needless)
 
     def _widen(self, pins: list[Within], index: int) -> None:
         pin = pins[index]
-        attribute = self.setting.space.attributes[pin.position]
-        ladder = ladder_of(self.setting, pin.position)
-        for values in widenings(attribute, ladder, pin.values, partial(self._obstacle, pins, pin)):
+        attribute = self.context.space.attributes[pin.position]
+        steps = steps_of(self.context, pin.position)
+        for values in widenings(attribute, steps, pin.values, partial(self._obstacle, pins, pin)):
             pins[index] = Within(pin.position, values, pin.domain)
 
     def _obstacle(
         self, pins: list[Within], pin: Within, values: ValueSet, thorough: bool = True
     ) -> ValueSet | None:
         """Empty if the class is proved to stay, with these values in the place of the pin's."""
-        position, space = pin.position, self.setting.space
+        position, space = pin.position, self.context.space
         constraints = [*self.formulas, *(other for other in pins if other.position != position)]
         try:
             found = self._find([*constraints, space.within(position, values)])
@@ -178,7 +184,7 @@ class _Search:
         if not thorough or space.attributes[position].is_numeric or values.size < _FEW_CATEGORIES:
             return ValueSet.of(found[position])
         changes = [(position, key) for key in values.keys()]  # noqa: SIM118
-        alike = variations(self.setting, found, changes, constraints, self.rivals)
+        alike = variations(self.context, found, changes, constraints, self.rivals)
         return ValueSet.of(found[position], *(key for _, key in alike))
 
     def _descend(self, lattice: Lattice, start: int, pins: Sequence[Within]) -> None:
@@ -203,7 +209,7 @@ class _Search:
             self.formulas[i] for i in members(lattice.generator(lattice.reached, order, deadline))
         ]
         terms = sorted(
-            (self.terms[formula] for formula in kept), key=self.setting.spec.ontology.spell
+            (self.terms[formula] for formula in kept), key=self.context.spec.ontology.spell
         )
         conditions = tuple(sorted(pins, key=lambda pin: pin.position))
         formula = all_of([*sorted(kept, key=plainness.__getitem__), *conditions])
@@ -217,7 +223,7 @@ class _Search:
 
     def _refute(self, counterexample: Instance, constraints: Sequence[Formula]) -> None:
         plain = tidied(
-            self.setting, counterexample, constraints, self.rivals, self.instance, self.deadline
+            self.context, counterexample, constraints, self.rivals, self.instance, self.deadline
         )
         self.finding = replace(self.finding, counterexample=plain)
 
@@ -225,7 +231,7 @@ class _Search:
         """First what matters least to the model, and with data, what leaves out most rows."""
         influence = self.influence
         floor = max(influence, default=0) / 100 or 1
-        population = self.setting.population
+        population = self.context.population
 
         def weight(formula: Formula) -> tuple[float, int]:
             matters = floor + sum(influence[position] for position in positions(formula))

@@ -1,17 +1,19 @@
-"""The sets of one row's terms, and the search for the best among them.
+"""The best explanations of a row: MARCO (Liffiton et al., 2016) over the closed sets of its terms.
 
 A set is **closed** if it holds every term of the row that it implies, and **sufficient** if all
-its certain answers get the row's class. The best explanations are the minimal sets that are both.
-A set is an integer with a bit for each term. A **profile** is the set that some instance has; a
-counterexample's profile shows all its subsets to be insufficient.
+its certain answers get the row's class. The best explanations (CQ-OBX) are the minimal sets that
+are both. A set is an integer with a bit for each term. A **profile** is the set that some instance
+has; a counterexample's profile shows all its subsets to be insufficient.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from obx.base.caching import cached_property
 from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.prove.prover import Prover
+from obx.solvers.deletion import delete_needless
 from obx.solvers.sat import Sat
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, Within, any_of, holds, negation
@@ -21,8 +23,12 @@ def members(terms: int) -> list[int]:
     return [index for index in range(terms.bit_length()) if terms >> index & 1]
 
 
+def _set(indices: Sequence[int]) -> int:
+    return sum(1 << index for index in indices)
+
+
 class Lattice:
-    """`formulas` are the terms' certain answers, the first to be dropped first. `context` is
+    """`formulas` are the terms' certain answers, the first to be dropped first. `given` is
     taken for granted throughout. The set of all terms must be sufficient."""
 
     def __init__(
@@ -32,13 +38,13 @@ class Lattice:
         rivals: Collection[int],
         formulas: Sequence[Formula],
         deadline: Deadline,
-        context: Sequence[Formula] = (),
+        given: Sequence[Formula] = (),
     ) -> None:
         self._prover, self._instances = prover, prover.instances
         self._instance, self._rivals, self._deadline = instance, rivals, deadline
-        self._formulas, self._context = formulas, context
+        self._formulas, self._given = formulas, given
         self._literals = list(map(self._instances.literal, formulas))
-        self._given = list(map(self._instances.literal, context))
+        self._given_literals = list(map(self._instances.literal, given))
         self._insufficient: list[int] = []
         self._best: list[int] = []
         self.everything = (1 << len(formulas)) - 1
@@ -70,14 +76,10 @@ class Lattice:
 
     def generator(self, terms: int, order: Sequence[int], deadline: Deadline) -> int:
         """An irredundant subset with the same certain answers; `order` says what goes first."""
-        try:
-            for index in order:
-                rest = terms & ~(1 << index)
-                if rest != terms and self._implies(rest, index, deadline):
-                    terms = rest
-        except Undecided:
-            pass
-        return terms
+        kept = [index for index in order if terms >> index & 1]
+        with suppress(Undecided):
+            delete_needless(kept, lambda rest, index: self._implies(_set(rest), index, deadline))
+        return _set(kept)
 
     @cached_property
     def _map(self) -> "_Map":
@@ -140,7 +142,7 @@ class Lattice:
         """`within` is a sufficient superset: its certain answers need no second look."""
         if any(not terms & ~profile for profile in self._insufficient):
             return False
-        constraints = [*self._context, *(self._formulas[index] for index in members(terms))]
+        constraints = [*self._given, *(self._formulas[index] for index in members(terms))]
         if within is not None:
             dropped = members(within & ~terms)
             constraints.append(any_of(negation(self._formulas[index]) for index in dropped))
@@ -164,7 +166,7 @@ class Lattice:
         return [self._literals[index] for index in members(terms)]
 
     def _with(self, terms: int) -> list[int]:
-        return self._given + self._of(terms)
+        return self._given_literals + self._of(terms)
 
 
 class _Map:

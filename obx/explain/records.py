@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from obx.base.errors import Caveat
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.results import Conjunction, Counterfactual, Finding, Sensitivity, Verification
 from obx.ontology.terms import Term
 from obx.space.attributes import Instance
@@ -16,21 +16,21 @@ FORMAT = 1
 Record = dict[str, Any]
 
 
-def finding_record(setting: Setting, finding: Finding) -> Record:
+def finding_record(context: Context, finding: Finding) -> Record:
     return {
         "format": FORMAT,
-        "prediction": setting.model.classes[finding.predicted],
+        "prediction": context.model.classes[finding.predicted],
         "status": finding.status,
         "complete": finding.complete,
-        "explanations": [conjunction_record(setting, c) for c in finding.conjunctions],
-        "counterexample": _values(setting, finding.counterexample),
-        "caveats": _caveats(setting),
+        "explanations": [conjunction_record(context, c) for c in finding.conjunctions],
+        "counterexample": _values(context, finding.counterexample),
+        "caveats": _caveats(context),
         **({"unsettled": finding.unsettled} if finding.unsettled else {}),
     }
 
 
-def conjunction_record(setting: Setting, conjunction: Conjunction) -> Record:
-    ontology, attributes = setting.spec.ontology, setting.space.attributes
+def conjunction_record(context: Context, conjunction: Conjunction) -> Record:
+    ontology, attributes = context.spec.ontology, context.space.attributes
     return {
         "terms": [ontology.spell(term) for term in conjunction.terms],
         "labels": [ontology.label(term) for term in conjunction.terms],
@@ -38,7 +38,7 @@ def conjunction_record(setting: Setting, conjunction: Conjunction) -> Record:
             spell_condition(attributes[c.position], c.values) for c in conjunction.conditions
         ],
         "best": conjunction.best,
-        "coverage": setting.coverage(conjunction.formula),
+        "coverage": context.coverage(conjunction.formula),
     }
 
 
@@ -47,25 +47,25 @@ def joined_query(terms: Sequence[str], conditions: Sequence[str]) -> str:
     return " and ".join([*terms, *(f"[{condition}]" for condition in conditions)]) or "Thing"
 
 
-def verification_record(setting: Setting, verification: Verification, query: Query) -> Record:
+def verification_record(context: Context, verification: Verification, query: Query) -> Record:
     unknown = verification.reason in ("timeout", "undecided")
     return {
         "format": FORMAT,
-        "prediction": setting.model.classes[verification.predicted],
+        "prediction": context.model.classes[verification.predicted],
         "holds": None if unknown else verification.reason == "proved",
         "reason": verification.reason,
-        "counterexample": _values(setting, verification.counterexample),
+        "counterexample": _values(context, verification.counterexample),
         "caveats": list(map(_caveat, query.caveats)),
     }
 
 
-def counterfactual_record(setting: Setting, result: Counterfactual) -> Record:
-    classes, spell = setting.model.classes, setting.spec.ontology.spell
-    target = setting.model.form.predict([result.other])[0] if result.other else result.target
+def counterfactual_record(context: Context, result: Counterfactual) -> Record:
+    classes, spell = context.model.classes, context.spec.ontology.spell
+    target = context.model.form.predict([result.other])[0] if result.other else result.target
     before, after = (
-        setting.space.values(i) for i in (result.instance, result.other or result.instance)
+        context.space.values(i) for i in (result.instance, result.other or result.instance)
     )
-    lost, gained = terms_changed(setting, result)
+    lost, gained = terms_changed(context, result)
     return {
         "format": FORMAT,
         "prediction": classes[result.predicted],
@@ -75,37 +75,37 @@ def counterfactual_record(setting: Setting, result: Counterfactual) -> Record:
         "terms_lost": sorted(map(spell, lost)),
         "terms_gained": sorted(map(spell, gained)),
         "minimum": result.minimum,
-        "caveats": _caveats(setting),
+        "caveats": _caveats(context),
     }
 
 
-def terms_changed(setting: Setting, result: Counterfactual) -> tuple[list[Term], list[Term]]:
+def terms_changed(context: Context, result: Counterfactual) -> tuple[list[Term], list[Term]]:
     """The terms that the change loses, and those that it gains."""
     before, after = (
-        setting.vocabulary.of(i) for i in (result.instance, result.other or result.instance)
+        context.vocabulary.of(i) for i in (result.instance, result.other or result.instance)
     )
     kept = set(before) & set(after)
     return [t for t in before if t not in kept], [t for t in after if t not in kept]
 
 
-def sensitivity_record(setting: Setting, result: Sensitivity) -> Record:
-    model, pair = setting.model, result.pair
+def sensitivity_record(context: Context, result: Sensitivity) -> Record:
+    model, pair = context.model, result.pair
     return {
         "format": FORMAT,
-        "attributes": [setting.space.attributes[position].name for position in result.positions],
+        "attributes": [context.space.attributes[position].name for position in result.positions],
         "can_change": result.can_change,
-        "pair": pair and [setting.space.values(instance) for instance in pair],
+        "pair": pair and [context.space.values(instance) for instance in pair],
         "predictions": pair and [model.classes[index] for index in model.form.predict(pair)],
-        "caveats": list(map(_caveat, setting.caveats_without_terms())),
+        "caveats": list(map(_caveat, context.caveats_without_terms())),
     }
 
 
-def _values(setting: Setting, instance: Instance | None) -> Record | None:
-    return None if instance is None else setting.space.values(instance)
+def _values(context: Context, instance: Instance | None) -> Record | None:
+    return None if instance is None else context.space.values(instance)
 
 
-def _caveats(setting: Setting) -> list[Record]:
-    return [_caveat(caveat) for caveat in setting.caveats()]
+def _caveats(context: Context) -> list[Record]:
+    return [_caveat(caveat) for caveat in context.caveats()]
 
 
 def _caveat(caveat: Caveat) -> Record:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from obx.base.deadline import Deadline, Undecided
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.counterexamples import tidied
 from obx.explain.pairs import Pairs
 from obx.explain.results import Sensitivity
-from obx.prove.prover import prover_for
+from obx.prove.choice import prover_for
 from obx.prove.witnesses import plain_instance
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds
@@ -21,60 +21,60 @@ _WALKS = 200
 
 
 def sensitivity(
-    setting: Setting, positions: tuple[int, ...], row: Instance | None, deadline: Deadline
+    context: Context, positions: tuple[int, ...], row: Instance | None, deadline: Deadline
 ) -> Sensitivity:
-    if setting.model.form.used.isdisjoint(positions):
+    if context.model.form.used.isdisjoint(positions):
         return Sensitivity(positions, False)
     try:
         if row is not None:
-            pair = _for_rows(setting, positions, [row], deadline)
+            pair = _for_rows(context, positions, [row], deadline)
         else:
-            pair = _for_any(setting, positions, deadline)
+            pair = _for_any(context, positions, deadline)
     except Undecided as undecided:
         return Sensitivity(positions, None, unsettled=str(undecided))
     return Sensitivity(positions, pair is not None, pair)
 
 
 def _for_rows(
-    setting: Setting, positions: tuple[int, ...], rows: Iterable[Instance], deadline: Deadline
+    context: Context, positions: tuple[int, ...], rows: Iterable[Instance], deadline: Deadline
 ) -> tuple[Instance, Instance] | None:
-    prover = setting.prover()
+    prover = context.prover()
     for row in rows:
-        rivals = prover.others(setting.model.form.predict([row])[0])
-        pins = _pins(setting, row, positions)
+        rivals = prover.others(context.model.form.predict([row])[0])
+        pins = _pins(context, row, positions)
         if other := prover.find(pins, rivals, deadline, row):
-            return row, tidied(setting, other, pins, rivals, row, deadline)
+            return row, tidied(context, other, pins, rivals, row, deadline)
     return None
 
 
 def _for_any(
-    setting: Setting, positions: tuple[int, ...], deadline: Deadline
+    context: Context, positions: tuple[int, ...], deadline: Deadline
 ) -> tuple[Instance, Instance] | None:
-    rows = list(islice(setting.population or (), _ROWS_TO_TRY))
+    rows = list(islice(context.population or (), _ROWS_TO_TRY))
     try:
         if pair := _for_rows(
-            setting, positions, chain(rows, _close_calls(setting, deadline)), deadline
+            context, positions, chain(rows, _close_calls(context, deadline)), deadline
         ):
             return pair
     except Undecided:
         deadline.check()
-    pairs = Pairs(setting.model, setting.space, positions)
+    pairs = Pairs(context.model, context.space, positions)
     model, differing = pairs.differing()
     near = (*rows[0], *(rows[0][position] for position in positions)) if rows else None
     found = prover_for(model, pairs.space).find([], differing, deadline, near)
     return None if found is None else pairs.split(found)
 
 
-def _close_calls(setting: Setting, deadline: Deadline) -> Iterator[Instance]:
+def _close_calls(context: Context, deadline: Deadline) -> Iterator[Instance]:
     """Instances where a random walk from one class to another crosses over. A weak attribute can
     tip only such a case, and a search that follows bounds is poor at finding one."""
-    prover, space, rng = setting.prover(), setting.space, random.Random(0)
+    prover, space, rng = context.prover(), context.space, random.Random(0)
     for _ in range(_WALKS if prover.follows_bounds else 0):
         keys = list(plain_instance(space))
         for position in range(len(keys)):
-            if cells := setting.cells(position):
+            if cells := context.cells(position):
                 keys[position] = cells.values(rng.randrange(len(cells))).nearest(0)
-        (predicted,) = setting.model.form.predict([tuple(keys)])
+        (predicted,) = context.model.form.predict([tuple(keys)])
         goal = prover.find([], prover.others(predicted), deadline, tuple(keys))
         if goal is None:
             return
@@ -82,12 +82,12 @@ def _close_calls(setting: Setting, deadline: Deadline) -> Iterator[Instance]:
         for position in rng.sample(range(len(keys)), len(keys)):
             keys[position] = goal[position]
             walk.append(tuple(keys))
-        crossing = [p == predicted for p in setting.model.form.predict(walk)].index(False)
+        crossing = [p == predicted for p in context.model.form.predict(walk)].index(False)
         for instance in walk[crossing - 1 : crossing + 1]:
             if all(holds(assumption.formula, instance) for assumption in space.assumptions):
                 yield instance
 
 
-def _pins(setting: Setting, row: Instance, free: tuple[int, ...]) -> list[Formula]:
+def _pins(context: Context, row: Instance, free: tuple[int, ...]) -> list[Formula]:
     held = (position for position in range(len(row)) if position not in free)
-    return [setting.space.within(position, ValueSet.of(row[position])) for position in held]
+    return [context.space.within(position, ValueSet.of(row[position])) for position in held]

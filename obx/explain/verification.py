@@ -1,7 +1,7 @@
 """Checking a query that the user wrote: do all its certain answers get one class?"""
 
 from obx.base.deadline import Deadline, OutOfTime, Undecided
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.counterexamples import tidied
 from obx.explain.results import Reason, Verification
 from obx.space.attributes import Instance
@@ -10,14 +10,14 @@ from obx.spec.queries import Query
 
 
 def verify(
-    setting: Setting, query: Query, predicted: int, row: Instance | None, deadline: Deadline
+    context: Context, query: Query, predicted: int, row: Instance | None, deadline: Deadline
 ) -> Verification:
     """With a row, the query must also be true of it; without, of some instance."""
-    prover = setting.prover()
+    prover = context.prover()
     rivals = prover.others(predicted)
     try:
         parts = query.unfolded(
-            setting.spec, lambda met: prover.instances.find([met], deadline) is not None, deadline
+            context.spec, lambda met: prover.instances.find([met], deadline) is not None, deadline
         )
         if unmet := tuple(text for text, formula in parts if row and not holds(formula, row)):
             return Verification(predicted, "row_not_covered", row, unmet=unmet)
@@ -31,5 +31,5 @@ def verify(
         return Verification(predicted, reason, row, unsettled=str(undecided))
     if counterexample is None:
         return Verification(predicted, "proved", row)
-    plain = tidied(setting, counterexample, constraints, rivals, row, deadline)
+    plain = tidied(context, counterexample, constraints, rivals, row, deadline)
     return Verification(predicted, "counterexample", row, plain)

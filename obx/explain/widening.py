@@ -7,7 +7,7 @@ from itertools import count
 from math import isqrt
 from typing import Protocol
 
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.space.attributes import Attribute
 from obx.space.valuesets import ValueSet
 
@@ -15,7 +15,7 @@ from obx.space.valuesets import ValueSet
 Obstacle = Callable[[ValueSet], ValueSet | None]
 
 
-class Ladder(Protocol):
+class Steps(Protocol):
     """The steps in which a range of a numeric attribute grows."""
 
     def index(self, key: int) -> int: ...
@@ -44,22 +44,22 @@ class _Decimals:
         return at_least(first * self.step) - at_least((last + 1) * self.step)
 
 
-def ladder_of(setting: Setting, position: int) -> Ladder:
-    attribute, cells = setting.space.attributes[position], setting.cells(position)
+def steps_of(context: Context, position: int) -> Steps:
+    attribute, cells = context.space.attributes[position], context.cells(position)
     if cells is not None:
         return cells
-    step = setting.prover().resolution(position) if attribute.kind == "real" else None
+    step = context.prover().resolution(position) if attribute.kind == "real" else None
     return _Keys() if step is None else _Decimals(attribute, step)
 
 
-def pinned(setting: Setting, position: int, key: int) -> ValueSet:
+def pinned(context: Context, position: int, key: int) -> ValueSet:
     """The values that nothing tells apart from this one."""
-    cells = setting.cells(position)
+    cells = context.cells(position)
     return ValueSet.of(key) if cells is None else cells.values(cells.index(key))
 
 
 def widenings(
-    attribute: Attribute, ladder: Ladder, start: ValueSet, obstacle: Obstacle
+    attribute: Attribute, steps: Steps, start: ValueSet, obstacle: Obstacle
 ) -> Iterator[ValueSet]:
     """Ever wider sets with no obstacle, until nothing can be added: to an interval on numbers, to
     any set on categories, and with the missing value."""
@@ -67,7 +67,7 @@ def widenings(
     if attribute.is_numeric and not start.present:
         return
     for direction in (1, -1) if attribute.is_numeric else ():
-        for addition in _stretches(attribute, ladder, start, direction, obstacle):
+        for addition in _stretches(attribute, steps, start, direction, obstacle):
             yield (values := values | addition)
     rest = attribute.domain - (attribute.domain.present if attribute.is_numeric else start)
     pending = [rest] if rest else []
@@ -83,7 +83,7 @@ def widenings(
 
 
 def _stretches(
-    attribute: Attribute, ladder: Ladder, start: ValueSet, direction: int, obstacle: Obstacle
+    attribute: Attribute, steps: Steps, start: ValueSet, direction: int, obstacle: Obstacle
 ) -> Iterator[ValueSet]:
     """Try all the way to the nearest known obstacle, and halfway to it, by turns."""
     present = attribute.domain.present
@@ -92,7 +92,7 @@ def _stretches(
         return
     end = present.last if direction > 0 else present.first
     side = ValueSet.between(*sorted((next_key, end)))
-    safe, unsafe = ladder.index(next_key) - direction, ladder.index(end) + direction
+    safe, unsafe = steps.index(next_key) - direction, steps.index(end) + direction
     for turn in count():
         if abs(unsafe - safe) <= 1:
             return
@@ -102,10 +102,10 @@ def _stretches(
             # Across an open range, halve the number of digits rather than the distance.
             gap = abs(unsafe - safe)
             step = safe + direction * (isqrt(gap) if gap.bit_length() > 64 else gap // 2)
-        addition = ladder.values(*sorted((safe + direction, step))) & side
+        addition = steps.values(*sorted((safe + direction, step))) & side
         blocked = obstacle(addition)
         if blocked is None or blocked:
-            unsafe = ladder.index(blocked.first) if blocked else step
+            unsafe = steps.index(blocked.first) if blocked else step
         else:
             safe = step
             yield addition

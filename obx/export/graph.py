@@ -8,7 +8,7 @@ from urllib.parse import quote
 from rdflib import RDF, RDFS, BNode, Graph, Literal, Namespace, URIRef
 
 from obx.base.errors import DataError
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.records import conjunction_record, joined_query
 from obx.explain.results import Conjunction, Finding
 from obx.export.rdf import ATTRIBUTE, ROW, attribute_iri, typed
@@ -48,22 +48,22 @@ class RowGraph:
 
     def __init__(
         self,
-        setting: Setting,
+        context: Context,
         outcomes: Iterable[Finding | DataError],
         index: Sequence[Any] | None,
     ) -> None:
         self.graph = Graph()
         self.rows: dict[URIRef, Instance] = {}
-        self._setting = setting
+        self._context = context
         self._terms: dict[Term, URIRef] = {}
         self._explanations: dict[tuple[int, Conjunction], URIRef] = {}
         self._links: list[tuple[URIRef, Exists]] = []
-        self._attributes = [URIRef(attribute_iri(a)) for a in setting.space.attributes]
+        self._attributes = [URIRef(attribute_iri(a)) for a in context.space.attributes]
         self.graph.bind("obx", OBX)
         self.graph.bind("attr", ATTRIBUTE)
-        if namespace := setting.spec.ontology.vocabulary.namespace:
+        if namespace := context.spec.ontology.vocabulary.namespace:
             self.graph.bind("", namespace)
-        for caveat in setting.caveats():
+        for caveat in context.caveats():
             self._add(URIRef("urn:obx:graph"), OBX.caveat, caveat.message)
         for number, label, outcome in zip(count(), count() if index is None else index, outcomes):
             row = URIRef(f"{ROW}{number}")
@@ -89,27 +89,27 @@ class RowGraph:
         self.graph.add((subject, predicate, Literal(text, datatype=datatype)))
 
     def _add_row(self, row: URIRef, finding: Finding) -> None:
-        setting, graph = self._setting, self.graph
+        context, graph = self._context, self.graph
         self.rows[row] = finding.instance
         graph.add((row, RDF.type, OBX.Row))
-        values = setting.space.values(finding.instance).values()
+        values = context.space.values(finding.instance).values()
         for attribute, value in zip(self._attributes, values, strict=True):
             if value is not None:
                 self._add(row, attribute, value)
-        for term in setting.vocabulary.of(finding.instance):
+        for term in context.vocabulary.of(finding.instance):
             graph.add((row, OBX.has, self._term(term)))
             if isinstance(term, Named):
                 graph.add((row, RDF.type, self._term(term)))
             else:
                 self._links.append((row, term))
-        self._add(row, OBX.prediction, setting.model.classes[finding.predicted])
+        self._add(row, OBX.prediction, context.model.classes[finding.predicted])
         self._add(row, OBX.status, finding.status)
         for conjunction in finding.conjunctions:
             graph.add((row, OBX.explanation, self._explanation(finding.predicted, conjunction)))
 
     def _term(self, term: Term) -> URIRef:
         if term not in self._terms:
-            ontology = self._setting.spec.ontology
+            ontology = self._context.spec.ontology
             spelling = ontology.spell(term)
             iri = (
                 term.iri if isinstance(term, Named) else f"urn:obx:some#{quote(spelling, safe='')}"
@@ -124,10 +124,10 @@ class RowGraph:
         if (key := (predicted, conjunction)) not in self._explanations:
             node = URIRef(f"urn:obx:explanation#{len(self._explanations)}")
             self._explanations[key] = node
-            record = conjunction_record(self._setting, conjunction)
+            record = conjunction_record(self._context, conjunction)
             self.graph.add((node, RDF.type, OBX.Explanation))
             self._add(node, OBX["query"], joined_query(record["terms"], record["conditions"]))
-            self._add(node, OBX.guarantees, self._setting.model.classes[predicted])
+            self._add(node, OBX.guarantees, self._context.model.classes[predicted])
             self._add(node, OBX.best, conjunction.best)
             for term in conjunction.terms:
                 self.graph.add((node, OBX.uses, self._term(term)))

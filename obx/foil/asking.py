@@ -13,6 +13,7 @@ from obx.foil.boolean.structure import BooleanStructure
 from obx.foil.engine.evaluation import Evaluator
 from obx.foil.engine.methods import Progress
 from obx.foil.engine.planner import Plan, plan_answers, plan_truth
+from obx.foil.engine.witnesses import SearchingEvaluator
 from obx.foil.language.queries import Query, read_query
 from obx.foil.results import Answers, Truth, spell_answer
 from obx.foil.structure import Bindings, Partial, Structure
@@ -73,7 +74,7 @@ def bind(query: Query, given: Mapping[str, Any], read: Callable[[Any, str], Part
 def answer(
     structure: Structure, query: Query, bindings: Bindings, timeout: float | None
 ) -> Answers | Truth:
-    evaluator = Evaluator(structure, deadline := Deadline(timeout))
+    evaluator = SearchingEvaluator(structure, deadline := Deadline(timeout))
     unknown = next((name for name in query.variables if name not in bindings), None)
     if unknown is not None:
         return Answers(

@@ -10,11 +10,11 @@ from obx.base.errors import Problem, QueryError
 from obx.base.files import StrPath
 from obx.foil.asking import DEFAULT_TIMEOUT
 from obx.foil.boolean.spelling import spelled
+from obx.foil.engine.validity import example_of, order_violations
 from obx.foil.formulas import Formula, Minimal, is_atomic, negation
 from obx.foil.language.queries import Query, read_query
 from obx.foil.layers import COSTS, Layer, layer_of
 from obx.foil.results import Truth
-from obx.foil.validity import example_of, order_violations
 
 
 @dataclass(frozen=True, repr=False)

@@ -117,6 +117,7 @@ class Piece:
     piece of categories or with the missing value has no slopes and no slope error.
     """
 
+    stored_as = "Piece values slopes offsets slope_error offset_error"
     values: ValueSet
     slopes: tuple[Fraction, ...]
     offsets: tuple[Fraction, ...]

@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from obx.base.collector import collector_paused
+from obx.base.digests import content_text, digest
+from obx.base.errors import ModelError
 from obx.base.files import read_text
-from obx.models.model import Model
+from obx.models.model import Model, class_labels
 from obx.models.options import ModelOptions
-from obx.models.rules import RuleFile, import_rule
+from obx.models.rules import Rule, RuleFile
 from obx.space.attributes import Value
+from obx.space.conditions import parse_condition
 from obx.space.space import Space
 
 MAX_RULE_BYTES = 10_000_000
@@ -38,7 +41,7 @@ def import_model(loaded: object, space: Space, *, data: object = None, **options
     Where `data` is a DataFrame, the model is copied as it behaves on that frame's dtypes.
     """
     if isinstance(loaded, RuleFile):
-        return import_rule(loaded, space, ModelOptions(**options))
+        return _import_rule(loaded, space, ModelOptions(**options))
     from obx.models.importers.estimators import import_estimator
 
     return import_estimator(loaded, space, ModelOptions(**options), data)
@@ -59,7 +62,7 @@ def trained_values(loaded: object) -> dict[str, frozenset[Value]] | None:
 
     with inspecting(loaded):
         layout = Layout.of(loaded)
-        needed = {inlet.name: inlet.trained for inlet in layout.surveyed() if inlet.read}
+        needed = {source.name: source.trained for source in layout.surveyed() if source.read}
     return None if layout.names is None or are_numbered(layout.names) else needed
 
 
@@ -73,3 +76,15 @@ def infer_space(loaded: object, df: Any, columns: Iterable[str] | None = None) -
     from obx.models.importers.inference import model_space
 
     return with_one_hot_groups(model_space(loaded, df, ModelOptions(columns=columns).columns), df)
+
+
+def _import_rule(file: RuleFile, space: Space, options: ModelOptions) -> Model:
+    if options.columns is not None:
+        raise ModelError("a rule classifier names its attributes, so it takes no columns")
+    if options.threshold is not None:
+        raise ModelError("a rule classifier has no probabilities, so it takes no threshold")
+    rule = Rule(parse_condition(file.text, space, file.source).formula)
+    labels = class_labels((False, True), options.classes)
+    return Model(
+        "a rule", labels, rule, rule.predict, digest([content_text((labels, rule.formula))]), space
+    )

@@ -11,15 +11,15 @@
 ('“cat” is a kind of “pet” (zoo.obx:2)',)
 """
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from types import MappingProxyType
 
 from obx.base.caching import cached_property
 from obx.base.deadline import NO_DEADLINE, Deadline
+from obx.base.digests import content_text, digest
 from obx.base.errors import Caveat, Place
 from obx.ontology.reason.consistency import Clash, Consistency
 from obx.ontology.reason.locality import left_out_in_module
@@ -172,14 +172,14 @@ class Ontology:
     @cached_property
     def digest(self) -> str:
         """A fingerprint of the axioms and labels, the same in every process."""
-        digest = hashlib.sha256()
-        names = self.vocabulary
-        tbox = replace(self.tbox, left_out=tuple(a for a in self.left_out if a.kind != NO_AXIOM))
-        axioms = [getattr(tbox, f.name) for f in fields(TBox) if f.name != "places"]
-        for part in *axioms, names.classes, names.roles, names.labels, self.missing_imports:
-            items = part.items() if isinstance(part, Mapping) else part
-            digest.update(ascii(sorted(map(repr, items))).encode())
-        return digest.hexdigest()
+        tbox, names = self.tbox, self.vocabulary
+        parts = (
+            *(tbox.superterms.items(), tbox.superroles.items(), tbox.disjoint_terms),
+            *(tbox.disjoint_roles, tbox.reflexive, tbox.irreflexive, tbox.data_roles),
+            [axiom for axiom in tbox.left_out if axiom.kind != NO_AXIOM],
+            *(names.classes, names.roles, names.labels.items(), self.missing_imports),
+        )
+        return digest(ascii(sorted(map(content_text, part))) for part in parts)
 
     @cached_property
     def reasoner(self) -> Reasoner:

@@ -20,6 +20,7 @@ Trigger = frozenset[frozenset[str]]
 class LeftOut:
     """An axiom, or the part of one, that lies outside DL-Lite_R."""
 
+    stored_as = "LeftOut kind text"
     kind: str
     text: str
     signature: frozenset[str] = field(default=frozenset(), compare=False, repr=False)

@@ -24,6 +24,7 @@ OBX = "urn:obx:vocabulary#"
 
 @dataclass(frozen=True, order=True, slots=True)
 class Role:
+    stored_as = "Role iri inverse"
     iri: str
     inverse: bool = False
 
@@ -49,6 +50,7 @@ class _Ordered:
 class Named(_Ordered):
     """A named class."""
 
+    stored_as = "Named iri"
     iri: str
 
     def _key(self) -> tuple[object, ...]:
@@ -59,6 +61,7 @@ class Named(_Ordered):
 class Exists(_Ordered):
     """`role some filler`, where the filler is a named class."""
 
+    stored_as = "Exists role filler"
     role: Role
     filler: str = THING
 

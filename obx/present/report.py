@@ -27,31 +27,31 @@ _OTHER_TERMS = 300
 
 
 def report_page(survey: Survey, overview: Overview, advice: Advice | None, options: Options) -> str:
-    setting = survey.setting
-    attributes = setting.space.attributes
+    context = survey.context
+    attributes = context.space.attributes
     return (
         templates()
         .get_template("report.html")
         .render(
-            name=Path(setting.spec.source).name,
-            model=setting.model.description,
-            mappings=len(setting.spec.mappings),
+            name=Path(context.spec.source).name,
+            model=context.model.description,
+            mappings=len(context.spec.mappings),
             excluded=[attributes[position].name for position in sorted(options.excluded)],
             overview=overview,
             gaps=[(attributes[position].name, rows) for position, rows in overview.gaps],
             advice=advice,
-            advice_text=advice and reviews.advice_text(setting, advice, 0),
+            advice_text=advice and reviews.advice_text(context, advice, 0),
             advice_notes=advice and list(reviews.advice_notes(advice, 0)),
             totals=advice
             and list(
                 accumulate((t.gains.total() for t in advice.terms), initial=advice.before.total())
             ),
-            caveats=setting.caveats(),
+            caveats=context.caveats(),
             status_words=reviews.STATUS_WORDS,
             data=htmlsafe_json_dumps(_Rows(survey).data(overview), separators=(",", ":")),
-            class_name=partial(class_name, setting),
-            label=setting.spec.ontology.label,
-            condition_texts=partial(condition_texts, setting, row=None),
+            class_name=partial(class_name, context),
+            label=context.spec.ontology.label,
+            condition_texts=partial(condition_texts, context, row=None),
             counted=counted,
             percent=reviews.percent,
         )
@@ -69,26 +69,26 @@ class _Rows:
     """The data of `report.js`, which describes their layout."""
 
     def __init__(self, survey: Survey) -> None:
-        self._survey, self._setting = survey, survey.setting
+        self._survey, self._context = survey, survey.context
         self._texts, self._reasons, self._grounds, self._others = (_Pool() for _ in range(4))
         self._terms: dict[Term, int] = {}
         self._known_grounds: dict[tuple[Term, tuple[int, ...]], int] = {}
         self._value = cache(self._value_text)
-        self._coverage = cache(lambda c: self._setting.coverage(c.formula))
+        self._coverage = cache(lambda c: self._context.coverage(c.formula))
         self._positions = cache(self._term_positions)
 
     def data(self, overview: Overview) -> dict[str, Any]:
-        setting = self._setting
+        context = self._context
         rows = list(map(self._row, self._survey.rows))
         others: list[Any] = list(self._others)
-        predictions = setting.model.form.predict(others) if others else []
+        predictions = context.model.form.predict(others) if others else []
         counterexamples = [[p, self._values(o)] for p, o in zip(predictions, others, strict=True)]
-        ontology = setting.spec.ontology
-        parents = hierarchy(ontology, [*self._terms, *setting.spec.heads[:_OTHER_TERMS]])
+        ontology = context.spec.ontology
+        parents = hierarchy(ontology, [*self._terms, *context.spec.heads[:_OTHER_TERMS]])
         numbers = {term: number for number, term in enumerate(parents)}
         return {
-            "attributes": [attribute.name for attribute in setting.space.attributes],
-            "classes": [class_name(setting, own.predicted) for own in overview.classes],
+            "attributes": [attribute.name for attribute in context.space.attributes],
+            "classes": [class_name(context, own.predicted) for own in overview.classes],
             "statuses": list(reviews.STATUS_WORDS.items()),
             "terms": [
                 [ontology.label(term), ontology.spell(term), parent and numbers[parent]]
@@ -122,28 +122,28 @@ class _Rows:
             yield [self._ground(term, finding.instance) for term in conjunction.terms]
 
     def _reason(self, conjunction: Conjunction, row: Instance) -> int:
-        conditions = tuple(self._texts[t] for t in condition_texts(self._setting, conjunction, row))
+        conditions = tuple(self._texts[t] for t in condition_texts(self._context, conjunction, row))
         return self._reasons[conditions, self._coverage(conjunction), conjunction.best]
 
     def _ground(self, term: Term, row: Instance) -> int:
         key = term, tuple(row[position] for position in self._positions(term))
         if key not in self._known_grounds:
             heads = [
-                s.head for s in self._setting.vocabulary.sources(term) if holds(s.formula, row)
+                s.head for s in self._context.vocabulary.sources(term) if holds(s.formula, row)
             ]
             pair = term, term if term in heads else heads[0]
             numbers = tuple(self._terms.setdefault(each, len(self._terms)) for each in pair)
-            details = why_it_holds(self._setting, term, row).details
+            details = why_it_holds(self._context, term, row).details
             texts = tuple(self._texts[detail] for detail in details)
             self._known_grounds[key] = self._grounds[(*numbers, texts)]
         return self._known_grounds[key]
 
     def _term_positions(self, term: Term) -> list[int]:
-        sources = self._setting.vocabulary.sources(term)
+        sources = self._context.vocabulary.sources(term)
         return sorted({position for source in sources for position in positions(source.formula)})
 
     def _values(self, instance: Instance) -> list[int]:
         return [self._value(position, key) for position, key in enumerate(instance)]
 
     def _value_text(self, position: int, key: int) -> int:
-        return self._texts[value_text(self._setting.space.attributes[position], key)]
+        return self._texts[value_text(self._context.space.attributes[position], key)]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.present.blocks import Block, Heading, Item, Items, Table
-from obx.present.results import caveats_story
+from obx.present.results import caveats_blocks
 from obx.present.wording import class_name, conjunction_text, counted, listed
 from obx.review.suggestions.advice import Advice
 from obx.review.summary import Overview
@@ -27,19 +27,19 @@ def percent(part: int, whole: int) -> str:
     return f"{share}%"
 
 
-def overview_story(setting: Setting, overview: Overview) -> Iterator[Block]:
+def overview_blocks(context: Context, overview: Overview) -> Iterator[Block]:
     statuses = overview.statuses
     tally = [f"{statuses[key]:,} {words}" for key, words in STATUS_WORDS.items() if statuses[key]]
     yield Heading(f"{counted(statuses.total(), 'row')}{': ' if tally else ''}{listed(tally)}.")
     for own in (own for own in overview.classes if own.rows):
         yield Heading(
-            f"Prediction {class_name(setting, own.predicted)}: {counted(own.rows, 'row')}, "
+            f"Prediction {class_name(context, own.predicted)}: {counted(own.rows, 'row')}, "
             f"{own.statuses['explained']:,} in terms alone. The list covers {own.covered:,} "
             f"({percent(own.covered, own.rows)})."
         )
         items = tuple(
             Item(
-                conjunction_text(setting, cover.conjunction, None),
+                conjunction_text(context, cover.conjunction, None),
                 (f"covers {counted(cover.rows, 'row')}, {cover.new:,} of them new",),
             )
             for cover in own.covers
@@ -48,10 +48,10 @@ def overview_story(setting: Setting, overview: Overview) -> Iterator[Block]:
             yield Items(items, numbered=True)
     if overview.gaps:
         yield Heading("Where the terms fell short:")
-        attributes = setting.space.attributes
+        attributes = context.space.attributes
         gaps = tuple((attributes[position].name, f"{rows:,}") for position, rows in overview.gaps)
         yield Table(("attribute", "rows with a condition on it"), gaps)
-    yield from caveats_story(setting.caveats())
+    yield from caveats_blocks(context.caveats())
 
 
 def advice_notes(advice: Advice, invalid: int) -> Iterator[str]:
@@ -64,7 +64,7 @@ def advice_notes(advice: Advice, invalid: int) -> Iterator[str]:
         yield "The search is unfinished, so more time may find better terms."
 
 
-def advice_text(setting: Setting, advice: Advice, invalid: int) -> str:
+def advice_text(context: Context, advice: Advice, invalid: int) -> str:
     """Lines for a specification, with all else as comments."""
     rows, before, after = advice.rows, advice.before, advice.after
     header = [
@@ -73,7 +73,7 @@ def advice_text(setting: Setting, advice: Advice, invalid: int) -> str:
         *(
             f"  {spell_value(label)}: {before[index]:,} of {rows[index]:,} now, "
             f"and then {after[index]:,}"
-            for index, label in enumerate(setting.model.classes)
+            for index, label in enumerate(context.model.classes)
             if rows[index]
         ),
         *advice_notes(advice, invalid),

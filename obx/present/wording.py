@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import islice
 
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.results import Conjunction
 from obx.ontology.terms import Term
 from obx.present.blocks import Item
@@ -21,8 +21,8 @@ _NEGLIGIBLE = Fraction(1, 10**9)
 _LONGEST_CHAIN = 12
 
 
-def class_name(setting: Setting, predicted: int) -> str:
-    label = setting.model.classes[predicted]
+def class_name(context: Context, predicted: int) -> str:
+    label = context.model.classes[predicted]
     return label if isinstance(label, str) else spell_value(label)
 
 
@@ -39,19 +39,19 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def conjunction_text(setting: Setting, conjunction: Conjunction, row: Instance | None) -> str:
-    labels = [f"“{setting.spec.ontology.label(term)}”" for term in conjunction.terms]
-    conditions = [f"[{text}]" for text in condition_texts(setting, conjunction, row)]
+def conjunction_text(context: Context, conjunction: Conjunction, row: Instance | None) -> str:
+    labels = [f"“{context.spec.ontology.label(term)}”" for term in conjunction.terms]
+    conditions = [f"[{text}]" for text in condition_texts(context, conjunction, row)]
     return listed([*labels, *conditions]) or "nothing: the model gives every instance this class"
 
 
-def condition_texts(setting: Setting, conjunction: Conjunction, row: Instance | None) -> list[str]:
+def condition_texts(context: Context, conjunction: Conjunction, row: Instance | None) -> list[str]:
     """The conditions, with no word of a missing value that the terms rule out."""
     parts = conjuncts(conjunction.formula)
     known = {p.position for p in parts if isinstance(p, Within) and MISSING not in p.values}
     return [
         _condition_text(
-            setting.space.attributes[c.position],
+            context.space.attributes[c.position],
             c.values.present if c.position in known else c.values,
             row[c.position] if row else MISSING,
         )
@@ -83,10 +83,10 @@ def _inward(attribute: Attribute, bound: int, outside: int, limit: int) -> int:
     return bound
 
 
-def why_it_holds(setting: Setting, term: Term, row: Instance) -> Item:
+def why_it_holds(context: Context, term: Term, row: Instance) -> Item:
     """The row's values, the mapping line that they meet, and the axioms that lead on."""
-    ontology, attributes = setting.spec.ontology, setting.space.attributes
-    met = [source for source in setting.vocabulary.sources(term) if holds(source.formula, row)]
+    ontology, attributes = context.spec.ontology, context.space.attributes
+    met = [source for source in context.vocabulary.sources(term) if holds(source.formula, row)]
     source = next((source for source in met if source.head == term), met[0])
     details = list(ontology.why(source.head, term))
     if len(details) > _LONGEST_CHAIN:

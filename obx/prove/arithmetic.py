@@ -13,6 +13,7 @@ import z3
 
 from obx.base.deadline import Deadline, Undecided
 from obx.prove.witnesses import roundings
+from obx.solvers.deletion import delete_needless
 from obx.solvers.smt import satisfiable
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import (
@@ -104,11 +105,11 @@ class ArithmeticSolver:
         """After `find` gave None: an irredundant part of the formulas with no solution."""
         named = {str(switch) for switch in self._solver.unsat_core()}
         kept = [i for i, switch in enumerate(self._switches) if str(switch) in named]
-        for index in list(kept):
-            others = [self._switches[i] for i in kept if i != index]
-            if not satisfiable(self._solver, deadline, *others):
-                kept.remove(index)
-        return kept
+
+        def is_needless(rest: list[int], _: int) -> bool:
+            return not satisfiable(self._solver, deadline, *(self._switches[i] for i in rest))
+
+        return delete_needless(kept, is_needless)
 
     def _in_floats(
         self, rest: Instance, is_solution: Callable[[Instance], bool], deadline: Deadline

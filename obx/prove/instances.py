@@ -18,6 +18,7 @@ from itertools import product
 from obx.base.deadline import Deadline
 from obx.prove.intervals import Box, is_refuted, samples
 from obx.prove.witnesses import nearest_key, plain_instance
+from obx.solvers.cardinality import Counters
 from obx.solvers.sat import FALSE, TRUE, Sat
 from obx.space.arithmetic import expanded
 from obx.space.attributes import Instance
@@ -43,6 +44,7 @@ class Instances:
     def __init__(self, space: Space) -> None:
         self.space = space
         self.sat = Sat()
+        self._counters = Counters(self.sat)
         self._plain = plain_instance(space)
         self._cuts: list[list[int]] = [[] for _ in space.attributes]
         self._at_least: list[list[int]] = [[] for _ in space.attributes]
@@ -113,7 +115,8 @@ class Instances:
                 return -self.any_of([-self.literal(part) for part in parts])
             case Junction(parts, count):
                 literals = [self.literal(part) for part in parts]
-                return self._noting_arithmetic(self.sat.at_least(count, literals), literals)
+                gate = self._counters.exactly_when_at_least(literals, count)
+                return self._noting_arithmetic(gate, literals)
             case Comparison(negated=True):
                 return -self.literal(negation(formula))
             case Comparison():

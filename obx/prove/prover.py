@@ -1,4 +1,4 @@
-"""What every prover offers, and the choice of one for a model."""
+"""What every prover offers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from obx.base.deadline import Deadline
 from obx.models.model import Model
-from obx.models.rules import Rule
 from obx.prove.instances import Instances
+from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import AllOf, Formula, Within, atoms, negation, positions
 from obx.space.space import Space
@@ -71,13 +71,13 @@ class Prover(ABC):
     ) -> list[int]:
         """Given that `find` has no answer for all of these, a minimal part of the candidates for
         which it still has none, as indices."""
-        kept = dict(enumerate(candidates))
-        for index in self.least_influential_first(candidates, classes, near):
-            dropped = kept.pop(index)
-            constraints = [*fixed, *kept.values(), negation(dropped)]
-            if self.find(constraints, classes, deadline, near) is not None:
-                kept[index] = dropped
-        return sorted(kept)
+
+        def is_needless(rest: list[int], index: int) -> bool:
+            constraints = [*fixed, *(candidates[i] for i in rest), negation(candidates[index])]
+            return self.find(constraints, classes, deadline, near) is None
+
+        order = self.least_influential_first(candidates, classes, near)
+        return sorted(delete_needless(order, is_needless))
 
     def least_influential_first(
         self, formulas: Sequence[Formula], classes: Collection[int], near: Instance | None
@@ -94,27 +94,6 @@ class Prover(ABC):
 
     def others(self, predicted: int) -> frozenset[int]:
         return frozenset(range(len(self.model.classes))) - {predicted}
-
-
-def prover_for(model: Model, space: Space) -> Prover:
-    # Each method is imported when it is needed: numpy and numba take a second to load.
-    if isinstance(model.form, Rule):
-        from obx.prove.circuits import RuleProver
-
-        return RuleProver(model, space, model.form)
-    from obx.models.forms import Linear
-
-    if isinstance(model.form, Linear):
-        from obx.prove.linear import LinearProver
-
-        return LinearProver(model, space, model.form)
-    if len(model.form.roots) == 1:
-        from obx.prove.circuits import TreeProver
-
-        return TreeProver(model, space, model.form)
-    from obx.prove.ensembles.prover import EnsembleProver
-
-    return EnsembleProver(model, space, model.form)
 
 
 def distinctions_in(formulas: Sequence[Formula], position: int) -> list[ValueSet] | None:

@@ -10,7 +10,7 @@ import numpy as np
 from obx.base.errors import DataError
 from obx.batch.progress import tracked
 from obx.batch.workers import ExplainedRow, Run, explain_rows
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.results import Conjunction, Finding
 from obx.space.population import Population
 from obx.tables.sources import Source, read_instances
@@ -21,9 +21,9 @@ _CANDIDATES = 3000
 
 @dataclass(frozen=True)
 class Survey:
-    """Every row of a table with its outcome. The setting's data are the valid rows."""
+    """Every row of a table with its outcome. The context's data are the valid rows."""
 
-    setting: Setting
+    context: Context
     rows: Sequence[ExplainedRow]
 
     @property
@@ -68,28 +68,28 @@ class Overview:
         return self.statuses.total() - self.statuses["invalid"]
 
 
-def with_table(setting: Setting, table: Source) -> tuple[Setting, int]:
-    """The setting with the table's valid rows as its data, and the number of the others."""
-    rows = [row for _, row in read_instances(setting.space, table)]
+def with_table(context: Context, table: Source) -> tuple[Context, int]:
+    """The context with the table's valid rows as its data, and the number of the others."""
+    rows = [row for _, row in read_instances(context.space, table)]
     valid = (row for row in rows if not isinstance(row, DataError))
-    population = Population(valid, len(setting.space.attributes))
-    return replace(setting, population=population), len(rows) - len(population)
+    population = Population(valid, len(context.space.attributes))
+    return replace(context, population=population), len(rows) - len(population)
 
 
 def survey(run: Run, table: Source, id_column: str | None = None, progress: bool = False) -> Survey:
-    setting, invalid = with_table(run.setting, table)
-    rows = explain_rows(replace(run, setting=setting), table, id_column)
-    return Survey(setting, list(tracked(rows, len(setting.population or ()) + invalid, progress)))
+    context, invalid = with_table(run.context, table)
+    rows = explain_rows(replace(run, context=context), table, id_column)
+    return Survey(context, list(tracked(rows, len(context.population or ()) + invalid, progress)))
 
 
 def overview(surveyed: Survey, limit: int) -> Overview:
-    setting, findings = surveyed.setting, surveyed.findings
+    context, findings = surveyed.context, surveyed.findings
     classes = []
-    for predicted in range(len(setting.model.classes)):
+    for predicted in range(len(context.model.classes)):
         own = [finding for finding in findings if finding.predicted == predicted]
         found = Counter(c for finding in own for c in finding.conjunctions)
         candidates = [conjunction for conjunction, _ in found.most_common(_CANDIDATES)]
-        rows = Population((finding.instance for finding in own), len(setting.space.attributes))
+        rows = Population((finding.instance for finding in own), len(context.space.attributes))
         covers = tuple(_greedy_cover(candidates, rows, limit))
         classes.append(ClassOverview(predicted, Counter(f.status for f in own), covers))
     statuses: Counter[str] = Counter(finding.status for finding in findings)

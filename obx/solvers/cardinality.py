@@ -1,13 +1,13 @@
-"""Cardinality constraints as literals, by totalizers (Bailleux and Boufkhad) cut off at the bound.
+"""Cardinality constraints as literals, by totalizers (Bailleux and Boufkhad, 2003).
 
-A literal here implies its constraint, and can be true whenever the constraint holds. That is all
-that a formula in negation normal form needs.
+A literal of `at_most` implies its constraint, and can be true whenever the constraint holds. That
+is all that a formula in negation normal form needs.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from obx.base.deadline import Deadline
+from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.solvers.sat import FALSE, TRUE, Sat
 
 
@@ -36,6 +36,13 @@ class Counters:
         if bound < spare:
             return -self._unary(inputs, bound + 1, True, deadline)[bound]
         return self._unary(tuple(-i for i in inputs), spare, False, deadline)[spare - 1]
+
+    def exactly_when_at_least(self, literals: Sequence[int], count: int) -> int:
+        """A literal that may be used negated too."""
+        gate, negated = self._sat.variable(), [-literal for literal in literals]
+        self._sat.add([-gate, self.at_most(negated, len(literals) - count, NO_DEADLINE)])
+        self._sat.add([gate, self.at_most(literals, count - 1, NO_DEADLINE)])
+        return gate
 
     def _unary(
         self, inputs: tuple[int, ...], length: int, forced: bool, deadline: Deadline

@@ -5,7 +5,8 @@
 ([], 3)
 """
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from obx.base.deadline import Deadline
@@ -18,9 +19,26 @@ class OverBudget(Exception):  # noqa: N818 - an outcome, not an error
 class HittingSets:
     """`budget` is the number of branches that all searches together may visit."""
 
-    def __init__(self, sets: Iterable[int], budget: int) -> None:
+    def __init__(self, sets: Iterable[int], budget: float = math.inf) -> None:
         self.sets = list(sets)
         self._budget = budget
+
+    def smallest(
+        self,
+        missed_by: Callable[[int], list[int]],
+        is_useful: Callable[[int], bool],
+        deadline: Deadline,
+    ) -> int | None:
+        """Implicit hitting sets (Moreno-Centeno and Karp, 2013): a smallest candidate of which
+        `missed_by` names no further set. None once a size, each a lower bound, is not useful."""
+        size = 0
+        while is_useful(size):
+            for candidate in self.within(size, deadline):
+                if not (missed := missed_by(candidate)):
+                    return candidate
+                self.sets += missed
+            size += 1
+        return None
 
     def within(self, size: int, deadline: Deadline) -> Iterator[int]:
         """Hitting sets of at most `size` members, if there are any.

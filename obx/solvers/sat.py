@@ -55,18 +55,6 @@ class Sat:
         """A literal that is true exactly when one of these is."""
         return -self.all_of(-literal for literal in literals)
 
-    def at_least(self, count: int, literals: Sequence[int]) -> int:
-        """A literal that is true exactly when so many of these are: a sequential counter (Sinz,
-        2005). Its gates are shared, so another count over the same literals adds only the rest."""
-        if 2 * count > len(literals) + 1:
-            return -self.at_least(len(literals) - count + 1, [-literal for literal in literals])
-        reached = [TRUE, *[FALSE] * count]
-        for literal in literals:
-            for level in range(count, 0, -1):
-                one_more = self.all_of([reached[level - 1], literal])
-                reached[level] = self.any_of([reached[level], one_more])
-        return reached[max(count, 0)]
-
     def prefer(self, literals: Sequence[int]) -> None:
         """Try these values first."""
         self._solver.set_phases(literals)

@@ -54,6 +54,7 @@ class Attribute:
     ones. They decide how leniently a row's text is read.
     """
 
+    stored_as = "Attribute name kind domain categories"
     name: str
     kind: Literal["integer", "real", "categorical"]
     domain: ValueSet

@@ -41,6 +41,7 @@ OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
 class Variable:
     """The value of the attribute at `position` of the space."""
 
+    stored_as = "Variable position attribute"
     position: int
     attribute: Attribute = field(hash=False)
 
@@ -49,6 +50,7 @@ class Variable:
 class Arithmetic:
     """`operands[0] operators[0] operands[1] …`, worked out from left to right."""
 
+    stored_as = "Arithmetic operands operators"
     operands: tuple["Expression", ...]
     operators: tuple[str, ...]
 
@@ -60,6 +62,7 @@ Expression = Fraction | Variable | Arithmetic
 class Within:
     """The attribute at `position` has one of `values`, a part of its `domain`."""
 
+    stored_as = "Within position values domain"
     position: int
     values: ValueSet
     domain: ValueSet
@@ -72,6 +75,7 @@ class Within:
 class Comparison:
     """False with a missing value or a division by zero, unless `negated`, which flips it all."""
 
+    stored_as = "Comparison left relation right negated"
     left: Expression
     relation: str
     right: Expression
@@ -120,15 +124,17 @@ _interning = Lock()
 
 
 class AllOf(Junction):
-    pass
+    stored_as = "AllOf parts"
 
 
 class AnyOf(Junction):
-    pass
+    stored_as = "AnyOf parts"
 
 
 class AtLeast(Junction):
     """More than one of the parts, and fewer than all."""
+
+    stored_as = "AtLeast parts count"
 
 
 Atom = Within | Comparison

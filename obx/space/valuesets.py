@@ -20,6 +20,7 @@ MISSING = 1 << 1025
 class ValueSet:
     """The keys from `edges[0]` up to but not including `edges[1]`, then from `edges[2]`, …"""
 
+    stored_as = "ValueSet edges"
     edges: tuple[int, ...] = ()
 
     @staticmethod

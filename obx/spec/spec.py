@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping as Lookup
 from dataclasses import dataclass, field
-from hashlib import sha256
 
 from obx.base.caching import cached_property
+from obx.base.digests import content_text, digest
 from obx.base.errors import Caveat, Problem
 from obx.ontology.ontology import Ontology
 from obx.ontology.terms import Term
@@ -49,4 +49,5 @@ class Spec:
         """A fingerprint of the attributes, assumptions and mappings; comments do not count."""
         assumed = [assumption.formula for assumption in self.space.assumptions]
         mapped = [(mapping.condition.formula, mapping.heads) for mapping in self.mappings]
-        return sha256(ascii((self.space.attributes, assumed, mapped)).encode()).hexdigest()
+        text = content_text((self.space.attributes, assumed, mapped))
+        return digest([text.encode("ascii", "backslashreplace").decode()])

@@ -6,18 +6,20 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from obx.base.errors import DataError
+from obx.base.files import StrPath
 from obx.space.attributes import Value
 from obx.space.spelling import BOOLEANS
 from obx.tables.decimals import with_point
 from obx.tables.headers import folded, match_headers
-from obx.tables.reading import DataTable, Numbers
+from obx.tables.reading import DataTable, Numbers, openings_of, spaces_matter
 from obx.tables.rows import PANDAS_MISSING, spells_missing
-from obx.tables.sheets import is_blank
+from obx.tables.sheets import Sheet, is_blank, sheets_of
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,300}\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 
@@ -29,7 +31,37 @@ _DECORATED_NUMBER = re.compile(r"#[A-Z/0]+[!?]?|\(?-?[$€£¥₹] ?-?[\d.,]+\)?
 _TOTAL = re.compile(r"(grand |sub)?totals?|sum(me)?|gesamt|totale|totaal|合计|合計", re.IGNORECASE)
 
 
-def frame_of(table: DataTable, trained: Mapping[str, Collection[Value]]) -> pd.DataFrame:
+def read_frame(
+    path: StrPath,
+    encoding: str = "utf-8-sig",
+    trained: Mapping[str, Collection[Value]] | None = None,
+) -> pd.DataFrame:
+    """A whole table, with each column's type told from its cells, and from the values that a
+    model was `trained` on, by its columns' names."""
+    trained = trained or {}
+    sheets = sheets_of(Path(path), encoding, spaces_matter(trained.values()))
+    return _frame_of(_most_regular(sheets), trained)
+
+
+def _most_regular(sheets: Sequence[Sheet]) -> DataTable:
+    """With no names to look for, the header is the first line that is as full as the rows."""
+    candidates = [openings for sheet in sheets if (openings := openings_of(sheet))]
+    if not candidates:
+        raise DataError(f"{sheets[0].path} is empty")
+    openings = max(candidates, key=_regularity)
+    filled = [sum(not is_blank(cell) for cell in table.header) for table in openings]
+    # A header may leave one name out, as pandas does over its index; a title has one cell.
+    least = max(sorted(filled)[len(filled) // 2] - 1, min(2, max(filled)))
+    return next(table for table, count in zip(openings, filled, strict=True) if count >= least)
+
+
+def _regularity(openings: Sequence[DataTable]) -> tuple[int, int]:
+    """How many of the lines have the same number of cells, above one, and that number."""
+    widths = Counter(len(table.header) for table in openings if len(table.header) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 1))
+
+
+def _frame_of(table: DataTable, trained: Mapping[str, Collection[Value]]) -> pd.DataFrame:
     names = {i: name.removeprefix("\ufeff").strip() for i, name in enumerate(table.header)}
     names = {index: name for index, name in names.items() if name}
     place = table.sheet.place(table.start)

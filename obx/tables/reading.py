@@ -1,11 +1,10 @@
 """Tables as people save them: finding the header, and reading the rows below it."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from obx.base.caching import cached_property
 from obx.base.errors import DataError, did_you_mean
@@ -15,9 +14,6 @@ from obx.tables.decimals import decimal_mark, is_ambiguous, with_point
 from obx.tables.headers import match_headers
 from obx.tables.rows import PANDAS_MISSING
 from obx.tables.sheets import Line, Sheet, is_blank, sheets_of
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # How far down the header may lie, and how many rows are asked for the file's decimal mark.
 HEADER_LINES = 100
@@ -51,7 +47,7 @@ def locate(
 ) -> tuple["DataTable", dict[str, int]]:
     """The table that has these columns, and where each stands in it."""
     names = list(dict.fromkeys([*(attribute.name for attribute in attributes), *extra]))
-    keeps_spaces = _spaces_matter({*a.categories, *a.trained} for a in attributes)
+    keeps_spaces = spaces_matter({*a.categories, *a.trained} for a in attributes)
     table = _with_columns(sheets_of(Path(path), encoding, keeps_spaces), names)
     columns = match_headers(names, table.header)
     for name, indices in columns.items():
@@ -60,21 +56,7 @@ def locate(
     return table, {name: indices[0] for name, indices in columns.items()}
 
 
-def read_frame(
-    path: StrPath,
-    encoding: str = "utf-8-sig",
-    trained: Mapping[str, Collection[Value]] | None = None,
-) -> "pd.DataFrame":
-    """A whole table, with each column's type told from its cells, and from the values that a
-    model was `trained` on, by its columns' names."""
-    from obx.tables.frames import frame_of
-
-    trained = trained or {}
-    sheets = sheets_of(Path(path), encoding, _spaces_matter(trained.values()))
-    return frame_of(_most_regular(sheets), trained)
-
-
-def _spaces_matter(columns: Iterable[Collection[Value]]) -> bool:
+def spaces_matter(columns: Iterable[Collection[Value]]) -> bool:
     """Whether two categories of a column differ only by leading spaces."""
     texts = ([value.lstrip(" ") for value in own if isinstance(value, str)] for own in columns)
     return any(len(set(own)) < len(own) for own in texts)
@@ -173,7 +155,7 @@ def _rows(
             yield row
 
 
-def _openings(sheet: Sheet) -> list[DataTable]:
+def openings_of(sheet: Sheet) -> list[DataTable]:
     """The sheet with each of its first lines taken as the header."""
     return [
         DataTable(sheet, number, tuple("" if cell is None else str(cell) for cell in cells))
@@ -185,7 +167,7 @@ def _openings(sheet: Sheet) -> list[DataTable]:
 def _with_columns(sheets: Sequence[Sheet], names: Sequence[str]) -> DataTable:
     """The first line that has all the names."""
     nearest: list[DataTable] = []
-    for table in (table for sheet in sheets for table in _openings(sheet)):
+    for table in (table for sheet in sheets for table in openings_of(sheet)):
         if len(match_headers(names, table.header)) == len(names):
             return table
         nearest.append(table)
@@ -203,21 +185,3 @@ def _with_columns(sheets: Sequence[Sheet], names: Sequence[str]) -> DataTable:
     spare = [column for index, column in enumerate(best.header) if index not in taken]
     hint = did_you_mean(absent[0], spare).replace("did you mean", "is it")
     raise DataError(f"{best.sheet.path} has no column {', '.join(absent)}{hint}")
-
-
-def _most_regular(sheets: Sequence[Sheet]) -> DataTable:
-    """With no names to look for, the header is the first line that is as full as the rows."""
-    candidates = [openings for sheet in sheets if (openings := _openings(sheet))]
-    if not candidates:
-        raise DataError(f"{sheets[0].path} is empty")
-    openings = max(candidates, key=_regularity)
-    filled = [sum(not is_blank(cell) for cell in table.header) for table in openings]
-    # A header may leave one name out, as pandas does over its index; a title has one cell.
-    least = max(sorted(filled)[len(filled) // 2] - 1, min(2, max(filled)))
-    return next(table for table, count in zip(openings, filled, strict=True) if count >= least)
-
-
-def _regularity(openings: Sequence[DataTable]) -> tuple[int, int]:
-    """How many of the lines have the same number of cells, above one, and that number."""
-    widths = Counter(len(table.header) for table in openings if len(table.header) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 1))

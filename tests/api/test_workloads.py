@@ -1,4 +1,4 @@
-"""Real data, with the library's own `predict()` as the judge."""
+"""Real data, with the library's own `predict()` as the oracle."""
 
 import random
 
@@ -10,9 +10,9 @@ from obx.space.valuesets import ValueSet
 from tests import workloads
 
 
-def candidate_keys(setting, formula, position):
+def candidate_keys(context, formula, position):
     """The first and last value of every cell that the formula may allow."""
-    cells, attribute = setting.cells(position), setting.space.attributes[position]
+    cells, attribute = context.cells(position), context.space.attributes[position]
     if not attribute.is_numeric:
         keys = attribute.domain
     else:
@@ -31,7 +31,7 @@ def candidate_keys(setting, formula, position):
 @pytest.mark.parametrize(("name", "count"), [("heart", 303), ("credit", 100)])
 def test_every_row_gets_an_explanation_that_predict_confirms(name, count, kind):
     explainer, rows = workloads.explainer(name, kind), workloads.table(name)[0].iloc[:count]
-    setting, rng = explainer._setting, random.Random(0)
+    context, rng = explainer._context, random.Random(0)
     samples, promised = [], []
     for row in rows.to_dict("records"):
         result = explainer.explain(row, limit=1, timeout=None)
@@ -39,9 +39,9 @@ def test_every_row_gets_an_explanation_that_predict_confirms(name, count, kind):
         assert explanation.best == (result.status == "explained")
         assert explanation.coverage >= 1
         formula = explanation._conjunction.formula
-        choices = [candidate_keys(setting, formula, p) for p in range(len(row))]
+        choices = [candidate_keys(context, formula, p) for p in range(len(row))]
         drawn = (tuple(map(rng.choice, choices)) for _ in range(150))
-        meeting = [row, *(setting.space.values(i) for i in drawn if holds(formula, i))]
+        meeting = [row, *(context.space.values(i) for i in drawn if holds(formula, i))]
         samples += meeting
         promised += [result.prediction] * len(meeting)
     assert len(samples) > 50 * count

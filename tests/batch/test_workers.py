@@ -5,8 +5,7 @@ import time
 import pytest
 from distributed import Client, LocalCluster
 
-from obx.batch import shared_proofs as memory
-from obx.batch import workers as batches
+from obx.batch import shared_proofs, workers
 from obx.batch.workers import Run, explain_rows
 from obx.explain.finding import Options
 from obx.space.formulas import holds
@@ -17,10 +16,10 @@ from tests.explain.naive import KINDS, frame, world
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", KINDS)
 def test_shared_proofs_are_as_true_as_a_rows_own(kind, seed, monkeypatch):
-    monkeypatch.setattr(memory, "_SHELF_SIZE", 16)
+    monkeypatch.setattr(shared_proofs, "_INDEX_SIZE", 16)
     made = world(kind, seed)
     indices = made.sample(120)
-    run = Run(made.explainer._setting, Options(), None)
+    run = Run(made.explainer._context, Options(), None)
     rows = explain_rows(run, frame([made.rows[index] for index in indices]))
     for index, finding in zip(indices, (row.outcome for row in rows), strict=True):
         best, (proof,) = made.best(index), finding.conjunctions
@@ -31,11 +30,11 @@ def test_shared_proofs_are_as_true_as_a_rows_own(kind, seed, monkeypatch):
         assert finding.status == ("explained" if best else "needs_conditions")
         assert (proof.best, finding.complete) == (answers in best, not best)
         if not best:
-            vocabulary = run.setting.vocabulary
+            vocabulary = run.context.vocabulary
             assert set(vocabulary.of(finding.instance)) <= set(
                 vocabulary.of(finding.counterexample)
             )
-            other = run.setting.space.values(finding.counterexample)
+            other = run.context.space.values(finding.counterexample)
             assert made.predict(other) != made.predictions[index]
 
 
@@ -75,12 +74,12 @@ def test_the_index_is_kept_and_a_bad_row_stops_nothing(heart):
 
 def test_workers_wait_for_a_slow_reader(heart, monkeypatch):
     explainer, rows, statuses = heart
-    monkeypatch.setattr(batches, "_BATCHES_AHEAD", 2)
-    monkeypatch.setattr(batches, "_LARGEST_BATCH", 4)
-    instances, found = batches.read_instances(explainer.spec.space, rows), []
+    monkeypatch.setattr(workers, "_BATCHES_AHEAD", 2)
+    monkeypatch.setattr(workers, "_LARGEST_BATCH", 4)
+    instances, found = workers.read_instances(explainer.spec.space, rows), []
     unread = list(instances)[::-1]
-    monkeypatch.setattr(batches, "read_instances", lambda *_: (unread.pop() for _ in statuses))
-    for row in explain_rows(Run(explainer._setting, Options(), None, n_jobs=2), rows):
+    monkeypatch.setattr(workers, "read_instances", lambda *_: (unread.pop() for _ in statuses))
+    for row in explain_rows(Run(explainer._context, Options(), None, n_jobs=2), rows):
         if row.number == 0:
             time.sleep(1)
         assert len(rows) - len(unread) - row.number <= 20
@@ -89,14 +88,14 @@ def test_workers_wait_for_a_slow_reader(heart, monkeypatch):
 
 
 def test_a_dask_cluster_loses_no_row_with_a_worker(heart, monkeypatch):
-    monkeypatch.setattr(batches, "_BATCHES_AHEAD", 1)
+    monkeypatch.setattr(workers, "_BATCHES_AHEAD", 1)
     explainer, rows, statuses = heart
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         assert_valid(*heart, explainer.explain_table(rows, dask=client))
 
         victim, found = next(iter(client.run(os.getpid).values())), []
-        run = Run(explainer._setting, Options(), None, dask=cluster.scheduler_address)
+        run = Run(explainer._context, Options(), None, dask=cluster.scheduler_address)
         for row in explain_rows(run, rows):
             if row.number == 0:
                 os.kill(victim, signal.SIGKILL)

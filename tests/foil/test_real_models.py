@@ -40,7 +40,7 @@ KINDS = ["rule", *ESTIMATORS]
 
 
 @cache
-def setting(kind):
+def context(kind):
     """An explainer, and the class of each row."""
     spec = obx.parse_spec(SPEC)
     if kind == "rule":
@@ -77,7 +77,7 @@ def mapping(names, partial):
 @pytest.mark.parametrize("over", ["attributes", "terms"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_named_queries(kind, over):
-    explainer, labels = setting(kind)
+    explainer, labels = context(kind)
     names, values = features(over)
     assert len(set(labels)) == (3 if kind == "three classes" else 2)
     for row, u, label in zip(ROWS, values, labels, strict=True):
@@ -95,7 +95,7 @@ def test_random_formulas(layer, over):
     random, mixed = Random(layer + over), 0
     names, values = features(over)
     while mixed < 8:
-        explainer, labels = setting(random.choice(KINDS))
+        explainer, labels = context(random.choice(KINDS))
         positive = random.choice(labels)
         world = naive.World(zip(values, (label == positive for label in labels), strict=True))
         formula = naive.LAYERS[layer](random, ["u", "x"])
@@ -202,11 +202,11 @@ def test_names_are_escaped_in_html():
 )
 def test_bad_questions(query, options, error, message):
     with pytest.raises(error, match=message):
-        setting("tree")[0].ask(query, **options)
+        context("tree")[0].ask(query, **options)
 
 
 def test_with_several_classes_pos_must_be_clear():
-    explainer, labels = setting("three classes")
+    explainer, labels = context("three classes")
     u, v = ROWS[labels.index(0)], ROWS[labels.index(1)]
     with pytest.raises(QueryError, match="no whole row is given"):
         explainer.ask("Pos(x)")

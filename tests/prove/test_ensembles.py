@@ -46,7 +46,7 @@ def trained(name, classes):
         (OneHotEncoder(), ["kind", "coded"]), remainder="passthrough", sparse_threshold=0
     )
     model = make_pipeline(encoder, MODELS[name]()).fit(rows, labels)
-    return obx.Explainer(model, SPEC)._setting, model.predict(TABLE)
+    return obx.Explainer(model, SPEC)._context, model.predict(TABLE)
 
 
 def random_formula(rng, depth):
@@ -72,15 +72,15 @@ def resources(request, monkeypatch):
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", MODELS)
 def test_the_search_agrees_with_predict_on_every_instance(name, classes):
-    (setting, predictions), rng = trained(name, classes), random.Random(0)
-    searcher = setting.prover()
+    (context, predictions), rng = trained(name, classes), random.Random(0)
+    searcher = context.prover()
     for row in rng.sample(range(len(TABLE)), 40):
         instance, rivals = EVERYTHING[row], sorted(searcher.others(predictions[row]))
         wanted, formulas = set(rng.sample(rivals, rng.randint(1, len(rivals)))), []
         # Each formula keeps the row and rules the last answer out, up to a proof.
         while found := searcher.find(formulas, wanted, Deadline(None), instance):
             assert all(holds(formula, found) for formula in formulas)
-            assert setting.model.form.predict([found])[0] in wanted
+            assert context.model.form.predict([found])[0] in wanted
             drawn = (random_formula(rng, 2) for _ in itertools.count())
             formulas.append(next(f for f in drawn if holds(f, instance) and not holds(f, found)))
         assert wanted.isdisjoint(predictions[EVERYTHING.meets(all_of(formulas))])
@@ -89,11 +89,11 @@ def test_the_search_agrees_with_predict_on_every_instance(name, classes):
 @pytest.mark.usefixtures("resources")
 @pytest.mark.parametrize("name", MODELS)
 def test_the_compiled_deletion_loop_leaves_a_minimal_reason(name):
-    setting, predictions = trained(name, 2)
+    context, predictions = trained(name, 2)
     for row in random.Random(0).sample(range(len(TABLE)), 60):
         instance, predicted = EVERYTHING[row], predictions[row]
         pins = [SPACE.within(position, ValueSet.of(key)) for position, key in enumerate(instance)]
-        kept = setting.prover().irredundant([], pins, {1 - predicted}, Deadline(None), instance)
+        kept = context.prover().irredundant([], pins, {1 - predicted}, Deadline(None), instance)
         for dropped in [None, *kept]:
             met = EVERYTHING.meets(all_of(pins[index] for index in kept if index != dropped))
             assert (predictions[met] == predicted).all() == (dropped is None)

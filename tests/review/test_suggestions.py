@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 import obx
 from obx.review.suggestions.lines import lines_for
 from obx.review.suggestions.local_search import climb, gains, hope
-from obx.review.suggestions.surrogate import landscape_of
+from obx.review.suggestions.surrogate import surrogate_of
 from obx.review.summary import with_table
 from obx.space.attributes import Attribute
 from obx.space.formulas import Within, all_of
@@ -172,14 +172,14 @@ def test_bad_arguments_are_refused(bad):
 
 @pytest.mark.parametrize("family", ["tree", "xgboost"])
 def test_climbing_along_one_axis_finds_the_models_own_leads(family):
-    setting, _ = with_table(shop(family)._setting, customers())
-    landscape, form = landscape_of(setting, setting.population), setting.model.form
-    for row, axis in product(list(setting.population)[:10], landscape.axes):
-        point, predicted = np.array(landscape.point(row)), form.predict([row])[0]
-        box = np.zeros(landscape.trees.starts[-1], dtype=bool)
+    context, _ = with_table(shop(family)._context, customers())
+    surrogate, form = surrogate_of(context, context.population), context.model.form
+    for row, axis in product(list(context.population)[:10], surrogate.axes):
+        point, predicted = np.array(surrogate.point(row)), form.predict([row])[0]
+        box = np.zeros(surrogate.trees.starts[-1], dtype=bool)
         box[point] = box[axis.span] = True
         leads = np.full(len(box), -np.inf)
-        climb(landscape.trees, box, predicted, point, 1, leads)
+        climb(surrogate.trees, box, predicted, point, 1, leads)
         moved = [(*row[: axis.position], k, *row[axis.position + 1 :]) for k in axis.cells.starts]
         scores = form.base + form.scores[form.leaves(moved)].sum(axis=1)
         rivals = np.delete(scores, predicted, axis=1).max(axis=1)

@@ -9,8 +9,9 @@ from obx.base.errors import DataError, FileError, LimitError, ObxError
 from obx.space.attributes import Attribute
 from obx.space.space import Space
 from obx.tables import sheets
+from obx.tables.frames import read_frame
 from obx.tables.inferred import space_from_data
-from obx.tables.reading import read_frame, read_rows
+from obx.tables.reading import read_rows
 from obx.tables.rows import read_instance
 
 SPACE = Space(

@@ -1,4 +1,4 @@
-"""Universal formulas, refined by counterexamples.
+"""Universal formulas, by counterexample-guided abstraction refinement (Janota et al., 2012).
 
 A counterexample refutes one choice of the arguments. The body is then required of the
 counterexample itself, which suits comparisons of size, and of a function of the arguments that
@@ -9,15 +9,12 @@ refutes far more choices than any constant does.
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from obx.foil.engine.lazy_solver import LazySolver
 from obx.foil.engine.patterns import Column, Scope, Unknown
 from obx.foil.formulas import Forall
 from obx.foil.structure import Partial, Slot
 from obx.solvers.sat import FALSE, TRUE
-
-if TYPE_CHECKING:
-    from obx.foil.engine.search import Search
 
 # For each argument at a feature: None if it is undefined, else the first argument equal to it.
 Shape = tuple[int | None, ...]
@@ -31,24 +28,25 @@ class Universal:
     formula: Forall
     arguments: Scope
 
-    def mend(self, search: "Search", literal: int) -> bool:
-        values = {name: search.value(value) for name, value in self.arguments.items()}
-        if not all(search.structure.fits(v, search.evaluator.deadline) for v in values.values()):
-            # Variables do not range over such values, so no solution can rest on this promise.
+    def refine(self, solver: LazySolver, literal: int) -> bool:
+        values = {name: solver.value(value) for name, value in self.arguments.items()}
+        if not all(solver.structure.fits(v, solver.evaluator.deadline) for v in values.values()):
+            # Variables do not range over such values, so no solution can rest on this lazy
+            # constraint.
             return False
-        counterexample = search.evaluator.counterexample(self.formula, values)
+        counterexample = solver.evaluator.counterexample(self.formula, values)
         if counterexample is None:
             return False
         name, body = self.formula.name, self.formula.body
-        search.sat.add([-literal, search.encode(body, {**self.arguments, name: counterexample})])
-        function = self._generalised(search, list(values.values()), counterexample)
+        solver.sat.add([-literal, solver.encode(body, {**self.arguments, name: counterexample})])
+        function = self._generalised(solver, list(values.values()), counterexample)
         if any(len(slot) > 1 for slot in function.slots):
-            holds = search.encode(body, {**self.arguments, name: function})
-            search.sat.add([-literal, holds, search.fits(function, False)])
+            holds = solver.encode(body, {**self.arguments, name: function})
+            solver.sat.add([-literal, holds, solver.fits(function, False)])
         return True
 
     def _generalised(
-        self, search: "Search", values: Sequence[Partial], counterexample: Partial
+        self, solver: LazySolver, values: Sequence[Partial], counterexample: Partial
     ) -> Unknown:
         rows = list(zip(*values, strict=True))
         shapes = [_shape(row) for row in rows]
@@ -59,7 +57,7 @@ class Universal:
         usual = {shape: counts.most_common(1)[0][0] for shape, counts in votes.items()}
         slots = []
         for feature, value in enumerate(counterexample):
-            search.evaluator.deadline.check()
+            solver.evaluator.deadline.check()
             arguments = [
                 argument.slots[feature]
                 if isinstance(argument, Unknown)
@@ -68,13 +66,13 @@ class Universal:
             ]
             own = actions[feature]
             cases = [
-                (search.sat.all_of(_has_shape(search, arguments, shape)), action)
+                (solver.sat.all_of(_has_shape(solver, arguments, shape)), action)
                 for shape, action in usual.items()
                 if shape != shapes[feature] and action != own
             ]
-            cases.append((-search.sat.any_of(condition for condition, _ in cases), own))
+            cases.append((-solver.sat.any_of(condition for condition, _ in cases), own))
             results: list[Slot] = [*arguments, {value: TRUE}, {None: TRUE}]
-            slots.append(_switch(search, [(case, results[action]) for case, action in cases]))
+            slots.append(_switch(solver, [(case, results[action]) for case, action in cases]))
         return Unknown(slots)
 
 
@@ -88,22 +86,22 @@ def _action(row: Column, value: int | None) -> int:
     return row.index(value) if value in row else _CONSTANT
 
 
-def _has_shape(search: "Search", arguments: Sequence[Slot], shape: Shape) -> Iterator[int]:
+def _has_shape(solver: LazySolver, arguments: Sequence[Slot], shape: Shape) -> Iterator[int]:
     for index, (slot, first) in enumerate(zip(arguments, shape, strict=True)):
         if first is None:
             yield slot.get(None, FALSE)
         elif first < index:
-            yield search.same(slot, arguments[first])
+            yield solver.same(slot, arguments[first])
         else:
             yield -slot.get(None, FALSE)
-            yield from (-search.same(slot, earlier) for earlier in arguments[:index])
+            yield from (-solver.same(slot, earlier) for earlier in arguments[:index])
 
 
-def _switch(search: "Search", cases: Sequence[tuple[int, Slot]]) -> Slot:
+def _switch(solver: LazySolver, cases: Sequence[tuple[int, Slot]]) -> Slot:
     """The slot of the one case whose condition is true."""
     ways: defaultdict[int | None, list[int]] = defaultdict(list)
     for condition, slot in cases:
         for value, literal in slot.items():
-            ways[value].append(search.sat.all_of((condition, literal)))
-    literals = {value: search.sat.any_of(literals) for value, literals in ways.items()}
+            ways[value].append(solver.sat.all_of((condition, literal)))
+    literals = {value: solver.sat.any_of(literals) for value, literals in ways.items()}
     return {value: literal for value, literal in literals.items() if literal != FALSE}

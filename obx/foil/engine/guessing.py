@@ -7,8 +7,8 @@ is quick to find and to check.
 
 from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from obx.foil.engine.evaluation import Evaluator
 from obx.foil.engine.methods import Task, by_inclusion
 from obx.foil.engine.orders import ByInclusion
 from obx.foil.formulas import (
@@ -19,9 +19,6 @@ from obx.foil.formulas import (
 )
 from obx.foil.structure import Bindings, Partial
 
-if TYPE_CHECKING:
-    from obx.foil.engine.evaluation import Evaluator
-
 # Up to this dimension, refinement is done sooner than guessing.
 _SMALL_DIMENSION = 8
 
@@ -30,7 +27,7 @@ _PATIENCE = 3
 
 
 def guessed(
-    evaluator: "Evaluator", name: str, formula: Formula, bindings: Bindings
+    evaluator: Evaluator, name: str, formula: Formula, bindings: Bindings
 ) -> Iterator[Partial]:
     """Some distinct values of the variable that make the formula true; perhaps none of them."""
     small = evaluator.structure.dimension <= _SMALL_DIMENSION

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from obx.base.errors import Problem, QueryError
-from obx.foil.engine.maxsat import grant_maximal, grant_most
+from obx.foil.engine.evaluation import Evaluator
+from obx.foil.engine.maxsat import satisfy_maximal, satisfy_most
 from obx.foil.engine.orders import ByCount, ByInclusion
 from obx.foil.engine.patterns import Scope, Unknown
 from obx.foil.engine.search import Search
@@ -13,9 +13,6 @@ from obx.foil.formulas import Formula, Minimal, negation
 from obx.foil.structure import Bindings, Partial
 from obx.solvers.hitting_sets import bits
 from obx.solvers.sat import FALSE
-
-if TYPE_CHECKING:
-    from obx.foil.engine.evaluation import Evaluator
 
 
 @dataclass
@@ -39,7 +36,7 @@ class Task:
     every answer defines one.
     """
 
-    evaluator: "Evaluator"
+    evaluator: Evaluator
     name: str
     formula: Formula
     bindings: Bindings
@@ -95,13 +92,13 @@ def by_inclusion(task: Task, order: ByInclusion) -> Iterator[Partial]:
 def by_count(task: Task, order: ByCount) -> Iterator[Partial]:
     search, unknown = task.start()
     showing = search.showing(order.pattern, {**task.bindings, task.name: unknown})
-    wishes = showing if order.larger else [-literal for literal in showing]
-    search.sat.prefer(wishes)
+    soft = showing if order.larger else [-literal for literal in showing]
+    search.sat.prefer(soft)
     if task.progress.best is None:
         if not search.solve():
             return
         task.progress.best = search.value(unknown)
-    optimal = grant_most(search, wishes, lambda n: None if order.larger else task.progress.bound(n))
+    optimal = satisfy_most(search, soft, lambda n: None if order.larger else task.progress.bound(n))
     for answer in task.found:
         search.exclude(unknown, answer)
     while optimal is not None and search.solve(optimal):
@@ -152,10 +149,10 @@ def _to_extreme(
 ) -> None:
     """Move from the last solution to a ⊂-minimal one below it, or a maximal one above it."""
     undefined = [unknown.slots[feature].get(None, FALSE) for feature in features]
-    wishes = [-literal for literal in undefined] if larger else undefined
-    search.sat.prefer(wishes)
+    soft = [-literal for literal in undefined] if larger else undefined
+    search.sat.prefer(soft)
     onward = _beyond(search, unknown, search.value(unknown), larger, features)
-    grant_maximal(search, [*kept, *onward], wishes)
+    satisfy_maximal(search, [*kept, *onward], soft)
 
 
 def _beyond(

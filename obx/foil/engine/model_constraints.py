@@ -1,15 +1,13 @@
-"""Promises about a model that is known only through `Structure.find`, mended with clauses."""
+"""Lazy constraints about a model that is known only through `Structure.find`, refined with
+clauses."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from obx.foil.engine.lazy_solver import LazySolver
 from obx.foil.engine.patterns import Unknown
 from obx.foil.structure import Fact, Partial, facts_of
 from obx.solvers.sat import FALSE
-
-if TYPE_CHECKING:
-    from obx.foil.engine.search import Search
 
 
 @dataclass(frozen=True)
@@ -19,20 +17,20 @@ class Unreachable:
     unknown: Unknown
     positive: bool | None
 
-    def mend(self, search: "Search", literal: int) -> bool:
-        structure, deadline = search.structure, search.evaluator.deadline
+    def refine(self, solver: LazySolver, literal: int) -> bool:
+        structure, deadline = solver.structure, solver.evaluator.deadline
         ceiling = self.unknown.ceiling
-        facts = facts_of(search.value(self.unknown))
+        facts = facts_of(solver.value(self.unknown))
         instance = structure.find(facts, self.positive, deadline, ceiling)
         if instance is None:
             return False
         if ceiling is not None:
             instance = structure.approach(instance, ceiling, self.positive, deadline)
         contradictions = [
-            _holds(search, self.unknown, (feature, value, False))
+            _holds(solver, self.unknown, (feature, value, False))
             for feature, value, _ in facts_of(instance)
         ]
-        search.sat.add([-literal, *contradictions])
+        solver.sat.add([-literal, *contradictions])
         return True
 
 
@@ -43,23 +41,23 @@ class Reachable:
     unknown: Unknown
     positive: bool | None
 
-    def mend(self, search: "Search", literal: int) -> bool:
-        structure, deadline = search.structure, search.evaluator.deadline
-        partial = search.value(self.unknown)
+    def refine(self, solver: LazySolver, literal: int) -> bool:
+        structure, deadline = solver.structure, solver.evaluator.deadline
+        partial = solver.value(self.unknown)
         if structure.find(facts_of(partial), self.positive, deadline) is not None:
             return False
         for facts in _weakenings(partial, structure.anchor):
             instance = structure.find(facts, self.positive, deadline, structure.anchor)
             if instance is None:
                 break
-            search.hint = [
+            solver.hint = [
                 slot.get(None if chosen is None else value, FALSE)
                 for slot, chosen, value in zip(self.unknown.slots, partial, instance, strict=True)
             ]
         else:
             facts = facts_of(partial)
         reason = structure.irredundant([], facts, self.positive, deadline)
-        search.sat.add([-literal, *(-_holds(search, self.unknown, fact) for fact in reason)])
+        solver.sat.add([-literal, *(-_holds(solver, self.unknown, fact) for fact in reason)])
         return True
 
 
@@ -75,9 +73,9 @@ def _weakenings(partial: Partial, anchor: Partial | None) -> Iterator[list[Fact]
         yield differing + agreeing
 
 
-def _holds(search: "Search", unknown: Unknown, fact: Fact) -> int:
+def _holds(solver: LazySolver, unknown: Unknown, fact: Fact) -> int:
     """A literal that is true exactly when the unknown defines the feature, and meets the fact."""
     feature, value, equal = fact
     slot = unknown.slots[feature]
     literal = slot.get(value, FALSE)
-    return literal if equal else search.sat.all_of((-literal, -slot.get(None, FALSE)))
+    return literal if equal else solver.sat.all_of((-literal, -slot.get(None, FALSE)))

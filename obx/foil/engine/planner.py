@@ -20,8 +20,9 @@ from obx.foil.engine.orders import (
     restricted,
     split_minimal,
 )
-from obx.foil.engine.slices import Slice
 from obx.foil.engine.sufficiency import Sufficiency, sufficiency_of
+from obx.foil.engine.validity import order_violations
+from obx.foil.engine.witnesses import SearchingEvaluator
 from obx.foil.formulas import (
     ALWAYS,
     Formula,
@@ -34,7 +35,6 @@ from obx.foil.formulas import (
 )
 from obx.foil.language.queries import Query
 from obx.foil.structure import Bindings, Partial
-from obx.foil.validity import order_violations
 
 _REFINEMENT = "refine universal quantifiers by counterexamples"
 
@@ -195,7 +195,7 @@ def _plan_minimal(
 def _refuse_non_order(evaluator: Evaluator, goal: Minimal, bindings: Bindings) -> None:
     """Look briefly for proof that, with these parameters, the order is no strict partial order."""
     structure = evaluator.structure
-    brief = Evaluator(structure, Slice(evaluator.deadline, _ORDER_CHECK_SECONDS))
+    brief = SearchingEvaluator(structure, evaluator.deadline.share(seconds=_ORDER_CHECK_SECONDS))
     for violation in order_violations(goal.order, goal.rival, goal.name):
         try:
             values = brief.witnesses(violation.names, violation.formula, bindings)

@@ -8,9 +8,9 @@ from obx.base.caching import cached_property
 from obx.base.deadline import Deadline, Undecided
 from obx.foil.engine.methods import Task
 from obx.foil.engine.patterns import ceiling_of, narrowed
-from obx.foil.engine.slices import Slice
 from obx.foil.formulas import AtMost, Reach, conjuncts
 from obx.foil.structure import Fact, Partial, facts_of, meets
+from obx.solvers.deletion import delete_needless
 from obx.solvers.hitting_sets import HittingSets, OverBudget, without_supersets
 
 # Branches of the hitting-set search before MaxSAT takes over, which is slower with a prover.
@@ -76,23 +76,27 @@ class Sufficiency:
         budget = _BUDGET_WITH_A_PROVER if listed is None else _BUDGET
         conflicts = HittingSets(without_supersets(listed or (), evaluator.deadline), budget)
         self.task.conflicts = conflicts.sets
-        size, next_offer = 0, _CONFLICTS_BEFORE_AN_OFFER
+        next_offer = _CONFLICTS_BEFORE_AN_OFFER
+
+        def missed_by(hitting: int) -> list[int]:
+            nonlocal next_offer
+            more = self._conflicts_missed_by(self._among(hitting)) if listed is None else []
+            if more and len(conflicts.sets) + len(more) >= next_offer:
+                next_offer *= 2
+                self._offer_part_of(self._among(hitting | sum(more)))
+            return more
+
+        def is_useful(size: int) -> bool:
+            return progress.bound(len(self.fixed) + size) < len(facts_of(progress.best or ()))
+
         try:
-            while progress.bound(len(self.fixed) + size) < len(facts_of(progress.best)):
-                for hitting in conflicts.within(size, evaluator.deadline):
-                    kept = [fact for fact in self.candidates if hitting >> fact[0] & 1]
-                    more = self._conflicts_missed_by(kept) if listed is None else []
-                    if not more:
-                        return self._with(kept)
-                    conflicts.sets += more
-                    if len(conflicts.sets) >= next_offer:
-                        next_offer *= 2
-                        enough = hitting | sum(more)
-                        self._offer_part_of([f for f in self.candidates if enough >> f[0] & 1])
-                size += 1
+            least = conflicts.smallest(missed_by, is_useful, evaluator.deadline)
         except OverBudget:
             return None
-        return progress.best
+        return progress.best if least is None else self._with(self._among(least))
+
+    def _among(self, features: int) -> list[Fact]:
+        return [fact for fact in self.candidates if features >> fact[0] & 1]
 
     def _conflicts_missed_by(self, kept: list[Fact]) -> list[int]:
         """Small conflicts, apart from the facts kept and from each other, until those suffice."""
@@ -109,15 +113,19 @@ class Sufficiency:
         """Shorten facts that suffice, without dwelling on it, and keep the result if it is best."""
         structure, deadline = self.task.evaluator.structure, self.task.evaluator.deadline
         with suppress(Undecided):
-            self._offer(self._irredundant(enough, Slice(deadline, _SHORTENING_SECONDS)))
+            self._offer(self._irredundant(enough, deadline.share(seconds=_SHORTENING_SECONDS)))
             return
-        for fact in list(enough):
+
+        def is_needless(fewer: list[Fact], _: Fact) -> bool:
             deadline.check()
-            fewer = [other for other in enough if other != fact]
-            brief = Slice(deadline, _SHORTENING_SECONDS / len(self.candidates))
+            brief = deadline.share(seconds=_SHORTENING_SECONDS / len(self.candidates))
             with suppress(Undecided):
                 if structure.find([*self.fixed, *fewer], self.positive, brief) is None:
-                    self._offer(self._with(enough := fewer))
+                    self._offer(self._with(fewer))
+                    return True
+            return False
+
+        delete_needless(list(enough), is_needless)
 
     def _offer(self, explanation: Partial) -> None:
         progress = self.task.progress

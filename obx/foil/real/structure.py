@@ -8,6 +8,7 @@ from obx.base.deadline import Deadline
 from obx.base.errors import QueryError
 from obx.foil.structure import Fact, Partial, Structure
 from obx.prove.prover import Prover
+from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, negation
 from obx.space.spelling import spell_value
@@ -94,14 +95,17 @@ class ProvedStructure(Structure):
             order = prover.least_influential_first(formulas, classes, near)
         # Many facts follow from the others, which takes no model to see.
         base = list(map(instances.literal, given))
-        kept = dict(enumerate(map(instances.literal, formulas)))
-        for index in order:
-            literal = kept.pop(index)
-            if instances.exists([*base, *kept.values(), -literal], deadline):
-                others = [*given, *(formulas[other] for other in kept), negation(formulas[index])]
-                if classes is None or prover.find(others, classes, deadline, near) is not None:
-                    kept[index] = literal
-        return [candidates[index] for index in sorted(kept)]
+        literals = list(map(instances.literal, formulas))
+
+        def is_needless(rest: list[int], index: int) -> bool:
+            if not instances.exists(
+                [*base, *(literals[i] for i in rest), -literals[index]], deadline
+            ):
+                return True
+            others = [*given, *(formulas[i] for i in rest), negation(formulas[index])]
+            return classes is not None and prover.find(others, classes, deadline, near) is None
+
+        return [candidates[i] for i in sorted(delete_needless(list(order), is_needless))]
 
     def _instance(
         self,

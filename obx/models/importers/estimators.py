@@ -1,6 +1,5 @@
 """Importing a fitted estimator: unwrap it, trace its steps, copy its classifier, check the copy."""
 
-import hashlib
 import importlib
 import math
 import warnings
@@ -14,24 +13,25 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from obx.base.digests import content_text, digest
 from obx.base.errors import LimitError, ModelError, UnsupportedModelError
 from obx.models.forms import Ensemble, Linear
-from obx.models.importers.import_check import Guard, library_call
+from obx.models.importers.import_check import ImportCheck, library_call
 from obx.models.importers.learner import Learner, first_line, fitted_names
 from obx.models.importers.probes import probes
 from obx.models.importers.trees import damaged
 from obx.models.model import Model, class_labels
 from obx.models.options import ModelOptions, OtherVersion
 from obx.models.pipeline.categories import unseen_categories, with_trained_values
-from obx.models.pipeline.columns import Inlet, Table
+from obx.models.pipeline.columns import SourceColumn, Table
 from obx.models.pipeline.inputs import (
     Feed,
     are_numbered,
-    inlets_by_name,
-    inlets_in_order,
     note_data,
     order_caveats,
     require_attributes,
+    sources_by_name,
+    sources_in_order,
 )
 from obx.models.pipeline.steps import require_supported, trace
 from obx.models.pipeline.thresholds import Threshold
@@ -115,30 +115,30 @@ class Layout:
         names = self.names
         return names is not None and (not are_numbered(names) or names[0] in available)
 
-    def inlets(self, space: Space, order: Sequence[str] | None) -> list[Inlet]:
+    def sources(self, space: Space, order: Sequence[str] | None) -> list[SourceColumn]:
         if self.names is None or not self.goes_by_name(space.positions):
-            return inlets_in_order(space, self.names or list(map(str, range(self.width))), order)
+            return sources_in_order(space, self.names or list(map(str, range(self.width))), order)
         if order is not None:
             raise ModelError("columns is for a model fitted without names, and this one has them")
-        return inlets_by_name(space, self.names, self.underscores_names)
+        return sources_by_name(space, self.names, self.underscores_names)
 
-    def traced(self, inlets: Sequence[Inlet]) -> Table:
-        """The columns that reach the classifier. The inlets that they need are marked as read."""
-        table = trace(self.parts.steps, Table(tuple(inlet.column() for inlet in inlets)))
+    def traced(self, sources: Sequence[SourceColumn]) -> Table:
+        """The columns that reach the classifier. The sources that they need are marked as read."""
+        table = trace(self.parts.steps, Table(tuple(source.column() for source in sources)))
         if len(table.columns) != self.learner.width:
             raise ModelError(
                 f"the pipeline makes {len(table.columns)} columns, "
                 f"but its classifier was fitted on {self.learner.width}"
             )
         for column in table.columns:
-            column.inlet.read = True
+            column.source.read = True
         return table
 
-    def surveyed(self) -> list[Inlet]:
+    def surveyed(self) -> list[SourceColumn]:
         """What the model asks of each column, before any attribute is known."""
-        inlets = [Inlet(name) for name in self.names or map(str, range(self.width))]
-        self.learner.encode(self.traced(inlets))
-        return inlets
+        sources = [SourceColumn(name) for name in self.names or map(str, range(self.width))]
+        self.learner.encode(self.traced(sources))
+        return sources
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,33 +177,35 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         learner = layout.learner
         labels = class_labels(learner.classes, options.classes)
         chosen = None if threshold is None else _chosen_threshold(layout, threshold)
-        inlets = layout.inlets(space, options.columns)
+        sources = layout.sources(space, options.columns)
         if isinstance(data, pd.DataFrame):
-            note_data(inlets, data)
-        for inlet in inlets:
-            inlet.holds_codes = options.category_codes
-        table = layout.traced(inlets)
-        require_attributes(inlets, space)
+            note_data(sources, data)
+        for source in sources:
+            source.holds_codes = options.category_codes
+        table = layout.traced(sources)
+        require_attributes(sources, space)
         form = learner.copy(space, learner.encode(table), chosen or layout.parts.threshold)
-    trained = with_trained_values(space, inlets)
-    unseen = tuple(unseen_categories(trained, inlets))
-    feed = Feed(inlets, layout.names is not None)
+    trained = with_trained_values(space, sources)
+    unseen = tuple(unseen_categories(trained, sources))
+    feed = Feed(sources, layout.names is not None)
     replay = Replay(layout.model, feed, learner.classes, chosen)
     instances = probes(form)
     if isinstance(form, Linear):
         form = replace(form, predict=partial(cast(Any, form.predict), replay=replay))
-    guard = Guard(form, labels, table, tuple(_working_steps(layout.parts.steps)), replay.on_rows)
-    guard.check(instances, replay.rows(instances))
+    check = ImportCheck(
+        form, labels, table, tuple(_working_steps(layout.parts.steps)), replay.on_rows
+    )
+    check.on_instances(instances, replay.rows(instances))
     if isinstance(data, pd.DataFrame):
-        guard.check_on_data(data, feed)
-    caveats = [inlet.caveat for inlet in inlets if inlet.caveat]
+        check.on_data(data, feed)
+    caveats = [source.caveat for source in sources if source.caveat]
     caveats += [estimator.caveat] if isinstance(estimator, OtherVersion) else []
-    order = None if layout.goes_by_name(space.positions) else tuple(i.label for i in inlets)
+    order = None if layout.goes_by_name(space.positions) else tuple(i.label for i in sources)
     if order and options.columns is None:
-        caveats += order_caveats(inlets, None if data is None else attribute_order(space, data))
-    digest = _digest(labels, form)
+        caveats += order_caveats(sources, None if data is None else attribute_order(space, data))
+    hashed = _digest(labels, form)
     return Model(
-        learner.description, labels, form, replay, digest, trained, order, (*caveats,), unseen
+        learner.description, labels, form, replay, hashed, trained, order, (*caveats,), unseen
     )
 
 
@@ -258,10 +260,11 @@ def _chosen_threshold(layout: Layout, value: float) -> Threshold:
 
 
 def _digest(labels: tuple[Category, ...], form: Ensemble | Linear) -> str:
-    digest = hashlib.sha256(repr(labels).encode())
     if isinstance(form, Linear):
-        digest.update(repr((form.pieces, form.base, form.base_error)).encode())
-        return digest.hexdigest()
+        return digest([repr(labels), content_text((form.pieces, form.base, form.base_error))])
+    tests = repr(([(p, keys.edges) for p, keys in form.tests], form.tolerance))
+    arrays = form.roots, form.test, form.left, form.right, form.scores, form.base
+    return digest([repr(labels), tests, *(np.ascontiguousarray(a, "<f8").data for a in arrays)])
     digest.update(repr(([(p, keys.edges) for p, keys in form.tests], form.tolerance)).encode())
     for array in (form.roots, form.test, form.left, form.right, form.scores, form.base):
         digest.update(np.ascontiguousarray(array, dtype="<f8").data)

@@ -166,11 +166,11 @@ class _Document:
         if self.categories is None:
             for index, codes in self._split_codes().items() if self.names else ():
                 columns[index] = nameless_codes(columns[index], codes, "LightGBM")
-        elif any(column.inlet.attribute is None for column in columns):
+        elif any(column.source.attribute is None for column in columns):
             # Without attributes, the categories are placed only if all were split as such.
             if len(indices := list(self._split_codes())) == len(self.categories):
                 for index, categories in zip(indices, self.categories, strict=True):
-                    columns[index].inlet.trained |= set(categories)
+                    columns[index].source.trained |= set(categories)
         else:
             indices = self._coded_columns(columns, self.categories)
             for index, categories in zip(indices, self.categories, strict=True):
@@ -197,7 +197,7 @@ class _Document:
             )
 
         def is_so_in_data(index: int, categories: Sequence[Any]) -> bool:
-            return columns[index].inlet.data_categories is not None and fits(index, categories)
+            return columns[index].source.data_categories is not None and fits(index, categories)
 
         def is_declared_so(index: int, categories: Sequence[Any]) -> bool:
             # The info alone is no proof: integers can be split as categories, and the reverse.
@@ -219,7 +219,7 @@ class _Document:
 
 
 def _has_just(column: Column, categories: Sequence[Any]) -> bool:
-    attribute = column.inlet.attribute
+    attribute = column.source.attribute
     if attribute is None or attribute.domain.present.size != len(categories):
         return False
     return set(map(attribute.value, attribute.domain.present.keys())) == set(categories)

@@ -237,7 +237,7 @@ class _Document:
         encodings = enumerate(self.model.get("cats", {}).get("enc", ()))
         named = {index: stored for index, stored in encodings if len(stored["values"])}
         for index, stored in named.items():
-            categories = _categories(stored, columns[index].inlet.label)
+            categories = _categories(stored, columns[index].source.label)
             columns[index] = category_codes(columns[index], categories, "XGBoost")
         # A model without the columns' names was not given a frame, so it saw the codes themselves.
         for index, most in (
@@ -350,7 +350,7 @@ def _copy(
     if threshold and (link != "probability" or document.groups > 1):
         raise UnsupportedModelError(f"a threshold is not supported with {document.objective}")
     could_be_code = missing >= 0 and float(missing).is_integer()
-    if could_be_code and any(column.inlet.categories is not None for column in table.columns):
+    if could_be_code and any(column.source.categories is not None for column in table.columns):
         raise UnsupportedModelError(
             f"XGBoost's missing={missing} is not supported with native categories: which category "
             "has that code depends on the frame that it is given"

@@ -39,7 +39,7 @@ def library_call() -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Guard:
+class ImportCheck:
     """The copy's `form` and traced `table`, beside the model's own `steps` and `predict`."""
 
     form: Ensemble | Linear
@@ -48,16 +48,16 @@ class Guard:
     steps: tuple[Any, ...]
     predict: Callable[[Any], list[int]]
 
-    def check(self, instances: Sequence[Instance], rows: Any) -> None:
+    def on_instances(self, instances: Sequence[Instance], rows: Any) -> None:
         """Refuse the copy unless it does with the instances as the model does with their rows."""
         self._check_predictions(instances, self.predict(rows), "")
         self._check_steps(instances, rows, "")
 
-    def check_on_data(self, data: pd.DataFrame, feed: Feed) -> None:
+    def on_data(self, data: pd.DataFrame, feed: Feed) -> None:
         """The same on the user's own rows, whose dtypes decide the libraries' precision."""
         sample = data.iloc[:: len(data) // _DATA_ROWS + 1].rename(columns=str)
         names = [
-            inlet.name if inlet.data is None else str(inlet.data.name) for inlet in feed.inlets
+            source.name if source.data is None else str(source.data.name) for source in feed.sources
         ]
         instances = _as_written(self.form.space, sample) if set(names) <= set(sample) else {}
         if not instances:
@@ -104,15 +104,17 @@ class Guard:
                 rows = step.transform(rows)
             rows = rows.toarray() if hasattr(rows, "toarray") else np.asarray(rows)
         for index, column in enumerate(self.table.columns):
-            inlet = column.inlet
-            if inlet.categories is not None or any(isinstance(v, str) for _, v in column.levels):
+            source = column.source
+            if source.categories is not None or any(isinstance(v, str) for _, v in column.levels):
                 continue
-            ours = column.numeric().saturated().values([i[inlet.position] for i in instances])
+            ours = column.numeric().saturated().values([i[source.position] for i in instances])
             with library_call():
                 theirs = pd.Series(rows[:, index]).to_numpy(np.float64, na_value=np.nan)
             wrong = np.flatnonzero((ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs)))
             for row in wrong[:1].tolist():
-                made = f"the pipeline makes {theirs[row]} of {inlet.label} and the copy {ours[row]}"
+                made = (
+                    f"the pipeline makes {theirs[row]} of {source.label} and the copy {ours[row]}"
+                )
                 raise _mismatch(self.form.space, instances[row], made + advice)
 
 

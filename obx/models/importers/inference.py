@@ -6,7 +6,7 @@ import pandas as pd
 
 from obx.base.errors import DataError, did_you_mean
 from obx.models.importers.estimators import Layout, inspecting
-from obx.models.pipeline.columns import Inlet
+from obx.models.pipeline.columns import SourceColumn
 from obx.models.pipeline.inputs import DUMMY_MISSING, DUMMY_SEPARATORS
 from obx.space.attributes import Attribute, Category
 from obx.space.space import Space
@@ -17,23 +17,23 @@ def model_space(estimator: object, df: pd.DataFrame, order: Sequence[str] | None
     columns = column_names(df)
     with inspecting(estimator):
         layout = Layout.of(estimator)
-        inlets = layout.surveyed()
+        sources = layout.surveyed()
     if layout.names is None or not layout.goes_by_name(columns):
         given = df if order is None else pd.concat([column_of(df, str(c)) for c in order], axis=1)
         chosen = _without_label(given, layout.width, layout.learner.classes)
-        return Space(tuple(_attribute(df, c, i) for c, i in zip(chosen, inlets, strict=True)))
+        return Space(tuple(_attribute(df, c, i) for c, i in zip(chosen, sources, strict=True)))
     spelled = {c.replace(" ", "_") if layout.underscores_names else c: c for c in columns}
     attributes: dict[str, Attribute] = {}
     suffixes: dict[str, list[str]] = {}
     spread = spelled.keys() - layout.names
     lacking = []
-    for inlet in (inlet for inlet in inlets if inlet.read):
-        if inlet.name in spelled:
-            attributes[spelled[inlet.name]] = _attribute(df, spelled[inlet.name], inlet)
-        elif owner := _dummy_owner(inlet.name, spread):
-            suffixes.setdefault(spelled[owner], []).append(inlet.name[len(owner) + 1 :])
+    for source in (source for source in sources if source.read):
+        if source.name in spelled:
+            attributes[spelled[source.name]] = _attribute(df, spelled[source.name], source)
+        elif owner := _dummy_owner(source.name, spread):
+            suffixes.setdefault(spelled[owner], []).append(source.name[len(owner) + 1 :])
         else:
-            lacking.append(inlet.name)
+            lacking.append(source.name)
     for name, endings in suffixes.items():
         attributes[name] = _dummied(df, name, endings, layout.underscores_names)
     if lacking:
@@ -44,13 +44,13 @@ def model_space(estimator: object, df: pd.DataFrame, order: Sequence[str] | None
     return Space(tuple(attributes[name] for name in columns if name in attributes))
 
 
-def _attribute(df: pd.DataFrame, name: str, inlet: Inlet) -> Attribute:
+def _attribute(df: pd.DataFrame, name: str, source: SourceColumn) -> Attribute:
     """Where an encoder refuses unseen values, numbers too are categories."""
     column = column_of(df, name)
     attribute = attribute_of(name, column)
-    if inlet.only is None:
+    if source.only is None:
         return attribute
-    allowed = {*inlet.only, *column.dropna().tolist()}
+    allowed = {*source.only, *column.dropna().tolist()}
     categories = tuple(c for c in categories_of(name, column) if c in allowed)
     return Attribute.categorical(name, categories, attribute.may_be_missing)
 

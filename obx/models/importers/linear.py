@@ -140,7 +140,7 @@ def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -
     by_position: dict[int, list[int]] = {}
     for index, column in enumerate(columns):
         if weights[:, index].any():
-            by_position.setdefault(column.inlet.position, []).append(index)
+            by_position.setdefault(column.source.position, []).append(index)
     pieces = {
         position: _pieces([columns[i] for i in own], weights[:, own], unit, growth)
         for position, own in sorted(by_position.items())

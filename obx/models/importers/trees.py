@@ -98,7 +98,7 @@ class Forest:
                 going_left = partial(_at_most)
             distinct = list(dict.fromkeys(questions))
             answers = {
-                question: numbers.setdefault((column.inlet.position, keys), len(numbers))
+                question: numbers.setdefault((column.source.position, keys), len(numbers))
                 for question, keys in zip(distinct, going_left(column, distinct), strict=True)
             }
             test[at] = [answers[question] for question in questions]

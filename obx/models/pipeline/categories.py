@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from obx.base.errors import Caveat, ModelError
-from obx.models.pipeline.columns import Column, Inlet
+from obx.models.pipeline.columns import Column, SourceColumn
 from obx.models.pipeline.encoders import category_codes
 from obx.space.attributes import Attribute, Value
 from obx.space.space import Space
@@ -14,22 +14,22 @@ from obx.tables.rows import PANDAS_MISSING
 _MOST_LISTED = 8
 
 
-def with_trained_values(space: Space, inlets: Sequence[Inlet]) -> Space:
+def with_trained_values(space: Space, sources: Sequence[SourceColumn]) -> Space:
     """The space, with each attribute's `trained` values."""
     attributes = list(space.attributes)
-    for inlet in inlets:
-        if inlet.attribute and inlet.read:
-            own = attributes[inlet.position]
-            attributes[inlet.position] = replace(own, trained=own.trained | inlet.trained)
+    for source in sources:
+        if source.attribute and source.read:
+            own = attributes[source.position]
+            attributes[source.position] = replace(own, trained=own.trained | source.trained)
     return replace(space, attributes=tuple(attributes))
 
 
-def unseen_categories(space: Space, inlets: Sequence[Inlet]) -> Iterator[str]:
+def unseen_categories(space: Space, sources: Sequence[SourceColumn]) -> Iterator[str]:
     """A warning for each attribute with categories that the model never saw.
 
     It is an error if pandas may have read one of them as the missing value that the model did see.
     """
-    dummied = {inlet.position for inlet in inlets if inlet.hot is not None}
+    dummied = {source.position for source in sources if source.hot is not None}
     for position, attribute in enumerate(space.attributes):
         trained, name = attribute.trained, spell_name(attribute.name)
         unseen = [c for c in attribute.categories if c not in trained] if trained - {None} else []
@@ -52,19 +52,19 @@ def unseen_categories(space: Space, inlets: Sequence[Inlet]) -> Iterator[str]:
 
 def nameless_codes(column: Column, codes: Collection[int], library: str) -> Column:
     """A column that the trees split by these category codes, whose names the model has lost."""
-    inlet, attribute = column.inlet, column.inlet.attribute
-    if attribute is None or inlet.holds_codes or not column.is_raw:
+    source, attribute = column.source, column.source.attribute
+    if attribute is None or source.holds_codes or not column.is_raw:
         return column
-    name, categories = spell_name(attribute.name), inlet.data_categories
+    name, categories = spell_name(attribute.name), source.data_categories
     if categories is not None and len(categories) > max(codes):
-        inlet.caveat = Caveat(
+        source.caveat = Caveat(
             "model",
             f"the model does not name the categories of {name}; they are taken from the data's "
             "dtype, which must list them as in training",
         )
         return category_codes(column, categories, "XGBoost" if library == "XGBoost" else None)
-    if categories is None and _may_be_codes(attribute, inlet.data_values, codes):
-        inlet.caveat = Caveat(
+    if categories is None and _may_be_codes(attribute, source.data_values, codes):
+        source.caveat = Caveat(
             "model",
             f"the model does not name the categories of {name}; its values are taken to be their "
             "codes. Confirm that with category_codes=True (--category-codes)",

@@ -7,7 +7,7 @@ threshold.
 
 >>> from obx.space.attributes import Attribute
 >>> age = Attribute.integer("age", 18, 100)
->>> scaled = Inlet("age", 0, age).column().then(("-", 40.0), ("/", 10.0))
+>>> scaled = SourceColumn("age", 0, age).column().then(("-", 40.0), ("/", 10.0))
 >>> list(scaled.at_most(np.array([2.5]))[0].spans())
 [(18, 65)]
 """
@@ -48,7 +48,7 @@ def is_nan(value: object) -> bool:
 
 
 @dataclass(eq=False)
-class Inlet:
+class SourceColumn:
     """A column of the table that the model is given, and the form in which it wants it.
 
     With `hot`, it is a `get_dummies` column: 1 for those keys and 0 for the rest. With no
@@ -116,7 +116,7 @@ class Inlet:
 class Column:
     """`ramp` and the levels' sets partition the attribute's domain."""
 
-    inlet: Inlet
+    source: SourceColumn
     levels: tuple[Level, ...] = ()
     ramp: ValueSet = ValueSet()  # noqa: RUF009 - a ValueSet is immutable
     operations: tuple[Operation, ...] = ()
@@ -135,7 +135,7 @@ class Column:
 
     def numeric(self) -> "Column":
         """The same column, for a step that takes numbers only."""
-        self.inlet.read = True
+        self.source.read = True
         return self.mapped(self._number)
 
     def _number(self, value: Any) -> float:
@@ -143,7 +143,7 @@ class Column:
             return value if isinstance(value, Absent) else float(value)
         except (TypeError, ValueError):
             raise ModelError(
-                f"the model reads {self.inlet.label} as a number, but the specification gives it "
+                f"the model reads {self.source.label} as a number, but the specification gives it "
                 f"the category {value!r}; declare it with the values that the model was trained on"
             ) from None
 
@@ -158,7 +158,7 @@ class Column:
         for keys, value in self.levels:
             if not is_nan(value):
                 continue
-            name = self.inlet.label
+            name = self.source.label
             if MISSING in keys:
                 raise ModelError(
                     f"{step} cannot take a missing {name}; remove 'or missing' from the attribute "
@@ -197,17 +197,17 @@ class Column:
         if self.ramp:
             bounds = np.array([math.nextafter(-magnitude, -math.inf), magnitude])
             below, last = self._last_keys(bounds)
-            self.inlet.low = max(self.inlet.low, below + 1)
-            self.inlet.high = min(self.inlet.high, last)
+            self.source.low = max(self.source.low, below + 1)
+            self.source.high = min(self.source.high, last)
 
     def saturated(self) -> "Column":
         """The column with values that the library refuses taken as the nearest accepted one."""
-        low, high = self.inlet.low, self.inlet.high
+        low, high = self.source.low, self.source.high
         accepted = self.ramp & ValueSet.between(low, high)
         if accepted == self.ramp:
             return self
         if not accepted:
-            raise ModelError(f"every value of {self.inlet.label} is too large for the model")
+            raise ModelError(f"every value of {self.source.label} is too large for the model")
         ends = self._ramp_values([accepted.first, accepted.last]).tolist()
         tails = [ValueSet.between(-MISSING, low - 1), ValueSet.between(high + 1, MISSING)]
         levels = [(self.ramp & tail, end) for tail, end in zip(tails, ends, strict=True)]
@@ -225,7 +225,7 @@ class Column:
 
     @property
     def _is_integer(self) -> bool:
-        return self.inlet.attribute is not None and self.inlet.attribute.kind == "integer"
+        return self.source.attribute is not None and self.source.attribute.kind == "integer"
 
     def _ramp_values(self, keys: Sequence[int]) -> Doubles:
         numbers = [float(key) if self._is_integer else key_float(key) for key in keys]
@@ -285,7 +285,7 @@ class Table:
     def dtype(self) -> np.dtype[Any]:
         if self.stored is not None:
             return self.stored
-        is_float32 = all(column.inlet.is_float32 for column in self.columns)
+        is_float32 = all(column.source.is_float32 for column in self.columns)
         return np.dtype(np.float32 if is_float32 else np.float64)
 
     def unchanged(self) -> "Table":

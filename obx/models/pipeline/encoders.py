@@ -40,7 +40,7 @@ def ordinal(step: Any, table: Table) -> Table:
 
 def category_codes(column: Column, categories: Any, refuser: str | None) -> Column:
     """A pandas-categorical column as its codes. Unseen values are NaN, unless there's a refuser."""
-    column.inlet.categories = categories
+    column.source.categories = categories
     column = _looked_up(column, categories)
     codes = {category: float(code) for code, category in enumerate(categories)}
     unseen = [value for _, value in column.levels if not is_nan(value) and value not in codes]
@@ -78,16 +78,16 @@ def _samples(step: Any, table: Table) -> tuple[list[Column], Any]:
 
 def _for_encoder(column: Column, categories: Any, refuser: str | None) -> Column:
     known = categories.tolist()
-    column.inlet.as_objects |= categories.dtype.kind not in "biuf"
+    column.source.as_objects |= categories.dtype.kind not in "biuf"
     column = _looked_up(column, known)
     knows_nan = any(map(is_nan, known))
     if knows_nan and None in known:
         raise UnsupportedModelError(
-            f"the encoder tells None from NaN in {column.inlet.label}, and to obx both are the "
+            f"the encoder tells None from NaN in {column.source.label}, and to obx both are the "
             "missing value; fit the model with one of them"
         )
     if None in known:
-        column.inlet.missing_as = None
+        column.source.missing_as = None
         column = column.mapped(lambda value: None if is_nan(value) else value)
     if refuser and not knows_nan:
         column.require_present(refuser)
@@ -99,9 +99,9 @@ def _for_encoder(column: Column, categories: Any, refuser: str | None) -> Column
 
 def _looked_up(column: Column, known: Sequence[Any]) -> Column:
     """The column with a level for each known number, and one for all the other numbers."""
-    column.inlet.read = True
-    if column.is_raw and column.inlet.hot is None:
-        column.inlet.trained |= {None if is_nan(value) else value for value in known}
+    column.source.read = True
+    if column.is_raw and column.source.hot is None:
+        column.source.trained |= {None if is_nan(value) else value for value in known}
     numbers = [v for v in known if isinstance(v, int | float | np.number) and math.isfinite(v)]
     column = column.flattened([(float(v), float(v)) for v in numbers], numbers)
     if not column.ramp:
@@ -113,11 +113,11 @@ def _looked_up(column: Column, known: Sequence[Any]) -> Column:
 
 def _check_unseen(column: Column, unseen: Sequence[Any], known: Any, refuser: str | None) -> None:
     """Refuse values on which the step raises, and those that look like a slip of spelling."""
-    if refuser and set(column.operations) <= {TO_FLOAT32} and column.inlet.only is None:
-        column.inlet.only = list(known)
+    if refuser and set(column.operations) <= {TO_FLOAT32} and column.source.only is None:
+        column.source.only = list(known)
     if not unseen:
         return
-    name = column.inlet.label
+    name = column.source.label
     listed = ", ".join(map(_shown, known[:12])) + (", …" if len(known) > 12 else "")
     advice = f"declare {name} with the values that it was trained on: {listed}"
     if refuser:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from obx.base.errors import Caveat, ModelError, did_you_mean
-from obx.models.pipeline.columns import Inlet
+from obx.models.pipeline.columns import SourceColumn
 from obx.space.attributes import Attribute, Instance
 from obx.space.conditions import shortened
 from obx.space.space import Space
@@ -24,8 +24,10 @@ def are_numbered(names: Sequence[str]) -> bool:
     return any(list(names) == [f"{stem}{i}" for i in range(len(names))] for stem in ("", "f"))
 
 
-def inlets_in_order(space: Space, names: Sequence[str], order: Sequence[str] | None) -> list[Inlet]:
-    """The inlets of a model whose columns have only numbers; `order` names their attributes."""
+def sources_in_order(
+    space: Space, names: Sequence[str], order: Sequence[str] | None
+) -> list[SourceColumn]:
+    """The sources of a model whose columns have only numbers; `order` names their attributes."""
     if order is None and len(names) != len(space.attributes):
         raise ModelError(
             f"the model was fitted on {len(names)} unnamed columns, and the specification has "
@@ -41,12 +43,12 @@ def inlets_in_order(space: Space, names: Sequence[str], order: Sequence[str] | N
     if not len(names) == len(order) == len(set(order)):
         raise ModelError(f"columns must name {len(names)} different attributes, one for each")
     positions = map(space.positions.__getitem__, order)
-    return [Inlet(n, p, space.attributes[p]) for n, p in zip(names, positions, strict=True)]
+    return [SourceColumn(n, p, space.attributes[p]) for n, p in zip(names, positions, strict=True)]
 
 
-def order_caveats(inlets: Sequence[Inlet], shown: Sequence[str] | None) -> Iterator[Caveat]:
+def order_caveats(sources: Sequence[SourceColumn], shown: Sequence[str] | None) -> Iterator[Caveat]:
     """Say which attribute feeds which column, unless a table has `shown` the same order."""
-    order = [inlet.label for inlet in inlets]
+    order = [source.label for source in sources]
     if len(order) > 1 and order != shown:
         feeds = shortened(", ".join(f"{index}: {name}" for index, name in enumerate(order)))
         other = f", but the data has them as {shortened(', '.join(shown), 80)}" if shown else ""
@@ -57,7 +59,7 @@ def order_caveats(inlets: Sequence[Inlet], shown: Sequence[str] | None) -> Itera
         )
 
 
-def inlets_by_name(space: Space, names: Sequence[str], underscored: bool) -> list[Inlet]:
+def sources_by_name(space: Space, names: Sequence[str], underscored: bool) -> list[SourceColumn]:
     """`underscored` says that the library wrote the names' spaces as underscores."""
 
     def spelled(text: str) -> str:
@@ -81,7 +83,7 @@ def inlets_by_name(space: Space, names: Sequence[str], underscored: bool) -> lis
                 meanings.setdefault(name, []).append(
                     (position, attribute.domain & ValueSet.of(key))
                 )
-    return [_inlet(space, name, meanings.get(name, [])) for name in names]
+    return [_source(space, name, meanings.get(name, [])) for name in names]
 
 
 def _dummy_keys(attribute: Attribute, suffix: str) -> list[int]:
@@ -98,9 +100,11 @@ def _dummy_keys(attribute: Attribute, suffix: str) -> list[int]:
     return [attribute.key(number)] if is_value and attribute.key(number) in attribute.domain else []
 
 
-def _inlet(space: Space, name: str, meanings: Sequence[tuple[int, ValueSet | None]]) -> Inlet:
+def _source(
+    space: Space, name: str, meanings: Sequence[tuple[int, ValueSet | None]]
+) -> SourceColumn:
     if not meanings:
-        return Inlet(name)
+        return SourceColumn(name)
     if len(meanings) > 1:
         owners = " or ".join(space.attributes[position].name for position, _ in meanings)
         raise ModelError(f"the model's column {name} could stand for {owners}; rename one of them")
@@ -108,12 +112,12 @@ def _inlet(space: Space, name: str, meanings: Sequence[tuple[int, ValueSet | Non
     attribute = space.attributes[position]
     # The column for the missing value has no key where the attribute cannot be missing.
     trained = [] if hot is None else [attribute.value(hot.first) if hot else None]
-    return Inlet(name, position, attribute, hot, trained=frozenset(trained))
+    return SourceColumn(name, position, attribute, hot, trained=frozenset(trained))
 
 
-def require_attributes(inlets: Sequence[Inlet], space: Space) -> None:
+def require_attributes(sources: Sequence[SourceColumn], space: Space) -> None:
     """Refuse a model that reads a column which the specification lacks."""
-    lacking = [inlet.name for inlet in inlets if inlet.read and inlet.attribute is None]
+    lacking = [source.name for source in sources if source.read and source.attribute is None]
     if lacking:
         raise ModelError(*(_lacking(name, space) for name in lacking))
 
@@ -127,50 +131,50 @@ def _lacking(name: str, space: Space) -> str:
     return message + did_you_mean(name, space.positions)
 
 
-def note_data(inlets: Sequence[Inlet], data: pd.DataFrame) -> None:
-    columns = match_headers([inlet.label for inlet in inlets], list(map(str, data.columns)))
-    for inlet in inlets:
-        if inlet.hot is None and inlet.label in columns:
-            inlet.data = data.iloc[:, columns[inlet.label][0]]
-            inlet.is_float32 = str(inlet.data.dtype).lower() == "float32"
+def note_data(sources: Sequence[SourceColumn], data: pd.DataFrame) -> None:
+    columns = match_headers([source.label for source in sources], list(map(str, data.columns)))
+    for source in sources:
+        if source.hot is None and source.label in columns:
+            source.data = data.iloc[:, columns[source.label][0]]
+            source.is_float32 = str(source.data.dtype).lower() == "float32"
 
 
 @dataclass(frozen=True)
 class Feed:
     """Writes instances as the model's input. Numbers and Booleans are given as floats."""
 
-    inlets: Sequence[Inlet]
+    sources: Sequence[SourceColumn]
     named: bool
 
     @property
     def takes_frames(self) -> bool:
-        return self.named or any(inlet.categories is not None for inlet in self.inlets)
+        return self.named or any(source.categories is not None for source in self.sources)
 
     @property
     def headers(self) -> pd.Index:
-        return pd.Index([i.name for i in self.inlets] if self.named else range(len(self.inlets)))
+        return pd.Index([i.name for i in self.sources] if self.named else range(len(self.sources)))
 
     def __call__(self, instances: Sequence[Instance]) -> Any:
-        columns = {i: _cells(inlet, instances) for i, inlet in enumerate(self.inlets)}
+        columns = {i: _cells(source, instances) for i, source in enumerate(self.sources)}
         frame = pd.DataFrame(columns).set_axis(self.headers, axis=1)
         return frame if self.takes_frames else frame.to_numpy()
 
 
-def _cells(inlet: Inlet, instances: Sequence[Instance]) -> Any:
-    attribute = inlet.attribute
+def _cells(source: SourceColumn, instances: Sequence[Instance]) -> Any:
+    attribute = source.attribute
     if attribute is None:
         return np.zeros(len(instances))
-    keys = [instance[inlet.position] for instance in instances]
+    keys = [instance[source.position] for instance in instances]
     values: list[Any]
-    if inlet.hot is not None:
-        values = [key in inlet.hot for key in keys]
+    if source.hot is not None:
+        values = [key in source.hot for key in keys]
     else:
-        low, high = inlet.low, inlet.high
+        low, high = source.low, source.high
         values = [None if k == MISSING else attribute.value(min(max(k, low), high)) for k in keys]
-    if inlet.categories is not None:
-        codes = {category: code for code, category in enumerate(inlet.categories)}
-        return pd.Categorical.from_codes([codes.get(v, -1) for v in values], inlet.categories)
-    has_text = inlet.hot is None and any(isinstance(c, str) for c in attribute.categories)
-    if has_text or inlet.as_objects:
-        return pd.Series([inlet.missing_as if v is None else v for v in values], dtype=object)
-    return np.array(values, dtype=np.float32 if inlet.is_float32 else np.float64)
+    if source.categories is not None:
+        codes = {category: code for code, category in enumerate(source.categories)}
+        return pd.Categorical.from_codes([codes.get(v, -1) for v in values], source.categories)
+    has_text = source.hot is None and any(isinstance(c, str) for c in attribute.categories)
+    if has_text or source.as_objects:
+        return pd.Series([source.missing_as if v is None else v for v in values], dtype=object)
+    return np.array(values, dtype=np.float32 if source.is_float32 else np.float64)

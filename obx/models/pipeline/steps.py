@@ -77,11 +77,11 @@ def _imputer(step: Any, table: Table) -> Table:
     else:
         marked = [_marked_missing(column, marker) for column in table.columns]
     for column in marked:
-        column.inlet.read = True
-        column.inlet.as_objects |= step._fit_dtype.kind == "O"
-        column.inlet.trained |= {None}
+        column.source.read = True
+        column.source.as_objects |= step._fit_dtype.kind == "O"
+        column.source.trained |= {None}
         if marker is None:
-            column.inlet.missing_as = None
+            column.source.missing_as = None
     fills = step.statistics_.astype(object)
     kept = [i for i, fill in enumerate(fills) if step.keep_empty_features or not is_nan(fill)]
     fills = fills[kept].astype(getattr(step, "_fill_dtype", object))
@@ -155,7 +155,7 @@ def _computed(step: Any, table: Table, stages: Sequence[tuple[str, Any]]) -> Tab
         operations: list[Operation] = [(sign, float(by[index])) for sign, by in stages]
         if not all(math.isfinite(x) and (x > 0 or sign in "+-") for sign, x in operations):
             raise UnsupportedModelError(
-                f"{name} was fitted without any value of {column.inlet.label}; drop that column"
+                f"{name} was fitted without any value of {column.source.label}; drop that column"
             )
         columns.append(column.then(*(o for exact in operations for o in (exact, *rounding))))
         columns[-1].limit(FLOAT64_MAX)

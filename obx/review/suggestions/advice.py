@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from obx.base.deadline import Deadline
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.finding import Options
 from obx.explain.results import Finding
 from obx.review.suggestions.lines import Lines, lines_for
-from obx.review.suggestions.proving import Judge, Proof, useful_first
+from obx.review.suggestions.proving import Proof, SufficiencyOracle, useful_first
 from obx.space.attributes import Instance
 from obx.space.formulas import Within, all_of, holds
 
@@ -49,69 +49,57 @@ class Advice:
 
 
 def advise(
-    setting: Setting,
+    context: Context,
     options: Options,
     limit: int,
     intervals: int,
     deadline: Deadline,
     findings: Sequence[Finding] = (),
 ) -> Advice:
-    """Terms for the rows of the setting's data. `findings` tell what is known of them already."""
-    instances = list(setting.population or ())
+    """Terms for the rows of the context's data. `findings` tell what is known of them already."""
+    instances = list(context.population or ())
     random.Random(0).shuffle(instances)
-    judge = Judge(setting, options)
-    rows = judge.with_terms(instances)
-    sorting = _Share(deadline, _SORTING_SHARE)
+    oracle = SufficiencyOracle(context, options)
+    rows = oracle.with_terms(instances)
+    sorting = deadline.share(_SORTING_SHARE)
     known = {f.instance: f.status == "explained" for f in findings if f.status != "unknown"}
     verdicts = [
-        known[r.instance] if r.instance in known else judge.verdict(r, sorting) for r in rows
+        known[r.instance] if r.instance in known else oracle.verdict(r, sorting) for r in rows
     ]
     gaps = [row for row, verdict in zip(rows, verdicts, strict=True) if verdict is False]
     before = Counter(row.predicted for row, verdict in zip(rows, verdicts, strict=True) if verdict)
     sizes = Counter(row.predicted for row in rows)
     found: list[tuple[Within, ...]] = []
     finished = None not in verdicts
-    if gaps and setting.population and setting.model.form.used - options.excluded:
+    if gaps and context.population and context.model.form.used - options.excluded:
         from obx.review.suggestions.search import Search
-        from obx.review.suggestions.surrogate import landscape_of
+        from obx.review.suggestions.surrogate import surrogate_of
 
-        searching = _Share(deadline, _SEARCH_SHARE)
-        varied = judge.with_terms(list(_variations(setting, instances)))
-        served = [*gaps, *(v for v in varied if judge.verdict(v, searching) is False)]
-        landscape = landscape_of(setting, setting.population)
-        search = Search(landscape, served[:MAX_ROWS_SEARCHED], sizes, options.excluded, intervals)
+        searching = deadline.share(_SEARCH_SHARE)
+        varied = oracle.with_terms(list(_variations(context, instances)))
+        served = [*gaps, *(v for v in varied if oracle.verdict(v, searching) is False)]
+        surrogate = surrogate_of(context, context.population)
+        search = Search(surrogate, served[:MAX_ROWS_SEARCHED], sizes, options.excluded, intervals)
         found = search.terms(limit, searching)
         finished &= search.is_finished
     formulas = list(map(all_of, found))
-    order = useful_first(judge, gaps, formulas, _Share(deadline, _ORDERING_SHARE))
+    order = useful_first(oracle, gaps, formulas, deadline.share(_ORDERING_SHARE))
     found = [found[index] for index in order]
-    proof = Proof(judge, gaps, [formulas[index] for index in order], deadline)
+    proof = Proof(oracle, gaps, [formulas[index] for index in order], deadline)
     gains = proof.gains()
-    lines = lines_for(setting.spec, [found[index] for index in gains])
+    lines = lines_for(context.spec, [found[index] for index in gains])
     terms = map(Suggested, (found[index] for index in gains), lines, gains.values())
     unknown = verdicts.count(None) + proof.unknown
     return Advice(tuple(terms), sizes, before, unknown, finished and not unknown)
 
 
-class _Share(Deadline):
-    """A share of the time that another deadline has left."""
-
-    def __init__(self, whole: Deadline, share: float) -> None:
-        super().__init__(whole.remaining() * share)
-        self._whole = whole
-
-    def check(self) -> None:
-        self._whole.check()
-        super().check()
-
-
-def _variations(setting: Setting, instances: Sequence[Instance]) -> Iterator[Instance]:
+def _variations(context: Context, instances: Sequence[Instance]) -> Iterator[Instance]:
     """Rows with a few values taken from other rows."""
-    chance, width = random.Random(0), len(setting.space.attributes)
+    chance, width = random.Random(0), len(context.space.attributes)
     wanted = min(_VARIATIONS_PER_ROW * len(instances), MAX_ROWS_SEARCHED - len(instances))
     for _ in range(wanted):
         keys = list(chance.choice(instances))
         for position in chance.sample(range(width), max(1, round(width * _VARIED_SHARE))):
             keys[position] = chance.choice(instances)[position]
-        if all(holds(assumed.formula, tuple(keys)) for assumed in setting.space.assumptions):
+        if all(holds(assumed.formula, tuple(keys)) for assumed in context.space.assumptions):
             yield tuple(keys)

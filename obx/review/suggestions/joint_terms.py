@@ -7,18 +7,18 @@ import numpy as np
 
 from obx.review.suggestions.bands import Bands
 from obx.review.suggestions.proposals import Choice
+from obx.solvers.deletion import delete_needless
 
 
-def leap(
+def joint_terms(
     bands: Mapping[int, Bands], own: Mapping[int, int], suffices: Callable[[Choice], bool]
 ) -> list[Choice]:
     """Hold the row to its `own` band of each axis, and then let go of all that it can spare."""
     held = {axis: np.arange(len(bands[axis].cells)) == band for axis, band in own.items()}
     if not suffices(held):
         return []
-    for axis in own:
-        rest = {other: chosen for other, chosen in held.items() if other != axis}
-        held = rest if suffices(rest) else held
+    needed = delete_needless(list(own), lambda rest, _: suffices({a: held[a] for a in rest}))
+    held = {axis: held[axis] for axis in needed}
     for axis in held:
         if bands[axis].attribute.is_numeric:
             _stretch(held, axis, range(own[axis] - 1, -1, -1), suffices)

@@ -149,7 +149,7 @@ def _sweep(
 
 
 @compiled_allocating
-def hope(lead: Any) -> Any:
+def success(lead: Any) -> Any:
     """A smooth "is explained" from 0 to 1. Its long tail credits the first of several steps."""
     return 0.5 - 0.5 * lead / np.sqrt(1.0 + lead * lead)
 
@@ -158,14 +158,14 @@ def hope(lead: Any) -> Any:
 def gains(
     sets: Flags, own: Ints, order: Ints, drops: Reals, leads: Reals, before: Reals, weights: Reals
 ) -> Reals:
-    """The hope that each set of an axis's bands adds, over the rows whose `own` band is in it.
+    """The success that each set of an axis's bands adds, over the rows whose `own` band is in it.
 
     A row's lead drops by as little as any band of the set lets it; `order` has that band first.
     """
     totals = np.zeros(len(sets))
     for row in range(len(own)):
         if weights[row] > 0:
-            untouched = weights[row] * (hope(leads[row]) - before[row])
+            untouched = weights[row] * (success(leads[row]) - before[row])
             for index in range(len(sets)):
                 if sets[index, own[row]]:
                     rank = 0
@@ -175,7 +175,7 @@ def gains(
                         totals[index] += untouched
                     else:
                         lead = leads[row] - drops[row, order[row, rank]]
-                        totals[index] += weights[row] * (hope(lead) - before[row])
+                        totals[index] += weights[row] * (success(lead) - before[row])
     return totals
 
 
@@ -185,4 +185,4 @@ def prepare() -> None:
     scores = np.zeros((1, 2))
     trees = Trees(np.arange(2), zero, leaf, leaf, leaf, zero, flag, zero, scores, scores[0])
     climb(trees, flag, 0, zero, 1, real)
-    gains(flag[None], zero, zero[None], real[None], real, hope(real), real)
+    gains(flag[None], zero, zero[None], real[None], real, success(real), real)

@@ -35,7 +35,7 @@ class Outlook:
     `intervals` of each."""
 
     leads: Reals
-    hopes: Reals
+    successes: Reals
     weights: Reals
     slopes: dict[int, Slope]
     intervals: int
@@ -100,7 +100,7 @@ def _improved(outlook: Outlook, choice: Choice, axis: int) -> tuple[float, Choic
         sets = sets[np.append(True, (sets[1:] != chosen).any(axis=1) & sets[1:].any(axis=1))]
         if slope.bands.attribute.is_numeric:
             sets = sets[_intervals(slope.bands, sets) <= outlook.intervals]
-        totals = gains(sets, slope.own, slope.order, slope.drops, leads, outlook.hopes, weights)
+        totals = gains(sets, slope.own, slope.order, slope.drops, leads, outlook.successes, weights)
         totals -= price(slope.bands, sets)
         if totals.max() <= best + 1e-12:
             return best - paid, rest if chosen.all() else {**rest, axis: chosen}

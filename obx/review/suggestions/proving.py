@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from obx.base.deadline import Deadline, Undecided
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.explain.finding import Options
+from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
 from obx.space.population import Population
@@ -25,22 +27,22 @@ class Case:
     terms: tuple[Formula, ...]
 
 
-class Judge:
+class SufficiencyOracle:
     """Asks the prover whether terms decide a row, once for all rows with the same terms."""
 
-    def __init__(self, setting: Setting, options: Options) -> None:
-        self._setting, self._prover = setting, setting.prover()
-        distinct = setting.vocabulary.distinct(options.terms)
+    def __init__(self, context: Context, options: Options) -> None:
+        self._context, self._prover = context, context.prover()
+        distinct = context.vocabulary.distinct(options.terms)
         self._formulas = [f for f in distinct if options.excluded.isdisjoint(positions(f))]
         self._known: dict[tuple[int, ...], bool] = {}
 
     def with_terms(self, instances: Sequence[Instance]) -> list[Case]:
-        population = Population(instances, len(self._setting.space.attributes))
+        population = Population(instances, len(self._context.space.attributes))
         terms: list[list[Formula]] = [[] for _ in instances]
         for formula in self._formulas:
             for row in population.meets(formula).nonzero()[0].tolist():
                 terms[row].append(formula)
-        predictions = self._setting.model.form.predict(instances) if instances else []
+        predictions = self._context.model.form.predict(instances) if instances else []
         return list(map(Case, instances, predictions, map(tuple, terms)))
 
     def verdict(self, row: Case, deadline: Deadline) -> bool | None:
@@ -53,7 +55,7 @@ class Judge:
     def is_explained(self, row: Case, more: Sequence[Formula], deadline: Deadline) -> bool:
         """Whether the row's terms decide, together with these other terms of its own."""
         formulas = [*row.terms, *more]
-        # The formulas outlive the judge's use, and are slow to hash.
+        # The formulas outlive the oracle's use, and are slow to hash.
         key = (row.predicted, *map(id, formulas))
         if key not in self._known:
             deadline.check()
@@ -66,9 +68,13 @@ class Proof:
     """For each row, the first of the new terms with which it is explained."""
 
     def __init__(
-        self, judge: Judge, gaps: Sequence[Case], formulas: Sequence[Formula], deadline: Deadline
+        self,
+        oracle: SufficiencyOracle,
+        gaps: Sequence[Case],
+        formulas: Sequence[Formula],
+        deadline: Deadline,
     ) -> None:
-        self._judge, self._formulas, self._deadline = judge, formulas, deadline
+        self._oracle, self._formulas, self._deadline = oracle, formulas, deadline
         # Each row that is proved, with its new terms up to the one that settles it.
         self._settled: list[tuple[Case, list[int]]] = []
         self.unknown = 0
@@ -101,22 +107,23 @@ class Proof:
 
     def _suffice(self, gap: Case, indices: Sequence[int]) -> bool:
         more = [self._formulas[index] for index in indices]
-        return self._judge.is_explained(gap, more, self._deadline)
+        return self._oracle.is_explained(gap, more, self._deadline)
 
 
 def useful_first(
-    judge: Judge, gaps: Sequence[Case], formulas: Sequence[Formula], deadline: Deadline
+    oracle: SufficiencyOracle, gaps: Sequence[Case], formulas: Sequence[Formula], deadline: Deadline
 ) -> list[int]:
     """An order of the new terms in which few of them explain many rows, going by a sample."""
+
+    def suffice(gap: Case, indices: list[int], _: object = None) -> bool:
+        return oracle.is_explained(gap, [formulas[index] for index in indices[::-1]], deadline)
+
     needs: Counter[frozenset[int]] = Counter()
     for gap in gaps[:_ORDERING_ROWS]:
         with suppress(Undecided):
-            own = {index: f for index, f in enumerate(formulas) if holds(f, gap.instance)}
-            if judge.is_explained(gap, list(own.values()), deadline):
-                for index in reversed(list(own)):
-                    rest = {other: f for other, f in own.items() if other != index}
-                    own = rest if judge.is_explained(gap, list(rest.values()), deadline) else own
-                needs[frozenset(own)] += 1
+            own = [index for index, f in enumerate(formulas) if holds(f, gap.instance)][::-1]
+            if suffice(gap, own):
+                needs[frozenset(delete_needless(own, partial(suffice, gap)))] += 1
     order: list[int] = []
     while needs:
         step = max(needs, key=lambda own: sum(needs[n] for n in needs if n <= own) / len(own))

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from obx.base.deadline import Deadline, OutOfTime
-from obx.review.suggestions.joint_terms import leap
-from obx.review.suggestions.local_search import Flags, Ints, Reals, climb, hope
+from obx.review.suggestions.joint_terms import joint_terms
+from obx.review.suggestions.local_search import Flags, Ints, Reals, climb, success
 from obx.review.suggestions.proposals import Choice, Outlook, Slope, price, proposals
 from obx.review.suggestions.proving import Case
-from obx.review.suggestions.surrogate import Landscape
+from obx.review.suggestions.surrogate import Surrogate
 from obx.space.formulas import Within
 
 # How soft "is explained" is in each pass, as a share of the rows' usual margin.
@@ -21,7 +21,7 @@ _SOFTNESS = (0.4, 0.4, 0.3, 0.3, 0.2, 0.2, 0.15, 0.15)
 _TRIED = 3
 
 # Where no single term helps, so many rows are asked what they need.
-_LEAPS = 8
+_ROWS_ASKED = 8
 
 # A small model is climbed more often, as its plateaus hide its peaks.
 _FEWEST_CLIMBS, _MOST_CLIMBS, _TREES_CLIMBED = 4, 24, 200
@@ -52,21 +52,21 @@ class Search:
 
     def __init__(
         self,
-        landscape: Landscape,
+        surrogate: Surrogate,
         gaps: Sequence[Case],
         sizes: Mapping[int, int],
         excluded: Collection[int],
         intervals: int,
     ) -> None:
         self._intervals = intervals
-        self._landscape, self._axes = landscape, landscape.axes
+        self._surrogate, self._axes = surrogate, surrogate.axes
         self._predicted = np.array([gap.predicted for gap in gaps])
         # Halfway between equal rows and equal classes; a class that the table lacks counts little.
         weights = np.array([sizes[gap.predicted] or sum(sizes.values()) for gap in gaps]) ** -0.5
         self._weights = weights / weights.sum()
-        self._points = np.array([landscape.point(gap.instance) for gap in gaps], np.int64)
-        boxes = {f: landscape.box(f) for f in dict.fromkeys(f for g in gaps for f in g.terms)}
-        everything = np.ones(landscape.trees.starts[-1], dtype=bool)
+        self._points = np.array([surrogate.point(gap.instance) for gap in gaps], np.int64)
+        boxes = {f: surrogate.box(f) for f in dict.fromkeys(f for g in gaps for f in g.terms)}
+        everything = np.ones(surrogate.trees.starts[-1], dtype=bool)
         self._boxes = np.array(
             [np.logical_and.reduce([everything, *map(boxes.__getitem__, g.terms)]) for g in gaps]
         )
@@ -76,7 +76,7 @@ class Search:
             for number, axis in enumerate(self._axes)
             if axis.position not in excluded and len(axis.bands.cells) > 1
         }
-        climbs = _TREES_CLIMBED // len(landscape.trees.roots)
+        climbs = _TREES_CLIMBED // len(surrogate.trees.roots)
         self._climbs = min(max(climbs, _FEWEST_CLIMBS), _MOST_CLIMBS)
         self._scale = self._margin = self._usual_margin()
         self.is_finished = False
@@ -96,13 +96,13 @@ class Search:
                     self._rescale(state, softness)
                     state = self._bettered(state, None, len(state.terms) + failures, deadline)
                     if state is before and failures == len(self._foci) - 1:
-                        state = self._leapt(state, limit, deadline)
+                        state = self._with_joint_terms(state, limit, deadline)
                     failures = failures + 1 if state is before else 0
             self.is_finished = True
         return [tuple(self._conditions(term.choice)) for term in state.terms]
 
     def _rescale(self, state: _State, softness: float) -> None:
-        """Where the terms leave most rows far from explained, hope must reach that far."""
+        """Where the terms leave most rows far from explained, success must reach that far."""
         self._scale = softness * max(self._margin, float(np.median(state.leads.max(axis=1))))
 
     @property
@@ -123,20 +123,20 @@ class Search:
                 states.append(self._with(without, terms, term.rows, deadline, term))
         return max(states, key=self._worth)
 
-    def _leapt(self, state: _State, limit: int, deadline: Deadline) -> _State:
+    def _with_joint_terms(self, state: _State, limit: int, deadline: Deadline) -> _State:
         """With the several terms that some open row needs, if that is better."""
         best, best_gain, worth = state, 0.0, self._worth(state)
         open_rows = np.flatnonzero(state.leads.max(axis=1) >= 0).tolist()
-        for row in open_rows[:: len(open_rows) // _LEAPS + 1]:
-            terms = tuple(map(self._term, self._leap(state, row, deadline)))
+        for row in open_rows[:: len(open_rows) // _ROWS_ASKED + 1]:
+            terms = tuple(map(self._term, self._needed_by(state, row, deadline)))
             if 0 < len(terms) <= limit - len(state.terms):
                 rows = np.logical_or.reduce([term.rows for term in terms])
-                leapt = self._with(state, (*state.terms, *terms), rows, deadline)
-                if (gain := (self._worth(leapt) - worth) / len(terms)) > best_gain:
-                    best, best_gain = leapt, gain
+                joined = self._with(state, (*state.terms, *terms), rows, deadline)
+                if (gain := (self._worth(joined) - worth) / len(terms)) > best_gain:
+                    best, best_gain = joined, gain
         return best
 
-    def _leap(self, state: _State, row: int, deadline: Deadline) -> list[Choice]:
+    def _needed_by(self, state: _State, row: int, deadline: Deadline) -> list[Choice]:
         point, own_terms = self._points[row], [t.box for t in state.terms if t.rows[row]]
         box = np.logical_and.reduce([self._boxes[row], *own_terms])
 
@@ -144,12 +144,12 @@ class Search:
             deadline.check()
             leads, held = np.full(len(box), _OUTSIDE), box & self._box(choice)
             climb(
-                self._landscape.trees, held, self._predicted[row], point.copy(), self._climbs, leads
+                self._surrogate.trees, held, self._predicted[row], point.copy(), self._climbs, leads
             )
             return bool(leads.max() < 0)
 
         own = {n: int(bands[point[n] - self._axes[n].start]) for n, bands in self._bands.items()}
-        return leap({number: self._axes[number].bands for number in own}, own, suffices)
+        return joint_terms({number: self._axes[number].bands for number in own}, own, suffices)
 
     def _with(
         self,
@@ -168,15 +168,15 @@ class Search:
             # A row whose highest point is still in its box has the same lead as before.
             rows = rows & ~added.box[peaks].all(axis=1)
         leads[rows] = _OUTSIDE
-        trees, predicted = self._landscape.trees, self._predicted.tolist()
+        trees, predicted = self._surrogate.trees, self._predicted.tolist()
         for row in np.flatnonzero(rows).tolist():
             deadline.check()
             climb(trees, boxes[row], predicted[row], peaks[row], self._climbs, leads[row])
         return _State(terms, leads, peaks)
 
     def _worth(self, state: _State) -> float:
-        hopes = hope(state.leads.max(axis=1) / self._scale)
-        return float(self._weights @ hopes) - sum(term.price for term in state.terms)
+        successes = success(state.leads.max(axis=1) / self._scale)
+        return float(self._weights @ successes) - sum(term.price for term in state.terms)
 
     def _outlook(self, state: _State, deadline: Deadline) -> Outlook:
         leads, slopes = state.leads / self._scale, {}
@@ -187,7 +187,7 @@ class Search:
             drops = by_band.max(axis=1, keepdims=True) - by_band
             own = bands[self._points[:, number] - axis.start]
             slopes[number] = Slope(axis.bands, own, drops, drops.argsort(axis=1, kind="stable"))
-        return Outlook(highest, hope(highest), self._weights, slopes, self._intervals, deadline)
+        return Outlook(highest, success(highest), self._weights, slopes, self._intervals, deadline)
 
     def _box(self, choice: Choice) -> Flags:
         box = np.ones(self._boxes.shape[1], dtype=bool)
@@ -212,5 +212,5 @@ class Search:
         for point, predicted, own in zip(self._points, self._predicted, leads, strict=True):
             box = np.zeros(len(own), dtype=bool)
             box[point] = True
-            climb(self._landscape.trees, box, predicted, point.copy(), 1, own)
+            climb(self._surrogate.trees, box, predicted, point.copy(), 1, own)
         return float(np.abs(leads.max(axis=1)).mean()) or 1.0

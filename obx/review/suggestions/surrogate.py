@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from obx.explain.context import Setting
+from obx.explain.context import Context
 from obx.models.forms import LEAF, Ensemble, Linear
 from obx.review.cuts import weighted_cuts
 from obx.review.suggestions.bands import Bands, bands_of, from_key
@@ -56,7 +56,7 @@ class _Nodes:
 
 
 @dataclass(frozen=True, eq=False)
-class Landscape:
+class Surrogate:
     axes: tuple[Axis, ...]
     trees: Trees
 
@@ -73,19 +73,19 @@ class Landscape:
         return box
 
 
-def landscape_of(setting: Setting, rows: Population) -> Landscape:
-    form, axes = setting.model.form, tuple(_axes(setting, rows))
+def surrogate_of(context: Context, rows: Population) -> Surrogate:
+    form, axes = context.model.form, tuple(_axes(context, rows))
     if isinstance(form, Linear):
         nodes = _linear_nodes(form, axes, rows)
     elif isinstance(form, Ensemble):
         nodes = _ensemble_nodes(form, axes)
     else:
-        nodes = _imitating_nodes(setting, axes, rows)
-    return Landscape(axes, _trees(nodes, axes))
+        nodes = _imitating_nodes(context, axes, rows)
+    return Surrogate(axes, _trees(nodes, axes))
 
 
-def _axes(setting: Setting, rows: Population) -> Iterator[Axis]:
-    form, spec, start = setting.model.form, setting.spec, 0
+def _axes(context: Context, rows: Population) -> Iterator[Axis]:
+    form, spec, start = context.model.form, context.spec, 0
     weights = weighted_cuts(form)
     conditions = [*(m.condition for m in spec.mappings), *spec.space.assumptions]
     parts = [a for c in conditions for a in atoms(c.formula) if isinstance(a, Within)]
@@ -156,7 +156,7 @@ def _reach(attribute: Attribute, seen: Sequence[int]) -> ValueSet:
     return attribute.at_least(low - beyond) & attribute.at_most(high + beyond) or attribute.domain
 
 
-def _imitating_nodes(setting: Setting, axes: Sequence[Axis], rows: Population) -> _Nodes:
+def _imitating_nodes(context: Context, axes: Sequence[Axis], rows: Population) -> _Nodes:
     """A rule has no scores, so a forest learns it from cells taken at random."""
     from sklearn.ensemble import RandomForestClassifier
 
@@ -170,7 +170,7 @@ def _imitating_nodes(setting: Setting, axes: Sequence[Axis], rows: Population) -
             keys[axis.position] = axis.cells.starts[index]
         instances.append(tuple(keys))
     forest = RandomForestClassifier(_IMITATING_TREES, max_depth=12, random_state=0)
-    forest.fit(cells, setting.model.form.predict(instances))
+    forest.fit(cells, context.model.form.predict(instances))
     trees = [estimator.tree_ for estimator in forest.estimators_]
     roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
     tests: dict[tuple[int, float], int] = {}
@@ -179,7 +179,7 @@ def _imitating_nodes(setting: Setting, axes: Sequence[Axis], rows: Population) -
         for tree in trees
         for axis, threshold in zip(tree.feature.tolist(), tree.threshold.tolist(), strict=True)
     ]
-    scores = np.zeros((len(test), len(setting.model.classes)))
+    scores = np.zeros((len(test), len(context.model.classes)))
     scores[:, forest.classes_] = np.concatenate([tree.value[:, 0] for tree in trees])
     return _Nodes(
         roots,

@@ -113,7 +113,8 @@ def test_declaring_leaves_the_original_alone():
 
 
 def test_the_digest_does_not_depend_on_the_hash_seed():
-    code = "from obx.ontology.read.loading import *; print(load_ontology(['ontologies/heart.ttl']).digest)"
+    code = "from obx.ontology.read.loading import *\n"
+    code += "print(load_ontology(['ontologies/heart.ttl']).digest)"
     digests = {
         subprocess.check_output(
             [sys.executable, "-c", code], cwd=ROOT, env={**os.environ, "PYTHONHASHSEED": seed}

@@ -7,8 +7,7 @@ from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import LimitError
 from obx.foil.boolean.circuits import MAX_DIMENSION
 from obx.foil.boolean.structure import BooleanStructure
-from obx.foil.engine.evaluation import Evaluator
-from obx.foil.engine.slices import Slice
+from obx.foil.engine.witnesses import SearchingEvaluator
 from obx.foil.formulas import Formula, all_of, negation, renamed
 from obx.foil.structure import Partial
 
@@ -47,11 +46,13 @@ def example_of(
     for dimension in (*range(1, _SMALL_DIMENSIONS), 0, *range(_SMALL_DIMENSIONS, MAX_DIMENSION)):
         if dimension == _SMALL_DIMENSIONS:
             try:
-                return _by_arithmetic(names, formula, Slice(deadline, deadline.remaining()))
+                return _by_arithmetic(names, formula, deadline.share())
             except Undecided:
                 # Only an example can settle it now, so go on looking until the time is up.
                 deadline.check()
-        values = Evaluator(BooleanStructure(dimension), deadline).witnesses(names, formula, {})
+        values = SearchingEvaluator(BooleanStructure(dimension), deadline).witnesses(
+            names, formula, {}
+        )
         if values is not None:
             return dimension, values
     raise Undecided(f"no dimension below {MAX_DIMENSION:,} settles it")

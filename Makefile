@@ -1,14 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+CORE := $(wildcard obx/native/src/*)
+CXXFLAGS := -std=c++17 -ffp-contract=off -pthread
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
-.PHONY: demo test test-versions lint bench
+.PHONY: demo lint quick test test-sanitized test-versions bench
 
-.venv/installed: pyproject.toml constraints.txt
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+
+# Installing compiles the core, so both are made again when its source changes.
+.venv/for-use: pyproject.toml constraints.txt $(CORE) | $(BIN)/pip
+	$(INSTALL) . --no-compile
 	touch $@
 
-demo: .venv/installed
+.venv/installed: pyproject.toml constraints.txt $(CORE) | $(BIN)/pip
+	$(INSTALL) ".[dev]"
+	touch $@ .venv/for-use
+
+demo: .venv/for-use
 	$(BIN)/python examples/heart.py
 
 lint: .venv/installed
@@ -16,9 +27,28 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/clang-format --dry-run --Werror $(CORE)
+	$(CXX) $(CXXFLAGS) -Wall -Wextra -Wpedantic -Werror -fsyntax-only obx/native/src/interface.cpp
+
+# The doctests, the two promises, and the core of each layer.
+quick: lint
+	$(PYTEST) obx tests/releases tests/space tests/tables tests/native tests/spec/test_loading.py \
+	    tests/explain/test_cases.py tests/explain/test_changes.py tests/foil/test_cases.py \
+	    tests/cli/test_commands.py tests/models/test_refusals.py
 
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+	$(PYTEST)
+
+# The prover's tests, on a copy of the package whose core has the sanitizers. It needs GCC.
+test-sanitized: .venv/installed
+	rm -rf build/sanitized && mkdir -p build/sanitized
+	cp -r obx tests examples mappings ontologies pyproject.toml build/sanitized
+	g++ $(CXXFLAGS) -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all \
+	    -D_GLIBCXX_ASSERTIONS -shared -fPIC obx/native/src/interface.cpp \
+	    -o build/sanitized/obx/native/core.bin
+	cd build/sanitized && ASAN_OPTIONS=detect_leaks=0 OMP_NUM_THREADS=1 \
+	    LD_PRELOAD="$$(g++ -print-file-name=libasan.so) $$(g++ -print-file-name=libstdc++.so)" \
+	    ../../$(BIN)/pytest --capture=sys tests/native tests/prove/test_ensembles.py
 
 # The model and ontology tests, on the oldest supported libraries and on the newest of everything.
 NEWEST_PYTHON ?= python3.14
@@ -43,6 +73,6 @@ test-versions:
 bench: export OMP_NUM_THREADS = 1
 bench: .venv/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.peers .venv-peers/bin/python
-	for topic in explanations queries imports ontologies tables suggestions; do \
+	for topic in explanations queries ensembles imports ontologies tables suggestions; do \
 	    $(BIN)/python -m benchmarks.$$topic || exit; \
 	done

@@ -143,7 +143,7 @@ def suggest(
     _require_count("limit", limit)
     _require_count("intervals", intervals)
     context, invalid = with_table(context, table)
-    deadline = _deadline_for_advice(timeout)
+    deadline = Deadline(timeout)
     with deadline.catching_ctrl_c():
         advice = advise(context, options, limit, intervals, deadline)
     return _suggestions_of(context, advice, invalid)
@@ -169,17 +169,10 @@ def report(
         surveyed = survey(run, table, id_column, progress)
         seen, advice = overview(surveyed, _REPORT_EXPLANATIONS), None
         if seen.gaps and suggest_for != 0:
-            limits = _REPORT_SUGGESTIONS, _REPORT_INTERVALS, _deadline_for_advice(suggest_for)
+            limits = _REPORT_SUGGESTIONS, _REPORT_INTERVALS, Deadline(suggest_for)
             advice = advise(surveyed.context, run.options, *limits, surveyed.findings)
         page = report_page(surveyed, seen, advice, run.options)
         scratch.write_text(page, encoding="utf-8", errors="replace")
-
-
-def _deadline_for_advice(seconds: float | None) -> Deadline:
-    from obx.review.suggestions.local_search import prepare
-
-    prepare()
-    return Deadline(seconds)
 
 
 def _suggestions_of(context: Context, advice: Advice, invalid: int) -> Suggestions:

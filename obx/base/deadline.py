@@ -24,19 +24,25 @@ class OutOfTime(Undecided):
 
 
 class Deadline:
-    """A moment by which to stop; `Deadline(None)` never comes."""
+    """A moment of wall time by which to stop; `Deadline(None)` never comes.
+
+    It may also limit the `nodes` of each branch and bound, which unlike time is repeatable.
+    """
 
     def __init__(self, seconds: float | None) -> None:
         if seconds is not None and not (isinstance(seconds, Real) and float(seconds) >= 0):
             raise QueryError(f"a time limit is zero or more seconds, not {seconds!r}")
-        self._end = math.inf if seconds is None else time.monotonic() + seconds
+        self.seconds, self.nodes = math.inf if seconds is None else seconds, math.inf
+        self._end = time.monotonic() + self.seconds
         self._whole: Deadline | None = None
         self.interrupted = False
 
-    def share(self, fraction: float = 0.5, seconds: float = math.inf) -> "Deadline":
+    def share(
+        self, fraction: float = 0.5, seconds: float = math.inf, nodes: float = math.inf
+    ) -> "Deadline":
         """A deadline after a fraction of the time that is left, or these seconds if sooner."""
         part = Deadline(min(self.remaining() * fraction, seconds))
-        part._whole = self
+        part._whole, part.nodes = self, nodes
         return part
 
     def remaining(self) -> float:

@@ -26,6 +26,8 @@ from obx.spec.vocabulary import TermKind
 # After the time limit, this much more goes into dropping the terms that others imply.
 _GRACE_SECONDS = 0.25
 
+# The question of dropping one pin is put off after so many nodes for each second of the time limit.
+_DROPPING_NODES = 15
 # With more, it pays to try a counterexample with every category at once.
 _FEW_CATEGORIES = 6
 
@@ -132,9 +134,9 @@ class _Search:
             self.finding = replace(self.finding, status="needs_excluded")
             return
         try:
-            self._drop_pins(pins)
-            for index in range(len(pins)):
-                self._widen(pins, index)
+            postponed = self._drop_pins(pins)
+            for pin in sorted(pins, key=postponed.__contains__):
+                self._widen(pins, pins.index(pin))
         except OutOfTime:
             self._keep(self._lattice(pins), pins, best=False)
             raise
@@ -153,22 +155,48 @@ class _Search:
         ]
         return [pin for pin in self._in_dropping_order(pins) if isinstance(pin, Within)]
 
-    def _drop_pins(self, pins: list[Within]) -> None:
+    def _drop_pins(self, pins: list[Within]) -> list[Within]:
+        """Gives those that are too hard to decide now. Once the others are widened, there is
+        less room for them to go, and that is far easier to show."""
+        postponed = []
+
         def is_needless(rest: list[Within], pin: Within) -> bool:
-            return self._obstacle(rest, pin, pin.domain - pin.values, thorough=False) == ValueSet()
+            others = self.context.space.within(pin.position, pin.domain - pin.values)
+            brief = self.deadline.share(1, nodes=_DROPPING_NODES * max(self.deadline.seconds, 10))
+            try:
+                return self._find([*self.formulas, *rest, others], brief) is None
+            except Undecided:
+                self.deadline.check()
+                postponed.append(pin)
+                return False
 
         delete_needless(pins, is_needless)
+        return postponed
 
     def _widen(self, pins: list[Within], index: int) -> None:
         pin = pins[index]
         attribute = self.context.space.attributes[pin.position]
         steps = steps_of(self.context, pin.position)
-        for values in widenings(attribute, steps, pin.values, partial(self._obstacle, pins, pin)):
+        obstacle = partial(self._obstacle, pins, pin)
+        nearest = partial(self._nearest_obstacle, pins, pin)
+        for values in widenings(attribute, steps, pin.values, obstacle, nearest):
+            if values == pin.domain:
+                del pins[index]
+                return
             pins[index] = Within(pin.position, values, pin.domain)
 
-    def _obstacle(
-        self, pins: list[Within], pin: Within, values: ValueSet, thorough: bool = True
-    ) -> ValueSet | None:
+    def _nearest_obstacle(self, pins: list[Within], pin: Within, side: ValueSet) -> ValueSet | None:
+        constraints = [*self.formulas, *(other for other in pins if other.position != pin.position)]
+        try:
+            return self.prover.nearest(
+                constraints, self.rivals, pin.position, side, self.deadline, self.instance
+            )
+        except OutOfTime:
+            raise
+        except Undecided:
+            return None
+
+    def _obstacle(self, pins: list[Within], pin: Within, values: ValueSet) -> ValueSet | None:
         """Empty if the class is proved to stay, with these values in the place of the pin's."""
         position, space = pin.position, self.context.space
         constraints = [*self.formulas, *(other for other in pins if other.position != position)]
@@ -181,7 +209,7 @@ class _Search:
             return None
         if found is None:
             return ValueSet()
-        if not thorough or space.attributes[position].is_numeric or values.size < _FEW_CATEGORIES:
+        if space.attributes[position].is_numeric or values.size < _FEW_CATEGORIES:
             return ValueSet.of(found[position])
         changes = [(position, key) for key in values.keys()]  # noqa: SIM118
         alike = variations(self.context, found, changes, constraints, self.rivals)
@@ -218,8 +246,8 @@ class _Search:
     def _lattice(self, pins: Sequence[Within]) -> Lattice:
         return Lattice(self.prover, self.instance, self.rivals, self.formulas, self.deadline, pins)
 
-    def _find(self, constraints: Sequence[Formula]) -> Instance | None:
-        return self.prover.find(constraints, self.rivals, self.deadline, self.instance)
+    def _find(self, constraints: Sequence[Formula], by: Deadline | None = None) -> Instance | None:
+        return self.prover.find(constraints, self.rivals, by or self.deadline, self.instance)
 
     def _refute(self, counterexample: Instance, constraints: Sequence[Formula]) -> None:
         plain = tidied(

@@ -59,7 +59,11 @@ def pinned(context: Context, position: int, key: int) -> ValueSet:
 
 
 def widenings(
-    attribute: Attribute, steps: Steps, start: ValueSet, obstacle: Obstacle
+    attribute: Attribute,
+    steps: Steps,
+    start: ValueSet,
+    obstacle: Obstacle,
+    nearest_obstacle: Obstacle = lambda _: None,
 ) -> Iterator[ValueSet]:
     """Ever wider sets with no obstacle, until nothing can be added: to an interval on numbers, to
     any set on categories, and with the missing value."""
@@ -67,7 +71,7 @@ def widenings(
     if attribute.is_numeric and not start.present:
         return
     for direction in (1, -1) if attribute.is_numeric else ():
-        for addition in _stretches(attribute, steps, start, direction, obstacle):
+        for addition in _stretches(attribute, steps, start, direction, obstacle, nearest_obstacle):
             yield (values := values | addition)
     rest = attribute.domain - (attribute.domain.present if attribute.is_numeric else start)
     pending = [rest] if rest else []
@@ -83,15 +87,25 @@ def widenings(
 
 
 def _stretches(
-    attribute: Attribute, steps: Steps, start: ValueSet, direction: int, obstacle: Obstacle
+    attribute: Attribute,
+    steps: Steps,
+    start: ValueSet,
+    direction: int,
+    obstacle: Obstacle,
+    nearest_obstacle: Obstacle,
 ) -> Iterator[ValueSet]:
-    """Try all the way to the nearest known obstacle, and halfway to it, by turns."""
+    """Go to the nearest obstacle if that can be told. Else try all the way to the nearest known
+    one, and halfway to it, by turns."""
     present = attribute.domain.present
     next_key = start.last + 1 if direction > 0 else start.first - 1
     if next_key not in present:
         return
     end = present.last if direction > 0 else present.first
     side = ValueSet.between(*sorted((next_key, end)))
+    if (nearest := nearest_obstacle(side)) is not None:
+        beyond = ValueSet.between(*sorted((nearest.first, end))) if nearest else nearest
+        yield side - beyond
+        return
     safe, unsafe = steps.index(next_key) - direction, steps.index(end) + direction
     for turn in count():
         if abs(unsafe - safe) <= 1:

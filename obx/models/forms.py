@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from obx.base.caching import cached_property
 from obx.models.rules import Rule
-from obx.space.attributes import Instance
+from obx.native.core import Trees
+from obx.space.attributes import Attribute, Instance
 from obx.space.cells import Cells
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
@@ -72,32 +73,28 @@ class Ensemble:
         )
 
     @cached_property
-    def _lookup(self) -> tuple[Indices, Indices, int]:
-        """Every test's attribute, and all tests' cell edges on one line, `stride` apart."""
-        stride = max(map(len, self.cells), default=0) + 1
-        edges = [
-            test * stride + edge
-            for test, (position, values) in enumerate(self.tests)
-            for edge in self.cells[position].edges(values)
-        ]
-        tested = np.array([position for position, _ in self.tests], dtype=np.int64)
-        return tested, np.array(edges, dtype=np.int64), stride
+    def compiled(self) -> Trees:
+        """The trees over the cells, with an axis for each attribute."""
+        tests = [(position, self.cells[position].edges(values)) for position, values in self.tests]
+        ranges = list(map(_ranges, self.space.attributes, self.cells))
+        return Trees(list(map(len, self.cells)), tests, self.test, self.left, self.right, ranges)
+
+    @cached_property
+    def parents(self) -> Indices:
+        """Of each node; `LEAF` at a root."""
+        splits, parents = np.flatnonzero(self.test != LEAF), np.full(len(self.test), LEAF, np.int32)
+        parents[self.left[splits]] = parents[self.right[splits]] = splits
+        return parents
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "compiled"}
+
+    def point(self, instance: Instance) -> list[int]:
+        return list(map(Cells.index, self.cells, instance))
 
     def leaves(self, instances: Sequence[Instance]) -> Indices:
         """The leaf that each instance reaches in each tree."""
-        tested, edges, stride = self._lookup
-        cells = np.array([list(map(Cells.index, self.cells, instance)) for instance in instances])
-        # Tree by tree, so that a large ensemble's nodes are met while they are in the cache.
-        nodes = np.repeat(self.roots, len(instances))
-        walking = np.flatnonzero(self.test[nodes] != LEAF)
-        while walking.size:
-            at = nodes[walking]
-            test = self.test[at].astype(np.int64)
-            cell = cells[walking % len(instances), tested[test]]
-            goes_left = np.searchsorted(edges, test * stride + cell, side="right") & 1
-            nodes[walking] = at = np.where(goes_left, self.left[at], self.right[at])
-            walking = walking[self.test[at] != LEAF]
-        return np.ascontiguousarray(nodes.reshape(len(self.roots), len(instances)).T)
+        return self.compiled.leaves(self.roots, list(map(self.point, instances)))
 
     def predict(self, instances: Sequence[Instance]) -> list[int]:
         step = max(1, _WALK_SIZE // (len(self.roots) * len(self.base)))
@@ -106,6 +103,16 @@ class Ensemble:
             for start in range(0, len(instances), step)
             for predicted in self.decide(self.leaves(instances[start : start + step])).tolist()
         ]
+
+
+def _ranges(attribute: Attribute, cells: Cells) -> Floats:
+    """The least number of each cell, and the greatest. The missing value counts as the last."""
+    if not attribute.is_numeric:
+        return np.zeros((2, len(cells)))
+    last = attribute.domain.present.last
+    firsts = [min(key, last) for key in cells.starts]
+    lasts = [*(min(key - 1, last) for key in cells.starts[1:]), last]
+    return np.array([list(map(attribute.value, keys)) for keys in (firsts, lasts)], np.float64)
 
 
 @dataclass(frozen=True)

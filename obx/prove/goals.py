@@ -1,15 +1,34 @@
-"""From a set of classes to the comparisons of scores that one of them needs."""
+"""Goals: linear inequalities over a model's scores, apart from the rule that picks a class."""
 
 from collections.abc import Collection
+from fractions import Fraction
+from typing import NamedTuple
 
-# Pairs (winner, loser) of classes that must all hold at once.
-Race = tuple[tuple[int, int], ...]
+
+class Inequality(NamedTuple):
+    """The ideal score `above`, less the score `below`, is at least `bound`; over it if `strict`.
+
+    A prover allows for the model's rounding on top of this.
+    """
+
+    above: int
+    below: int
+    bound: Fraction = Fraction(0)
+    strict: bool = False
 
 
-def races(classes: Collection[int], count: int) -> list[Race]:
-    """An instance gets one of the classes if, and only if, it wins one of these races.
+# All must hold at once.
+Goal = tuple[Inequality, ...]
 
-    Escaping a class takes one rival that beats it. Reaching a class takes beating every rival.
+
+def goals_for(classes: Collection[int], count: int) -> list[Goal]:
+    """An instance gets one of the classes if, and only if, it meets one of these goals.
+
+    The highest score wins, and the first class wins a tie. So escaping a class takes one rival
+    that beats it, and reaching a class takes beating every rival.
     """
     outside = [other for other in range(count) if other not in classes]
-    return [tuple((winner, loser) for loser in outside) for winner in sorted(classes)]
+    return [
+        tuple(Inequality(own, other, strict=own > other) for other in outside)
+        for own in sorted(classes)
+    ]

@@ -13,7 +13,7 @@ from itertools import repeat
 from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import Linear, Piece
 from obx.models.model import Model
-from obx.prove.goals import Race, races
+from obx.prove.goals import Goal, Inequality
 from obx.prove.prover import Prover
 from obx.prove.witnesses import around, nearest_key, order_of, plain_instance
 from obx.space.attributes import Instance
@@ -61,12 +61,14 @@ class LinearProver(Prover):
         return Fraction(10) ** order_of(_SCORE_RESOLUTION / steepest) if steepest else None
 
     def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
-        pairs = [pair for race in races(classes, len(self.model.classes)) for pair in race]
+        inequalities = [inequality for goal in self.goals(classes) for inequality in goal]
         gains = [0.0] * len(instance)
         for position in self._linear.pieces:
             free, pinned = self.space.attributes[position].domain, ValueSet.of(instance[position])
-            for pair in pairs:
-                best, here = (self._best(position, v, pair, _POSSIBLY)[0] for v in (free, pinned))
+            for inequality in inequalities:
+                best, here = (
+                    self._best(position, v, inequality, _POSSIBLY)[0] for v in (free, pinned)
+                )
                 gains[position] = max(gains[position], float(min(best - here, Fraction(10**300))))
         return gains
 
@@ -80,10 +82,10 @@ class LinearProver(Prover):
         whole = all_of([*constraints, *(a.formula for a in self.space.assumptions)])
         near = near or plain_instance(self.space)
         doubt = None
-        for race in races(classes, len(self.model.classes)):
-            for box, rest in self._hopeful_boxes(whole, race, near, deadline):
+        for goal in self.goals(classes):
+            for box, rest in self._hopeful_boxes(whole, goal, near, deadline):
                 try:
-                    if instance := self._winner(box, rest, race, near, deadline):
+                    if instance := self._winner(box, rest, goal, near, deadline):
                         return instance
                 except Undecided as undecided:
                     doubt = undecided
@@ -93,9 +95,9 @@ class LinearProver(Prover):
         return None
 
     def _hopeful_boxes(
-        self, whole: Formula, race: Race, near: Instance, deadline: Deadline
+        self, whole: Formula, goal: Goal, near: Instance, deadline: Deadline
     ) -> Iterator[tuple[Box, Formula]]:
-        """Parts of the formula where the race may be won, and no disjunction is in the way."""
+        """Parts of the formula where the goal may be met, and no disjunction is in the way."""
         pending = [whole]
         while pending:
             deadline.check()
@@ -105,9 +107,9 @@ class LinearProver(Prover):
             for part in parts:
                 if isinstance(part, Within):
                     box[part.position] = part.values
-            if any(self._lead(box, pair, _POSSIBLY) < 0 for pair in race):
+            if any(self._lead(box, inequality, _POSSIBLY) < 0 for inequality in goal):
                 continue
-            corner = self._corner(box, race, near)
+            corner = self._corner(box, goal, near)
             junctions = (part for part in parts if isinstance(part, Junction))
             unmet = next((part for part in junctions if not holds(part, corner)), None)
             if unmet is None:
@@ -120,45 +122,46 @@ class LinearProver(Prover):
                 pending.append(all_of([*others, *earlier, choice, later]))
 
     def _winner(
-        self, box: Box, formula: Formula, race: Race, near: Instance, deadline: Deadline
+        self, box: Box, formula: Formula, goal: Goal, near: Instance, deadline: Deadline
     ) -> Instance | None:
-        farthest = self._corner(box, race, near)
-        if holds(formula, farthest) and self._surely_wins(farthest, race):
+        farthest = self._corner(box, goal, near)
+        if holds(formula, farthest) and self._surely_wins(farthest, goal):
             for radius in _RADII:
                 nearby = list(map(around, self.space.attributes, box, near, repeat(radius)))
-                corner = self._corner(nearby, race, near)
-                if holds(formula, corner) and self._surely_wins(corner, race):
+                corner = self._corner(nearby, goal, near)
+                if holds(formula, corner) and self._surely_wins(corner, goal):
                     return corner
             return farthest
-        if holds(formula, farthest) and len(race) == 1:
+        if holds(formula, farthest) and len(goal) == 1:
             raise Undecided(_TIE)
-        if self._solve(formula, race, _POSSIBLY, near, deadline) is None:
+        if self._solve(formula, goal, _POSSIBLY, near, deadline) is None:
             return None
-        if instance := self._solve(formula, race, _SURELY, near, deadline):
+        if instance := self._solve(formula, goal, _SURELY, near, deadline):
             return instance
         raise Undecided(_TIE)
 
-    def _surely_wins(self, instance: Instance, race: Race) -> bool:
+    def _surely_wins(self, instance: Instance, goal: Goal) -> bool:
         point = [ValueSet((key, key + 1)) for key in instance]
-        return all(self._lead(point, pair, _SURELY) > 0 for pair in race)
+        return all(self._lead(point, inequality, _SURELY) > 0 for inequality in goal)
 
-    def _lead(self, box: Box, pair: tuple[int, int], sign: int) -> Fraction:
+    def _lead(self, box: Box, inequality: Inequality, sign: int) -> Fraction:
         """The most by which the winner can lead in the box."""
-        best = (self._best(p, box[p], pair, sign)[0] for p in self._linear.pieces)
-        return sum(best, self._base(pair, sign))
+        best = (self._best(p, box[p], inequality, sign)[0] for p in self._linear.pieces)
+        return sum(best, self._base(inequality, sign))
 
-    def _base(self, pair: tuple[int, int], sign: int) -> Fraction:
+    def _base(self, inequality: Inequality, sign: int) -> Fraction:
         linear = self._linear
-        return linear.base[pair[0]] - linear.base[pair[1]] + sign * linear.base_error
+        above, below, bound, _ = inequality
+        return linear.base[above] - linear.base[below] - bound + sign * linear.base_error
 
-    def _corner(self, box: Box, race: Race, near: Instance) -> Instance:
+    def _corner(self, box: Box, goal: Goal, near: Instance) -> Instance:
         keys = list(map(nearest_key, box, near))
-        for position in self._linear.pieces if race else ():
-            keys[position] = self._best(position, box[position], race[0], _SURELY)[1]
+        for position in self._linear.pieces if goal else ():
+            keys[position] = self._best(position, box[position], goal[0], _SURELY)[1]
         return tuple(keys)
 
     def _solve(
-        self, formula: Formula, race: Race, sign: int, near: Instance, deadline: Deadline
+        self, formula: Formula, goal: Goal, sign: int, near: Instance, deadline: Deadline
     ) -> Instance | None:
         import z3
 
@@ -170,11 +173,11 @@ class LinearProver(Prover):
             solver.require(
                 z3.Or([solver.truth(self.space.within(position, p.values)) for p in pieces])
             )
-        for pair in race:
-            lead = [solver.constant(self._base(pair, sign))]
+        for inequality in goal:
+            lead = [solver.constant(self._base(inequality, sign))]
             for position, pieces in self._linear.pieces.items():
                 for piece in pieces:
-                    slope, offset = _line(piece, pair, sign)
+                    slope, offset = _line(piece, inequality, sign)
                     part = solver.constant(offset)
                     if _is_sloped(piece):
                         x, error = solver.number(position), sign * piece.slope_error
@@ -184,7 +187,7 @@ class LinearProver(Prover):
             solver.require(z3.Sum(lead) > 0 if sign == _SURELY else z3.Sum(lead) >= 0)
         if sign == _POSSIBLY:
             return solver.find(near, deadline)
-        return solver.find(near, deadline, lambda instance: self._surely_wins(instance, race))
+        return solver.find(near, deadline, lambda instance: self._surely_wins(instance, goal))
 
 
 class _Extremes:
@@ -194,12 +197,12 @@ class _Extremes:
         self._linear = linear
 
     def __call__(
-        self, position: int, values: ValueSet, pair: tuple[int, int], sign: int
+        self, position: int, values: ValueSet, inequality: Inequality, sign: int
     ) -> tuple[Fraction, int]:
         attribute, candidates = self._linear.space.attributes[position], []
         for piece in self._linear.pieces[position]:
             inside = piece.values & values
-            slope, offset = _line(piece, pair, sign)
+            slope, offset = _line(piece, inequality, sign)
             if inside and not _is_sloped(piece):
                 candidates.append((offset, inside.nearest(0)))
             elif inside:
@@ -215,7 +218,7 @@ def _is_sloped(piece: Piece) -> bool:
     return any(piece.slopes) or piece.slope_error != 0
 
 
-def _line(piece: Piece, pair: tuple[int, int], sign: int) -> tuple[Fraction, Fraction]:
-    winner, loser = pair
-    slope = piece.slopes[winner] - piece.slopes[loser] if piece.slopes else Fraction(0)
-    return slope, piece.offsets[winner] - piece.offsets[loser] + sign * piece.offset_error
+def _line(piece: Piece, inequality: Inequality, sign: int) -> tuple[Fraction, Fraction]:
+    above, below = inequality[:2]
+    slope = piece.slopes[above] - piece.slopes[below] if piece.slopes else Fraction(0)
+    return slope, piece.offsets[above] - piece.offsets[below] + sign * piece.offset_error

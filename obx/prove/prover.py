@@ -1,15 +1,17 @@
 """What every prover offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 
+from obx.base.caching import cached_property
 from obx.base.deadline import Deadline
 from obx.models.model import Model
+from obx.prove.goals import Goal, goals_for
 from obx.prove.instances import Instances
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
-from obx.space.formulas import AllOf, Formula, Within, atoms, negation, positions
+from obx.space.formulas import ALWAYS, AllOf, Formula, Within, atoms, negation, positions
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
 
@@ -20,13 +22,17 @@ class Prover(ABC):
     Whether an instance exists never depends on earlier questions, but which one is found may.
     """
 
-    # Whether it finds clear cases far more easily than close ones.
+    # Whether it searches by branch and bound. It then finds clear cases far more easily than close
+    # ones, and `improving` costs about one proof.
     follows_bounds = False
 
     def __init__(self, model: Model, space: Space) -> None:
         self.model = model
         self.space = space
-        self.instances = Instances(space)
+
+    @cached_property
+    def instances(self) -> Instances:
+        return Instances(self.space)
 
     @abstractmethod
     def find(
@@ -53,6 +59,34 @@ class Prover(ABC):
         """A guess at how far each attribute alone moves the instance towards these classes."""
         used = self.model.form.used
         return [float(position in used) for position in range(len(instance))]
+
+    def improving(
+        self,
+        constraints: Sequence[Formula],
+        classes: Collection[int],
+        better: Callable[[Instance], Formula],
+        deadline: Deadline,
+        near: Instance | None = None,
+    ) -> Iterator[Instance]:
+        """Instances as `find` gives them, each of which meets `better` of the one before. Each is
+        an incumbent, and the end of them is the proof that the last cannot be bettered."""
+        bound: Formula = ALWAYS
+        while instance := self.find([*constraints, bound], classes, deadline, near):
+            yield instance
+            bound = better(instance)
+
+    def nearest(
+        self,
+        constraints: Sequence[Formula],
+        classes: Collection[int],
+        position: int,
+        side: ValueSet,
+        deadline: Deadline,
+        row: Instance,
+    ) -> ValueSet | None:
+        """Of a range of values on one side of the row's, the nearest with which `find` has an
+        answer: empty if none has, and None if this prover has no faster way than bisection."""
+        return None
 
     def approach(
         self, instance: Instance, row: Instance, positions: Sequence[int], classes: Collection[int]
@@ -91,6 +125,9 @@ class Prover(ABC):
 
     def prepare(self) -> None:  # noqa: B027 - most provers have nothing to prepare
         """Do now what would otherwise hold up the first question beyond its deadline."""
+
+    def goals(self, classes: Collection[int]) -> list[Goal]:
+        return goals_for(classes, len(self.model.classes))
 
     def others(self, predicted: int) -> frozenset[int]:
         return frozenset(range(len(self.model.classes))) - {predicted}

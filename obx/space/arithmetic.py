@@ -13,6 +13,7 @@ from obx.space.attributes import Attribute
 from obx.space.formulas import (
     ALWAYS,
     NEVER,
+    OPERATIONS,
     RELATIONS,
     Arithmetic,
     Comparison,
@@ -42,10 +43,10 @@ def compare(left: Expression, relation: str, right: Expression) -> Formula:
     if not mentioned:
         value = value_of(difference, ())
         return ALWAYS if value is not None and RELATIONS[relation](value, 0) else NEVER
-    line = _line(difference) if len(mentioned) == 1 else None
+    line = linear_terms(difference) if len(mentioned) == 1 else None
     if line is None:
         return Comparison(left, relation, right)
-    (variable,), (slope, offset) = mentioned, line
+    (variable,), slope, offset = mentioned, sum(line[0].values()), line[1]
     attribute = variable.attribute
     if slope == 0:
         values = attribute.domain.present if RELATIONS[relation](offset, 0) else ValueSet()
@@ -113,25 +114,25 @@ def _substituted(expression: Expression, variable: Variable, number: Fraction) -
     return number if expression == variable else expression
 
 
-def _line(expression: Expression) -> tuple[Fraction, Fraction] | None:
-    """Slope and offset in the one attribute; None if it is no line, or divides by zero."""
+def linear_terms(expression: Expression) -> tuple[dict[int, Fraction], Fraction] | None:
+    """The slopes by position, and the offset; None if it is not linear, or divides by zero."""
     if isinstance(expression, Fraction):
-        return Fraction(0), expression
+        return {}, expression
     if isinstance(expression, Variable):
-        return Fraction(1), Fraction(0)
-    total = _line(expression.operands[0])
+        return {expression.position: Fraction(1)}, Fraction(0)
+    total = linear_terms(expression.operands[0])
     for sign, operand in zip(expression.operators, expression.operands[1:], strict=True):
-        line = _line(operand)
+        line = linear_terms(operand)
         if total is None or line is None:
             return None
-        (a, b), (c, d) = total, line
-        match sign:
-            case "+":
-                total = a + c, b + d
-            case "-":
-                total = a - c, b - d
-            case "*":
-                total = None if a and c else (a * d + b * c, b * d)
-            case _:
-                total = None if c or not d else (a / d, b / d)
+        (a, b), (c, d), operation = total, line, OPERATIONS[sign]
+        if sign in "+-":
+            slopes = {p: operation(a.get(p, 0), c.get(p, 0)) for p in a | c}
+        elif sign == "*" and not a:
+            slopes = {p: b * slope for p, slope in c.items()}
+        elif c or (sign == "/" and not d):
+            return None
+        else:
+            slopes = {p: operation(slope, d) for p, slope in a.items()}
+        total = {p: slope for p, slope in slopes.items() if slope}, operation(b, d)
     return total

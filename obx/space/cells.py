@@ -36,6 +36,14 @@ class Cells:
         stop = self.starts[following] if following < len(self) else self.domain.edges[-1]
         return self.domain & ValueSet((self.starts[first], stop))
 
+    def runs(self, values: ValueSet) -> list[tuple[int, int]]:
+        """The first and last of each run of cells that hold some of the values."""
+        edges, starts = values.edges, self.starts
+        if len(edges) == 2:
+            return [(bisect_right(starts, edges[0]) - 1, bisect_left(starts, edges[1]) - 1)]
+        touched = ((self.index(first), self.index(last)) for first, last in values.spans())
+        return list(ValueSet.covering(touched).spans())
+
     def edges(self, values: ValueSet) -> list[int]:
         """The edges of a union of cells, counted in cells instead of keys."""
         return [bisect_left(self.starts, edge) for edge in values.edges]

@@ -61,6 +61,9 @@ def read_instance(space: Space, row: Row) -> Instance:
 
 def columns_of(space: Space, headers: Sequence[str], holder: str) -> dict[str, int]:
     """Where each attribute stands among the headers of a row or a table."""
+    exact = {header: index for index, header in enumerate(headers)}
+    if len(exact) == len(headers) and exact.keys() >= space.positions.keys():
+        return {name: exact[name] for name in space.positions}
     columns = match_headers(list(space.positions), headers)
     for name, indices in columns.items():
         if len(indices) > 1:
@@ -160,7 +163,7 @@ def _plain(cell: object) -> object:
 
 def _numeric_key(attribute: Attribute, value: object) -> int | None:
     number = _number(value) if isinstance(value, str) else value
-    if not isinstance(number, int | float) or not abs(number) <= sys.float_info.max:
+    if not isinstance(number, (int, float)) or not abs(number) <= sys.float_info.max:
         return None
     if attribute.kind == "real":
         return attribute.key(float(number))

@@ -13,8 +13,9 @@ from sklearn.preprocessing import OneHotEncoder
 
 import obx
 from obx.base.deadline import Deadline
-from obx.prove.ensembles import boards, prover, stacks
-from obx.space.formulas import all_of, any_of, holds
+from obx.explain.finding import Options, explain
+from obx.prove.ensembles import prover
+from obx.space.formulas import all_of, any_of, at_least, holds
 from obx.space.population import Population
 from obx.space.valuesets import ValueSet
 from obx.tables.rows import read_instance
@@ -50,6 +51,8 @@ def trained(name, classes):
 
 
 def random_formula(rng, depth):
+    if depth and rng.random() < 0.15:
+        return at_least(2, [random_formula(rng, depth - 1) for _ in range(4)])
     if depth and rng.random() < 0.5:
         return rng.choice([all_of, any_of])([random_formula(rng, depth - 1) for _ in range(2)])
     position = rng.randrange(5)
@@ -61,11 +64,11 @@ def random_formula(rng, depth):
 
 @pytest.fixture(params=["roomy", "cramped"])
 def resources(request, monkeypatch):
-    """Cramped: coarse masks, a pause at every node, and a stack that has to grow."""
+    """Cramped: a pause at every node, and more threads than cores."""
     if request.param == "cramped":
-        monkeypatch.setattr(boards, "MASK_BYTES", 0)
-        monkeypatch.setattr(prover, "_SLICE_WORDS", 0)
-        monkeypatch.setattr(stacks, "_FIRST_DEPTH", 2)
+        monkeypatch.setattr(prover, "_FIRST_SLICE_SECONDS", 0)
+        monkeypatch.setattr(prover, "_SLICE_SECONDS", 0)
+        monkeypatch.setattr(prover, "_threads", lambda: 3)
 
 
 @pytest.mark.usefixtures("resources")
@@ -97,3 +100,34 @@ def test_the_compiled_deletion_loop_leaves_a_minimal_reason(name):
         for dropped in [None, *kept]:
             met = EVERYTHING.meets(all_of(pins[index] for index in kept if index != dropped))
             assert (predictions[met] == predicted).all() == (dropped is None)
+
+
+@pytest.mark.usefixtures("resources")
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("name", MODELS)
+def test_the_nearest_value_of_another_class(name, classes):
+    (context, predictions), rng = trained(name, classes), random.Random(1)
+    for row in rng.sample(range(len(TABLE)), 40):
+        instance, searcher = EVERYTHING[row], context.prover()
+        drawn = (random_formula(rng, 1) for _ in range(6))
+        formulas = [formula for formula in drawn if holds(formula, instance)]
+        others = EVERYTHING.meets(all_of(formulas)) & (predictions != predictions[row])
+        for side in range(instance[0] - 1, -1, -1), range(instance[0] + 1, 40):
+            expected = [key for key in side if key in TABLE["long"][others].to_numpy()][:1]
+            if side:
+                question = formulas, searcher.others(predictions[row]), 0, ValueSet.of(*side)
+                assert (
+                    list(searcher.nearest(*question, Deadline(None), instance).keys()) == expected
+                )
+
+
+def test_a_pin_that_is_put_off_leaves_the_explanation_as_wide_as_can_be(monkeypatch):
+    monkeypatch.setattr("obx.explain.finding._DROPPING_NODES", 0)
+    context, predictions = trained("shallow forest", 2)
+    for row in random.Random(2).sample(range(len(TABLE)), 30):
+        found = explain(context, EVERYTHING[row], predictions[row], Options(), Deadline(100))
+        pins = found.conjunctions[0].conditions
+        assert not found.unsettled
+        for dropped in [None, *pins]:
+            met = EVERYTHING.meets(all_of(pin for pin in pins if pin is not dropped))
+            assert (predictions[met] == predictions[row]).all() == (dropped is None)

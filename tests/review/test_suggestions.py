@@ -9,8 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import obx
+from obx.native.core import band_gains
 from obx.review.suggestions.lines import lines_for
-from obx.review.suggestions.local_search import climb, gains, hope
+from obx.review.suggestions.proposals import success
 from obx.review.suggestions.surrogate import surrogate_of
 from obx.review.summary import with_table
 from obx.space.attributes import Attribute
@@ -176,10 +177,10 @@ def test_climbing_along_one_axis_finds_the_models_own_leads(family):
     surrogate, form = surrogate_of(context, context.population), context.model.form
     for row, axis in product(list(context.population)[:10], surrogate.axes):
         point, predicted = np.array(surrogate.point(row)), form.predict([row])[0]
-        box = np.zeros(surrogate.trees.starts[-1], dtype=bool)
+        box = np.zeros(surrogate.cells, dtype=bool)
         box[point] = box[axis.span] = True
         leads = np.full(len(box), -np.inf)
-        climb(surrogate.trees, box, predicted, point, 1, leads)
+        surrogate.climb(box, predicted, point, 1, leads)
         moved = [(*row[: axis.position], k, *row[axis.position + 1 :]) for k in axis.cells.starts]
         scores = form.base + form.scores[form.leaves(moved)].sum(axis=1)
         rivals = np.delete(scores, predicted, axis=1).max(axis=1)
@@ -192,10 +193,10 @@ def test_gains_agree_with_their_definition():
     drops, leads, weights = random.random((30, 6)), random.normal(size=30), random.random(30)
     drops -= drops.min(axis=1, keepdims=True)
     expected = [
-        weights * s[own] @ (hope(leads - drops.min(axis=1, where=s, initial=9)) - hope(leads))
+        weights * s[own] @ (success(leads - drops.min(axis=1, where=s, initial=9)) - success(leads))
         for s in sets
     ]
-    found = gains(sets, own, drops.argsort(axis=1), drops, leads, hope(leads), weights)
+    found = band_gains(sets, own, drops.argsort(axis=1), drops, [leads, success(leads), weights])
     assert found == pytest.approx(expected)
 
 

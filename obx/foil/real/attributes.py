@@ -6,7 +6,7 @@ own, and so is every value that the query is given, so comparisons with those ar
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from obx.base.deadline import Deadline
 from obx.base.errors import Caveat, QueryError
@@ -83,6 +83,9 @@ class AttributeStructure(ProvedStructure):
         }
 
     def reaches(self, partial: Partial, positive: bool, deadline: Deadline) -> bool:
+        if self._prover.follows_bounds and self.unrestricted and None not in partial:
+            (predicted,) = self._prover.model.form.predict([cast(Instance, partial)])
+            return predicted in self._classes[positive]
         # Unlike `find`, this needs no cells, so a plain AXp never cuts any.
         formulas = self._formulas(facts_of(partial))
         return self._instance(formulas, positive, deadline, self._near(None)) is not None

@@ -70,10 +70,7 @@ def _at_splits(
     form: Ensemble, backgrounds: Sequence[Instance], count: int, rng: random.Random
 ) -> Iterator[Instance]:
     """For some nodes, two instances that reach the node and leave it by different sides."""
-    splits = np.flatnonzero(form.test != LEAF)
-    parent = np.full(len(form.test), LEAF)
-    parent[form.left[splits]] = parent[form.right[splits]] = splits
-    steps = 0
+    splits, parent, steps = np.flatnonzero(form.test != LEAF), form.parents, 0
     for index in rng.sample(range(len(splits)), min(count, len(splits))):
         node = child = int(splits[index])
         position, values = form.tests[form.test[node]]

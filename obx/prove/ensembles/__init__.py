@@ -1,6 +1,5 @@
-"""Tree ensembles: branch and bound over bit sets, compiled with numba.
+"""Tree ensembles, proved by the compiled search of `obx.native`.
 
-`grid` numbers the model's cells; `boards` gives each leaf a bit and each cell a mask of the leaves
-that it allows; `clauses` puts formulas on the same cells. `search` looks for a box that wins, with
-`propagation`, `contests` and `lookahead` at each node. `prover` turns boxes into checked instances.
+`scores` and `formulas` put a goal and the conditions on the model's cells; `prover` runs the
+search, and turns the cells that it finds into checked instances.
 """

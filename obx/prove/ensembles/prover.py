@@ -1,49 +1,59 @@
 """The prover for tree ensembles: it runs the compiled search, and checks what that finds."""
 
+import math
+import os
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from obx.base.deadline import Deadline
+from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import LEAF, Ensemble
 from obx.models.model import Model
-from obx.prove.ensembles import search
-from obx.prove.ensembles.boards import Board, board_of
-from obx.prove.ensembles.clauses import NO_CLAUSES, Relaxation, outside, relax
-from obx.prove.ensembles.grid import Grid, Ints, grid_of
-from obx.prove.ensembles.loops import approach, drop_boxes
-from obx.prove.ensembles.nodes import gains_alone
-from obx.prove.ensembles.stacks import Stack, stack_for
-from obx.prove.goals import Race, races
+from obx.native.core import Ended, Found, Pin, Search
+from obx.prove.ensembles.formulas import program_of
+from obx.prove.ensembles.scores import Difference
+from obx.prove.goals import Inequality
 from obx.prove.prover import Prover
 from obx.prove.witnesses import nearest_key, plain_instance
 from obx.solvers.sat import TRUE
 from obx.space.attributes import Instance
-from obx.space.formulas import ALWAYS, Formula, Within, all_of, holds, negation
+from obx.space.cells import Cells
+from obx.space.formulas import ALWAYS, NEVER, Formula, Within, all_of, holds, negation
 from obx.space.space import Space
-from obx.space.valuesets import ValueSet
+from obx.space.valuesets import MISSING, ValueSet
 
-# A slice of the search visits this many words of leaves: some hundredths of a second.
-_SLICE_WORDS = 500_000
-_MAX_RELAXATION_ENTRIES = 500_000
-_MAX_BOARD_BYTES = 1 << 28
+# The search returns this often, for the deadline and Ctrl-C. Its first slice is on one thread.
+_FIRST_SLICE_SECONDS, _SLICE_SECONDS = 0.01, 0.05
+_APPROACH_NODES = 30
+_MOST_PROGRAMS, _MOST_SCORE_NODES = 20_000, 1 << 25
+
+Box = list[ValueSet]
 
 
 @dataclass
-class _Layout:
+class _Shared:
     """What all provers of one ensemble share. It only saves work, and changes no answer."""
 
-    grid: Grid
-    boards: dict[Race, Board] = field(default_factory=dict)
-    relaxations: dict[Formula, Relaxation] = field(default_factory=dict)
+    differences: dict[tuple[int, int], Difference] = field(default_factory=dict)
+    needed: dict[Inequality, int] = field(default_factory=dict)
+    programs: dict[Formula, bytes] = field(default_factory=dict)
 
 
-_layouts: WeakKeyDictionary[Ensemble, _Layout] = WeakKeyDictionary()
+_shared: WeakKeyDictionary[Ensemble, _Shared] = WeakKeyDictionary()
+
+
+@cache
+def _threads() -> int:
+    """joblib and Dask set OMP_NUM_THREADS to a worker's share of the cores."""
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(int(allowed) if allowed.isdecimal() else 8, cores or 1)
 
 
 class EnsembleProver(Prover):
@@ -51,38 +61,22 @@ class EnsembleProver(Prover):
 
     def __init__(self, model: Model, space: Space, ensemble: Ensemble) -> None:
         super().__init__(model, space)
-        self._ensemble = ensemble
-        if ensemble not in _layouts:
-            _layouts[ensemble] = _Layout(grid_of(ensemble))
-        self._layout = _layouts[ensemble]
-        self._grid = self._layout.grid
+        self._ensemble, self._cells = ensemble, ensemble.cells
+        self._shared = _shared.setdefault(ensemble, _Shared())
         self._assumed = [assumption.formula for assumption in space.assumptions]
         self._plain = plain_instance(space)
-        self._stacks: dict[Race, Stack] = {}
 
     def prepare(self) -> None:
-        """Compile the search, or load it from numba's cache."""
-        rivals = self.others(0)
-        self.influence(self._plain, rivals)
-        self.approach(self._plain, self._plain, [], rivals)
-        for race in races(rivals, len(self.model.classes))[:1]:
-            point = self._grid.point(self._plain)
-            next(self._candidates(race, point, [], Deadline(None)), None)
-            drop_boxes(
-                self._board(race), self._stack(race), point[None], np.ones(1, np.int32), 1, 1
-            )
+        for own in range(2):
+            self._difference(self.goals(self.others(own))[0][0])
 
     def distinctions(self, position: int) -> Sequence[ValueSet] | None:
-        return [values for tested, values in self._ensemble.tests if tested == position]
+        return [ValueSet((start, MISSING + 1)) for start in self._cells[position].starts]
 
     def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
-        grid, influence = self._grid, [0.0] * len(instance)
-        point = grid.point(instance)
-        for race in races(classes, len(self.model.classes)):
-            gains = gains_alone(self._board(race), point, grid.everything)
-            for position, gain in zip(grid.positions, gains.tolist(), strict=True):
-                influence[position] += gain
-        return influence
+        point, differences = self._ensemble.point(instance), self._differences(classes)
+        gains = (np.divide(each.score.gains(point), each.scale) for each in differences)
+        return sum(gains, np.zeros(len(instance))).tolist()
 
     def find(
         self,
@@ -91,28 +85,81 @@ class EnsembleProver(Prover):
         deadline: Deadline,
         near: Instance | None = None,
     ) -> Instance | None:
-        deadline.check()
-        formulas = [*constraints, *self._assumed]
-        relaxations = [self._relaxed(formula, deadline) for formula in formulas]
-        boxes = [relaxation.box for relaxation in relaxations if relaxation.box is not None]
-        if len(boxes) < len(relaxations):
-            return None
-        root = np.minimum.reduce([self._grid.everything, *boxes])
-        clauses = [r.clauses for r in relaxations if len(r.clauses)]
-        near = near or self._plain
-        for race in races(classes, len(self.model.classes)):
-            for box, is_certain in self._candidates(race, root, clauses, deadline):
-                instance = self._witness(box, formulas, near, deadline)
+        return next(self.improving(constraints, classes, lambda _: NEVER, deadline, near), None)
+
+    def improving(
+        self,
+        constraints: Sequence[Formula],
+        classes: Collection[int],
+        better: Callable[[Instance], Formula],
+        deadline: Deadline,
+        near: Instance | None = None,
+    ) -> Iterator[Instance]:
+        """One search for each goal, which goes on from where it is as the bound tightens."""
+        formulas, near = [*constraints, *self._assumed], near or self._plain
+        for goal in self.goals(classes):
+            deadline.check()
+            differences = list(map(self._difference, goal))
+            scores = [(d.score, self._needed(i)) for d, i in zip(differences, goal, strict=True)]
+            margin = max((difference.margin for difference in differences), default=0)
+            search = Search(self._ensemble.compiled, scores, self._ensemble.point(near))
+            program = b"".join(map(self._program, formulas))
+            while found := _next_point(search, program, margin, deadline):
+                instance = self._witness(found.point, formulas, near, deadline)
                 if instance is None:
-                    lesson = self._without_solutions(box, formulas, deadline)
-                elif is_certain or self._ensemble.predict([instance])[0] in classes:
-                    return instance
+                    lesson = self._outside(self._without_solutions(found.point, formulas, deadline))
+                elif found.slack >= margin or self._ensemble.predict([instance])[0] in classes:
+                    yield instance
+                    formulas.append(lesson := better(instance))
                 else:
-                    lesson = self._with_the_same_leaves(instance)
-                if (lesson == self._grid.everything).all():
-                    return None
-                clauses.append(outside(lesson, self._grid))
-        return None
+                    lesson = self._outside(self._with_the_same_leaves(instance))
+                program = program_of(lesson, self.space, self._cells)
+
+    def nearest(
+        self,
+        constraints: Sequence[Formula],
+        classes: Collection[int],
+        position: int,
+        side: ValueSet,
+        deadline: Deadline,
+        row: Instance,
+    ) -> ValueSet | None:
+        asked, nearest = [*constraints, self.space.within(position, side)], ValueSet()
+        direction = 1 if side.first > row[position] else -1
+
+        def up_to(key: int) -> Formula:
+            return self.space.within(position, ValueSet.between(*sorted((row[position], key))))
+
+        def nearer(found: Instance) -> Formula:
+            # Within the cells that were found the class is the same, so only the formulas count.
+            nonlocal nearest
+            box = self._box(self._ensemble.point(found))
+            key, bound = found[position], (box[position] & side).nearest(row[position])
+            inside, middle = [*asked, *self._as_formulas(box)], bound
+            while key != bound:
+                if closer := self.instances.find([*inside, up_to(middle)], deadline, row):
+                    key = closer[position]
+                else:
+                    bound = middle + direction
+                middle = bound + direction * (abs(key - bound) // 2)
+            nearest = ValueSet.of(key)
+            return up_to(key - direction)
+
+        deque(self.improving(asked, classes, nearer, deadline, row), maxlen=0)
+        return nearest
+
+    def approach(
+        self, instance: Instance, row: Instance, positions: Sequence[int], classes: Collection[int]
+    ) -> Instance | None:
+        goals = self.goals(classes)
+        if self._assumed or any(len(goal) != 1 for goal in goals):
+            return None
+        point, target = self._ensemble.point(instance), self._ensemble.point(row)
+        for (inequality,) in goals:
+            difference = self._difference(inequality)
+            question = self._needed(inequality), difference.margin
+            point = difference.score.agree(*question, point, target, positions, _APPROACH_NODES)
+        return tuple(self._nearest_keys(point, row))
 
     def irredundant(
         self,
@@ -122,168 +169,149 @@ class EnsembleProver(Prover):
         deadline: Deadline,
         near: Instance | None = None,
     ) -> list[int]:
-        every_race = races(classes, len(self.model.classes))
-        if len(every_race) != 1 or not _are_exact_boxes([*fixed, *self._assumed], candidates):
+        """The same loop in compiled code, where the formulas are just a box."""
+        goals, given = self.goals(classes), [*fixed, *self._assumed]
+        if sum(map(len, goals)) != 1 or not _are_exact_boxes(given, candidates):
             return super().irredundant(fixed, candidates, classes, deadline, near)
         order = self.least_influential_first(candidates, classes, near)
-        ordered = [all_of([*fixed, *self._assumed]), *(candidates[index] for index in order)]
-        relaxations = [self._relaxed(formula, deadline) for formula in ordered]
-        if any(r.box is None or len(r.clauses) for r in relaxations):
-            return super().irredundant(fixed, candidates, classes, deadline, near)
-
-        board, boxes = self._board(every_race[0]), np.array([r.box for r in relaxations])
-        kept, at = np.ones(len(ordered), np.int32), 1
-        nodes = 1 + _SLICE_WORDS // ((len(board.leaves) + 50) * len(ordered))
+        order = [index for index in order if candidates[index] != ALWAYS]
+        ordered, inequality = [candidates[index] for index in order], goals[0][0]
+        difference, point = self._difference(inequality), self._ensemble.point(near or self._plain)
+        question = (
+            self._needed(inequality),
+            difference.margin,
+            self._pins(given),
+            self._pins(ordered),
+        )
+        kept, at = np.ones(len(ordered), np.int32), 0
         while at < len(ordered):
             deadline.check()
-            at = drop_boxes(board, self._stack(every_race[0]), boxes, kept, at, nodes)
+            at = difference.score.delete_pins(*question, point, kept, at, _SLICE_SECONDS)
             if at < len(ordered):
-                # A hard case: `find` keeps to the clock, and looks only outside the dropped box.
                 kept[at] = 0
-                constraints = [*compress(ordered, kept), negation(ordered[at])]
+                constraints = [*fixed, *compress(ordered, kept), negation(ordered[at])]
                 kept[at] = self.find(constraints, classes, deadline, near) is not None
                 at += 1
-        return sorted(compress(order, kept[1:].tolist()))
-
-    def approach(
-        self, instance: Instance, row: Instance, positions: Sequence[int], classes: Collection[int]
-    ) -> Instance | None:
-        if self._assumed:
-            return None
-        grid = self._grid
-        spans = [grid.entries(grid.axis_of[p]) for p in positions if p in grid.axis_of]
-        entries = np.array([(span.start, span.stop) for span in spans], np.int64).reshape(-1, 2)
-        box, point = grid.point(instance), grid.point(row)
-        for race in races(classes, len(self.model.classes)):
-            board = self._board(race)
-            nodes = 1 + 8 * _SLICE_WORDS // ((len(board.leaves) + 50) * (len(spans) + 1))
-            approach(
-                board, NO_CLAUSES, self._stack(race), grid.everything, point, entries, box, nodes
-            )
-        return grid.nearest(box, row)
-
-    def _candidates(
-        self, race: Race, root: Ints, clauses: list[Ints], deadline: Deadline
-    ) -> Iterator[tuple[Ints, bool]]:
-        """Boxes that may win the race. The caller adds a clause against each that it rejects."""
-        board = self._board(race)
-        stack, top = self._stack(race), search.START
-        stack.boxes[0] = root
-        nodes = 1 + _SLICE_WORDS // (len(board.leaves) + sum(map(len, clauses)) + 50)
-        while True:
-            rows = np.concatenate(clauses) if clauses else NO_CLAUSES
-            status, top = search.search(board, rows, stack, top, nodes)
-            if status == search.EXHAUSTED:
-                return
-            deadline.check()
-            if status == search.FULL:
-                stack = self._stacks[race] = stack.deeper()
-            elif status != search.PAUSED:
-                yield stack.common, status == search.CERTAIN
+        return sorted(compress(order, kept.tolist()))
 
     def _witness(
-        self, box: Ints, formulas: Sequence[Formula], near: Instance, deadline: Deadline
+        self, point: Sequence[int], formulas: Sequence[Formula], near: Instance, deadline: Deadline
     ) -> Instance | None:
-        """An instance in the box that meets the formulas."""
-        keys = self._grid.nearest(box, near)
-        unmet = [formula for formula in formulas if not holds(formula, keys)]
-        if not unmet:
-            return keys
+        """An instance in the point's cells that meets the formulas."""
+        keys = self._nearest_keys(point, near)
+        unmet = [formula for formula in formulas if not holds(formula, tuple(keys))]
         # Most often a formula only cuts inside a cell, and one value has to move within it.
-        moved = list(keys)
-        for part in unmet:
-            if isinstance(part, Within) and (
-                values := part.values & self._part(box, part.position)
-            ):
-                moved[part.position] = nearest_key(values, near[part.position])
-        if all(holds(formula, tuple(moved)) for formula in formulas):
-            return tuple(moved)
+        for part in (part for part in unmet if isinstance(part, Within)):
+            if values := part.values & self._cells[part.position].values(point[part.position]):
+                keys[part.position] = nearest_key(values, near[part.position])
+        if not unmet or all(holds(formula, tuple(keys)) for formula in formulas):
+            return tuple(keys)
+        box = self._box(point)
         return self.instances.find([*formulas, *self._as_formulas(box)], deadline, near)
 
-    def _part(self, box: Ints, position: int) -> ValueSet:
-        axis = self._grid.axis_of.get(position)
-        return (
-            self.space.attributes[position].domain if axis is None else self._grid.values(box, axis)
-        )
-
-    def _as_formulas(self, box: Ints) -> list[Formula]:
-        return [self.space.within(p, self._part(box, p)) for p in self._grid.positions]
-
     def _without_solutions(
-        self, box: Ints, formulas: Sequence[Formula], deadline: Deadline
-    ) -> Ints:
-        """Widen a box in which the formulas have no solution, as far as that stays so."""
-        grid, instances = self._grid, self.instances
+        self, point: Sequence[int], formulas: Sequence[Formula], deadline: Deadline
+    ) -> Box:
+        """Widen cells in which the formulas have no solution, as far as that stays so."""
+        instances, everything = self.instances, [cells.domain for cells in self._cells]
+        box = self._box(point)
         fixed = list(map(instances.literal, formulas))
         sides = list(map(instances.literal, self._as_formulas(box)))
         instances.exists([*fixed, *sides], deadline)
-        core, box = set(instances.sat.core()), box.copy()
-        for axis, side in enumerate(sides):
-            if side not in core:
-                box[grid.entries(axis)], sides[axis] = grid.everything[grid.entries(axis)], TRUE
+        core = set(instances.sat.core()) - {TRUE}
+        needed = [position for position, side in enumerate(sides) if side in core]
+        box = [box[p] if p in needed else domain for p, domain in enumerate(everything)]
 
-        def has_solution(axis: int, entry: int, value: int) -> bool:
-            box[entry] = value
-            sides[axis] = instances.within(grid.positions[axis], grid.values(box, axis))
-            return instances.exists([*fixed, *sides], deadline)
+        def has_solution(position: int, cell: int) -> bool:
+            wider = self._cells[position].values(*sorted((point[position], cell))) | box[position]
+            parts = self._as_formulas([*box[:position], wider, *box[position + 1 :]])
+            return instances.exists([*fixed, *map(instances.literal, parts)], deadline)
 
-        for axis in range(len(sides)):
-            for entry in grid.entries(axis):
-                wider = range(box[entry] + 1, grid.everything[entry] + 1)
-                steps = bisect_left(wider, True, key=partial(has_solution, axis, entry))
-                box[entry] = wider.start - 1 + steps
-                sides[axis] = instances.within(grid.positions[axis], grid.values(box, axis))
+        for position in needed:
+            cells, at = self._cells[position], point[position]
+            for onward in range(at - 1, -1, -1), range(at + 1, len(cells)):
+                if steps := bisect_left(onward, True, key=partial(has_solution, position)):
+                    box[position] |= cells.values(*sorted((at, onward[steps - 1])))
         return box
 
-    def _with_the_same_leaves(self, instance: Instance) -> Ints:
-        """A box around the instance in which every tree gives the same leaf."""
-        ensemble, grid = self._ensemble, self._grid
-        box = grid.everything.copy()
-        for node in ensemble.roots:
-            while ensemble.test[node] != LEAF:
-                position, values = ensemble.tests[ensemble.test[node]]
-                goes_left, axis = instance[position] in values, grid.axis_of[position]
-                side = values if goes_left else self.space.attributes[position].domain - values
-                runs = grid.runs(axis, side)
-                if grid.is_ordered(axis):
-                    cell = grid.cells[axis].index(instance[position])
-                    runs = [(first, last) for first, last in runs if first <= cell <= last]
-                grid.narrow(box, axis, runs)
-                node = ensemble.left[node] if goes_left else ensemble.right[node]
+    def _with_the_same_leaves(self, instance: Instance) -> Box:
+        """The box around an instance in which every tree gives the same leaf."""
+        ensemble, box = self._ensemble, [cells.domain for cells in self._cells]
+        nodes, tests = ensemble.leaves([instance])[0], set()
+        while (nodes := ensemble.parents[nodes][ensemble.parents[nodes] != LEAF]).size:
+            tests.update(ensemble.test[nodes].tolist())
+        for position, values in map(ensemble.tests.__getitem__, tests):
+            goes_left = instance[position] in values
+            box[position] = box[position] & values if goes_left else box[position] - values
         return box
 
-    def _relaxed(self, formula: Formula, deadline: Deadline) -> Relaxation:
-        known = self._layout.relaxations
-        relaxation = known.get(formula)
-        if relaxation is None:
-            if len(known) * len(self._grid.everything) > _MAX_RELAXATION_ENTRIES:
+    def _nearest_keys(self, point: Sequence[int], near: Instance) -> list[int]:
+        return [
+            key if cells.index(key) == cell else nearest_key(cells.values(cell), key)
+            for cells, cell, key in zip(self._cells, point, near, strict=True)
+        ]
+
+    def _box(self, point: Sequence[int]) -> Box:
+        return list(map(Cells.values, self._cells, point))
+
+    def _outside(self, box: Box) -> Formula:
+        return negation(all_of(self._as_formulas(box)))
+
+    def _as_formulas(self, box: Box) -> list[Formula]:
+        return [self.space.within(position, values) for position, values in enumerate(box)]
+
+    def _pins(self, formulas: Sequence[Formula]) -> list[Pin]:
+        parts = (formula for formula in formulas if isinstance(formula, Within))
+        return [(part.position, self._cells[part.position].runs(part.values)) for part in parts]
+
+    def _program(self, formula: Formula) -> bytes:
+        known = self._shared.programs
+        program = known.get(formula)
+        if program is None:
+            if len(known) > _MOST_PROGRAMS:
                 known.clear()
-            relaxation = known[formula] = relax(formula, self._grid, deadline)
-        return relaxation
+            program = known[formula] = program_of(formula, self.space, self._cells)
+        return program
 
-    def _stack(self, race: Race) -> Stack:
-        if race not in self._stacks:
-            self._stacks[race] = stack_for(self._board(race), len(self._grid.everything))
-        return self._stacks[race]
+    def _differences(self, classes: Collection[int]) -> list[Difference]:
+        return [self._difference(each) for goal in self.goals(classes) for each in goal]
 
-    def _board(self, race: Race) -> Board:
-        boards = self._layout.boards
-        board = boards.get(race)
-        if board is None:
-            if (
-                sum(b.masks.nbytes + b.spans.nbytes for b in list(boards.values()))
-                > _MAX_BOARD_BYTES
-            ):
-                boards.clear()
-            board = boards[race] = board_of(self._ensemble, self._grid, race)
-        return board
+    def _difference(self, inequality: Inequality) -> Difference:
+        known, pair = self._shared.differences, inequality[:2]
+        difference = known.get(pair)
+        if difference is None:
+            if len(known) * len(self._ensemble.test) > _MOST_SCORE_NODES:
+                known.clear()
+            difference = known[pair] = Difference.of(self._ensemble, *pair)
+        return difference
+
+    def _needed(self, inequality: Inequality) -> int:
+        known = self._shared.needed
+        if inequality not in known:
+            known[inequality] = self._difference(inequality).needed(inequality)
+        return known[inequality]
+
+
+def _next_point(search: Search, program: bytes, margin: int, deadline: Deadline) -> Found | None:
+    # Threads race, so a search with a budget keeps to one: its outcome must be repeatable.
+    budget, threads = deadline.nodes, _threads() if deadline.nodes == math.inf else 1
+    outcome = search.run(np.frombuffer(program), _FIRST_SLICE_SECONDS, 1, margin, budget)
+    while outcome == Ended.PAUSED:
+        deadline.check()
+        outcome = search.run((), min(_SLICE_SECONDS, deadline.remaining()), threads, margin, budget)
+    if outcome == Ended.OVER_BUDGET:
+        raise Undecided("the question was put off, as it is hard")
+    if isinstance(outcome, Ended):
+        return None
+    deadline.check()
+    return outcome
 
 
 def _are_exact_boxes(fixed: Sequence[Formula], candidates: Sequence[Formula]) -> bool:
     """Whether any of these formulas have a solution in every cell that they all touch."""
     outer = {f.position: f.values for f in fixed if isinstance(f, Within)}
     inner = {f.position: f.values for f in candidates if isinstance(f, Within)}
-    trivial = sum(not isinstance(f, Within) and f == ALWAYS for f in (*fixed, *candidates))
+    trivial = sum(f is ALWAYS for f in (*fixed, *candidates))
     if len(outer) + len(inner) + trivial < len(fixed) + len(candidates):
         return False
     return all(inner[position] <= values for position, values in outer.items() if position in inner)

@@ -3,6 +3,6 @@
 A row's terms leave it a box of instances, and the row is explained when the **lead** of the best
 rival class is negative all over that box. A new term narrows the box of each row that has it. The
 search (`search`) chooses terms that push the rows' highest leads below zero. It estimates those by
-climbing a copy of the model's scores (`surrogate`, `climbing`), and cuts attributes only at round
+local search on a copy of the model (`surrogate`), and cuts attributes only at round
 numbers (`bands`). No estimate is reported: the prover counts the rows (`advice`).
 """

@@ -7,8 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from obx.base.deadline import Deadline
+from obx.native.core import band_gains
 from obx.review.suggestions.bands import Bands
-from obx.review.suggestions.local_search import Flags, Ints, Reals, gains
+from obx.review.suggestions.surrogate import Flags, Ints, Reals
 
 # What a cut must earn, and each odd digit of it, as shares of the rows that are still open.
 _CUT_PRICE, _DIGIT_PRICE = 0.0003, 0.0003
@@ -59,6 +60,11 @@ def proposals(outlook: Outlook, focus: Reals, start: Choice) -> list[Choice]:
     return [choice for choice in distinct.values() if choice]
 
 
+def success(leads: Reals) -> Reals:
+    """A smooth "is explained", from 0 to 1, as `band_gains` has it too."""
+    return 0.5 - 0.5 * leads / np.sqrt(1.0 + leads * leads)
+
+
 def price(bands: Bands, sets: Flags) -> Reals:
     """What each set must earn to be worth reading."""
     if not bands.attribute.is_numeric:
@@ -93,6 +99,7 @@ def _improved(outlook: Outlook, choice: Choice, axis: int) -> tuple[float, Choic
         paid += price(slope.bands, chosen[None])[0]
     slope, best = outlook.slopes[axis], -np.inf
     chosen = choice.get(axis, np.ones(len(slope.bands.cells), dtype=bool))
+    states = np.stack([leads, outlook.successes, weights])
     while True:
         outlook.deadline.check()
         moves = _moves(len(chosen), slope.bands.attribute.is_numeric)
@@ -100,7 +107,7 @@ def _improved(outlook: Outlook, choice: Choice, axis: int) -> tuple[float, Choic
         sets = sets[np.append(True, (sets[1:] != chosen).any(axis=1) & sets[1:].any(axis=1))]
         if slope.bands.attribute.is_numeric:
             sets = sets[_intervals(slope.bands, sets) <= outlook.intervals]
-        totals = gains(sets, slope.own, slope.order, slope.drops, leads, outlook.successes, weights)
+        totals = band_gains(sets, slope.own, slope.order, slope.drops, states)
         totals -= price(slope.bands, sets)
         if totals.max() <= best + 1e-12:
             return best - paid, rest if chosen.all() else {**rest, axis: chosen}

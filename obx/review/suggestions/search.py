@@ -8,10 +8,9 @@ import numpy as np
 
 from obx.base.deadline import Deadline, OutOfTime
 from obx.review.suggestions.joint_terms import joint_terms
-from obx.review.suggestions.local_search import Flags, Ints, Reals, climb, success
-from obx.review.suggestions.proposals import Choice, Outlook, Slope, price, proposals
+from obx.review.suggestions.proposals import Choice, Outlook, Slope, price, proposals, success
 from obx.review.suggestions.proving import Case
-from obx.review.suggestions.surrogate import Surrogate
+from obx.review.suggestions.surrogate import Flags, Ints, Reals, Surrogate
 from obx.space.formulas import Within
 
 # How soft "is explained" is in each pass, as a share of the rows' usual margin.
@@ -64,9 +63,9 @@ class Search:
         # Halfway between equal rows and equal classes; a class that the table lacks counts little.
         weights = np.array([sizes[gap.predicted] or sum(sizes.values()) for gap in gaps]) ** -0.5
         self._weights = weights / weights.sum()
-        self._points = np.array([surrogate.point(gap.instance) for gap in gaps], np.int64)
+        self._points = np.array([surrogate.point(gap.instance) for gap in gaps], np.int32)
         boxes = {f: surrogate.box(f) for f in dict.fromkeys(f for g in gaps for f in g.terms)}
-        everything = np.ones(surrogate.trees.starts[-1], dtype=bool)
+        everything = np.ones(surrogate.cells, dtype=bool)
         self._boxes = np.array(
             [np.logical_and.reduce([everything, *map(boxes.__getitem__, g.terms)]) for g in gaps]
         )
@@ -76,7 +75,7 @@ class Search:
             for number, axis in enumerate(self._axes)
             if axis.position not in excluded and len(axis.bands.cells) > 1
         }
-        climbs = _TREES_CLIMBED // len(surrogate.trees.roots)
+        climbs = _TREES_CLIMBED // surrogate.trees
         self._climbs = min(max(climbs, _FEWEST_CLIMBS), _MOST_CLIMBS)
         self._scale = self._margin = self._usual_margin()
         self.is_finished = False
@@ -143,9 +142,7 @@ class Search:
         def suffices(choice: Choice) -> bool:
             deadline.check()
             leads, held = np.full(len(box), _OUTSIDE), box & self._box(choice)
-            climb(
-                self._surrogate.trees, held, self._predicted[row], point.copy(), self._climbs, leads
-            )
+            self._surrogate.climb(held, self._predicted[row], point.copy(), self._climbs, leads)
             return bool(leads.max() < 0)
 
         own = {n: int(bands[point[n] - self._axes[n].start]) for n, bands in self._bands.items()}
@@ -168,10 +165,10 @@ class Search:
             # A row whose highest point is still in its box has the same lead as before.
             rows = rows & ~added.box[peaks].all(axis=1)
         leads[rows] = _OUTSIDE
-        trees, predicted = self._surrogate.trees, self._predicted.tolist()
+        climb, predicted = self._surrogate.climb, self._predicted.tolist()
         for row in np.flatnonzero(rows).tolist():
             deadline.check()
-            climb(trees, boxes[row], predicted[row], peaks[row], self._climbs, leads[row])
+            climb(boxes[row], predicted[row], peaks[row], self._climbs, leads[row])
         return _State(terms, leads, peaks)
 
     def _worth(self, state: _State) -> float:
@@ -186,7 +183,8 @@ class Search:
             by_band = np.maximum.reduceat(leads[:, axis.span], firsts, axis=1)
             drops = by_band.max(axis=1, keepdims=True) - by_band
             own = bands[self._points[:, number] - axis.start]
-            slopes[number] = Slope(axis.bands, own, drops, drops.argsort(axis=1, kind="stable"))
+            order = drops.argsort(axis=1, kind="stable").astype(np.int32)
+            slopes[number] = Slope(axis.bands, own, drops, order)
         return Outlook(highest, success(highest), self._weights, slopes, self._intervals, deadline)
 
     def _box(self, choice: Choice) -> Flags:
@@ -212,5 +210,5 @@ class Search:
         for point, predicted, own in zip(self._points, self._predicted, leads, strict=True):
             box = np.zeros(len(own), dtype=bool)
             box[point] = True
-            climb(self._surrogate.trees, box, predicted, point.copy(), 1, own)
+            self._surrogate.climb(box, predicted, point.copy(), 1, own)
         return float(np.abs(leads.max(axis=1)).mean()) or 1.0

@@ -4,19 +4,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from obx.explain.context import Context
 from obx.models.forms import LEAF, Ensemble, Linear
+from obx.native.core import MOST_WORTH, Score, Trees
 from obx.review.cuts import weighted_cuts
 from obx.review.suggestions.bands import Bands, bands_of, from_key
-from obx.review.suggestions.local_search import Flags, Ints, Reals, Trees
 from obx.space.attributes import Attribute, Instance
 from obx.space.cells import Cells
 from obx.space.formulas import Formula, Within, atoms, conjuncts
 from obx.space.population import Population
 from obx.space.valuesets import MISSING, ValueSet
+
+Ints = NDArray[np.int32]
+Reals = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 # A linear score is followed this many times the table's range beyond it, and is flat from there.
 _REACH, _HIGHEST_SCORE = 10_000, Fraction(10**24)
@@ -44,28 +50,55 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class _Nodes:
-    """Like an `Ensemble`, with each test as an axis and the cells of it that go left."""
+    """Like an `Ensemble`, with each test as an axis and the edges of its cells that go left."""
 
-    roots: Sequence[int] | Ints
-    test: Sequence[int] | Ints
-    left: Sequence[int] | Ints
-    right: Sequence[int] | Ints
-    tests: Sequence[tuple[int, Flags]]
+    roots: ArrayLike
+    test: ArrayLike
+    left: ArrayLike
+    right: ArrayLike
+    tests: Sequence[tuple[int, Sequence[int]]]
     scores: Reals
     base: Reals
 
 
-@dataclass(frozen=True, eq=False)
 class Surrogate:
-    axes: tuple[Axis, ...]
-    trees: Trees
+    """A point is a cell of each axis, numbered in the line of all `cells`."""
+
+    def __init__(self, axes: tuple[Axis, ...], nodes: _Nodes) -> None:
+        self.axes, self.cells, self.trees = axes, axes[-1].span.stop, np.size(nodes.roots)
+        self._nodes, self._starts = nodes, np.array([axis.start for axis in axes], np.int32)
+        sizes = [len(axis.cells) for axis in axes]
+        self._trees = Trees(sizes, nodes.tests, nodes.test, nodes.left, nodes.right)
+        self._rivals = cache(self._leads_over)
+
+    def climb(self, box: Flags, predicted: int, peak: Ints, climbs: int, leads: Reals) -> None:
+        """Raise `leads` to the highest lead that local search finds for each cell of the box. The
+        first climb starts from `peak`, which ends as the highest point; the others at random."""
+        rivals, start, highest = self._rivals(predicted), peak - self._starts, -np.inf
+        for score, line in rivals:
+            point = start.astype(np.int32)
+            score.climb(box, point, -(-climbs // len(rivals)), line, leads)
+            if leads.max() > highest:
+                highest, peak[:] = leads.max(), point + self._starts
+
+    def _leads_over(self, predicted: int) -> list[tuple[Score, tuple[float, float]]]:
+        """Each rival's lead as a score, with the line from that to the model's own units."""
+        nodes, found = self._nodes, []
+        for rival in set(range(len(nodes.base))) - {predicted}:
+            leads = (nodes.scores[:, rival] - nodes.scores[:, predicted]) * np.equal(
+                nodes.test, LEAF
+            )
+            unit = float(np.abs(leads).max()) / MOST_WORTH or 1.0
+            score = Score(self._trees, nodes.roots, np.trunc(leads / unit))
+            found.append((score, (unit, nodes.base[rival] - nodes.base[predicted])))
+        return found
 
     def point(self, instance: Instance) -> list[int]:
         return [axis.start + axis.cells.index(instance[axis.position]) for axis in self.axes]
 
     def box(self, formula: Formula) -> Flags:
         """The cells that a formula leaves; what it asks across attributes is ignored."""
-        box = np.ones(self.trees.starts[-1], dtype=bool)
+        box = np.ones(self.cells, dtype=bool)
         for part in conjuncts(formula):
             for axis in self.axes:
                 if isinstance(part, Within) and part.position == axis.position:
@@ -81,7 +114,7 @@ def surrogate_of(context: Context, rows: Population) -> Surrogate:
         nodes = _ensemble_nodes(form, axes)
     else:
         nodes = _imitating_nodes(context, axes, rows)
-    return Surrogate(axes, _trees(nodes, axes))
+    return Surrogate(axes, nodes)
 
 
 def _axes(context: Context, rows: Population) -> Iterator[Axis]:
@@ -105,29 +138,26 @@ def _axes(context: Context, rows: Population) -> Iterator[Axis]:
 
 def _ensemble_nodes(form: Ensemble, axes: Sequence[Axis]) -> _Nodes:
     index = {axis.position: number for number, axis in enumerate(axes)}
-    tests = [(index[p], axes[index[p]].flags(values)) for p, values in form.tests]
-    roots, test, left, right = (
-        np.asarray(part, np.int64) for part in (form.roots, form.test, form.left, form.right)
-    )
+    tests = [(index[p], axes[index[p]].cells.edges(values)) for p, values in form.tests]
     scores, base = np.asarray(form.scores, float), np.asarray(form.base, float)
-    return _Nodes(roots, test, left, right, tests, scores, base)
+    return _Nodes(form.roots, form.test, form.left, form.right, tests, scores, base)
 
 
 def _linear_nodes(form: Linear, axes: Sequence[Axis], rows: Population) -> _Nodes:
     """A balanced tree for each axis, with a leaf for each cell."""
     nodes: list[tuple[int, int, int]] = []
-    tests: list[tuple[int, Flags]] = []
+    tests: list[tuple[int, list[int]]] = []
     scores: list[list[float]] = []
 
     def grown(number: int, values: list[list[float]], first: int, stop: int) -> int:
-        node, middle = (LEAF, LEAF, LEAF), (first + stop) // 2
+        at, middle = len(nodes), (first + stop) // 2
+        nodes.append((LEAF, LEAF, LEAF))
+        scores.append(values[first])
         if stop - first > 1:
             sides = grown(number, values, first, middle), grown(number, values, middle, stop)
-            node = (len(tests), *sides)
-            tests.append((number, np.arange(len(values)) < middle))
-        nodes.append(node)
-        scores.append(values[first])
-        return len(nodes) - 1
+            nodes[at] = (len(tests), *sides)
+            tests.append((number, [0, middle]))
+        return at
 
     roots = []
     for number, axis in enumerate(axes):
@@ -186,31 +216,7 @@ def _imitating_nodes(context: Context, axes: Sequence[Axis], rows: Population) -
         test,
         np.concatenate([t.children_left + root for t, root in zip(trees, roots, strict=True)]),
         np.concatenate([t.children_right + root for t, root in zip(trees, roots, strict=True)]),
-        [(axis, np.arange(len(axes[axis].cells)) <= threshold) for axis, threshold in tests],
+        [(axis, [0, int(threshold) + 1]) for axis, threshold in tests],
         scores,
         np.zeros(scores.shape[1]),
-    )
-
-
-def _trees(nodes: _Nodes, axes: Sequence[Axis]) -> Trees:
-    tested, tables, changes, entries = [], [], [np.zeros(0, np.int64)], 0
-    for number, flags in nodes.tests:
-        stops = np.append(np.flatnonzero(flags[1:] != flags[:-1]) + 1, len(flags))
-        changes.append(axes[number].start + np.repeat(stops, np.diff(stops, prepend=0)))
-        tested.append(number)
-        tables.append(entries - axes[number].start)
-        entries += len(flags)
-    test = np.asarray(nodes.test, np.int64)
-    return Trees(
-        np.array([*(axis.start for axis in axes), axes[-1].span.stop], np.int64),
-        np.array(nodes.roots, np.int64),
-        # A leaf's test is -1, which picks the entry at the end.
-        np.array([*tested, LEAF], np.int64)[test],
-        np.array(nodes.left, np.int64),
-        np.array(nodes.right, np.int64),
-        np.array([*tables, 0], np.int64)[test],
-        np.concatenate([np.zeros(0, bool), *(flags for _, flags in nodes.tests)]),
-        np.concatenate(changes),
-        np.array(nodes.scores, order="C"),
-        np.array(nodes.base),
     )

@@ -1,0 +1,82 @@
+"""Calling the compiled library. A call releases the GIL, and bad input raises `ValueError`."""
+
+import ctypes
+from array import array
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+# A function's arguments: a handle, a whole number, a real one, or an array of a dtype, with its
+# size.
+_HANDLE, _WHOLE, _REAL = ctypes.c_void_p, ctypes.c_int64, ctypes.c_double
+_INTS, _LONGS, _DOUBLES, _FLAGS = map(np.dtype, ("i4", "i8", "f8", "?"))
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "error": (np.dtype("u1"),),
+    "trees_new": (_HANDLE, _INTS, _INTS, _INTS, _DOUBLES),
+    "trees_leaves": (_HANDLE, _INTS, _INTS, _INTS),
+    "score_new": (_HANDLE, _HANDLE, _INTS, _INTS, _INTS),
+    "score_gains": (_HANDLE, _INTS, _DOUBLES),
+    "score_delete_pins": (_HANDLE, _WHOLE, _WHOLE, _INTS, _INTS, _INTS, _INTS, _WHOLE, _REAL),
+    "score_agree": (_HANDLE, _WHOLE, _WHOLE, _INTS, _INTS, _INTS, _WHOLE),
+    "score_climb": (_HANDLE, _FLAGS, _INTS, _WHOLE, _REAL, _REAL, _DOUBLES),
+    "search_new": (_HANDLE, _HANDLE, np.dtype(np.uintp), _LONGS, _INTS),
+    "search_run": (_HANDLE, _DOUBLES, _REAL, _WHOLE, _WHOLE, _WHOLE, _LONGS),
+    "band_gains": (_FLAGS, _INTS, _INTS, _DOUBLES, _DOUBLES, _DOUBLES),
+    **{f"{kind}_free": (_HANDLE,) for kind in ("trees", "score", "search")},
+}
+_OUT_OF_MEMORY = -2
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    return ctypes.CDLL(str(Path(__file__).with_name("core.bin")))
+
+
+@cache
+def _function(name: str) -> Callable[..., int]:
+    function = _library()[f"obx_{name}"]
+    function.restype = _WHOLE
+    function.argtypes = [
+        part
+        for kind in _SIGNATURES[name]
+        for part in ((_HANDLE, _WHOLE) if isinstance(kind, np.dtype) else (kind,))
+    ]
+    return function
+
+
+def call(name: str, *arguments: Any) -> int:
+    """An array that the function writes to must have the right dtype, and be contiguous."""
+    passed: list[Any] = []
+    kept_alive: list[Any] = []
+    for kind, argument in zip(_SIGNATURES[name], arguments, strict=True):
+        if not isinstance(kind, np.dtype):
+            passed.append(argument)
+        elif isinstance(argument, list) and not (argument and hasattr(argument[0], "__len__")):
+            # For a short list, NumPy takes longer than the call.
+            kept_alive.append(array(kind.char, argument))
+            passed += kept_alive[-1].buffer_info()
+        else:
+            kept_alive.append(np.ascontiguousarray(argument, kind))
+            passed += kept_alive[-1].ctypes.data, kept_alive[-1].size
+    result = _function(name)(*passed)
+    if result == _OUT_OF_MEMORY:
+        raise MemoryError
+    if result < 0:
+        text = np.zeros(200, np.uint8)
+        raise ValueError(text[: call("error", text)].tobytes().decode())
+    return result
+
+
+class Owner:
+    """An object of the library, which lives as long as this does."""
+
+    def __init__(self, kind: str, *arguments: Any) -> None:
+        self.handle, self._free = ctypes.c_void_p(), _function(f"{kind}_free")
+        call(f"{kind}_new", ctypes.byref(self.handle), *arguments)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_free"):
+            self._free(self.handle)

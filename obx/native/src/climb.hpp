@@ -1,0 +1,107 @@
+// Local search by iterated conditional modes (Besag, 1986): move one axis at a time to its best
+// cell.
+#pragma once
+
+#include "formula.hpp"
+#include "leaves.hpp"
+
+namespace obx {
+
+// A point of a box, and its exact score under the leaves that the box reaches.
+class Climber {
+public:
+    Climber(const Leaves& leaves, const Vector<Run>& pool, const Point& start)
+        : leaves_(&leaves), pool_(&pool), unmet_(leaves.worths.size()), score_(leaves.constant) {
+        for (int axis = 0; axis < count(start); ++axis)
+            for (const Condition& each : leaves.conditions[axis])
+                unmet_[each.leaf] += !runs(each).contains(start[axis]);
+        for (int leaf = 0; leaf < count(unmet_); ++leaf)
+            score_ += unmet_[leaf] ? 0 : leaves.worths[leaf];
+    }
+
+    int64_t score() const { return score_; }
+
+    // The score as the point moves along an axis from the cell `at`, for each cell of the hull.
+    void line(int axis, int at, Runs cells, Vector<int64_t>& scores) const {
+        const int first = cells.first(), last = cells.last();
+        scores.assign(last - first + 2, 0);
+        for (const Condition& each : leaves_->conditions[axis]) {
+            if (unmet_[each.leaf] > 1 || unmet_[each.leaf] == runs(each).contains(at)) continue;
+            for (const Run& run : runs(each)) {
+                if (run.last < first || run.first > last) continue;
+                scores[std::max(run.first, first) - first] += leaves_->worths[each.leaf];
+                scores[std::min(run.last, last) + 1 - first] -= leaves_->worths[each.leaf];
+            }
+        }
+        scores.pop_back();
+        for (int i = 1; i < count(scores); ++i) scores[i] += scores[i - 1];
+        const int64_t others = score_ - scores[at - first];
+        for (int64_t& score : scores) score += others;
+    }
+
+    void move(int axis, int from, int to, int64_t score) {
+        for (const Condition& each : leaves_->conditions[axis])
+            unmet_[each.leaf] += runs(each).contains(from) - runs(each).contains(to);
+        score_ = score;
+    }
+
+private:
+    Runs runs(const Condition& each) const { return {&(*pool_)[each.runs], each.size}; }
+
+    const Leaves* leaves_;
+    const Vector<Run>* pool_;
+    Vector<int32_t> unmet_;  // of each leaf's conditions
+    int64_t score_;
+};
+
+// Is there a point that meets the formula and every inequality?
+struct Question {
+    Vector<Inequality> goal;
+    Formula formula;
+    Vector<Run> pool;
+};
+
+// A point that moves under all the inequalities at once.
+class Walk {
+public:
+    Walk(const Question& question, const Vector<Leaves>& all, Point& point)
+        : question_(question), point_(point), lines_(all.size()) {
+        for (const Leaves& leaves : all) climbers_.emplace_back(leaves, question.pool, point);
+    }
+
+    void look(int axis, Runs cells) {
+        axis_ = axis, first_ = cells.first();
+        for (int i = 0; i < count(lines_); ++i)
+            climbers_[i].line(axis, point_[axis], cells, lines_[i]);
+    }
+
+    // By how much the tightest inequality is met: here, or in a cell of the axis looked along.
+    int64_t slack(int cell = -1) const {
+        int64_t least = std::numeric_limits<int64_t>::max();
+        for (int i = 0; i < count(lines_); ++i) {
+            const int64_t score = cell < 0 ? climbers_[i].score() : lines_[i][cell - first_];
+            least = std::min(least, score - question_.goal[i].needed);
+        }
+        return least;
+    }
+
+    bool move(int cell, bool keeping_formula) {
+        const int from = std::exchange(point_[axis_], cell);
+        if (keeping_formula && !question_.formula.allows(point_)) {
+            point_[axis_] = from;
+            return false;
+        }
+        for (int i = 0; i < count(lines_); ++i)
+            climbers_[i].move(axis_, from, cell, lines_[i][cell - first_]);
+        return true;
+    }
+
+private:
+    const Question& question_;
+    Point& point_;
+    Vector<Climber> climbers_;
+    Vector<Vector<int64_t>> lines_;
+    int axis_ = 0, first_ = 0;
+};
+
+}  // namespace obx

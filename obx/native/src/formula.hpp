@@ -1,0 +1,235 @@
+// Formulas over cells, as one graph in which a node comes after its parts.
+//
+// They are relaxed: a node is possible in a box unless it is false all over it. So what the search
+// rules out has no solution, and the caller checks what it finds.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "trees.hpp"
+
+namespace obx {
+
+class Formula {
+public:
+    explicit Formula(const Trees& trees)
+        : trees_(&trees),
+          lows_(trees.axes(), -std::numeric_limits<double>::infinity()),
+          highs_(trees.axes(), std::numeric_limits<double>::infinity()) {}
+
+    // Require the formulas of a program. `formulas.py` writes it, and describes its layout.
+    void add(const double* program, size_t size) {
+        Reader in{program, program + size};
+        while (in.next != in.end) {
+            const int start = count(gates_);
+            for (int left = in.whole(1, 1 << 30); left > 0; --left)
+                gates_.push_back(read(in, start));
+            require_gate(count(gates_) - 1);
+        }
+    }
+
+    // Narrow the box to what the formulas force; false if they cannot hold in it.
+    bool propagate(Box& box) const {
+        Vector<char> possible, forced;
+        for (bool narrowed = true; narrowed;) {
+            narrowed = false;
+            evaluate(box, possible);
+            forced.assign(gates_.size(), false);
+            for (const int root : roots_) forced[root] = true;
+            for (int at = count(gates_); at-- > 0;) {
+                const Gate& gate = gates_[at];
+                if (!forced[at]) continue;
+                if (!possible[at]) return false;
+                if (gate.kind == kAtLeast) {
+                    if (possible_parts(gate, possible) == gate.count)
+                        for (const int part : gate.parts) forced[part] |= possible[part];
+                } else if (!narrow(gate, box, narrowed)) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    struct Split {
+        int axis = -1;
+        CellSet first;
+    };
+
+    // Of a box in which the formulas are possible: nothing if they are so at the point too, and
+    // else a split that parts the point from where an atom that it fails may hold.
+    Split failure(const Box& box, const Point& point) const {
+        Vector<char> here, possible;
+        evaluate(point, here);
+        const auto root =
+            std::find_if(roots_.begin(), roots_.end(), [&](int r) { return !here[r]; });
+        if (root == roots_.end()) return {};
+        evaluate(box, possible);
+        const Gate* gate = &gates_[*root];
+        while (gate->kind == kAtLeast)
+            gate = &gates_[*std::find_if(gate->parts.begin(), gate->parts.end(),
+                                         [&](int part) { return possible[part] && !here[part]; })];
+        if (gate->kind == kWithin) return {gate->axis, gate->cells};
+        return halving(*gate, box, point);
+    }
+
+    bool allows(const Point& point) const {
+        Vector<char> here;
+        evaluate(point, here);
+        return std::all_of(roots_.begin(), roots_.end(), [&](int root) { return here[root]; });
+    }
+
+private:
+    enum Kind { kWithin, kAtLeast, kLinear };
+
+    struct Gate {
+        Kind kind;
+        int axis = 0, count = 0;
+        CellSet cells;
+        Vector<int32_t> parts;   // gates; of a linear gate, axes
+        Vector<double> numbers;  // the set's least and greatest number; or coefficients, a constant
+    };
+
+    struct Reader {
+        const double *next, *end;
+
+        double number() {
+            require(next != end, "a formula's program ends too soon");
+            return *next++;
+        }
+
+        int whole(int least, int most) {
+            const double value = number();
+            require(least <= value && value <= most, "a formula's program is out of range");
+            return static_cast<int>(value);
+        }
+    };
+
+    Gate read(Reader& in, int start) const {
+        Gate gate;
+        gate.kind = Kind(in.whole(kWithin, kLinear));
+        const int size = in.whole(0, 1 << 30), last_axis = trees_->axes() - 1;
+        if (gate.kind == kWithin) {
+            gate.axis = in.whole(0, last_axis);
+            gate.numbers = {in.number(), in.number()};
+            for (int i = 0; i < size; ++i)
+                gate.cells.push_back({in.whole(0, 1 << 30), in.whole(0, 1 << 30)});
+            check_runs(gate.cells, trees_->cells[gate.axis]);
+        } else if (gate.kind == kAtLeast) {
+            gate.count = in.whole(0, 1 << 30);
+            for (int i = 0; i < size; ++i)
+                gate.parts.push_back(start + in.whole(0, count(gates_) - start - 1));
+        } else {
+            for (int i = 0; i < size; ++i) gate.parts.push_back(in.whole(0, last_axis));
+            for (int i = 0; i <= size; ++i) gate.numbers.push_back(in.number());
+        }
+        return gate;
+    }
+
+    // A set that always holds also bounds its axis's numbers within a cell.
+    void require_gate(int at) {
+        roots_.push_back(at);
+        if (const Gate& gate = gates_[at]; gate.kind == kWithin) {
+            lows_[gate.axis] = std::max(lows_[gate.axis], gate.numbers[0]);
+            highs_[gate.axis] = std::min(highs_[gate.axis], gate.numbers[1]);
+        }
+    }
+
+    static int possible_parts(const Gate& gate, const Vector<char>& possible) {
+        int total = 0;
+        for (const int part : gate.parts) total += possible[part];
+        return total;
+    }
+
+    static bool meets(const Box& box, const Gate& gate) {
+        return overlap(box[gate.axis], gate.cells) & kInside;
+    }
+    static bool meets(const Point& point, const Gate& gate) {
+        return Runs(gate.cells).contains(point[gate.axis]);
+    }
+    static Run hull(const Box& box, int axis) {
+        return {box[axis][0].first, box[axis].back().last};
+    }
+    static Run hull(const Point& point, int axis) { return {point[axis], point[axis]}; }
+
+    template <class Region>
+    void evaluate(const Region& region, Vector<char>& possible) const {
+        possible.resize(gates_.size());
+        for (int at = 0; at < count(gates_); ++at) {
+            const Gate& gate = gates_[at];
+            possible[at] = gate.kind == kWithin    ? meets(region, gate)
+                           : gate.kind == kAtLeast ? possible_parts(gate, possible) >= gate.count
+                                                   : !(most(gate, region) < 0);
+        }
+    }
+
+    // The most that one term of a linear gate can be over some cells. Numbers rise with the cells.
+    double most(const Gate& gate, int term, Run cells) const {
+        const int axis = gate.parts[term];
+        const double coefficient = gate.numbers[term];
+        const double end = coefficient > 0
+                               ? std::fmin(trees_->highs[axis][cells.last], highs_[axis])
+                               : std::fmax(trees_->lows[axis][cells.first], lows_[axis]);
+        return rounded_up(coefficient * end);
+    }
+
+    // The most that a linear gate's sum can be, with other cells for one term if one is given.
+    template <class Region>
+    double most(const Gate& gate, const Region& region, int term = -1, Run cells = {}) const {
+        double total = rounded_up(gate.numbers.back());
+        for (int i = 0; i < count(gate.parts); ++i)
+            total += most(gate, i, i == term ? cells : hull(region, gate.parts[i]));
+        return total;
+    }
+
+    // Far more than all the rounding of a sum. An overflow rules nothing out.
+    static double rounded_up(double term) { return term + std::fabs(term) * 1e-9 + 1e-290; }
+
+    bool narrow(const Gate& gate, Box& box, bool& narrowed) const {
+        const auto keep = [&](int axis, Runs cells) {
+            const Overlap sides = overlap(box[axis], cells);
+            if (sides == kBoth) box[axis] = side(box[axis], cells, kInside), narrowed = true;
+            return sides != kOutside;
+        };
+        if (gate.kind == kWithin) return keep(gate.axis, gate.cells);
+        for (int term = 0; term < count(gate.parts); ++term) {
+            Run kept = hull(box, gate.parts[term]);
+            const bool rising = gate.numbers[term] > 0;
+            // Bisect for the last cell, from the worse end, with which the gate must fail.
+            int fails = rising ? kept.first - 1 : kept.last + 1,
+                holds = rising ? kept.last : kept.first;
+            while (std::abs(holds - fails) > 1) {
+                const int middle = (holds + fails) / 2;
+                (most(gate, box, term, {middle, middle}) < 0 ? fails : holds) = middle;
+            }
+            (rising ? kept.first : kept.last) = holds;
+            if (!keep(gate.parts[term], Runs(&kept, 1))) return false;
+        }
+        return true;
+    }
+
+    // Halve the axis on which a linear gate loses most at the point.
+    Split halving(const Gate& gate, const Box& box, const Point& point) const {
+        Split split;
+        double greatest = -1;
+        for (int term = 0; term < count(gate.parts); ++term) {
+            const int axis = gate.parts[term];
+            const Run all = hull(box, axis);
+            const double loss = most(gate, term, all) - most(gate, term, hull(point, axis));
+            if (all.first == all.last || (split.axis >= 0 && !(loss > greatest))) continue;
+            const int middle = (all.first + all.last) / 2;
+            greatest = loss;
+            split = {axis,
+                     {gate.numbers[term] > 0 ? Run{middle + 1, all.last} : Run{all.first, middle}}};
+        }
+        return split;
+    }
+
+    const Trees* trees_;
+    Vector<Gate> gates_;
+    Vector<int32_t> roots_;
+    Vector<double> lows_, highs_;
+};
+
+}  // namespace obx

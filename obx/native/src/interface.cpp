@@ -1,0 +1,284 @@
+// The C interface that `core.py` calls. An array comes with its size, and nothing is taken on
+// trust: a function that is given bad input returns -1, and `obx_error` says why.
+#include <cstring>
+#include <string>
+
+#include "loops.hpp"
+
+#ifdef _WIN32
+#define OBX_EXPORT extern "C" __declspec(dllexport) int64_t
+#else
+#define OBX_EXPORT extern "C" __attribute__((visibility("default"))) int64_t
+#endif
+
+using namespace obx;
+
+namespace {
+
+thread_local std::string last_error;
+
+template <class Body>
+int64_t guarded(Body body) noexcept {
+    try {
+        return body();
+    } catch (const std::bad_alloc&) {
+        return -2;
+    } catch (const std::exception& error) {
+        last_error = error.what();
+        return -1;
+    }
+}
+
+// Items that are laid out as whole numbers of `Scalar`.
+template <class Item, class Scalar>
+Vector<Item> items(const Scalar* data, int64_t size) {
+    constexpr int64_t kWidth = sizeof(Item) / (sizeof(Scalar));
+    require(size % kWidth == 0 && size < 1 << 30, "an array has a wrong size");
+    Vector<Item> copy(size / kWidth);
+    if (size > 0) std::memcpy(copy.data(), data, size * sizeof(Scalar));
+    return copy;
+}
+
+Point point_of(const Trees& trees, const int32_t* cells, int64_t size) {
+    require(size == trees.axes(), "a point needs a cell for each axis");
+    Point point(cells, cells + size);
+    trees.check(point);
+    return point;
+}
+
+Vector<int32_t> roots_of(const Trees& trees, const int32_t* roots, int64_t size) {
+    for (int64_t i = 0; i < size; ++i)
+        require(0 <= roots[i] && roots[i] < count(trees.nodes), "a root is no node");
+    return items<int32_t>(roots, size);
+}
+
+// Each pin is its axis, its number of runs, and their first and last cells.
+Vector<Pin> pins_of(const Trees& trees, const int32_t* data, int64_t size) {
+    Vector<Pin> pins;
+    for (const int32_t* end = data + size; data != end; data += 2 + 2 * data[1]) {
+        require(end - data >= 2 && data[1] > 0 && (end - data - 2) / 2 >= data[1],
+                "a pin is cut short");
+        require(0 <= data[0] && data[0] < trees.axes(), "a pin is on an unknown axis");
+        pins.push_back({data[0], items<Run>(data + 2, 2 * int64_t{data[1]})});
+        check_runs(pins.back().cells, trees.cells[data[0]]);
+    }
+    return pins;
+}
+
+int64_t checked(int64_t needed) {
+    require(-(int64_t{1} << 61) <= needed && needed <= int64_t{1} << 61, "a bound is too large");
+    return needed;
+}
+
+Search::Clock::time_point after(double seconds) {
+    require(0 <= seconds && seconds <= 3600, "a slice of time is from 0 to 3600 seconds");
+    return Search::Clock::now() + std::chrono::microseconds(static_cast<int64_t>(seconds * 1e6));
+}
+
+}  // namespace
+
+OBX_EXPORT obx_error(char* text, int64_t size) { return last_error.copy(text, size); }
+
+OBX_EXPORT obx_trees_new(Trees** made, const int32_t* cells, int64_t axes, const int32_t* runs,
+                         int64_t runs_size, const int32_t* nodes, int64_t nodes_size,
+                         const double* ranges, int64_t ranges_size) {
+    return guarded([&] {
+        Trees trees{items<int32_t>(cells, axes),
+                    items<Run>(runs, runs_size),
+                    items<Node>(nodes, nodes_size),
+                    {},
+                    {}};
+        trees.check();
+        for (const int64_t size : trees.cells) {
+            require((ranges_size -= 2 * size) >= 0, "each cell needs a range");
+            trees.lows.emplace_back(ranges, ranges + size);
+            trees.highs.emplace_back(ranges + size, ranges + 2 * size);
+            ranges += 2 * size;
+        }
+        *made = new Trees(std::move(trees));
+        return 0;
+    });
+}
+
+OBX_EXPORT obx_trees_free(Trees* trees) { return delete trees, 0; }
+
+OBX_EXPORT obx_trees_leaves(const Trees* trees, const int32_t* roots, int64_t roots_size,
+                            const int32_t* cells, int64_t cells_size, int32_t* leaves,
+                            int64_t size) {
+    return guarded([&] {
+        const int64_t axes = trees->axes(), rows = axes ? cells_size / axes : 0;
+        require(size == rows * roots_size && cells_size == rows * axes,
+                "an array has a wrong size");
+        Vector<Point> points;
+        for (int64_t row = 0; row < rows; ++row)
+            points.push_back(point_of(*trees, cells + row * axes, axes));
+        // Tree by tree, so that a large ensemble's nodes are met while they are in the cache.
+        for (const int root : roots_of(*trees, roots, roots_size))
+            for (const Point& point : points) *leaves++ = trees->leaf(root, point);
+        return 0;
+    });
+}
+
+// Each table is its axis, and then a worth for each of that axis's cells.
+OBX_EXPORT obx_score_new(Score** made, const Trees* trees, const int32_t* roots, int64_t roots_size,
+                         const int32_t* worths, int64_t worths_size, const int32_t* tables,
+                         int64_t tables_size) {
+    return guarded([&] {
+        const auto checked_worths = [](const int32_t* data, int64_t size) {
+            for (int64_t i = 0; i < size; ++i)
+                require(-kMostWorth <= data[i] && data[i] <= kMostWorth, "a worth is too large");
+            return items<int32_t>(data, size);
+        };
+        require(roots_size == 0 || worths_size == count(trees->nodes), "each node needs a worth");
+        Score score{
+            trees, roots_of(*trees, roots, roots_size), checked_worths(worths, worths_size), {}};
+        for (const int32_t* end = tables + tables_size; tables != end;
+             tables += 1 + trees->cells[*tables]) {
+            require(0 <= *tables && *tables < trees->axes() && end - tables > trees->cells[*tables],
+                    "a table does not fit its axis");
+            score.tables.push_back({*tables, checked_worths(tables + 1, trees->cells[*tables])});
+        }
+        *made = new Score(std::move(score));
+        return 0;
+    });
+}
+
+OBX_EXPORT obx_score_free(Score* score) { return delete score, 0; }
+
+OBX_EXPORT obx_score_gains(const Score* score, const int32_t* cells, int64_t axes, double* gains,
+                           int64_t size) {
+    return guarded([&] {
+        require(size == axes, "an array has a wrong size");
+        const Vector<double> found = gains_alone(*score, point_of(*score->trees, cells, axes));
+        std::copy(found.begin(), found.end(), gains);
+        return 0;
+    });
+}
+
+OBX_EXPORT obx_score_delete_pins(const Score* score, int64_t needed, int64_t margin,
+                                 const int32_t* fixed, int64_t fixed_size, const int32_t* pins,
+                                 int64_t pins_size, const int32_t* near, int64_t axes,
+                                 int32_t* kept, int64_t kept_size, int64_t start, double seconds) {
+    return guarded([&] {
+        const Trees& trees = *score->trees;
+        Box outer = trees.everything();
+        for (Pin& pin : pins_of(trees, fixed, fixed_size)) outer[pin.axis] = std::move(pin.cells);
+        const Vector<Pin> candidates = pins_of(trees, pins, pins_size);
+        require(kept_size == count(candidates) && 0 <= start && start <= kept_size,
+                "an array has a wrong size");
+        return delete_pins({score, checked(needed)}, margin, outer, candidates,
+                           point_of(trees, near, axes), kept, static_cast<int>(start),
+                           after(seconds));
+    });
+}
+
+OBX_EXPORT obx_score_agree(const Score* score, int64_t needed, int64_t margin, int32_t* cells,
+                           int64_t size, const int32_t* row, int64_t row_size, const int32_t* axes,
+                           int64_t axes_size, int64_t nodes) {
+    return guarded([&] {
+        const Trees& trees = *score->trees;
+        for (int64_t i = 0; i < axes_size; ++i)
+            require(0 <= axes[i] && axes[i] < trees.axes(), "an unknown axis");
+        Point point = point_of(trees, cells, size);
+        agree({score, checked(needed)}, margin, point, point_of(trees, row, row_size),
+              items<int32_t>(axes, axes_size), static_cast<int>(nodes));
+        std::copy(point.begin(), point.end(), cells);
+        return 0;
+    });
+}
+
+// `box` flags the cells of all axes in one line, and `leads` is on that line too. Each lead is
+// raised to the highest `unit * score + offset` found with that cell.
+OBX_EXPORT obx_score_climb(const Score* score, const bool* flags, int64_t cells, int32_t* peak,
+                           int64_t axes, int64_t climbs, double unit, double offset, double* leads,
+                           int64_t size) {
+    return guarded([&] {
+        Box box;
+        Vector<int64_t> starts{0};
+        for (const int width : score->trees->cells) {
+            require(starts.back() + width <= cells && size == cells, "an array has a wrong size");
+            CellSet& set = box.emplace_back();
+            for (int cell = 0; cell < width; ++cell)
+                if (flags[starts.back() + cell]) append(set, {cell, cell});
+            require(!set.empty(), "the box is empty");
+            starts.push_back(starts.back() + width);
+        }
+        Point point = point_of(*score->trees, peak, axes);
+        climb_often(*score, box, point, static_cast<int>(climbs),
+                    [&](int axis, int cell, int64_t found) {
+                        double& lead = leads[starts[axis] + cell];
+                        lead = std::max(lead, unit * static_cast<double>(found) + offset);
+                    });
+        std::copy(point.begin(), point.end(), peak);
+        return 0;
+    });
+}
+
+OBX_EXPORT obx_search_new(Search** made, const Trees* trees, const Score* const* scores,
+                          int64_t size, const int64_t* needed, int64_t needed_size,
+                          const int32_t* near, int64_t axes) {
+    return guarded([&] {
+        require(size == needed_size, "each score needs a bound");
+        Vector<Inequality> goal;
+        for (int64_t i = 0; i < size; ++i) {
+            require(scores[i]->trees == trees, "a score belongs to other trees");
+            goal.push_back({scores[i], checked(needed[i])});
+        }
+        *made =
+            new Search(*trees, std::move(goal), point_of(*trees, near, axes), trees->everything());
+        return 0;
+    });
+}
+
+OBX_EXPORT obx_search_free(Search* search) { return delete search, 0; }
+
+// Require a program's formulas, and go on. Where a point is found, it is brought near within the
+// margin, and `found` gets its cells and then its slack.
+OBX_EXPORT obx_search_run(Search* search, const double* program, int64_t program_size,
+                          double seconds, int64_t threads, int64_t budget, int64_t margin,
+                          int64_t* found, int64_t size) {
+    return guarded([&] {
+        require(size == search->axes() + 1, "an array has a wrong size");
+        search->formula().add(program, program_size);
+        const Search::Status status = search->run(
+            after(seconds), static_cast<int>(std::clamp<int64_t>(threads, 1, 256)), budget);
+        if (status == Search::kFound) {
+            search->approach(margin);
+            *std::copy(search->found().begin(), search->found().end(), found) = search->slack();
+        }
+        return status;
+    });
+}
+
+// What each set of an axis's bands adds to the rows' weighted success, over the rows whose `own`
+// band is in it. A row's lead drops by as little as any band of the set lets it; `order` has that
+// first.
+OBX_EXPORT obx_band_gains(const bool* sets, int64_t sets_size, const int32_t* own, int64_t rows,
+                          const int32_t* order, int64_t order_size, const double* drops,
+                          int64_t drops_size, const double* states, int64_t states_size,
+                          double* totals, int64_t size) {
+    return guarded([&] {
+        const int64_t bands = size ? sets_size / size : 0;
+        require(order_size == rows * bands && drops_size == order_size && states_size == 3 * rows,
+                "an array has a wrong size");
+        for (int64_t row = 0; row < rows; ++row, order += bands, drops += bands) {
+            const double lead = states[row], before = states[rows + row],
+                         weight = states[2 * rows + row];
+            if (!(weight > 0)) continue;
+            const auto is_band = [&](int32_t band) { return 0 <= band && band < bands; };
+            require(is_band(own[row]) && std::all_of(order, order + bands, is_band),
+                    "an unknown band");
+            const double untouched = success(lead);
+            for (int64_t index = 0; index < size; ++index) {
+                const bool* set = sets + index * bands;
+                if (!set[own[row]]) continue;
+                const int32_t* first =
+                    std::find_if(order, order + bands - 1, [&](int32_t band) { return set[band]; });
+                totals[index] +=
+                    weight *
+                    ((first == order ? untouched : success(lead - drops[*first])) - before);
+            }
+        }
+        return 0;
+    });
+}

@@ -1,0 +1,131 @@
+// Loops of many small steps, for which a call from Python would cost more than a step.
+#pragma once
+
+#include <random>
+
+#include "search.hpp"
+
+namespace obx {
+
+struct Pin {
+    int axis;
+    CellSet cells;
+};
+
+// The deletion algorithm, given that no point of the box meets all the pins and the inequality.
+// From `start` on, unmark in `kept` each pin without which that stays so. Stops at a pin that is
+// not settled by `end`, or only by a point that does not win by the margin, and gives its index.
+inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& outer,
+                       const Vector<Pin>& pins, const Point& near, int32_t* kept, int start,
+                       Search::Clock::time_point end) {
+    Box box = outer;
+    for (int i = 0; i < count(pins); ++i)
+        if (kept[i]) box[pins[i].axis] = pins[i].cells;
+    // The first pins matter least, so they are tried in blocks.
+    for (int block = count(pins) / 2; block > 2; block /= 2) {
+        Box wider = box;
+        const int stop = std::min(start + block, count(pins));
+        for (int i = start; i < stop; ++i) wider[pins[i].axis] = outer[pins[i].axis];
+        if (Search(*inequality.score->trees, {inequality}, near, wider).run(end, 1, 1) !=
+            Search::kExhausted)
+            continue;
+        box = std::move(wider);
+        std::fill(kept + start, kept + stop, 0);
+        start = stop;
+    }
+    for (int i = start; i < count(pins); ++i) {
+        const auto& [axis, cells] = pins[i];
+        box[axis] = side(outer[axis], cells, kOutside);
+        Search::Status status = Search::kExhausted;
+        if (!box[axis].empty()) {
+            Search search(*inequality.score->trees, {inequality}, near, box);
+            status = search.run(end, 1);
+            if (status == Search::kPaused) return i;
+            if (status == Search::kFound && search.slack() < margin) return i;
+        }
+        kept[i] = status == Search::kFound;
+        box[axis] = kept[i] ? cells : outer[axis];
+    }
+    return count(pins);
+}
+
+// From a point that wins by the margin, one that agrees with `row` wherever that does, and on each
+// of the axes in turn where a search of a few nodes shows that it can.
+inline void agree(const Inequality& inequality, int64_t margin, Point& point, const Point& row,
+                  const Vector<int32_t>& axes, int nodes) {
+    const Trees& trees = *inequality.score->trees;
+    for (const int tried : axes) {
+        if (point[tried] == row[tried]) continue;
+        Box box = trees.everything();
+        for (const int axis : axes)
+            if (axis == tried || point[axis] == row[axis]) box[axis] = {{row[axis], row[axis]}};
+        Search search(trees, {inequality}, point, box);
+        const Search::Status status = search.run(Search::Clock::time_point::max(), 1, nodes);
+        if (status == Search::kFound && search.slack() >= margin) point = search.found();
+    }
+}
+
+// Climb from `peak`, and then from random points of the box. `peak` ends as the highest point.
+// `note` is told each score along each line that is looked at.
+template <class Note>
+void climb_often(const Score& score, const Box& box, Point& peak, int climbs, Note note) {
+    constexpr int kMostSweeps = 5;
+    Vector<Run> pool;
+    const Leaves leaves = LeafCollector(score, box, pool).collect();
+    const int axes = count(box);
+    std::minstd_rand random;
+    Vector<int64_t> line;
+    int64_t highest = std::numeric_limits<int64_t>::min();
+    Point point = peak;
+    for (int attempt = 0; attempt < climbs; ++attempt) {
+        for (int axis = 0; axis < axes; ++axis) {
+            const Run run = box[axis][random() % box[axis].size()];
+            if (attempt > 0 || !Runs(box[axis]).contains(point[axis]))
+                point[axis] = run.first + static_cast<int>(random() % (run.last - run.first + 1));
+        }
+        Climber climber(leaves, pool, point);
+        for (int turn = 0, settled = 0; turn < kMostSweeps * axes && settled < axes; ++turn) {
+            const int axis = (7 * attempt + turn) % axes, first = box[axis][0].first;
+            climber.line(axis, point[axis], box[axis], line);
+            int best = point[axis];
+            for (const Run& run : box[axis])
+                for (int cell = run.first; cell <= run.last; ++cell) {
+                    note(axis, cell, line[cell - first]);
+                    best = line[cell - first] > line[best - first] ? cell : best;
+                }
+            settled = best == point[axis] ? settled + 1 : 1;
+            if (best != point[axis])
+                climber.move(axis, std::exchange(point[axis], best), best, line[best - first]);
+        }
+        if (climber.score() > highest) highest = climber.score(), peak = point;
+    }
+}
+
+// How much the score can rise from a point by a change of one axis alone.
+inline Vector<double> gains_alone(const Score& score, const Point& point) {
+    const Trees& trees = *score.trees;
+    Vector<Vector<int32_t>> testing(trees.axes());
+    for (const int root : score.roots)
+        for (int at = root; trees.nodes[at].axis != kLeaf; at = trees.child(at, point))
+            if (Vector<int32_t>& roots = testing[trees.nodes[at].axis];
+                roots.empty() || roots.back() != root)
+                roots.push_back(root);
+    Vector<double> gains(trees.axes());
+    Box box;
+    for (const int cell : point) box.push_back({{cell, cell}});
+    for (int axis = 0; axis < trees.axes(); ++axis) {
+        if (testing[axis].empty()) continue;
+        box[axis] = {{0, trees.cells[axis] - 1}};
+        Vector<Run> pool;
+        const Leaves leaves = LeafCollector(score, box, pool).collect(testing[axis]);
+        gains[axis] =
+            static_cast<double>(leaves.simple_bound() - Climber(leaves, pool, point).score());
+        box[axis] = {{point[axis], point[axis]}};
+    }
+    return gains;
+}
+
+// A smooth "is explained", from 0 to 1. Its long tail credits the first of several steps.
+inline double success(double lead) { return 0.5 - 0.5 * lead / std::sqrt(1 + lead * lead); }
+
+}  // namespace obx

@@ -1,0 +1,105 @@
+// Depth-first branch and bound, in slices of time, on one thread or several.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "node.hpp"
+
+namespace obx {
+
+class Search {
+public:
+    using Clock = std::chrono::steady_clock;
+    enum Status { kExhausted, kPaused, kOverBudget, kFound };
+    static constexpr int64_t kNoBudget = std::numeric_limits<int64_t>::max();
+
+    Search(const Trees& trees, Vector<Inequality> goal, Point near, Box box)
+        : trees_(trees), question_{std::move(goal), Formula(trees), {}}, near_(std::move(near)) {
+        tasks_.push_back({nullptr, std::move(box)});
+    }
+
+    // More formulas may be added between runs, as against a point that was found.
+    Formula& formula() { return question_.formula; }
+    const Point& found() const { return *found_; }
+    int64_t slack() const { return slack_; }
+    int axes() const { return trees_.axes(); }
+
+    // Bring the point that was found towards `near`, within the margin.
+    void approach(int64_t margin) { slack_ = root_->approach(*found_, near_, margin); }
+
+    // Visit at least one node. The `budget` counts the nodes of all runs.
+    Status run(Clock::time_point end, int threads, int64_t budget = kNoBudget) {
+        budget_ = budget;
+        found_.reset();
+        end_ = end;
+        Vector<std::thread> helpers;
+        try {
+            while (root_ && count(helpers) + 1 < threads) helpers.emplace_back([this] { work(); });
+        } catch (const std::system_error&) {  // The system has no thread to spare.
+        }
+        work();
+        for (std::thread& helper : helpers) helper.join();
+        if (error_) std::rethrow_exception(error_);
+        if (found_ || tasks_.empty()) return found_ ? kFound : kExhausted;
+        return visited_ < budget_ ? kPaused : kOverBudget;
+    }
+
+private:
+    struct Task {
+        std::shared_ptr<const SearchNode> parent;
+        Box box;
+    };
+
+    void work() {
+        std::unique_lock lock(mutex_);
+        do {
+            changed_.wait(lock, [&] { return !tasks_.empty() || busy_ == 0; });
+            if (tasks_.empty() || found_ || error_) break;
+            Task task = std::move(tasks_.back());
+            tasks_.pop_back();
+            ++busy_, ++visited_;
+            try {
+                visit(std::move(task), lock);
+            } catch (...) {
+                if (!lock) lock.lock();
+                error_ = std::current_exception();
+            }
+            --busy_;
+            changed_.notify_all();
+        } while (visited_ < budget_ && Clock::now() < end_);
+    }
+
+    void visit(Task task, std::unique_lock<std::mutex>& lock) {
+        lock.unlock();
+        std::shared_ptr<SearchNode> node;
+        SearchNode::Outcome outcome;
+        if (question_.formula.propagate(task.box)) {
+            node = task.parent ? std::make_shared<SearchNode>(*task.parent, task.box)
+                               : std::make_shared<SearchNode>(question_, task.box, near_);
+            outcome = node->visit();
+        }
+        task.parent.reset();
+        lock.lock();
+        if (!root_) root_ = node;
+        if (outcome.found) found_ = std::move(outcome.found), slack_ = outcome.slack;
+        for (Box& box : outcome.children) tasks_.push_back({node, std::move(box)});
+    }
+
+    const Trees& trees_;
+    Question question_;
+    Point near_;
+    std::shared_ptr<const SearchNode> root_;
+    Vector<Task> tasks_;
+    std::optional<Point> found_;
+    std::exception_ptr error_;
+    Clock::time_point end_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    int busy_ = 0;
+    int64_t slack_ = 0, visited_ = 0, budget_ = kNoBudget;
+};
+
+}  // namespace obx

@@ -1,0 +1,88 @@
+// Trees over cells, and a linear inequality over their leaves.
+#pragma once
+
+#include "cells.hpp"
+
+namespace obx {
+
+constexpr int kLeaf = -1;
+constexpr int32_t kMostWorth = 1 << 29;
+
+// A point goes left if its cell on the axis is in the runs from `runs` to `runs_end`.
+struct Node {
+    int32_t axis, runs, runs_end, left, right;
+};
+
+struct Trees {
+    Vector<int32_t> cells;  // of each axis
+    Vector<Run> runs;
+    Vector<Node> nodes;  // a child comes after its parent
+    // For each axis, the least and the greatest number in each cell; NaN where there is none.
+    Vector<Vector<double>> lows, highs;
+
+    int axes() const { return count(cells); }
+    Runs test(const Node& node) const {
+        return {runs.data() + node.runs, node.runs_end - node.runs};
+    }
+
+    Box everything() const {
+        Box box;
+        for (const int size : cells) box.push_back({{0, size - 1}});
+        return box;
+    }
+
+    int child(int at, const Point& point) const {
+        const Node& node = nodes[at];
+        return test(node).contains(point[node.axis]) ? node.left : node.right;
+    }
+
+    int leaf(int at, const Point& point) const {
+        while (nodes[at].axis != kLeaf) at = child(at, point);
+        return at;
+    }
+
+    void check() const {
+        for (const int size : cells) require(size > 0, "an axis needs a cell");
+        Vector<bool> has_parent(nodes.size());
+        for (int at = 0; at < count(nodes); ++at) {
+            const Node& node = nodes[at];
+            if (node.axis == kLeaf) continue;
+            require(0 <= node.axis && node.axis < axes(), "a node tests an unknown axis");
+            require(0 <= node.runs && node.runs <= node.runs_end && node.runs_end <= count(runs),
+                    "a node's test lies outside the runs");
+            check_runs(test(node), cells[node.axis]);
+            for (const int child : {node.left, node.right}) {
+                require(at < child && child < count(nodes) && !has_parent[child],
+                        "a child must come after its one parent");
+                has_parent[child] = true;
+            }
+        }
+    }
+
+    void check(const Point& point) const {
+        for (int axis = 0; axis < axes(); ++axis)
+            require(0 <= point[axis] && point[axis] < cells[axis], "a point lies outside its axis");
+    }
+};
+
+// A worth for each cell of one axis.
+struct Table {
+    int32_t axis;
+    Vector<int32_t> worths;
+};
+
+// The worths of the leaves that a point reaches from `roots`, and of its cells in `tables`, add up
+// to its score. An inequality asks for a score of at least some number.
+struct Score {
+    const Trees* trees;
+    Vector<int32_t> roots;
+    Vector<int32_t> worths;  // of each node
+    Vector<Table> tables;
+};
+
+struct Inequality {
+    const Score* score;
+    int64_t needed;
+};
+
+}  // namespace obx

@@ -1,0 +1,180 @@
+"""The compiled core against its naive twin, which looks at every point; and on bad input."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+
+from obx.native.core import MOST_WORTH, Ended, Score, Search, Trees, band_gains
+
+WITHIN, AT_LEAST, LINEAR = range(3)
+
+
+class Case:
+    """Random trees over a few axes, of which one has more cells than there are buckets."""
+
+    def __init__(self, seed):
+        self.rng = rng = random.Random(seed)
+        self.cells = [rng.randint(20, 60), rng.randint(2, 12), rng.randint(2, 9), rng.randint(1, 4)]
+        self.points = np.array(list(itertools.product(*map(range, self.cells))))
+        self.tests, self.nodes = [], []
+        self.roots = [self.grow(rng.randint(0, 5)) for _ in range(rng.randint(1, 40))]
+        ranges = [[np.arange(size)] * 2 for size in self.cells]
+        self.trees = Trees(self.cells, self.tests, *zip(*self.nodes, strict=True), ranges)
+        self.leaves = np.column_stack([self.walk(root) for root in self.roots])
+
+    def edges(self, axis):
+        rng, size = self.rng, self.cells[axis]
+        if rng.random() < 0.7:
+            return [0, rng.randint(0, size)]
+        return sorted(rng.choices(range(size + 1), k=4))
+
+    def inside(self, axis, edges):
+        return np.searchsorted(edges, self.points[:, axis], side="right") % 2 == 1
+
+    def grow(self, depth):
+        at = len(self.nodes)
+        self.nodes.append((-1, -1, -1))
+        if depth and self.rng.random() < 0.9:
+            axis = self.rng.randrange(4)
+            self.tests.append((axis, self.edges(axis)))
+            self.nodes[at] = (len(self.tests) - 1, self.grow(depth - 1), self.grow(depth - 1))
+        return at
+
+    def walk(self, at):
+        test, left, right = self.nodes[at]
+        if test < 0:
+            return np.full(len(self.points), at)
+        return np.where(self.inside(*self.tests[test]), self.walk(left), self.walk(right))
+
+    def score(self):
+        """A score, and its value at every point."""
+        rng, unit = self.rng, self.rng.choice([1, 1000, MOST_WORTH // 8])
+        worths = np.array(
+            [rng.choice([0, unit, rng.randint(-8 * unit, 8 * unit)]) for _ in self.nodes]
+        )
+        tables = {
+            axis: np.array([rng.randint(-unit, unit) for _ in range(size)])
+            for axis, size in enumerate(self.cells)
+            if rng.random() < 0.2
+        }
+        totals = worths[self.leaves].sum(axis=1)
+        totals += sum(table[self.points[:, axis]] for axis, table in tables.items())
+        return Score(self.trees, self.roots, worths, tables), totals
+
+    def formula(self):
+        """A program whose gates share their parts, and where it holds."""
+        rng, program, truths = self.rng, [], []
+        for _ in range(4):
+            if rng.random() < 0.3:
+                weights, constant = rng.choices([-3, -1, 2], k=2), rng.randint(-20, 40) + 0.5
+                program += [LINEAR, 2, 0, 1, *weights, constant]
+                truths.append(self.points[:, :2] @ weights + constant >= 0)
+            else:
+                axis = rng.randrange(4)
+                edges = self.edges(axis)
+                runs = [(a, b - 1) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
+                program += [WITHIN, len(runs), axis, -np.inf, np.inf, *itertools.chain(*runs)]
+                truths.append(self.inside(axis, edges))
+        for _ in range(2):
+            parts, count = rng.sample(range(len(truths)), 3), rng.randint(1, 2)
+            program += [AT_LEAST, 3, count, *parts]
+            truths.append(sum(truths[part] for part in parts) >= count)
+        return [len(truths), *program], truths[-1]
+
+
+def other_than(point, cells):
+    program = [len(point) + 1]
+    for axis, (cell, size) in enumerate(zip(point, cells, strict=True)):
+        runs = [run for run in [(0, cell - 1), (cell + 1, size - 1)] if run[0] <= run[1]]
+        program += [WITHIN, len(runs), axis, -np.inf, np.inf, *itertools.chain(*runs)]
+    return [*program, AT_LEAST, len(point), 1, *range(len(point))]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("block", range(6))
+def test_a_search_that_goes_on_finds_exactly_the_points_that_meet_the_goal(block, threads):
+    for seed in range(50 * block, 50 * block + 50):
+        case = Case(seed)
+        assert (case.trees.leaves(case.roots, case.points) == case.leaves).all()
+        program, meeting = case.formula() if seed % 3 else ([], np.ones(len(case.points), bool))
+        goal, slacks = [], []
+        for share in [*[0.5] * (seed % 4 == 0), 0]:
+            score, totals = case.score()
+            ranked = np.sort(np.append(totals[meeting], totals.min()))[::-1]
+            needed = int(ranked[min(int(share * len(ranked)) or seed % 25, len(ranked) - 1)])
+            needed += int((totals[meeting] >= needed).sum() > 60 and not share)
+            goal.append((score, needed))
+            slacks.append(totals - needed)
+            meeting = meeting & (totals >= needed)
+        expected = dict(
+            zip(
+                map(tuple, case.points[meeting].tolist()),
+                np.min(slacks, axis=0)[meeting],
+                strict=True,
+            )
+        )
+        search = Search(case.trees, goal, case.rng.choice(case.points))
+        while (outcome := search.run(program, 1e-4, threads)) != Ended.EXHAUSTED:
+            program = []
+            if outcome != Ended.PAUSED:
+                assert expected.pop(tuple(outcome.point)) == outcome.slack
+                program = other_than(outcome.point, case.cells)
+        assert not expected
+
+
+def test_local_search_reports_only_scores_that_some_point_has():
+    for seed in range(30):
+        case = Case(seed)
+        (score, totals), size = case.score(), sum(case.cells)
+        peak, leads = np.zeros(4, np.int32), np.full(size, -np.inf)
+        score.climb(np.ones(size, bool), peak, 3, (1, 0), leads)
+        assert leads.max() == totals[(case.points == peak).all(axis=1)][0] >= totals[0]
+        for cell in range(case.cells[0]):
+            assert leads[cell] in totals[case.points[:, 0] == cell]
+
+
+def stump(**changes):
+    parts = {"cells": [4], "tests": [(0, [0, 2])], "test": [0, -1, -1]}
+    return Trees(**{**parts, "left": [1, -1, -1], "right": [2, -1, -1], **changes})
+
+
+def searching(program):
+    return Search(stump(), [], [0]).run(program, 1)
+
+
+def deleting(pins, kept):
+    return Score(stump(), [0], [0, 1, 2]).delete_pins(
+        0, 0, [], pins, [0], np.ones(kept, np.int32), 0, 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: stump(cells=[0]), "needs a cell"),
+        (lambda: stump(tests=[(1, [0, 2])]), "unknown axis"),
+        (lambda: stump(tests=[(0, [0, 9])]), "within their axis"),
+        (lambda: stump(left=[0, -1, -1]), "after its one parent"),
+        (lambda: stump(right=[1, -1, -1]), "after its one parent"),
+        (lambda: stump(right=[3, -1, -1]), "after its one parent"),
+        (lambda: stump(ranges=[[0.0]]), "needs a range"),
+        (lambda: stump().leaves([3], [[0]]), "no node"),
+        (lambda: stump().leaves([0], [[4]]), "outside its axis"),
+        (lambda: Score(stump(), [0], [0, 1]), "needs a worth"),
+        (lambda: Score(stump(), [0], [0, 1, 2**30]), "too large"),
+        (lambda: Score(stump(), [], [], {0: [1, 2]}), "does not fit"),
+        (lambda: Search(stump(), [], [0, 0]), "a cell for each axis"),
+        (lambda: Search(stump(), [(Score(stump(), [], []), 0)], [0]), "other trees"),
+        (lambda: searching([1, WITHIN, 1, 0]), "ends too soon"),
+        (lambda: searching([1, AT_LEAST, 1, 1, 0]), "out of range"),
+        (lambda: searching([1, np.nan]), "out of range"),
+        (lambda: deleting([(0, [(2, 1)])], 1), "must rise"),
+        (lambda: deleting([(0, [(1, 1)])], 0), "wrong size"),
+        (lambda: band_gains(np.ones((1, 1), bool), [1], [0], [0], [1, 1, 1]), "unknown band"),
+    ],
+)
+def test_bad_input_is_an_error(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()

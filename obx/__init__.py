@@ -34,6 +34,7 @@ from obx.base.errors import (
 if TYPE_CHECKING:
     from obx.api.checking import Checkup, check
     from obx.api.explainer import Explainer
+    from obx.api.reasons import Reasons, ShortRule
     from obx.api.results import Counterfactual, Explanation, Result, Sensitivity, Verdict
     from obx.api.reviews import Suggestions, Summary
     from obx.foil.asking import ask
@@ -56,6 +57,8 @@ _HOMES = {
     "Result": "obx.api.results",
     "Sensitivity": "obx.api.results",
     "Verdict": "obx.api.results",
+    "Reasons": "obx.api.reasons",
+    "ShortRule": "obx.api.reasons",
     "Suggestions": "obx.api.reviews",
     "Summary": "obx.api.reviews",
     "ask": "obx.foil.asking",
@@ -91,8 +94,10 @@ __all__ = [
     "OntologyError",
     "QueryError",
     "QueryReport",
+    "Reasons",
     "Result",
     "Sensitivity",
+    "ShortRule",
     "Spec",
     "SpecError",
     "Suggestions",

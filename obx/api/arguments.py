@@ -1,7 +1,9 @@
 """From the names and labels that users pass to positions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
+from obx.base.deadline import Deadline
 from obx.base.errors import DataError, QueryError, did_you_mean
 from obx.explain.context import Context
 from obx.explain.finding import Options
@@ -38,3 +40,15 @@ def options_of(context: Context, limit: int | None, terms: TermKind, exclude: Na
         raise QueryError(f"limit is a whole number from 1, or None for all, not {limit}")
     context.vocabulary.terms(terms)
     return Options(limit, terms, positions_of(context.space, exclude))
+
+
+def require_count(name: str, count: int) -> None:
+    if not hasattr(count, "__index__") or count < 1:
+        raise QueryError(f"{name} is a whole number from 1, not {count}")
+
+
+@contextmanager
+def stopping(timeout: float | None) -> Iterator[Deadline]:
+    deadline = Deadline(timeout)
+    with deadline.catching_ctrl_c():
+        yield deadline

@@ -1,14 +1,13 @@
 """The `Explainer`: one model, one specification, and every question about them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from obx.api import results
-from obx.api.arguments import Names, class_of, options_of, positions_of
+from obx.api.arguments import Names, class_of, options_of, positions_of, stopping
 from obx.api.setup import context_of
-from obx.base.deadline import Deadline
 from obx.base.errors import QueryError
 from obx.base.files import StrPath
 from obx.explain import changes, exhaustive, finding, sensitivity, verification
@@ -19,16 +18,20 @@ from obx.spec.queries import parse_query
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import TermKind
 from obx.tables.rows import Row, read_instance
-from obx.tables.sources import Source
+from obx.tables.sources import Source, read_instances
 
 if TYPE_CHECKING:
     import pandas as pd
     import rdflib
 
+    from obx.api.reasons import Reasons
     from obx.api.reviews import Suggestions, Summary
+    from obx.batch.workers import Run
     from obx.foil.results import Answers, Truth
 
 TIMEOUT = 10
+# In a table of more rows, reasons are proofs only in classes where a sample of rows has some.
+LONG_TABLE = 1000
 
 _METHODS = {"lattice": finding.explain, "exhaustive": exhaustive.explain_exhaustively}
 
@@ -43,7 +46,7 @@ class Explainer:
 
     For a model fitted without names, `columns` names the attribute of each column.
     `category_codes` states that, where a model has lost its categories' names, the values are
-    their codes.
+    their codes. With `proofs=False`, anything that predicts will do, and gets `reasons` only.
 
     Every question has a `timeout` in seconds, or None. When it passes, or on Ctrl-C, the answer
     holds what is proved so far. An Explainer can be pickled, and used from several threads.
@@ -60,9 +63,10 @@ class Explainer:
         trust_pickle: bool = False,
         columns: Sequence[str] | None = None,
         category_codes: bool = False,
+        proofs: bool = True,
     ) -> None:
         options = ModelOptions(classes, threshold, columns, category_codes)
-        self._context = context_of(model, spec, data, options, trust_pickle)
+        self._context = context_of(model, spec, data, options, trust_pickle, proofs)
 
     def __repr__(self) -> str:
         return f"<Explainer: {self._context.model.description}, under {self.spec!r}>"
@@ -84,6 +88,72 @@ class Explainer:
         """The attribute that feeds each column of a model that was fitted without names."""
         return self._context.model.columns
 
+    def reasons(
+        self,
+        row: Row,
+        limit: int = 4,
+        precision: float = 0.95,
+        conditions: bool = True,
+        exclude: Names = (),
+        timeout: float | None = TIMEOUT,
+        *,
+        terms: TermKind = "qualified",
+    ) -> "Reasons":
+        """Up to `limit` reasons for the row's prediction, with their precision on the `data`.
+
+        They are a proof where one is that short. Else they are terms, with raw `conditions` only
+        where terms do not reach the `precision`.
+        """
+        from obx.api.reasons import reason_options, reasons_of
+        from obx.reasons.finding import Reasoner
+
+        options = reason_options(self._context, limit, precision, conditions, exclude, terms)
+        instance, reasoner = (
+            read_instance(self._context.space, row),
+            Reasoner(self._context, options, timeout),
+        )
+        with stopping(timeout) as deadline:
+            return reasons_of(self._context, reasoner([instance], deadline)[0], options)
+
+    def reasons_table(
+        self,
+        table: "Source",
+        n_jobs: int | None = None,
+        *,
+        limit: int = 4,
+        precision: float = 0.95,
+        conditions: bool = True,
+        exclude: Names = (),
+        terms: TermKind = "qualified",
+        timeout: float | None = TIMEOUT,
+        dask: Any = None,
+        progress: bool = False,
+    ) -> "pd.DataFrame":
+        """Each row's `reasons`, as a DataFrame on the table's index; see `explain_table`."""
+        from obx.batch.outputs import as_frame
+
+        asked = limit, precision, conditions, exclude, terms
+        return as_frame(self._reasons_run(table, *asked, timeout, n_jobs, dask), table, progress)
+
+    def _reasons_run(
+        self,
+        table: "Source",
+        limit: int,
+        precision: float,
+        conditions: bool,
+        exclude: Names,
+        terms: TermKind,
+        *running: Any,
+    ) -> "Run[Any]":
+        from obx.api.reasons import reason_options
+        from obx.batch.workers import Run
+        from obx.reasons.evidence import evidence_of
+
+        options = reason_options(self._context, limit, precision, conditions, exclude, terms)
+        evidence_of(self._context, terms)
+        is_long = any(islice(read_instances(self._context.space, table), LONG_TABLE, None))
+        return Run(self._context, replace(options, probing=is_long), *running)
+
     def explain(
         self,
         row: Row,
@@ -102,7 +172,7 @@ class Explainer:
         if method not in _METHODS:
             raise QueryError(f"method is {' or '.join(_METHODS)}, not {method}")
         options = options_of(self._context, limit, terms, exclude)
-        with _stopping(timeout) as deadline:
+        with stopping(timeout) as deadline:
             instance, predicted = self._read(row)
             found = _METHODS[method](self._context, instance, predicted, options, deadline)
         self._confirm(found.counterexample, instance)
@@ -119,7 +189,7 @@ class Explainer:
         """Does the query guarantee the row's prediction? Or, as a policy, `prediction`?"""
         if not isinstance(query, str) or (row is None) == (prediction is None):
             raise QueryError("verify needs a query as text, and either a row or a prediction")
-        with _stopping(timeout) as deadline:
+        with stopping(timeout) as deadline:
             instance, predicted = (
                 (None, class_of(self._context, prediction)) if row is None else self._read(row)
             )
@@ -149,7 +219,7 @@ class Explainer:
             if not attribute.is_numeric:
                 raise QueryError(f"{attribute.name} is categorical, so it cannot rise or fall")
         goal = None if target is None else class_of(context, target)
-        with _stopping(timeout) as deadline:
+        with stopping(timeout) as deadline:
             instance, predicted = self._read(row)
             if goal == predicted:
                 raise QueryError(f"the row's prediction is {target} already")
@@ -165,7 +235,7 @@ class Explainer:
         if not positions:
             raise QueryError("name at least one attribute")
         instance = None if row is None else read_instance(self._context.space, row)
-        with _stopping(timeout) as deadline:
+        with stopping(timeout) as deadline:
             found = sensitivity.sensitivity(self._context, positions, instance, deadline)
         if found.pair:
             self._confirm(*found.pair)
@@ -209,15 +279,10 @@ class Explainer:
         the rows that were not reached have the status "unknown".
         """
         from obx.batch.outputs import as_frame
-        from obx.batch.progress import tracked
-        from obx.batch.workers import Run, explain_rows
+        from obx.batch.workers import Run
 
-        run = Run(
-            self._context, options_of(self._context, 1, terms, exclude), timeout, n_jobs, dask
-        )
-        index = getattr(table, "index", None) if hasattr(table, "columns") else None
-        rows = tracked(explain_rows(run, table), None if index is None else len(index), progress)
-        return as_frame(self._context, rows, table)
+        options = options_of(self._context, 1, terms, exclude)
+        return as_frame(Run(self._context, options, timeout, n_jobs, dask), table, progress)
 
     def summary(
         self,
@@ -245,18 +310,20 @@ class Explainer:
         timeout: float | None = 60,
         *,
         intervals: int = 2,
+        aim: Literal["proofs", "reasons"] = "proofs",
         terms: TermKind = "qualified",
         exclude: Names = (),
     ) -> "Suggestions":
         """Up to `limit` new terms that let more of the rows be explained in terms alone.
 
         Each is on at most two attributes, with at most so many `intervals` of a numeric one.
+        They `aim` at proofs or at short reasons; where no proof is in reach, at reasons anyway.
         `timeout` is for the whole table.
         """
         from obx.api import reviews
 
         options = options_of(self._context, 1, terms, exclude)
-        return reviews.suggest(self._context, table, options, limit, intervals, timeout)
+        return reviews.suggest(self._context, table, options, limit, intervals, aim, timeout)
 
     def report(
         self,
@@ -315,10 +382,3 @@ class Explainer:
     def _confirm(self, shown: Instance | None, row: Instance | None) -> None:
         if shown is not None:
             confirm(self._context, [shown, *([row] if row else [])])
-
-
-@contextmanager
-def _stopping(timeout: float | None) -> Iterator[Deadline]:
-    deadline = Deadline(timeout)
-    with deadline.catching_ctrl_c():
-        yield deadline

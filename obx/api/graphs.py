@@ -9,6 +9,7 @@ from obx.api.arguments import options_of
 from obx.base.errors import DataError, QueryError
 from obx.batch.workers import Run, explain_rows
 from obx.explain.context import Context
+from obx.explain.finding import Options
 from obx.explain.results import Finding
 from obx.export.graph import RowGraph
 from obx.export.sparql_answers import RowQuery
@@ -41,7 +42,7 @@ def sparql(
     return answers
 
 
-def _row_graph(run: Run, table: Source, explained: bool) -> RowGraph:
+def _row_graph(run: Run[Options], table: Source, explained: bool) -> RowGraph:
     outcomes = (
         (row.outcome for row in explain_rows(run, table))
         if explained

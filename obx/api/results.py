@@ -97,6 +97,9 @@ class Verdict(Presentable):
     prediction: Category
     counterexample: Values | None
     caveats: tuple[Caveat, ...]
+    rows: int | None
+    agreeing: int | None
+    counterexample_is_real: bool
     _context: Context
     _verification: plain.Verification
     _query: Query
@@ -115,8 +118,18 @@ def verdict_of(context: Context, verification: plain.Verification, query: Query)
     record = records.verification_record(context, verification, query)
     fields = (record[key] for key in ("holds", "reason", "prediction", "counterexample"))
     holds, reason, prediction, counterexample = fields
-    caveats = query.caveats
-    return Verdict(holds, reason, prediction, counterexample, caveats, context, verification, query)
+    counts = verification.rows, verification.agreeing, verification.is_real
+    return Verdict(
+        holds,
+        reason,
+        prediction,
+        counterexample,
+        query.caveats,
+        *counts,
+        context,
+        verification,
+        query,
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)

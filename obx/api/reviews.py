@@ -1,11 +1,14 @@
 """What `Explainer.summary`, `suggest` and `report` do, and the results of the first two."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from obx.api.arguments import require_count
+from obx.api.reasons import ShortRule, short_rule_of
 from obx.api.results import Explanation, explanation_of
 from obx.api.views import Presentable
 from obx.base.deadline import Deadline
@@ -18,6 +21,7 @@ from obx.explain.records import FORMAT
 from obx.present import reviews
 from obx.present.blocks import Block, Code
 from obx.review.suggestions.advice import Advice, advise
+from obx.review.suggestions.for_reasons import advise_reasons
 from obx.review.summary import Overview, overview, survey, with_table
 from obx.space.attributes import Category
 from obx.tables.sources import Source, TableFile
@@ -34,6 +38,7 @@ class ClassSummary:
     statuses: dict[str, int]
     covered: int
     explanations: tuple[Explanation, ...]
+    rules: tuple[ShortRule, ...]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,7 +59,11 @@ class Summary(Presentable):
             "rows": self.rows,
             "statuses": dict(self.statuses),
             "classes": [
-                {**vars(own), "explanations": [e.to_dict() for e in own.explanations]}
+                {
+                    **vars(own),
+                    "explanations": [e.to_dict() for e in own.explanations],
+                    "rules": [r.to_dict() for r in own.rules],
+                }
                 for own in self.classes
             ],
             "gaps": dict(self.gaps),
@@ -80,7 +89,8 @@ class Suggestion:
 @dataclass(frozen=True, repr=False, eq=False)
 class Suggestions(Presentable):
     """New terms; `text` is ready to paste. `rows` counts the valid rows of each prediction, and
-    `before` and `after` those that are proved to be explained in terms alone."""
+    `before` and `after` those that are in terms alone: proved to be explained so, or if the `aim`
+    is "reasons", with such reasons."""
 
     terms: tuple[Suggestion, ...]
     rows: dict[Category, int]
@@ -90,6 +100,7 @@ class Suggestions(Presentable):
     invalid: int
     finished: bool
     text: str
+    aim: str
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -102,14 +113,15 @@ class Suggestions(Presentable):
             "unknown": self.unknown,
             "invalid": self.invalid,
             "finished": self.finished,
+            "aim": self.aim,
         }
 
     def _blocks(self) -> Iterable[Block]:
         yield Code(self.text.rstrip("\n"))
 
 
-def summary(run: Run, table: Source, limit: int, progress: bool) -> Summary:
-    _require_count("limit", limit)
+def summary(run: Run[Options], table: Source, limit: int, progress: bool) -> Summary:
+    require_count("limit", limit)
     surveyed = survey(run, table, progress=progress)
     context, seen = surveyed.context, overview(surveyed, limit)
     classes = tuple(
@@ -123,6 +135,7 @@ def summary(run: Run, table: Source, limit: int, progress: bool) -> Summary:
             },
             own.covered,
             tuple(explanation_of(context, cover.conjunction) for cover in own.covers),
+            tuple(short_rule_of(context, rule) for rule in own.rules),
         )
         for own in seen.classes
     )
@@ -138,19 +151,39 @@ def suggest(
     options: Options,
     limit: int,
     intervals: int,
+    aim: str,
     timeout: float | None,
 ) -> Suggestions:
-    _require_count("limit", limit)
-    _require_count("intervals", intervals)
+    require_count("limit", limit)
+    require_count("intervals", intervals)
+    if aim not in ("proofs", "reasons"):
+        raise QueryError(f"aim is proofs or reasons, not {aim}")
+    measuring = context
     context, invalid = with_table(context, table)
+    # Reasons need rows of every class to be measured on, which the table may lack.
+    measuring = measuring if measuring.population else context
     deadline = Deadline(timeout)
     with deadline.catching_ctrl_c():
-        advice = advise(context, options, limit, intervals, deadline)
+        for_reasons = partial(
+            advise_reasons, measuring, list(context.population or ()), options, limit, deadline
+        )
+        advice = (
+            for_reasons()
+            if aim == "reasons"
+            else advise(context, options, limit, intervals, deadline.share(0.85))
+        )
+        if (
+            aim == "proofs"
+            and not advice.terms
+            and advice.before != advice.rows
+            and (other := for_reasons()).terms
+        ):
+            advice = replace(other, is_fallback=True)
     return _suggestions_of(context, advice, invalid)
 
 
 def report(
-    run: Run,
+    run: Run[Options],
     table: Source,
     path: StrPath,
     id_column: str | None,
@@ -190,12 +223,9 @@ def _suggestions_of(context: Context, advice: Advice, invalid: int) -> Suggestio
         for counts in (advice.rows, advice.before, advice.after)
     )
     text = reviews.advice_text(context, advice, invalid) + "\n"
-    return Suggestions(terms, rows, before, after, advice.unknown, invalid, advice.finished, text)
-
-
-def _require_count(name: str, count: int) -> None:
-    if not hasattr(count, "__index__") or count < 1:
-        raise QueryError(f"{name} is a whole number from 1, not {count}")
+    return Suggestions(
+        terms, rows, before, after, advice.unknown, invalid, advice.finished, text, advice.aim
+    )
 
 
 def _require_apart(output: Path, table: Source, spec: str) -> None:

@@ -1,22 +1,23 @@
 """From what users hand over to a checked `Context`."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from obx.base.errors import DataError, SpecError
+from obx.base.errors import DataError, QueryError, SpecError
 from obx.base.files import StrPath
 from obx.explain.consistency import require_consistent
 from obx.explain.context import Context
 from obx.models.loading import import_model, infer_space, load_model
 from obx.models.options import ModelOptions
+from obx.models.rules import RuleFile
 from obx.space.attributes import Instance
 from obx.space.space import Space
 from obx.spec.loading import load_spec
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
-from obx.tables.sources import Source, read_instances
+from obx.tables.sources import Source, attribute_order, read_instances
 
 if TYPE_CHECKING:
     from obx.space.population import Population
@@ -28,25 +29,47 @@ def context_of(
     data: "Source | None",
     options: ModelOptions,
     trust_pickle: bool,
+    proofs: bool,
 ) -> Context:
     if not isinstance(spec, Spec | str | PathLike | None):
         hint = "pass a table as data=" if hasattr(spec, "columns") else "the model comes first"
         raise SpecError(f"a specification is a Spec or a path, not {type(spec).__name__}; {hint}")
     loaded = load_model(model, trust_pickle=trust_pickle)
+    is_opaque = not proofs and not isinstance(loaded, RuleFile)
     if spec is None:
         if not hasattr(data, "columns"):
             raise SpecError("give a specification, or a DataFrame as data= to take one from")
-        spec = Spec("data", infer_space(loaded, data, options.columns))
+        spec = Spec(
+            "data", (opaque_space if is_opaque else infer_space)(loaded, data, options.columns)
+        )
     elif not isinstance(spec, Spec):
         spec = load_spec(spec)
     require_consistent(spec)
-    imported = import_model(loaded, spec.space, data=data, **vars(options))
+    population: Population | None
+    if is_opaque:
+        from obx.models.opaque import opaque_model
+
+        if data is None or not (population := population_of(spec.space, data)):
+            raise QueryError("proofs=False needs data=: reasons are measured on its valid rows")
+        order = attribute_order(spec.space, data)
+        imported = opaque_model(loaded, spec.space, options, order, data, list(population))
+    else:
+        imported = import_model(loaded, spec.space, data=data, **vars(options))
+        population = None if data is None else population_of(imported.space, data)
     for message in imported.warnings:
         warnings.warn(message, stacklevel=3)
-    population = None if data is None else population_of(imported.space, data)
-    context = Context(imported, Vocabulary(spec), population)
+    context = Context(imported, Vocabulary(spec), population, proofs)
     context.prepare()
     return context
+
+
+def opaque_space(model: Any, data: Any, columns: Sequence[str] | None) -> Space:
+    from obx.models.opaque import input_names
+    from obx.tables.inferred import column_names, space_from_data
+    from obx.tables.one_hot import with_one_hot_groups
+
+    names = columns or input_names(model) or column_names(data)
+    return with_one_hot_groups(space_from_data(data, names), data)
 
 
 def population_of(space: Space, data: Source) -> "Population":

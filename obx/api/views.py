@@ -25,6 +25,15 @@ class Presentable(ABC):
         return as_html(self._blocks())
 
 
+class Fields(dict[str, Any]):
+    """A part of a result's JSON, whose fields are also its attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
 def known_truth(answer: bool | None, field: str) -> bool:
     """An unknown answer must pass for neither yes nor no."""
     if answer is None:

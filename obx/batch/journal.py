@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -20,17 +21,17 @@ from obx.batch.workers import Run
 from obx.explain.records import FORMAT, Record
 
 
-def fingerprints(run: Run, table: StrPath, encoding: str, id_column: str | None) -> Record:
+def fingerprints(run: Run[Any], table: StrPath, encoding: str, id_column: str | None) -> Record:
     with reading(table) as path, path.open("rb") as file:
         data = hashlib.file_digest(file, "sha256").hexdigest()
-    spec, options = run.context.spec, run.options
+    spec = run.context.spec
     return {
         "format": FORMAT,
         "model": run.context.model.digest,
         "specification": spec.digest,
         "ontology": spec.ontology.digest,
         "table": data,
-        "options": [options.limit, options.terms, sorted(options.excluded), encoding, id_column],
+        "options": [*run.job.identity(), encoding, id_column],
     }
 
 

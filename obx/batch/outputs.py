@@ -1,65 +1,70 @@
-"""A table's explanations as JSON Lines, CSV, Parquet or a DataFrame."""
+"""A table's results as JSON Lines, CSV, Parquet or a DataFrame."""
 
 import csv
 import json
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from obx.base.errors import DataError, QueryError, import_extra
-from obx.batch.workers import ExplainedRow
-from obx.explain.context import Context
-from obx.explain.finding import ranked
-from obx.explain.records import FORMAT, Record, finding_record, joined_query
+from obx.batch.jobs import Explaining, Job
+from obx.batch.progress import tracked
+from obx.batch.workers import ExplainedRow, Run, explain_rows
+from obx.explain.finding import Options
+from obx.explain.records import FORMAT, Record
 from obx.space.attributes import Category
 from obx.tables.sources import Source, read_instances
 
 if TYPE_CHECKING:
     import pandas as pd
 
-COLUMNS = ("prediction", "status", "explanation", "best", "coverage", "error")
-
 _PARQUET_ROWS = 10_000
+_EXPLAINING = Explaining(Options())
 
 
-def row_record(context: Context, row: ExplainedRow, with_id: bool = False) -> Record:
-    """A row's result as `explain` gives it, with its number and id first."""
+def row_record(run: Run[Any], row: ExplainedRow, with_id: bool = False) -> Record:
+    """A row's result as for that row alone, with its number and id first."""
     place = {"format": FORMAT, "row": row.number, **({"id": row.id} if with_id else {})}
     if isinstance(row.outcome, DataError):
         return {**place, "status": "invalid", "error": str(row.outcome)}
-    # A worker knows only a sample of the data, so the order by coverage is settled here.
-    finding = replace(row.outcome, conjunctions=ranked(context, row.outcome.conjunctions))
-    return {**place, **finding_record(context, finding)}
+    return {**place, **run.job.record(run.context, row.outcome)}
 
 
-def flat(record: Record) -> Record:
-    """One line of a spreadsheet, with the first explanation."""
-    first = (record.get("explanations") or [{}])[0]
-    cells = {**record, **first}
-    cells["explanation"] = joined_query(first["terms"], first["conditions"]) if first else None
-    return {key: cells.get(key) for key in ("row", *(["id"] if "id" in record else []), *COLUMNS)}
+def columns_of(job: Job) -> list[str]:
+    return ["prediction", "status", *job.columns, "error"]
 
 
-def as_frame(context: Context, rows: Iterable[ExplainedRow], table: Source) -> "pd.DataFrame":
+def flat(job: Job, record: Record) -> Record:
+    """One line of a spreadsheet."""
+    cells = record if "error" in record else {**record, **job.cells(record)}
+    return {key: cells.get(key) for key in ("row", *["id"] * ("id" in record), *columns_of(job))}
+
+
+def as_frame(run: Run[Any], table: Source, progress: bool) -> "pd.DataFrame":
     import pandas as pd
 
-    index, lines = table.index if isinstance(table, pd.DataFrame) else None, []
+    index, job, lines = table.index if isinstance(table, pd.DataFrame) else None, run.job, []
     try:
-        for row in rows:
-            lines.append(flat(row_record(context, row)))
+        for row in tracked(
+            explain_rows(run, table), None if index is None else len(index), progress
+        ):
+            lines.append(flat(job, row_record(run, row)))
     except KeyboardInterrupt:
-        size = sum(1 for _ in read_instances(context.space, table)) if index is None else len(index)
+        size = (
+            sum(1 for _ in read_instances(run.context.space, table))
+            if index is None
+            else len(index)
+        )
         warnings.warn(f"interrupted after {len(lines):,} of {size:,} rows", stacklevel=3)
-        lines += [flat({"status": "unknown", "error": "interrupted"})] * (size - len(lines))
-    frame = pd.DataFrame(lines, index=index, columns=list(COLUMNS), dtype=object)
+        lines += [flat(job, {"status": "unknown", "error": "interrupted"})] * (size - len(lines))
+    frame = pd.DataFrame(lines, index=index, columns=columns_of(job), dtype=object)
     # Inferring a type beside gaps would turn whole-number labels into floats.
     if frame["prediction"].notna().all():
         frame["prediction"] = frame["prediction"].infer_objects()
-    return frame.astype({"best": "boolean", "coverage": "Int64"})
+    return frame.astype(job.columns)
 
 
 def json_line(record: Record) -> str:
@@ -70,25 +75,25 @@ def write_json_lines(records: Iterable[Record], stream: TextIO) -> None:
     stream.writelines(json_line(record) + "\n" for record in records)
 
 
-def write_csv(records: Iterable[Record], stream: TextIO) -> None:
+def write_csv(job: Job, records: Iterable[Record], stream: TextIO) -> None:
     writer = csv.writer(stream)
-    for number, line in enumerate(map(flat, records)):
+    for number, line in enumerate(map(partial(flat, job), records)):
         if number == 0:
             writer.writerow(line)
         writer.writerow(map(_as_text, line.values()))
 
 
 def writer_for(
-    path: Path, classes: tuple[Category, ...]
+    path: Path, classes: tuple[Category, ...], job: Job = _EXPLAINING
 ) -> Callable[[Iterator[Record], Path], None]:
     """How to write a file with this name; it is known before the work starts."""
     suffix = path.suffix.lower()
     if suffix == ".parquet":
         import_extra("pyarrow.parquet", "tables", "writing Parquet")
-        return partial(_write_parquet, classes)
+        return partial(_write_parquet, job, classes)
     if suffix not in (".jsonl", ".ndjson", ".json", ".csv"):
         raise QueryError(f"the output's name must end in .jsonl, .csv or .parquet: {path}")
-    return partial(_write_text, write_csv if suffix == ".csv" else write_json_lines)
+    return partial(_write_text, partial(write_csv, job) if suffix == ".csv" else write_json_lines)
 
 
 def _write_text(
@@ -98,21 +103,23 @@ def _write_text(
         write(records, stream)
 
 
-def _write_parquet(classes: tuple[Category, ...], records: Iterator[Record], path: Path) -> None:
+def _write_parquet(
+    job: Job, classes: tuple[Category, ...], records: Iterator[Record], path: Path
+) -> None:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
     is_mixed = len(set(map(type, classes))) > 1
     as_text = ("id", "prediction") if is_mixed else ("id",)
+    of_dtype = {"boolean": pa.bool_(), "Int64": pa.int64(), "float64": pa.float64()}
     types = {
         "row": pa.int64(),
         "prediction": pa.string() if is_mixed else pa.array(classes).type,
-        "best": pa.bool_(),
-        "coverage": pa.int64(),
+        **{name: of_dtype.get(dtype, pa.string()) for name, dtype in job.columns.items()},
     }
-    lines = map(flat, records)
+    lines = map(partial(flat, job), records)
     batch = list(islice(lines, _PARQUET_ROWS))
-    names = list(batch[0]) if batch else ["row", *COLUMNS]
+    names = list(batch[0]) if batch else ["row", *columns_of(job)]
     schema = pa.schema([(name, types.get(name, pa.string())) for name in names])
     with ParquetWriter(path, schema) as writer:
         while batch:

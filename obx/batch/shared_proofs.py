@@ -68,7 +68,7 @@ class SharedProofs:
         self._counterexamples = [_SetIndex[Instance](self._words) for _ in classes]
         context.prepare()
 
-    def explain(self, instances: Sequence[Instance]) -> list[Finding]:
+    def __call__(self, instances: Sequence[Instance]) -> list[Finding]:
         context = self._context
         population = Population(instances, len(context.space.attributes))
         has = np.zeros((len(instances), 64 * self._words), dtype=bool)

@@ -9,19 +9,20 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Generic, TypeVar
 
+import cloudpickle
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 
 from obx.base.deadline import Deadline
 from obx.base.errors import DataError, QueryError, import_extra
-from obx.batch.shared_proofs import SharedProofs
+from obx.batch.jobs import Job, Worker, job_of
 from obx.explain.context import Context
 from obx.explain.finding import Options
-from obx.explain.results import Finding
+from obx.reasons.finding import ReasonOptions
 from obx.space.attributes import Instance
 from obx.tables.sources import Source, read_instances
 
@@ -32,31 +33,37 @@ _FIRST_BATCH, _LARGEST_BATCH = 4, 2000
 # joblib works on however slowly its results are taken, so each worker waits after so many batches.
 _BATCHES_AHEAD = 32
 
-# Workers steer towards proofs that cover many rows; this many tell them enough.
-_SAMPLE = 2000
 
-# Each worker keeps the shared proofs of the run that it last served.
+# Each worker keeps what it learnt in the run that it last served.
 _worker = threading.local()
 
 
+JobOptions = TypeVar("JobOptions", Options, ReasonOptions)
+
+
 @dataclass(frozen=True)
-class Run:
+class Run(Generic[JobOptions]):
     context: Context
-    options: Options
+    options: JobOptions
     timeout: float | None
     n_jobs: int | None = None
     dask: Any = None
+
+    @property
+    def job(self) -> Job:
+        return job_of(self.options)
 
 
 @dataclass(frozen=True)
 class ExplainedRow:
     number: int
     id: Any
-    outcome: Finding | DataError
+    # The job's result, or a `DataError`.
+    outcome: Any
 
 
 def explain_rows(
-    run: Run, source: Source, id_column: str | None = None, skip: int = 0
+    run: Run[Any], source: Source, id_column: str | None = None, skip: int = 0
 ) -> Iterator[ExplainedRow]:
     Deadline(run.timeout)
     if run.n_jobs is not None and not (hasattr(run.n_jobs, "__index__") and run.n_jobs):
@@ -81,16 +88,15 @@ def explain_rows(
 
 
 def _explained(
-    run: Run, batches: Iterator[list[Instance]]
-) -> Iterator[tuple[list[Finding], float]]:
+    run: Run[Any], batches: Iterator[list[Instance]]
+) -> Iterator[tuple[list[Any], float]]:
     with _backend(run.dask):
         n_jobs = -1 if run.dask is not None and run.n_jobs is None else run.n_jobs
-        task = run.context.sampled(_SAMPLE), run.options, run.timeout
+        task = run.job.worker(run.context, run.timeout)
         if run.dask is None and effective_n_jobs(n_jobs) == 1:
-            proofs = SharedProofs(*task)
-            yield from (_timed(proofs, batch) for batch in batches)
+            yield from map(partial(_timed, task()), batches)
             return
-        token, packed = secrets.token_hex(), pickle.dumps(task)
+        token, packed = secrets.token_hex(), cloudpickle.dumps(task)
         calls = (delayed(_work)(token, os.getpid(), packed, batch) for batch in batches)
         ahead = _BATCHES_AHEAD * effective_n_jobs(n_jobs)
         streams = getattr(get_active_backend()[0], "supports_return_generator", False)
@@ -131,13 +137,13 @@ def _end_with(parent: int) -> None:
 
 def _work(
     token: str, parent: int, packed: bytes, batch: Sequence[Instance]
-) -> tuple[list[Finding], float]:
+) -> tuple[list[Any], float]:
     _end_with(parent)
     if getattr(_worker, "token", None) != token:
-        _worker.proofs, _worker.token = SharedProofs(*pickle.loads(packed)), token
-    return _timed(_worker.proofs, batch)
+        _worker.work, _worker.token = pickle.loads(packed)(), token
+    return _timed(_worker.work, batch)
 
 
-def _timed(proofs: SharedProofs, batch: Sequence[Instance]) -> tuple[list[Finding], float]:
+def _timed(work: Worker, batch: Sequence[Instance]) -> tuple[list[Any], float]:
     start = time.monotonic()
-    return proofs.explain(batch), time.monotonic() - start
+    return list(work(batch)), time.monotonic() - start

@@ -25,6 +25,7 @@ from obx.cli.init import init
 from obx.cli.ontologies import classify, rewrite
 from obx.cli.output import BAD_INPUT, CRASHED, TERMINATED, tell
 from obx.cli.questions import sensitivity, verify, why_not
+from obx.cli.reasons import reasons
 from obx.cli.review import report, suggest, summary
 
 app = typer.Typer(
@@ -35,6 +36,7 @@ app = typer.Typer(
 )
 for command in (
     init,
+    reasons,
     explain,
     verify,
     why_not,

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import wraps
 from inspect import Parameter, signature
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
 
 import obx
 from obx.base.caching import cached_property
@@ -53,7 +56,7 @@ class Inputs:
             raise QueryError("give a table with --data")
         return TableFile(self.data, self.encoding)
 
-    def explainer(self, with_data: bool = True) -> "obx.Explainer":
+    def explainer(self, with_data: bool = True, proofs: bool = True) -> "obx.Explainer":
         return obx.Explainer(
             self.model,
             self.spec,
@@ -63,6 +66,7 @@ class Inputs:
             trust_pickle=self.trust_pickle,
             columns=names(self.columns) or None,
             category_codes=self.category_codes,
+            proofs=proofs,
         )
 
     def row(
@@ -83,16 +87,44 @@ class Inputs:
         raise DataError(f"{self.data} has no row {number}; rows count from 0")
 
 
+@dataclass(frozen=True)
+class Rows:
+    """The options of a command that takes one row or a whole table."""
+
+    instance: options.InstanceText = None
+    row: options.RowNumber = None
+    id_column: options.IdColumn = None
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a table's results: .jsonl, .csv, .parquet.")
+    ] = None
+    resume: Annotated[bool, Option("--resume", help="Go on with an unfinished --output.")] = False
+    jobs: options.Jobs = None
+    dask: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = (
+        None
+    )
+
+    def are_all(self, inputs: Inputs) -> bool:
+        whole = self.instance is None and self.row is None and inputs.data is not None
+        if not whole and (self.id_column or self.output or self.resume or self.jobs or self.dask):
+            raise QueryError("--id, --output, --resume, --jobs and --dask are for a whole table")
+        if self.resume and not self.output:
+            raise QueryError("--resume needs the --output of the unfinished run")
+        return whole
+
+
 def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Inputs` in the place of a command's first parameter."""
-    shared = list(signature(Inputs).parameters.values())
-    _, *own = signature(command).parameters.values()
+    """Show Typer the fields of `Inputs` and `Rows` in the place of a command's first parameters."""
+    declared = list(signature(command).parameters.values())
+    groups = [p.annotation for p in declared if p.annotation in (Inputs, Rows)]
+    shared = [p for group in groups for p in signature(group).parameters.values()]
 
     @wraps(command)
     def spread(**given: Any) -> None:
-        command(Inputs(**{field.name: given.pop(field.name) for field in shared}), **given)
+        made = [group(**{n: given.pop(n) for n in signature(group).parameters}) for group in groups]
+        command(*made, **given)
 
-    parameters = [p.replace(kind=Parameter.KEYWORD_ONLY) for p in (*shared[:3], *own, *shared[3:])]
+    ordered = *shared[:3], *declared[len(groups) :], *shared[3:]
+    parameters = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in ordered]
     spread.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
     spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return spread

@@ -20,6 +20,9 @@ DataFile = Annotated[
 RowNumber = Annotated[
     int | None, Option("--row", metavar="N", min=0, help="A row of the table, counted from 0.")
 ]
+IdColumn = Annotated[
+    str | None, Option("--id", metavar="COLUMN", help="A column that names the rows.")
+]
 Encoding = Annotated[str, Option("--encoding", metavar="NAME", help="The table's text encoding.")]
 Timeout = Annotated[
     float, Option("--timeout", metavar="SECONDS", min=0, help="The time limit for each row.")

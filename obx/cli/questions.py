@@ -29,7 +29,7 @@ def verify(
     """Prove or refute that a query guarantees a prediction."""
     if (prediction is None) == (instance is None and row is None):
         raise QueryError("give one of --instance, --data with --row, and --prediction")
-    explainer = inputs.explainer(with_data=False)
+    explainer = inputs.explainer()
     values = inputs.row(explainer, instance, row) if prediction is None else None
     verdict = explainer.verify(values, query, prediction=prediction, timeout=timeout)
     show(verdict, form, {True: ANSWERED, False: REFUTED, None: NO_ANSWER}[verdict.holds])

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -43,6 +43,7 @@ def suggest(
     intervals: Annotated[
         int, Option(metavar="N", min=1, help="The most intervals of one attribute in a term.")
     ] = 2,
+    aim: Annotated[Literal["proofs", "reasons"], Option(help="What the terms are for.")] = "proofs",
     terms: options.Terms = "qualified",
     exclude: options.Exclude = None,
     timeout: Annotated[
@@ -53,7 +54,7 @@ def suggest(
     """Suggest mappings that let more rows be explained in terms alone."""
     table = inputs.table
     result = inputs.explainer().suggest(
-        table, limit, timeout, intervals=intervals, terms=terms, exclude=names(exclude)
+        table, limit, timeout, intervals=intervals, aim=aim, terms=terms, exclude=names(exclude)
     )
     show(result, form, ANSWERED if result.terms or result.finished else NO_ANSWER)
 
@@ -62,9 +63,7 @@ def suggest(
 def report(
     inputs: Inputs,
     output: Annotated[Path, Option(metavar="FILE", help="The HTML page to write.")],
-    id_column: Annotated[
-        str | None, Option("--id", metavar="COLUMN", help="A column that names the rows.")
-    ] = None,
+    id_column: options.IdColumn = None,
     suggest_for: Annotated[
         float, Option(metavar="SECONDS", min=0, help="The time for suggestions; 0 skips them.")
     ] = 20,

@@ -1,10 +1,11 @@
 """What every question is asked about: a model, a specification, and perhaps data."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from obx.base.errors import Caveat
-from obx.models.model import Model
+from obx.base.caching import cached_property
+from obx.base.errors import Caveat, QueryError
+from obx.models.model import NEEDS_PROOFS, Model
 from obx.ontology.terms import Term
 from obx.prove.choice import prover_for
 from obx.prove.prover import Prover, distinctions_in
@@ -16,6 +17,9 @@ from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from obx.space.population import Population
 
 
@@ -24,7 +28,10 @@ class Context:
     model: Model
     vocabulary: Vocabulary
     population: "Population | None" = None
+    proofs: bool = True
     _cells: dict[int, Cells | None] = field(default_factory=dict, repr=False)
+    # For what other layers derive from all of the above.
+    cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def spec(self) -> Spec:
@@ -43,7 +50,16 @@ class Context:
 
     def prover(self) -> Prover:
         """A new prover, whose answers owe nothing to earlier questions."""
+        if not self.proofs:
+            raise QueryError(NEEDS_PROOFS)
         return prover_for(self.model, self.space)
+
+    @cached_property
+    def predictions(self) -> "NDArray[np.int64]":
+        """Of the data's rows."""
+        import numpy as np
+
+        return np.array(self.model.form.predict(list(self.population or ())), np.int64)
 
     def prepare(self) -> None:
         """Do now the work that is cached, and that no deadline could interrupt."""
@@ -51,7 +67,8 @@ class Context:
             for atom in atoms(mapping.condition.formula):
                 if isinstance(atom, Comparison):
                     expanded(atom)
-        self.prover().prepare()
+        if self.proofs:
+            self.prover().prepare()
 
     def sampled(self, size: int) -> "Context":
         """The same context with at most this many rows of its data, evenly spread."""

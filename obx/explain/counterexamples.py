@@ -1,8 +1,10 @@
 """Making a counterexample fit to show: close to the row, plain to read, and confirmed."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from itertools import accumulate, islice, takewhile
+from typing import TYPE_CHECKING
 
 from obx.base.deadline import Deadline
 from obx.base.errors import ModelError
@@ -13,10 +15,13 @@ from obx.space.formulas import Formula, holds, positions
 from obx.space.spelling import spell_instance
 from obx.space.valuesets import MISSING
 
+if TYPE_CHECKING:
+    from obx.space.population import Mask
+
 # A position, and the key that it gets.
 Change = tuple[int, int]
 
-_ROUNDINGS = 6
+_ROUNDINGS, _COMPARED_ROWS = 6, 500
 
 
 def tidied(
@@ -68,6 +73,24 @@ def variations(
     possible = [c for c in changes if all(holds(formula, variants[c]) for formula in about[c[0]])]
     predictions = context.model.form.predict([variants[change] for change in possible])
     return [c for c, predicted in zip(possible, predictions, strict=True) if predicted in classes]
+
+
+def real_counterexample(
+    context: Context, met: "Mask", predicted: int, row: Instance | None
+) -> Instance | None:
+    """Of the data's rows that are `met` and get another class, one that is near the row."""
+    data, others = context.population, (met & (context.predictions != predicted)).nonzero()[0]
+    if data is None or not len(others):
+        return None
+    others = others[:_COMPARED_ROWS]
+    distances = sum(
+        (
+            abs(ranks[others] - bisect_left(keys, key)) / len(keys)
+            for keys, ranks, key in zip(data.keys, data.ranks, row or (), strict=False)
+        ),
+        0.0 * others,
+    )
+    return data[others[distances.argmin()]]
 
 
 def confirm(context: Context, instances: Sequence[Instance]) -> None:

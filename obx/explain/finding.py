@@ -19,7 +19,7 @@ from obx.ontology.terms import Term
 from obx.prove.prover import Prover
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
-from obx.space.formulas import AllOf, Formula, Within, all_of, holds, positions
+from obx.space.formulas import ALWAYS, AllOf, Formula, Within, all_of, conjuncts, holds, positions
 from obx.space.valuesets import ValueSet
 from obx.spec.vocabulary import TermKind
 
@@ -32,6 +32,9 @@ _DROPPING_NODES = 15
 _FEW_CATEGORIES = 6
 
 
+NOTHING = Conjunction((), (), ALWAYS, best=False)
+
+
 @dataclass(frozen=True)
 class Options:
     """`limit` is None for all best explanations; `excluded` are positions of attributes."""
@@ -41,6 +44,10 @@ class Options:
     excluded: frozenset[int] = frozenset()
     # A table has no use for the proof that the list is complete.
     settle_completeness: bool = True
+    # Parts that the explanation must keep. Only its conjunction then has a meaning.
+    kept: Conjunction = NOTHING
+    # Where these are given, it may add conditions on them and nothing else.
+    pinned: frozenset[int] | None = None
 
 
 def explain(
@@ -101,7 +108,10 @@ class _Search:
         self.rivals: Collection[int] = self.prover.others(self.predicted)
         self.influence = self.prover.influence(self.instance, self.rivals)
         self.terms = usable_terms(self.context, self.instance, self.options)
-        self.formulas = self._in_dropping_order(list(self.terms))
+        self.formulas = self._in_dropping_order(
+            list(self.terms) if self.options.pinned is None else []
+        )
+        self.given = [self.options.kept.formula] if self.options.kept.formula != ALWAYS else []
 
     def run(self) -> None:
         counterexample = self._find(self.formulas)
@@ -149,6 +159,7 @@ class _Search:
         context, excluded = self.context, self.options.excluded
         # With an attribute excluded, one that the model ignores may stand in for it.
         relevant = set(range(len(self.instance))) if excluded else context.model.form.used
+        relevant = self.options.pinned or relevant
         pins = [
             context.space.within(position, pinned(context, position, self.instance[position]))
             for position in sorted(relevant - excluded)
@@ -186,7 +197,11 @@ class _Search:
             pins[index] = Within(pin.position, values, pin.domain)
 
     def _nearest_obstacle(self, pins: list[Within], pin: Within, side: ValueSet) -> ValueSet | None:
-        constraints = [*self.formulas, *(other for other in pins if other.position != pin.position)]
+        constraints = [
+            *self.given,
+            *self.formulas,
+            *(other for other in pins if other.position != pin.position),
+        ]
         try:
             return self.prover.nearest(
                 constraints, self.rivals, pin.position, side, self.deadline, self.instance
@@ -199,7 +214,11 @@ class _Search:
     def _obstacle(self, pins: list[Within], pin: Within, values: ValueSet) -> ValueSet | None:
         """Empty if the class is proved to stay, with these values in the place of the pin's."""
         position, space = pin.position, self.context.space
-        constraints = [*self.formulas, *(other for other in pins if other.position != position)]
+        constraints = [
+            *self.given,
+            *self.formulas,
+            *(other for other in pins if other.position != position),
+        ]
         try:
             found = self._find([*constraints, space.within(position, values)])
         except OutOfTime:
@@ -236,22 +255,40 @@ class _Search:
         kept = [
             self.formulas[i] for i in members(lattice.generator(lattice.reached, order, deadline))
         ]
-        terms = sorted(
-            (self.terms[formula] for formula in kept), key=self.context.spec.ontology.spell
+        own, ontology = self.options.kept, self.context.spec.ontology
+        terms = sorted({*own.terms, *(self.terms[formula] for formula in kept)}, key=ontology.spell)
+        merged = [
+            part for part in conjuncts(all_of([*own.conditions, *pins])) if isinstance(part, Within)
+        ]
+        conditions = tuple(sorted(merged, key=lambda pin: pin.position))
+        formula = all_of([own.formula, *sorted(kept, key=plainness.__getitem__), *conditions])
+        self.conjunctions.append(
+            Conjunction(tuple(terms), conditions, formula, best and not self.given)
         )
-        conditions = tuple(sorted(pins, key=lambda pin: pin.position))
-        formula = all_of([*sorted(kept, key=plainness.__getitem__), *conditions])
-        self.conjunctions.append(Conjunction(tuple(terms), conditions, formula, best))
 
     def _lattice(self, pins: Sequence[Within]) -> Lattice:
-        return Lattice(self.prover, self.instance, self.rivals, self.formulas, self.deadline, pins)
+        return Lattice(
+            self.prover,
+            self.instance,
+            self.rivals,
+            self.formulas,
+            self.deadline,
+            [*self.given, *pins],
+        )
 
     def _find(self, constraints: Sequence[Formula], by: Deadline | None = None) -> Instance | None:
-        return self.prover.find(constraints, self.rivals, by or self.deadline, self.instance)
+        return self.prover.find(
+            [*self.given, *constraints], self.rivals, by or self.deadline, self.instance
+        )
 
     def _refute(self, counterexample: Instance, constraints: Sequence[Formula]) -> None:
         plain = tidied(
-            self.context, counterexample, constraints, self.rivals, self.instance, self.deadline
+            self.context,
+            counterexample,
+            [*self.given, *constraints],
+            self.rivals,
+            self.instance,
+            self.deadline,
         )
         self.finding = replace(self.finding, counterexample=plain)
 

@@ -47,7 +47,7 @@ class Pairs:
 
     def differing(self) -> tuple[Model, frozenset[int]]:
         """The model of pairs, and its classes in which the two predictions differ."""
-        form = self.model.form
+        form = self.model.copy
         if isinstance(form, Rule):
             return self._by_formulas([form.formula, negation(form.formula)])
         from obx.models.forms import Linear

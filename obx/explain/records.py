@@ -49,6 +49,11 @@ def joined_query(terms: Sequence[str], conditions: Sequence[str]) -> str:
 
 def verification_record(context: Context, verification: Verification, query: Query) -> Record:
     unknown = verification.reason in ("timeout", "undecided")
+    counts = {
+        "rows": verification.rows,
+        "agreeing": verification.agreeing,
+        "counterexample_is_real": verification.is_real,
+    }
     return {
         "format": FORMAT,
         "prediction": context.model.classes[verification.predicted],
@@ -56,6 +61,7 @@ def verification_record(context: Context, verification: Verification, query: Que
         "reason": verification.reason,
         "counterexample": _values(context, verification.counterexample),
         "caveats": list(map(_caveat, query.caveats)),
+        **({} if verification.rows is None else counts),
     }
 
 

@@ -15,7 +15,7 @@ Reason = Literal[
 
 @dataclass(frozen=True)
 class Conjunction:
-    """Terms and conditions that are proved to guarantee a class; `formula` is all of them."""
+    """Terms and conditions; `formula` is all of them."""
 
     terms: tuple[Term, ...]
     conditions: tuple[Within, ...]
@@ -38,7 +38,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Verification:
-    """`unmet` are the parts of the query that the row lacks."""
+    """`unmet` are the parts of the query that the row lacks. With data, so many `rows` meet the
+    query and so many of those are `agreeing` with the class."""
 
     predicted: int
     reason: Reason
@@ -46,6 +47,13 @@ class Verification:
     counterexample: Instance | None = None
     unmet: tuple[str, ...] = ()
     unsettled: str | None = None
+    rows: int | None = None
+    agreeing: int | None = None
+
+    @property
+    def is_real(self) -> bool:
+        """Whether the counterexample is a row of the data."""
+        return self.rows != self.agreeing and self.counterexample is not None
 
 
 @dataclass(frozen=True)

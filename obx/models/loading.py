@@ -86,5 +86,11 @@ def _import_rule(file: RuleFile, space: Space, options: ModelOptions) -> Model:
     rule = Rule(parse_condition(file.text, space, file.source).formula)
     labels = class_labels((False, True), options.classes)
     return Model(
-        "a rule", labels, rule, rule.predict, digest([content_text((labels, rule.formula))]), space
+        "a rule",
+        labels,
+        rule,
+        rule.predict,
+        rule.scores,
+        digest([content_text((labels, rule.formula))]),
+        space,
     )

@@ -4,12 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from obx.base.errors import Caveat, ModelError
+from obx.base.errors import Caveat, ModelError, QueryError
 from obx.space.attributes import Category, Instance
 from obx.space.space import Space
 
 if TYPE_CHECKING:
-    from obx.models.forms import Form
+    from obx.models.forms import Floats, Form
+
+NEEDS_PROOFS = "this needs proofs; an Explainer with proofs=False gives reasons only"
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """The form of a model that is not copied. It may read the attributes that are `used`."""
+
+    predict: Callable[[Sequence[Instance]], list[int]]
+    used: frozenset[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,20 +27,28 @@ class Model:
     """`classes` are the model's own labels, as plain Python values.
 
     `replay` predicts through the library that made the model, where `form.predict` uses the copy.
-    Both give positions in `classes`. `digest` is equal, in any process, for equal copies.
+    Both give positions in `classes`. `scores` are the library's too, with a column for each class.
+    `digest` is equal, in any process, for equal copies.
     `space` is the specification's, with the values that the model was trained on. `columns` names
     the attribute that feeds each column of a model that has no names for them.
     """
 
     description: str
     classes: tuple[Category, ...]
-    form: "Form"
+    form: "Form | Opaque"
     replay: Callable[[Sequence[Instance]], list[int]]
+    scores: Callable[[Sequence[Instance]], "Floats"]
     digest: str
     space: Space
     columns: tuple[str, ...] | None = None
     caveats: tuple[Caveat, ...] = ()
     warnings: tuple[str, ...] = ()
+
+    @property
+    def copy(self) -> "Form":
+        if isinstance(self.form, Opaque):
+            raise QueryError(NEEDS_PROOFS)
+        return self.form
 
 
 def class_labels(

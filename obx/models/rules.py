@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from obx.base.caching import cached_property
 from obx.space.attributes import Instance
@@ -28,3 +29,8 @@ class Rule:
 
     def predict(self, instances: Sequence[Instance]) -> list[int]:
         return [int(holds(self.formula, instance)) for instance in instances]
+
+    def scores(self, instances: Sequence[Instance]) -> Any:
+        import numpy as np
+
+        return np.eye(2)[self.predict(instances)]

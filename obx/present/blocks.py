@@ -15,8 +15,11 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Item:
+    """A `weight`, from 0 to 1, is drawn as a bar."""
+
     title: str
     details: tuple[str, ...] = ()
+    weight: float | None = None
 
 
 @dataclass(frozen=True)

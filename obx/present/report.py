@@ -16,7 +16,14 @@ from obx.ontology.terms import Term
 from obx.present import reviews
 from obx.present.hierarchy import hierarchy
 from obx.present.html import templates
-from obx.present.wording import class_name, condition_texts, counted, value_text, why_it_holds
+from obx.present.wording import (
+    class_name,
+    condition_texts,
+    counted,
+    percent,
+    value_text,
+    why_it_holds,
+)
 from obx.review.suggestions.advice import Advice
 from obx.review.summary import Overview, Survey
 from obx.space.attributes import Instance
@@ -53,7 +60,7 @@ def report_page(survey: Survey, overview: Overview, advice: Advice | None, optio
             label=context.spec.ontology.label,
             condition_texts=partial(condition_texts, context, row=None),
             counted=counted,
-            percent=reviews.percent,
+            percent=percent,
         )
     )
 

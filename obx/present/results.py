@@ -12,6 +12,7 @@ from obx.present.wording import (
     conjunction_text,
     counted,
     listed,
+    percent,
     value_text,
     why_it_holds,
 )
@@ -82,7 +83,7 @@ def _guarantee(finding: Finding, predicted: str) -> str:
     if finding.unsettled:
         return f"{proved} The search is unfinished: {finding.unsettled}."
     if finding.status != "explained":
-        return proved
+        return f"{proved} It is one explanation, and there may be others."
     general = f"{'None' if several else 'It'} can{'' if several else 'not'} be made more general"
     others = "there is no other" if finding.complete else "there may be others"
     return f"{proved} {general}, and {others}."
@@ -98,9 +99,15 @@ def verification_blocks(context: Context, result: Verification, query: Query) ->
             "no_instance": "Refuted: no possible instance fits the query.",
         }.get(result.reason, f"No answer: {result.unsettled}. Nothing is proved.")
     )
+    if result.rows is not None:
+        share = f", and {percent(result.agreeing or 0, result.rows)} of them get it" * bool(
+            result.rows
+        )
+        yield Paragraph(f"In the data, the query fits {counted(result.rows, 'row')}{share}.")
     if result.counterexample:
         row = {"the row": result.instance} if result.instance else {}
-        yield _side_by_side(context, {**row, "counterexample": result.counterexample})
+        title = "a real counterexample" if result.is_real else "counterexample"
+        yield _side_by_side(context, {**row, title: result.counterexample})
     yield from caveats_blocks(query.caveats)
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from obx.explain.context import Context
-from obx.present.blocks import Block, Heading, Item, Items, Table
+from obx.present.blocks import Block, Heading, Item, Items, Paragraph, Table
+from obx.present.reasons import rule_item
 from obx.present.results import caveats_blocks
-from obx.present.wording import class_name, conjunction_text, counted, listed
+from obx.present.wording import class_name, conjunction_text, counted, listed, percent
 from obx.review.suggestions.advice import Advice
 from obx.review.summary import Overview
 from obx.space.spelling import spell_value
@@ -17,14 +18,6 @@ STATUS_WORDS = {
     "unknown": "unknown",
     "invalid": "invalid",
 }
-
-
-def percent(part: int, whole: int) -> str:
-    """A share that reads as none or all only if it is."""
-    share = round(100 * part / (whole or 1))
-    if 0 < part < whole and share in (0, 100):
-        return "<1%" if share == 0 else ">99%"
-    return f"{share}%"
 
 
 def overview_blocks(context: Context, overview: Overview) -> Iterator[Block]:
@@ -46,6 +39,9 @@ def overview_blocks(context: Context, overview: Overview) -> Iterator[Block]:
         )
         if items:
             yield Items(items, numbered=True)
+        if own.rules:
+            yield Paragraph("Short rules for it:")
+            yield Items(tuple(rule_item(context, rule) for rule in own.rules))
     if overview.gaps:
         yield Heading("Where the terms fell short:")
         attributes = context.space.attributes
@@ -60,6 +56,10 @@ def advice_notes(advice: Advice, invalid: int) -> Iterator[str]:
         yield f"Left out: {counted(invalid, 'invalid row')}."
     if advice.unknown:
         yield f"Undecided, and not counted as explained: {counted(advice.unknown, 'row')}."
+    if advice.aim == "reasons":
+        yield "These aim at short reasons. The counts are measured, and prove nothing."
+    if advice.is_fallback:
+        yield "No new terms were found that prove more of the rows."
     if not advice.finished:
         yield "The search is unfinished, so more time may find better terms."
 
@@ -78,9 +78,11 @@ def advice_text(context: Context, advice: Advice, invalid: int) -> str:
         ),
         *advice_notes(advice, invalid),
     ]
-    terms = (f"# {gain_text(t.gains.total())}\n{t.lines.text}" for t in advice.terms)
+    terms = (f"# {gain_text(advice, t.gains.total())}\n{t.lines.text}" for t in advice.terms)
     return "\n\n".join(["\n".join(f"# {line}" for line in header), *terms])
 
 
-def gain_text(gain: int) -> str:
+def gain_text(advice: Advice, gain: int) -> str:
+    if gain and advice.aim == "reasons":
+        return f"Puts the reasons of {counted(gain, 'more row')} wholly in terms."
     return f"Proved to explain {counted(gain, 'more row')}." if gain else "Later terms need this."

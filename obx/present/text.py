@@ -44,7 +44,8 @@ def _lines(block: Block) -> Iterator[str]:
 
 def _item(item: Item, bullet: str) -> Iterator[str]:
     indent = " " * len(bullet)
-    yield from _wrapped(item.title, bullet, indent)
+    weight = "" if item.weight in (None, 1) else f" (weight {item.weight:.0%})"
+    yield from _wrapped(item.title + weight, bullet, indent)
     for detail in item.details:
         yield from _wrapped(detail, indent + "  ", indent + "    ")
 

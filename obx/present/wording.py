@@ -39,6 +39,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def percent(part: float, whole: float) -> str:
+    """A share that reads as none or all only if it is."""
+    share = round(100 * part / (whole or 1))
+    if 0 < part < whole and share in (0, 100):
+        return "<1%" if share == 0 else ">99%"
+    return f"{share}%"
+
+
 def conjunction_text(context: Context, conjunction: Conjunction, row: Instance | None) -> str:
     labels = [f"“{context.spec.ontology.label(term)}”" for term in conjunction.terms]
     conditions = [f"[{text}]" for text in condition_texts(context, conjunction, row)]

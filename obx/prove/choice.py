@@ -8,16 +8,17 @@ from obx.space.space import Space
 
 
 def prover_for(model: Model, space: Space) -> Prover:
-    if isinstance(model.form, Rule):
-        return RuleProver(model, space, model.form)
+    form = model.copy
+    if isinstance(form, Rule):
+        return RuleProver(model, space, form)
     from obx.models.forms import Linear
 
-    if isinstance(model.form, Linear):
+    if isinstance(form, Linear):
         from obx.prove.linear import LinearProver
 
-        return LinearProver(model, space, model.form)
-    if len(model.form.roots) == 1:
-        return TreeProver(model, space, model.form)
+        return LinearProver(model, space, form)
+    if len(form.roots) == 1:
+        return TreeProver(model, space, form)
     from obx.prove.ensembles.prover import EnsembleProver
 
-    return EnsembleProver(model, space, model.form)
+    return EnsembleProver(model, space, form)

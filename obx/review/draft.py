@@ -69,7 +69,7 @@ def draft(
     weights = {}
     if model is not None:
         imported = import_model(model, space, data=kept, category_codes=category_codes)
-        weights = weighted_cuts(imported.form)
+        weights = weighted_cuts(imported.copy)
     vocabulary = ontology.vocabulary if ontology else Vocabulary()
     taken: set[str] = set()
     sections = []

@@ -1,4 +1,4 @@
-"""A model in brief: for each class, a few proved explanations that cover many of its rows."""
+"""A model in brief: for each class, a few short rules, and a few proofs that cover many rows."""
 
 import heapq
 from collections import Counter
@@ -11,12 +11,16 @@ from obx.base.errors import DataError
 from obx.batch.progress import tracked
 from obx.batch.workers import ExplainedRow, Run, explain_rows
 from obx.explain.context import Context
+from obx.explain.finding import Options
 from obx.explain.results import Conjunction, Finding
+from obx.reasons.finding import Measured, Reasoner, ReasonOptions
+from obx.reasons.rules import class_rules
 from obx.space.population import Population
 from obx.tables.sources import Source, read_instances
 
 # The list of a class is chosen among so many of the explanations that its rows got most often.
 _CANDIDATES = 3000
+_MOST_RULES = 5
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Survey:
 
     context: Context
     rows: Sequence[ExplainedRow]
+    options: ReasonOptions
+    timeout: float | None
 
     @property
     def findings(self) -> list[Finding]:
@@ -45,6 +51,7 @@ class ClassOverview:
     predicted: int
     statuses: Counter[str]
     covers: tuple[Cover, ...]
+    rules: tuple[Measured, ...]
 
     @property
     def rows(self) -> int:
@@ -76,10 +83,14 @@ def with_table(context: Context, table: Source) -> tuple[Context, int]:
     return replace(context, population=population), len(rows) - len(population)
 
 
-def survey(run: Run, table: Source, id_column: str | None = None, progress: bool = False) -> Survey:
+def survey(
+    run: Run[Options], table: Source, id_column: str | None = None, progress: bool = False
+) -> Survey:
     context, invalid = with_table(run.context, table)
     rows = explain_rows(replace(run, context=context), table, id_column)
-    return Survey(context, list(tracked(rows, len(context.population or ()) + invalid, progress)))
+    outcomes = list(tracked(rows, len(context.population or ()) + invalid, progress))
+    options = ReasonOptions(terms=run.options.terms, excluded=run.options.excluded)
+    return Survey(context, outcomes, options, run.timeout)
 
 
 def overview(surveyed: Survey, limit: int) -> Overview:
@@ -91,10 +102,17 @@ def overview(surveyed: Survey, limit: int) -> Overview:
         candidates = [conjunction for conjunction, _ in found.most_common(_CANDIDATES)]
         rows = Population((finding.instance for finding in own), len(context.space.attributes))
         covers = tuple(_greedy_cover(candidates, rows, limit))
-        classes.append(ClassOverview(predicted, Counter(f.status for f in own), covers))
+        rules = tuple(_short_rules(surveyed, predicted, limit)) if own else ()
+        classes.append(ClassOverview(predicted, Counter(f.status for f in own), covers, rules))
     statuses: Counter[str] = Counter(finding.status for finding in findings)
     statuses["invalid"] = len(surveyed.rows) - len(findings)
     return Overview(tuple(classes), statuses, _gaps(findings))
+
+
+def _short_rules(surveyed: Survey, predicted: int, limit: int) -> Iterator[Measured]:
+    options, timeout = surveyed.options, surveyed.timeout
+    reasoner = Reasoner(surveyed.context, options, timeout)
+    return class_rules(reasoner, predicted, min(limit, _MOST_RULES), options.precision, timeout)
 
 
 def _greedy_cover(

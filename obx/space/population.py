@@ -1,5 +1,6 @@
 """The rows of a table as instances, to count quickly which of them meet a formula."""
 
+import copy
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -47,10 +48,29 @@ class Population:
         return tuple(keys[ranks[row]] for keys, ranks in zip(self.keys, self.ranks, strict=True))
 
     def __iter__(self) -> Iterator[Instance]:
-        return map(self.__getitem__, range(len(self)))
+        columns = zip(self.keys, self.ranks, strict=True)
+        return zip(*(map(keys.__getitem__, ranks.tolist()) for keys, ranks in columns), strict=True)
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_known": {}}
+
+    def taking(self, rows: NDArray[np.integer]) -> "Population":
+        """Some rows; with a column of indices for each attribute, mixtures of rows."""
+        taken = copy.copy(self)
+        taken._size, taken._known = len(rows), {}
+        taken.ranks = [
+            own[rows if rows.ndim == 1 else rows[:, p]] for p, own in enumerate(self.ranks)
+        ]
+        return taken
+
+    def equals(self, instance: Instance) -> Mask:
+        """Which rows are this instance."""
+        rows, mask = np.arange(len(self)), np.zeros(len(self), bool)
+        for keys, ranks, key in zip(self.keys, self.ranks, instance, strict=True):
+            rank = bisect_left(keys, key)
+            rows = rows[ranks[rows] == rank] if keys[rank : rank + 1] == [key] else rows[:0]
+        mask[rows] = True
+        return mask
 
     def count(self, formula: Formula) -> int:
         return self._rows(formula).bit_count()

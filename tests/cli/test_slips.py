@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import obx
-from obx.batch import workers as table_workers
+from obx.batch import outputs
 from obx.batch.journal import Journal
 from tests.cli.running import run
 from tests.paths import ROOT
@@ -144,8 +144,8 @@ def test_ctrl_c_keeps_the_finished_rows(monkeypatch):
         yield from islice(explain_rows(*arguments), 2)
         raise KeyboardInterrupt
 
-    explain_rows = table_workers.explain_rows
-    monkeypatch.setattr(table_workers, "explain_rows", interrupted)
+    explain_rows = outputs.explain_rows
+    monkeypatch.setattr(outputs, "explain_rows", interrupted)
     for table in "t.csv", pd.read_csv("t.csv"):
         with pytest.warns(UserWarning, match="interrupted after 2 of 3 rows"):
             explained = obx.Explainer("m.rule", "s.obx").explain_table(table)

@@ -16,9 +16,10 @@ import pandas as pd
 from obx.base.digests import content_text, digest
 from obx.base.errors import LimitError, ModelError, UnsupportedModelError
 from obx.models.forms import Ensemble, Linear
-from obx.models.importers.import_check import ImportCheck, library_call
+from obx.models.importers.import_check import ImportCheck
 from obx.models.importers.learner import Learner, first_line, fitted_names
 from obx.models.importers.probes import probes
+from obx.models.importers.replay import Replay
 from obx.models.importers.trees import damaged
 from obx.models.model import Model, class_labels
 from obx.models.options import ModelOptions, OtherVersion
@@ -33,10 +34,10 @@ from obx.models.pipeline.inputs import (
     sources_by_name,
     sources_in_order,
 )
-from obx.models.pipeline.steps import require_supported, trace
+from obx.models.pipeline.steps import WITHOUT_PROOFS, require_supported, trace
 from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import Parts, is_passthrough, require_fitted, sklearn_name, unwrap
-from obx.space.attributes import Category, Instance
+from obx.space.attributes import Category
 from obx.space.space import Space
 from obx.tables.sources import attribute_order
 
@@ -84,15 +85,12 @@ class Layout:
 
     @staticmethod
     def of(model: Any) -> "Layout":
-        if isinstance(model, OtherVersion):
-            model = model.model
-        if _kind(model) in _BOOSTERS:
-            model = _load(_BOOSTERS[_kind(model)])(model)
+        model = as_classifier(model)
         parts = unwrap(model)
         classifier = parts.classifier
         if _kind(classifier) not in _IMPORTERS:
             raise UnsupportedModelError(
-                f"{type(classifier).__name__} is not a supported classifier; see docs/models.md"
+                f"{type(classifier).__name__} is not a supported classifier; {WITHOUT_PROOFS}"
             )
         if not _kind(classifier).startswith("obx."):
             require_fitted(classifier)
@@ -141,42 +139,17 @@ class Layout:
         return sources
 
 
-@dataclass(frozen=True, eq=False)
-class Replay:
-    """The model's own `predict()`, or its probabilities against the user's threshold."""
-
-    model: Any
-    feed: Feed
-    classes: tuple[Category, ...]
-    threshold: Threshold | None
-
-    def __call__(self, instances: Sequence[Instance]) -> list[int]:
-        return self.on_rows(self.rows(instances)) if instances else []
-
-    def rows(self, instances: Sequence[Instance]) -> Any:
-        with library_call():
-            return self.feed(instances)
-
-    def on_rows(self, rows: Any) -> list[int]:
-        from joblib import parallel_config
-
-        # Threads would add a forest's trees in an order that changes from call to call.
-        with library_call(), parallel_config(backend="sequential"):
-            if self.threshold is None:
-                positions = {label: position for position, label in enumerate(self.classes)}
-                return [positions[label] for label in self.model.predict(rows).tolist()]
-            if self.threshold.of_probability:
-                return self.threshold.decide(self.model.predict_proba(rows)[:, 1]).tolist()
-            return self.threshold.decide(self.model.decision_function(rows)).tolist()
-
-
 def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: Any) -> Model:
     threshold = options.threshold
     with inspecting(estimator):
         layout = Layout.of(estimator)
         learner = layout.learner
         labels = class_labels(learner.classes, options.classes)
-        chosen = None if threshold is None else _chosen_threshold(layout, threshold)
+        chosen = (
+            None
+            if threshold is None
+            else chosen_threshold(layout.model, learner.classes, threshold)
+        )
         sources = layout.sources(space, options.columns)
         if isinstance(data, pd.DataFrame):
             note_data(sources, data)
@@ -205,7 +178,16 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         caveats += order_caveats(sources, None if data is None else attribute_order(space, data))
     hashed = _digest(labels, form)
     return Model(
-        learner.description, labels, form, replay, hashed, trained, order, (*caveats,), unseen
+        learner.description,
+        labels,
+        form,
+        replay,
+        replay.scores,
+        hashed,
+        trained,
+        order,
+        (*caveats,),
+        unseen,
     )
 
 
@@ -247,13 +229,18 @@ def _working_steps(steps: Sequence[Any]) -> Iterator[Any]:
             yield step
 
 
-def _chosen_threshold(layout: Layout, value: float) -> Threshold:
-    if len(layout.learner.classes) != 2:
-        count = len(layout.learner.classes)
+def as_classifier(model: Any) -> Any:
+    """A booster as something with `predict()`, and anything else as it is."""
+    model = model.model if isinstance(model, OtherVersion) else model
+    return _load(_BOOSTERS[_kind(model)])(model) if _kind(model) in _BOOSTERS else model
+
+
+def chosen_threshold(model: Any, classes: Sequence[Category], value: float) -> Threshold:
+    if (count := len(classes)) != 2:
         raise ModelError(f"a threshold needs a model with two classes, and this one has {count}")
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise ModelError(f"a threshold is a number, not {value!r}")
-    of_probability = hasattr(layout.model, "predict_proba")
+    of_probability = hasattr(model, "predict_proba")
     if of_probability and not 0 <= value <= 1:
         raise ModelError(f"a threshold is a probability, from 0 to 1, not {value}")
     return Threshold(value, 1, of_probability)
@@ -265,7 +252,3 @@ def _digest(labels: tuple[Category, ...], form: Ensemble | Linear) -> str:
     tests = repr(([(p, keys.edges) for p, keys in form.tests], form.tolerance))
     arrays = form.roots, form.test, form.left, form.right, form.scores, form.base
     return digest([repr(labels), tests, *(np.ascontiguousarray(a, "<f8").data for a in arrays)])
-    digest.update(repr(([(p, keys.edges) for p, keys in form.tests], form.tolerance)).encode())
-    for array in (form.roots, form.test, form.left, form.right, form.scores, form.base):
-        digest.update(np.ascontiguousarray(array, dtype="<f8").data)
-    return digest.hexdigest()

@@ -1,8 +1,7 @@
 """The check at import: obx's copy against the model itself."""
 
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -10,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from obx.base.errors import DataError, ModelError, ObxError, UnsupportedModelError
+from obx.base.errors import DataError, ModelError, UnsupportedModelError
 from obx.models.forms import Ensemble, Linear
-from obx.models.importers.learner import first_line
+from obx.models.importers.replay import library_call
 from obx.models.pipeline.columns import Table
 from obx.models.pipeline.inputs import Feed
 from obx.space.attributes import Category, Instance
@@ -22,20 +21,6 @@ from obx.tables.rows import read_instance
 
 _DATA_ROWS = 500
 _COMPARED_CELLS = 200_000
-
-
-@contextmanager
-def library_call() -> Iterator[None]:
-    try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            yield
-    except ObxError:
-        raise
-    except Exception as error:
-        raise ModelError(
-            "the model fails on an instance that the specification allows; check the attributes' "
-            f"categories and 'or missing'. It says: {first_line(error)}"
-        ) from error
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,10 @@ from obx.models.pipeline.columns import (
 from obx.models.pipeline.encoders import one_hot, ordinal
 from obx.models.pipeline.wrappers import is_passthrough, require_fitted, sklearn_name
 
+WITHOUT_PROOFS = (
+    "see docs/models.md. With proofs=False (obx reasons --no-proofs), any model gets reasons"
+)
+
 
 def trace(steps: Iterable[Any], table: Table) -> Table:
     for step in steps:
@@ -35,7 +39,7 @@ def require_supported(step: Any) -> None:
     name = sklearn_name(step)
     if name not in _TRACERS:
         raise UnsupportedModelError(
-            f"the pipeline step {type(step).__name__} is not supported; see docs/models.md"
+            f"the pipeline step {type(step).__name__} is not supported; {WITHOUT_PROOFS}"
         )
     if name not in ("Pipeline", "FrozenEstimator"):
         require_fitted(step)

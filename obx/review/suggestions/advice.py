@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from obx.base.deadline import Deadline
 from obx.explain.context import Context
@@ -35,13 +36,16 @@ class Suggested:
 
 @dataclass(frozen=True)
 class Advice:
-    """Counts are by class, and of proofs. `unknown` rows were left undecided, before or after."""
+    """Counts are by class: of proofs, or if that is the `aim`, of reasons that are wholly in terms.
+    `unknown` rows were left undecided, before or after."""
 
     terms: tuple[Suggested, ...]
     rows: Counter[int]
     before: Counter[int]
     unknown: int
     finished: bool
+    aim: Literal["proofs", "reasons"] = "proofs"
+    is_fallback: bool = False
 
     @property
     def after(self) -> Counter[int]:

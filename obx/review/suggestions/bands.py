@@ -4,14 +4,14 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
-from fractions import Fraction
+from decimal import ROUND_CEILING, ROUND_FLOOR
 
 import numpy as np
 from numpy.typing import NDArray
 
 from obx.space.attributes import Attribute
 from obx.space.cells import Cells
+from obx.space.rounding import digits_of, rounded
 from obx.space.valuesets import MISSING, ValueSet
 
 # So many of the model's weightiest cuts are offered closely, and so many to two digits.
@@ -45,9 +45,9 @@ def bands_of(
     weightiest = [cut for cut, _ in weights.most_common()]
     # A model that computes with the value has no cuts of its own.
     spread = weightiest or seen[:: len(seen) // _ROUND_CUTS + 1] + seen[-1:]
-    rounded = dict.fromkeys(cut for key in spread for cut in _round_cuts(attribute, key))
+    round_cuts = dict.fromkeys(cut for key in spread for cut in _round_cuts(attribute, key))
     close = [cut for key in weightiest[:_CLOSE_CUTS] for cut in _close_cuts(attribute, key, seen)]
-    offered = [*list(rounded)[: _ROUND_CUTS if weightiest else None], *close]
+    offered = [*list(round_cuts)[: _ROUND_CUTS if weightiest else None], *close]
     cells = Cells.cut(domain, [*familiar, *map(from_key, offered)])
     digits = [
         0 if cut == MISSING else min(digits_of(attribute, cut), digits_of(attribute, cut - 1))
@@ -60,14 +60,9 @@ def from_key(key: int) -> ValueSet:
     return ValueSet.between(key, MISSING)
 
 
-def digits_of(attribute: Attribute, key: int) -> int:
-    """The significant digits of a value."""
-    return len(_decimal(attribute, key).normalize().as_tuple().digits)
-
-
 def _round_cuts(attribute: Attribute, key: int) -> Iterator[int]:
     for rounding in (ROUND_FLOOR, ROUND_CEILING):
-        if values := attribute.at_least(_rounded(attribute, key, _ROUND_DIGITS, rounding)):
+        if values := attribute.at_least(rounded(attribute, key, _ROUND_DIGITS, rounding)):
             yield values.first
 
 
@@ -75,20 +70,12 @@ def _close_cuts(attribute: Attribute, cut: int, seen: Sequence[int]) -> Iterator
     """On each side, the roundest cut that stays there and parts the table's rows as this does."""
     index = bisect_left(seen, cut)
     for digits in range(1, _MOST_DIGITS + 1):
-        below = attribute.at_most(_rounded(attribute, cut - 1, digits, ROUND_FLOOR))
+        below = attribute.at_most(rounded(attribute, cut - 1, digits, ROUND_FLOOR))
         if below and (index == 0 or below.last >= seen[index - 1]):
             yield below.last + 1
             break
     for digits in range(1, _MOST_DIGITS + 1):
-        above = attribute.at_least(_rounded(attribute, cut, digits, ROUND_CEILING))
+        above = attribute.at_least(rounded(attribute, cut, digits, ROUND_CEILING))
         if above and (index == len(seen) or above.first <= seen[index]):
             yield above.first
             break
-
-
-def _rounded(attribute: Attribute, key: int, digits: int, rounding: str) -> Fraction:
-    return Fraction(Context(digits, rounding).plus(_decimal(attribute, key)))
-
-
-def _decimal(attribute: Attribute, key: int) -> Decimal:
-    return Decimal(repr(attribute.value(key)))

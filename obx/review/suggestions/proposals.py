@@ -13,6 +13,8 @@ from obx.review.suggestions.surrogate import Flags, Ints, Reals
 
 # What a cut must earn, and each odd digit of it, as shares of the rows that are still open.
 _CUT_PRICE, _DIGIT_PRICE = 0.0003, 0.0003
+# A number in either of two ranges is seldom a thing that an expert has a name for.
+_GAP_PRICE = 0.01
 _PAIRED, _PARTNERS = 3, 12
 _MOST_MOVES = 400
 
@@ -69,7 +71,8 @@ def price(bands: Bands, sets: Flags) -> Reals:
     """What each set must earn to be worth reading."""
     if not bands.attribute.is_numeric:
         return np.where(sets.all(axis=1), 0.0, _CUT_PRICE)
-    return (sets[:, 1:] != sets[:, :-1]) @ (_CUT_PRICE + _DIGIT_PRICE * bands.oddness)
+    cuts = (sets[:, 1:] != sets[:, :-1]) @ (_CUT_PRICE + _DIGIT_PRICE * bands.oddness)
+    return cuts + _GAP_PRICE * np.maximum(_intervals(bands, sets) - 1, 0)
 
 
 def _intervals(bands: Bands, sets: Flags) -> Ints:

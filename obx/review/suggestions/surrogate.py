@@ -118,7 +118,7 @@ def surrogate_of(context: Context, rows: Population) -> Surrogate:
 
 
 def _axes(context: Context, rows: Population) -> Iterator[Axis]:
-    form, spec, start = context.model.form, context.spec, 0
+    form, spec, start = context.model.copy, context.spec, 0
     weights = weighted_cuts(form)
     conditions = [*(m.condition for m in spec.mappings), *spec.space.assumptions]
     parts = [a for c in conditions for a in atoms(c.formula) if isinstance(a, Within)]

@@ -1,0 +1,107 @@
+"""What a whole-table run does with each row, and how the result is written."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol
+
+from obx.batch.shared_proofs import SharedProofs
+from obx.explain.context import Context
+from obx.explain.finding import Options, ranked
+from obx.explain.records import Record, finding_record, joined_query
+from obx.explain.results import Finding
+from obx.reasons.finding import Grounds, Reasoner, ReasonOptions
+from obx.reasons.records import grounds_record
+from obx.space.attributes import Instance
+
+# Workers steer towards proofs that cover many rows; this many tell them enough.
+_SAMPLE = 2000
+
+Worker = Callable[[Sequence[Instance]], Sequence[Any]]
+
+
+class Job(Protocol):
+    @property
+    def columns(self) -> dict[str, str]:
+        """Those of a spreadsheet after the prediction and the status, each with its pandas
+        dtype."""
+
+    def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
+        """What makes a worker; it can be pickled."""
+
+    def record(self, context: Context, outcome: Any) -> Record: ...
+
+    def cells(self, record: Record) -> Record:
+        """The `columns` of a valid row, and its `text` for a line of standard output."""
+
+    def identity(self) -> list[Any]:
+        """The options, for a journal."""
+
+
+@dataclass(frozen=True)
+class Explaining:
+    options: Options
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"explanation": "object", "best": "boolean", "coverage": "Int64"}
+
+    def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
+        return partial(SharedProofs, context.sampled(_SAMPLE), self.options, timeout)
+
+    def record(self, context: Context, outcome: Finding) -> Record:
+        # A worker knows only a sample of the data, so the order by coverage is settled here.
+        finding = replace(outcome, conjunctions=ranked(context, outcome.conjunctions))
+        return finding_record(context, finding)
+
+    def cells(self, record: Record) -> Record:
+        if not record["explanations"]:
+            return {}
+        first = record["explanations"][0]
+        query = joined_query(first["terms"], first["conditions"])
+        return {**first, "explanation": query, "text": query}
+
+    def identity(self) -> list[Any]:
+        return [self.options.limit, self.options.terms, sorted(self.options.excluded)]
+
+
+@dataclass(frozen=True)
+class GivingReasons:
+    options: ReasonOptions
+
+    @property
+    def columns(self) -> dict[str, str]:
+        reasons = {f"reason_{n + 1}": "object" for n in range(self.options.limit)}
+        return {
+            **reasons,
+            "precision": "float64",
+            "coverage": "float64",
+            "proved": "boolean",
+            "query": "object",
+        }
+
+    def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
+        return partial(Reasoner, context, self.options, timeout)
+
+    def record(self, context: Context, outcome: Grounds) -> Record:
+        return grounds_record(context, outcome)
+
+    def cells(self, record: Record) -> Record:
+        labels = {f"reason_{n}": each["label"] for n, each in enumerate(record["reasons"], 1)}
+        precision = record["precision"] and record["precision"]["estimate"]
+        return {**record, **labels, "precision": precision, "text": "; ".join(labels.values())}
+
+    def identity(self) -> list[Any]:
+        own = self.options
+        return [
+            "reasons",
+            own.limit,
+            own.precision,
+            own.conditions,
+            own.terms,
+            sorted(own.excluded),
+        ]
+
+
+def job_of(options: Options | ReasonOptions) -> Job:
+    return Explaining(options) if isinstance(options, Options) else GivingReasons(options)

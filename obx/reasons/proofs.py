@@ -1,0 +1,124 @@
+"""A proof of at most so many parts, by implicit hitting sets over the row's terms and values."""
+
+from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR
+
+from obx.base.deadline import Deadline
+from obx.explain.context import Context
+from obx.explain.finding import Options, explain, usable_terms
+from obx.explain.widening import pinned
+from obx.prove.prover import Prover
+from obx.reasons.candidates import Part, conjunction_of
+from obx.solvers.hitting_sets import HittingSets
+from obx.space.attributes import Attribute, Instance
+from obx.space.formulas import Within, holds, negation, positions
+from obx.space.rounding import digits_of, rounded
+from obx.space.valuesets import ValueSet
+
+_ROUND_DIGITS = 2
+
+
+class ShortProofs:
+    def __init__(
+        self, context: Context, prover: Prover, row: Instance, predicted: int, deadline: Deadline
+    ) -> None:
+        self._context, self._prover, self._deadline = context, prover, deadline
+        self._row, self._predicted, self._rivals = row, predicted, prover.others(predicted)
+        self._counterexamples: list[Instance] = []
+
+    def find(self, limit: int, options: Options, conditions: bool) -> list[Part] | None:
+        """In terms alone if it can be. None is a proof that there is no such proof."""
+        context, row = self._context, self._row
+        terms = [Part(*pair) for pair in usable_terms(context, row, options).items()]
+        terms.sort(key=lambda part: -(context.coverage(part.formula) or 0))
+        chosen = self._smallest(terms, limit)
+        if chosen is None and conditions:
+            used = sorted(context.model.form.used - options.excluded)
+            pins = (context.space.within(p, pinned(context, p, row[p])) for p in used)
+            chosen = self._smallest(
+                [*terms, *(Part(p) for p in pins if isinstance(p, Within))], limit
+            )
+        return chosen and self._widened(self._generalised(chosen, terms))
+
+    def _smallest(self, parts: Sequence[Part], limit: int) -> list[Part] | None:
+        """A proof has a part that each counterexample lacks."""
+
+        def lacked_by(instance: Instance) -> int:
+            return sum(1 << i for i, part in enumerate(parts) if not holds(part.formula, instance))
+
+        def among(chosen: int) -> list[Part]:
+            return [part for index, part in enumerate(parts) if chosen >> index & 1]
+
+        def missed_by(chosen: int) -> list[int]:
+            # Conflicts that share no part each raise the lower bound.
+            conflicts: list[int] = []
+            while len(conflicts) <= limit and 0 not in conflicts:
+                if not (found := self._counterexample(among(chosen | sum(conflicts)))):
+                    break
+                self._counterexamples.append(found)
+                conflicts.append(lacked_by(found))
+            return conflicts
+
+        known = HittingSets(map(lacked_by, self._counterexamples))
+        chosen = known.smallest(missed_by, lambda size: size <= limit, self._deadline)
+        return None if chosen is None else among(chosen)
+
+    def _counterexample(self, parts: Sequence[Part]) -> Instance | None:
+        formulas = [part.formula for part in parts]
+        return self._prover.find(formulas, self._rivals, self._deadline, self._row)
+
+    def _generalised(self, chosen: list[Part], terms: Sequence[Part]) -> list[Part]:
+        """Put for each part the widest term on its attributes that will do; `terms` are so
+        ranked."""
+        for index, part in enumerate(chosen):
+            for term in terms[: terms.index(part)] if part.term else terms:
+                trial = [*chosen[:index], term, *chosen[index + 1 :]]
+                is_related = positions(term.formula) & positions(part.formula)
+                if is_related and term not in chosen and not self._counterexample(trial):
+                    chosen[index] = term
+                    break
+        return chosen
+
+    def _widened(self, chosen: list[Part]) -> list[Part]:
+        terms, context = [part for part in chosen if part.term], self._context
+        pins = conjunction_of(chosen).conditions
+        if not pins:
+            return chosen
+        options = Options(
+            kept=conjunction_of(terms), pinned=frozenset(pin.position for pin in pins)
+        )
+        found = explain(context, self._row, self._predicted, options, self._deadline, self._prover)
+        pins = found.conjunctions[0].conditions if found.conjunctions else pins
+        attributes = context.space.attributes
+        return terms + [
+            Part(
+                Within(
+                    p.position,
+                    _rounded_in(attributes[p.position], p.values, self._row[p.position]),
+                    p.domain,
+                )
+            )
+            for p in pins
+        ]
+
+    def witness(self, parts: Sequence[Part], part: Part) -> Instance | None:
+        """An instance of another class that has all the parts but this one."""
+        return self._counterexample([Part(negation(p.formula)) if p is part else p for p in parts])
+
+
+def _rounded_in(attribute: Attribute, values: ValueSet, key: int) -> ValueSet:
+    """A narrower interval is still proved, so its ends move in to round numbers, short of `key`."""
+    present = values.present
+    if not attribute.is_numeric or key not in present:
+        return values
+    for end, outside, rounding, part in (
+        (present.first, present.first - 1, ROUND_CEILING, attribute.at_least),
+        (present.last, present.last + 1, ROUND_FLOOR, attribute.at_most),
+    ):
+        if outside in attribute.domain:
+            digits = min(digits_of(attribute, end), digits_of(attribute, outside))
+            inner = (
+                part(rounded(attribute, end, n, rounding)) for n in range(_ROUND_DIGITS + 1, digits)
+            )
+            values -= present - next((kept for kept in inner if key in kept), present)
+    return values

@@ -43,6 +43,8 @@ class Explainer:
     by which explanations are ranked; without `spec`, the attributes are taken from it. `classes`
     names the classes where the model does not, and `threshold` is the probability from which a
     model of two classes gives the second. A pickle runs code, so it needs `trust_pickle`.
+    `cuts` make bands of a regressor's prediction, or of the second class's probability; a value at
+    a cut is in the upper band.
 
     For a model fitted without names, `columns` names the attribute of each column.
     `category_codes` states that, where a model has lost its categories' names, the values are
@@ -64,8 +66,9 @@ class Explainer:
         columns: Sequence[str] | None = None,
         category_codes: bool = False,
         proofs: bool = True,
+        cuts: Sequence[float] | None = None,
     ) -> None:
-        options = ModelOptions(classes, threshold, columns, category_codes)
+        options = ModelOptions(classes, threshold, columns, category_codes, cuts)
         self._context = context_of(model, spec, data, options, trust_pickle, proofs)
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ from obx.base.errors import DataError, QueryError, SpecError
 from obx.base.files import StrPath
 from obx.explain.consistency import require_consistent
 from obx.explain.context import Context
-from obx.models.loading import import_model, infer_space, load_model
+from obx.models.loading import import_model, infer_space, input_columns, load_model
 from obx.models.options import ModelOptions
 from obx.models.rules import RuleFile
 from obx.space.attributes import Instance
@@ -17,6 +17,7 @@ from obx.space.space import Space
 from obx.spec.loading import load_spec
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
+from obx.tables.foreign import as_pandas
 from obx.tables.sources import Source, attribute_order, read_instances
 
 if TYPE_CHECKING:
@@ -36,6 +37,13 @@ def context_of(
         raise SpecError(f"a specification is a Spec or a path, not {type(spec).__name__}; {hint}")
     loaded = load_model(model, trust_pickle=trust_pickle)
     is_opaque = not proofs and not isinstance(loaded, RuleFile)
+    if hasattr(data, "columns") or (spec is None and hasattr(data, "shape")):
+        data = as_pandas(
+            data,
+            None,
+            options.columns
+            or (None if is_opaque or hasattr(data, "columns") else input_columns(loaded)),
+        )
     if spec is None:
         if not hasattr(data, "columns"):
             raise SpecError("give a specification, or a DataFrame as data= to take one from")

@@ -36,6 +36,7 @@ class Inputs:
     ignore_missing_imports: options.IgnoreMissingImports = False
     columns: options.Columns = None
     category_codes: options.CategoryCodes = False
+    cuts: options.Cuts = None
 
     @cached_property
     def spec(self) -> "obx.Spec":
@@ -67,6 +68,7 @@ class Inputs:
             columns=names(self.columns) or None,
             category_codes=self.category_codes,
             proofs=proofs,
+            cuts=[number(cut, "--cuts") for cut in names(self.cuts)] or None,
         )
 
     def row(
@@ -134,3 +136,10 @@ def names(listed: list[str] | None) -> list[str]:
     """Names between commas, from each use of an option; one with a comma goes in double quotes."""
     lines = csv.reader("\n".join(listed or ()).splitlines(), skipinitialspace=True)
     return [name.strip().strip("`") for line in lines for name in line if name.strip()]
+
+
+def number(text: str, option: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise QueryError(f"{option} takes numbers, not {text}") from None

@@ -32,6 +32,10 @@ Classes = Annotated[
     list[str] | None,
     Option("--classes", metavar="A,B", help="The classes' names, where the model file has none."),
 ]
+Cuts = Annotated[
+    list[str] | None,
+    Option("--cuts", metavar="X,…", help="Make bands of a regressor's value, or of a probability."),
+]
 Threshold = Annotated[
     float | None,
     Option("--threshold", metavar="P", help="The probability from which the second class wins."),

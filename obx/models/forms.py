@@ -43,6 +43,8 @@ class Ensemble:
 
     `exact` marks leaves whose sums never round: where all the leaves reached are such, the promise
     of a zero tolerance holds. Without it, a forest's many exact ties would each need a replay.
+
+    A single tree's `scores` only say which class wins; its `graded` scores are the library's.
     """
 
     space: Space
@@ -56,6 +58,7 @@ class Ensemble:
     tolerance: float
     decide: Callable[[Indices], Indices]
     exact: NDArray[np.bool_] | None = None
+    graded: Floats | None = None
 
     @cached_property
     def used(self) -> frozenset[int]:

@@ -81,8 +81,8 @@ def infer_space(loaded: object, df: Any, columns: Iterable[str] | None = None) -
 def _import_rule(file: RuleFile, space: Space, options: ModelOptions) -> Model:
     if options.columns is not None:
         raise ModelError("a rule classifier names its attributes, so it takes no columns")
-    if options.threshold is not None:
-        raise ModelError("a rule classifier has no probabilities, so it takes no threshold")
+    if options.threshold is not None or options.cuts:
+        raise ModelError("a rule classifier has no probabilities, so it takes no threshold or cuts")
     rule = Rule(parse_condition(file.text, space, file.source).formula)
     labels = class_labels((False, True), options.classes)
     return Model(

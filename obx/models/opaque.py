@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from obx.base.errors import Caveat, ModelError
-from obx.models.importers.estimators import as_classifier, chosen_threshold
+from obx.models.importers.bands import chosen_bands
+from obx.models.importers.estimators import as_classifier
+from obx.models.importers.learner import is_regressor
 from obx.models.importers.replay import Replay, library_call
-from obx.models.model import Model, Opaque, class_labels
+from obx.models.model import Model, Opaque
 from obx.models.options import ModelOptions
 from obx.space.attributes import Category, Instance
 from obx.space.space import Space
@@ -71,15 +73,14 @@ def opaque_model(
     found = match_headers(names, list(map(str, data.columns))) if hasattr(data, "columns") else {}
     dtypes = {name: data.dtypes.iloc[indices[0]] for name, indices in found.items()}
     frames = _Frames(space, [(name, space.positions[name], dtypes.get(name)) for name in names])
-    own = _own_classes(model, frames, rows, options.classes)
-    threshold = (
-        None if options.threshold is None else chosen_threshold(model, own, options.threshold)
-    )
+    is_score = options.cuts and is_regressor(model)
+    own = () if is_score else _own_classes(model, frames, rows, options.classes)
+    threshold, labels = chosen_bands(model, own, options)
     replay = Replay(model, frames, own, threshold)
     note = Caveat("model", "with proofs=False the model is only measured, and nothing is proved")
     description = "a function" if isinstance(model, _Function) else f"a {type(model).__name__}"
     form = Opaque(replay, frozenset(space.positions[name] for name in names))
-    labels = class_labels(own, options.classes)
+
     return Model(description, labels, form, replay, replay.scores, "", space, caveats=(note,))
 
 

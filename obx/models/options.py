@@ -1,11 +1,15 @@
 """What users say of a model beside the model itself, and a model as it was loaded."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from obx.base.errors import Caveat, ModelError
 from obx.space.attributes import Category
+
+MAX_CUTS = 20
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,28 @@ class ModelOptions:
     threshold: float | None = None
     columns: Any = None
     category_codes: bool = False
+    cuts: Any = None
 
     def __post_init__(self) -> None:
+        if self.cuts is not None:
+            if self.threshold is not None:
+                raise ModelError("give either a threshold or cuts; a threshold is a single cut")
+            object.__setattr__(self, "cuts", _rising(self.cuts))
         for name, example in ("classes", "'good', 'bad'"), ("columns", "'age', 'sex'"):
             if (given := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _plain(given, name, example))
+
+
+def _rising(given: Any) -> tuple[float, ...]:
+    cuts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    are_numbers = all(isinstance(c, Real) and not isinstance(c, bool) for c in cuts)
+    if not are_numbers or not 0 < len(cuts) <= MAX_CUTS or not all(map(math.isfinite, cuts)):
+        raise ModelError(
+            f"cuts is a list of 1 to {MAX_CUTS} numbers, such as [100, 200]; not {given!r}"
+        )
+    if cuts != sorted(set(cuts)):
+        raise ModelError(f"cuts must rise, and {given!r} do not")
+    return tuple(map(float, cuts))
 
 
 def _plain(given: Any, name: str, example: str) -> tuple[Category, ...]:

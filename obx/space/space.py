@@ -1,6 +1,6 @@
 """The space of instances: the attributes, and what is assumed of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from obx.base.caching import cached_property
 from obx.base.errors import Caveat, Place
@@ -22,6 +22,8 @@ class Condition:
 class Space:
     attributes: tuple[Attribute, ...]
     assumptions: tuple[Condition, ...] = ()
+    # What the columns of a bare array are, if not the attributes as declared.
+    array_order: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def positions(self) -> dict[str, int]:

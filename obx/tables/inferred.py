@@ -6,6 +6,7 @@
 """
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ import pandas as pd
 from obx.base.errors import DataError, did_you_mean
 from obx.space.attributes import Attribute, Category
 from obx.space.space import Space
+from obx.tables.rows import DATES
 
 _KINDS = {
     "integer": "integer",
@@ -65,7 +67,10 @@ def categories_of(name: str, column: pd.Series) -> tuple[Category, ...]:
 
 def _plain(name: str, cells: Sequence[Any]) -> list[Category]:
     values = [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
+    values = [str(value) if isinstance(value, pd.Interval) else value for value in values]
     for value in values:
+        if isinstance(value, date):
+            raise DataError(f"the column {name} holds {DATES}")
         if not isinstance(value, Category):
             raise DataError(
                 f"the column {name} holds a {type(value).__name__}; "

@@ -9,6 +9,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -24,6 +25,7 @@ from obx.space.formulas import holds
 from obx.space.space import Space
 from obx.space.spelling import spell_domain, spell_name, spell_value
 from obx.space.valuesets import MISSING
+from obx.tables.foreign import as_pandas
 from obx.tables.headers import folded, match_headers
 
 # What `pandas.read_csv` takes for a missing value, unless it is told otherwise.
@@ -31,6 +33,7 @@ PANDAS_MISSING = frozenset(
     {"#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN"}
     | {"<NA>", "N/A", "NA", "NULL", "NaN", "None", "n/a", "nan", "null"}
 )
+DATES = "a date; turn dates into numbers, such as days since, before the model and obx get them"
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 
 
@@ -134,7 +137,12 @@ def _undeclared(attribute: Attribute, trained: frozenset[Value]) -> dict[str, st
 
 
 def _cells(space: Space, row: Row) -> Mapping[str, object]:
-    if not hasattr(row, "items") or hasattr(row, "columns"):
+    if hasattr(row, "shape") and (hasattr(row, "columns") or not hasattr(row, "items")):
+        frame = as_pandas(row, space)
+        if len(frame) != 1:
+            raise DataError(f"a row is one row, such as df.iloc[0], not a table of {len(frame)}")
+        row = dict(zip(frame.columns, next(frame.itertuples(index=False)), strict=True))
+    if not hasattr(row, "items"):
         raise DataError(
             f"a row is a mapping or a pandas Series, such as df.iloc[0], not {type(row).__name__}"
         )
@@ -150,6 +158,8 @@ def _plain(cell: object) -> object:
         pandas = sys.modules.get("pandas")
         if pandas and (cell is pandas.NA or cell is pandas.NaT):
             return None
+        if pandas and isinstance(cell, pandas.Interval):
+            return str(cell)
         if isinstance(cell, Decimal) and not cell.is_finite():
             return None if cell.is_nan() else math.inf
         if isinstance(cell, Decimal | Fraction):
@@ -207,6 +217,13 @@ def _number(text: str) -> int | float | None:
 def _outside(attribute: Attribute, value: object) -> str:
     if isinstance(value, str) and (number := _number(value)) is not None:
         value = number
+    if isinstance(value, date) or value in (math.inf, -math.inf):
+        advice = (
+            DATES
+            if isinstance(value, date)
+            else "infinite; cap it, or make it missing, as in training"
+        )
+        return f"{spell_name(attribute.name)} = {value} is outside its domain: it is {advice}"
     written = shortened(spell_value(value) if isinstance(value, str | float) else _brief(value))
     hint = did_you_mean(written, map(spell_value, attribute.categories))
     domain = shortened(spell_domain(attribute))

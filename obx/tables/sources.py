@@ -10,6 +10,7 @@ from obx.base.errors import DataError, did_you_mean
 from obx.base.files import StrPath
 from obx.space.attributes import Instance
 from obx.space.space import Space
+from obx.tables.foreign import as_pandas
 from obx.tables.rows import columns_of, read_instance
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def read_instances(
 
 def attribute_order(space: Space, source: Source) -> list[str]:
     """The attributes' names, in the order of the table's columns."""
-    source = _checked(source)
+    source = _checked(source, space)
     if isinstance(source, TableFile):
         from obx.tables.reading import locate
 
@@ -56,7 +57,8 @@ def attribute_order(space: Space, source: Source) -> list[str]:
     return sorted(columns, key=columns.__getitem__)
 
 
-def _checked(source: Source) -> "pd.DataFrame | TableFile":
+def _checked(source: Source, space: Space) -> "pd.DataFrame | TableFile":
+    source = as_pandas(source, space)
     if isinstance(source, str | os.PathLike):
         return TableFile(source)
     if not isinstance(source, TableFile) and not hasattr(source, "columns"):
@@ -67,7 +69,7 @@ def _checked(source: Source) -> "pd.DataFrame | TableFile":
 def _rows(
     space: Space, source: Source, extra: list[str]
 ) -> Iterator[Mapping[str, Any] | DataError]:
-    source = _checked(source)
+    source = _checked(source, space)
     if isinstance(source, TableFile):
         from obx.tables.reading import read_rows
 

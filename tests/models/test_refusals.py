@@ -27,6 +27,7 @@ from obx.models.loading import import_model, infer_space
 from obx.models.pipeline import steps
 from obx.space.attributes import Attribute
 from obx.space.space import Space
+from tests.models.checks import instances_of
 from tests.models.families import FAMILIES, data_set, lightgbm, pipeline, xgboost
 from tests.models.recent import FixedThresholdClassifier
 
@@ -214,11 +215,14 @@ def test_the_guard_catches_a_linear_model_that_is_slightly_off():
         import_model(fitted, SPACE)
 
 
-def test_the_guard_catches_a_mixture_of_dtypes_that_changes_the_precision():
+def test_a_mixture_of_dtypes_that_changes_the_precision_is_copied_or_caught():
     frame = NUMBERS.astype({"age": "int16", "cholesterol": "float32"})
     fitted = make_pipeline(StandardScaler(), tree()).fit(frame, LABELS)
+    copy = import_model(fitted, SPACE, data=frame).form
+    assert copy.predict(instances_of(SPACE, frame)) == fitted.predict(frame).tolist()
+    frame = NUMBERS.astype({"age": "float16", "cholesterol": "float32"})
     with pytest.raises(UnsupportedModelError, match="one float dtype"):
-        import_model(fitted, SPACE, data=frame)
+        import_model(fitted.fit(frame, LABELS), SPACE, data=frame)
 
 
 def test_the_guard_catches_integers_that_lightgbm_casts_to_float32():

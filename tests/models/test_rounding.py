@@ -20,7 +20,7 @@ from tests.models.recent import FixedThresholdClassifier, TunedThresholdClassifi
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 HEART, LABELS = data_set("heart")
-LOWER = Threshold(0.45, positive=0)
+LOWER = Threshold((0.45,), positive=0)
 
 
 @pytest.mark.parametrize("family", [*TREES, "logistic"])
@@ -103,7 +103,7 @@ def test_boosted_sums_that_cancel(dtype, groups):
     assert scoring.tolerance < 1000 * np.finfo(dtype).eps
 
 
-@pytest.mark.parametrize("threshold", [None, Threshold(0.5), LOWER])
+@pytest.mark.parametrize("threshold", [None, Threshold((0.5,)), LOWER])
 def test_votes_that_nearly_tie(threshold):
     rng = np.random.default_rng(1)
     roots, leaf, leaves = stumps(rng, 10, 1500)
@@ -112,7 +112,7 @@ def test_votes_that_nearly_tie(threshold):
     assert assert_within_tolerance(scoring, leaves) > 0
 
 
-@pytest.mark.parametrize("threshold", [None, Threshold(0.5), Threshold(0.5, positive=0)])
+@pytest.mark.parametrize("threshold", [None, Threshold((0.5,)), Threshold((0.5,), positive=0)])
 def test_ties_among_exact_leaves_are_exact_beside_other_leaves(threshold):
     roots, leaf, leaves = stumps(np.random.default_rng(2), 6, 300)
     shares = np.array([0, 0.5, 0.1, *[0, 0.25, 0.75] * 4, 0, 0.5, 1])

@@ -1,5 +1,6 @@
 """Model files, told apart by their first bytes. Only a trusted pickle can run code."""
 
+import re
 import warnings
 import zipfile
 from pathlib import Path
@@ -12,6 +13,7 @@ from obx.models.options import OtherVersion
 
 MAX_MODEL_BYTES = 2_000_000_000
 
+_CATBOOST_JSON = re.compile(rb'{\s*"(ctr_data|features_info)"')
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib")
 # A pickle, and the zlib, gzip, bz2 and xz streams that joblib wraps one in.
 _PICKLE_STARTS = (b"\x80", b"x\x01", b"x^", b"x\x9c", b"x\xda", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
@@ -26,6 +28,10 @@ def read_model(path: Path, trust_pickle: bool) -> object:
         with warnings.catch_warnings(record=True, action="always") as warned:
             if start.startswith(b"PK"):
                 return _with_version(_read_skops(path), warned)
+            if start.startswith(b"CBM1") or _CATBOOST_JSON.match(text):
+                from obx.models.importers.from_catboost import read_catboost
+
+                return read_catboost(path, "cbm" if start.startswith(b"CBM1") else "json")
             if text.startswith(b"{"):
                 from obx.models.importers.from_xgboost import read_xgboost
 
@@ -44,7 +50,7 @@ def read_model(path: Path, trust_pickle: bool) -> object:
         raise ModelError(f"cannot load the model in {path}: {first_line(error)}{hint}") from error
     raise ModelError(
         f"{path} is not a model file that obx knows: skops, XGBoost JSON or UBJ, LightGBM text, "
-        "a pickle, or a .rule file"
+        "CatBoost's CBM or JSON, a pickle, or a .rule file"
     )
 
 

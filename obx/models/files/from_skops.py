@@ -17,10 +17,13 @@ _NAMES = {
     "collections": "OrderedDict",
     "functools": "partial",
     "lightgbm.basic": "Booster",
-    "lightgbm.sklearn": "LGBMClassifier",
+    "lightgbm.sklearn": "LGBMClassifier LGBMRegressor",
     "numpy": "dtype",
     "sklearn._loss.link": "HalfLogitLink IdentityLink Interval LogitLink LogLink MultinomialLogit",
-    "sklearn._loss.loss": "ExponentialLoss HalfBinomialLoss HalfMultinomialLoss",
+    "sklearn._loss.loss": (
+        "AbsoluteError ExponentialLoss HalfBinomialLoss HalfGammaLoss HalfMultinomialLoss "
+        "HalfPoissonLoss HalfSquaredError HalfTweedieLoss HuberLoss PinballLoss"
+    ),
     "sklearn.ensemble._hist_gradient_boosting.binning": "_BinMapper",
     "sklearn.compose._column_transformer": "make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
@@ -40,7 +43,13 @@ _NAMES = {
     "sklearn.utils._metadata_requests": "MetadataRequest MethodMetadataRequest",
     "sklearn.utils.validation": "check_array",
     "xgboost.core": "Booster",
-    "xgboost.sklearn": "XGBClassifier XGBRFClassifier",
+    "xgboost.sklearn": "XGBClassifier XGBRegressor XGBRFClassifier XGBRFRegressor",
+    "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
+    "sklearn.utils._bunch": "Bunch",
+    "imblearn.pipeline": "Pipeline",
+    "imblearn.ensemble._forest": "BalancedRandomForestClassifier",
+    "imblearn.over_sampling._random_over_sampler": "RandomOverSampler",
+    "imblearn.under_sampling._prototype_selection._random_under_sampler": "RandomUnderSampler",
 }
 _TRUSTED = [f"{module}.{name}" for module, names in _NAMES.items() for name in names.split()]
 

@@ -1,13 +1,11 @@
 """Importing a fitted estimator: unwrap it, trace its steps, copy its classifier, check the copy."""
 
 import importlib
-import math
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Real
 from typing import Any, cast
 
 import numpy as np
@@ -16,12 +14,13 @@ import pandas as pd
 from obx.base.digests import content_text, digest
 from obx.base.errors import LimitError, ModelError, UnsupportedModelError
 from obx.models.forms import Ensemble, Linear
+from obx.models.importers.bands import chosen_bands
 from obx.models.importers.import_check import ImportCheck
 from obx.models.importers.learner import Learner, first_line, fitted_names
 from obx.models.importers.probes import probes
 from obx.models.importers.replay import Replay
 from obx.models.importers.trees import damaged
-from obx.models.model import Model, class_labels
+from obx.models.model import Model
 from obx.models.options import ModelOptions, OtherVersion
 from obx.models.pipeline.categories import unseen_categories, with_trained_values
 from obx.models.pipeline.columns import SourceColumn, Table
@@ -35,37 +34,54 @@ from obx.models.pipeline.inputs import (
     sources_in_order,
 )
 from obx.models.pipeline.steps import WITHOUT_PROOFS, require_supported, trace
-from obx.models.pipeline.thresholds import Threshold
-from obx.models.pipeline.wrappers import Parts, is_passthrough, require_fitted, sklearn_name, unwrap
+from obx.models.pipeline.wrappers import (
+    LINEAR_CLASSIFIERS,
+    Parts,
+    is_passthrough,
+    kind_of,
+    require_fitted,
+    sklearn_name,
+    unwrap,
+)
 from obx.space.attributes import Category
 from obx.space.space import Space
 from obx.tables.sources import attribute_order
 
 MAX_COLUMNS = 100_000
 
+
 _LINEAR = (
-    "LinearSVC",
-    "LogisticRegression",
-    "LogisticRegressionCV",
-    "Perceptron",
-    "RidgeClassifier",
-    "RidgeClassifierCV",
-    "SGDClassifier",
+    *LINEAR_CLASSIFIERS,
+    *("SVC", "SVR", "LinearSVR", "LinearRegression", "BayesianRidge"),
+    *(name + search for name in ("Ridge", "Lasso", "ElasticNet") for search in ("", "CV")),
+    *(f"{name}Regressor" for name in ("Gamma", "Huber", "Poisson", "Quantile", "SGD", "Tweedie")),
 )
-# Each importer is loaded only for a model of its kind.
-_IMPORTERS = {
-    "sklearn.DecisionTreeClassifier": "from_sklearn.voting_trees",
-    "sklearn.ExtraTreeClassifier": "from_sklearn.voting_trees",
-    "sklearn.ExtraTreesClassifier": "from_sklearn.voting_trees",
-    "sklearn.RandomForestClassifier": "from_sklearn.voting_trees",
-    "sklearn.GradientBoostingClassifier": "from_sklearn.gradient_boosting",
-    "sklearn.HistGradientBoostingClassifier": "from_sklearn.histogram_boosting",
-    **{f"sklearn.{name}": "linear.linear_classifier" for name in _LINEAR},
-    "xgboost.XGBClassifier": "from_xgboost.xgboost_model",
-    "xgboost.XGBRFClassifier": "from_xgboost.xgboost_model",
+# The importer of each kind of model, loaded only for such a model. * is Classifier or Regressor.
+_FAMILIES = {
+    "sklearn.DecisionTree*": "from_sklearn.voting_trees",
+    "sklearn.ExtraTree*": "from_sklearn.voting_trees",
+    "sklearn.ExtraTrees*": "from_sklearn.voting_trees",
+    "sklearn.RandomForest*": "from_sklearn.voting_trees",
+    "imblearn.BalancedRandomForestClassifier": "from_sklearn.voting_trees",
+    "sklearn.GradientBoosting*": "from_sklearn.gradient_boosting",
+    "sklearn.HistGradientBoosting*": "from_sklearn.histogram_boosting",
+    "sklearn.AdaBoostClassifier": "from_committees.adaboost",
+    "sklearn.Bagging*": "from_committees.bagging",
+    "sklearn.VotingClassifier": "from_committees.voting",
+    "sklearn.OneVsRestClassifier": "linear.one_against_the_rest",
+    **{f"sklearn.{name}": "linear.linear_model" for name in _LINEAR},
+    "xgboost.XGB*": "from_xgboost.xgboost_model",
+    "xgboost.XGBRF*": "from_xgboost.xgboost_model",
     "obx.XGBoostBooster": "from_xgboost.xgboost_model",
-    "lightgbm.LGBMClassifier": "from_lightgbm.lightgbm_model",
+    "lightgbm.LGBM*": "from_lightgbm.lightgbm_model",
     "obx.LightGBMBooster": "from_lightgbm.lightgbm_model",
+    "catboost.CatBoost*": "from_catboost.catboost_model",
+    "interpret.ExplainableBoosting*": "from_interpret.boosting_machine",
+}
+_IMPORTERS = {
+    kind.replace("*", role): importer
+    for kind, importer in _FAMILIES.items()
+    for role in ("Classifier", "Regressor")
 }
 _BOOSTERS = {
     "xgboost.Booster": "from_xgboost.XGBoostBooster",
@@ -88,18 +104,19 @@ class Layout:
         model = as_classifier(model)
         parts = unwrap(model)
         classifier = parts.classifier
-        if _kind(classifier) not in _IMPORTERS:
+        if kind_of(classifier) not in _IMPORTERS:
             raise UnsupportedModelError(
                 f"{type(classifier).__name__} is not a supported classifier; {WITHOUT_PROOFS}"
             )
-        if not _kind(classifier).startswith("obx."):
-            require_fitted(classifier)
-        learner = _load(_IMPORTERS[_kind(classifier)])(classifier)
+        require_fitted(classifier)
+        learner = _load(_IMPORTERS[kind_of(classifier)])(classifier)
+        learner = replace(learner, classes=parts.classes or learner.classes)
         first = next(_working_steps(parts.steps), None)
         names, width = learner.names, learner.width
         if first is not None:
             require_supported(first)
-            names, width = fitted_names(first), first.n_features_in_
+            names = fitted_names(first)
+            width = len(names) if names else first.n_features_in_
         if width > MAX_COLUMNS:
             raise LimitError(f"the model has {width:,} columns; the limit is {MAX_COLUMNS:,}")
         return Layout(model, parts, learner, names, width)
@@ -140,16 +157,10 @@ class Layout:
 
 
 def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: Any) -> Model:
-    threshold = options.threshold
     with inspecting(estimator):
         layout = Layout.of(estimator)
         learner = layout.learner
-        labels = class_labels(learner.classes, options.classes)
-        chosen = (
-            None
-            if threshold is None
-            else chosen_threshold(layout.model, learner.classes, threshold)
-        )
+        chosen, labels = chosen_bands(layout.model, learner.classes, options)
         sources = layout.sources(space, options.columns)
         if isinstance(data, pd.DataFrame):
             note_data(sources, data)
@@ -157,7 +168,7 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
             source.holds_codes = options.category_codes
         table = layout.traced(sources)
         require_attributes(sources, space)
-        form = learner.copy(space, learner.encode(table), chosen or layout.parts.threshold)
+        form = learner.copy(space, learner.encode(table), layout.parts.rule(chosen))
     trained = with_trained_values(space, sources)
     unseen = tuple(unseen_categories(trained, sources))
     feed = Feed(sources, layout.names is not None)
@@ -210,10 +221,6 @@ def inspecting(estimator: object) -> Iterator[None]:
         raise damaged(f"{cause}; {advice}") from error
 
 
-def _kind(thing: object) -> str:
-    return f"{type(thing).__module__.partition('.')[0]}.{type(thing).__name__}"
-
-
 def _load(path: str) -> Any:
     module, name = path.split(".")
     return getattr(importlib.import_module(f"obx.models.importers.{module}"), name)
@@ -232,18 +239,7 @@ def _working_steps(steps: Sequence[Any]) -> Iterator[Any]:
 def as_classifier(model: Any) -> Any:
     """A booster as something with `predict()`, and anything else as it is."""
     model = model.model if isinstance(model, OtherVersion) else model
-    return _load(_BOOSTERS[_kind(model)])(model) if _kind(model) in _BOOSTERS else model
-
-
-def chosen_threshold(model: Any, classes: Sequence[Category], value: float) -> Threshold:
-    if (count := len(classes)) != 2:
-        raise ModelError(f"a threshold needs a model with two classes, and this one has {count}")
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise ModelError(f"a threshold is a number, not {value!r}")
-    of_probability = hasattr(model, "predict_proba")
-    if of_probability and not 0 <= value <= 1:
-        raise ModelError(f"a threshold is a probability, from 0 to 1, not {value}")
-    return Threshold(value, 1, of_probability)
+    return _load(_BOOSTERS[kind_of(model)])(model) if kind_of(model) in _BOOSTERS else model
 
 
 def _digest(labels: tuple[Category, ...], form: Ensemble | Linear) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from obx.base.caching import cached_property
 from obx.base.errors import ModelError, UnsupportedModelError
 from obx.models.forms import LEAF, Ensemble
 from obx.models.importers.learner import (
@@ -53,7 +54,16 @@ _TREE_KEYS = (
 )
 
 
+_CLASSIFYING = ("binary", "cross_entropy", "multiclass")
+_EXPONENTIAL = ("poisson", "gamma", "tweedie")
+_REGRESSING = ("regression", "regression_l1", "huber", "fair", "quantile", "mape", *_EXPONENTIAL)
+
+
 class LightGBMBooster(BareBooster):
+    @cached_property
+    def is_regressor(self) -> bool:
+        return self.booster.dump_model(1).get("objective", "custom").split()[0] in _REGRESSING
+
     def output(self, rows: Any) -> Any:
         return self.booster.predict(rows)
 
@@ -90,13 +100,16 @@ def lightgbm_model(model: Any) -> Learner:
         raise UnsupportedModelError("LightGBM's pred_early_stop is not supported")
     # Like predict(), this stops at the best iteration.
     document = _Document.parse(booster.model_to_string())
-
+    classes = () if document.objective in _REGRESSING else tuple(range(max(2, document.groups)))
+    sigmoid = float(booster.params.get("sigmoid", document.steepness))
+    if not is_bare and own_classes(model) and not classes:
+        raise UnsupportedModelError(f"a classifier cannot have the objective {document.objective}")
     return Learner(
         counted("a LightGBM ensemble", len(document.trees)),
-        tuple(range(max(2, document.groups))) if is_bare else own_classes(model),
+        classes if is_bare else own_classes(model),
         document.width,
         document.names,
-        partial(_copy, document, float(booster.params.get("sigmoid", document.steepness))),
+        partial(_copy, document, sigmoid, not is_bare and not own_classes(model)),
         underscores_names=True,
         encode=document.encode,
     )
@@ -120,10 +133,8 @@ class _Document:
             for block in body.split("\nTree=")
         )
         objective = header.get("objective", "custom").split()[0]
-        if objective not in ("binary", "cross_entropy", "multiclass"):
-            raise UnsupportedModelError(
-                f"LightGBM's objective {objective} is not a supported classification objective"
-            )
+        if objective not in (*_CLASSIFYING, *_REGRESSING):
+            raise UnsupportedModelError(f"LightGBM's objective {objective} is not supported")
         if any(tree.get("is_linear", "0") != "0" for tree in trees):
             raise UnsupportedModelError("LightGBM's linear_tree is not supported")
         require_known(filter(None, header), _HEADER_KEYS, "the LightGBM model")
@@ -150,6 +161,10 @@ class _Document:
     @property
     def options(self) -> dict[str, str]:
         return dict(word.partition(":")[::2] for word in self.header["objective"].split())
+
+    @property
+    def objective(self) -> str:
+        return next(iter(self.options))
 
     @property
     def steepness(self) -> float:
@@ -278,9 +293,20 @@ def _nodes(tree: dict[str, str]) -> Nodes:
 
 
 def _copy(
-    document: _Document, sigmoid: float, space: Space, table: Table, threshold: Threshold | None
+    document: _Document,
+    sigmoid: float,
+    is_regressor: bool,
+    space: Space,
+    table: Table,
+    threshold: Threshold | None,
 ) -> Ensemble:
-    forest, groups = document.forest(), document.groups
+    forest, groups, regresses = (
+        document.forest(),
+        document.groups,
+        document.objective in _REGRESSING,
+    )
+    if threshold and is_regressor and not regresses:
+        threshold = replace(threshold, of_probability=True)
     if threshold and groups > 1:
         raise UnsupportedModelError("a threshold is not supported with the objective multiclass")
     # A booster predicts with the value as given, or with the six digits of its text.
@@ -288,7 +314,8 @@ def _copy(
         raise UnsupportedModelError(f"a threshold is not supported with sigmoid={sigmoid}")
     rounds = len(document.trees) // groups
     # A random forest's raw score is a sum, and only its probability comes from the mean.
-    is_mean = "average_output" in document.header and (not threshold or threshold.of_probability)
+    is_raw = threshold and not threshold.of_probability and not regresses
+    is_mean = "average_output" in document.header and not is_raw
     boost = Boost(
         forest.nodes.value,
         np.tile(np.arange(groups), rounds),
@@ -297,6 +324,7 @@ def _copy(
         threshold,
         steepness=document.steepness,
         divisor=rounds if is_mean else 1,
+        is_exponential=document.objective in _EXPONENTIAL,
     )
     columns = []
     for column in table.columns:

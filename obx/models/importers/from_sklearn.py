@@ -35,7 +35,7 @@ def voting_trees(model: Any) -> Learner:
     if hasattr(model, "tree_"):
         trees, description = [model], "a decision tree"
     else:
-        kind = "a random forest" if name == "RandomForestClassifier" else "an extra-trees forest"
+        kind = "a random forest" if "RandomForest" in name else "an extra-trees forest"
         trees, description = model.estimators_, counted(kind, len(model.estimators_))
     return _learner(model, description, partial(_voting, model, trees))
 
@@ -71,32 +71,36 @@ def _coded(model: Any, table: Table) -> Table:
 def _voting(
     model: Any, trees: Sequence[Any], space: Space, table: Table, threshold: Threshold | None
 ) -> Ensemble:
-    columns = _as_float32(table)
+    columns = as_float32(table)
     if table.sparse:
         for column in columns:
             column.require_present(f"{type(model).__name__} on a sparse matrix")
-    classes = len(model.classes_)
-    forest = Forest.of([_nodes(tree, classes) for tree in trees], len(columns), classes)
-    scoring = soft_vote(forest.nodes.value, forest.roots, forest.is_leaf, threshold)
+    outputs = len(own_classes(model)) or 1
+    forest = Forest.of([tree_nodes(tree, outputs) for tree in trees], len(columns), outputs)
+    values = forest.nodes.value
+    shares = values if own_classes(model) else np.hstack([0 * values, values])
+    scoring = soft_vote(shares, forest.roots, forest.is_leaf, threshold)
     return forest.ensemble(space, columns, scoring)
 
 
 def _gradient_boosting(
     model: Any, space: Space, table: Table, threshold: Threshold | None
 ) -> Ensemble:
-    columns = _as_float32(table)
+    columns = as_float32(table)
     for column in columns:
-        column.require_present("GradientBoostingClassifier")
+        column.require_present(type(model).__name__)
     init = model.init_
-    is_constant = sklearn_name(init) == "DummyClassifier" and init.strategy != "stratified"
+    is_constant = (sklearn_name(init) or "").startswith("Dummy") and init.strategy != "stratified"
     if not is_constant and init != "zero":
         raise UnsupportedModelError(
-            f"GradientBoostingClassifier(init={type(init).__name__}) is not supported"
+            f"{type(model).__name__}(init={type(init).__name__}) is not supported"
         )
     stages, groups = model.estimators_.shape
     start = model._raw_predict_init(np.zeros((1, len(columns)), dtype=np.float32))[0]
     _check_groups(model, [groups, len(start)])
-    forest = Forest.of([_nodes(tree, 1) for tree in model.estimators_.flat], len(columns), groups)
+    forest = Forest.of(
+        [tree_nodes(tree, 1) for tree in model.estimators_.flat], len(columns), groups
+    )
     boost = Boost(
         model.learning_rate * forest.nodes.value[:, 0],
         np.tile(np.arange(groups), stages),
@@ -109,19 +113,19 @@ def _gradient_boosting(
 
 
 def _check_groups(model: Any, counts: Sequence[int]) -> None:
-    classes = len(model.classes_)
-    if set(counts) != {1 if classes == 2 else classes}:
+    classes = len(own_classes(model))
+    if set(counts) != {1 if classes in (0, 2) else classes}:
         raise damaged("its trees do not match its classes")
 
 
-def _as_float32(table: Table) -> list[Column]:
+def as_float32(table: Table) -> list[Column]:
     columns = [column.then(TO_FLOAT32) for column in table.densified().columns]
     for column in columns:
         column.limit(FLOAT32_MAX)
     return columns
 
 
-def _nodes(estimator: Any, outputs: int) -> Nodes:
+def tree_nodes(estimator: Any, outputs: int) -> Nodes:
     tree = estimator.tree_
     # The arrays are views of `node_count` nodes, whatever was allocated.
     if not 0 < tree.node_count <= tree.capacity or tree.value.shape[1:] != (1, outputs):
@@ -180,6 +184,10 @@ def _histogram_boosting(
     forest = Forest.of(trees, len(columns), len(start))
     groups = np.tile(np.arange(len(start)), len(model._predictors))
     boost = Boost(forest.nodes.value, groups, start, "above", threshold)
+    if model.loss in ("poisson", "gamma"):
+        boost = replace(boost, is_exponential=True, response=np.exp)
+    elif not isinstance(model.loss, str):
+        raise UnsupportedModelError(f"{type(model).__name__} with a loss object is not supported")
     return forest.ensemble(space, columns, boosted(boost, forest.roots, forest.is_leaf))
 
 

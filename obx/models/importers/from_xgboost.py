@@ -40,6 +40,14 @@ _OBJECTIVES: dict[str, tuple[Literal["probability", "above"], float]] = {
     "multi:softprob": ("probability", 0.0),
     "multi:softmax": ("above", 0.0),
 }
+_EXPONENTIAL = ("count:poisson", "reg:gamma", "reg:tweedie")
+_REGRESSING = (
+    *(
+        f"reg:{loss}error"
+        for loss in ("squared", "squaredlog", "absolute", "pseudohuber", "quantile")
+    ),
+    *_EXPONENTIAL,
+)
 _CATEGORY_DTYPES = dict(enumerate(["f4", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], 7))
 
 
@@ -70,9 +78,16 @@ class XGBoostBooster(BareBooster):
     def output(self, rows: Any) -> Any:
         return self.booster.inplace_predict(rows, iteration_range=(0, self.rounds))
 
+    @cached_property
+    def _objective(self) -> str:
+        return json.loads(self.booster.save_config())["learner"]["objective"]["name"]
+
+    @property
+    def is_regressor(self) -> bool:
+        return self._objective in _REGRESSING
+
     def predict(self, rows: Any) -> Any:
-        objective = json.loads(self.booster.save_config())["learner"]["objective"]["name"]
-        if objective == "multi:softmax":
+        if self._objective == "multi:softmax":
             return self.output(rows).astype(np.int64)
         return super().predict(rows)
 
@@ -101,10 +116,15 @@ def xgboost_model(model: Any) -> Learner:
     document = _Document(ubjson.decode(bytes(booster.save_raw("ubj"))))
     classes: tuple[Category, ...]
     if is_bare:
-        classes, rounds, missing = tuple(range(max(2, document.groups))), model.rounds, math.nan
+        classes = () if model.is_regressor else tuple(range(max(2, document.groups)))
+        rounds, missing = model.rounds, math.nan
     else:
         classes = own_classes(model)
         rounds, missing = getattr(model, "best_iteration", -1) + 1, model.missing
+        if document.objective not in (_OBJECTIVES if classes else (*_REGRESSING, "reg:logistic")):
+            raise UnsupportedModelError(
+                f"{type(model).__name__} with the objective {document.objective} is not supported"
+            )
         if document.groups == 2 and document.objective == "multi:softprob":
             raise UnsupportedModelError("for two classes use binary:logistic, not multi:softprob")
     return Learner(
@@ -127,10 +147,8 @@ class _Document:
         kind = self.learner["gradient_booster"]["name"]
         if kind not in ("gbtree", "dart"):
             raise UnsupportedModelError(f"XGBoost's booster={kind} is not supported")
-        if self.objective not in _OBJECTIVES:
-            raise UnsupportedModelError(
-                f"XGBoost's objective {self.objective} is not a supported classification objective"
-            )
+        if self.objective not in (*_OBJECTIVES, *_REGRESSING):
+            raise UnsupportedModelError(f"XGBoost's objective {self.objective} is not supported")
         if int(self.learner["learner_model_param"].get("num_target", 1)) != 1:
             raise UnsupportedModelError("XGBoost with several outputs is not supported")
         self._require_known_keys()
@@ -210,7 +228,12 @@ class _Document:
 
     @cached_property
     def start(self) -> Any:
-        """The raw scores before any tree: XGBoost's own answer with a single leaf of zero."""
+        """The raw scores before any tree."""
+        return self.empty.inplace_predict(np.zeros((1, self.width)), predict_type="margin").ravel()
+
+    @cached_property
+    def empty(self) -> Any:
+        """The same booster with a single leaf of zero."""
         leaf = {
             "id": 0,
             "tree_param": {"num_nodes": "1", "num_feature": "1", "size_leaf_vector": "1"},
@@ -229,8 +252,7 @@ class _Document:
             "feature_types": [],
         }
         text = json.dumps({**self.whole, "learner": learner}, default=np.ndarray.tolist)
-        booster = library("xgboost").Booster(model_file=bytearray(text, "ascii"))
-        return booster.inplace_predict(np.zeros((1, self.width)), predict_type="margin").ravel()
+        return library("xgboost").Booster(model_file=bytearray(text, "ascii"))
 
     def encode(self, table: Table) -> Table:
         columns = list(table.columns)
@@ -346,9 +368,11 @@ def _copy(
     table: Table,
     threshold: Threshold | None,
 ) -> Ensemble:
-    link, cut = _OBJECTIVES[document.objective]
-    if threshold and (link != "probability" or document.groups > 1):
-        raise UnsupportedModelError(f"a threshold is not supported with {document.objective}")
+    link, cut = _OBJECTIVES.get(document.objective, ("above", 0.0))
+    if threshold and document.objective in _OBJECTIVES:
+        if link != "probability" or document.groups > 1:
+            raise UnsupportedModelError(f"a threshold is not supported with {document.objective}")
+        threshold = replace(threshold, of_probability=True)
     could_be_code = missing >= 0 and float(missing).is_integer()
     if could_be_code and any(column.source.categories is not None for column in table.columns):
         raise UnsupportedModelError(
@@ -358,8 +382,14 @@ def _copy(
     forest = document.forest(rounds)
     groups = np.array(document.model["tree_info"][: len(forest.roots)], dtype=np.int64)
     boost = Boost(document.leaf_values(forest), groups, document.start, link, threshold, cut)
+    if document.objective in _EXPONENTIAL:
+        boost = replace(boost, is_exponential=True, response=partial(_response, document.empty))
     columns = [_as_read(column, float(np.float32(missing))) for column in table.columns]
     return forest.ensemble(space, columns, boosted(boost, forest.roots, forest.is_leaf))
+
+
+def _response(empty: Any, raw: Any) -> Any:
+    return empty.inplace_predict(np.zeros((len(raw), empty.num_features())), base_margin=raw)
 
 
 def _as_read(column: Column, missing: float) -> Column:

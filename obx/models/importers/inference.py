@@ -48,7 +48,7 @@ def _attribute(df: pd.DataFrame, name: str, source: SourceColumn) -> Attribute:
     """Where an encoder refuses unseen values, numbers too are categories."""
     column = column_of(df, name)
     attribute = attribute_of(name, column)
-    if source.only is None:
+    if source.only is None or source.spellings:
         return attribute
     allowed = {*source.only, *column.dropna().tolist()}
     categories = tuple(c for c in categories_of(name, column) if c in allowed)

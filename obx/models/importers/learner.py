@@ -19,8 +19,8 @@ from obx.space.space import Space
 class Learner:
     """The last step of a model.
 
-    `encode` turns pandas categories into the library's codes, and `copy` builds the form over the
-    columns that result.
+    A regressor has no `classes`. `encode` turns pandas categories into the library's codes, and
+    `copy` builds the form over the columns that result.
     """
 
     description: str
@@ -34,9 +34,14 @@ class Learner:
 
 @dataclass(frozen=True, eq=False)
 class BareBooster(ABC):
-    """A booster as a classifier whose classes are 0, 1, …, decided as its library's would."""
+    """A booster as a classifier whose classes are 0, 1, …, decided as its library's would; or as
+    a regressor."""
 
     booster: Any
+
+    @property
+    @abstractmethod
+    def is_regressor(self) -> bool: ...
 
     @abstractmethod
     def output(self, rows: Any) -> Any:
@@ -48,6 +53,8 @@ class BareBooster(ABC):
 
     def predict(self, rows: Any) -> Any:
         output = self.output(rows)
+        if self.is_regressor:
+            return output
         return (output > 0.5).astype(np.int64) if output.ndim == 1 else output.argmax(axis=1)
 
 
@@ -55,18 +62,28 @@ def library(name: str) -> Any:
     return import_extra(name, None, "this model")
 
 
+def is_regressor(model: Any) -> bool:
+    if isinstance(model, BareBooster):
+        return model.is_regressor
+    return not hasattr(getattr(model, "estimator_", model), "classes_") and not hasattr(
+        model, "classes_"
+    )
+
+
 def own_classes(classifier: Any) -> tuple[Category, ...]:
     name = type(classifier).__name__
     if getattr(classifier, "n_outputs_", 1) != 1:
         raise UnsupportedModelError(f"{name} with several outputs is not supported")
-    classes = [c.item() if isinstance(c, np.generic) else c for c in classifier.classes_]
+    classes = [
+        c.item() if isinstance(c, np.generic) else c for c in getattr(classifier, "classes_", ())
+    ]
     if not all(isinstance(label, Category) for label in classes):
         raise UnsupportedModelError(f"the classes of {name} must be text, numbers or Booleans")
     return tuple(classes)
 
 
 def fitted_names(estimator: Any) -> tuple[str, ...] | None:
-    names = getattr(estimator, "feature_names_in_", None)
+    names = getattr(estimator, "variable_names", getattr(estimator, "feature_names_in_", None))
     return None if names is None else tuple(map(str, names))
 
 

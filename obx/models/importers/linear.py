@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ from obx.models.pipeline.columns import (
     Table,
 )
 from obx.models.pipeline.thresholds import Threshold
+from obx.models.pipeline.wrappers import LINEAR_CLASSIFIERS, sklearn_name
 from obx.space.attributes import Instance
 from obx.space.cells import Cells
 from obx.space.space import Space
@@ -40,13 +42,31 @@ _TINY = Fraction(1, 2**120)
 _ZERO = Fraction(0)
 
 
-def linear_classifier(model: Any) -> Learner:
-    is_logistic = type(model).__name__.startswith("Logistic")
-    description = "a logistic regression" if is_logistic else "a linear classifier"
+def linear_model(model: Any) -> Learner:
+    name, classes = type(model).__name__, own_classes(model)
+    description = "a linear classifier" if classes else "a linear regression"
+    description = "a logistic regression" if name.startswith("Logistic") else description
     if getattr(getattr(model, "_label_binarizer", None), "y_type_", "").startswith("multilabel"):
-        raise UnsupportedModelError(f"{type(model).__name__} with several outputs is not supported")
+        raise UnsupportedModelError(f"{name} with several outputs is not supported")
+    if name in ("SVC", "SVR") and (model.kernel != "linear" or len(classes) > 2):
+        raise UnsupportedModelError(
+            f"{name} is not a supported classifier, but for kernel='linear' and two classes; "
+            "proofs=False takes any model"
+        )
     width, names = model.n_features_in_, fitted_names(model)
-    return Learner(description, own_classes(model), width, names, partial(_copy, model))
+    return Learner(description, classes, width, names, partial(_copy, model))
+
+
+def one_against_the_rest(model: Any) -> Learner:
+    """Of more than two classes; with two, it is just its one member."""
+    for member in model.estimators_:
+        if sklearn_name(member) not in LINEAR_CLASSIFIERS:
+            raise UnsupportedModelError(
+                f"OneVsRestClassifier of {type(member).__name__} is supported for two classes "
+                "only; proofs=False takes any model"
+            )
+    width, names = model.n_features_in_, fitted_names(model)
+    return Learner("a linear classifier", own_classes(model), width, names, partial(_copy, model))
 
 
 @dataclass(frozen=True)
@@ -76,6 +96,10 @@ class _Line:
             self.slope_error * factor,
             self.offset_error * factor + _TINY,
         ).rounded(unit)
+
+
+# A column's weight for each class, the size that bounds their rounding, and the column.
+_Term = tuple[list[Fraction], Fraction, _Line]
 
 
 class _Predictor:
@@ -124,8 +148,16 @@ class _Predictor:
 
 def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Linear:
     weights, intercepts, dtype = _coefficients(model, len(table.columns))
-    columns = [column.numeric() for column in table.densified().columns]
-    largest = FLOAT32_MAX if table.dtype == np.float32 else FLOAT64_MAX
+    sizes, summands = _summands(model, weights)
+    if has_bands := bool(threshold and threshold.count > 2):
+        steps = np.arange(threshold.count if threshold else 0)
+        weights, sizes, intercepts = (
+            np.outer(steps, weights[1]),
+            np.outer(steps, sizes[1]),
+            steps * intercepts[1],
+        )
+    columns = [column.numeric().straight() for column in table.densified().columns]
+    largest = FLOAT32_MAX if table.dtype == np.float32 or summands else FLOAT64_MAX
     if table.dtype == np.float32 or any(TO_FLOAT32 in column.operations for column in columns):
         dtype = np.float32
     for column, own in zip(columns, weights.T, strict=True):
@@ -135,59 +167,81 @@ def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -
     columns = [column.saturated() for column in columns]
     unit = Fraction(float(np.finfo(dtype).eps)) / 2
     # The intercept is one more term, and keeping slopes and offsets as floats one more rounding.
-    count = len(columns) + 2
+    count = len(columns) + 2 + summands + has_bands
     growth = count * unit / (1 - count * unit)
     by_position: dict[int, list[int]] = {}
     for index, column in enumerate(columns):
-        if weights[:, index].any():
+        if sizes[:, index].any():
             by_position.setdefault(column.source.position, []).append(index)
     pieces = {
-        position: _pieces([columns[i] for i in own], weights[:, own], unit, growth)
+        position: _pieces([columns[i] for i in own], weights[:, own], sizes[:, own], unit, growth)
         for position, own in sorted(by_position.items())
     }
     base = list(map(Fraction, intercepts.tolist()))
     base_error = growth * _two_largest(base) + 2 * count * _TINY
-    if threshold:
-        cut, slack = _crossing(model, threshold, dtype)
-        base[1] -= Fraction(cut)
-        base_error += Fraction(slack) + growth * abs(Fraction(cut))
+    cuts, slack = _crossings(model, threshold, dtype)
+    for band, passed in enumerate(accumulate(map(Fraction, cuts)), 1):
+        base[band] -= passed
+        base_error += Fraction(slack) + growth * abs(passed)
     predict = _Predictor(space, pieces, base, base_error)
     return Linear(space, pieces, tuple(base), _rounded_up(base_error), predict)
 
 
 def _coefficients(model: Any, width: int) -> tuple[Doubles, Doubles, Any]:
     """One row of weights a class, and the precision that the library may work in."""
-    stored = model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_
-    weights = np.atleast_2d(stored).astype(np.float64)
-    intercepts = np.broadcast_to(model.intercept_, len(weights)).astype(np.float64)
+    members = getattr(model, "estimators_", [model])
+    stored = np.vstack([_dense(member.coef_) for member in members])
+    weights = stored.astype(np.float64)
+    intercepts = np.hstack([member.intercept_ for member in members])
+    intercepts = np.broadcast_to(intercepts, len(weights)).astype(np.float64)
+    if len(weights) > 1 and not own_classes(model):
+        raise UnsupportedModelError(f"{type(model).__name__} with several outputs is not supported")
     if len(weights) == 1:
         weights, intercepts = np.vstack([0 * weights, weights]), np.append(0.0, intercepts)
-    if weights.shape != (len(model.classes_), width):
+    if weights.shape != (len(own_classes(model)) or 2, width):
         raise damaged("its coefficients do not match its classes and columns")
     if not np.isfinite(weights).all() or not np.isfinite(intercepts).all():
         raise damaged("a coefficient is not a number")
     return weights, intercepts, np.float32 if stored.dtype == np.float32 else np.float64
 
 
-def _crossing(model: Any, threshold: Threshold, dtype: Any) -> tuple[float, float]:
-    for option, value in (("loss", "modified_huber"), ("multi_class", "multinomial")):
+def _dense(matrix: Any) -> Any:
+    return matrix.toarray() if hasattr(matrix, "toarray") else matrix
+
+
+def _summands(model: Any, weights: Doubles) -> tuple[Doubles, int]:
+    """The size of what the library adds up for each weight, and how many more terms that takes.
+    libsvm adds a term for each support vector, and so does the working out of `coef_`."""
+    if not hasattr(model, "support_vectors_"):
+        return weights, 0
+    vectors = _dense(model.support_vectors_)
+    sizes = 2 * np.abs(_dense(model.dual_coef_)) @ np.abs(vectors)
+    return np.vstack([0 * sizes, sizes]), 2 * len(vectors)
+
+
+def _crossings(model: Any, threshold: Threshold | None, dtype: Any) -> tuple[list[float], float]:
+    if threshold is None:
+        return [], 0.0
+    unusual = ("loss", "modified_huber"), ("multi_class", "multinomial"), ("kernel", "linear")
+    for option, value in unusual:
         if threshold.of_probability and getattr(model, option, None) == value:
             raise UnsupportedModelError(f"a threshold is not supported with {option}={value}")
-    return threshold.crossing(dtype)
+    link = getattr(getattr(model, "_base_loss", None), "link", None)
+    return threshold.crossings(dtype, is_exponential=type(link).__name__ == "LogLink")
 
 
 def _pieces(
-    columns: Sequence[Column], weights: Doubles, unit: Fraction, growth: Fraction
+    columns: Sequence[Column], weights: Doubles, sizes: Doubles, unit: Fraction, growth: Fraction
 ) -> tuple[Piece, ...]:
     """One attribute's columns, added up over each set of values on which all are straight."""
     sets = [keys for column in columns for keys in (column.ramp, *(k for k, _ in column.levels))]
     cells = Cells.cut(ValueSet.covering(span for keys in sets for span in keys.spans()), sets)
-    terms: list[list[tuple[list[Fraction], _Line]]] = [[] for _ in range(len(cells))]
-    for column, own in zip(columns, weights.T.tolist(), strict=True):
-        exact = list(map(Fraction, own))
+    terms: list[list[_Term]] = [[] for _ in range(len(cells))]
+    for column, own, large in zip(columns, weights.T.tolist(), sizes.T.tolist(), strict=True):
+        exact, size = list(map(Fraction, own)), _two_largest(list(map(Fraction, large)))
         lines = [(keys, _Line(_ZERO, Fraction(value))) for keys, value in column.levels if value]
         for keys, line in [*lines, (column.ramp, _ramp_line(column, unit))]:
-            term = exact, line.rounded(growth)
+            term = exact, size, line.rounded(growth)
             for start, stop in zip(*[iter(cells.edges(keys))] * 2, strict=True):
                 for cell in range(start, stop):
                     terms[cell].append(term)
@@ -202,15 +256,15 @@ def _ramp_line(column: Column, unit: Fraction) -> _Line:
     return line
 
 
-def _piece(values: ValueSet, terms: Sequence[tuple[list[Fraction], _Line]], classes: int) -> Piece:
+def _piece(values: ValueSet, terms: Sequence[_Term], classes: int) -> Piece:
     slopes, offsets = [_ZERO] * classes, [_ZERO] * classes
     slope_error = offset_error = _ZERO
-    for weights, line in terms:
+    for weights, size, line in terms:
         for k, weight in enumerate(weights):
             slopes[k] += weight * line.slope
             offsets[k] += weight * line.offset
-        slope_error += _two_largest(weights) * line.slope_error
-        offset_error += _two_largest(weights) * line.offset_error
+        slope_error += size * line.slope_error
+        offset_error += size * line.offset_error
     return Piece(
         values,
         tuple(Fraction(float(slope)) for slope in slopes),

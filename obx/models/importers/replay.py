@@ -37,7 +37,10 @@ def library_call() -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """The model's own `predict()`, or its probabilities against the user's threshold."""
+    """The model's own `predict()`, or its response against the user's cuts.
+
+    A regressor has no `classes`.
+    """
 
     model: Any
     feed: Callable[[Sequence[Instance]], Any]
@@ -55,14 +58,24 @@ class Replay:
         with library_call():
             if self.threshold is None:
                 return list(map(self._position, np.ravel(self.model.predict(rows)).tolist()))
-            if self.threshold.of_probability:
-                return self.threshold.decide(self.model.predict_proba(rows)[:, 1]).tolist()
-            return self.threshold.decide(self.model.decision_function(rows)).tolist()
+            return self.threshold.decide(self._response(rows, self.threshold)).tolist()
+
+    def _response(self, rows: Any, threshold: Threshold) -> Any:
+        if not self.classes:
+            return np.ravel(self.model.predict(rows))
+        if threshold.of_probability:
+            return self.model.predict_proba(rows)[:, 1]
+        return self.model.decision_function(rows)
 
     def scores(self, instances: Sequence[Instance]) -> Floats:
-        """For each class its probability, or else its decision function, or else 1 or 0."""
-        rows = self.rows(instances)
+        """For each class its probability, or else its decision function, or else 1 or 0.
+        A band's score is how far the response lies inside it."""
+        rows, threshold = self.rows(instances), self.threshold
         with library_call():
+            if threshold and threshold.count != len(self.classes):
+                response = np.asarray(self._response(rows, threshold), np.float64)[:, None]
+                ends = np.array([-np.inf, *threshold.values, np.inf])
+                return np.minimum(response - ends[:-1], ends[1:] - response)
             if hasattr(self.model, "predict_proba"):
                 return np.asarray(self.model.predict_proba(rows), np.float64)
             if hasattr(self.model, "decision_function"):

@@ -7,7 +7,7 @@ can take. A tolerance adds that up for the two classes compared, and the slack o
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from obx.base.errors import UnsupportedModelError
 from obx.models.forms import Floats, Indices
-from obx.models.pipeline.thresholds import LINK_ULPS, Threshold
+from obx.models.importers.trees import Forest, Scoring
+from obx.models.pipeline.thresholds import LINK_ULPS, Threshold, widening
 
 # Covers the float64 rounding in working out a bound.
 _SAFETY = 1 + 2.0**-20
@@ -23,53 +24,59 @@ _SAFETY = 1 + 2.0**-20
 Mask = NDArray[np.bool_]
 
 
-@dataclass(frozen=True)
-class Scoring:
-    """The fields of an `Ensemble` that bear these names."""
-
-    scores: Floats
-    base: Floats
-    tolerance: float
-    decide: Callable[[Indices], Indices]
-    exact: Mask | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class SoftVote:
-    """The mean of the trees' probabilities, summed in their order."""
+    """The trees' `shares`, summed in their order and then divided."""
 
     shares: Floats
     threshold: Threshold | None
+    divisor: float
+
+    def total(self, leaves: Indices) -> Floats:
+        # Unlike sum, cumsum adds strictly from left to right.
+        return np.cumsum(self.shares[leaves], axis=1)[:, -1] / self.divisor
 
     def __call__(self, leaves: Indices) -> Indices:
-        # Unlike sum, cumsum adds strictly from left to right.
-        total = np.cumsum(self.shares[leaves], axis=1)[:, -1] / leaves.shape[1]
-        if self.threshold:
-            return self.threshold.decide(total[:, self.threshold.positive])
-        return total.argmax(axis=1)
+        total, threshold = self.total(leaves), self.threshold
+        return threshold.decide(total[:, threshold.side]) if threshold else total.argmax(axis=1)
 
 
-def soft_vote(shares: Floats, roots: Indices, leaf: Mask, threshold: Threshold | None) -> Scoring:
-    shares = np.where(leaf[:, None], shares, 0.0)
-    decide = SoftVote(shares, threshold)
-    trees, classes = len(roots), shares.shape[1]
-    scores, base = shares, np.zeros(classes)
+def soft_vote(
+    shares: Floats,
+    roots: Indices,
+    leaf: Mask,
+    threshold: Threshold | None,
+    divisor: float | None = None,
+    decide: SoftVote | None = None,
+) -> Scoring:
+    """A threshold is on the mean. Another `decide` may round each term a few times more."""
+    shares, is_plain = np.where(leaf[:, None], shares, 0.0), decide is None
+    trees, classes = len(roots), threshold.count if threshold else shares.shape[1]
+    decide = decide or SoftVote(shares, threshold, divisor or trees)
+    scores, base, slack, wider = shares, np.zeros(classes), 0.0, 1
+    if threshold:
+        steps = np.arange(classes) if threshold.side else np.array([1, 0])
+        scores, wider = shares[:, [threshold.side]] * steps, widening(classes)
+        if trees == 1:
+            return _one_tree(decide, leaf, scores)
     # On this grid every sum is exact, and two sums stay apart when divided by the number of trees.
     reach = trees * max(1.0, float(np.abs(shares).max()))
-    grid = 2.0 ** (math.ceil(math.log2(reach)) - 48)
+    grid = 2.0 ** (math.ceil(math.log2(reach * wider)) - 48)
     exact = np.count_nonzero(np.fmod(shares, grid), axis=1) == 0
     if threshold:
-        if trees == 1:
-            return _one_tree(decide, leaf, classes)
-        scores = shares * (np.arange(classes) == threshold.positive)
-        least = _least_sum(float(threshold.value), trees, reach, grid)
-        # The first class wins a tie, so the second must be strictly ahead at the least sum.
-        base[1 - threshold.positive] = least - grid if threshold.positive else least
-    if exact.all() or trees == 1:
+        brackets = threshold.brackets(np.float64)
+        least = np.array([_least_sum(low, trees, reach, grid) for low, _ in brackets])
+        # The first class wins a tie, so the next must be strictly ahead at the least sum.
+        above = np.cumsum((least - grid)[::-1])[::-1]
+        base = np.append(above, 0.0) if threshold.side else np.append(0.0, least)
+        slack = trees * max(high - low for low, high in brackets) * _SAFETY
+    is_plain &= not slack
+    if is_plain and (exact.all() or trees == 1):
         return Scoring(scores, base, 0.0, decide)
     # Threads add the trees in any order: each of n - 1 sums and one division errs by u * reach.
-    error = 2.0**-53 * trees * reach * _SAFETY
-    return Scoring(scores, base, 2 * error + (grid if threshold else 0.0), decide, exact)
+    error = 2.0**-53 * (trees if is_plain else 2 * trees + 16) * reach * _SAFETY
+    tolerance = (2 * error + (grid if threshold else 0.0) + slack) * wider
+    return Scoring(scores, base, tolerance, decide, exact if is_plain else None)
 
 
 def _least_sum(value: float, trees: int, reach: float, grid: float) -> float:
@@ -86,6 +93,9 @@ class Boost:
 
     With two classes there is one group. `link` is how the library picks the class: by the largest
     probability, or by the raw score, which must exceed `cut` (`above`) or reach it (`from`).
+
+    A threshold is on the library's `response` to the raw score: its sigmoid, the exponential, or
+    the score itself. It is given where the library does not call the C library for it.
     """
 
     values: Floats
@@ -95,7 +105,13 @@ class Boost:
     threshold: Threshold | None
     cut: float = 0.0
     steepness: float = 1.0
-    divisor: int = 1
+    divisor: float = 1
+    is_exponential: bool = False
+    response: Callable[[Floats], Floats] | None = None
+
+    @staticmethod
+    def single(values: Floats, trees: int, start: float, threshold: Threshold | None) -> "Boost":
+        return Boost(values, np.zeros(trees, int), np.array([start]), "above", threshold)
 
     def __call__(self, leaves: Indices) -> Indices:
         raw = np.tile(self.start[:, None], len(leaves))
@@ -104,21 +120,23 @@ class Boost:
             raw[group] = np.cumsum(added, axis=1)[:, -1]
         raw /= self.divisor
         if len(raw) == 1:
-            return self._of_two(raw[0])
+            return self._of_one(raw[0])
         return (_softmax(raw) if self.link == "probability" else raw).argmax(axis=0)
 
-    def _of_two(self, raw: Any) -> Indices:
-        # SciPy's sigmoid calls the C library's exp, as all three libraries do; NumPy has its own.
-        from scipy.special import expit
+    def _of_one(self, raw: Any) -> Indices:
+        # SciPy's functions call the C library's exp, as the libraries do; NumPy has its own.
+        from scipy.special import expit, inv_boxcox
 
-        threshold = self.threshold
+        threshold, response = self.threshold, self.response
+        if threshold and self.is_exponential:
+            return threshold.decide(response(raw) if response else inv_boxcox(raw, 0))
         if threshold and not threshold.of_probability:
-            return threshold.decide(raw if threshold.positive else -raw)
-        share = expit(self.steepness * raw)
+            return threshold.decide(raw if threshold.side else -raw)
         if threshold:
-            return threshold.decide(share if threshold.positive else 1 - share)
+            share = response(raw) if response else expit(self.steepness * raw)
+            return threshold.decide(share if threshold.side else 1 - share)
         if self.link == "probability":
-            return (share > 0.5).astype(np.int64)
+            return (expit(self.steepness * raw) > 0.5).astype(np.int64)
         return (raw > self.cut if self.link == "above" else raw >= self.cut).astype(np.int64)
 
 
@@ -128,26 +146,48 @@ def _softmax(raw: Any) -> Any:
 
 
 def boosted(boost: Boost, roots: Indices, leaf: Mask) -> Scoring:
-    groups = len(boost.start)
-    if len(roots) == 1:
-        return _one_tree(boost, leaf, max(2, groups))
+    groups, threshold = len(boost.start), boost.threshold
+    classes = threshold.count if threshold else max(2, groups)
     values = np.where(leaf, boost.values, 0).astype(np.float64)
     group_of = np.repeat(boost.groups, np.diff(roots, append=len(leaf)))
-    scores = np.zeros((len(leaf), max(2, groups)))
-    scores[np.arange(len(leaf)), group_of + (groups == 1)] = values
+    is_own = group_of[:, None] == np.arange(classes)
+    scores = np.where(is_own, values[:, None], 0.0) if groups > 1 else _multiples(values, classes)
+    if len(roots) == 1:
+        return _one_tree(boost, leaf, scores)
     error = sum(sorted(_sum_error(boost, roots, leaf, group) for group in range(groups))[-2:])
-    dtype = boost.values.dtype
+    dtype, wider = boost.values.dtype, 1
     if groups > 1:
         slack = LINK_ULPS * float(np.finfo(dtype).eps) if boost.link == "probability" else 0.0
         base = boost.start.astype(np.float64)
     else:
-        cut, slack = boost.cut, 0.0
-        if boost.threshold or boost.link == "probability":
-            cut, slack = (boost.threshold or Threshold(0.5)).crossing(dtype, boost.steepness)
-        base = np.array([0.0, float(boost.start[0]) - cut * boost.divisor])
-        slack += math.ulp(base[1]) + math.ulp(cut * boost.divisor)
-    tolerance = (error + slack * boost.divisor) * _SAFETY + 2.0**-100
+        cuts, slack, wider = [boost.cut], 0.0, widening(classes)
+        if threshold or boost.link == "probability":
+            rule = threshold or Threshold((0.5,))
+            cuts, slack = rule.crossings(dtype, boost.steepness, boost.is_exponential)
+        sums = np.array(cuts) * boost.divisor
+        base = np.append(0.0, np.cumsum(float(boost.start[0]) - sums))
+        slack += math.ulp(np.abs(base).max()) + math.ulp(np.abs(sums).max())
+    # The larger factor covers the last two roundings where the divisor is below 1.
+    tolerance = (error + slack * max(boost.divisor, 1)) * wider * _SAFETY + 2.0**-100
     return Scoring(scores, base, tolerance, boost)
+
+
+def _multiples(values: Floats, classes: int) -> Floats:
+    return np.column_stack([np.zeros(len(values)), *(k * values for k in range(1, classes))])
+
+
+def summed(
+    forest: Forest,
+    threshold: Threshold | None,
+    response: Callable[[Floats], Floats] | None = None,
+    is_exponential: bool = False,
+) -> Scoring:
+    """For leaves that are added in float64, with one raw score or one for each class."""
+    values, roots, leaf = forest.nodes.value, forest.roots, forest.is_leaf
+    if values.shape[1] > 1:
+        return soft_vote(values, roots, leaf, None, 1)
+    boost = Boost.single(values[:, 0], len(roots), 0.0, threshold)
+    return boosted(replace(boost, response=response, is_exponential=is_exponential), roots, leaf)
 
 
 def _sum_error(boost: Boost, roots: Indices, leaf: Mask, group: int) -> float:
@@ -166,9 +206,8 @@ def _sum_error(boost: Boost, roots: Indices, leaf: Mask, group: int) -> float:
     return unit * (1 + unit) ** len(terms) * float(partial.sum() + terms.sum() + abs(start))
 
 
-def _one_tree(decide: Callable[[Indices], Indices], leaf: Mask, classes: int) -> Scoring:
+def _one_tree(decide: Callable[[Indices], Indices], leaf: Mask, graded: Floats) -> Scoring:
     """Each leaf scores 1 for the class that the library gives it, which leaves no ties."""
-    scores = np.zeros((len(leaf), classes))
-    leaves = np.flatnonzero(leaf)
+    scores, leaves = np.zeros_like(graded), np.flatnonzero(leaf)
     scores[leaves, decide(leaves[:, None])] = 1.0
-    return Scoring(scores, np.zeros(classes), 0.0, decide)
+    return Scoring(scores, np.zeros(graded.shape[1]), 0.0, decide, None, graded)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obx.base.errors import LimitError, ModelError
-from obx.models.forms import LEAF, Ensemble, Indices
-from obx.models.importers.scoring import Scoring
+from obx.models.forms import LEAF, Ensemble, Floats, Indices
 from obx.models.pipeline.columns import Column, is_nan
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
@@ -37,6 +36,18 @@ class Nodes:
     nan_left: NDArray[Any]
     codes: NDArray[Any]
     value: NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """The fields of an `Ensemble` that bear these names."""
+
+    scores: Floats
+    base: Floats
+    tolerance: float
+    decide: Callable[[Indices], Indices]
+    exact: NDArray[np.bool_] | None = None
+    graded: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -102,19 +113,13 @@ class Forest:
                 for question, keys in zip(distinct, going_left(column, distinct), strict=True)
             }
             test[at] = [answers[question] for question in questions]
-        return Ensemble(
-            space,
-            self.roots,
-            test,
-            nodes.left,
-            nodes.right,
-            tuple(numbers),
-            scoring.scores,
-            scoring.base,
-            scoring.tolerance,
-            scoring.decide,
-            scoring.exact,
-        )
+        shape = self.roots, test, nodes.left, nodes.right, tuple(numbers)
+        return Ensemble(space, *shape, **vars(scoring))
+
+
+def constant_tree(value: Any) -> Nodes:
+    leaf, zero = np.array([LEAF]), np.zeros(1, np.int64)
+    return Nodes(leaf, leaf, zero, 0.0 * zero, zero > 0, no_codes(1), np.array([value], np.float64))
 
 
 def no_codes(count: int) -> NDArray[Any]:

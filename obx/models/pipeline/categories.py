@@ -15,13 +15,14 @@ _MOST_LISTED = 8
 
 
 def with_trained_values(space: Space, sources: Sequence[SourceColumn]) -> Space:
-    """The space, with each attribute's `trained` values."""
+    """The space, with each attribute's `trained` values and the order of the model's columns."""
     attributes = list(space.attributes)
     for source in sources:
         if source.attribute and source.read:
             own = attributes[source.position]
             attributes[source.position] = replace(own, trained=own.trained | source.trained)
-    return replace(space, attributes=tuple(attributes))
+    order = tuple(source.label if source.hot is None else source.name for source in sources)
+    return replace(space, attributes=tuple(attributes), array_order=order)
 
 
 def unseen_categories(space: Space, sources: Sequence[SourceColumn]) -> Iterator[str]:

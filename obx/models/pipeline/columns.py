@@ -17,26 +17,32 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from obx.base.errors import Caveat, ModelError
+from obx.base.errors import Caveat, ModelError, UnsupportedModelError
 from obx.space.attributes import LARGEST, Attribute, Value, float_key, key_float
 from obx.space.formulas import OPERATIONS
 from obx.space.valuesets import MISSING, ValueSet
 
 Doubles = NDArray[np.float64]
-Operation = tuple[str, float]
+# An operator and a number; or `CALL` and a rising function.
+Operation = tuple[str, Any]
 Level = tuple[ValueSet, Any]
 
+CALL = "call"
+MAX_ENUMERATED = 10_000
 TO_FLOAT32: Operation = ("float32", 0.0)
 TO_FLOAT64: Operation = ("*", 1.0)
 FLOAT64_MAX = sys.float_info.max
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 _LAST_RANK = float_key(FLOAT64_MAX)
+# A library's function may fall by a rounding, so this many keys are tried on each side of a cut.
+_JITTER = 64
 
 
 class Absent(float):
@@ -55,11 +61,12 @@ class SourceColumn:
     `attribute`, the specification lacks it, which matters only if it is marked as `read`.
 
     The user's `data` show whether it `is_float32`, which decides the precision that scalers work
-    in. The user may also state that it `holds_codes` of categories.
+    in, or `is_narrow`: of integers that become float32 beside such a column. The user may also
+    state that it `holds_codes` of categories.
 
     Tracing the pipeline fills in the other fields: whether to give it `as_objects` or as pandas
-    `categories`, the values that it was `trained` on, and that the library accepts `only` some
-    values, or keys from `low` to `high`.
+    `categories` or in other `spellings`, the values that it was `trained` on, and that the library
+    accepts `only` some values, or keys from `low` to `high`.
     """
 
     name: str
@@ -67,6 +74,8 @@ class SourceColumn:
     attribute: Attribute | None = None
     hot: ValueSet | None = None
     is_float32: bool = False
+    is_narrow: bool = False
+    spellings: dict[Any, Any] | None = None
     data: Any = None
     holds_codes: bool = False
     trained: frozenset[Value] = frozenset()
@@ -173,7 +182,46 @@ class Column:
         """For each bound, the part of the ramp that does not exceed it."""
         if not self.ramp:
             return [self.ramp] * len(bounds)
-        return [self.ramp & ValueSet.between(-MISSING, last) for last in self._last_keys(bounds)]
+        lasts = self._last_keys(bounds)
+        if self._is_curved:
+            return self._tried_around(lasts, bounds)
+        return [self.ramp & ValueSet.between(-MISSING, last) for last in lasts]
+
+    def _tried_around(self, lasts: Sequence[int], bounds: Doubles) -> list[ValueSet]:
+        first, last = self.ramp.first, self.ramp.last
+        centres = [min(max(key, first), last) for key in lasts]
+        windows = [range(key - _JITTER, key + _JITTER) for key in centres]
+        values = self._ramp_values([min(max(key, first), last) for keys in windows for key in keys])
+        found = []
+        for keys, fits in zip(
+            windows, values.reshape(len(lasts), -1) <= bounds[:, None], strict=True
+        ):
+            edge = _JITTER // 2
+            if len(set(fits[:edge])) > 1 or len(set(fits[-edge:])) > 1:
+                raise UnsupportedModelError(
+                    f"a step rounds {self.source.label} too unevenly to copy"
+                )
+            spans = [(key, key) for key in compress(keys, fits)]
+            spans += [(-MISSING, keys[0])] * bool(fits[0]) + [(keys[-1], MISSING)] * bool(fits[-1])
+            found.append(self.ramp & ValueSet.covering(spans))
+        return found
+
+    def straight(self) -> "Column":
+        """The same column, with a ramp only if that is a straight line."""
+        return self.enumerated("a linear model after a curved step") if self._is_curved else self
+
+    def enumerated(self, reader: str) -> "Column":
+        """The same column, with a level for each value of its ramp."""
+        self.source.read = True
+        if self.ramp.size > MAX_ENUMERATED:
+            raise UnsupportedModelError(
+                f"{reader} is supported on at most {MAX_ENUMERATED:,} values; declare "
+                f"{self.source.label} with its categories or an integer range, or use proofs=False"
+            )
+        keys = list(self.ramp.keys())
+        values = keys if self.is_raw and self._is_integer else self._ramp_values(keys).tolist()
+        levels = zip(map(ValueSet.of, keys), values, strict=True)
+        return self.with_levels([*self.levels, *levels], ValueSet())
 
     def between(self, spans: Sequence[tuple[float, float]]) -> list[ValueSet]:
         """For each inclusive span of values, the part of the ramp that lies in it."""
@@ -224,6 +272,10 @@ class Column:
         return np.array([found[key] for key in keys], dtype=np.float64)
 
     @property
+    def _is_curved(self) -> bool:
+        return bool(self.ramp) and any(sign == CALL for sign, _ in self.operations)
+
+    @property
     def _is_integer(self) -> bool:
         return self.source.attribute is not None and self.source.attribute.kind == "integer"
 
@@ -268,6 +320,8 @@ def _apply(operations: Sequence[Operation], numbers: Any) -> Any:
         for operation in operations:
             if operation == TO_FLOAT32:
                 numbers = numbers.astype(np.float32).astype(np.float64)
+            elif operation[0] == CALL:
+                numbers = operation[1](numbers)
             else:
                 numbers = OPERATIONS[operation[0]](numbers, operation[1])
     return numbers
@@ -285,8 +339,13 @@ class Table:
     def dtype(self) -> np.dtype[Any]:
         if self.stored is not None:
             return self.stored
-        is_float32 = all(column.source.is_float32 for column in self.columns)
-        return np.dtype(np.float32 if is_float32 else np.float64)
+        sources = [column.source for column in self.columns]
+        is_float32 = all(source.is_float32 or source.is_narrow for source in sources)
+        if not is_float32 or (sources and not any(source.is_float32 for source in sources)):
+            return np.dtype(np.float64)
+        for source in sources:
+            source.is_narrow, source.is_float32 = False, True
+        return np.dtype(np.float32)
 
     def unchanged(self) -> "Table":
         return self

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from obx.base.errors import ModelError, UnsupportedModelError
 from obx.models.pipeline.columns import TO_FLOAT32, Absent, Column, Table, is_nan
@@ -14,7 +15,7 @@ from obx.space.valuesets import ValueSet
 
 def one_hot(step: Any, table: Table) -> Table:
     looked_up, samples = _samples(step, table)
-    encoder = _plain(step)
+    encoder = plain_copy(step)
     encoder.sparse_output, encoder.dtype = True, np.float64
     encoded = encoder.transform(samples).tocsc()
     owners = np.repeat(np.arange(len(looked_up)), step._n_features_outs)
@@ -30,7 +31,7 @@ def one_hot(step: Any, table: Table) -> Table:
 
 def ordinal(step: Any, table: Table) -> Table:
     looked_up, samples = _samples(step, table)
-    codes = _plain(step).transform(samples)
+    codes = plain_copy(step).transform(samples)
     columns = (
         column.encoded((keys, float(codes[i, j])) for i, (keys, _) in enumerate(column.levels))
         for j, column in enumerate(looked_up)
@@ -48,8 +49,8 @@ def category_codes(column: Column, categories: Any, refuser: str | None) -> Colu
     return column.encoded((keys, codes.get(value, math.nan)) for keys, value in column.levels)
 
 
-def _plain(step: Any) -> Any:
-    """A copy of an encoder that takes and gives arrays."""
+def plain_copy(step: Any) -> Any:
+    """A copy of a step that takes and gives arrays."""
     encoder = copy.copy(step)
     encoder._sklearn_output_config = {"transform": "default"}
     vars(encoder).pop("feature_names_in_", None)
@@ -65,7 +66,7 @@ def _samples(step: Any, table: Table) -> tuple[list[Column], Any]:
     """The columns as levels alone, and an array that lists each column's values for the encoder."""
     refuser = type(step).__name__ if step.handle_unknown == "error" else None
     columns = [
-        _for_encoder(column, known, refuser)
+        by_category(column, known, refuser)
         for column, known in zip(table.columns, step.categories_, strict=True)
     ]
     height = max(1, *(len(column.levels) for column in columns))
@@ -76,9 +77,12 @@ def _samples(step: Any, table: Table) -> tuple[list[Column], Any]:
     return columns, samples
 
 
-def _for_encoder(column: Column, categories: Any, refuser: str | None) -> Column:
+def by_category(
+    column: Column, categories: Any, refuser: str | None, as_objects: bool = True
+) -> Column:
+    """The column as levels alone, for a step that looks its values up among these."""
     known = categories.tolist()
-    column.source.as_objects |= categories.dtype.kind not in "biuf"
+    column.source.as_objects |= as_objects and categories.dtype.kind not in "biuf"
     column = _looked_up(column, known)
     knows_nan = any(map(is_nan, known))
     if knows_nan and None in known:
@@ -100,8 +104,14 @@ def _for_encoder(column: Column, categories: Any, refuser: str | None) -> Column
 def _looked_up(column: Column, known: Sequence[Any]) -> Column:
     """The column with a level for each known number, and one for all the other numbers."""
     column.source.read = True
+    # The bins of pandas.cut are declared by their text.
+    if bins := {str(value): value for value in known if isinstance(value, pd.Interval)}:
+        column.source.spellings = bins
+        column = column.mapped(lambda value: bins.get(value, value))
     if column.is_raw and column.source.hot is None:
-        column.source.trained |= {None if is_nan(value) else value for value in known}
+        column.source.trained |= {*bins, *(None if is_nan(v) else v for v in known)} - {
+            *bins.values()
+        }
     numbers = [v for v in known if isinstance(v, int | float | np.number) and math.isfinite(v)]
     column = column.flattened([(float(v), float(v)) for v in numbers], numbers)
     if not column.ramp:

@@ -137,6 +137,7 @@ def note_data(sources: Sequence[SourceColumn], data: pd.DataFrame) -> None:
         if source.hot is None and source.label in columns:
             source.data = data.iloc[:, columns[source.label][0]]
             source.is_float32 = str(source.data.dtype).lower() == "float32"
+            source.is_narrow = str(source.data.dtype) in ("int8", "int16", "uint8", "uint16")
 
 
 @dataclass(frozen=True)
@@ -171,6 +172,7 @@ def _cells(source: SourceColumn, instances: Sequence[Instance]) -> Any:
     else:
         low, high = source.low, source.high
         values = [None if k == MISSING else attribute.value(min(max(k, low), high)) for k in keys]
+    values = [source.spellings.get(v, v) for v in values] if source.spellings else values
     if source.categories is not None:
         codes = {category: code for code, category in enumerate(source.categories)}
         return pd.Categorical.from_codes([codes.get(v, -1) for v in values], source.categories)

@@ -10,6 +10,7 @@ import pandas as pd
 import sklearn
 
 from obx.base.errors import UnsupportedModelError
+from obx.models.pipeline import lookups, monotone
 from obx.models.pipeline.columns import (
     FLOAT64_MAX,
     TO_FLOAT32,
@@ -20,7 +21,7 @@ from obx.models.pipeline.columns import (
     is_nan,
 )
 from obx.models.pipeline.encoders import one_hot, ordinal
-from obx.models.pipeline.wrappers import is_passthrough, require_fitted, sklearn_name
+from obx.models.pipeline.wrappers import is_passthrough, kind_of, require_fitted, sklearn_name
 
 WITHOUT_PROOFS = (
     "see docs/models.md. With proofs=False (obx reasons --no-proofs), any model gets reasons"
@@ -31,17 +32,21 @@ def trace(steps: Iterable[Any], table: Table) -> Table:
     for step in steps:
         if not is_passthrough(step):
             require_supported(step)
-            table = _TRACERS[type(step).__name__](step, table)
+            table = _TRACERS[_name(step)](step, table)
     return table
 
 
+def _name(step: Any) -> str:
+    return sklearn_name(step) or kind_of(step)
+
+
 def require_supported(step: Any) -> None:
-    name = sklearn_name(step)
+    name = _name(step)
     if name not in _TRACERS:
         raise UnsupportedModelError(
             f"the pipeline step {type(step).__name__} is not supported; {WITHOUT_PROOFS}"
         )
-    if name not in ("Pipeline", "FrozenEstimator"):
+    if name not in ("Pipeline", "FrozenEstimator", "FunctionTransformer", "Binarizer"):
         require_fitted(step)
 
 
@@ -199,6 +204,7 @@ def _binned(column: Column, edges: Any) -> Column:
     return column.flattened(list(spans), map(float, range(len(edges) + 1)))
 
 
+_ENCODERS = "Count JamesStein MEstimate Ordinal Target WOE"
 _SELECTORS = (
     "GenericUnivariateSelect",
     "RFE",
@@ -213,7 +219,15 @@ _SELECTORS = (
     "VarianceThreshold",
 )
 _TRACERS: dict[str, Callable[[Any, Table], Table]] = {
+    "Binarizer": monotone.binarizer,
     "ColumnTransformer": _column_transformer,
+    "FunctionTransformer": monotone.function_transformer,
+    "PowerTransformer": monotone.fitted_curve,
+    "QuantileTransformer": monotone.fitted_curve,
+    "TargetEncoder": lookups.target_encoder,
+    "obx.ScorecardBins": lookups.binning_process,
+    "optbinning.BinningProcess": lookups.binning_process,
+    **{f"category_encoders.{name}Encoder": lookups.category_encoder for name in _ENCODERS.split()},
     "FrozenEstimator": _frozen,
     "KBinsDiscretizer": _discretizer,
     "MaxAbsScaler": _max_abs_scaler,

@@ -1,30 +1,86 @@
 """Taking a model apart into its steps, its classifier and its decision threshold."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from obx.base.errors import ModelError, UnsupportedModelError
 from obx.models.pipeline.thresholds import Threshold
+
+if TYPE_CHECKING:
+    from obx.models.pipeline.calibration import Calibration
+
+LINEAR_CLASSIFIERS = (
+    "LinearDiscriminantAnalysis",
+    "LinearSVC",
+    "LogisticRegression",
+    "LogisticRegressionCV",
+    "Perceptron",
+    "RidgeClassifier",
+    "RidgeClassifierCV",
+    "SGDClassifier",
+)
 
 _SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV")
 
 
 @dataclass(frozen=True)
 class Parts:
+    """`classes` are those of a wrapper that renames the classifier's."""
+
     steps: tuple[Any, ...]
     classifier: Any
     threshold: Threshold | None
+    calibration: "Calibration | None"
+    classes: tuple[Any, ...] | None
+
+    def rule(self, chosen: Threshold | None) -> Threshold | None:
+        """What picks the class from the classifier's own response. The user's choice is first."""
+        threshold, calibration = chosen or self.threshold, self.calibration
+        if not calibration:
+            return threshold
+        kind = calibration.of_probability
+        return replace(threshold or Threshold(()), of_probability=kind, calibration=calibration)
+
+
+@dataclass(frozen=True)
+class ScorecardBins:
+    """A scorecard's binning, as the step before its linear model."""
+
+    scorecard: Any
+
+    @property
+    def process(self) -> Any:
+        return self.scorecard.binning_process_
+
+    @property
+    def variable_names(self) -> Any:
+        return self.process.variable_names
+
+    def transform(self, rows: Any) -> Any:
+        card = self.scorecard
+        return card._transform(rows, None, card._metric_special, card._metric_missing)
+
+
+def kind_of(thing: object) -> str:
+    """A class and its library, such as sklearn.Pipeline."""
+    return f"{type(thing).__module__.partition('.')[0]}.{type(thing).__name__}"
 
 
 def sklearn_name(thing: object) -> str | None:
     """The name of a scikit-learn class itself. A subclass may predict otherwise, and has none."""
-    kind = type(thing)
-    return kind.__name__ if kind.__module__.startswith("sklearn.") else None
+    kind = kind_of(thing)
+    return (
+        type(thing).__name__ if kind.startswith("sklearn.") or kind == "imblearn.Pipeline" else None
+    )
 
 
 def is_passthrough(step: Any) -> bool:
     if step is None or isinstance(step, str):
         return step in (None, "passthrough")
+    if kind_of(step).startswith("imblearn.") and hasattr(step, "fit_resample"):
+        return sklearn_name(step) is None  # A sampler acts in training only.
     return sklearn_name(step) == "FunctionTransformer" and step.func is None
 
 
@@ -33,14 +89,20 @@ def require_fitted(estimator: Any) -> None:
     from sklearn.utils.validation import check_is_fitted
 
     try:
-        check_is_fitted(estimator)
+        if not kind_of(estimator).startswith(("obx.", "optbinning.", "catboost.")):
+            check_is_fitted(estimator)
+        elif (
+            not getattr(estimator, "_is_fitted", True)
+            or not getattr(estimator, "is_fitted", object)()
+        ):
+            raise NotFittedError
     except NotFittedError:
         raise ModelError(f"{type(estimator).__name__} is not fitted; call fit() first") from None
 
 
 def unwrap(model: Any) -> Parts:
     steps: list[Any] = []
-    threshold = None
+    threshold = calibration = classes = None
     while True:
         name = sklearn_name(model)
         if name == "Pipeline":
@@ -56,10 +118,33 @@ def unwrap(model: Any) -> Parts:
         elif name in ("FixedThresholdClassifier", "TunedThresholdClassifierCV"):
             inner = getattr(model, "estimator_", model.estimator)
             # An outer threshold reads the probabilities, which an inner one does not change.
-            threshold = threshold or _threshold(model, inner)
+            threshold = threshold or (None if calibration else _threshold(model, inner))
             model = inner
+        elif name == "CalibratedClassifierCV" and not calibration:
+            from obx.models.pipeline.calibration import Calibration
+
+            require_fitted(model)
+            calibration = Calibration(model)
+            model = calibration.model
+        elif name == "OneVsRestClassifier" and len(_members(model)) == 1:
+            classes, model = classes or tuple(model.classes_.tolist()), model.estimators_[0]
+            if not threshold and not calibration:
+                # It asks the member for a score, and takes the second class above 0, or above 0.5.
+                is_raw = hasattr(model, "decision_function")
+                threshold = Threshold((np.nextafter(0.0 if is_raw else 0.5, 1),), 1, not is_raw)
+        elif kind_of(model) == "optbinning.Scorecard":
+            require_fitted(model)
+            steps.append(ScorecardBins(model))
+            model = model.estimator_
         else:
-            return Parts(tuple(steps), model, threshold)
+            return Parts(tuple(steps), model, threshold, calibration, classes)
+
+
+def _members(wrapper: Any) -> list[Any]:
+    require_fitted(wrapper)
+    if wrapper.multilabel_:
+        raise UnsupportedModelError("OneVsRestClassifier with several outputs is not supported")
+    return wrapper.estimators_
 
 
 def _threshold(wrapper: Any, inner: Any) -> Threshold:
@@ -78,4 +163,4 @@ def _threshold(wrapper: Any, inner: Any) -> Threshold:
         raise UnsupportedModelError(
             f"{type(wrapper).__name__} needs two classes, and a pos_label that is one of them"
         )
-    return Threshold(value, 1 if label is None else classes.index(label), of_probability)
+    return Threshold((value,), 1 if label is None else classes.index(label), of_probability)

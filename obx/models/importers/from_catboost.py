@@ -1,0 +1,157 @@
+"""CatBoost's models and files. Which way a category goes at a split is asked of CatBoost."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from obx.base.errors import UnsupportedModelError
+from obx.models.forms import LEAF, Ensemble, Floats
+from obx.models.importers.learner import Learner, counted, library, own_classes, require_known
+from obx.models.importers.scoring import summed
+from obx.models.importers.trees import Forest, Nodes, constant_tree, no_codes
+from obx.models.pipeline.columns import TO_FLOAT32, Column, Table
+from obx.models.pipeline.lookups import samples_of
+from obx.models.pipeline.thresholds import Threshold
+from obx.space.space import Space
+
+_CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass")
+# Poisson and Tweedie go through an exponential of CatBoost's own, which obx cannot copy.
+_PLAIN = ("RMSE", "MAE", "Quantile", "MAPE", "Huber", "Lq", "Expectile", "LogCosh")
+
+
+def read_catboost(path: Path, kind: str) -> Any:
+    catboost = library("catboost")
+    loss = _loss(catboost.CatBoost().load_model(str(path), kind))
+    made = catboost.CatBoostClassifier if loss in _CLASSIFYING else catboost.CatBoostRegressor
+    return made().load_model(str(path), kind)
+
+
+def _loss(model: Any) -> str:
+    return json.loads(model.get_metadata()["params"])["loss_function"]["type"]
+
+
+def catboost_model(model: Any) -> Learner:
+    loss, is_classifier = _loss(model), type(model).__name__ == "CatBoostClassifier"
+    if loss not in (_CLASSIFYING if is_classifier else _PLAIN):
+        raise UnsupportedModelError(f"CatBoost's loss function {loss} is not supported")
+    if model.get_text_feature_indices() or model.get_embedding_feature_indices():
+        raise UnsupportedModelError("CatBoost's text and embedding features are not supported")
+    names, classes = tuple(model.feature_names_), own_classes(model) if is_classifier else ()
+    classes = (0, 1) if is_classifier and not classes else classes
+    description = counted("a CatBoost ensemble", model.tree_count_)
+    copy, encode = partial(_copy, model), partial(_listed, model.get_cat_feature_indices())
+    is_named = names != tuple(map(str, range(len(names))))
+    return Learner(
+        description, classes, len(names), names if is_named else None, copy, encode=encode
+    )
+
+
+def _listed(categorical: list[int], table: Table) -> Table:
+    """CatBoost keeps only hashes of categories, so each declared value is tried."""
+    columns = list(table.densified().columns)
+    for index in categorical:
+        source = columns[index].source
+        source.as_objects, source.only = True, source.only or []
+        columns[index].require_present("CatBoost's categorical feature")
+        columns[index] = columns[index].enumerated("a categorical feature of CatBoost")
+    return replace(table, columns=tuple(columns))
+
+
+def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
+    document = _document(model)
+    (scale, bias), loss = model.get_scale_and_bias(), _loss(model)
+    if scale != 1:
+        raise UnsupportedModelError("a CatBoost model with a scale is not supported")
+    groups = len(document["oblivious_trees"][0]["leaf_values"]) // model.get_tree_leaf_counts()[0]
+    splits = dict(_splits(model, document, table))
+    numbers = {index: number for number, index in enumerate(splits)}
+    values = model.get_leaf_values().reshape(-1, groups)
+    leaves = np.split(values, np.cumsum(model.get_tree_leaf_counts())[:-1])
+    trees = []
+    for tree, own in zip(document["oblivious_trees"], leaves, strict=True):
+        indices = [split["split_index"] for split in tree["splits"] or ()]
+        trees.append(_oblivious([(numbers[i], *splits[i][1:]) for i in indices], own))
+    trees.append(constant_tree(np.broadcast_to(bias, groups)))
+    forest, columns = Forest.of(trees, len(splits), groups), [split[0] for split in splits.values()]
+    if loss == "MultiClass" and threshold:
+        raise UnsupportedModelError("a threshold is not supported with the loss MultiClass")
+    if loss in _CLASSIFYING[:2] and model.get_probability_threshold() != 0.5 and not threshold:
+        raise UnsupportedModelError("give CatBoost's probability threshold as threshold=")
+    return forest.ensemble(space, columns, summed(forest, threshold))
+
+
+def _document(model: Any) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        model.save_model(f"{folder}/model.json", format="json")
+        document = json.loads(Path(folder, "model.json").read_bytes())
+    if "oblivious_trees" not in document:
+        raise UnsupportedModelError("CatBoost is supported with grow_policy=SymmetricTree only")
+    require_known(
+        document, "ctr_data features_info model_info oblivious_trees scale_and_bias", "CatBoost"
+    )
+    return document
+
+
+def _splits(
+    model: Any, document: Any, table: Table
+) -> Iterator[tuple[int, tuple[Column, float, bool]]]:
+    """Each split's index; a column, the highest value that fails it, and whether NaN does."""
+    features = document["features_info"]
+    floats = {f["feature_index"]: f for f in features.get("float_features", ())}
+    coded = {
+        f["feature_index"]: f["flat_feature_index"]
+        for f in features.get("categorical_features", ())
+    }
+    categorical = {index: table.columns[index] for index in coded.values()}
+    samples = samples_of(categorical, len(table.columns)).to_numpy(object)
+    pool = library("catboost").Pool(samples, cat_features=list(categorical))
+    reached, seen = model.calc_leaf_indexes(pool), set()
+    for tree, leaves in zip(document["oblivious_trees"], reached.T, strict=True):
+        for bit, split in enumerate(tree["splits"] or ()):
+            if (index := split["split_index"]) in seen:
+                continue
+            seen.add(index)
+            if split["split_type"] == "FloatFeature":
+                feature = floats[split["float_feature_index"]]
+                column = table.columns[feature["flat_feature_index"]].then(TO_FLOAT32)
+                border = float(np.float32(split["border"]))
+                yield index, (column, border, feature["nan_value_treatment"] != "AsTrue")
+                continue
+            column = categorical[coded[_owner(split, features)]]
+            passed = zip(column.levels, (leaves >> bit & 1).tolist(), strict=False)
+            yield index, (column.encoded((keys, float(x)) for (keys, _), x in passed), 0.5, True)
+
+
+def _owner(split: Mapping[str, Any], features: Mapping[str, Any]) -> int:
+    """The categorical feature that a split is about. Target statistics have the last indices."""
+    if split["split_type"] == "OneHotFeature":
+        return split["cat_feature_index"]
+    require_known([split["split_type"]], "OnlineCtr", "a CatBoost tree")
+    before = sum(len(f.get("borders") or ()) for f in features.get("float_features", ()))
+    before += sum(len(f.get("values") or ()) for f in features["categorical_features"])
+    statistics = [ctr for ctr in features["ctrs"] for _ in ctr["borders"]]
+    first, *others = statistics[split["split_index"] - before]["elements"]
+    if others or first["combination_element"] != "cat_feature_value":
+        raise UnsupportedModelError(
+            "CatBoost's target statistics of several attributes are not supported; fit it with "
+            "max_ctr_complexity=1, or use proofs=False for reasons"
+        )
+    return first["cat_feature_index"]
+
+
+def _oblivious(splits: list[tuple[int, float, bool]], leaves: Floats) -> Nodes:
+    """Each level has one split. The last split gives the highest bit of a leaf's number."""
+    inner = np.arange(len(leaves) - 1)
+    levels = np.repeat(np.arange(len(splits) + 1), 2 ** np.arange(len(splits) + 1))
+    columns, borders, nan_left = (
+        np.array(x)[levels] for x in zip(*splits[::-1], (0, 0.0, True), strict=True)
+    )
+    left, right = (np.append(2 * inner + side, np.full(len(leaves), LEAF)) for side in (1, 2))
+    values = np.vstack([np.zeros((len(inner), leaves.shape[1])), leaves])
+    return Nodes(left, right, columns, borders, nan_left, no_codes(len(levels)), values)

@@ -1,0 +1,135 @@
+"""scikit-learn's estimators that are made of other estimators: AdaBoost, bagging and voting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from obx.base.errors import UnsupportedModelError
+from obx.models.forms import Ensemble, Floats, Indices
+from obx.models.importers.from_sklearn import as_float32, tree_nodes
+from obx.models.importers.learner import Learner, counted, fitted_names, own_classes
+from obx.models.importers.scoring import Boost, SoftVote, boosted, soft_vote
+from obx.models.importers.trees import Forest, Nodes
+from obx.models.pipeline.columns import Table
+from obx.models.pipeline.thresholds import Threshold
+from obx.models.pipeline.wrappers import sklearn_name
+from obx.space.space import Space
+
+_TREES = (
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "ExtraTreeClassifier",
+    "ExtraTreeRegressor",
+)
+_FORESTS = ("RandomForestClassifier", "ExtraTreesClassifier")
+
+
+def adaboost(model: Any) -> Learner:
+    if getattr(model, "algorithm", None) == "SAMME.R":
+        raise UnsupportedModelError("AdaBoost's algorithm SAMME.R is not supported; use SAMME")
+    return _learner(model, "an AdaBoost ensemble", _TREES, _adaboost)
+
+
+def bagging(model: Any) -> Learner:
+    return _learner(model, "a bagged ensemble", _TREES, _bagging)
+
+
+def voting(model: Any) -> Learner:
+    is_soft = model.voting == "soft"
+    return _learner(model, f"a {model.voting} vote", _TREES + _FORESTS * is_soft, _voting)
+
+
+def _learner(model: Any, kind: str, allowed: Sequence[str], copy: Any) -> Learner:
+    for member in model.estimators_:
+        trees = _trees(member) if sklearn_name(member) in allowed else None
+        if trees is None or any(getattr(tree, "_preprocessor", None) for tree in [member, *trees]):
+            raise UnsupportedModelError(
+                f"{type(model).__name__} of {type(member).__name__} is not supported, as its votes "
+                "are no sum of trees; proofs=False takes any model"
+            )
+    description = counted(kind, sum(len(_trees(member)) for member in model.estimators_))
+    width, names = model.n_features_in_, fitted_names(model)
+    return Learner(description, own_classes(model), width, names, partial(copy, model))
+
+
+def _trees(member: Any) -> list[Any]:
+    return list(getattr(member, "estimators_", [member]))
+
+
+def _votes(tree: Any, classes: int, weight: float, against: float) -> Nodes:
+    """A tree whose leaves give `weight` to the class that it predicts, and `against` to others."""
+    nodes = tree_nodes(tree, classes)
+    is_own = nodes.value.argmax(axis=1)[:, None] == np.arange(classes)
+    return replace(nodes, value=np.where(is_own, weight, against))
+
+
+def _adaboost(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
+    columns, classes, weights = as_float32(table), len(model.classes_), model.estimator_weights_
+    for column in columns:
+        column.require_present("AdaBoostClassifier")
+    pairs = zip(model.estimators_, weights, strict=False)
+    trees = [_votes(tree, classes, w, -1 / (classes - 1) * w) for tree, w in pairs]
+    forest = Forest.of(trees, len(columns), classes)
+    values, roots, leaf = forest.nodes.value, forest.roots, forest.is_leaf
+    if classes > 2:
+        return forest.ensemble(space, columns, soft_vote(values, roots, leaf, None, weights.sum()))
+    boost = Boost.single(values[:, 1], len(roots), 0.0, threshold)
+    response = partial(_second_share, model._compute_proba_from_decision)
+    boost = replace(boost, divisor=weights.sum() / 2, response=response)
+    return forest.ensemble(space, columns, boosted(boost, roots, leaf))
+
+
+def _second_share(probabilities: Any, raw: Floats) -> Floats:
+    return probabilities(raw, 2)[:, 1]
+
+
+def _bagging(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
+    columns, classes, trees = as_float32(table), len(own_classes(model)), []
+    for tree, features in zip(model.estimators_, model.estimators_features_, strict=True):
+        # A sample may lack some classes.
+        own = tree.classes_.astype(int) if classes else [1]
+        nodes = tree_nodes(tree, len(own))
+        shares = np.zeros((len(nodes.left), max(2, classes)))
+        shares[:, own] = nodes.value
+        trees.append(replace(nodes, column=features[nodes.column.clip(0)], value=shares))
+    forest = Forest.of(trees, len(columns), classes)
+    scoring = soft_vote(forest.nodes.value, forest.roots, forest.is_leaf, threshold)
+    return forest.ensemble(space, columns, scoring)
+
+
+@dataclass(frozen=True, eq=False)
+class _MeanOfMeans(SoftVote):
+    """The weighted mean of some forests, which have so many trees each."""
+
+    sizes: Sequence[int]
+    weights: Sequence[float] | None
+
+    def total(self, leaves: Indices) -> Floats:
+        members = (leaves[:, a:b] for a, b in pairwise([0, *accumulate(self.sizes)]))
+        means = [SoftVote(self.shares, None, own.shape[1]).total(own) for own in members]
+        return np.average(means, axis=0, weights=self.weights)
+
+
+def _voting(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
+    columns, classes, given = as_float32(table), len(model.classes_), model._weights_not_none
+    members = list(map(_trees, model.estimators_))
+    weights = np.ones(len(members)) if given is None else np.array(given, np.float64)
+    if model.voting == "hard":
+        if threshold:
+            raise UnsupportedModelError("a hard vote has no probability to cut")
+        trees = [_votes(own[0], classes, w, 0.0) for own, w in zip(members, weights, strict=True)]
+    else:
+        trees = [tree_nodes(tree, classes) for own in members for tree in own]
+    forest = Forest.of(trees, len(columns), classes)
+    shares, roots, leaf = forest.nodes.value, forest.roots, forest.is_leaf
+    if model.voting == "hard":
+        return forest.ensemble(space, columns, soft_vote(shares, roots, leaf, None, 1))
+    sizes = list(map(len, members))
+    factors = np.repeat(weights / sizes / weights.sum() * len(roots), sizes)
+    scaled = shares * np.repeat(factors, np.diff(roots, append=len(leaf)))[:, None]
+    decide = _MeanOfMeans(shares, threshold, 1, sizes, given)
+    return forest.ensemble(space, columns, soft_vote(scaled, roots, leaf, threshold, decide=decide))

@@ -1,0 +1,127 @@
+"""interpret's explainable boosting machines: each term is a table, and becomes one tree."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from obx.base.errors import UnsupportedModelError
+from obx.models.forms import LEAF, Ensemble, Floats
+from obx.models.importers.learner import Learner, library, own_classes
+from obx.models.importers.scoring import summed
+from obx.models.importers.trees import Forest, Nodes, constant_tree, no_codes
+from obx.models.pipeline.columns import Column, Table, is_nan
+from obx.models.pipeline.encoders import by_category
+from obx.models.pipeline.thresholds import Threshold
+from obx.space.space import Space
+
+# A column, and the highest value of each of its bins but the last.
+_Axis = tuple[int, Floats]
+
+
+def boosting_machine(model: Any) -> Learner:
+    if model.link_ not in ("logit", "mlogit", "identity", "log"):
+        raise UnsupportedModelError(
+            f"a boosting machine with the link {model.link_} is not supported"
+        )
+    names = tuple(model.feature_names_in_)
+    is_named = names != tuple(f"feature_{index:04}" for index in range(len(names)))
+    description = f"an explainable boosting machine of {len(model.term_features_)} terms"
+    copy, encode = partial(_copy, model), partial(_looked_up, model)
+    return Learner(
+        description,
+        own_classes(model),
+        len(names),
+        names if is_named else None,
+        copy,
+        encode=encode,
+    )
+
+
+def _looked_up(model: Any, table: Table) -> Table:
+    columns = list(table.densified().columns)
+    for index, levels in enumerate(model.bins_):
+        if levels and isinstance(levels[0], dict):
+            columns[index] = _as_trained(columns[index], levels[0])
+    return replace(table, columns=tuple(columns))
+
+
+def _as_trained(column: Column, texts: Mapping[str, int]) -> Column:
+    """The library knows a category by its text, so 1 and 1.0 differ. It is given the text."""
+    is_text = any(isinstance(value, str) for _, value in column.levels)
+    spellings = {text if is_text else _meant(text): text for text in texts}
+    if len(spellings) < len(texts) or not (column.is_raw or is_text or _are_floats(texts)):
+        raise UnsupportedModelError(
+            f"the model's categories of {column.source.label} are ambiguous"
+        )
+    made = by_category(column, np.array(list(spellings), object), None, as_objects=column.is_raw)
+    if column.is_raw and column.source.hot is None:
+        column.source.spellings = spellings
+    return made.mapped(lambda value: spellings.get(value, value))
+
+
+def _meant(text: str) -> Any:
+    with suppress(ValueError):
+        return int(text) if text.lstrip("-").isdecimal() else float(text)
+    return {"False": False, "True": True}.get(text, text)
+
+
+def _are_floats(texts: Mapping[str, int]) -> bool:
+    return all(isinstance(_meant(text), float) for text in texts)
+
+
+def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
+    columns: list[Column] = []
+    trees = [constant_tree(np.atleast_1d(model.intercept_))]
+    for features, scores in zip(model.term_features_, model.term_scores_, strict=True):
+        axes = []
+        for feature in features:
+            levels = model.bins_[feature]
+            column, highest = _binned(
+                table.columns[feature], levels[min(len(features), len(levels)) - 1]
+            )
+            axes.append((len(columns), highest))
+            columns.append(column)
+        trees.append(_lookup_tree(axes, scores.reshape(*scores.shape[: len(axes)], -1)))
+    forest = Forest.of(trees, len(columns), trees[0].value.shape[1])
+    response = partial(_response, model.link_)
+    return forest.ensemble(
+        space, columns, summed(forest, threshold, response, model.link_ == "log")
+    )
+
+
+def _response(link: str, raw: Floats) -> Floats:
+    made = library("interpret.utils").inv_link(raw, link, math.nan)
+    return made if made.ndim == 1 else made[:, 1]
+
+
+def _binned(column: Column, bins: Any) -> tuple[Column, Floats]:
+    """Bin 0 is for the missing value, and the last one for an unseen category."""
+    if not isinstance(bins, dict):
+        return column.numeric(), np.nextafter(bins, -np.inf)
+    unseen = max(bins.values(), default=0) + 1
+    coded = column.mapped(lambda v: math.nan if is_nan(v) else float(bins.get(v, unseen)))
+    return coded, np.arange(1.0, unseen)
+
+
+def _lookup_tree(axes: Sequence[_Axis], table: Floats) -> Nodes:
+    """Halve the table until each part has one value."""
+    pending = [[(0, len(highest) + 2) for _, highest in axes]]
+    rows = []
+    for box in pending:
+        part = table[tuple(slice(*span) for span in box)].reshape(-1, table.shape[-1])
+        if (part == part[0]).all():
+            rows.append((LEAF, LEAF, 0, 0.0, False, part[0]))
+            continue
+        at = max(range(len(box)), key=lambda axis: box[axis][1] - box[axis][0])
+        (column, highest), (start, stop) = axes[at], box[at]
+        middle = (start + stop) // 2
+        cut = highest[middle - 2] if middle > 1 else -math.inf
+        rows.append((len(pending), len(pending) + 1, column, cut, True, part[0]))
+        pending += ([*box[:at], half, *box[at + 1 :]] for half in ((start, middle), (middle, stop)))
+    left, right, columns, cuts, nan_left, values = map(np.array, zip(*rows, strict=True))
+    return Nodes(left, right, columns, cuts, nan_left, no_codes(len(rows)), values)

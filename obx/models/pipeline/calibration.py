@@ -1,0 +1,95 @@
+"""A calibrator is a rising function of a model's response, so it only moves the cuts."""
+
+import copy
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from obx.base.errors import UnsupportedModelError
+from obx.space.attributes import float_key, key_float
+
+# Temperature scaling takes logarithms, multiplies them and then a softmax.
+_ULPS = 256
+_LARGEST_SCORE, _MOST_TRIED = 1e30, 1 << 22
+
+
+class _Given(ClassifierMixin, BaseEstimator):
+    """In the model's place, so that the library calibrates responses that obx has worked out."""
+
+    def __init__(self, classes: Any) -> None:
+        self.classes = self.classes_ = classes
+
+    def predict_proba(self, response: Any) -> Any:
+        return np.column_stack([1 - response, response])
+
+
+class _GivenScore(_Given):
+    def decision_function(self, response: Any) -> Any:
+        return response
+
+
+class Calibration:
+    """From the `model`'s responses to the calibrated probabilities of both classes."""
+
+    def __init__(self, wrapper: Any) -> None:
+        members = wrapper.calibrated_classifiers_
+        if len(members) > 1:
+            raise UnsupportedModelError(
+                f"this CalibratedClassifierCV is a mean of {len(members)} calibrated models, which "
+                "is no sum of trees. Fit it with ensemble=False, or use proofs=False for reasons"
+            )
+        if len(wrapper.classes_) != 2:
+            raise UnsupportedModelError(
+                "CalibratedClassifierCV is supported for two classes; proofs=False takes any model"
+            )
+        self.model = members[0].estimator
+        self.of_probability = not hasattr(self.model, "decision_function")
+        self._member = copy.copy(members[0])
+        self._member.estimator = (_Given if self.of_probability else _GivenScore)(wrapper.classes_)
+        self._ends = (0.0, 1.0) if self.of_probability else (-_LARGEST_SCORE, _LARGEST_SCORE)
+
+    def __call__(self, response: Any) -> Any:
+        return self._member.predict_proba(response)
+
+    def bracket(
+        self, share: float, decide: Callable[[Any], Any], band: int, dtype: Any
+    ) -> tuple[float, float]:
+        """The responses between which the probability passes `share`, and the class `band`."""
+        error = _ULPS * float(np.finfo(dtype).eps)
+        lowest, highest = self(np.array(self._ends, dtype))[:, 1]
+        if not lowest + error < share < highest - error:
+            raise UnsupportedModelError(
+                f"the calibrated probability runs from {lowest:g} to {highest:g} as the model's "
+                f"score rises, so it does not rise through {share:g}"
+            )
+        low = self._first(lambda x: self(x)[:, 1] >= share - error, dtype)
+        high = self._first(lambda x: self(x)[:, 1] >= share + error, dtype)
+        # An isotonic map may be flat just at the cut, which would leave a wide band in doubt.
+        cut, tried = self._first(lambda x: decide(x) >= band, dtype), self._turns(low, high, dtype)
+        if tried is not None and ((decide(tried) >= band) == (tried >= np.array(cut, dtype))).all():
+            return cut, cut
+        return low, high
+
+    def _first(self, passes: Callable[[Any], Any], dtype: Any) -> float:
+        low, high = map(float_key, self._ends)
+        while low + 1 < high:
+            keys = [low + (high - low) * step // 64 for step in range(65)]
+            passed = passes(np.array(list(map(key_float, keys)), dtype)).tolist()
+            at = bisect_left(passed, True, 1, 64)
+            low, high = keys[at - 1], keys[at]
+        return key_float(high)
+
+    def _turns(self, low: float, high: float, dtype: Any) -> Any:
+        """All the responses at which rounding may make the map fall; None if they are too many."""
+        if dtype == np.float32 and low > 0:
+            first, last = np.array([low, high], dtype).view(np.int32).tolist()
+            is_few = last - first < _MOST_TRIED
+            return np.arange(first, last + 1, dtype=np.int32).view(dtype) if is_few else None
+        knots = getattr(self._member.calibrators[0], "X_thresholds_", None)
+        if dtype != np.float64 or knots is None or knots.dtype != dtype:
+            return None
+        # In float64 the map is numpy.interp, which is monotone between its knots.
+        return np.concatenate([np.nextafter(knots, -np.inf), knots])

@@ -1,0 +1,92 @@
+"""Steps that map each category, or each bin, to numbers. The step itself is asked for them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from obx.base.errors import UnsupportedModelError
+from obx.models.pipeline.columns import Column, Table
+from obx.models.pipeline.encoders import by_category, plain_copy
+from obx.space.valuesets import ValueSet
+
+
+def target_encoder(step: Any, table: Table) -> Table:
+    known = enumerate(step.categories_)
+    levelled = {i: by_category(table.columns[i], categories, None) for i, categories in known}
+    owners = np.repeat(list(levelled), len(step.encodings_) // len(levelled)).tolist()
+    return _tabulated(plain_copy(step), table, levelled, owners, None)
+
+
+def category_encoder(step: Any, table: Table) -> Table:
+    """One of category_encoders', which leave the columns that are not theirs as they are."""
+    names, outputs = list(step.feature_names_in_), list(step.feature_names_out_)
+    if getattr(step, "composite_cols", None) or not set(outputs) <= set(names):
+        raise UnsupportedModelError(f"{type(step).__name__} of joined columns is not supported")
+    refuser = type(step).__name__ if step.handle_unknown == "error" else None
+    levelled = {}
+    for entry in getattr(step, "ordinal_encoder", step).mapping:
+        index, known = names.index(entry["col"]), np.array(list(entry["mapping"].keys()), object)
+        levelled[index] = by_category(table.columns[index], known[pd.notna(known)], refuser)
+    encoded = _tabulated(step, table, levelled, list(map(names.index, outputs)), names)
+    return replace(encoded, stored=None) if step.return_df else encoded
+
+
+def binning_process(step: Any, table: Table) -> Table:
+    process = getattr(step, "process", step)
+    names, owners = list(process.variable_names), process.get_support(indices=True).tolist()
+    levelled = {i: _binned(table.columns[i], process._binned_variables[names[i]]) for i in owners}
+    return _tabulated(step, table, levelled, owners, names)
+
+
+def _binned(column: Column, binning: Any) -> Column:
+    if type(binning).__name__ not in ("OptimalBinning", "ContinuousOptimalBinning"):
+        raise UnsupportedModelError(f"optbinning's {type(binning).__name__} is not supported")
+    codes = binning.special_codes
+    groups = codes.values() if isinstance(codes, dict) else [] if codes is None else codes
+    special = [code for group in groups for code in np.array(group, object).ravel()]
+    if binning.dtype == "categorical":
+        known = [*(category for group in binning.splits for category in group), *special]
+        return by_category(column, np.array(list(dict.fromkeys(known)), object), None)
+    numbers = sorted({float(code) for code in special if not isinstance(code, str)})
+    column = column.numeric().flattened([(x, x) for x in numbers], numbers)
+    edges = np.asarray(binning.splits, np.float64)
+    spans = zip([-math.inf, *edges], [*np.nextafter(edges, -np.inf), math.inf], strict=True)
+    bins = [keys for keys in column.between(list(spans)) if keys]
+    values = column.values([keys.nearest(0) for keys in bins]).tolist()
+    return column.with_levels([*column.levels, *zip(bins, values, strict=True)], ValueSet())
+
+
+def samples_of(columns: Mapping[int, Column], width: int) -> pd.DataFrame:
+    """A table in which each of these columns lists the values of its levels. The others are 0."""
+    height = max([1, *(len(column.levels) for column in columns.values())])
+    frame = pd.DataFrame(np.zeros((height, width)))
+    for index, column in columns.items():
+        values = [value for _, value in column.levels] or [0.0]
+        dtype = object if column.source.as_objects else None
+        frame[index] = pd.Series([*values, *values[:1] * (height - len(values))], dtype=dtype)
+    return frame
+
+
+def _tabulated(
+    step: Any,
+    table: Table,
+    levelled: Mapping[int, Column],
+    owners: Sequence[int],
+    names: Sequence[Any] | None,
+) -> Table:
+    """`owners` has the input of each output. Inputs that are not `levelled` pass through."""
+    columns = [levelled.get(owner, table.columns[owner]) for owner in owners]
+    if all(column.levels for column in levelled.values()):
+        samples = samples_of(levelled, len(table.columns))
+        given = samples.to_numpy(object) if names is None else samples.set_axis(names, axis=1)
+        made = np.asarray(step.transform(given), np.float64)
+        for output in (output for output, owner in enumerate(owners) if owner in levelled):
+            keys = (keys for keys, _ in columns[output].levels)
+            columns[output] = columns[output].encoded(
+                zip(keys, made[:, output].tolist(), strict=False)
+            )
+    return Table(tuple(columns), False, np.dtype(np.float64))

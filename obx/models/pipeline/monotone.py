@@ -1,0 +1,91 @@
+"""Steps that put each column through a rising function. Cuts are found on the step itself."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from obx.base.errors import ModelError, UnsupportedModelError
+from obx.models.pipeline.columns import CALL, TO_FLOAT32, Column, Doubles, Table, is_nan
+from obx.models.pipeline.encoders import plain_copy
+
+_RISING = "log log1p log2 log10 sqrt cbrt arcsinh arctan tanh exp expm1"
+# No model tells larger numbers apart, and a power of one may overflow.
+_LARGEST = 1e30
+
+
+def fitted_curve(step: Any, table: Table) -> Table:
+    return _applied(type(step).__name__, plain_copy(step).transform, table)
+
+
+def function_transformer(step: Any, table: Table) -> Table:
+    if step.kw_args or not any(step.func is getattr(np, name) for name in _RISING.split()):
+        raise UnsupportedModelError(
+            f"a FunctionTransformer is supported with NumPy's {_RISING.replace(' ', ', ')}; not "
+            f"with {getattr(step.func, '__name__', 'this function')}. proofs=False takes any model"
+        )
+    return _applied(step.func.__name__, step.func, table)
+
+
+def binarizer(step: Any, table: Table) -> Table:
+    cut = float(np.array(step.threshold).astype(np.result_type(table.dtype, np.float32)))
+    spans = [(-math.inf, cut), (math.nextafter(cut, math.inf), math.inf)]
+    columns = [column.numeric() for column in table.densified().columns]
+    for column in columns:
+        column.require_present("Binarizer")
+    flags = (c.encoded((k, float(v > cut)) for k, v in c.levels) for c in columns)
+    made = Table(tuple(c.flattened(spans, [0.0, 1.0]) for c in flags), False, table.dtype)
+    return made.sparsified() if table.sparse else made
+
+
+@dataclass(frozen=True, eq=False)
+class _OneColumn:
+    """A function of tables, on one column. It is flat outside the values that it can be given."""
+
+    transform: Callable[[Any], Any]
+    filler: Any
+    index: int
+    ends: tuple[float, float]
+
+    def __call__(self, numbers: Doubles) -> Doubles:
+        given = np.tile(self.filler, (np.size(numbers), 1))
+        given[:, self.index] = np.clip(np.ravel(numbers), *self.ends)
+        made = np.asarray(self.transform(given), np.float64)[:, self.index]
+        return made.reshape(np.shape(numbers))
+
+
+def _applied(name: str, transform: Callable[[Any], Any], table: Table) -> Table:
+    if table.sparse:
+        raise UnsupportedModelError(f"{name} on a sparse matrix is not supported")
+    dtype = np.dtype(np.float32 if table.dtype == np.float32 else np.float64)
+    filler, columns = np.ones(len(table.columns), dtype), []
+    for index, column in enumerate(table.columns):
+        column = column.then(*[TO_FLOAT32] * (dtype == np.float32))
+        column.limit(_LARGEST)
+        column = column.saturated()
+        function = _OneColumn(transform, filler, index, _ends(column))
+        _require_defined(name, function, column)
+        columns.append(column.then((CALL, function)))
+    return replace(table, columns=tuple(columns), stored=dtype)
+
+
+def _ends(column: Column) -> tuple[float, float]:
+    values = [value for _, value in column.levels if not is_nan(value)]
+    values += column.values([column.ramp.first, column.ramp.last]).tolist() if column.ramp else []
+    return min(values, default=1.0), max(values, default=1.0)
+
+
+def _require_defined(name: str, function: _OneColumn, column: Column) -> None:
+    try:
+        with np.errstate(all="ignore"):
+            is_defined = bool(np.isfinite(function(np.array(function.ends))).all())
+    except ValueError:
+        is_defined = False
+    if not is_defined:
+        label = column.source.label
+        raise ModelError(
+            f"{name} gives no number for some values of {label}; declare {label} in a "
+            "specification, with a range in which it does"
+        )

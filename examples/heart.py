@@ -1,4 +1,4 @@
-"""Train a forest on the Cleveland heart records, and explain one patient."""
+"""Train a forest on the Cleveland heart records, explain one decision, and write a report."""
 
 from pathlib import Path
 
@@ -21,5 +21,10 @@ model = make_pipeline(
     RandomForestClassifier(100, max_depth=6, random_state=0),
 ).fit(patients, disease)
 
-explainer = obx.Explainer(model, obx.load_spec(ROOT / "mappings/heart.obx"), data=patients)
-print(explainer.explain(patients.iloc[1]))
+explainer = obx.Explainer(model, ROOT / "mappings/heart.obx", data=patients)
+patient = patients.iloc[1]
+print(explainer.reasons(patient), end="\n\n")
+print(explainer.why_not(patient, frozen=["age", "sex"], costs="spread"), end="\n\n")
+
+explainer.report(patients, "heart.html", suggest_for=0, prove=25, changes=25)
+print("Wrote heart.html.")

@@ -35,8 +35,10 @@ if TYPE_CHECKING:
     from obx.api.checking import Checkup, check
     from obx.api.explainer import Explainer
     from obx.api.reasons import Reasons, ShortRule
+    from obx.api.recording import Recheck, recheck
     from obx.api.results import Counterfactual, Explanation, Result, Sensitivity, Verdict
     from obx.api.reviews import Suggestions, Summary
+    from obx.api.validation import Difference, Monotonicity
     from obx.foil.asking import ask
     from obx.foil.boolean.loading import load_boolean_model
     from obx.foil.boolean.model import BooleanModel
@@ -61,6 +63,10 @@ _HOMES = {
     "ShortRule": "obx.api.reasons",
     "Suggestions": "obx.api.reviews",
     "Summary": "obx.api.reviews",
+    "Difference": "obx.api.validation",
+    "Monotonicity": "obx.api.validation",
+    "Recheck": "obx.api.recording",
+    "recheck": "obx.api.recording",
     "ask": "obx.foil.asking",
     "BooleanModel": "obx.foil.boolean.model",
     "load_boolean_model": "obx.foil.boolean.loading",
@@ -83,6 +89,7 @@ __all__ = [
     "Checkup",
     "Counterfactual",
     "DataError",
+    "Difference",
     "Explainer",
     "Explanation",
     "FileError",
@@ -90,11 +97,13 @@ __all__ = [
     "LimitError",
     "MissingExtraError",
     "ModelError",
+    "Monotonicity",
     "ObxError",
     "OntologyError",
     "QueryError",
     "QueryReport",
     "Reasons",
+    "Recheck",
     "Result",
     "Sensitivity",
     "ShortRule",
@@ -113,6 +122,7 @@ __all__ = [
     "load_boolean_model",
     "load_spec",
     "parse_spec",
+    "recheck",
 ]
 
 

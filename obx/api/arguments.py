@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from obx.base.deadline import Deadline
+from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import DataError, QueryError, did_you_mean
+from obx.base.waiting import waiting
 from obx.explain.context import Context
 from obx.explain.finding import Options
 from obx.space.attributes import Attribute
+from obx.space.formulas import ALWAYS, Formula, all_of
 from obx.space.space import Space
 from obx.space.spelling import spell_value
+from obx.spec.queries import parse_query
 from obx.spec.vocabulary import TermKind
 from obx.tables.rows import read_key
 
@@ -42,6 +45,24 @@ def options_of(context: Context, limit: int | None, terms: TermKind, exclude: Na
     return Options(limit, terms, positions_of(context.space, exclude))
 
 
+def formula_of(context: Context, where: str | None, deadline: Deadline) -> Formula:
+    """The instances that meet a query; there must be some."""
+    if where is None:
+        return ALWAYS
+    instances, query = context.prover().instances, parse_query(where, context.vocabulary)
+
+    def is_met(formula: Formula) -> bool:
+        return instances.find([formula], deadline) is not None
+
+    try:
+        formula = all_of(part for _, part in query.unfolded(context.spec, is_met, deadline))
+        if is_met(formula):
+            return formula
+    except Undecided as undecided:
+        raise QueryError(f"cannot tell which instances meet {where}: {undecided}") from None
+    raise QueryError(f"no possible instance meets {where}")
+
+
 def require_count(name: str, count: int) -> None:
     if not hasattr(count, "__index__") or count < 1:
         raise QueryError(f"{name} is a whole number from 1, not {count}")
@@ -50,5 +71,5 @@ def require_count(name: str, count: int) -> None:
 @contextmanager
 def stopping(timeout: float | None) -> Iterator[Deadline]:
     deadline = Deadline(timeout)
-    with deadline.catching_ctrl_c():
+    with deadline.catching_ctrl_c(), waiting("Searching; Ctrl-C gives what is proved so far"):
         yield deadline

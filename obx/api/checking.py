@@ -8,7 +8,7 @@ from obx.api.views import Presentable
 from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import DataError, ModelError, SpecError
 from obx.base.files import StrPath
-from obx.explain.consistency import refuse_if_inconsistent
+from obx.explain.consistency import FALLING_BACK, clash_by_rules, refuse_if_inconsistent
 from obx.explain.records import FORMAT
 from obx.models.loading import import_model, load_model
 from obx.models.options import ModelOptions
@@ -65,6 +65,7 @@ def check(
     timeout: float | None = 60,
     columns: Sequence[str] | None = None,
     category_codes: bool = False,
+    cuts: Sequence[float] | None = None,
     **loading: Any,
 ) -> Checkup:
     """Check a specification, and how it fits a model and a table; `loading` is for `load_spec`.
@@ -84,13 +85,15 @@ def check(
         yield from (Remark("warning", "wording", p.message, p.place) for p in read.warnings)
         yield from about_ontology(read)
         refuse_if_inconsistent(read, deadline)
+        if clash := clash_by_rules(read, deadline):
+            yield Remark("warning", "inconsistent", f"{clash}\n{FALLING_BACK}")
         yield from about_mappings(read, deadline)
 
     space = read.space
 
     def of_model() -> Iterator[Remark]:
         nonlocal space
-        options = ModelOptions(classes, None, columns, category_codes)
+        options = ModelOptions(classes, None, columns, category_codes, cuts)
         imported = import_model(loaded, read.space, data=data, **vars(options))
         space = imported.space
         return about_model(read, imported)

@@ -1,22 +1,24 @@
 """The `Explainer`: one model, one specification, and every question about them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from obx.api import results
-from obx.api.arguments import Names, class_of, options_of, positions_of, stopping
-from obx.api.setup import context_of
+from obx.api.arguments import Names, class_of, options_of, positions_of, require_count, stopping
+from obx.api.freedom import freedom_of, question_of
+from obx.api.setup import Origin, context_of
 from obx.base.errors import QueryError
 from obx.base.files import StrPath
+from obx.base.waiting import waiting
 from obx.explain import changes, exhaustive, finding, sensitivity, verification
 from obx.explain.counterexamples import confirm
 from obx.models.options import ModelOptions
 from obx.space.attributes import Category, Instance
 from obx.spec.queries import parse_query
 from obx.spec.spec import Spec
-from obx.spec.vocabulary import TermKind
+from obx.spec.vocabulary import TermKind, Vocabulary
 from obx.tables.rows import Row, read_instance
 from obx.tables.sources import Source, read_instances
 
@@ -26,12 +28,12 @@ if TYPE_CHECKING:
 
     from obx.api.reasons import Reasons
     from obx.api.reviews import Suggestions, Summary
+    from obx.api.validation import Difference, Monotonicity
     from obx.batch.workers import Run
     from obx.foil.results import Answers, Truth
 
 TIMEOUT = 10
-# In a table of more rows, reasons are proofs only in classes where a sample of rows has some.
-LONG_TABLE = 1000
+
 
 _METHODS = {"lattice": finding.explain, "exhaustive": exhaustive.explain_exhaustively}
 
@@ -69,7 +71,9 @@ class Explainer:
         cuts: Sequence[float] | None = None,
     ) -> None:
         options = ModelOptions(classes, threshold, columns, category_codes, cuts)
-        self._context = context_of(model, spec, data, options, trust_pickle, proofs)
+        with waiting("Reading the model, the specification and the data"):
+            self._context = context_of(model, spec, data, options, trust_pickle, proofs)
+        self._origin = Origin.of(model, data, options, trust_pickle, self._context.space)
 
     def __repr__(self) -> str:
         return f"<Explainer: {self._context.model.description}, under {self.spec!r}>"
@@ -151,6 +155,7 @@ class Explainer:
         from obx.api.reasons import reason_options
         from obx.batch.workers import Run
         from obx.reasons.evidence import evidence_of
+        from obx.reasons.finding import LONG_TABLE
 
         options = reason_options(self._context, limit, precision, conditions, exclude, terms)
         evidence_of(self._context, terms)
@@ -170,16 +175,19 @@ class Explainer:
         """Up to `limit` best explanations of the row's prediction; all of them with None.
 
         `exclude` keeps attributes, and the terms that mention them, out of the explanations.
-        The `exhaustive` method tries every subset of the row's terms, to check the default by.
+        The `exhaustive` method tries every subset of the row's terms, in DL-Lite_R, as the paper
+        does.
         """
         if method not in _METHODS:
             raise QueryError(f"method is {' or '.join(_METHODS)}, not {method}")
-        options = options_of(self._context, limit, terms, exclude)
+        context, options = self._context, options_of(self._context, limit, terms, exclude)
+        if method == "exhaustive" and self.spec.ontology.has_rules:
+            context = replace(context, vocabulary=Vocabulary(self.spec.in_dl_lite))
         with stopping(timeout) as deadline:
             instance, predicted = self._read(row)
-            found = _METHODS[method](self._context, instance, predicted, options, deadline)
+            found = _METHODS[method](context, instance, predicted, options, deadline)
         self._confirm(found.counterexample, instance)
-        return results.result_of(self._context, found)
+        return results.result_of(context, found)
 
     def verify(
         self,
@@ -197,7 +205,8 @@ class Explainer:
                 (None, class_of(self._context, prediction)) if row is None else self._read(row)
             )
             parsed = parse_query(query, self._context.vocabulary)
-            parsed = replace(parsed, caveats=(*self._context.model.caveats, *parsed.caveats))
+            caveats = (*self._context.model.caveats, *parsed.caveats)
+            parsed = replace(parsed, caveats=caveats, text=query)
             verdict = verification.verify(self._context, parsed, predicted, instance, deadline)
         self._confirm(verdict.counterexample, instance)
         return results.verdict_of(self._context, verdict, parsed)
@@ -211,24 +220,87 @@ class Explainer:
         rising: Names = (),
         falling: Names = (),
         timeout: float | None = TIMEOUT,
+        costs: Mapping[str, float] | str | None = None,
+        bounds: Mapping[str, Any] | None = None,
+        max_changes: int | None = None,
+        margin: float = 0,
+        alternatives: int = 0,
     ) -> results.Counterfactual:
-        """The fewest attributes to change for the row to get `target`, or any other class.
+        """The cheapest changes by which the row gets `target`, or any other class.
 
-        `frozen` attributes keep their values, `rising` ones may only rise, `falling` only fall.
+        `costs` prices each unit that a number moves, and any change of a category; what it lacks
+        stays. "spread" prices everything from the data. With none, the fewest changes are sought.
+        `frozen` attributes keep their values, `rising` ones may only rise, `falling` only fall, and
+        `bounds` has a changed number's range or the allowed categories. A plan clears the cut by
+        `margin`. Up to so many `alternatives` change other sets of attributes.
         """
-        context, space = self._context, self._context.space
-        freedom = changes.Freedom(*(positions_of(space, n) for n in (frozen, rising, falling)))
-        for attribute in (space.attributes[p] for p in sorted(freedom.rising | freedom.falling)):
-            if not attribute.is_numeric:
-                raise QueryError(f"{attribute.name} is categorical, so it cannot rise or fall")
+        context = self._context
+        freedom = freedom_of(context, frozen, rising, falling, costs, bounds, max_changes, margin)
+        if alternatives:
+            require_count("alternatives", alternatives)
         goal = None if target is None else class_of(context, target)
         with stopping(timeout) as deadline:
             instance, predicted = self._read(row)
             if goal == predicted:
                 raise QueryError(f"the row's prediction is {target} already")
-            found = changes.why_not(context, instance, predicted, goal, freedom, deadline)
-        self._confirm(found.other, instance)
-        return results.counterfactual_of(context, found)
+            found = changes.why_not(
+                context, instance, predicted, goal, freedom, deadline, alternatives
+            )
+        for plan in found, *found.alternatives:
+            self._confirm(plan.other, instance)
+        return results.counterfactual_of(context, found, question_of(context, goal, freedom))
+
+    def monotone(
+        self,
+        attribute: str,
+        direction: Literal["increasing", "decreasing"] | str = "increasing",
+        prediction: Category | None = None,
+        *,
+        where: str | None = None,
+        order: Sequence[Category] | None = None,
+        timeout: float | None = TIMEOUT,
+    ) -> "Monotonicity":
+        """With all else equal, does the score of `prediction` only rise as the attribute does?
+
+        The class is the last by default. `where` is a query that both instances meet. `order` lists
+        categories, the lowest first. A missing value has no place in the order.
+        """
+        from obx.api import validation
+
+        return validation.monotone(
+            self._context, attribute, direction, prediction, where, order, timeout
+        )
+
+    def compare(
+        self,
+        new_model: Any,
+        where: str | None = None,
+        table: "Source | None" = None,
+        *,
+        timeout: float | None = 60,
+    ) -> "Difference":
+        """Can another model disagree with this one, at all or `where` a query holds?
+
+        It is read with this one's options; for others, pass an Explainer of it. With a `table`,
+        also the rows that change class, rules for them, and which old explanations still hold.
+        """
+        from obx.api import validation
+
+        origin = self._origin
+        if isinstance(new_model, Explainer):
+            new = new_model._context
+        else:
+            new = context_of(
+                new_model, self.spec, origin.sample, origin.options, origin.trust_pickle, True
+            )
+        return validation.compare(self._context, new, where, table, timeout)
+
+    def record(self, result: Any, path: StrPath) -> None:
+        """Write the claims of a result of `explain`, `reasons`, `why_not` or `verify`, for
+        `obx.recheck`. The model and the specification must have come from files."""
+        from obx.api.recording import write_record
+
+        write_record(self, result, path)
 
     def sensitivity(
         self, attributes: Names, row: Row | None = None, *, timeout: float | None = TIMEOUT
@@ -340,8 +412,13 @@ class Explainer:
         timeout: float | None = TIMEOUT,
         exclude: Names = (),
         progress: bool = False,
+        prove: int | None = None,
+        changes: int = 0,
     ) -> None:
-        """Write one HTML page with the summary, the gaps, suggestions and every row's reasons.
+        """Write one HTML page with the model's short rules, every row's reasons, and the gaps.
+
+        A full proof is sought for every row, or for the first `prove`; and the cheapest change for
+        the first `changes`.
 
         `timeout` is for each row. `suggest_for` is the seconds for suggestions; 0 skips them.
         """
@@ -349,7 +426,7 @@ class Explainer:
         from obx.batch.workers import Run
 
         run = Run(self._context, options_of(self._context, 1, terms, exclude), timeout, n_jobs)
-        reviews.report(run, table, path, id_column, suggest_for, progress)
+        reviews.report(run, table, path, id_column, suggest_for, progress, prove, changes)
 
     def graph(
         self,
@@ -372,8 +449,9 @@ class Explainer:
         *,
         terms: TermKind = "qualified",
         timeout: float | None = TIMEOUT,
-    ) -> "pd.DataFrame":
-        """The certain answers of a SELECT over the table's `graph`, under the ontology."""
+    ) -> Any:
+        """The certain answers of a query over the table's `graph`, under the ontology: a DataFrame
+        for SELECT, a Boolean for ASK, and an rdflib graph for CONSTRUCT."""
         from obx.api import graphs
 
         return graphs.sparql(self._context, query, table, terms, timeout, n_jobs)

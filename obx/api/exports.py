@@ -1,5 +1,6 @@
 """An explanation in other languages. Each form selects the same valid rows."""
 
+from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from obx.base.errors import DataError, QueryError
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Exportable:
+class Exportable(ABC):
     _context: Context
     _conjunction: Conjunction
 
@@ -28,7 +29,14 @@ class Exportable:
         """An ontology, in Turtle, in which the class `iri` is equivalent to the explanation."""
         _check_text(iri, "iri")
         label = conjunction_text(self._context, self._conjunction, None)
-        return owl_class(self._conjunction, self._context.spec, iri, label)
+        caveats = (f"Caveat: {caveat.message}" for caveat in self._context.caveats())
+        return owl_class(
+            self._conjunction, self._context.spec, iri, label, [self._claim(), *caveats]
+        )
+
+    @abstractmethod
+    def _claim(self) -> str:
+        """What is known of the prediction of those that fit."""
 
     def to_sql(self, table: str = "data", *, approximate: bool = False) -> str:
         """A SELECT of the rows that meet the explanation, unfolded to the table's columns.

@@ -1,6 +1,10 @@
 """A table as an RDF graph, and SPARQL over it; what `Explainer.graph` and `sparql` do."""
 
+import warnings
 from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import rdflib
@@ -11,9 +15,14 @@ from obx.batch.workers import Run, explain_rows
 from obx.explain.context import Context
 from obx.explain.finding import Options
 from obx.explain.results import Finding
-from obx.export.graph import RowGraph
+from obx.export.graph import EXPLAINING, REASONING, RowGraph
 from obx.export.sparql_answers import RowQuery
+from obx.reasons.finding import LONG_TABLE, Reasoner, ReasonOptions
+from obx.reasons.records import grounds_record
 from obx.spec.vocabulary import TermKind
+from obx.tables.foreign import as_pandas
+from obx.tables.frames import read_frame
+from obx.tables.rows import columns_of
 from obx.tables.sources import Source, read_instances
 
 
@@ -21,7 +30,13 @@ def graph(
     context: Context, table: Source, terms: TermKind, timeout: float | None, n_jobs: int | None
 ) -> rdflib.Graph:
     run = Run(context, options_of(context, 1, terms, ()), timeout, n_jobs)
-    return _row_graph(run, table, explained=True).with_links()
+    rows = _row_graph(run, table, True, bool(context.population))
+    rows.add_columns(_other_columns(context, table))
+    ontology = context.spec.ontology
+    rows.add_ontology(
+        ((iri, up) for iri in ontology.classes for up in ontology.parents(iri)), False
+    )
+    return rows.with_links()
 
 
 def sparql(
@@ -31,25 +46,56 @@ def sparql(
     terms: TermKind,
     timeout: float | None,
     n_jobs: int | None,
-) -> pd.DataFrame:
+) -> pd.DataFrame | rdflib.Graph | bool:
     run = Run(context, options_of(context, 1, terms, ()), timeout, n_jobs)
     if not isinstance(text, str):
         raise QueryError("sparql takes the query first, as text, and then the table")
-    query = RowQuery(text, context.spec)
-    rows = _row_graph(run, table, query.needs_explanations)
-    answers = query.answers(rows.graph, rows.rows)
-    answers.attrs["caveats"] = [vars(c) for c in (*context.model.caveats, *query.caveats)]
+    columns = _other_columns(context, table)
+    query = RowQuery(text, context.spec, columns)
+    with_reasons = query.needs(REASONING) if context.population else query.names_any(REASONING)
+    rows = _row_graph(run, table, query.needs(EXPLAINING), with_reasons)
+    rows.add_columns(columns)
+    if query.needs_ontology:
+        hierarchy = (
+            context.spec.ontology.subsumptions() if query.needs([rdflib.RDFS.subClassOf]) else ()
+        )
+        rows.add_ontology(hierarchy, query.asks_for_languages)
+    answers, caveats = (
+        query.answers(rows.graph, rows.rows),
+        (*context.model.caveats, *query.caveats),
+    )
+    if isinstance(answers, pd.DataFrame):
+        answers.attrs["caveats"] = list(map(vars, caveats))
+    elif caveats:
+        warnings.warn("; ".join(caveat.message for caveat in caveats[:5]), stacklevel=3)
     return answers
 
 
-def _row_graph(run: Run[Options], table: Source, explained: bool) -> RowGraph:
+def _other_columns(context: Context, table: Source) -> dict[str, list[Any]]:
+    frame = as_pandas(table, context.space)
+    if isinstance(table, str | PathLike):
+        frame = read_frame(Path(table), "utf-8-sig", None)
+    if not isinstance(frame, pd.DataFrame):
+        return {}
+    own = columns_of(context.space, list(map(str, frame.columns)), "table").values()
+    others = (frame.iloc[:, index] for index in range(frame.shape[1]) if index not in own)
+    return {str(c.name): c.astype(object).where(c.notna(), None).tolist() for c in others}
+
+
+def _row_graph(run: Run[Options], table: Source, explained: bool, with_reasons: bool) -> RowGraph:
     outcomes = (
         (row.outcome for row in explain_rows(run, table))
         if explained
         else _unexplained(run.context, table)
     )
     index = table.index.tolist() if isinstance(table, pd.DataFrame) else None
-    return RowGraph(run.context, outcomes, index)
+    rows = RowGraph(run.context, outcomes, index)
+    if with_reasons:
+        instances = list(rows.rows.values())
+        options = ReasonOptions(terms=run.options.terms, probing=len(instances) > LONG_TABLE)
+        found = Reasoner(run.context, options, run.timeout).in_batches(instances)
+        rows.add_reasons(grounds_record(run.context, grounds) for grounds in found)
+    return rows
 
 
 def _unexplained(context: Context, table: Source) -> Iterator[Finding | DataError]:

@@ -45,6 +45,10 @@ class ShortRule(Presentable, Exportable):
     _conjunction: Conjunction
     _measured: Measured
 
+    def _claim(self) -> str:
+        known = reasons.what_is_proved(self._context, self._measured)
+        return f"Prediction: {self.prediction}. {known}"
+
     def to_dict(self) -> dict[str, Any]:
         return measured_record(self._context, self._measured)
 
@@ -69,7 +73,10 @@ class Reasons(ShortRule):
         )
         with stopping(timeout) as deadline:
             found = explain(self._context, row, self._measured.predicted, options, deadline)
-        return next((explanation_of(self._context, c, row) for c in found.conjunctions), None)
+        return next(
+            (explanation_of(self._context, c, found.predicted, row) for c in found.conjunctions),
+            None,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return grounds_record(self._context, self._grounds)

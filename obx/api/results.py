@@ -27,9 +27,16 @@ class Explanation(Presentable, Exportable):
     conditions: tuple[str, ...]
     best: bool
     coverage: int | None
+    iris: tuple[str, ...]
+    definitions: tuple[str | None, ...]
     _context: Context
     _conjunction: plain.Conjunction
     _row: Instance | None
+    _predicted: int
+
+    def _claim(self) -> str:
+        predicted = self._context.model.classes[self._predicted]
+        return f"Proved: every possible instance of this class gets the prediction {predicted}."
 
     @property
     def query(self) -> str:
@@ -44,12 +51,20 @@ class Explanation(Presentable, Exportable):
 
 
 def explanation_of(
-    context: Context, conjunction: plain.Conjunction, row: Instance | None = None
+    context: Context, conjunction: plain.Conjunction, predicted: int, row: Instance | None = None
 ) -> Explanation:
     record = records.conjunction_record(context, conjunction)
     terms, labels, conditions = (tuple(record[key]) for key in ("terms", "labels", "conditions"))
     return Explanation(
-        terms, labels, conditions, record["best"], record["coverage"], context, conjunction, row
+        *(terms, labels, conditions, record["best"], record["coverage"]),
+        *(
+            tuple(record["iris"]),
+            tuple(record["definitions"]),
+            context,
+            conjunction,
+            row,
+            predicted,
+        ),
     )
 
 
@@ -79,7 +94,10 @@ def result_of(context: Context, finding: plain.Finding) -> Result:
         context.model.classes[finding.predicted],
         finding.status,
         finding.complete,
-        tuple(explanation_of(context, c, finding.instance) for c in finding.conjunctions),
+        tuple(
+            explanation_of(context, c, finding.predicted, finding.instance)
+            for c in finding.conjunctions
+        ),
         context.space.values(finding.counterexample) if finding.counterexample else None,
         context.caveats(),
         finding.unsettled,
@@ -134,7 +152,11 @@ def verdict_of(context: Context, verification: plain.Verification, query: Query)
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Counterfactual(Presentable):
-    """The fewest changes that lead to another prediction, or a proof that there are none."""
+    """The cheapest changes that lead to another prediction, or a proof that there are none.
+
+    No plan costs less than `lower_bound`; this one is `cheapest` if that is within 0.1% of its
+    `cost`. With no costs given, a plan's cost is its number of changes.
+    """
 
     status: str
     target: Category | None
@@ -144,8 +166,13 @@ class Counterfactual(Presentable):
     minimum: bool
     prediction: Category
     caveats: tuple[Caveat, ...]
+    cost: float | None
+    lower_bound: float
+    cheapest: bool
+    alternatives: tuple["Counterfactual", ...]
     _context: Context
     _plain: plain.Counterfactual
+    _question: dict[str, Any]
 
     def to_dict(self) -> dict[str, Any]:
         return records.counterfactual_record(self._context, self._plain)
@@ -154,13 +181,23 @@ class Counterfactual(Presentable):
         return result_blocks.counterfactual_blocks(self._context, self._plain)
 
 
-def counterfactual_of(context: Context, result: plain.Counterfactual) -> Counterfactual:
+def counterfactual_of(
+    context: Context, result: plain.Counterfactual, question: dict[str, Any]
+) -> Counterfactual:
     record = records.counterfactual_record(context, result)
     target, changes = record["target"], record["changes"]
     lost, gained = tuple(record["terms_lost"]), tuple(record["terms_gained"])
     return Counterfactual(
         *(result.status, target, changes, lost, gained, result.minimum),
-        *(record["prediction"], context.caveats(), context, result),
+        *(
+            record["prediction"],
+            context.caveats(),
+            result.cost,
+            result.lower_bound,
+            result.cheapest,
+        ),
+        tuple(counterfactual_of(context, other, question) for other in result.alternatives),
+        *(context, result, question),
     )
 
 

@@ -8,21 +8,27 @@ from pathlib import Path
 from typing import Any
 
 from obx.api.arguments import require_count
+from obx.api.freedom import freedom_of
 from obx.api.reasons import ShortRule, short_rule_of
 from obx.api.results import Explanation, explanation_of
 from obx.api.views import Presentable
 from obx.base.deadline import Deadline
 from obx.base.errors import Caveat, FileError, QueryError
 from obx.base.files import StrPath, written_whole
-from obx.batch.workers import Run
+from obx.batch.progress import tracked
+from obx.batch.workers import Run, explain_rows
+from obx.explain.changes import why_not
 from obx.explain.context import Context
+from obx.explain.counterexamples import confirm
 from obx.explain.finding import Options
 from obx.explain.records import FORMAT
+from obx.explain.results import Counterfactual
 from obx.present import reviews
 from obx.present.blocks import Block, Code
+from obx.reasons.finding import LONG_TABLE
 from obx.review.suggestions.advice import Advice, advise
 from obx.review.suggestions.for_reasons import advise_reasons
-from obx.review.summary import Overview, overview, survey, with_table
+from obx.review.summary import Overview, Survey, overview, survey, with_table
 from obx.space.attributes import Category
 from obx.tables.sources import Source, TableFile
 
@@ -134,7 +140,9 @@ def summary(run: Run[Options], table: Source, limit: int, progress: bool) -> Sum
                 if status != "invalid"
             },
             own.covered,
-            tuple(explanation_of(context, cover.conjunction) for cover in own.covers),
+            tuple(
+                explanation_of(context, cover.conjunction, own.predicted) for cover in own.covers
+            ),
             tuple(short_rule_of(context, rule) for rule in own.rules),
         )
         for own in seen.classes
@@ -189,8 +197,15 @@ def report(
     id_column: str | None,
     suggest_for: float | None,
     progress: bool,
+    prove: int | None,
+    changes: int,
 ) -> None:
     from obx.present.report import report_page
+    from obx.present.report_rows import ReportRows
+
+    for name, count in ("prove", prove), ("changes", changes):
+        if count:
+            require_count(name, count)
 
     Deadline(suggest_for)
     if not isinstance(path, str | PathLike):
@@ -199,13 +214,35 @@ def report(
     with written_whole(path) as scratch:
         # A path that cannot be written is refused before the work, not after it.
         scratch.touch()
-        surveyed = survey(run, table, id_column, progress)
+        surveyed = survey(run, table, id_column, progress, prove)
         seen, advice = overview(surveyed, _REPORT_EXPLANATIONS), None
         if seen.gaps and suggest_for != 0:
             limits = _REPORT_SUGGESTIONS, _REPORT_INTERVALS, Deadline(suggest_for)
             advice = advise(surveyed.context, run.options, *limits, surveyed.findings)
-        page = report_page(surveyed, seen, advice, run.options)
+        context, options = (
+            surveyed.context,
+            replace(surveyed.options, probing=len(surveyed.rows) > LONG_TABLE),
+        )
+        reasoning = explain_rows(Run(context, options, run.timeout, run.n_jobs), table)
+        grounds = tracked(reasoning, len(surveyed.rows), progress) if context.population else ()
+        outcomes, plans = (row.outcome for row in grounds), _plans(surveyed, changes)
+        page = report_page(surveyed, seen, advice, ReportRows(surveyed, outcomes, plans, id_column))
         scratch.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _plans(surveyed: Survey, count: int) -> list[Counterfactual]:
+    """The cheapest change of each of the first valid rows; what is excluded stays."""
+    context, findings = surveyed.context, surveyed.findings[:count]
+    if not findings:
+        return []
+    freedom = freedom_of(context, (), (), (), "spread", None, None, 0)
+    freedom = replace(freedom, frozen=surveyed.options.excluded)
+    plans = [
+        why_not(context, f.instance, f.predicted, None, freedom, Deadline(surveyed.timeout))
+        for f in findings
+    ]
+    confirm(context, [plan.other for plan in plans if plan.other])
+    return plans
 
 
 def _suggestions_of(context: Context, advice: Advice, invalid: int) -> Suggestions:

@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from obx.base.errors import DataError, QueryError, SpecError
-from obx.base.files import StrPath
+from obx.base.files import StrPath, fingerprint
 from obx.explain.consistency import require_consistent
 from obx.explain.context import Context
 from obx.models.loading import import_model, infer_space, input_columns, load_model
@@ -22,6 +23,34 @@ from obx.tables.sources import Source, attribute_order, read_instances
 
 if TYPE_CHECKING:
     from obx.space.population import Population
+
+
+_NARROW = ("float32", "int8", "int16", "uint8", "uint16")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How an Explainer was made: the fingerprint of its model's file, and the data's narrow
+    dtypes."""
+
+    model: tuple[str, str] | None
+    options: ModelOptions
+    trust_pickle: bool
+    dtypes: dict[str, str]
+    sample: Any
+
+    @staticmethod
+    def of(
+        model: Any, data: Any, options: ModelOptions, trust_pickle: bool, space: Space
+    ) -> "Origin":
+        file = fingerprint(model) if isinstance(model, str | PathLike) else None
+        frame = as_pandas(data, space) if hasattr(data, "columns") else None
+        dtypes = {} if frame is None else {str(n): str(d) for n, d in frame.dtypes.items()}
+        narrow = {n: d for n, d in dtypes.items() if d in _NARROW and n in space.positions}
+        sample = None if frame is None else frame.iloc[:: len(frame) // 1000 + 1]
+        return Origin(
+            file, options, trust_pickle, narrow if "float32" in narrow.values() else {}, sample
+        )
 
 
 def context_of(
@@ -52,7 +81,7 @@ def context_of(
         )
     elif not isinstance(spec, Spec):
         spec = load_spec(spec)
-    require_consistent(spec)
+    spec = require_consistent(spec)
     population: Population | None
     if is_opaque:
         from obx.models.opaque import opaque_model

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
 
+from obx.base.errors import Caveat
+from obx.explain.records import FORMAT
 from obx.present.blocks import Block
 from obx.present.text import as_text
 
@@ -32,6 +34,19 @@ class Fields(dict[str, Any]):
         if name not in self:
             raise AttributeError(name)
         return self[name]
+
+
+def plain_fields(result: Presentable) -> dict[str, Any]:
+    """A result's public fields, as JSON."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return list(map(plain, value))
+        if isinstance(value, Presentable):
+            return value.to_dict()
+        return dict(vars(value)) if isinstance(value, Caveat) else value
+
+    return {"format": FORMAT, **{n: plain(v) for n, v in vars(result).items() if n[0] != "_"}}
 
 
 def known_truth(answer: bool | None, field: str) -> bool:

@@ -1,5 +1,6 @@
 """Reading and writing users' files, with failures as `FileError`."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator
@@ -20,6 +21,12 @@ def reading(path: StrPath) -> Iterator[Path]:
         raise FileError(f"cannot read {path}: {error.strerror or error}") from error
     except UnicodeError as error:
         raise FileError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8") from error
+
+
+def fingerprint(path: StrPath) -> tuple[str, str]:
+    """A file's absolute path, and the SHA-256 of its content."""
+    with reading(path) as file, file.open("rb") as content:
+        return str(file.resolve()), hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def read_text(path: StrPath, max_bytes: int) -> str:

@@ -35,6 +35,17 @@ def fingerprints(run: Run[Any], table: StrPath, encoding: str, id_column: str | 
     }
 
 
+def journal_of(output: Path) -> Path:
+    return output.with_name(f"{output.name}.partial")
+
+
+def began_with(output: Path, ontology: str) -> bool:
+    """Whether an unfinished run had the ontology of this digest."""
+    with suppress(OSError), journal_of(output).open("rb") as file:
+        return ontology.encode() in file.readline()
+    return False
+
+
 @dataclass(frozen=True)
 class Journal:
     path: Path

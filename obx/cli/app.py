@@ -8,12 +8,14 @@ import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import obx
 from obx.base.errors import ObxError
@@ -27,29 +29,33 @@ from obx.cli.output import BAD_INPUT, CRASHED, TERMINATED, tell
 from obx.cli.questions import sensitivity, verify, why_not
 from obx.cli.reasons import reasons
 from obx.cli.review import report, suggest, summary
+from obx.cli.validation import compare, monotone, recheck
+
+_JOBS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Set up": (init, check, suggest),
+    "Explain a decision": (reasons, explain, why_not),
+    "Review a model": (report, summary),
+    "Validate a model": (verify, sensitivity, monotone, compare, recheck),
+    "Ontologies and logic": (classify, rewrite, ask, check_query),
+}
+
+
+class _ByJob(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, commands in _JOBS.items():
+            names = (command.__name__.replace("_", "-") for command in commands)
+            with formatter.section(job):
+                formatter.write_dl([(f"{n:11}", self.commands[n].help or "") for n in names])
+
 
 app = typer.Typer(
+    cls=_ByJob,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    init,
-    reasons,
-    explain,
-    verify,
-    why_not,
-    sensitivity,
-    summary,
-    suggest,
-    report,
-    check,
-    rewrite,
-    classify,
-    ask,
-    check_query,
-):
+for command in chain(*_JOBS.values()):
     app.command(cls=Command)(command)
 
 

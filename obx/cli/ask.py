@@ -75,6 +75,9 @@ def ask(
     ignore_missing_imports: options.IgnoreMissingImports = False,
     columns: options.Columns = None,
     category_codes: options.CategoryCodes = False,
+    cuts: options.Cuts = None,
+    logic: options.Logic = "horn",
+    skos: options.Skos = False,
 ) -> None:
     """Answer a FOIL, ExplAIner or Opt-FOIL query about a model."""
     from obx.foil.language.syntax import parse_entries
@@ -88,7 +91,9 @@ def ask(
         result = obx.ask(boolean, _text_or_file(query), **shared, **bindings)
     else:
         loading = classes, threshold, trust_pickle, language, ignore_missing_imports
-        inputs = Inputs(spec, model, data, encoding, *loading, columns, category_codes)
+        inputs = Inputs(
+            spec, model, data, encoding, *loading, columns, category_codes, cuts, logic, skos
+        )
         explainer = inputs.explainer(with_data=False)
         bindings = {name: parse_entries(text, f"--let {name}") for name, text in bindings.items()}
         if data is not None or row is not None:

@@ -7,7 +7,7 @@ from typer import Option
 
 import obx
 from obx.cli import options
-from obx.cli.inputs import names
+from obx.cli.inputs import cuts_of, names
 from obx.cli.output import ANSWERED, NO_ANSWER, REFUTED, Format, show
 
 
@@ -24,6 +24,9 @@ def check(
     ignore_missing_imports: options.IgnoreMissingImports = False,
     columns: options.Columns = None,
     category_codes: options.CategoryCodes = False,
+    cuts: options.Cuts = None,
+    logic: options.Logic = "horn",
+    skos: options.Skos = False,
 ) -> None:
     """Check a specification, and how it fits a model and a table."""
     from obx.tables.sources import TableFile
@@ -37,6 +40,9 @@ def check(
         timeout=timeout,
         columns=names(columns) or None,
         category_codes=category_codes,
+        cuts=cuts_of(cuts),
+        logic=logic,
+        skos=skos,
         language=language,
         ignore_missing_imports=ignore_missing_imports,
     )

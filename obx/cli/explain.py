@@ -23,16 +23,17 @@ def explain(
     exclude: options.Exclude = None,
     timeout: options.Timeout = options.TIMEOUT,
     form: options.OutputFormat = Format.TEXT,
+    record: options.RecordFile = None,
 ) -> None:
     """Explain one row's prediction, or every row's."""
     if every and limit:
         raise QueryError("give either --limit or --all")
-    if rows.are_all(inputs):
+    if rows.are_all(inputs, record):
         from obx.api.arguments import options_of
         from obx.batch.workers import Run
         from obx.cli.tables import run_table
 
-        context = inputs.explainer()._context
+        context = rows.as_begun(inputs).explainer()._context
         chosen = options_of(context, None if every else limit or 1, terms, names(exclude))
         run_table(Run(context, chosen, timeout, rows.jobs, rows.dask), inputs, rows, form)
         return
@@ -40,5 +41,7 @@ def explain(
     result = explainer.explain(
         inputs.row(explainer, rows.instance, rows.row), most, terms, timeout, exclude=names(exclude)
     )
+    if record:
+        explainer.record(result, record)
     is_answer = result.explanations or result.status == "needs_excluded"
     show(result, form, ANSWERED if is_answer else NO_ANSWER)

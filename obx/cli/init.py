@@ -10,6 +10,7 @@ from typer import Option
 from obx.base.errors import FileError
 from obx.base.files import written_whole
 from obx.cli import options
+from obx.cli.inputs import cuts_of
 from obx.cli.output import tell
 from obx.present.text import harmless
 
@@ -29,6 +30,8 @@ def init(
     language: options.Language = "en",
     ignore_missing_imports: options.IgnoreMissingImports = False,
     category_codes: options.CategoryCodes = False,
+    cuts: options.Cuts = None,
+    skos: options.Skos = False,
 ) -> None:
     """Draft a specification from a table."""
     from obx.models.loading import load_model, trained_values
@@ -41,14 +44,19 @@ def init(
         from obx.ontology.read.loading import load_ontology
 
         read = load_ontology(
-            [ontology], language=language, ignore_missing_imports=ignore_missing_imports
+            [ontology], language=language, ignore_missing_imports=ignore_missing_imports, skos=skos
         )
-        named = OntologyFile.seen_from(
-            output.parent if output else Path(), ontology, read.vocabulary
-        )
+        named = OntologyFile.seen_from(output.parent if output else Path(), ontology, read)
     loaded = None if model is None else load_model(model, trust_pickle=trust_pickle)
     frame = read_frame(data, encoding, None if loaded is None else trained_values(loaded))
-    text = draft(frame, label=label, model=loaded, ontology=named, category_codes=category_codes)
+    text = draft(
+        frame,
+        label=label,
+        model=loaded,
+        ontology=named,
+        category_codes=category_codes,
+        cuts=cuts_of(cuts),
+    )
     if output is None:
         # A specification is UTF-8 wherever it is redirected to, and only a terminal obeys its text.
         typer.echo(harmless(text) if sys.stdout.isatty() else text.encode(), nl=False)

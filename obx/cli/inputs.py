@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from inspect import Parameter, signature
 from itertools import islice
@@ -37,6 +37,8 @@ class Inputs:
     columns: options.Columns = None
     category_codes: options.CategoryCodes = False
     cuts: options.Cuts = None
+    logic: options.Logic = "horn"
+    skos: options.Skos = False
 
     @cached_property
     def spec(self) -> "obx.Spec":
@@ -44,6 +46,8 @@ class Inputs:
             self.spec_file,
             language=self.language,
             ignore_missing_imports=self.ignore_missing_imports,
+            logic=self.logic,
+            skos=self.skos,
         )
         for warning in spec.warnings:
             tell(f"warning: {warning}")
@@ -68,7 +72,7 @@ class Inputs:
             columns=names(self.columns) or None,
             category_codes=self.category_codes,
             proofs=proofs,
-            cuts=[number(cut, "--cuts") for cut in names(self.cuts)] or None,
+            cuts=cuts_of(self.cuts),
         )
 
     def row(
@@ -105,10 +109,21 @@ class Rows:
         None
     )
 
-    def are_all(self, inputs: Inputs) -> bool:
+    def as_begun(self, inputs: Inputs) -> Inputs:
+        """A run that began in DL-Lite_R goes on in it."""
+        if not self.resume or not self.output or not inputs.spec.ontology.has_rules:
+            return inputs
+        from obx.batch.journal import began_with
+
+        lite = replace(inputs.spec.ontology, logic="dl-lite")
+        return replace(inputs, logic="dl-lite") if began_with(self.output, lite.digest) else inputs
+
+    def are_all(self, inputs: Inputs, record: Path | None) -> bool:
         whole = self.instance is None and self.row is None and inputs.data is not None
         if not whole and (self.id_column or self.output or self.resume or self.jobs or self.dask):
             raise QueryError("--id, --output, --resume, --jobs and --dask are for a whole table")
+        if whole and record:
+            raise QueryError("--record is for one row")
         if self.resume and not self.output:
             raise QueryError("--resume needs the --output of the unfinished run")
         return whole
@@ -136,6 +151,10 @@ def names(listed: list[str] | None) -> list[str]:
     """Names between commas, from each use of an option; one with a comma goes in double quotes."""
     lines = csv.reader("\n".join(listed or ()).splitlines(), skipinitialspace=True)
     return [name.strip().strip("`") for line in lines for name in line if name.strip()]
+
+
+def cuts_of(listed: list[str] | None) -> list[float] | None:
+    return [number(cut, "--cuts") for cut in names(listed)] or None
 
 
 def number(text: str, option: str) -> float:

@@ -45,7 +45,7 @@ def rewrite(
     from obx.ontology.read.loading import load_ontology
 
     ontology = load_ontology(
-        [path], language=language, ignore_missing_imports=ignore_missing_imports
+        [path], language=language, ignore_missing_imports=ignore_missing_imports, logic="dl-lite"
     )
     if sparql.is_sparql(query):
         parsed = sparql.parse_pattern(query, ontology)
@@ -72,12 +72,18 @@ def classify(
     timeout: Timeout = 600,
     form: options.OutputFormat = Format.TEXT,
     ignore_missing_imports: options.IgnoreMissingImports = False,
+    logic: options.Logic = "horn",
+    skos: options.Skos = False,
 ) -> None:
     """List each class with each class that is entailed to be above it."""
     from obx.explain.records import FORMAT
     from obx.ontology.read.loading import load_ontology
 
-    ontology = load_ontology([path], ignore_missing_imports=ignore_missing_imports)
+    ontology = load_ontology(
+        [path], ignore_missing_imports=ignore_missing_imports, logic=logic, skos=skos
+    )
+    if ontology.vocabulary.has_unread_concepts and not ontology.classes:
+        tell("warning: this is a SKOS thesaurus; --skos reads its concepts as classes")
     for clash in ontology.clashes([]):
         raise OntologyError(f"{path} is inconsistent: {'; '.join(clash.axioms)}")
     caveats = ontology.overall_caveats()

@@ -32,6 +32,13 @@ Classes = Annotated[
     list[str] | None,
     Option("--classes", metavar="A,B", help="The classes' names, where the model file has none."),
 ]
+RecordFile = Annotated[
+    Path | None, Option("--record", metavar="FILE", help="Write the claims, for obx recheck.")
+]
+Logic = Annotated[
+    str, Option("--logic", metavar="horn|dl-lite", help="horn keeps defined classes.")
+]
+Skos = Annotated[bool, Option("--skos", help="Read a thesaurus's concepts as classes.")]
 Cuts = Annotated[
     list[str] | None,
     Option("--cuts", metavar="X,…", help="Make bands of a regressor's value, or of a probability."),

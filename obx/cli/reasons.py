@@ -27,13 +27,14 @@ def reasons(
     exclude: options.Exclude = None,
     timeout: options.Timeout = options.TIMEOUT,
     form: options.OutputFormat = Format.TEXT,
+    record: options.RecordFile = None,
 ) -> None:
     """Give the few main reasons for one row's prediction, or for every row's."""
     explainer, asked = (
-        inputs.explainer(proofs=proofs),
+        rows.as_begun(inputs).explainer(proofs=proofs),
         (limit, precision, conditions, names(exclude)),
     )
-    if rows.are_all(inputs):
+    if rows.are_all(inputs, record):
         from obx.cli.tables import run_table
 
         if prove:
@@ -48,6 +49,8 @@ def reasons(
     result = explainer.reasons(
         inputs.row(explainer, rows.instance, rows.row), *asked, timeout, terms=terms
     )
+    if record:
+        explainer.record(result, record)
     if not prove:
         show(result, form)
     proof = result.prove(timeout)

@@ -71,8 +71,14 @@ def report(
     exclude: options.Exclude = None,
     timeout: options.Timeout = options.TIMEOUT,
     jobs: options.Jobs = None,
+    prove: Annotated[
+        int | None, Option(metavar="N", min=0, help="Prove the first N rows only.")
+    ] = None,
+    changes: Annotated[
+        int, Option(metavar="N", min=0, help="Add the first N rows' cheapest change.")
+    ] = 0,
 ) -> None:
-    """Write one HTML page with the summary, the gaps and every row's reasons."""
+    """Write one HTML page with the model's short rules and every row's reasons."""
     table = inputs.table
     if output.resolve() == inputs.model.resolve():
         raise FileError(f"{output} is the model itself; choose another --output")
@@ -86,5 +92,7 @@ def report(
         timeout=timeout,
         exclude=names(exclude),
         progress=sys.stderr.isatty(),
+        prove=prove,
+        changes=changes,
     )
     tell(f"Wrote {output}.")

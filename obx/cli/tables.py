@@ -9,7 +9,7 @@ import typer
 from obx.base.errors import FileError
 from obx.base.files import written_whole
 from obx.batch.jobs import Job
-from obx.batch.journal import Journal, fingerprints
+from obx.batch.journal import Journal, fingerprints, journal_of
 from obx.batch.outputs import json_line, row_record, writer_for
 from obx.batch.progress import tracked
 from obx.batch.workers import Run, explain_rows
@@ -35,7 +35,7 @@ def run_table(run: Run[Any], inputs: Inputs, rows: Rows, form: Format) -> None:
         raise FileError(f"{output} is the table itself; choose another --output")
     write = writer_for(output, run.context.model.classes, run.job)
     identity = fingerprints(run, table.path, table.encoding, id_column)
-    journal = Journal(output.with_name(f"{output.name}.partial"), identity)
+    journal = Journal(journal_of(output), identity)
     with journal.locked():
         try:
             journal.append(records(journal.begin(rows.resume), sys.stderr.isatty()))

@@ -1,11 +1,12 @@
 """Refusing a specification under which every explanation would hold for the wrong reason."""
 
+import warnings
 from collections import defaultdict
 
 from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import InconsistentSpecError, Problem, SpecError
 from obx.ontology.reason.consistency import Clash
-from obx.ontology.terms import Term
+from obx.ontology.terms import BOTTOM, Term
 from obx.prove.instances import Instances
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
@@ -15,13 +16,22 @@ from obx.space.spelling import spell_instance
 from obx.spec.spec import Mapping, Spec
 
 MAX_SECONDS = 60
+FALLING_BACK = "Until then, the axioms beyond DL-Lite_R are left out, and are listed as caveats."
 
 
-def require_consistent(spec: Spec) -> None:
-    """Raise unless it is proved that some instance exists, and that none has terms that clash."""
+def require_consistent(spec: Spec) -> Spec:
+    """Raise unless it is proved that some instance exists, and that none has terms that clash.
+    If they clash only by axioms beyond DL-Lite_R, warn, and give the specification without
+    those."""
     deadline = Deadline(MAX_SECONDS)
     try:
         refuse_if_inconsistent(spec, deadline)
+        if clash := clash_by_rules(spec, deadline):
+            if any(mapping.names_terms for mapping in spec.mappings):
+                raise clash
+            warnings.warn(f"{clash}\n{FALLING_BACK}", stacklevel=4)
+            return spec.in_dl_lite
+        return spec
     except Undecided as undecided:
         if deadline.interrupted:
             raise KeyboardInterrupt from None
@@ -36,6 +46,17 @@ def refuse_if_inconsistent(spec: Spec, deadline: Deadline) -> None:
     if not instances.exists([], deadline):
         raise _impossible_assumptions(spec.space, deadline)
     _require_no_clash(spec, instances, deadline)
+
+
+def clash_by_rules(spec: Spec, deadline: Deadline) -> InconsistentSpecError | None:
+    impossible = spec.facts.get(BOTTOM) if spec.ontology.has_rules else None
+    if not impossible or not (witness := Instances(spec.space).find([impossible], deadline)):
+        return None
+    fired = {h: m for m in spec.mappings if holds(m.condition.formula, witness) for h in m.heads}
+    heads, axioms = spec.ontology.why_from(list(fired), BOTTOM)
+    return _inconsistency(
+        spec, witness, [fired[h] for h in heads], Clash(tuple(heads), lambda: axioms)
+    )
 
 
 def _impossible_assumptions(space: Space, deadline: Deadline) -> SpecError:
@@ -76,10 +97,10 @@ def _inconsistency(
     ]
     if fired:
         lines.append("It gets them from")
-    for mapping, head in zip(fired, clash.heads, strict=True):
+    for mapping in fired:
         condition = mapping.condition
         line = condition.place and condition.place.line
-        lines.append(f"  line {line}: {condition.text} -> {spec.ontology.spell(head)}")
+        lines.append(f"  line {line}: {mapping.written}")
     lines += ["and the ontology says", *(f"  {axiom}" for axiom in clash.axioms)]
     if fired:
         lines.append("Mend a mapping or an axiom, or rule such instances out with “assume”.")

@@ -248,7 +248,8 @@ class _Search:
 
         def keenness(index: int) -> tuple[bool, int]:
             formula = self.formulas[index]
-            return isinstance(formula, AllOf), -plainness[formula]
+            is_defined = self.terms[formula] in self.context.vocabulary.defined
+            return is_defined or isinstance(formula, AllOf), -plainness[formula]
 
         deadline = Deadline(self.deadline.remaining() + _GRACE_SECONDS)
         order = sorted(members(lattice.reached), key=keenness)

@@ -4,7 +4,7 @@ With K classes, the pair of predictions (a, b) is class `a * K + b`, and its sco
 the two scores. The ordinary provers can then ask for a pair whose predictions differ.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import product
@@ -53,8 +53,12 @@ class Pairs:
         from obx.models.forms import Linear
 
         if not isinstance(form, Linear) and len(form.roots) == 1:
-            return self._by_formulas(_class_formulas(form, len(self.model.classes)))
-        paired = self._linear(form) if isinstance(form, Linear) else self._ensemble(form)
+            return self._by_formulas(class_formulas(form, len(self.model.classes)))
+        paired = (
+            self._linear(form)
+            if isinstance(form, Linear)
+            else side_by_side(form, form, self.space, self._copies)
+        )
         differ = frozenset(index for index, (a, b) in enumerate(self._classes) if a != b)
         return replace(self.model, classes=tuple(range(len(self._classes))), form=paired), differ
 
@@ -66,36 +70,6 @@ class Pairs:
     def _classes(self) -> list[tuple[int, int]]:
         classes = range(len(self.model.classes))
         return list(product(classes, classes))
-
-    def _ensemble(self, form: "Ensemble") -> "Ensemble":
-        import numpy as np
-
-        from obx.models.forms import LEAF, Ensemble
-
-        nodes, trees, count = len(form.test), len(form.roots), len(self.model.classes)
-        firsts, seconds = np.array(self._classes).T
-
-        def twice(indices: "Indices", offset: int) -> "Indices":
-            return np.concatenate([indices, np.where(indices == LEAF, LEAF, indices + offset)])
-
-        def decide(leaves: "Indices") -> "Indices":
-            return form.decide(leaves[:, :trees]) * count + form.decide(leaves[:, trees:] - nodes)
-
-        base = np.asarray(form.base, dtype=np.float64)
-        return Ensemble(
-            self.space,
-            twice(form.roots, nodes),
-            twice(form.test, len(form.tests)),
-            twice(form.left, nodes),
-            twice(form.right, nodes),
-            [*form.tests, *((self._copies.get(p, p), values) for p, values in form.tests)],
-            np.concatenate([form.scores[:, firsts], form.scores[:, seconds]]),
-            base[firsts] + base[seconds],
-            # The last part allows for the rounding of the line above.
-            2 * form.tolerance + float(np.abs(base).max()) * 2**-50,
-            decide,
-            None if form.exact is None else np.tile(form.exact, 2),
-        )
 
     def _linear(self, form: "Linear") -> "Linear":
         from obx.models.forms import Linear, Piece
@@ -128,7 +102,42 @@ class Pairs:
         return Linear(self.space, pieces, added(form.base, 1, 1), 2 * form.base_error, predict)
 
 
-def _class_formulas(tree: "Ensemble", count: int) -> list[Formula]:
+def side_by_side(
+    one: "Ensemble", other: "Ensemble", space: Space, copies: Mapping[int, int]
+) -> "Ensemble":
+    """Two ensembles as one, of pairs of classes. The second reads the `copies` of attributes."""
+    import numpy as np
+
+    from obx.models.forms import LEAF, Ensemble
+
+    nodes, trees, count = len(one.test), len(one.roots), len(one.base)
+    firsts, seconds = np.array(list(product(range(count), repeat=2))).T
+
+    def joined(name: str, offset: int) -> "Indices":
+        later = getattr(other, name)
+        return np.concatenate([getattr(one, name), np.where(later == LEAF, LEAF, later + offset)])
+
+    def decide(leaves: "Indices") -> "Indices":
+        return one.decide(leaves[:, :trees]) * count + other.decide(leaves[:, trees:] - nodes)
+
+    bases = [np.asarray(form.base, dtype=np.float64) for form in (one, other)]
+    return Ensemble(
+        space,
+        joined("roots", nodes),
+        joined("test", len(one.tests)),
+        joined("left", nodes),
+        joined("right", nodes),
+        [*one.tests, *((copies.get(p, p), values) for p, values in other.tests)],
+        np.concatenate([one.scores[:, firsts], other.scores[:, seconds]]),
+        bases[0][firsts] + bases[1][seconds],
+        # The last part allows for the rounding of the line above.
+        one.tolerance + other.tolerance + float(np.abs(bases).max()) * 2**-50,
+        decide,
+        None if one.exact is None or other.exact is None else np.append(one.exact, other.exact),
+    )
+
+
+def class_formulas(tree: "Ensemble", count: int) -> list[Formula]:
     """For each class, the paths of a single tree that end in it."""
     import numpy as np
 

@@ -6,7 +6,7 @@ from typing import Any
 from obx.base.errors import Caveat
 from obx.explain.context import Context
 from obx.explain.results import Conjunction, Counterfactual, Finding, Sensitivity, Verification
-from obx.ontology.terms import Term
+from obx.ontology.terms import THING, Term, signature
 from obx.space.attributes import Instance
 from obx.space.spelling import spell_condition
 from obx.spec.queries import Query
@@ -31,6 +31,7 @@ def finding_record(context: Context, finding: Finding) -> Record:
 
 def conjunction_record(context: Context, conjunction: Conjunction) -> Record:
     ontology, attributes = context.spec.ontology, context.space.attributes
+    meanings = [term_record(context, term) for term in conjunction.terms]
     return {
         "terms": [ontology.spell(term) for term in conjunction.terms],
         "labels": [ontology.label(term) for term in conjunction.terms],
@@ -39,7 +40,15 @@ def conjunction_record(context: Context, conjunction: Conjunction) -> Record:
         ],
         "best": conjunction.best,
         "coverage": context.coverage(conjunction.formula),
+        "iris": [about["iri"] for about in meanings],
+        "definitions": [about["definition"] for about in meanings],
     }
+
+
+def term_record(context: Context, term: Term) -> Record:
+    """Of `r some C`, the IRI and the definition are the class's, or with Thing the role's."""
+    iri = next((iri for iri in reversed(signature(term)) if iri != THING), THING)
+    return {"iri": iri, "definition": context.spec.ontology.vocabulary.definition(iri)}
 
 
 def joined_query(terms: Sequence[str], conditions: Sequence[str]) -> str:
@@ -81,6 +90,10 @@ def counterfactual_record(context: Context, result: Counterfactual) -> Record:
         "terms_lost": sorted(map(spell, lost)),
         "terms_gained": sorted(map(spell, gained)),
         "minimum": result.minimum,
+        "cost": result.cost,
+        "lower_bound": result.lower_bound,
+        "cheapest": result.cheapest,
+        "alternatives": [counterfactual_record(context, other) for other in result.alternatives],
         "caveats": _caveats(context),
     }
 

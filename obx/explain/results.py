@@ -58,7 +58,10 @@ class Verification:
 
 @dataclass(frozen=True)
 class Counterfactual:
-    """`other` is the changed instance; `minimum` says that no fewer changes would do."""
+    """`other` is the changed instance; `minimum` says that no fewer changes would do.
+
+    Unless it `is_priced`, its `cost` is the number of changes.
+    """
 
     instance: Instance
     predicted: int
@@ -67,6 +70,15 @@ class Counterfactual:
     other: Instance | None = None
     minimum: bool = False
     unsettled: str | None = None
+    is_priced: bool = False
+    cost: float | None = None
+    lower_bound: float = 0
+    cheapest: bool = False
+    alternatives: tuple["Counterfactual", ...] = ()
+
+    @property
+    def changed(self) -> list[int]:
+        return [p for p, key in enumerate(self.other or ()) if key != self.instance[p]]
 
 
 @dataclass(frozen=True)

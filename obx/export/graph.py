@@ -1,20 +1,22 @@
 """A table's rows as an RDF graph, with their terms, predictions and explanations."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 from urllib.parse import quote
 
-from rdflib import RDF, RDFS, BNode, Graph, Literal, Namespace, URIRef
+from rdflib import OWL, RDF, RDFS, BNode, Graph, Literal, Namespace, URIRef
 
 from obx.base.errors import DataError
 from obx.explain.context import Context
-from obx.explain.records import conjunction_record, joined_query
+from obx.explain.records import Record, conjunction_record, joined_query
 from obx.explain.results import Conjunction, Finding
 from obx.export.rdf import ATTRIBUTE, ROW, attribute_iri, typed
 from obx.ontology import terms
+from obx.ontology.read.triples import Text, is_iri
 from obx.ontology.terms import THING, Exists, Named, Term
-from obx.space.attributes import Instance, Value
+from obx.space.attributes import Attribute, Category, Instance, Value
 from obx.space.space import Space
 
 OBX = Namespace(terms.OBX)
@@ -34,13 +36,27 @@ EXPLAINING = frozenset(
 )
 """The classes and properties that take a proof to fill in."""
 
+REASONING = frozenset(OBX[name] for name in ("reason", "weight", "precision", "coverage", "proved"))
+"""Those that take the rows' short reasons."""
+
 _DESCRIBING = ("Row", "InvalidRow", "Term", "index", "prediction", "has", "spelling", "error")
 
 
-def vocabulary_of(space: Space) -> frozenset[URIRef]:
+def vocabulary_of(space: Space, columns: Iterable[str]) -> frozenset[URIRef]:
     """Every class and property of a graph that is not the ontology's."""
-    attributes = (URIRef(attribute_iri(attribute)) for attribute in space.attributes)
-    return EXPLAINING.union((OBX[n] for n in _DESCRIBING), attributes, [RDFS.label, OBX.caveat])
+    attributes = map(_column, (*space.positions, *columns))
+    return EXPLAINING.union(
+        REASONING, (OBX[n] for n in _DESCRIBING), attributes, [RDFS.label, OBX.caveat]
+    )
+
+
+def _column(name: str) -> URIRef:
+    return URIRef(attribute_iri(Attribute.real(name)))
+
+
+def _literal(text: Text) -> Literal:
+    is_tag = re.fullmatch("[a-zA-Z]+(-[a-zA-Z0-9]+)*", text.language)
+    return Literal(text.value, lang=text.language) if is_tag else Literal(text.value)
 
 
 class RowGraph:
@@ -83,6 +99,53 @@ class RowGraph:
             if term.filler != THING:
                 self.graph.add((other, RDF.type, URIRef(term.filler)))
         return self.graph
+
+    def add_columns(self, columns: Mapping[str, Sequence[Any]]) -> None:
+        """Those of the table that are no attributes; a missing cell is None."""
+        for name, cells in columns.items():
+            for number, cell in enumerate(cells):
+                if cell is not None:
+                    plain = cell if isinstance(cell, Category) else str(cell)
+                    self._add(URIRef(f"{ROW}{number}"), _column(name), plain)
+
+    def add_reasons(self, records: Iterable[Record]) -> None:
+        """Of each valid row, as JSON has them."""
+        for row, record in zip(self.rows, records, strict=True):
+            precision = record["precision"] and record["precision"]["estimate"]
+            for name, value in {**record, "precision": precision}.items():
+                if OBX[name] in REASONING and value is not None:
+                    self._add(row, OBX[name], value)
+            for number, reason in enumerate(record["reasons"], 1):
+                self.graph.add((row, OBX.reason, node := URIRef(f"{row}/reason{number}")))
+                self._add(node, RDFS.label, reason["label"])
+                self._add(node, OBX.spelling, reason["query"])
+                self._add(node, OBX.weight, reason["weight"])
+
+    def add_ontology(self, hierarchy: Iterable[tuple[str, str]], tagged: bool) -> None:
+        """The classes with their annotations. Unless `tagged`, the label in use has no language."""
+        names, graph = self._context.spec.ontology.vocabulary, self.graph
+        for sub, sup in hierarchy:
+            graph.add((URIRef(sub), RDFS.subClassOf, URIRef(sup)))
+        for iri in names.classes:
+            graph.add((URIRef(iri), RDF.type, OWL.Class))
+        for iri, label in names.labels.items():
+            is_own = iri in names.classes or iri in names.roles
+            if tagged and iri in names.annotations.get(str(RDFS.label), ()):
+                graph.remove((URIRef(iri), RDFS.label, None))
+            elif is_own:
+                self._add(URIRef(iri), RDFS.label, label)
+        for predicate, subjects in names.annotations.items():
+            for iri, value in (
+                (iri, v) for iri, own in subjects.items() for v in own if is_iri(iri)
+            ):
+                if is_iri(value):
+                    graph.add((URIRef(iri), URIRef(predicate), URIRef(value)))
+                elif isinstance(value, Text):
+                    is_in_use = predicate == str(RDFS.label) and value.value == names.labels.get(
+                        iri
+                    )
+                    if tagged or not is_in_use:
+                        graph.add((URIRef(iri), URIRef(predicate), _literal(value)))
 
     def _add(self, subject: URIRef, predicate: URIRef, value: Value) -> None:
         text, datatype = typed(value)

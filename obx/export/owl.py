@@ -1,5 +1,7 @@
 """An explanation as a small ontology, in Turtle, that defines one class."""
 
+from collections.abc import Iterable
+
 from obx.explain.results import Conjunction
 from obx.export.bounds import End, bounds
 from obx.export.rdf import attribute_iri, literal, reference
@@ -11,7 +13,9 @@ from obx.spec.spec import Spec
 _FACETS = {">=": "minInclusive", ">": "minExclusive", "<=": "maxInclusive", "<": "maxExclusive"}
 
 
-def owl_class(conjunction: Conjunction, spec: Spec, iri: str, label: str) -> str:
+def owl_class(
+    conjunction: Conjunction, spec: Spec, iri: str, label: str, comments: Iterable[str]
+) -> str:
     """Each attribute is a functional data property, which a missing value lacks."""
     terms, data_roles = conjunction.terms, spec.ontology.tbox.data_roles
     declarations = {}
@@ -27,15 +31,17 @@ def owl_class(conjunction: Conjunction, spec: Spec, iri: str, label: str) -> str
         declarations[attribute_iri(attribute), kind] = attribute.name
         parts.append(_condition(attribute, condition.values))
     definition = _joined("intersectionOf", parts) if parts else "owl:Thing"
+    imports = "".join(f" ;\n  owl:imports {reference(own)}" for own in spec.ontology.iris)
     return "\n".join(
         [
             f"@prefix owl: <{OWL}> .\n@prefix rdfs: <{RDFS}> .\n@prefix xsd: <{XSD}> .\n",
-            "[] a owl:Ontology .\n",
+            f"{reference(iri.replace('#', '/') + '/ontology')} a owl:Ontology{imports} .\n",
             *(
                 f"{reference(name)} a owl:{kind} ; rdfs:label {literal(text)} ."
                 for (name, kind), text in sorted(declarations.items())
             ),
             f"\n{reference(iri)} a owl:Class ; rdfs:label {literal(label)} ;",
+            *(f"  rdfs:comment {literal(comment)} ;" for comment in comments),
             f"  owl:equivalentClass {definition} .\n",
         ]
     )

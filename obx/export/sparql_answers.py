@@ -7,20 +7,20 @@ to a look-up of those answers. rdflib then evaluates the rest, so no UNION is ev
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from itertools import count, product
 from typing import Any
 
 import pandas as pd
 import rdflib
-from rdflib import RDF, RDFS, BNode, Graph, Literal, URIRef
+from rdflib import OWL, RDF, RDFS, BNode, Graph, Literal, URIRef
 from rdflib.plugins.sparql.operators import Builtin_BOUND
 from rdflib.plugins.sparql.parserutils import CompValue, Expr
 
 from obx.base.deadline import Deadline
 from obx.base.errors import LimitError, QueryError, did_you_mean
-from obx.export.graph import EXPLAINING, vocabulary_of
+from obx.export.graph import vocabulary_of
 from obx.export.rdf import ATTRIBUTE, ROW
 from obx.export.sparql_scopes import variables, watched_patterns
 from obx.ontology.query.queries import Argument, ConjunctiveQuery, Constant, Variable
@@ -36,23 +36,30 @@ from obx.ontology.terms import OBX
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, holds
 from obx.spec.spec import Spec
-from obx.spec.unfolding import Unfolder
+from obx.spec.unfolding import Unfolder, shortfall
 
 MAX_PATTERN_ANSWERS = 1_000_000
 
 _MINTED = (ROW, "urn:obx:some#", "urn:obx:explanation#")
-_LOOK_UP, _SUBCLASS = "urn:obx:answer#", str(RDFS.subClassOf)
+_LOOK_UP = "urn:obx:answer#"
 
 
 class RowQuery:
-    """A SELECT query whose names are checked, before any row is explained for it."""
+    """A query whose names are checked, before any row is explained for it. The table has more
+    `columns` than the attributes. What it `needs` of the graph is worked out from its names."""
 
-    def __init__(self, text: str, spec: Spec) -> None:
+    def __init__(self, text: str, spec: Spec, columns: Iterable[str] = ()) -> None:
         self._spec = spec
         self._numbers = count()
-        self._needs_hierarchy = False
-        self._own = vocabulary_of(spec.space)
-        self._query = parse_select(text, spec.ontology, {"attr": ATTRIBUTE, **spec.prefixes})
+        self._about_classes = {RDFS.subClassOf, OWL.Class, RDFS.label, RDFS.comment}
+        self._about_classes.update(map(URIRef, spec.ontology.vocabulary.annotations))
+        self._own = vocabulary_of(spec.space, columns) | self._about_classes
+        self._query = parse_select(
+            text, spec.ontology, {"attr": ATTRIBUTE, **spec.prefixes}, "ASK", "CONSTRUCT"
+        )
+        if self._query.algebra.name == "ConstructQuery" and not self._query.algebra.template:
+            template = (t for node in nodes(self._query.algebra) for t in node.triples or ())
+            self._query.algebra["template"] = list(template)
         self._parts: list[tuple[ConjunctiveQuery, list[URIRef]]] = []
         patterns = []
         for pattern, watched in list(watched_patterns(self._query.algebra)):
@@ -62,24 +69,31 @@ class RowQuery:
         for node in list(nodes(self._query.algebra)):
             _without_empty_group(node)
         self.caveats = spec.caveats(*(a.term for part, _ in self._parts for a in part.atoms))
-        self.needs_explanations = any(
-            not isinstance(name := value if predicate == RDF.type else predicate, URIRef)
-            or name in EXPLAINING
-            for pattern in patterns
-            for _, predicate, value in pattern.triples
-        )
+        self.caveats += shortfall(spec, (part for part, _ in self._parts))
+        triples = [triple for pattern in patterns for triple in pattern.triples]
+        names = [value if predicate == RDF.type else predicate for _, predicate, value in triples]
+        self.is_open = any(not _steps(name) or "!" in name.n3() for name in names)
+        self._names = {step for name in names for step in _steps(name)}
+        self.needs_ontology = self.needs(self._about_classes)
+        self.asks_for_languages = bool(re.search(r"(?i)\blang(matches)?\s*\(|[\"']@", text))
 
-    def answers(self, graph: Graph, rows: Mapping[URIRef, Instance]) -> pd.DataFrame:
+    def needs(self, names: Collection[URIRef]) -> bool:
+        return self.is_open or not self._names.isdisjoint(names)
+
+    def names_any(self, names: Collection[URIRef]) -> bool:
+        return not self._names.isdisjoint(names)
+
+    def answers(self, graph: Graph, rows: Mapping[URIRef, Instance]) -> pd.DataFrame | Graph | bool:
         combined = _WithLookUps(graph)
         unfolder = Unfolder(self._spec)
-        for sub, sup in self._spec.ontology.subsumptions() if self._needs_hierarchy else ():
-            combined.look_ups.add((URIRef(sub), RDFS.subClassOf, URIRef(sup)))
         for part, columns in self._parts:
             for answer in _certain_answers(part, unfolder, rows):
                 for triple in _look_up(columns, list(answer)):
                     combined.look_ups.add(triple)
         try:
             result = combined.query(self._query)
+            if result.type != "SELECT":
+                return bool(result.askAnswer) if result.graph is None else result.graph
             names, bindings = result.vars or [], result.bindings
         except Exception as error:  # rdflib lets an ill-typed aggregate or ordering raise anything.
             raise QueryError(f"the SPARQL query cannot be evaluated: {error}") from error
@@ -120,14 +134,12 @@ class RowQuery:
         subject, predicate, value = triple
         name = value if predicate == RDF.type else predicate
         if isinstance(name, rdflib.paths.Path):
-            for step in map(URIRef, re.findall("<([^>]*)>", name.n3())):
+            for step in _steps(name):
                 if self._is_of_the_ontology((subject, step, BNode())):
                     atom_of((subject, step, value), self._spec.ontology)
                     raise QueryError("a path over the ontology's roles may use only / and ^")
             return False
-        if name == RDFS.subClassOf:
-            self._needs_hierarchy = True
-            return False
+
         if not isinstance(name, URIRef) or name in self._own:
             return False
         if str(name).startswith((OBX, ATTRIBUTE)):
@@ -145,9 +157,16 @@ class _WithLookUps(Graph):
         self.look_ups = Graph()
 
     def triples(self, triple: Any) -> Any:
-        if isinstance(triple[1], URIRef) and str(triple[1]).startswith((_LOOK_UP, _SUBCLASS)):
+        if isinstance(triple[1], URIRef) and str(triple[1]).startswith(_LOOK_UP):
             return self.look_ups.triples(triple)
         return super().triples(triple)
+
+
+def _steps(name: Any) -> list[URIRef]:
+    """The names in a predicate or a path."""
+    if isinstance(name, rdflib.paths.Path):
+        return list(map(URIRef, re.findall("<([^>]*)>", name.n3())))
+    return [name] if isinstance(name, URIRef) else []
 
 
 def _without_empty_group(node: CompValue) -> None:

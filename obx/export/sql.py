@@ -55,6 +55,7 @@ def _test(formula: Formula, space: Space, approximate: bool) -> str:
         case Junction(parts, count):
             flags = (f"CASE WHEN {_test(p, space, approximate)} THEN 1 ELSE 0 END" for p in parts)
             return f"{_joined('+', list(flags))} >= {count}"
+    assert isinstance(formula, Comparison)
     test = _exact(formula)
     if test is None:
         if not isinstance(cases := expanded(formula), Comparison):

@@ -30,7 +30,8 @@ class Model:
     Both give positions in `classes`. `scores` are the library's too, with a column for each class.
     `digest` is equal, in any process, for equal copies.
     `space` is the specification's, with the values that the model was trained on. `columns` names
-    the attribute that feeds each column of a model that has no names for them.
+    the attribute that feeds each column of a model that has no names for them. Where the classes
+    are bands of one probability or score, `recut` gives the model with other `cuts`.
     """
 
     description: str
@@ -43,6 +44,8 @@ class Model:
     columns: tuple[str, ...] | None = None
     caveats: tuple[Caveat, ...] = ()
     warnings: tuple[str, ...] = ()
+    cuts: tuple[float, ...] = ()
+    recut: Callable[[Sequence[float]], "Model"] | None = None
 
     @property
     def copy(self) -> "Form":

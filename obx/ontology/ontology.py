@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from types import MappingProxyType
 
 from obx.base.caching import cached_property
@@ -22,21 +23,30 @@ from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.base.digests import content_text, digest
 from obx.base.errors import Caveat, Place
 from obx.ontology.reason.consistency import Clash, Consistency
+from obx.ontology.reason.derivations import Derivations
 from obx.ontology.reason.locality import left_out_in_module
 from obx.ontology.reason.reasoner import Reasoner, named_classes
+from obx.ontology.reason.saturation import Saturation
 from obx.ontology.reason.sentences import sentence
 from obx.ontology.tbox import AUXILIARY, NO_AXIOM, Axiom, LeftOut, Subterm, TBox
-from obx.ontology.terms import NOTHING, THING, Named, Term, signature
+from obx.ontology.terms import BOTTOM, NOTHING, THING, Named, Term, signature
 from obx.ontology.vocabulary import Kind, Vocabulary
+from obx.solvers.deletion import delete_needless
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Ontology:
-    """A DL-Lite_R TBox, its names, and what was left out of it."""
+    """A TBox, its names, and what was left out of it. The `logic` dl-lite leaves its rules out too.
+
+    `consequences`, `why` and `clashes` are by the DL-Lite_R axioms alone.
+    """
 
     tbox: TBox = field(default_factory=TBox)
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     missing_imports: tuple[str, ...] = ()
+    logic: str = "horn"
+    files: tuple[Path, ...] = ()
+    iris: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return (
@@ -46,7 +56,45 @@ class Ontology:
 
     def __reduce__(self) -> tuple[object, ...]:
         # The copy of the vocabulary has none of its indexes.
-        return Ontology, (self.tbox, replace(self.vocabulary), self.missing_imports)
+        origin = self.missing_imports, self.logic, self.files, self.iris
+        return Ontology, (self.tbox, replace(self.vocabulary), *origin)
+
+    @property
+    def has_rules(self) -> bool:
+        return self.logic == "horn" and bool(self.tbox.rules or self.tbox.chains)
+
+    def saturation(self) -> Saturation:
+        """A new one, since it is not for several threads."""
+        return Saturation(self.reasoner, self._consistency.is_empty)
+
+    def derivations(self, heads: Sequence[Term]) -> Derivations:
+        lite = (
+            self if self.has_rules else replace(self, tbox=replace(self.tbox, rules=(), chains=()))
+        )
+        return Derivations(lite.reasoner, lite.saturation(), heads)
+
+    def why_from(self, heads: Sequence[Term], term: Term) -> tuple[list[Term], tuple[str, ...]]:
+        """A minimal part of these heads that gives the term by the rules, and the axioms used."""
+        saturation = self.saturation()
+        needed = delete_needless(list(heads), lambda rest, _: term in saturation.of(rest).facts)
+        return needed, self._sentences(partial(saturation.axioms, saturation.of(needed), term))
+
+    def merged(self, more: TBox, labels: Mapping[str, str]) -> "Ontology":
+        """A copy with more axioms about its own classes and roles."""
+        tbox, names = self.tbox, self.vocabulary
+        added = {
+            sub: (*tbox.superterms.get(sub, ()), *sups) for sub, sups in more.superterms.items()
+        }
+        tbox = replace(
+            tbox,
+            superterms={**tbox.superterms, **added},
+            disjoint_terms=tbox.disjoint_terms + more.disjoint_terms,
+            left_out=tuple(sorted({*tbox.left_out, *more.left_out})),
+            rules=tbox.rules + more.rules,
+        )
+        return replace(
+            self, tbox=tbox, vocabulary=replace(names, labels={**names.labels, **labels})
+        )
 
     def declaring(
         self,
@@ -79,7 +127,13 @@ class Ontology:
 
     @property
     def left_out(self) -> tuple[LeftOut, ...]:
-        return self.tbox.left_out
+        return tuple(filter(self._is_left_out, self.tbox.left_out))
+
+    def left_out_about(self, names: Iterable[str]) -> list[LeftOut]:
+        return list(filter(self._is_left_out, left_out_in_module(self.tbox, names)))
+
+    def _is_left_out(self, axiom: LeftOut) -> bool:
+        return not axiom.is_horn or self.logic != "horn"
 
     def resolve(
         self, written: str, kind: Kind, prefixes: Mapping[str, str] = MappingProxyType({})
@@ -131,13 +185,15 @@ class Ontology:
 
     def subsumptions(self, deadline: Deadline = NO_DEADLINE) -> Iterator[tuple[str, str]]:
         """Each entailed pair of a class and another above it; only `Nothing` above an empty one."""
+        saturation = self.saturation() if self.has_rules else None
         for iri in sorted(self.classes):
             deadline.check()
-            if self._consistency.refutation(Named(iri)) is not None:
+            own = Named(iri)
+            above = saturation.of([own], False).facts if saturation else self.reasoner.closure(own)
+            if BOTTOM in above or self._consistency.refutation(own) is not None:
                 yield iri, NOTHING
             else:
-                above = named_classes(self.reasoner.closure(Named(iri)))
-                yield from ((iri, sup) for sup in sorted(above) if sup != iri)
+                yield from ((iri, sup) for sup in sorted(named_classes(above)) if sup != iri)
 
     def caveats(self, terms: Iterable[Term]) -> tuple[Caveat, ...]:
         """What was left out and could give these terms more consequences."""
@@ -149,7 +205,7 @@ class Ontology:
             found = self._caveats[seed] = (
                 *(
                     Caveat("axiom", f"left out ({axiom.kind}): {axiom.text}")
-                    for axiom in left_out_in_module(self.tbox, seed)
+                    for axiom in self.left_out_about(seed)
                 ),
                 *self.import_caveats,
             )
@@ -166,7 +222,8 @@ class Ontology:
         """All that was left out, in short, for an answer that is about every name."""
         kinds = Counter(axiom.kind for axiom in self.left_out)
         tally = ", ".join(f"{kind} ({number:,})" for kind, number in kinds.items())
-        axioms = [Caveat("axiom", f"axioms outside DL-Lite_R are left out: {tally}")]
+        logic = "obx's Horn logic" if self.logic == "horn" else "DL-Lite_R"
+        axioms = [Caveat("axiom", f"axioms outside {logic} are left out: {tally}")]
         return (*(axioms if kinds else ()), *self.import_caveats)
 
     @cached_property
@@ -178,6 +235,7 @@ class Ontology:
             *(tbox.disjoint_roles, tbox.reflexive, tbox.irreflexive, tbox.data_roles),
             [axiom for axiom in tbox.left_out if axiom.kind != NO_AXIOM],
             *(names.classes, names.roles, names.labels.items(), self.missing_imports),
+            *[tbox.rules, tbox.chains] * self.has_rules,
         )
         return digest(ascii(sorted(map(content_text, part))) for part in parts)
 
@@ -204,4 +262,4 @@ class Ontology:
                 if place := self.tbox.places.get((axiom.sub, axiom.sup)):
                     text += f" ({place.source}:{place.line})"
             sentences.append(text)
-        return tuple(dict.fromkeys(sentences))
+        return tuple(filter(None, dict.fromkeys(sentences)))

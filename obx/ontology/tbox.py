@@ -1,9 +1,10 @@
-"""A TBox in the normal form of DL-Lite_R, with the axioms that did not fit beside it."""
+"""A TBox in the normal form of DL-Lite_R, with Horn rules and left-out axioms beside it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from obx.base.errors import Place
+from obx.ontology.ranges import DataRange
 from obx.ontology.terms import Role, Term
 
 AUXILIARY = "urn:obx:auxiliary#"
@@ -18,13 +19,36 @@ Trigger = frozenset[frozenset[str]]
 
 @dataclass(frozen=True, order=True)
 class LeftOut:
-    """An axiom, or the part of one, that lies outside DL-Lite_R."""
+    """An axiom, or the part of one, that lies outside DL-Lite_R. Rules say all of it if it
+    `is_horn`."""
 
     stored_as = "LeftOut kind text"
     kind: str
     text: str
     signature: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     trigger: Trigger = field(default=frozenset(), compare=False, repr=False)
+    is_horn: bool = field(default=False, compare=False, repr=False)
+
+
+@dataclass(frozen=True, order=True)
+class Rule:
+    """Whatever has all the premises has the conclusion. `text` tells of the axiom behind it."""
+
+    stored_as = "Rule premises conclusion text"
+    premises: tuple[Term, ...]
+    conclusion: Term
+    text: str
+
+
+@dataclass(frozen=True, order=True)
+class Chain:
+    """A link by `first` and then one by `second` make one by `whole`."""
+
+    stored_as = "Chain first second whole text"
+    first: Role
+    second: Role
+    whole: Role
+    text: str
 
 
 @dataclass(frozen=True)
@@ -32,7 +56,8 @@ class TBox:
     """Left sides and disjoint terms are basic: a named class, or `role some Thing`.
 
     `superroles` holds each inclusion in both directions, and `places` says where a specification
-    stated an inclusion.
+    stated an inclusion. `ranges` has the data property and the values that an auxiliary class
+    stands for.
     """
 
     superterms: Mapping[Term, tuple[Term, ...]] = field(default_factory=dict)
@@ -44,6 +69,9 @@ class TBox:
     data_roles: frozenset[str] = frozenset()
     left_out: tuple[LeftOut, ...] = ()
     places: Mapping[tuple[Term, Term], Place] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
+    chains: tuple[Chain, ...] = ()
+    ranges: Mapping[str, tuple[str, DataRange]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -80,4 +108,4 @@ class Irreflexive:
     role: str
 
 
-Axiom = Subterm | Subrole | DisjointTerms | DisjointRoles | Reflexive | Irreflexive
+Axiom = Subterm | Subrole | DisjointTerms | DisjointRoles | Reflexive | Irreflexive | Rule | Chain

@@ -3,18 +3,23 @@
 import difflib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from obx.base.caching import cached_property
 from obx.base.errors import OntologyError
-from obx.ontology.terms import LOCAL, NOTHING, OWL, THING, local_name
+from obx.ontology.terms import LOCAL, NOTHING, OWL, RDFS, SKOS, THING, local_name
 
 Kind = Literal["class", "role"]
 
 OBO = "http://purl.obolibrary.org/obo/"
 
+_DEFINITIONS = (
+    OBO + "IAO_0000115",
+    SKOS + "definition",
+    RDFS + "comment",
+)
 _KEYWORDS = re.compile(
     "and|or|not|some|inverse|in|is|missing|true|false|Thing|Nothing"
     "|ontology|prefix|attribute|assume|class"
@@ -35,6 +40,23 @@ class Vocabulary:
     other_labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     synonyms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     obsolete: frozenset[str] = frozenset()
+    # By predicate and then by subject: IRIs, and literals with a `value` and a `language`.
+    annotations: Mapping[str, Mapping[str, Sequence[Any]]] = field(default_factory=dict)
+    has_unread_concepts: bool = False
+
+    def definition(self, iri: str) -> str | None:
+        """In English or in no language, if it can be."""
+        for predicate in _DEFINITIONS:
+            texts = [
+                t
+                for t in self.annotations.get(predicate, {}).get(iri, ())
+                if not isinstance(t, str)
+            ]
+            if texts:
+                return " ".join(
+                    min(texts, key=lambda t: (t.language[:2] not in ("", "en"), t)).value.split()
+                )
+        return None
 
     def label(self, iri: str) -> str:
         return self.labels.get(iri) or local_name(iri)

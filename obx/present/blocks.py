@@ -15,11 +15,12 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Item:
-    """A `weight`, from 0 to 1, is drawn as a bar."""
+    """A `weight`, from 0 to 1, is drawn as a bar. A term's `meaning` is shown in HTML only."""
 
     title: str
     details: tuple[str, ...] = ()
     weight: float | None = None
+    meaning: str = ""
 
 
 @dataclass(frozen=True)

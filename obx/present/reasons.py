@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from obx.explain.context import Context
 from obx.present.blocks import Block, Heading, Item, Items, Paragraph
 from obx.present.results import caveats_blocks
-from obx.present.wording import class_name, counted, listed, percent, value_text
+from obx.present.wording import class_name, counted, listed, meaning_of, percent, value_text
 from obx.reasons.finding import Grounds, Measured
 from obx.reasons.records import part_record
 from obx.space.attributes import Instance
@@ -23,6 +23,7 @@ def grounds_blocks(context: Context, grounds: Grounds) -> Iterator[Block]:
                 part_record(context, cause.part)["label"],
                 (values_text(context, grounds.instance, cause.part.formula),),
                 cause.weight,
+                meaning_of(context, cause.part.term) if cause.part.term else "",
             )
             for cause in causes
         )

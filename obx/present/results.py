@@ -1,6 +1,8 @@
 """Each kind of result, told so that it can be read without knowing logic."""
 
 from collections.abc import Iterator, Sequence
+from decimal import ROUND_FLOOR, Decimal
+from decimal import Context as Rounding
 
 from obx.base.errors import Caveat
 from obx.explain.context import Context
@@ -43,8 +45,8 @@ def finding_blocks(context: Context, finding: Finding) -> Iterator[Block]:
         shares = "differs from the row in excluded attributes alone"
         if finding.status == "needs_conditions":
             shares = "has all of the row's terms"
-        yield Heading(f"This instance {shares}, yet gets another prediction:")
-        yield _side_by_side(context, {"the row": row, "the other": finding.counterexample})
+        yield Heading(f"This invented instance {shares}, yet gets another prediction:")
+        yield values_table(context, {"the row": row, "the other": finding.counterexample})
     yield from caveats_blocks(context.caveats())
 
 
@@ -106,8 +108,8 @@ def verification_blocks(context: Context, result: Verification, query: Query) ->
         yield Paragraph(f"In the data, the query fits {counted(result.rows, 'row')}{share}.")
     if result.counterexample:
         row = {"the row": result.instance} if result.instance else {}
-        title = "a real counterexample" if result.is_real else "counterexample"
-        yield _side_by_side(context, {**row, title: result.counterexample})
+        title = "a real counterexample" if result.is_real else "an invented counterexample"
+        yield values_table(context, {**row, title: result.counterexample})
     yield from caveats_blocks(query.caveats)
 
 
@@ -119,23 +121,40 @@ def counterfactual_blocks(context: Context, result: Counterfactual) -> Iterator[
         impossible = f"Proved: no allowed change leads to {goal}."
         yield Paragraph(impossible if result.status == "impossible" else unknown)
     else:
-        reached = class_name(context, context.model.form.predict([result.other])[0])
-        changes = [
-            Item(f"{a.name} from {value_text(a, before)} to {value_text(a, after)}")
-            for a, before, after in zip(
-                context.space.attributes, result.instance, result.other, strict=True
+        for plan in result, *result.alternatives:
+            yield from _plan_blocks(
+                context, plan, "It would be" if plan is result else "Or it would be"
             )
-            if before != after
-        ]
-        yield Paragraph(f"It would be {reached} with {counted(len(changes), 'change')}:")
-        yield Items(tuple(changes))
-        for verb, terms in zip(("loses", "gains"), terms_changed(context, result), strict=True):
-            if terms:
-                labels = [f"“{context.spec.ontology.label(term)}”" for term in terms]
-                yield Paragraph(f"The row {verb} {listed(labels)}.")
-        unfinished = f"Fewer changes may do: {result.unsettled}."
-        yield Paragraph("Proved: fewer changes cannot do it." if result.minimum else unfinished)
+            if plan is result:
+                yield Paragraph(_how_cheap(result))
     yield from caveats_blocks(context.caveats_without_terms())
+
+
+def _plan_blocks(context: Context, plan: Counterfactual, opening: str) -> Iterator[Block]:
+    other, attributes = plan.other or plan.instance, context.space.attributes
+    reached = class_name(context, context.model.form.predict([other])[0])
+    cost = f", at a cost of {plan.cost:.4g}" if plan.is_priced else ""
+    yield Paragraph(f"{opening} {reached} with {counted(len(plan.changed), 'change')}{cost}:")
+    changes = ((attributes[p], plan.instance[p], other[p]) for p in plan.changed)
+    yield Items(
+        tuple(
+            Item(f"{a.name} from {value_text(a, x)} to {value_text(a, y)}") for a, x, y in changes
+        )
+    )
+    for verb, terms in zip(("loses", "gains"), terms_changed(context, plan), strict=True):
+        if terms:
+            labels = [f"“{context.spec.ontology.label(term)}”" for term in terms]
+            yield Paragraph(f"The row {verb} {listed(labels)}.")
+
+
+def _how_cheap(plan: Counterfactual) -> str:
+    if not plan.is_priced:
+        unfinished = f"Fewer changes may do: {plan.unsettled}."
+        return "Proved: fewer changes cannot do it." if plan.minimum else unfinished
+    if not plan.cheapest:
+        least = Decimal(plan.lower_bound).normalize(Rounding(3, ROUND_FLOOR))
+        return f"A cheaper plan may exist. Proved: none costs less than {least:f}."
+    return f"Proved: no plan is cheaper{' by over 0.1%' * (plan.lower_bound != plan.cost)}."
 
 
 def sensitivity_blocks(context: Context, result: Sensitivity, any_row: bool) -> Iterator[Block]:
@@ -144,7 +163,7 @@ def sensitivity_blocks(context: Context, result: Sensitivity, any_row: bool) -> 
     if result.pair:
         yield Heading(f"Yes: {names} alone can change {'a decision' if any_row else decision}.")
         first = "one instance" if any_row else "the row"
-        yield _side_by_side(context, {first: result.pair[0], "the other": result.pair[1]})
+        yield values_table(context, {first: result.pair[0], "the other": result.pair[1]})
     elif result.can_change is None:
         yield Heading(f"No answer: {result.unsettled}. Nothing is proved.")
     else:
@@ -152,7 +171,7 @@ def sensitivity_blocks(context: Context, result: Sensitivity, any_row: bool) -> 
     yield from caveats_blocks(context.caveats_without_terms())
 
 
-def _side_by_side(context: Context, instances: dict[str, Instance]) -> Table:
+def values_table(context: Context, instances: dict[str, Instance]) -> Table:
     columns = list(instances.values())
     rows = [
         (attribute.name, *(value_text(attribute, instance[position]) for instance in columns))

@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import islice
 
 from obx.explain.context import Context
+from obx.explain.records import term_record
 from obx.explain.results import Conjunction
 from obx.ontology.terms import Term
 from obx.present.blocks import Item
@@ -95,19 +96,34 @@ def why_it_holds(context: Context, term: Term, row: Instance) -> Item:
     """The row's values, the mapping line that they meet, and the axioms that lead on."""
     ontology, attributes = context.spec.ontology, context.space.attributes
     met = [source for source in context.vocabulary.sources(term) if holds(source.formula, row)]
-    source = next((source for source in met if source.head == term), met[0])
-    details = list(ontology.why(source.head, term))
+    if met:
+        source = next((source for source in met if source.head == term), met[0])
+        mappings, details = [source.mapping], list(ontology.why(source.head, term))
+    else:
+        fired = {
+            h: m for m in context.spec.mappings if holds(m.condition.formula, row) for h in m.heads
+        }
+        heads, axioms = ontology.why_from(list(fired), term)
+        mappings, details = [fired[head] for head in reversed(heads)], list(axioms)
     if len(details) > _LONGEST_CHAIN:
         details[_LONGEST_CHAIN - 2 : -1] = [
             f"… {len(details) - _LONGEST_CHAIN + 1:,} more axioms …"
         ]
-    if source.mapping:
-        condition = source.mapping.condition
+    for mapping in filter(None, mappings):
+        condition = mapping.condition
         facts = [
             f"{attributes[p].name} is {value_text(attributes[p], row[p])}"
             for p in sorted(positions(condition.formula))
         ]
         line = f"line {condition.place.line}" if condition.place else "a mapping"
         because = f"{listed(facts)}, and {line}" if facts else line
-        details.insert(0, f"{because} says: {condition.text} -> {ontology.spell(source.head)}")
-    return Item(ontology.label(term), tuple(details))
+        details.insert(0, f"{because} says: {mapping.written}")
+    return Item(
+        ontology.label(term), tuple(dict.fromkeys(details)), meaning=meaning_of(context, term)
+    )
+
+
+def meaning_of(context: Context, term: Term) -> str:
+    """A term's definition and IRI."""
+    about = term_record(context, term)
+    return " ".join(filter(None, [about["definition"], f"<{about['iri']}>"]))

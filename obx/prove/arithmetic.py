@@ -16,6 +16,7 @@ from obx.prove.witnesses import roundings
 from obx.solvers.deletion import delete_needless
 from obx.solvers.smt import satisfiable
 from obx.space.attributes import Attribute, Instance
+from obx.space.curves import Curve
 from obx.space.formulas import (
     OPERATIONS,
     RELATIONS,
@@ -25,6 +26,7 @@ from obx.space.formulas import (
     Expression,
     Formula,
     Junction,
+    Total,
     Variable,
     Within,
     fold,
@@ -72,10 +74,23 @@ class ArithmeticSolver:
     def _atom(self, atom: Atom) -> z3.BoolRef:
         if isinstance(atom, Within):
             return self._within(atom.position, atom.values)
+        if isinstance(atom, Total):
+            total = z3.Sum([self.constant(0), *map(self._curve, atom.curves)])
+            return (total >= self.constant(atom.bound)) != z3.BoolVal(atom.negated, self._context)
         defined = [z3.Not(self._missing(p)) for p in sorted(positions(atom))]
         sides = self._value(atom.left, defined), self._value(atom.right, defined)
         truth = z3.And(*defined, RELATIONS[atom.relation](*sides))
         return z3.Not(truth) if atom.negated else truth
+
+    def _curve(self, curve: Curve) -> z3.ArithRef:
+        # Between two lines of a real there are numbers, but no floats.
+        inside = [self._within(curve.position, values) for values, _, _ in curve.lines]
+        self.require(z3.Or(*inside, self._context))
+        value = self.constant(0)
+        for is_inside, (_, slope, offset) in zip(inside, curve.lines, strict=True):
+            sloped = self.constant(slope) * self.number(curve.position) if slope else 0
+            value = z3.If(is_inside, sloped + self.constant(offset), value)
+        return value
 
     def _junction(self, junction: Junction, parts: list[z3.BoolRef]) -> z3.BoolRef:
         if isinstance(junction, AtLeast):

@@ -28,6 +28,7 @@ from obx.space.formulas import (
     Comparison,
     Formula,
     Junction,
+    Total,
     Within,
     atoms,
     holds,
@@ -49,7 +50,7 @@ class Instances:
         self._cuts: list[list[int]] = [[] for _ in space.attributes]
         self._at_least: list[list[int]] = [[] for _ in space.attributes]
         self._literals: dict[Formula, int] = {}
-        self._arithmetic: dict[int, Comparison] = {}
+        self._arithmetic: dict[int, Comparison | Total] = {}
         self._arithmetic_under: dict[int, set[int]] = {}
         self._assumed = [self.literal(assumption.formula) for assumption in space.assumptions]
         for literal in self._assumed:
@@ -117,10 +118,10 @@ class Instances:
                 literals = [self.literal(part) for part in parts]
                 gate = self._counters.exactly_when_at_least(literals, count)
                 return self._noting_arithmetic(gate, literals)
-            case Comparison(negated=True):
+            case Comparison(negated=True) | Total(negated=True):
                 return -self.literal(negation(formula))
-            case Comparison():
-                expansion = expanded(formula)
+            case Comparison() | Total():
+                expansion = expanded(formula) if isinstance(formula, Comparison) else formula
                 if formula not in atoms(expansion):
                     return self.literal(expansion)
                 variable = self.sat.variable()
@@ -131,7 +132,7 @@ class Instances:
     def _beneath(self, literals: Sequence[int]) -> set[int]:
         return set().union(*(self._arithmetic_under.get(abs(literal), ()) for literal in literals))
 
-    def _comparison(self, literal: int) -> Comparison:
+    def _comparison(self, literal: int) -> Comparison | Total:
         return replace(self._arithmetic[abs(literal)], negated=literal < 0)
 
     def _key_at_least(self, position: int, key: int) -> int:
@@ -191,7 +192,7 @@ class Instances:
             self._learn([formulas[index] for index in solver.core(deadline)])
         return found
 
-    def _loosened(self, comparison: Comparison, box: Box) -> Box:
+    def _loosened(self, comparison: Comparison | Total, box: Box) -> Box:
         """Move each end of the box out, over the cuts so far, while it stays refuted."""
         loose = {position: box[position] for position in sorted(positions(comparison))}
         for position, upward in product(loose, (False, True)):

@@ -6,7 +6,15 @@ from fractions import Fraction
 from itertools import chain, islice, product
 
 from obx.space.attributes import Attribute, Instance
-from obx.space.formulas import OPERATIONS, RELATIONS, Comparison, Expression, Variable, positions
+from obx.space.formulas import (
+    OPERATIONS,
+    RELATIONS,
+    Comparison,
+    Expression,
+    Total,
+    Variable,
+    positions,
+)
 from obx.space.valuesets import MISSING, ValueSet
 
 Box = Mapping[int, ValueSet]
@@ -14,8 +22,11 @@ Box = Mapping[int, ValueSet]
 _CORNERS, _INNER_POINTS = 81, 40
 
 
-def is_refuted(comparison: Comparison, box: Box) -> bool:
+def is_refuted(comparison: Comparison | Total, box: Box) -> bool:
     """Whether interval arithmetic shows that no instance in the box meets the comparison."""
+    if isinstance(comparison, Total):
+        ends = (c.extremes(box[c.position])[not comparison.negated] for c in comparison.curves)
+        return (sum(ends) >= comparison.bound) == comparison.negated
     parts = [box[position] for position in positions(comparison)]
     if not all(part.present for part in parts):
         return not comparison.negated

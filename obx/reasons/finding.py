@@ -1,6 +1,6 @@
 """The reasons of some rows: a short proof where there is one, and else a measured rule."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -27,6 +27,8 @@ _LEAST_PUSH = 0.04
 _MOST_ROUNDS = 12
 # A long table looks for a class's proofs only if one of so many rows has one.
 _ROWS_PROBED = 30
+LONG_TABLE = 1000
+_BATCH = 100
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,10 @@ class Reasoner:
         if self._context.proofs:
             confirm(self._context, [instance for instance in invented if instance])
         return found
+
+    def in_batches(self, rows: Sequence[Instance]) -> Iterator[Grounds]:
+        for start in range(0, len(rows), _BATCH):
+            yield from self(rows[start : start + _BATCH])
 
     def rules(self, rows: Sequence[Instance]) -> list[list[Part]]:
         """The measured rule of each row, with no look for a proof and no use of held-out rows."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from obx.explain.context import Context
-from obx.explain.records import FORMAT, Record
+from obx.explain.records import FORMAT, Record, term_record
 from obx.reasons.candidates import Part
 from obx.reasons.finding import Grounds, Measured
 from obx.space.formulas import Within
@@ -17,6 +17,7 @@ def part_record(context: Context, part: Part) -> Record:
             "query": ontology.spell(part.term),
             "label": ontology.label(part.term),
             "kind": "term",
+            **term_record(context, part.term),
         }
     assert isinstance(formula, Within)
     condition = context.space.attributes[formula.position], formula.values

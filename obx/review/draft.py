@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -12,6 +12,8 @@ import pandas as pd
 
 from obx.base.errors import DataError, did_you_mean
 from obx.models.loading import import_model, infer_space, input_columns
+from obx.ontology.ontology import Ontology
+from obx.ontology.terms import local_name
 from obx.ontology.vocabulary import Vocabulary
 from obx.review.cuts import quartile_cuts, weighted_cuts, weightiest_cuts
 from obx.space.attributes import Attribute
@@ -34,11 +36,28 @@ class OntologyFile:
 
     path: str
     vocabulary: Vocabulary
+    data_roles: frozenset[str] = frozenset()
+
+    def tie(self, column: str) -> str:
+        """“ as hasAge”, if just one data property is named or labelled like the column."""
+        names = self.vocabulary
+        alike = [
+            r
+            for r in self.data_roles
+            if _stem(column) in (_stem(local_name(r)), _stem(names.label(r)))
+        ]
+        return f" as {names.spell(alike[0], 'role')}" if len(alike) == 1 else ""
 
     @staticmethod
-    def seen_from(folder: Path, path: Path, vocabulary: Vocabulary) -> "OntologyFile":
+    def seen_from(folder: Path, path: Path, ontology: Ontology) -> "OntologyFile":
         relative = os.path.relpath(path.resolve(), folder.resolve())
-        return OntologyFile(Path(relative).as_posix(), vocabulary)
+        return OntologyFile(
+            Path(relative).as_posix(), ontology.vocabulary, ontology.tbox.data_roles
+        )
+
+
+def _stem(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold())).removeprefix("has")
 
 
 @dataclass(frozen=True)
@@ -55,6 +74,7 @@ def draft(
     model: object = None,
     ontology: OntologyFile | None = None,
     category_codes: bool = False,
+    cuts: Sequence[float] | None = None,
 ) -> str:
     """The text of a specification that fits the table and the (loaded) model."""
     left_out = _left_out(frame, label, model)
@@ -68,7 +88,7 @@ def draft(
     left_out |= {name: "the model does not read it" for name in kept if name not in space.positions}
     weights = {}
     if model is not None:
-        imported = import_model(model, space, data=kept, category_codes=category_codes)
+        imported = import_model(model, space, data=kept, category_codes=category_codes, cuts=cuts)
         weights = weighted_cuts(imported.copy)
     vocabulary = ontology.vocabulary if ontology else Vocabulary()
     taken: set[str] = set()
@@ -105,7 +125,10 @@ def draft(
         rows=len(frame),
         ontology=ontology and quote(ontology.path),
         may_hold_label=label is None and model is None,
-        attributes=[_declaration(a, frame[a.name]) for a in space.attributes],
+        attributes=[
+            _declaration(a, frame[a.name], ontology.tie(a.name) if ontology else "")
+            for a in space.attributes
+        ],
         assumptions=[assumption.text for assumption in space.assumptions],
         left_out=[(spell_name(name), why) for name, why in left_out.items()],
         sections=[section for section in sections if section[2]],
@@ -135,12 +158,12 @@ def _left_out(frame: pd.DataFrame, label: str | None, model: object) -> dict[str
     return reasons
 
 
-def _declaration(attribute: Attribute, column: pd.Series) -> tuple[str, str]:
+def _declaration(attribute: Attribute, column: pd.Series, tie: str) -> tuple[str, str]:
     """The statement, and the range that the table shows."""
     seen = ""
     if attribute.is_numeric and column.notna().any():
         seen = "..".join(spell_value(end) for end in column.agg(["min", "max"]).tolist())
-    return f"attribute {spell_name(attribute.name)}: {spell_domain(attribute)}", seen
+    return f"attribute {spell_name(attribute.name)}: {spell_domain(attribute)}{tie}", seen
 
 
 def _ranges(attribute: Attribute, cuts: list[int]) -> Iterator[tuple[str, ValueSet]]:

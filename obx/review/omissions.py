@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from obx.ontology.reason.locality import left_out_in_module
 from obx.ontology.terms import signature
 from obx.review.checks import Remark
 from obx.spec.spec import Spec
@@ -17,7 +16,7 @@ def about_ontology(spec: Spec) -> Iterator[Remark]:
     for caveat in ontology.import_caveats:
         yield Remark("warning", "import", caveat.message)
     names = (iri for head in spec.heads for iri in signature(head))
-    relevant = set(left_out_in_module(ontology.tbox, names))
+    relevant = set(ontology.left_out_about(names))
     for kind, group in groupby(ontology.left_out, lambda axiom: axiom.kind):
         axioms = sorted(group, key=lambda axiom: axiom not in relevant)
         marked = sum(axiom in relevant for axiom in axioms)

@@ -4,6 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -84,13 +85,36 @@ def with_table(context: Context, table: Source) -> tuple[Context, int]:
 
 
 def survey(
-    run: Run[Options], table: Source, id_column: str | None = None, progress: bool = False
+    run: Run[Options],
+    table: Source,
+    id_column: str | None = None,
+    progress: bool = False,
+    prove: int | None = None,
 ) -> Survey:
+    """A proof is sought for the first so many rows only, if `prove` is given."""
     context, invalid = with_table(run.context, table)
     rows = explain_rows(replace(run, context=context), table, id_column)
-    outcomes = list(tracked(rows, len(context.population or ()) + invalid, progress))
+    total = len(context.population or ()) + invalid
+    outcomes = list(tracked(islice(rows, prove), min(total, prove or total), progress))
+    if len(outcomes) < total and prove is not None:
+        outcomes += islice(_unproved(context, table, id_column), prove, None)
     options = ReasonOptions(terms=run.options.terms, excluded=run.options.excluded)
     return Survey(context, outcomes, options, run.timeout)
+
+
+def _unproved(context: Context, table: Source, id_column: str | None) -> Iterator[ExplainedRow]:
+    predictions = iter(context.predictions.tolist())
+    for number, (name, row) in enumerate(read_instances(context.space, table, id_column)):
+        if isinstance(row, DataError):
+            yield ExplainedRow(number, name, row)
+        else:
+            yield ExplainedRow(
+                number,
+                name,
+                Finding(
+                    row, next(predictions), "unknown", unsettled="none was sought for this row"
+                ),
+            )
 
 
 def overview(surveyed: Survey, limit: int) -> Overview:

@@ -7,9 +7,10 @@
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import islice
 from typing import NoReturn
 
 from lark import Token, Tree
@@ -19,6 +20,7 @@ from obx.base.parsing import grammar, parse, place_of, rule_of
 from obx.space.arithmetic import compare, meeting
 from obx.space.attributes import LARGEST, Attribute, Category, exact
 from obx.space.formulas import (
+    ALWAYS,
     NEVER,
     Arithmetic,
     Expression,
@@ -41,7 +43,9 @@ MAX_DIGITS = 400
 MAX_FACTORS = 1000
 
 _RELATIONS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
-_CODE = re.compile(r"""([^#"`]|"([^"\\]|\\.)*"|`([^`\\]|\\.)*`)*""")
+_CODE = re.compile(
+    r"""(<[A-Za-z][\w+.-]*:[^\s<>]*>|'[^'\n]*'|[^#"`]|"([^"\\]|\\.)*"|`([^`\\]|\\.)*`)*"""
+)
 
 
 def parse_condition(text: str, space: Space, source: str) -> Condition:
@@ -86,7 +90,7 @@ def category_of(node: Node, place: Place) -> Category:
     return float(number)
 
 
-class _AlreadyReportedError(Exception):
+class AlreadyReportedError(Exception):
     """The attribute's own declaration is wrong, and that was said."""
 
 
@@ -100,25 +104,70 @@ class ConditionReader:
     undeclarable: Collection[str] = ()
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    # The formula of a term, given whether it stands under a “not”; where terms are allowed.
+    terms: Callable[[Node, bool], Formula] | None = None
+    _negations: int = 0
 
-    def condition(self, tree: Tree[Token], text: str) -> Condition:
+    def condition(self, tree: Node, text: str) -> Condition:
         """`text` is what the tree was parsed from."""
         return Condition(self._formula(tree), _written(tree, text), self.place(tree))
+
+    def meaning(self, node: Node) -> Expression | Formula:
+        """Of what a name is defined as."""
+        is_condition = rule_of(node) not in (
+            "arithmetic",
+            "opposite",
+            "NUMBER",
+            "NAME",
+            "QUOTED_NAME",
+        )
+        if is_condition or not isinstance(self._defined(node), Expression | None):
+            return self._formula(node)
+        expression = self._expression(node)
+        if any(islice(variables(expression), MAX_FACTORS, None)):
+            self._fail(node, f"a definition names attributes at most {MAX_FACTORS:,} times")
+        return expression
+
+    def _defined(self, node: Node) -> Expression | Formula | None:
+        is_name = isinstance(node, Token) and rule_of(node) in ("NAME", "QUOTED_NAME")
+        return (
+            self.space.defined.get(name_of(node)) if is_name and isinstance(node, Token) else None
+        )
+
+    def _alone(self, node: Node) -> Formula:
+        meaning, rule = self._defined(node), rule_of(node)
+        if meaning is not None and not isinstance(meaning, Expression):
+            return meaning
+        if rule == "NAME" and str(node).lower() == "true":
+            return ALWAYS
+        is_term = rule in ("NAME", "TERM_NAME", "some") and node not in self.space.positions
+        if not is_term or meaning is not None:
+            self._fail(node, "this is no condition; compare it with a value, as in “age >= 65”")
+        if self.terms is None:
+            self._fail(node, "expected a comparison; only a mapping's condition can name a term")
+        return self.terms(node, self._negations > 0)
 
     def place(self, node: Node) -> Place:
         return place_of(node, self.source, self.first_line)
 
-    def _formula(self, tree: Tree[Token]) -> Formula:
+    def _formula(self, tree: Node) -> Formula:
         rule = rule_of(tree)
-        if rule not in ("any_of", "all_of", "negated", "at_least"):
+        if isinstance(tree, Token) or rule not in ("any_of", "all_of", "negated", "at_least"):
             try:
-                return self._test(rule, tree)
+                is_test = isinstance(tree, Tree) and rule not in ("some", "arithmetic", "opposite")
+                return (
+                    self._test(rule, tree)
+                    if is_test and isinstance(tree, Tree)
+                    else self._alone(tree)
+                )
             except (SpecError, LimitError) as error:
                 self.problems += error.problems
-            except _AlreadyReportedError:
+            except AlreadyReportedError:
                 pass
             return NEVER
-        parts = [self._formula(child) for child in tree.children if isinstance(child, Tree)]
+        self._negations += rule == "negated"
+        parts = list(map(self._formula, tree.children[2 if rule == "at_least" else 0 :]))
+        self._negations -= rule == "negated"
         if rule == "at_least":
             count = str(tree.children[1])
             if not re.fullmatch("[0-9]{1,9}", count) or not 1 <= int(count) <= len(parts):
@@ -134,7 +183,7 @@ class ConditionReader:
     def _warn_of_missing(self, tree: Tree[Token], formula: Formula) -> None:
         attributes = self.space.attributes
         asked = {str(t.children[0]) for t in tree.iter_subtrees() if "missing" in rule_of(t)}
-        for position in sorted(positions(formula)):
+        for position in sorted(positions(formula)) if isinstance(tree.children[0], Tree) else ():
             name = spell_name(attributes[position].name)
             if attributes[position].may_be_missing and name not in asked:
                 message = (
@@ -146,8 +195,10 @@ class ConditionReader:
     def _test(self, rule: str, tree: Tree[Token]) -> Formula:
         subject, *rest = tree.children
         if rule == "comparison":
-            sign = str(rest[0])
-            return self._comparison(subject, _RELATIONS.get(sign, sign), rest[1])
+            links = zip(tree.children[::2], map(str, rest[::2]), rest[1::2], strict=False)
+            return all_of(
+                [self._comparison(a, _RELATIONS.get(sign, sign), b) for a, sign, b in links]
+            )
         variable = self._variable(subject)
         domain = variable.attribute.domain
         if rule in ("missing", "not_missing"):
@@ -198,7 +249,7 @@ class ConditionReader:
         rule = rule_of(node)
         if rule == "NAME":
             declared = category_of(node, self.place(node)) in attribute.category_keys
-            return declared or node not in self.space.positions
+            return declared or node not in (*self.space.positions, *self.space.defined)
         if isinstance(node, Tree):
             return rule == "opposite" and rule_of(node.children[1]) == "NUMBER"
         return rule != "QUOTED_NAME"
@@ -224,7 +275,9 @@ class ConditionReader:
         rule = rule_of(node)
         if isinstance(node, Tree) and rule == "opposite":
             return Arithmetic((Fraction(0), self._expression(node.children[1])), ("-",))
-        if isinstance(node, Tree):
+        if isinstance(meaning := self._defined(node), Expression):
+            return meaning
+        if isinstance(node, Tree) and rule == "arithmetic":
             signs = tuple(map(str, node.children[1::2]))
             return Arithmetic(tuple(map(self._expression, node.children[::2])), signs)
         if rule == "NUMBER":
@@ -248,7 +301,7 @@ class ConditionReader:
             self._fail(node, "expected the name of an attribute")
         name = name_of(node)
         if name in self.undeclarable:
-            raise _AlreadyReportedError
+            raise AlreadyReportedError
         if name not in self.space.positions:
             hint = did_you_mean(str(node), map(spell_name, self.space.positions))
             self._fail(node, f"unknown attribute {node}{hint}")
@@ -263,10 +316,15 @@ def shortened(text: str, width: int = 120) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def _written(tree: Tree[Token], text: str) -> str:
-    """A tree's own text, on one line and without comments."""
+def _written(tree: Node, text: str) -> str:
+    """A tree's own text."""
+    if isinstance(tree, Token):
+        return str(tree)
     written = text[tree.meta.container_start_pos : tree.meta.container_end_pos]  # type: ignore[attr-defined]
-    if "\n" not in written:
-        return written
+    return on_one_line(written) if "\n" in written else written
+
+
+def on_one_line(written: str) -> str:
+    """Without comments, too."""
     lines = (_CODE.match(line) for line in written.splitlines())
     return " ".join(line[0].strip() for line in lines if line and line[0].strip())

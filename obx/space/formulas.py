@@ -19,6 +19,7 @@ from weakref import WeakValueDictionary
 
 from obx.base.caching import cached_property
 from obx.space.attributes import Attribute, Instance
+from obx.space.curves import Curve
 from obx.space.valuesets import MISSING, ValueSet
 
 RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
@@ -82,6 +83,15 @@ class Comparison:
     negated: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Total:
+    """The `curves` add up to `bound` or more, unless `negated`. No specification can say this."""
+
+    curves: tuple[Curve, ...]
+    bound: Fraction
+    negated: bool = False
+
+
 class Junction:
     """At least `count` of the `parts` hold."""
 
@@ -137,7 +147,7 @@ class AtLeast(Junction):
     stored_as = "AtLeast parts count"
 
 
-Atom = Within | Comparison
+Atom = Within | Comparison | Total
 Formula = Atom | Junction
 T = TypeVar("T")
 
@@ -209,6 +219,8 @@ def negation(formula: Formula) -> Formula:
             return Within(position, domain - values, domain)
         case Comparison(left, relation, right, negated):
             return Comparison(left, relation, right, not negated)
+        case Total(curves, bound, negated):
+            return Total(curves, bound, not negated)
     return formula._negation
 
 
@@ -235,6 +247,9 @@ def holds(formula: Formula, instance: Instance, known: dict[int, bool] | None = 
         left, right = value_of(formula.left, instance), value_of(formula.right, instance)
         defined = left is not None and right is not None
         return (defined and RELATIONS[formula.relation](left, right)) != formula.negated
+    if isinstance(formula, Total):
+        total = sum(curve.at(instance[curve.position]) for curve in formula.curves)
+        return (total >= formula.bound) != formula.negated
     known = {} if known is None else known
     if id(formula) not in known:
         needed, spare = formula.count, len(formula.parts) - formula.count
@@ -285,6 +300,8 @@ def positions(formula: Formula) -> frozenset[int]:
         return frozenset((formula.position,))
     if isinstance(formula, Comparison):
         return frozenset(variable.position for variable in variables(formula.left, formula.right))
+    if isinstance(formula, Total):
+        return frozenset(curve.position for curve in formula.curves)
     return formula._positions
 
 
@@ -294,6 +311,7 @@ def moved(formula: Formula, to: Mapping[int, int]) -> Formula:
     def of_atom(atom: Atom) -> Formula:
         if isinstance(atom, Within):
             return replace(atom, position=to.get(atom.position, atom.position))
+        assert isinstance(atom, Comparison)
         return replace(atom, left=_moved(atom.left, to), right=_moved(atom.right, to))
 
     return fold(formula, of_atom, lambda node, parts: type(node)(tuple(parts), node.count))

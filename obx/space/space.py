@@ -1,11 +1,12 @@
 """The space of instances: the attributes, and what is assumed of them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from obx.base.caching import cached_property
 from obx.base.errors import Caveat, Place
 from obx.space.attributes import Attribute, Instance, Value
-from obx.space.formulas import Formula, within
+from obx.space.formulas import Expression, Formula, within
 from obx.space.valuesets import ValueSet
 
 
@@ -24,6 +25,9 @@ class Space:
     assumptions: tuple[Condition, ...] = ()
     # What the columns of a bare array are, if not the attributes as declared.
     array_order: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
+    defined: Mapping[str, Expression | Formula] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     @cached_property
     def positions(self) -> dict[str, int]:

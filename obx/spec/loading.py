@@ -10,27 +10,33 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from lark import Token, Tree
 
 from obx.base.errors import LimitError, ObxError, Place, Problem, SpecError
-from obx.base.files import StrPath, read_text
+from obx.base.files import StrPath, fingerprint, read_text
 from obx.base.parsing import place_of, rule_of
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.loading import load_ontology
-from obx.ontology.terms import LOCAL
+from obx.ontology.read.normalising import TBoxBuilder
+from obx.ontology.terms import LOCAL, Named, Term
 from obx.space.attributes import Attribute
-from obx.space.conditions import ConditionReader, name_of
+from obx.space.conditions import AlreadyReportedError, ConditionReader, Node, name_of
+from obx.space.formulas import NEVER, Formula
 from obx.space.space import Condition, Space
 from obx.space.spelling import unquote
 from obx.spec.attributes import declared_attribute
 from obx.spec.spec import Mapping, Spec
 from obx.spec.statements import Statement, statements
+from obx.spec.strata import stratified
 from obx.spec.terms import TermReader, names_in
+from obx.spec.ties import tied
 
 MAX_SPEC_BYTES = 5_000_000
 MAX_PROBLEMS = 50
@@ -49,16 +55,25 @@ def load_spec(
     ontologies: Sequence[Any] = (),
     language: str = "en",
     ignore_missing_imports: bool = False,
+    logic: str = "horn",
+    skos: bool = False,
 ) -> Spec:
     """Read a `.obx` file and the ontologies that it names.
 
     `ontologies` adds more: paths, Owlready2 ontologies or rdflib graphs. Labels are taken in
-    `language`. Whether the specification is consistent is checked by `Explainer` and `check`.
+    `language`. The `logic` horn keeps defined classes, and dl-lite is the paper's. `skos` reads a
+    thesaurus's concepts as classes. Whether the specification is consistent is checked by
+    `Explainer` and `check`.
     """
     reader = _Reader(str(path), Path(path).parent)
+    options = _options(language, ignore_missing_imports, logic, skos)
     try:
-        text = read_text(path, MAX_SPEC_BYTES)
-        return reader.read(text, ontologies, language, ignore_missing_imports)
+        spec = reader.read(read_text(path, MAX_SPEC_BYTES), ontologies, options)
+        files = {
+            f"ontology {n}": fingerprint(file) for n, file in enumerate(spec.ontology.files, 1)
+        }
+        files = {} if ontologies else {"specification": fingerprint(path), **files}
+        return replace(spec, files=files, options=options)
     except ObxError as error:
         suffix = Path(path).suffix.lower()[1:]
         for kind, suffixes in _OTHER_FILES.items():
@@ -80,11 +95,18 @@ def parse_spec(
     ontologies: Sequence[Any] = (),
     language: str = "en",
     ignore_missing_imports: bool = False,
+    logic: str = "horn",
+    skos: bool = False,
 ) -> Spec:
     """Like `load_spec`, from text; `ontology` lines are relative to the working folder."""
     if len(text) > MAX_SPEC_BYTES:
         raise LimitError(f"the specification is longer than {MAX_SPEC_BYTES:,} characters")
-    return _Reader("specification", Path()).read(text, ontologies, language, ignore_missing_imports)
+    options = _options(language, ignore_missing_imports, logic, skos)
+    return _Reader("specification", Path()).read(text, ontologies, options)
+
+
+def _options(language: str, waive: bool, logic: str, skos: bool) -> dict[str, Any]:
+    return {"language": language, "ignore_missing_imports": waive, "logic": logic, "skos": skos}
 
 
 @dataclass(frozen=True)
@@ -103,39 +125,58 @@ class _Reader:
     parsed: dict[str, list[_Parsed]] = field(default_factory=lambda: defaultdict(list))
     undeclarable: set[str] = field(default_factory=set)
 
-    def read(self, text: str, extra: Sequence[Any], language: str, waive: bool) -> Spec:
+    def read(self, text: str, extra: Sequence[Any], options: dict[str, Any]) -> Spec:
         for statement in statements(text):
             self._parse(statement)
         attributes = self._attributes()
-        bare = Space(attributes)
+        bare = self._with_definitions(Space(attributes))
         assumed = [self._condition(line, bare) for line in self.parsed["assume"]]
-        conditions = [self._condition(line, bare) for line in self.parsed["mapping"]]
+        lines, named = self.parsed["mapping"], defaultdict[int, list[tuple[Node, bool]]](list)
+        conditions = [
+            self._condition(line, bare, partial(_noted, named, number))
+            for number, line in enumerate(lines)
+        ]
         prefixes = self._prefixes()
-        ontology = self._ontology(extra, language, waive)
+        ontology = self._ontology(extra, options)
         if ontology is None:
             raise self._error()
         terms = TermReader(ontology, prefixes, self.source, self.problems, self.warnings)
-        parents = [
-            (LOCAL + line.parts[0], terms.term(parent, line.statement.line), self._place(line))
-            for line in self.parsed["class"]
-            for parent in (line.parts[2].children if line.parts[2] else ())
-        ]
+        ontology = self._with_axioms(ontology, terms)
         mappings = []
-        for line, condition in zip(self.parsed["mapping"], conditions, strict=True):
+        for line, condition in zip(lines, conditions, strict=True):
             heads = (terms.term(head, line.statement.line) for head in line.parts[1].children)
-            mappings.append(Mapping(condition, tuple(dict.fromkeys(heads))))
+            mappings.append(Mapping(condition, tuple(dict.fromkeys(heads)), line.statement.written))
             self._stop_if_swamped()
+        for line in (line for line in self.parsed["attribute"] if line.parts[3]):
+            role, at = (
+                terms.iri(line.parts[3], "role", line.statement.line),
+                bare.positions.get(name_of(line.parts[0])),
+            )
+            if at is not None:
+                mappings += tied(
+                    bare, at, role, ontology, self._place(line), line.statement.written
+                )
+        meant = {
+            node: terms.in_condition(node, lines[number].statement.line)
+            for number, own in named.items()
+            for node, _ in own
+        }
         if not attributes and not self.problems:
             self.problems.append(Problem(f"{self.source} declares no attribute"))
         if self.problems:
             raise self._error()
+
+        def reread(number: int, formulas: dict[Term, Formula]) -> Condition:
+            return self._condition(lines[number], bare, lambda node, _: formulas[meant[node]])
+
+        uses = {n: [(meant[node], negated) for node, negated in own] for n, own in named.items()}
         return Spec(
             self.source,
-            Space(attributes, tuple(assumed)),
-            tuple(mappings),
-            ontology.declaring({}, (), parents) if parents else ontology,
+            replace(bare, assumptions=tuple(assumed)),
+            tuple(stratified(mappings, uses, ontology, reread) if uses else mappings),
+            ontology,
             prefixes,
-            tuple(sorted(self.warnings, key=_order)),
+            tuple(sorted(dict.fromkeys(self.warnings), key=_order)),
         )
 
     def _parse(self, statement: Statement) -> None:
@@ -150,7 +191,7 @@ class _Reader:
     def _attributes(self) -> tuple[Attribute, ...]:
         attributes: dict[str, Attribute] = {}
         for line in self.parsed["attribute"]:
-            written, domain, missing = line.parts
+            written, domain, missing, _ = line.parts
             name, place = name_of(written), self._place(line, 1)
             with self._noting(self._place(line)):
                 if name in attributes:
@@ -160,12 +201,48 @@ class _Reader:
                 self.undeclarable.remove(name)
         return tuple(attributes.values())
 
-    def _condition(self, line: _Parsed, space: Space) -> Condition:
-        self._stop_if_swamped()
-        reader = ConditionReader(
-            space, self.source, line.statement.line, self.undeclarable, self.problems, self.warnings
+    def _with_definitions(self, space: Space) -> Space:
+        for line in self.parsed["define"]:
+            name = name_of(line.parts[0])
+            with self._noting(self._place(line)), suppress(AlreadyReportedError):
+                if name in space.positions or name in space.defined:
+                    raise SpecError(f"{line.parts[0]} is already declared")
+                self.undeclarable.add(name)
+                meaning = self._reader(line, space).meaning(line.parts[1])
+                space = replace(space, defined={**space.defined, name: meaning})
+                self.undeclarable.remove(name)
+        return space
+
+    def _with_axioms(self, ontology: Ontology, terms: TermReader) -> Ontology:
+        """With what the `class` lines say."""
+        lines, names = self.parsed["class"], ontology.vocabulary
+        parents = [
+            (LOCAL + line.parts[0], terms.term(parent, line.statement.line), self._place(line))
+            for line in lines
+            for parent in (line.parts[3].children if line.parts[3] else ())
+        ]
+        builder = TBoxBuilder(names.label, ontology.tbox.data_roles)
+        for line in (line for line in lines if line.parts[2]):
+            own, meaning = (
+                Named(LOCAL + line.parts[0]),
+                terms.expression(line.parts[2], line.statement.line),
+            )
+            builder.subclass(own, meaning)
+            builder.subclass(meaning, own)
+        ontology = (
+            ontology.merged(builder.build(), builder.auxiliary_labels)
+            if builder.classes
+            else ontology
         )
-        return reader.condition(line.parts[0], line.statement.text)
+        return ontology.declaring({}, (), parents) if parents else ontology
+
+    def _reader(self, line: _Parsed, space: Space, terms: Any = None) -> ConditionReader:
+        self._stop_if_swamped()
+        notes = self.undeclarable, self.problems, self.warnings
+        return ConditionReader(space, self.source, line.statement.line, *notes, terms)
+
+    def _condition(self, line: _Parsed, space: Space, terms: Any = None) -> Condition:
+        return self._reader(line, space, terms).condition(line.parts[0], line.statement.text)
 
     def _prefixes(self) -> dict[str, str]:
         prefixes: dict[str, str] = {}
@@ -175,12 +252,12 @@ class _Reader:
                 self.problems.append(Problem(f"{name}: is declared twice", self._place(line)))
         return prefixes
 
-    def _ontology(self, extra: Sequence[Any], language: str, waive: bool) -> Ontology | None:
+    def _ontology(self, extra: Sequence[Any], options: dict[str, Any]) -> Ontology | None:
         """The ontologies, with the names that the specification itself declares."""
         lines = self.parsed["ontology"]
         sources = [*(self.folder / _path(line.parts[0]) for line in lines), *extra]
         with self._noting(self._place(lines[0]) if len(lines) == 1 else None):
-            ontology = load_ontology(sources, language=language, ignore_missing_imports=waive)
+            ontology = load_ontology(sources, **options)
             classes, roles = self._classes(ontology), []
             for name, kind in () if sources else self._head_names():
                 if _LOCAL_NAME.fullmatch(name) and name not in ("Thing", "Nothing"):
@@ -194,7 +271,7 @@ class _Reader:
     def _classes(self, ontology: Ontology) -> dict[str, str | None]:
         classes: dict[str, str | None] = {}
         for line in self.parsed["class"]:
-            name, label, _ = line.parts
+            name, label, _, _ = line.parts
             if LOCAL + name in classes or name in ("Thing", "Nothing") or ontology.defines(name):
                 self.problems.append(Problem(f"{name} is already declared", self._place(line)))
             else:
@@ -206,6 +283,11 @@ class _Reader:
             terms: Tree[Any] | None = line.parts[-1]
             for term in terms.children if terms else ():
                 yield from names_in(term)
+        for line in (line for line in self.parsed["class"] if line.parts[2]):
+            for part in line.parts[2].find_pred(
+                lambda tree: tree.data in ("named", "exists", "nested")
+            ):
+                yield from islice(names_in(part), 1 if part.data == "nested" else 2)
 
     def _place(self, line: _Parsed, part: int = 0) -> Place:
         return place_of(line.parts[part], self.source, line.statement.line)
@@ -227,6 +309,14 @@ class _Reader:
         problems = sorted(self.problems, key=_order)
         more = ["and more; these are the first"] if len(problems) > MAX_PROBLEMS else []
         return SpecError(*problems[:MAX_PROBLEMS], *more)
+
+
+def _noted(
+    named: dict[int, list[tuple[Node, bool]]], line: int, node: Node, negated: bool
+) -> Formula:
+    """On a first reading a condition's terms are only listed; what they mean is known later."""
+    named[line].append((node, negated))
+    return NEVER
 
 
 def _path(quoted: str) -> str:

@@ -21,7 +21,7 @@ from obx.space.formulas import Formula
 from obx.spec.spec import Spec
 from obx.spec.statements import spec_grammar
 from obx.spec.terms import TermReader, names_in
-from obx.spec.unfolding import Unfolder
+from obx.spec.unfolding import Unfolder, shortfall
 from obx.spec.vocabulary import Vocabulary
 
 MAX_QUERY_LENGTH = 1_000_000
@@ -38,6 +38,7 @@ class Query:
 
     conjuncts: tuple[_Conjunct, ...]
     caveats: tuple[Caveat, ...]
+    text: str = ""
 
     def unfolded(
         self, spec: Spec, is_met: Callable[[Formula], bool], deadline: Deadline
@@ -66,7 +67,7 @@ def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:
     if len(query.answer) != 1 or not isinstance(query.answer[0], Variable):
         raise QueryError("the query must have exactly one answer variable, for the instance")
     parts = query.parts()
-    caveats = spec.caveats(*(atom.term for atom in query.atoms))
+    caveats = (*spec.caveats(*(atom.term for atom in query.atoms)), *shortfall(spec, parts))
     reaches_individuals = not all(part.answer for part in parts) or not all(
         isinstance(argument, Variable) for atom in query.atoms for argument in atom.arguments
     )
@@ -86,7 +87,7 @@ def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
     terms: list[Term] = []
     for part in _conjuncts(parse(spec_grammar(), "query", text, _SOURCE, QueryError)):
         first, written = part.children[0], text[part.meta.start_pos : part.meta.end_pos]
-        if part.data == "raw" and isinstance(first, Tree):
+        if part.data == "raw":
             condition = conditions.condition(first, text)
             conjuncts.append((condition.text, condition.formula))
         elif part.data == "nested":
@@ -100,7 +101,8 @@ def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
             conjuncts.append((written, vocabulary.formula(terms[-1])))
     if conditions.problems:
         raise QueryError(*conditions.problems)
-    return Query(tuple(conjuncts), spec.caveats(*terms))
+    nested = (part for _, part in conjuncts if isinstance(part, ConjunctiveQuery))
+    return Query(tuple(conjuncts), (*spec.caveats(*terms), *shortfall(spec, nested)))
 
 
 def _conjuncts(tree: Tree[Token]) -> list[Tree[Token]]:

@@ -1,22 +1,37 @@
 """A specification, once it is read."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from collections.abc import Mapping as Lookup
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from obx.base.caching import cached_property
 from obx.base.digests import content_text, digest
-from obx.base.errors import Caveat, Problem
+from obx.base.errors import Caveat, Problem, SpecError
 from obx.ontology.ontology import Ontology
+from obx.ontology.reason.derivations import Derivations
 from obx.ontology.terms import Term
+from obx.space.formulas import Formula, any_of
 from obx.space.space import Condition, Space
 
 
 @dataclass(frozen=True)
 class Mapping:
-    """An instance that meets the condition has the heads."""
+    """An instance that meets the condition has the heads. `written` is its line."""
 
     condition: Condition
     heads: tuple[Term, ...]
+    written: str = ""
+    names_terms: bool = False
+
+
+def formulas_by_head(mappings: Iterable[Mapping]) -> dict[Term, Formula]:
+    conditions = defaultdict(list)
+    for mapping in mappings:
+        for head in mapping.heads:
+            conditions[head].append(mapping.condition.formula)
+    return {head: any_of(own) for head, own in conditions.items()}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,6 +44,9 @@ class Spec:
     ontology: Ontology = field(default_factory=Ontology)
     prefixes: Lookup[str, str] = field(default_factory=dict)
     warnings: tuple[Problem, ...] = ()
+    # If files alone made it: the fingerprint of each, and the options that they were read with.
+    files: Lookup[str, tuple[str, str]] = field(default_factory=dict)
+    options: Lookup[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return (
@@ -40,9 +58,37 @@ class Spec:
     def heads(self) -> tuple[Term, ...]:
         return tuple(dict.fromkeys(head for mapping in self.mappings for head in mapping.heads))
 
+    @cached_property
+    def derivations(self) -> Derivations:
+        return self.ontology.derivations(self.heads)
+
+    @cached_property
+    def facts(self) -> dict[Term, Formula]:
+        """When each head holds; and with rules, each term that follows, `Nothing` included."""
+        given = formulas_by_head(self.mappings)
+        if not self.ontology.has_rules:
+            return given
+        return self.derivations.formulas(sorted(self.derivations.origins), given)
+
+    @cached_property
+    def in_dl_lite(self) -> "Spec":
+        if not self.ontology.has_rules:
+            return self
+        if any(mapping.names_terms for mapping in self.mappings):
+            raise SpecError(
+                f"{self.source} names terms in conditions, so load it with logic dl-lite"
+            )
+        return replace(self, ontology=replace(self.ontology, logic="dl-lite"))
+
     def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
         """What a proof about the heads, and about these terms, leaves out or takes for granted."""
-        return (*self.ontology.caveats((*self.heads, *terms)), *self.space.caveats)
+        caveats = *self.ontology.caveats((*self.heads, *terms)), *self.space.caveats
+        if self.ontology.has_rules and not self.derivations.is_complete:
+            return (
+                *caveats,
+                Caveat("axiom", "some “only” axioms combine in more ways than were tried"),
+            )
+        return caveats
 
     @cached_property
     def digest(self) -> str:

@@ -12,8 +12,9 @@ from lark import Lark, Token, Tree
 
 from obx.base.errors import Place, Problem, SpecError, did_you_mean
 from obx.base.parsing import grammar, parse
+from obx.space.conditions import on_one_line
 
-_KEYWORDS = ("ontology", "prefix", "attribute", "assume", "class")
+_KEYWORDS = ("ontology", "prefix", "attribute", "assume", "define", "class")
 
 # What decides where a statement ends; brackets within quotes, IRIs and comments do not count.
 _MARKS = re.compile(
@@ -42,6 +43,10 @@ class Statement:
             raise SpecError(Problem(message, Place(source, self.line, word.start(1) + 1)))
         start = "mapping" if self.is_mapping else "statement"
         return parse(spec_grammar(), start, self.text, source, SpecError, self.line)
+
+    @property
+    def written(self) -> str:
+        return on_one_line(self.text)
 
     @property
     def declared_name(self) -> str | None:

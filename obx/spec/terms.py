@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from lark import Token, Tree
 
 from obx.base.errors import OntologyError, Problem
 from obx.base.parsing import place_of
 from obx.ontology.ontology import Ontology
-from obx.ontology.terms import Exists, Named, Role, Term
+from obx.ontology.read.expressions import Boolean, Expression, Restriction
+from obx.ontology.terms import TOP, Exists, Named, Role, Term
 
 Kind = Literal["class", "role"]
 
@@ -39,12 +40,42 @@ class TermReader:
             return Exists(Role(iris[0], inverse=role.data == "inverse"), iris[1])
         return Named(iris[0])
 
+    def in_condition(self, node: Any, first_line: int) -> Term:
+        if isinstance(node, Token):
+            return Named(self.iri(node, "class", first_line))
+        role, filler = node.children
+        return Exists(
+            Role(self.iri(role, "role", first_line)), self.iri(filler, "class", first_line)
+        )
+
+    def expression(self, tree: Any, first_line: int) -> Expression:
+        """What a class is equivalent to."""
+        if tree.data == "raw":
+            message = "a definition is made of terms; give the condition a term by a mapping"
+            self.problems.append(Problem(message, place_of(tree, self.source, first_line)))
+            return TOP
+        if tree.data in ("definition", "query"):
+            parts = tuple(self.expression(part, first_line) for part in tree.children)
+            return parts[0] if len(parts) == 1 else Boolean("and", parts)
+        first, last = tree.children[0], tree.children[-1]
+        filler = (
+            Named(self.iri(last, "class", first_line))
+            if isinstance(last, Token)
+            else self.expression(last, first_line)
+        )
+        if tree.data == "named":
+            return filler
+        role = Role(self.iri(first.children[0], "role", first_line), first.data == "inverse")
+        return Restriction("some", role, filler)
+
     def iri(self, name: Token, kind: Kind, first_line: int = 1) -> str:
         place = place_of(name, self.source, first_line)
         try:
             iri = self.ontology.resolve(str(name), kind, self.prefixes)
         except OntologyError as error:
-            self.problems.append(Problem(str(error), place))
+            is_thesaurus = self.ontology.vocabulary.has_unread_concepts
+            hint = "; to read SKOS concepts as classes, pass --skos (skos=True)" * is_thesaurus
+            self.problems.append(Problem(f"{error}{hint}", place))
             return str(name)
         if self.ontology.is_obsolete(iri):
             self.warnings.append(Problem(f"{name} is obsolete in the ontology", place))

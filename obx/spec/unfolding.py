@@ -5,12 +5,13 @@ only those with no link left can match, and each of their demands is met by the 
 meet a mapping whose head is in it.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from obx.base.caching import cached_property
 from obx.base.deadline import Deadline
+from obx.base.errors import Caveat
 from obx.ontology.query.queries import Argument, ConjunctiveQuery, Variable
 from obx.ontology.query.reduction import Demand, Reducer
 from obx.space.formulas import ALWAYS, Formula, all_of, any_of
@@ -25,13 +26,33 @@ class Match:
     formulas: dict[Argument, Formula]
 
 
+def shortfall(spec: Spec, queries: Iterable[ConjunctiveQuery]) -> tuple[Caveat, ...]:
+    """Rules give an instance all its terms. Of things without a name, a query sees only what
+    DL-Lite_R says, and what one term does."""
+    for query in queries if spec.ontology.has_rules else ():
+        others = Counter(a for atom in query.atoms for a in atom.arguments if a not in query.answer)
+        links = sum(len(atom.arguments) == 2 for atom in query.atoms)
+        if (
+            links > len(others)
+            or max(others.values(), default=0) > 2
+            or len(query.answer) != 1
+            or any(
+                len(atom.arguments) == 2 and query.answer[0] not in atom.arguments
+                for atom in query.atoms
+            )
+        ):
+            message = "there may be more answers: defined classes are not applied inside a pattern"
+            return (Caveat("axiom", message),)
+    return ()
+
+
 class Unfolder:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
 
     @cached_property
     def _reducer(self) -> Reducer:
-        return Reducer(self._spec.ontology.reasoner, self._spec.heads, linked=False)
+        return Reducer(self._spec.ontology.reasoner, list(self._spec.facts), linked=False)
 
     def matches(self, query: ConjunctiveQuery, deadline: Deadline) -> Iterator[Match]:
         for reduction in self._reducer.reductions(query, deadline):
@@ -62,5 +83,4 @@ class Unfolder:
         return any_of(sorted(ways, key=repr))
 
     def _formula(self, demand: Demand) -> Formula:
-        mappings = self._spec.mappings
-        return any_of(m.condition.formula for m in mappings if not demand.isdisjoint(m.heads))
+        return any_of(formula for term, formula in self._spec.facts.items() if term in demand)

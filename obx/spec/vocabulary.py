@@ -1,7 +1,8 @@
 """The chase and saturation, done once for all instances.
 
 In DL-Lite_R every term of an instance follows from a single mapping head. So a term's certain
-answers are the instances that meet one of the mappings whose head entails it: a formula.
+answers are the instances that meet one of the mappings whose head entails it: a formula. Rules
+add conjunctions to it.
 
 >>> from obx.spec.loading import parse_spec
 >>> spec = parse_spec('''
@@ -20,7 +21,8 @@ from typing import Literal
 
 from obx.base.caching import cached_property
 from obx.base.errors import QueryError
-from obx.ontology.terms import THING, Exists, Named, Term
+from obx.ontology.tbox import AUXILIARY
+from obx.ontology.terms import NOTHING, THING, Exists, Named, Term, signature
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, NEVER, Formula, any_of, holds
 from obx.spec.spec import Mapping, Spec
@@ -61,6 +63,9 @@ class Vocabulary:
             if key not in shared:
                 shared[key] = any_of(source.formula for source in its)
             self._formulas[term] = shared[key]
+        if ontology.has_rules:
+            self._formulas = dict(spec.facts)
+        self._formulas = {term: f for term, f in self._formulas.items() if _is_shown(term)}
 
     @cached_property
     def _ranked(self) -> tuple[Term, ...]:
@@ -80,6 +85,15 @@ class Vocabulary:
         """The certain answers of any term."""
         return ALWAYS if term == Named(THING) else self._formulas.get(term, NEVER)
 
+    @cached_property
+    def defined(self) -> frozenset[Term]:
+        """The classes that several terms give together."""
+        origins = self.spec.derivations.origins if self.spec.ontology.has_rules else {}
+        named = (term for term in self._ranked if isinstance(term, Named))
+        return frozenset(
+            t for t in named if any(isinstance(o, frozenset) for o in origins.get(t, ()))
+        )
+
     def sources(self, term: Term) -> list[Source]:
         return self._sources.get(term, [])
 
@@ -95,6 +109,11 @@ class Vocabulary:
                 plainest.setdefault(self._formulas[term], term)
             self._distinct[kind] = {f: t for f, t in plainest.items() if f not in (ALWAYS, NEVER)}
         return self._distinct[kind]
+
+
+def _is_shown(term: Term) -> bool:
+    is_own = not any(iri.startswith(AUXILIARY) or iri == NOTHING for iri in signature(term))
+    return is_own and term != Named(THING)
 
 
 def _is_basic(term: Term) -> bool:

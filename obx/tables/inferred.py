@@ -70,7 +70,7 @@ def _plain(name: str, cells: Sequence[Any]) -> list[Category]:
     values = [str(value) if isinstance(value, pd.Interval) else value for value in values]
     for value in values:
         if isinstance(value, date):
-            raise DataError(f"the column {name} holds {DATES}")
+            raise DataError(f"the column {name} holds a {type(value).__name__}, {DATES}")
         if not isinstance(value, Category):
             raise DataError(
                 f"the column {name} holds a {type(value).__name__}; "

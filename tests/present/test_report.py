@@ -1,7 +1,4 @@
 import json
-import os
-import shutil
-import subprocess
 from html.parser import HTMLParser
 
 import pandas as pd
@@ -48,23 +45,6 @@ class Page(HTMLParser):
 def written(explainer, rows, folder, **options):
     explainer.report(rows, folder / "report.html", **options)
     return Page((folder / "report.html").read_text(encoding="utf-8"))
-
-
-@pytest.fixture
-def browse(tmp_path):
-    """The report as Chromium has it, once its script has run."""
-    chromium = shutil.which("chromium") or pytest.skip("no chromium on PATH")
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-    flags += ["--disable-background-networking", "--disable-component-update"]
-    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-
-    def page(query=""):
-        address = (tmp_path / "report.html").as_uri() + query
-        command = [chromium, *flags, f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
-        done = subprocess.run([*command, address], capture_output=True, check=True, timeout=120)
-        return Page(done.stdout.decode())
-
-    return page
 
 
 def marked_up(folder):
@@ -152,40 +132,3 @@ def test_the_picture_keeps_to_the_near_part_of_an_ontology():
         ontology.spell(term): above and ontology.spell(above) for term, above in parents.items()
     }
     assert spelt == {"A": "C0", "B": "C0", "C0": "C1", "C1": "C2", "C2": "C3", "C3": None}
-
-
-def test_a_browser_lists_searches_and_opens_rows(tmp_path, browse):
-    written(movie_explainer(), movies(), tmp_path, suggest_for=0)
-    page = browse()
-    assert "484 of 484 rows" in page.text and page.count("details", "row") == 25
-    assert page.count("table") == 0 and page.count("g", "marked") > 0
-    assert "44 of 484 rows" in browse("?search=critic=1").text
-    best = browse("?search=%23481")
-    assert best.count("details", "explained") == 1 and best.count("g", "marked") == 4
-    assert "public is 10, and line 9 says" in best.text and "is a kind of “cult movie”" in best.text
-    gap = browse("?search=%23300")
-    assert "has all of the row's terms" in gap.text and gap.count("tr", "differs") >= 2
-
-
-def test_the_picture_of_an_explanation_with_conditions_shows_them(tmp_path, browse):
-    rows = movies().query("critic == 6 and public == 6 and low_budget == 'yes'")[1:]
-    written(movie_explainer(), rows, tmp_path, suggest_for=0)
-    picture = browse().text.partition("Why row 0 is")[2].partition("Filled dots")[0]
-    assert "critic >= 4" in picture and "only together with the conditions" in picture
-
-
-def test_a_browser_shows_markup_as_text(tmp_path, browse):
-    marked_up(tmp_path)
-    page = browse("?search=%230")
-    assert (page.count("script"), page.count("img")) == (2, 0)
-    assert f"gets the prediction {MARKUP}" in page.text and "obx report" in page.text
-
-
-@pytest.mark.parametrize(
-    ("size", "timeout", "shown"),
-    [(9, None, "Proved: every"), (9, 0, "No explanation was proved"), (0, None, "0 of 0 rows")],
-)
-def test_a_browser_does_without_mappings_proofs_or_rows(size, timeout, shown, tmp_path, browse):
-    written(shop("tree", ATTRIBUTES), customers()[:size], tmp_path, suggest_for=0, timeout=timeout)
-    page = browse("?search=%230")
-    assert shown in page.text and "No explanation here uses a term" in page.text

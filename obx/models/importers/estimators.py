@@ -34,6 +34,7 @@ from obx.models.pipeline.inputs import (
     sources_in_order,
 )
 from obx.models.pipeline.steps import WITHOUT_PROOFS, require_supported, trace
+from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import (
     LINEAR_CLASSIFIERS,
     Parts,
@@ -187,7 +188,8 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
     order = None if layout.goes_by_name(space.positions) else tuple(i.label for i in sources)
     if order and options.columns is None:
         caveats += order_caveats(sources, None if data is None else attribute_order(space, data))
-    hashed = _digest(labels, form)
+    hashed, cuts = _digest(labels, form), _cuts(layout, chosen)
+    sample = data.iloc[:: len(data) // 1000 + 1] if isinstance(data, pd.DataFrame) else None
     return Model(
         learner.description,
         labels,
@@ -199,7 +201,26 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         order,
         (*caveats,),
         unseen,
+        cuts,
+        partial(_recut, estimator, space, options, sample) if cuts else None,
     )
+
+
+def _cuts(layout: Layout, chosen: Threshold | None) -> tuple[float, ...]:
+    """In the probability where the model has one, and else in its score."""
+    has_probability = hasattr(layout.model, "predict_proba") and bool(layout.learner.classes)
+    if (rule := chosen or layout.parts.threshold) is None:
+        return (0.5 if has_probability else 0.0,) if len(layout.learner.classes) == 2 else ()
+    if rule.of_probability != has_probability:
+        return ()
+    return tuple(float(v) if rule.positive else has_probability - float(v) for v in rule.values)
+
+
+def _recut(
+    estimator: Any, space: Space, options: ModelOptions, data: Any, cuts: Sequence[float]
+) -> Model:
+    moved = replace(options, classes=None, threshold=None, cuts=cuts)
+    return import_estimator(estimator, space, moved, data)
 
 
 @contextmanager

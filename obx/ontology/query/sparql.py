@@ -9,7 +9,7 @@ from typing import Any
 from obx.base.errors import LimitError, OntologyError, QueryError
 from obx.ontology.ontology import Ontology
 from obx.ontology.query.queries import Argument, Atom, ConjunctiveQuery, Constant, Variable
-from obx.ontology.terms import OBX, OWL, RDF, RDFS, XSD
+from obx.ontology.terms import OBX, OWL, RDF, RDFS, SKOS, XSD
 
 MAX_SPARQL_LENGTH = 100_000
 
@@ -24,8 +24,10 @@ def is_sparql(text: str) -> bool:
     return bool(_OPENING.match(text))
 
 
-def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str]) -> Any:
+def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str], *others: str) -> Any:
     """rdflib's form of a SELECT query that asks for nothing beyond the graph it is run on.
+
+    The `others` forms of query are allowed too.
 
     The empty prefix is the namespace of the ontology, where its names have just one.
     """
@@ -34,7 +36,7 @@ def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str]) -> 
 
     if len(text) > MAX_SPARQL_LENGTH:
         raise LimitError(f"the query is longer than the limit of {MAX_SPARQL_LENGTH:,} characters")
-    known = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD, "obx": OBX, **prefixes}
+    known = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD, "obx": OBX, "skos": SKOS, **prefixes}
     if namespace := ontology.vocabulary.namespace:
         known.setdefault("", namespace)
     try:
@@ -48,13 +50,13 @@ def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str]) -> 
         raise LimitError("the SPARQL query is too long or too deeply nested to parse") from None
     except Exception as error:  # rdflib raises plain Exception for some faults.
         raise QueryError(f"invalid SPARQL: {error}") from error
-    if query.algebra.name != "SelectQuery":
-        raise QueryError("the SPARQL query must be a SELECT")
+    if (form := query.algebra.name.removesuffix("Query").upper()) not in ("SELECT", *others):
+        raise QueryError(f"the SPARQL query must be a {' or '.join(('SELECT', *others))}")
     if query.algebra.datasetClause or any(
         node.name in ("ServiceGraphPattern", "Graph") for node in nodes(query.algebra)
     ):
         raise QueryError("FROM, GRAPH and SERVICE are not supported: obx queries its own rows only")
-    if not body.projection:
+    if form == "SELECT" and not body.projection:
         _order_columns(query.algebra, text)
     return query
 

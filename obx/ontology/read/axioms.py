@@ -20,16 +20,32 @@ from obx.ontology.read.expressions import (
 from obx.ontology.read.normalising import TBoxBuilder
 from obx.ontology.read.triples import Node, Text, Triples, is_iri
 from obx.ontology.tbox import NO_AXIOM, TBox
-from obx.ontology.terms import BOTTOM, NOTHING, OWL, RDF, RDFS, THING, TOP, Named, Role, local_name
+from obx.ontology.terms import (
+    BOTTOM,
+    NOTHING,
+    OWL,
+    RDF,
+    RDFS,
+    SKOS,
+    THING,
+    TOP,
+    XSD,
+    Named,
+    Role,
+    local_name,
+)
 from obx.ontology.vocabulary import Vocabulary
 
-_SKOS = "http://www.w3.org/2004/02/skos/core#"
 _SWRL = "http://www.w3.org/2003/11/swrl#"
 _OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
-_LABELS = (RDFS + "label", _SKOS + "prefLabel")
+_LABELS = (RDFS + "label", SKOS + "prefLabel")
 _SYNONYMS = (
-    _SKOS + "altLabel",
+    SKOS + "altLabel",
     *(f"{_OBO_IN_OWL}has{scope}Synonym" for scope in ("Exact", "Narrow", "Broad", "Related")),
+)
+_ANNOTATIONS = (
+    *(RDFS + name for name in ("label", "comment", "seeAlso", "isDefinedBy")),
+    OWL + "deprecated",
 )
 _FOREIGN = 4  # the rank of a label in a language that nobody asked for
 _UNIVERSAL_ROLES = {OWL + "topObjectProperty", OWL + "topDataProperty"}
@@ -42,13 +58,13 @@ _CHARACTERISTICS_LEFT_OUT = {
 
 
 _R2RML = "http://www.w3.org/ns/r2rml#"
-_PREFIXES = {OWL: "owl", RDFS: "rdfs", _SKOS: "skos"}
+_PREFIXES = {OWL: "owl", RDFS: "rdfs", SKOS: "skos"}
 # Which ends of such a statement a reader would take for the premise.
 _SUBJECT, _OBJECT, _BOTH = slice(1), slice(1, 2), slice(2)
 _LOOKALIKES = {
-    **{_SKOS + name: _SUBJECT for name in ("broader", "broaderTransitive", "broadMatch")},
-    **{_SKOS + name: _OBJECT for name in ("narrower", "narrowerTransitive", "narrowMatch")},
-    _SKOS + "exactMatch": _BOTH,
+    **{SKOS + name: _SUBJECT for name in ("broader", "broaderTransitive", "broadMatch")},
+    **{SKOS + name: _OBJECT for name in ("narrower", "narrowerTransitive", "narrowMatch")},
+    SKOS + "exactMatch": _BOTH,
     OWL + "sameAs": _BOTH,
 }
 _STANDARD = {
@@ -71,8 +87,10 @@ _STANDARD = {
 }
 
 
-def read_ontology(triples: Triples, language: str) -> tuple[TBox, Vocabulary]:
-    reader = _Reader(triples, language)
+def read_ontology(triples: Triples, language: str, skos: bool) -> tuple[TBox, Vocabulary]:
+    if skos:
+        _concepts_as_classes(triples)
+    reader = _Reader(triples, language, skos)
     reader.read_class_axioms()
     reader.read_role_axioms()
     reader.read_characteristics()
@@ -83,13 +101,35 @@ def read_ontology(triples: Triples, language: str) -> tuple[TBox, Vocabulary]:
     return reader.builder.build(), reader.vocabulary()
 
 
+def _concepts_as_classes(triples: Triples) -> None:
+    for concept, kind in list(triples.pairs(RDF + "type")):
+        if kind == SKOS + "Concept":
+            triples.add(concept, RDF + "type", OWL + "Class")
+    for name in "broader", "broaderTransitive", "narrower", "narrowerTransitive":
+        for subject, value in list(triples.pairs(SKOS + name)):
+            if isinstance(value, str):
+                sub, sup = (subject, value) if name.startswith("broader") else (value, subject)
+                triples.add(sub, RDFS + "subClassOf", sup)
+
+
 class _Reader:
-    def __init__(self, triples: Triples, language: str) -> None:
+    def __init__(self, triples: Triples, language: str, skos: bool) -> None:
         self._triples = triples
         self._typed: dict[Node, set[str]] = defaultdict(set)
         for subject, kind in triples.pairs(RDF + "type"):
             self._typed[kind].add(subject)
         self._labels, self._other_labels = _labels(triples, language)
+        self._read = (
+            {
+                SKOS + way + ending
+                for way in ("broader", "narrower")
+                for ending in ("", "Transitive")
+            }
+            if skos
+            else set()
+        )
+        for iri, text in _texts(triples, [SKOS + "altLabel"] * skos):
+            self._other_labels[iri] = (*self._other_labels.get(iri, ()), text.value)
         self._expressions = ExpressionReader(triples, self._typed[RDFS + "Datatype"])
         object_roles = self._typed[OWL + "ObjectProperty"]
         data_roles = self._typed[OWL + "DatatypeProperty"] - object_roles
@@ -119,6 +159,16 @@ class _Reader:
             frozenset(iri for iri, text in deprecated if text.value in ("true", "1")).union(
                 self._typed[OWL + "DeprecatedClass"], self._typed[OWL + "DeprecatedProperty"]
             ),
+            {
+                predicate: dict(self._triples.by_subject(predicate))
+                for predicate in self._triples.predicates
+                if predicate in _ANNOTATIONS
+                or not (
+                    predicate in self.builder.roles
+                    or predicate.startswith((OWL, RDF, RDFS, XSD, _SWRL))
+                )
+            },
+            bool(self._typed[SKOS + "Concept"] - classes),
         )
 
     def read_class_axioms(self) -> None:
@@ -166,9 +216,7 @@ class _Reader:
             chain = self._roles(triples.members(head))
             links = " o ".join(show_role(link, builder.name) for link in chain)
             text = f"{links} SubPropertyOf {show_role(role, builder.name)}"
-            needed = [link.iri for link in chain]
-            builder.roles.update([role.iri, *needed])
-            builder.leave_out("property chain", text, [role.iri, *needed], needing(*needed))
+            builder.chain(chain, role, "property chain", text)
 
     def read_characteristics(self) -> None:
         builder = self.builder
@@ -181,7 +229,10 @@ class _Reader:
         for characteristic, words in _CHARACTERISTICS_LEFT_OUT.items():
             for role in self._roles_typed(characteristic):
                 text = f"{show_role(role, builder.name)} is {words}"
-                builder.leave_out(f"{words} role", text, [role.iri], needing(role.iri))
+                if words == "transitive":
+                    builder.chain([role, role], role, f"{words} role", text)
+                else:
+                    builder.leave_out(f"{words} role", text, [role.iri], needing(role.iri))
 
     def read_rules(self) -> None:
         for rule in self._typed[_SWRL + "Imp"]:
@@ -226,7 +277,7 @@ class _Reader:
                 text = "R2RML mappings are not read; write them as lines of the specification"
                 builder.leave_out(NO_AXIOM, text, [], ALWAYS)
             is_misspelt = predicate.startswith((OWL, RDFS)) and predicate not in _STANDARD
-            if predicate not in _LOOKALIKES and not is_misspelt:
+            if predicate in self._read or (predicate not in _LOOKALIKES and not is_misspelt):
                 continue
             for subject, value in triples.pairs(predicate):
                 ends = [node for node in (subject, value) if isinstance(node, str) and is_iri(node)]

@@ -1,9 +1,11 @@
 """OWL class expressions of any profile: read from triples, written out, and tested for locality."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from obx.base.errors import LimitError
+from obx.ontology.ranges import DataRange
+from obx.ontology.read.datatypes import listed, range_of
 from obx.ontology.read.triples import Node, Text, Triples, is_iri
 from obx.ontology.tbox import Trigger
 from obx.ontology.terms import BOTTOM, OWL, RDF, RDFS, TOP, XSD, Named, Role, local_name
@@ -47,6 +49,7 @@ class Opaque:
 
     kind: str
     text: str
+    range: DataRange | None = field(default=None, compare=False, repr=False)
 
 
 Expression = Named | Boolean | Restriction | Opaque
@@ -90,7 +93,8 @@ class ExpressionReader:
         if isinstance(node, Text):
             return _MALFORMED
         if self.is_datatype(node):
-            return Opaque("datatype", local_name(node) if is_iri(node) else "(a range of values)")
+            text = local_name(node) if is_iri(node) else "(a range of values)"
+            return Opaque("datatype", text, range_of(self._triples, node))
         if is_iri(node):
             return TOP if node in (RDFS + "Literal", RDFS + "Resource") else Named(node)
         return self._construct(node, depth + 1)
@@ -106,7 +110,7 @@ class ExpressionReader:
             return Boolean("not", (self._read(operand, depth),))
         if head := triples.value(node, OWL + "oneOf"):
             return _individuals(triples.members(head))
-        return _MALFORMED
+        return replace(_MALFORMED, range=range_of(triples, node))
 
     def _restriction(self, node: str, role: Role, depth: int) -> Expression:
         def get(name: str) -> Node | None:
@@ -130,7 +134,7 @@ class ExpressionReader:
 
 
 def _individuals(nodes: list[Node]) -> Opaque:
-    return Opaque("individuals", "{" + ", ".join(map(show_node, nodes)) + "}")
+    return Opaque("individuals", "{" + ", ".join(map(show_node, nodes)) + "}", listed(nodes))
 
 
 def show_node(node: Node) -> str:
@@ -154,17 +158,18 @@ def show_role(role: Role, name: Callable[[str], str]) -> str:
     return f"inverse {name(role.iri)}" if role.inverse else name(role.iri)
 
 
-def show(expression: Expression, name: Callable[[str], str]) -> str:
-    """Manchester syntax."""
+def show(expression: Expression, name: Callable[[str], str], ranges: bool = False) -> str:
+    """Manchester syntax; with `ranges`, those are spelled out."""
 
     def nested(part: Expression) -> str:
-        return show(part, name) if isinstance(part, Named | Opaque) else f"({show(part, name)})"
+        text = show(part, name, ranges)
+        return text if isinstance(part, Named | Opaque) else f"({text})"
 
     match expression:
         case Named(iri):
             return name(iri)
-        case Opaque(_, text):
-            return text
+        case Opaque(_, text, values):
+            return str(values) if ranges and values else text
         case Boolean("not", (operand,)):
             return f"not {nested(operand)}"
         case Boolean(operator, operands):

@@ -14,7 +14,7 @@ from obx.ontology.read.axioms import read_ontology
 from obx.ontology.read.imports import CATALOG, find_import, identities, identity
 from obx.ontology.read.rdf import graph_triples, rdflib_triples
 from obx.ontology.read.syntaxes import file_triples
-from obx.ontology.read.triples import Triples, invalid_iri
+from obx.ontology.read.triples import Triples, invalid_iri, is_iri
 from obx.ontology.terms import OWL, RDF, RDFS
 
 # A document's triples, and the folders in which to look for its imports.
@@ -23,11 +23,19 @@ _Document = tuple[Triples, tuple[Path, ...]]
 
 @collector_paused()
 def load_ontology(
-    sources: Sequence[Any], *, language: str = "en", ignore_missing_imports: bool = False
+    sources: Sequence[Any],
+    *,
+    language: str = "en",
+    ignore_missing_imports: bool = False,
+    logic: str = "horn",
+    skos: bool = False,
 ) -> Ontology:
     """One ontology from paths, Owlready2 ontologies and rdflib graphs, labelled in `language`."""
+    if logic not in ("horn", "dl-lite"):
+        raise OntologyError(f"logic is horn or dl-lite, not {logic}")
+    files = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
     documents = [document for source in sources for document in _documents(source)]
-    missing = _add_imports(documents)
+    missing = _add_imports(documents, files)
     if missing and not ignore_missing_imports:
         raise OntologyError(
             *(
@@ -40,10 +48,15 @@ def load_ontology(
     triples = Triples()
     for document, _ in documents:
         triples.update(document)
-    tbox, names = read_ontology(triples, language)
+    tbox, names = read_ontology(triples, language, skos)
     if bad := [iri for iri in names.classes | names.roles if " " in iri or '"' in iri]:
         warnings.warn(f"{invalid_iri(min(bad))}, or it cannot be named or exported", stacklevel=2)
-    return Ontology(tbox, names, missing)
+    return Ontology(tbox, names, missing, logic, tuple(files), _own_iris(documents[: len(sources)]))
+
+
+def _own_iris(documents: Sequence[_Document]) -> tuple[str, ...]:
+    typed = (pair for triples, _ in documents for pair in triples.pairs(RDF + "type"))
+    return tuple(iri for iri, kind in typed if kind == OWL + "Ontology" and is_iri(iri))
 
 
 def _documents(source: Any) -> Iterator[_Document]:
@@ -68,7 +81,7 @@ def _documents(source: Any) -> Iterator[_Document]:
         )
 
 
-def _add_imports(documents: list[_Document]) -> tuple[str, ...]:
+def _add_imports(documents: list[_Document], files: list[Path]) -> tuple[str, ...]:
     """Append every import that can be found, and return the IRIs of the others."""
     loaded = {identity(iri) for iri in (OWL, RDF, RDFS)}
     loaded.update(*(identities(triples) for triples, _ in documents))
@@ -79,6 +92,7 @@ def _add_imports(documents: list[_Document]) -> tuple[str, ...]:
                 continue
             if found := find_import(iri, folders):
                 path, imported = found
+                files.append(path)
                 loaded |= {identity(iri), *identities(imported)}
                 documents.append((imported, tuple(dict.fromkeys([*folders, path.parent]))))
             else:

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from itertools import combinations, product
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, combinations, product
 
 from obx.ontology.read.expressions import (
     Boolean,
@@ -12,10 +13,13 @@ from obx.ontology.read.expressions import (
     Restriction,
     all_of,
     can_hold,
+    needing,
     parts,
     show,
 )
-from obx.ontology.tbox import AUXILIARY, LeftOut, TBox, Trigger
+from obx.ontology.read.horn import RuleBuilder
+from obx.ontology.reason.graphs import reach
+from obx.ontology.tbox import AUXILIARY, Chain, LeftOut, TBox, Trigger
 from obx.ontology.terms import BOTTOM, THING, TOP, Exists, Named, Role, Term
 
 _KINDS = {
@@ -42,9 +46,17 @@ class TBoxBuilder:
         self._disjoint_terms: set[tuple[Term, ...]] = set()
         self._disjoint_roles: set[tuple[Role, Role]] = set()
         self._left_out: dict[tuple[str, str], LeftOut] = {}
+        self.horn = RuleBuilder(self.name, self._data_roles)
+        self._chains: list[tuple[Sequence[Role], Role, tuple[str, str]]] = []
 
     def build(self) -> TBox:
+        ranges = self.horn.ranges
+        chains = tuple(sorted(self._binary_chains()))
+        rules = {*self.horn.rules, *self.horn.among_ranges(ranges)}
         return TBox(
+            rules=tuple(sorted(rules, key=repr)),
+            chains=chains,
+            ranges=ranges,
             superterms={sub: tuple(sorted(set(sups))) for sub, sups in self._superterms.items()},
             superroles={sub: tuple(sorted(sups)) for sub, sups in self._superroles.items()},
             disjoint_terms=tuple(sorted(self._disjoint_terms)),
@@ -70,7 +82,51 @@ class TBoxBuilder:
                 text = f"{show(left, self.name)} SubClassOf {show(right, self.name)}"
                 trigger = all_of([can_hold(left), can_hold(right, False)])
                 if trigger:
-                    self.leave_out(_kind(left, right), text, self._note(left, right), trigger)
+                    names, is_horn = self._note(left, right), self.horn.add(left, right)
+                    self.leave_out(_kind(left, right), text, names, trigger, is_horn)
+
+    def chain(self, links: Sequence[Role], whole: Role, kind: str, text: str) -> None:
+        needed = [link.iri for link in links]
+        self.roles.update([whole.iri, *needed])
+        self.leave_out(kind, text, [whole.iri, *needed], needing(*needed))
+        if len(links) > 1:
+            self._chains.append((links, whole, (kind, text)))
+
+    def _binary_chains(self) -> Iterator[Chain]:
+        """Each chain and its inverse, two links at a time. Those that this is complete for are
+        marked as Horn."""
+        for number, (links, whole, key) in enumerate(self._chains):
+            if self._runs_forward(links, whole):
+                self._left_out[key] = replace(self._left_out[key], is_horn=True)
+            back = [link.inverted for link in reversed(links)]
+            for (first, *rest), last in (links, whole), (back, whole.inverted):
+                for step, second in enumerate(rest, 1):
+                    part = Role(f"{AUXILIARY}chain{number}.{step}", last.inverse)
+                    made = last if step == len(rest) else part
+                    yield Chain(first, second, made, key[1])
+                    first = made
+
+    def _runs_forward(self, links: Sequence[Role], whole: Role) -> bool:
+        """Chains are followed from an individual to its successors. That misses a chain that goes
+        back along a link, and what the far end of one learns from its start."""
+        stated = [
+            *chain.from_iterable(self._superterms.values()),
+            *(r.conclusion for r in self.horn.rules),
+        ]
+        sought = (p for rule in self.horn.rules for p in rule.premises if isinstance(p, Exists))
+        inverses = {term.role.inverted for term in stated if isinstance(term, Exists)}
+        loops = (Role(iri, inverse) for iri in self.reflexive for inverse in (False, True))
+        made = (role.inverted for _, role, _ in self._chains if role not in links)
+        backward, seen = (
+            reach(roles, lambda role: self._superroles.get(role, ()))
+            for roles in ([*inverses, *loops, *made], [whole.inverted])
+        )
+        known = reach([links[-1].inverted], lambda role: self._superroles.get(role, ()))
+        said = {*self._superterms, *chain.from_iterable(self._disjoint_terms), *sought}
+        watched = (t for t in said if isinstance(t, Exists) and t.role in seen)
+        return backward.keys().isdisjoint(links) and all(
+            t.filler == THING and t.role in known for t in watched
+        )
 
     def disjoint(self, members: Sequence[Expression]) -> None:
         self._note(*members)
@@ -93,12 +149,15 @@ class TBoxBuilder:
         self.roles.update(role.iri for role in members)
         self._disjoint_roles.update(combinations(sorted(members), 2))
 
-    def leave_out(self, kind: str, text: str, names: Iterable[str], trigger: Trigger) -> None:
+    def leave_out(
+        self, kind: str, text: str, names: Iterable[str], trigger: Trigger, is_horn: bool = False
+    ) -> None:
         signature = frozenset(names)
         # Two axioms read alike where labels do.
         if twin := self._left_out.get((kind, text)):
             signature, trigger = signature | twin.signature, trigger | twin.trigger
-        self._left_out[kind, text] = LeftOut(kind, text, signature, trigger)
+            is_horn &= twin.is_horn
+        self._left_out[kind, text] = LeftOut(kind, text, signature, trigger, is_horn)
 
     def _note(self, *expressions: Expression) -> set[str]:
         """Declare the names that these use, and return them."""

@@ -50,6 +50,9 @@ class Triples:
     def predicates(self) -> list[str]:
         return list(self._index)
 
+    def by_subject(self, predicate: str) -> dict[str, list[Node]]:
+        return self._index.get(predicate, {})
+
     def pairs(self, predicate: str) -> Iterator[tuple[str, Node]]:
         for subject, values in self._index.get(predicate, {}).items():
             for value in values:

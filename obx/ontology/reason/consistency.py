@@ -91,6 +91,9 @@ class Consistency:
         self._satisfiable.update(parents)
         return None
 
+    def is_empty(self, role: Role) -> bool:
+        return self._role_conflict(role) is not None
+
     def _descent(self, closure: Reached, links: list[Exists]) -> list[Axiom]:
         axioms = []
         for link in links:

@@ -1,6 +1,8 @@
 """Breadth-first search, so that chains are shortest and nothing recurses."""
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from graphlib import TopologicalSorter
 from typing import TypeVar
 
 Node = TypeVar("Node")
@@ -26,3 +28,29 @@ def path(reached: dict[Node, Node | None], end: Node) -> list[Node]:
     while (previous := reached[nodes[-1]]) is not None:
         nodes.append(previous)
     return nodes[::-1]
+
+
+def components(
+    nodes: Sequence[Node], neighbours: Callable[[Node], Iterable[Node]]
+) -> list[list[Node]]:
+    """The strongly connected components, each after those that it reaches.
+
+    >>> components("abc", {"a": "b", "b": "ac", "c": ""}.get)
+    [['c'], ['a', 'b']]
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    number = {node: index for index, node in enumerate(nodes)}
+    arcs = [(number[node], number[other]) for node in nodes for other in (node, *neighbours(node))]
+    if not arcs:
+        return []
+    matrix = coo_array(([True] * len(arcs), tuple(zip(*arcs, strict=True))))
+    labels = connected_components(matrix, connection="strong")[1].tolist()
+    members: dict[int, list[Node]] = defaultdict(list)
+    order: TopologicalSorter[int] = TopologicalSorter()
+    for node, label in zip(nodes, labels, strict=True):
+        members[label].append(node)
+    for start, end in arcs:
+        order.add(labels[start], *{labels[end]} - {labels[start]})
+    return [members[label] for label in order.static_order()]

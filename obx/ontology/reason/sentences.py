@@ -4,14 +4,16 @@ from collections.abc import Callable
 
 from obx.ontology.tbox import (
     Axiom,
+    Chain,
     DisjointRoles,
     DisjointTerms,
     Irreflexive,
     Reflexive,
+    Rule,
     Subrole,
     Subterm,
 )
-from obx.ontology.terms import BOTTOM, THING, TOP, Named, Role, Term
+from obx.ontology.terms import BOTTOM, THING, TOP, Exists, Named, Role, Term
 
 
 def sentence(axiom: Axiom, label: Callable[[str], str]) -> str:
@@ -31,12 +33,16 @@ def sentence(axiom: Axiom, label: Callable[[str], str]) -> str:
         return f"{quoted(first.iri)} {verb} {reverse}{quoted(second.iri)}"
 
     match axiom:
+        case Rule() | Chain():
+            return axiom.text
         case Subterm(sub, sup) if sup == BOTTOM:
             return f"nothing {having(sub)}"
         case Subterm(sub, sup) if sub == TOP:
             return f"everything {having(sup)}"
         case Subterm(Named(sub_iri), Named(sup_iri)):
             return f"{quoted(sub_iri)} is a kind of {quoted(sup_iri)}"
+        case Subterm(Exists(Role(role, True), filler), sup) if filler == THING:
+            return f"whatever {quoted(role)} points to {having(sup)}"
         case Subterm(sub, sup):
             return f"whatever {having(sub)} {having(sup)}"
         case Subrole(sub_role, sup_role):

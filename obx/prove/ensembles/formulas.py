@@ -24,6 +24,7 @@ from obx.space.formulas import (
     Comparison,
     Formula,
     Junction,
+    Total,
     Within,
     atoms,
     conjuncts,
@@ -72,6 +73,8 @@ class _Writer:
     def _atom(self, atom: Atom) -> int:
         if isinstance(atom, Within):
             return self._within(atom.position, atom.values)
+        if isinstance(atom, Total):
+            return self._at_least(0, [])
         expansion = expanded(atom)
         return self._comparison(atom) if atom in atoms(expansion) else self.formula(expansion)
 

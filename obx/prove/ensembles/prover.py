@@ -18,13 +18,24 @@ from obx.models.model import Model
 from obx.native.core import Ended, Found, Pin, Search
 from obx.prove.ensembles.formulas import program_of
 from obx.prove.ensembles.scores import Difference
+from obx.prove.ensembles.totals import inequalities
 from obx.prove.goals import Inequality
 from obx.prove.prover import Prover
 from obx.prove.witnesses import nearest_key, plain_instance
 from obx.solvers.sat import TRUE
 from obx.space.attributes import Instance
 from obx.space.cells import Cells
-from obx.space.formulas import ALWAYS, NEVER, Formula, Within, all_of, holds, negation
+from obx.space.formulas import (
+    ALWAYS,
+    NEVER,
+    Formula,
+    Total,
+    Within,
+    all_of,
+    conjuncts,
+    holds,
+    negation,
+)
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
@@ -97,11 +108,20 @@ class EnsembleProver(Prover):
     ) -> Iterator[Instance]:
         """One search for each goal, which goes on from where it is as the bound tightens."""
         formulas, near = [*constraints, *self._assumed], near or self._plain
+        totals = [
+            p for f in formulas for p in conjuncts(f) if isinstance(p, Total) and not p.negated
+        ]
         for goal in self.goals(classes):
             deadline.check()
             differences = list(map(self._difference, goal))
             scores = [(d.score, self._needed(i)) for d, i in zip(differences, goal, strict=True)]
             margin = max((difference.margin for difference in differences), default=0)
+            if totals:
+                bounds = [(d, needed) for d, (_, needed) in zip(differences, scores, strict=True)]
+                box = self._outline(formulas)
+                scores += (
+                    s for t in totals for s in inequalities(t, self._ensemble, box, bounds, near)
+                )
             search = Search(self._ensemble.compiled, scores, self._ensemble.point(near))
             program = b"".join(map(self._program, formulas))
             while found := _next_point(search, program, margin, deadline):
@@ -253,6 +273,14 @@ class EnsembleProver(Prover):
 
     def _box(self, point: Sequence[int]) -> Box:
         return list(map(Cells.values, self._cells, point))
+
+    def _outline(self, formulas: Sequence[Formula]) -> Box:
+        """A box around the formulas' solutions."""
+        box = [cells.domain for cells in self._cells]
+        for part in conjuncts(all_of(formulas)):
+            if isinstance(part, Within):
+                box[part.position] = part.values
+        return box
 
     def _outside(self, box: Box) -> Formula:
         return negation(all_of(self._as_formulas(box)))

@@ -1,0 +1,174 @@
+"""The results of `Explainer.monotone` and `Explainer.compare`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from obx.api.arguments import class_of, formula_of, positions_of, stopping
+from obx.api.reasons import ShortRule, short_rule_of
+from obx.api.results import Values
+from obx.api.views import Fields, Presentable, known_truth, plain_fields
+from obx.base.errors import Caveat, DataError, ModelError, QueryError
+from obx.explain.context import Context
+from obx.explain.counterexamples import confirm
+from obx.explain.records import conjunction_record, joined_query
+from obx.present.blocks import Block
+from obx.present.validation import disagreement_blocks, monotony_blocks
+from obx.space.attributes import Category
+from obx.space.formulas import holds
+from obx.tables.rows import read_key
+from obx.tables.sources import Source, read_instances
+from obx.validate import comparison, monotony
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Monotonicity(Presentable):
+    """`holds` is None if unknown. Where it is False, the `pair` has the lower value first, and the
+    class has these `scores` there. With data, of so many `rows` so many are `failing`."""
+
+    attribute: str
+    direction: str
+    prediction: Category
+    where: str | None
+    holds: bool | None
+    pair: tuple[Values, Values] | None
+    scores: tuple[float, float] | None
+    pair_is_real: bool
+    rows: int | None
+    failing: int | None
+    caveats: tuple[Caveat, ...]
+    _context: Context
+    _plain: monotony.Monotony
+
+    def __bool__(self) -> bool:
+        return known_truth(self.holds, "holds")
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain_fields(self)
+
+    def _blocks(self) -> Iterable[Block]:
+        return monotony_blocks(self._context, self._plain, self.where)
+
+
+def monotone(
+    context: Context,
+    name: str,
+    direction: str,
+    prediction: Category | None,
+    where: str | None,
+    order: Sequence[Category] | None,
+    timeout: float | None,
+) -> Monotonicity:
+    (position,), classes = positions_of(context.space, str(name)), context.model.classes
+    attribute = context.space.attributes[position]
+    if direction not in ("increasing", "decreasing"):
+        raise QueryError(f"direction is increasing or decreasing, not {direction}")
+    if prediction is None and len(classes) > 2 and not context.model.cuts:
+        raise QueryError("say whose score is meant, with prediction=")
+    keys = () if order is None else tuple(read_key(attribute, value) for value in order)
+    if (
+        not attribute.is_numeric
+        and order is None
+        and not any(isinstance(c, str) for c in attribute.categories)
+    ):
+        keys = tuple(sorted(attribute.domain.present.keys(), key=attribute.number))
+    if attribute.is_numeric == bool(keys) or len(set(keys)) < len(keys):
+        raise QueryError(
+            "order= lists categories once each, the lowest first; it is not for a number"
+        )
+    predicted = len(classes) - 1 if prediction is None else class_of(context, prediction)
+    with stopping(timeout) as deadline:
+        within = formula_of(context, where, deadline)
+        claim = monotony.Claim(position, direction == "increasing", predicted, within, keys)
+        found = monotony.monotone(context, claim, deadline)
+    values = context.space.values
+    pair = (values(found.pair[0]), values(found.pair[1])) if found.pair else None
+    return Monotonicity(
+        *(attribute.name, direction, classes[predicted], where, found.holds, pair, found.scores),
+        *(bool(found.failing), found.rows, found.failing, context.caveats(), context, found),
+    )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Difference(Presentable):
+    """`can_differ` is None if unknown. `predictions` are the old and the new one at the `instance`.
+
+    With a table: `changed` has each `row` that changes class, counted from 0, and its `old` and
+    `new` class; `rules` say where they do; and `explanations` has, for the first rows, each old
+    `query` and whether it `holds` of the new model.
+    """
+
+    where: str | None
+    can_differ: bool | None
+    instance: Values | None
+    predictions: tuple[Category, Category] | None
+    instance_is_real: bool
+    changed: tuple[Fields, ...] | None
+    rules: tuple[ShortRule, ...] | None
+    explanations: tuple[Fields, ...] | None
+    caveats: tuple[Caveat, ...]
+    _contexts: tuple[Context, Context]
+    _plain: comparison.Disagreement
+
+    def __bool__(self) -> bool:
+        return known_truth(self.can_differ, "can_differ")
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain_fields(self)
+
+    def _blocks(self) -> Iterable[Block]:
+        return disagreement_blocks(*self._contexts, self._plain, self.where)
+
+
+def compare(
+    old: Context, new: Context, where: str | None, table: "Source | None", timeout: float | None
+) -> Difference:
+    classes = old.model.classes
+    if classes != new.model.classes or old.space.attributes != new.space.attributes:
+        raise ModelError(
+            "the two models need the same attributes and classes; the classes are "
+            f"{', '.join(map(str, classes))} and {', '.join(map(str, new.model.classes))}"
+        )
+    rows = {}
+    for number, (_, row) in enumerate(() if table is None else read_instances(new.space, table)):
+        if isinstance(row, DataError):
+            raise DataError(*(f"row {number}: {problem}" for problem in row.problems))
+        rows[number] = row
+    with stopping(timeout) as deadline:
+        within, real = formula_of(old, where, deadline), [*rows.values(), *(old.population or ())]
+        found = comparison.disagreement(old, new, within, real, deadline.share(0.6 if rows else 1))
+        if table is not None:
+            inside = {n: row for n, row in rows.items() if holds(within, row)}
+            found = replace(found, changes=comparison.changes_in(old, new, inside, deadline))
+    instance, changes, predictions = found.instance, found.changes, None
+    if instance:
+        for context in old, new:
+            confirm(context, [instance])
+        before, after = (classes[c.model.form.predict([instance])[0]] for c in (old, new))
+        predictions = before, after
+    return Difference(
+        where,
+        found.can_differ,
+        old.space.values(instance) if instance else None,
+        predictions,
+        found.is_real,
+        None
+        if changes is None
+        else tuple(Fields(row=n, old=classes[a], new=classes[b]) for n, a, b in changes.changed),
+        None
+        if changes is None
+        else tuple(short_rule_of(changes.about, rule) for rule in changes.rules),
+        None
+        if changes is None
+        else tuple(
+            Fields(row=n, query=_query(old, c), holds=h) for n, c, h in changes.explanations
+        ),
+        tuple(dict.fromkeys([*old.caveats(), *new.caveats()])),
+        (old, new),
+        found,
+    )
+
+
+def _query(context: Context, conjunction: Any) -> str:
+    record = conjunction_record(context, conjunction)
+    return joined_query(record["terms"], record["conditions"])

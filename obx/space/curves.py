@@ -1,0 +1,63 @@
+"""Functions of one attribute that are straight on each of some sets of its values.
+
+>>> age = Attribute.integer("age", 18, 100)
+>>> distance = Curve.distance(0, age, 40, Fraction(2))
+>>> distance.at(30), distance.extremes(ValueSet.between(35, 60))
+(Fraction(20, 1), (Fraction(0, 1), Fraction(40, 1)))
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from obx.space.attributes import Attribute
+from obx.space.valuesets import MISSING, ValueSet
+
+# Some values, and the slope and the offset there. Only present numbers have a slope.
+Line = tuple[ValueSet, Fraction, Fraction]
+
+_ZERO = Fraction(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The `lines` partition the attribute's domain."""
+
+    position: int
+    attribute: Attribute
+    lines: tuple[Line, ...]
+
+    @staticmethod
+    def distance(position: int, attribute: Attribute, key: int, rate: Fraction) -> "Curve":
+        """`rate` for each unit away from a number; or else for any change."""
+        own, domain = ValueSet.of(key), attribute.domain
+        lines: list[Line] = [(own, _ZERO, _ZERO)]
+        if attribute.is_numeric and key != MISSING:
+            at, below = rate * attribute.number(key), domain & ValueSet.between(-MISSING, key - 1)
+            lines += [(below, -rate, at), (domain.present - below - own, rate, -at)]
+            own = domain.present
+        lines.append((domain - own, _ZERO, rate))
+        return Curve(position, attribute, tuple(line for line in lines if line[0]))
+
+    def __neg__(self) -> "Curve":
+        lines = tuple((values, -slope, -offset) for values, slope, offset in self.lines)
+        return Curve(self.position, self.attribute, lines)
+
+    def at(self, key: int) -> Fraction:
+        _, slope, offset = next(line for line in self.lines if key in line[0])
+        return slope * self.attribute.number(key) + offset if slope else offset
+
+    def extremes(self, values: ValueSet) -> tuple[Fraction, Fraction]:
+        parts = (own & values for own, _, _ in self.lines)
+        ends = [self.at(key) for part in parts if part for key in (part.first, part.last)]
+        return min(ends), max(ends)
+
+    def up_to(self, most: Fraction) -> ValueSet:
+        """The values at which it is at most this."""
+        attribute, found = self.attribute, ValueSet()
+        for values, slope, offset in self.lines:
+            if slope:
+                side = attribute.at_most if slope > 0 else attribute.at_least
+                found |= values & side((most - offset) / slope)
+            elif offset <= most:
+                found |= values
+        return found

@@ -1,0 +1,1 @@
+"""A validator's questions about a whole model: is it monotone, and does it differ from another?"""

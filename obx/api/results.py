@@ -55,16 +55,10 @@ def explanation_of(
 ) -> Explanation:
     record = records.conjunction_record(context, conjunction)
     terms, labels, conditions = (tuple(record[key]) for key in ("terms", "labels", "conditions"))
+    ranking = record["best"], record["coverage"]
+    meanings = tuple(record["iris"]), tuple(record["definitions"])
     return Explanation(
-        *(terms, labels, conditions, record["best"], record["coverage"]),
-        *(
-            tuple(record["iris"]),
-            tuple(record["definitions"]),
-            context,
-            conjunction,
-            row,
-            predicted,
-        ),
+        terms, labels, conditions, *ranking, *meanings, context, conjunction, row, predicted
     )
 
 

@@ -142,7 +142,10 @@ def _plan_blocks(context: Context, plan: Counterfactual, opening: str) -> Iterat
         )
     )
     for verb, terms in zip(("loses", "gains"), terms_changed(context, plan), strict=True):
-        if terms:
+        # What only follows from the others would say the same twice.
+        if terms := [
+            t for t in terms if t in context.spec.heads or t in context.vocabulary.defined
+        ]:
             labels = [f"“{context.spec.ontology.label(term)}”" for term in terms]
             yield Paragraph(f"The row {verb} {listed(labels)}.")
 

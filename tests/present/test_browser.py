@@ -57,7 +57,7 @@ def test_a_row_opens_on_its_reasons_and_its_proof_is_folded(visit, report):
     assert "public is 10, and line 9 says" in best and "is a kind of “cult movie”" in best
     gap = visit(report, "?search=%23300")
     assert "is invented" in gap.text_content("#list") and gap.locator("tr.differs").count() >= 2
-    assert "critic" in gap.text_content(".proof .raw") and gap.evaluate("scrollY") > 0
+    assert gap.text_content(".proof .raw") == "famous_cast = yes" and gap.evaluate("scrollY") > 0
 
 
 def test_the_address_holds_the_view(visit, report):

@@ -55,6 +55,59 @@ def measure(path):
     return nodes, duration(importing), duration(waited), result.status, result.unsettled
 
 
+def families():
+    """Each with its library's defaults, on the German credit data."""
+    import category_encoders
+    import optbinning
+    from catboost import CatBoostClassifier
+    from imblearn.ensemble import BalancedRandomForestClassifier
+    from interpret.glassbox import ExplainableBoostingClassifier
+    from sklearn import calibration, discriminant_analysis, ensemble, linear_model, multiclass, svm
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import PowerTransformer, StandardScaler
+    from xgboost import XGBClassifier, XGBRegressor
+
+    import obx
+    from tests import workloads
+
+    rows, labels = workloads.table("credit")
+    text, labels = list(rows.select_dtypes(exclude="number")), (labels == "bad").astype(int)
+    logistic, forest = linear_model.LogisticRegression, ensemble.RandomForestClassifier
+    members = [("f", forest()), ("e", ensemble.ExtraTreesClassifier())]
+    encoded = {
+        "calibrated XGBoost": [
+            calibration.CalibratedClassifierCV(XGBClassifier(), method="isotonic", ensemble=False)
+        ],
+        "XGBoost regressor, in three bands": [XGBRegressor()],
+        "AdaBoost": [ensemble.AdaBoostClassifier()],
+        "bagging": [ensemble.BaggingClassifier()],
+        "soft vote of two forests": [ensemble.VotingClassifier(members, voting="soft")],
+        "balanced forest": [BalancedRandomForestClassifier()],
+        "power transform and forest": [PowerTransformer(), forest()],
+        "linear SVC": [StandardScaler(), svm.SVC(kernel="linear")],
+        "linear discriminant": [discriminant_analysis.LinearDiscriminantAnalysis()],
+        "one against the rest": [StandardScaler(), multiclass.OneVsRestClassifier(logistic())],
+    }
+    models = {
+        "CatBoost": CatBoostClassifier(
+            cat_features=text, max_ctr_complexity=1, verbose=0, allow_writing_files=False
+        ),
+        "boosting machine": ExplainableBoostingClassifier(outer_bags=2, n_jobs=1),
+        "scorecard": optbinning.Scorecard(optbinning.BinningProcess(list(rows)), logistic()),
+        **{
+            name: make_pipeline(category_encoders.WOEEncoder(), *steps)
+            for name, steps in encoded.items()
+        },
+    }
+    heading("model", "to an Explainer", "first explanation", "settled")
+    for name, model in models.items():
+        options = {"cuts": [0.2, 0.5]} if "bands" in name else {}
+        model.fit(rows, labels)
+        explainer, importing = timed(obx.Explainer, model, workloads.spec("credit"), **options)
+        result, waited = timed(explainer.explain, rows.iloc[1], 1, timeout=TIME_LIMIT)
+        line(name, duration(importing), duration(waited), "no" if result.unsettled else "yes")
+
+
 def main():
     answer = f"answer, limit {TIME_LIMIT:g} s"
     heading("model", "nodes", "file to Explainer", answer, "status", "unsettled", "memory")
@@ -67,3 +120,4 @@ def main():
 
 if __name__ == "__main__":
     main()
+    families()

@@ -35,8 +35,9 @@ def rewritings():
         print(f"| {name} | {right} of {len(cells)} | {' | '.join(cells)} |")
 
 
-def write_case(folder, classes):
-    """A labelled tree with five children a class; every tenth class has an existential too."""
+def write_case(folder, classes, defined):
+    """A labelled tree with five children a class; every tenth class has an existential too, and is
+    perhaps `defined` by it and its parent."""
     with (folder / "big.owl").open("w") as file:
         file.write(f'<rdf:RDF xmlns:rdf="{RDF}" xmlns:rdfs="{RDFS}" xmlns:owl="{OWL}" ')
         file.write('xml:base="https://example.org/big">\n')
@@ -45,11 +46,17 @@ def write_case(folder, classes):
             file.write(f'<rdfs:label xml:lang="en">finding number {n}</rdfs:label>')
             file.write(f'<rdfs:subClassOf rdf:resource="#C{n // 5}"/>')
             if n % 10 == 9:
-                file.write(
-                    '<rdfs:subClassOf><owl:Restriction><owl:onProperty rdf:resource="#site"/>'
-                    f'<owl:someValuesFrom rdf:resource="#C{n // 3}"/>'
-                    "</owl:Restriction></rdfs:subClassOf>"
+                link = (
+                    '<owl:Restriction><owl:onProperty rdf:resource="#site"/>'
+                    f'<owl:someValuesFrom rdf:resource="#C{n // 3}"/></owl:Restriction>'
                 )
+                definition = (
+                    "<owl:equivalentClass><owl:Class>"
+                    '<owl:intersectionOf rdf:parseType="Collection">'
+                    f'<rdf:Description rdf:about="#C{n // 5}"/>{link}'
+                    "</owl:intersectionOf></owl:Class></owl:equivalentClass>"
+                )
+                file.write(definition if defined else f"<rdfs:subClassOf>{link}</rdfs:subClassOf>")
             file.write("</owl:Class>\n")
         file.write("</rdf:RDF>\n")
     heads = random.Random(0).sample(range(classes // 2, classes), MAPPINGS)
@@ -68,11 +75,11 @@ def measure(folder):
 
 def large_ontologies():
     heading("classes", "load", "explanation, median of 30", "worst", "memory")
-    for classes in 100, 100_000:
+    for classes, defined in (100, False), (100_000, False), (100_000, True):
         with tempfile.TemporaryDirectory() as name:
-            write_case(Path(name), classes)
+            write_case(Path(name), classes, defined)
             cells, peak = in_own_process(measure, Path(name))
-        line(f"{classes:,}", *cells, f"{peak:.0f} MB")
+        line(f"{classes:,}{', a tenth defined' * defined}", *cells, f"{peak:.0f} MB")
 
 
 if __name__ == "__main__":

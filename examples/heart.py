@@ -22,9 +22,9 @@ model = make_pipeline(
 ).fit(patients, disease)
 
 explainer = obx.Explainer(model, ROOT / "mappings/heart.obx", data=patients)
-patient = patients.iloc[1]
+patient = patients.iloc[8]
 print(explainer.reasons(patient), end="\n\n")
-print(explainer.why_not(patient, frozen=["age", "sex"], costs="spread"), end="\n\n")
+print(explainer.why_not(patient, frozen=["age", "sex"], costs="spread", max_changes=2), end="\n\n")
 
 explainer.report(patients, "heart.html", suggest_for=0, prove=25, changes=25)
 print("Wrote heart.html.")

@@ -1,7 +1,7 @@
 """From the arguments of `why_not` to what may change, and at what cost."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from numbers import Real
 from typing import Any
@@ -71,7 +71,7 @@ def _number(name: str, value: Any) -> Fraction:
 
 def _allowed(attribute: Attribute, given: Any) -> ValueSet:
     """A number's lowest and highest value, either of which may be None; or some categories."""
-    values = list(given) if isinstance(given, list | tuple | set) else [given]
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not attribute.is_numeric:
         return ValueSet.of(*(read_key(attribute, value) for value in values))
     if len(values) != 2:

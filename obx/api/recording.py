@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from obx.api.views import Fields, Presentable, known_truth, plain_fields
 from obx.base.errors import DataError, FileError, QueryError
 from obx.base.files import StrPath, read_text, written_whole
+from obx.explain.margins import with_margin
 from obx.present.blocks import Block, Heading, Item, Items, Paragraph
 from obx.tables.rows import read_instance
 
@@ -64,6 +65,7 @@ def write_record(explainer: "Explainer", result: Any, path: StrPath) -> None:
             for role, (file, sha256) in sources.items()
         },
     }
+    record = json.loads(json.dumps(record, default=float))
     with written_whole(path) as draft:
         text = json.dumps({**record, "checksum": _checksum(record)}, indent=1, ensure_ascii=False)
         draft.write_text(text + "\n", "utf-8")
@@ -86,9 +88,10 @@ def _claims(result: Any, has_row: bool) -> Iterator[Claim]:
 
 
 def _plan_claims(plan: Any) -> Iterator[Claim]:
+    margin = {"margin": plan._question["margin"]} if plan._question["margin"] else {}
     for each in (plan, *plan.alternatives) if plan.changes else ():
         values = {name: change["to"] for name, change in each.changes.items()}
-        yield {"kind": "change", "values": values, "prediction": each.target}
+        yield {"kind": "change", "values": values, "prediction": each.target, **margin}
     if plan.status == "impossible" or plan.cheapest:
         yield {
             "kind": "cheapest" if plan.cheapest else "impossible",
@@ -223,7 +226,8 @@ def _holds(explainer: "Explainer", row: Any, claim: Claim, timeout: float | None
         wanted = class_of(context, claim["prediction"])
         if kind in ("prediction", "change"):
             instance = read_instance(context.space, {**row, **claim.get("values", {})})
-            return context.model.replay([instance]) == [wanted]
+            strict, inside = with_margin(context, {wanted}, claim.get("margin", 0))
+            return strict.model.replay([instance])[0] in inside
         same = row is not None and explainer._read(row)[1] == wanted
         asked = {"row": row} if same else {"prediction": claim["prediction"]}
         holds = explainer.verify(query=claim["query"], timeout=timeout, **asked).holds

@@ -159,6 +159,9 @@ class RowGraph:
         for attribute, value in zip(self._attributes, values, strict=True):
             if value is not None:
                 self._add(row, attribute, value)
+        for role, position in context.spec.ties:
+            if (value := list(values)[position]) is not None:
+                self._add(row, URIRef(role), value)
         for term in context.vocabulary.of(finding.instance):
             graph.add((row, OBX.has, self._term(term)))
             if isinstance(term, Named):

@@ -7,9 +7,10 @@ to a look-up of those answers. rdflib then evaluates the rest, so no UNION is ev
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
-from itertools import count, product
+from itertools import chain, count, product
 from typing import Any
 
 import pandas as pd
@@ -60,6 +61,10 @@ class RowQuery:
         if self._query.algebra.name == "ConstructQuery" and not self._query.algebra.template:
             template = (t for node in nodes(self._query.algebra) for t in node.triples or ())
             self._query.algebra["template"] = list(template)
+        if self._query.algebra.name != "SelectQuery":
+            # rdflib projects every variable, but only a template looks at any.
+            projection = next(n for n in nodes(self._query.algebra) if n.name == "Project")
+            projection["PV"] = list(variables(self._query.algebra.template or ()))
         self._parts: list[tuple[ConjunctiveQuery, list[URIRef]]] = []
         patterns = []
         for pattern, watched in list(watched_patterns(self._query.algebra)):
@@ -101,7 +106,14 @@ class RowQuery:
         return pd.DataFrame(cells, columns=list(map(str, names)))
 
     def _with_look_ups(self, triples: list[Triple], watched: frozenset[Any]) -> list[Triple]:
-        kept = [triple for triple in triples if not self._is_of_the_ontology(triple)]
+        tied, uses = {URIRef(role) for role, _ in self._spec.ties}, Counter(chain(*triples))
+
+        def asks_for_a_value(predicate: Any, value: Any) -> bool:
+            return predicate in tied and (
+                isinstance(value, Literal) or value in watched or uses[value] > 1
+            )
+
+        kept = [t for t in triples if asks_for_a_value(*t[1:]) or not self._is_of_the_ontology(t)]
         rewritten = [triple for triple in triples if triple not in kept]
         within = dict.fromkeys(variables(rewritten))
         for subject, predicate, value in kept:

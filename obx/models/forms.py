@@ -8,6 +8,7 @@ Classes are positions in `Model.classes`.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -142,6 +143,9 @@ class Linear:
     An attribute's pieces partition its domain. The predicted class is never below another in
     ideal score by more than `base_error` plus the pieces' errors. Within that margin the
     library's answer may depend on the batch, so nothing there counts as proved.
+
+    The library's score of a class rises with its `leads` over the others, as a softmax does; or is
+    its `own` ideal score; or its `share` of the sigmoids of all of them.
     """
 
     space: Space
@@ -149,6 +153,7 @@ class Linear:
     base: tuple[Fraction, ...]
     base_error: Fraction
     predict: Callable[[Sequence[Instance]], list[int]]
+    link: Literal["leads", "own", "share"] = "leads"
 
     @cached_property
     def used(self) -> frozenset[int]:

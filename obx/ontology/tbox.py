@@ -42,13 +42,15 @@ class Rule:
 
 @dataclass(frozen=True, order=True)
 class Chain:
-    """A link by `first` and then one by `second` make one by `whole`."""
+    """A link by `first` and then one by `second` make one by `whole`. Each chain has a twin that
+    `is_reversed`."""
 
     stored_as = "Chain first second whole text"
     first: Role
     second: Role
     whole: Role
     text: str
+    is_reversed: bool
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from obx.base.parsing import place_of, rule_of
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.loading import load_ontology
 from obx.ontology.read.normalising import TBoxBuilder
-from obx.ontology.terms import LOCAL, Named, Term
+from obx.ontology.terms import LOCAL, Named, Role, Term
 from obx.space.attributes import Attribute
 from obx.space.conditions import AlreadyReportedError, ConditionReader, Node, name_of
 from obx.space.formulas import NEVER, Formula
@@ -142,7 +142,7 @@ class _Reader:
             raise self._error()
         terms = TermReader(ontology, prefixes, self.source, self.problems, self.warnings)
         ontology = self._with_axioms(ontology, terms)
-        mappings = []
+        mappings, ties = [], list[tuple[str, int]]()
         for line, condition in zip(lines, conditions, strict=True):
             heads = (terms.term(head, line.statement.line) for head in line.parts[1].children)
             mappings.append(Mapping(condition, tuple(dict.fromkeys(heads)), line.statement.written))
@@ -153,6 +153,7 @@ class _Reader:
                 bare.positions.get(name_of(line.parts[0])),
             )
             if at is not None:
+                ties += ((above.iri, at) for above in ontology.reasoner.roles_above(Role(role)))
                 mappings += tied(
                     bare, at, role, ontology, self._place(line), line.statement.written
                 )
@@ -177,6 +178,7 @@ class _Reader:
             ontology,
             prefixes,
             tuple(sorted(dict.fromkeys(self.warnings), key=_order)),
+            ties=tuple(ties),
         )
 
     def _parse(self, statement: Statement) -> None:

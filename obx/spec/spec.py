@@ -47,6 +47,8 @@ class Spec:
     # If files alone made it: the fingerprint of each, and the options that they were read with.
     files: Lookup[str, tuple[str, str]] = field(default_factory=dict)
     options: Lookup[str, Any] = field(default_factory=dict)
+    # Each data property whose values an attribute gives, with the attribute's position.
+    ties: tuple[tuple[str, int], ...] = ()
 
     def __repr__(self) -> str:
         return (
@@ -83,12 +85,8 @@ class Spec:
     def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
         """What a proof about the heads, and about these terms, leaves out or takes for granted."""
         caveats = *self.ontology.caveats((*self.heads, *terms)), *self.space.caveats
-        if self.ontology.has_rules and not self.derivations.is_complete:
-            return (
-                *caveats,
-                Caveat("axiom", "some “only” axioms combine in more ways than were tried"),
-            )
-        return caveats
+        gaps = sorted(self.derivations.gaps) if self.ontology.has_rules else ()
+        return (*caveats, *(Caveat("axiom", gap) for gap in gaps))
 
     @cached_property
     def digest(self) -> str:

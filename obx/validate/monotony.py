@@ -88,6 +88,10 @@ def monotone(context: Context, claim: Claim, deadline: Deadline) -> Monotony:
     return result
 
 
+def _weighed(scores: Sequence[Fraction], weights: dict[int, int]) -> Fraction:
+    return sum((weight * scores[own] for own, weight in weights.items()), Fraction(0))
+
+
 class _Search:
     def __init__(self, context: Context, claim: Claim, deadline: Deadline) -> None:
         self.context, self.claim, self.deadline = context, claim, deadline
@@ -141,17 +145,17 @@ class _Search:
         yield from filter(None, [Instances(self.space).find(asked, self.deadline, self.near)])
 
     def _of_linear(self, form: Linear) -> Iterator[Instance]:
-        """A class's probability rises wherever its lead over each rival does."""
+        """A softmax rises wherever the class's lead over each rival does; a share of sigmoids does
+        where its own score rises and each rival's falls."""
         own, sign, pieces = self.claim.predicted, self._sign, form.pieces[self.claim.position]
         rounding = form.base_error + 2 * max(piece.offset_error for piece in pieces)
-        for rival in self.context.prover().others(own):
+        rivals = self.context.prover().others(own)
+        weights = [{own: sign, rival: -sign} for rival in rivals]
+        if form.link != "leads":
+            weights = [{own: sign}, *({rival: -sign} for rival in rivals if form.link == "share")]
+        for each in weights:
             lines = tuple(
-                (
-                    p.values,
-                    sign * (p.slopes[own] - p.slopes[rival]),
-                    sign * (p.offsets[own] - p.offsets[rival]),
-                )
-                for p in pieces
+                (p.values, _weighed(p.slopes, each), _weighed(p.offsets, each)) for p in pieces
             )
             curves = (
                 Curve(self.claim.position, self.attribute, lines),

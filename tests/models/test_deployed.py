@@ -136,6 +136,12 @@ def test_calibration(name, method):
     check_proofs(model, predict, cuts=cuts)
 
 
+def test_a_falling_calibrator_is_refused():
+    inner = pytest.importorskip("sklearn.frozen").FrozenEstimator(tree().fit(SMALL, TWO))
+    with pytest.raises(UnsupportedModelError, match="does not rise"):
+        obx.Explainer(CalibratedClassifierCV(inner).fit(SMALL, 1 - TWO), SPEC)
+
+
 def test_a_calibrated_pipeline_loads_from_a_file(tmp_path):
     inner = make_pipeline(preprocessing.StandardScaler(), forest())
     model = CalibratedClassifierCV(inner, ensemble=False, method="isotonic").fit(SMALL, TWO)

@@ -29,7 +29,7 @@ def test_a_defined_class_stands_for_its_parts():
     assert explanation.terms == ("Frail",) and not result.caveats
     assert explanation.iris == ("https://example.org/frailty#Frail",)
     assert "walks slowly" in explanation.definitions[0] and "walks slowly" in result._repr_html_()
-    assert "says: loss >= 4.5 -> hasFinding some WeightLoss" in str(result)
+    assert "says: loss >= 4.5 -> hasFinding some WeightLoss" in " ".join(str(result).split())
     assert "prediction True" in explanation.to_owl() and "owl:imports" in explanation.to_owl()
     papers = obx.Explainer(RULE, obx.load_spec(SPEC, logic="dl-lite")).explain(ROW)
     assert papers.status == "needs_conditions" and papers.caveats
@@ -90,6 +90,7 @@ def test_init_ties_a_column_to_its_property(capsys, tmp_path):
     ("pattern", "expected"),
     [
         ("?r a :Frail ; attr:ward ?x", {"east"}),
+        ("?r :hasAge ?x FILTER (?x > 50)", {80}),
         (
             "?c rdfs:subClassOf* :OlderAdult ; rdfs:label ?x",
             {"frail", "older adult", "personne âgée"},
@@ -109,6 +110,8 @@ def test_ask_and_construct():
     explainer = obx.Explainer(RULE, SPEC)
     assert explainer.sparql("ASK { ?r a :Frail }", ROWS) is True
     assert explainer.sparql("ASK { ?r a :Frail ; attr:age 40 }", ROWS) is False
+    assert explainer.sparql("ASK { ?r :hasFinding ?f . ?f a :SlowGait }", ROWS) is True
+    assert len(explainer.sparql("CONSTRUCT { ?r a :Frail } WHERE { ?r :hasFinding ?f }", ROWS)) == 6
     for head in "{ ?r a :Frail } WHERE", "WHERE":
         graph = explainer.sparql(f"CONSTRUCT {head} {{ ?r a :Frail }}", ROWS)
         assert set(graph.predicates()) == {rdflib.RDF.type} and len(graph) == 3

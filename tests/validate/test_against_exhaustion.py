@@ -7,8 +7,10 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
@@ -116,6 +118,32 @@ def test_monotonicity(build, kind, seed):
             low, high = (GRID.index[(pd.Series(v) == GRID).all(axis=1)][0] for v in verdict.pair)
             assert sign * (scores[low] - scores[high]) > 0 and inside[low] and inside[high]
             assert [n for n in "abck" if GRID[n][low] != GRID[n][high]] == [name]
+
+
+def test_a_share_of_sigmoids_can_fall_while_every_lead_rises():
+    model = OneVsRestClassifier(LogisticRegression()).fit(GRID[["a"]], GRID.k)
+    for member, (slope, offset) in zip(model.estimators_, [(2, 5), (1, -1), (1, -1)], strict=True):
+        member.coef_[:], member.intercept_[:] = slope, offset
+    assert obx.Explainer(model, obx.parse_spec(TEXT)).monotone("a", prediction=0).holds is False
+
+
+def test_a_margin_moves_only_the_cuts_beside_the_target():
+    model = fitted("linear", 0)
+    explainer = obx.Explainer(model, obx.parse_spec(TEXT), cuts=[0.05, 0.6], classes=[*"ABC"])
+    plan = explainer.why_not(GRID.iloc[0], "C", costs=dict.fromkeys("ab", 1), margin=0.1)
+    reached = (model.predict_proba(GRID)[:, 1] >= 0.7) & (GRID.c + GRID.k == 0)
+    assert plan.cost == (GRID.a + GRID.b)[reached].min()
+
+
+def test_a_recorded_plan_must_keep_its_margin(tmp_path):
+    (tmp_path / "s.obx").write_text(TEXT)
+    model = LogisticRegression().fit(GRID[["a"]], GRID.a > 2)
+    for name, line in ("old", (2, -5)), ("new", (0.3, -0.85)):
+        model.coef_[:], model.intercept_[:] = line
+        skops.io.dump(model, tmp_path / name)
+    explainer = obx.Explainer(tmp_path / "old", tmp_path / "s.obx", threshold=np.float32(0.5))
+    explainer.record(explainer.why_not(GRID.iloc[0], margin=0.2), tmp_path / "r")
+    assert obx.recheck(tmp_path / "r") and not obx.recheck(tmp_path / "r", tmp_path / "new")
 
 
 def test_the_real_rows_at_which_monotonicity_fails():

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -184,7 +184,20 @@ def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -
         base[band] -= passed
         base_error += Fraction(slack) + growth * abs(passed)
     predict = _Predictor(space, pieces, base, base_error)
-    return Linear(space, pieces, tuple(base), _rounded_up(base_error), predict)
+    return Linear(space, pieces, tuple(base), _rounded_up(base_error), predict, _link(model))
+
+
+def _link(model: Any) -> Literal["leads", "own", "share"]:
+    name = type(model).__name__
+    is_per_class = (
+        getattr(model, "multi_class", "") == "ovr" or getattr(model, "solver", "") == "liblinear"
+    )
+    is_softmax = name == "LinearDiscriminantAnalysis" or (
+        name.startswith("Logistic") and not is_per_class
+    )
+    if len(own_classes(model)) <= 2 or is_softmax:
+        return "leads"
+    return "share" if hasattr(model, "predict_proba") else "own"
 
 
 def _coefficients(model: Any, width: int) -> tuple[Doubles, Doubles, Any]:

@@ -50,6 +50,11 @@ class Calibration:
         self._member = copy.copy(members[0])
         self._member.estimator = (_Given if self.of_probability else _GivenScore)(wrapper.classes_)
         self._ends = (0.0, 1.0) if self.of_probability else (-_LARGEST_SCORE, _LARGEST_SCORE)
+        lowest, highest = self(np.array(self._ends))[:, 1]
+        if not lowest < highest:
+            raise UnsupportedModelError(
+                "the calibrated probability does not rise with the model's score"
+            )
 
     def __call__(self, response: Any) -> Any:
         return self._member.predict_proba(response)

@@ -103,7 +103,7 @@ class TBoxBuilder:
                 for step, second in enumerate(rest, 1):
                     part = Role(f"{AUXILIARY}chain{number}.{step}", last.inverse)
                     made = last if step == len(rest) else part
-                    yield Chain(first, second, made, key[1])
+                    yield Chain(first, second, made, key[1], last != whole)
                     first = made
 
     def _runs_forward(self, links: Sequence[Role], whole: Role) -> bool:

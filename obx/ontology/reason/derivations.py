@@ -18,10 +18,10 @@ Origin = Term | frozenset[Term]
 
 
 class Derivations:
-    """`is_complete` is false if some successor could see more sets of classes than were tried."""
+    """`gaps` tells of what these heads may entail beyond the formulas."""
 
     def __init__(self, reasoner: Reasoner, saturation: Saturation, heads: Sequence[Term]) -> None:
-        self.is_complete = True
+        self.gaps: set[str] = set()
         follows: dict[Origin, set[Term]] = defaultdict(set)
         for premises, conclusion in self._inferences(reasoner, saturation, heads):
             follows[premises[0] if len(set(premises)) == 1 else frozenset(premises)].add(conclusion)
@@ -90,6 +90,15 @@ class Derivations:
                 seated[group].append(term)
             if isinstance(term, Named):
                 yield from (((term,), Exists(role, term.iri)) for role in reasoner.loops)
+        backward = {
+            role
+            for head in heads
+            if isinstance(head, Exists)
+            for role in reasoner.roles_above(head.role.inverted)
+        }
+        for chain in reasoner.tbox.chains:
+            if not chain.is_reversed and backward & {chain.first, chain.second}:
+                self.gaps.add(f"not followed back along a mapped link: {chain.text}")
         for link in stated:
             if isinstance(link, Exists) and link.role.iri not in reasoner.tbox.data_roles:
                 yield from self._through(saturation, link, saturation.shown(root, link))
@@ -104,7 +113,7 @@ class Derivations:
         sizes = range(1, len(shown) + 1)
         for view in (frozenset(own) for size in sizes for own in combinations(sorted(shown), size)):
             if len(given) >= MAX_VIEWS:
-                self.is_complete = False
+                self.gaps.add("some “only” axioms combine in more ways than were tried")
                 return
             given[view] = set(saturation.through(link, view))
             new = given[view].difference(*(given[view - {term}] for term in view))

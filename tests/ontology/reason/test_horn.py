@@ -150,3 +150,12 @@ def test_no_pair_is_wrong(name, least):
     empty = {sub for sub, sup in pairs if sup == BOTTOM.iri}
     ours = set(load_ontology([path], ignore_missing_imports=True).subsumptions())
     assert {pair for pair in ours if pair[0] not in empty} <= pairs and len(ours & pairs) >= least
+
+
+def test_a_chain_is_a_caveat_where_a_mapped_link_runs_against_it(tmp_path):
+    (tmp_path / "o.ttl").write_text(HEADER + ":A a owl:Class . :r a owl:TransitiveProperty .")
+    along, against = (
+        obx.parse_spec(f"attribute x: real\nx > 0 -> {head}", ontologies=[tmp_path / "o.ttl"])
+        for head in ("r some A", "inverse r some A")
+    )
+    assert not along.caveats() and "r is transitive" in against.caveats()[0].message

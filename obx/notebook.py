@@ -23,6 +23,8 @@ class ObxMagics(Magics):
     @argument("--ontology", action="append", default=[], help="An ontology in a variable.")
     @argument("--language", default="en", help="The language of the labels.")
     @argument("--ignore-missing-imports", action="store_true")
+    @argument("--logic", default="horn", help="horn, or dl-lite.")
+    @argument("--skos", action="store_true", help="Read concepts as classes.")
     @_out
     @no_var_expand
     @cell_magic
@@ -35,6 +37,8 @@ class ObxMagics(Magics):
                 cell,
                 ontologies=list(map(self._value, given.ontology)),
                 language=given.language,
+                logic=given.logic,
+                skos=given.skos,
                 ignore_missing_imports=given.ignore_missing_imports,
             )
             for warning in spec.warnings:

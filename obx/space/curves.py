@@ -28,13 +28,18 @@ class Curve:
 
     @staticmethod
     def distance(position: int, attribute: Attribute, key: int, rate: Fraction) -> "Curve":
-        """`rate` for each unit away from a number; or else for any change."""
+        """`rate` for each unit away from a number, where a missing one counts as 0; or else for any
+        change."""
         own, domain = ValueSet.of(key), attribute.domain
         lines: list[Line] = [(own, _ZERO, _ZERO)]
-        if attribute.is_numeric and key != MISSING:
-            at, below = rate * attribute.number(key), domain & ValueSet.between(-MISSING, key - 1)
+        if attribute.is_numeric:
+            origin = domain.present.nearest(0) if key == MISSING else key
+            at, below = (
+                rate * attribute.number(origin),
+                domain & ValueSet.between(-MISSING, origin - 1),
+            )
             lines += [(below, -rate, at), (domain.present - below - own, rate, -at)]
-            own = domain.present
+            own |= domain.present
         lines.append((domain - own, _ZERO, rate))
         return Curve(position, attribute, tuple(line for line in lines if line[0]))
 

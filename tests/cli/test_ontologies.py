@@ -62,7 +62,7 @@ def test_classify_refuses_an_inconsistent_ontology(run):
 
 
 def test_check_lists_what_is_left_out_by_kind(run):
-    status, out, _ = run("check", "s.obx", "--format", "json")
+    status, out, _ = run("check", "s.obx", "--format", "json", "--logic", "dl-lite")
     remarks = [r for r in json.loads(out)["remarks"] if r["kind"] == "left_out"]
     assert status == 0
     assert [(r["severity"], *r["message"].splitlines()) for r in remarks] == [

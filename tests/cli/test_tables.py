@@ -84,7 +84,8 @@ def test_a_carriage_return_starts_no_line_of_a_spreadsheet(capsys, folder):
 
 
 def test_parquet_takes_classes_of_several_types_as_text(folder):
-    records = [{"row": number, "prediction": label} for number, label in enumerate((0, "many"))]
+    labels = enumerate((0, "many"))
+    records = [{"row": n, "prediction": label, "explanations": []} for n, label in labels]
     writer_for(folder / "out.parquet", (0, "many"))(iter(records), folder / "out.parquet")
     assert pd.read_parquet("out.parquet")["prediction"].tolist() == ["0", "many"]
 

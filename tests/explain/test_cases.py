@@ -48,6 +48,10 @@ def test_the_movie_has_one_best_explanation():
                 "conditions": [],
                 "best": True,
                 "coverage": None,
+                "iris": [
+                    f"https://example.org/obx/movies#{name}" for name in ("BMovie", "CultMovie")
+                ],
+                "definitions": [None, None],
             }
         ],
         "counterexample": None,

@@ -145,7 +145,9 @@ def test_faulty_queries(query, message):
 def test_caveats_follow_the_query_s_own_names():
     body = ":A a owl:Class . :B a owl:Class . :p a owl:TransitiveProperty . :tom a :B ."
     graph = rdflib.Graph().parse(data=HEADER + body)
-    vocabulary = Vocabulary(obx.parse_spec("attribute a: real\na > 1 -> A", ontologies=[graph]))
+    vocabulary = Vocabulary(
+        obx.parse_spec("attribute a: real\na > 1 -> A", ontologies=[graph], logic="dl-lite")
+    )
 
     def caveats(text):
         return [caveat.message for caveat in parse_query(text, vocabulary).caveats]

@@ -87,7 +87,7 @@ _STANDARD = {
 }
 
 
-def read_ontology(triples: Triples, language: str, skos: bool) -> tuple[TBox, Vocabulary]:
+def read_ontology(triples: Triples, language: str, skos: bool = False) -> tuple[TBox, Vocabulary]:
     if skos:
         _concepts_as_classes(triples)
     reader = _Reader(triples, language, skos)

@@ -249,7 +249,7 @@ def test_annotated_axioms_survive_conversion(load):
             f"SubClassOf({note} ObjectSomeValuesFrom(:p owl:Thing) :A)"
         )
     )
-    assert [axiom.text for axiom in ontology.left_out] == ["p o q SubPropertyOf r"]
+    assert [axiom.text for axiom in ontology.tbox.left_out] == ["p o q SubPropertyOf r"]
     assert term("A") in ontology.consequences(term((("p", False), "Thing")))
 
 

@@ -53,7 +53,7 @@ def test_equivalent_and_disjoint_relations_are_kept(load):
 
 def test_chains_are_listed_as_left_out(load):
     chains = "transitive_over: near\nholds_over_chain: near near\nequivalent_to_chain: X:Q near"
-    assert {axiom.text for axiom in load(typedef=chains).left_out} == {
+    assert {axiom.text for axiom in load(typedef=chains).tbox.left_out} == {
         f"{first} o X_N SubPropertyOf X_P" for first in ("X_P", "X_N", "X_Q")
     }
 

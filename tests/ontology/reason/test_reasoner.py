@@ -175,7 +175,7 @@ SOME = "[ owl:onProperty :p ; owl:someValuesFrom :C ]"
     ],
 )
 def test_the_part_that_fits_is_kept(body, kept, left_out):
-    ontology = from_turtle(body)
+    ontology = from_turtle(body, logic="dl-lite")
     implied = {"A"} | ({"p some Thing"} if "p some C" in kept else set())
     assert set(map(ontology.spell, ontology.consequences(term("A")))) == kept | implied
     assert [axiom.kind for axiom in ontology.left_out] == left_out
@@ -198,7 +198,9 @@ def test_the_forms_of_disjointness(body):
 
 
 def messages(body, *heads):
-    return [caveat.message for caveat in from_turtle(body).caveats(map(term, heads))]
+    return [
+        caveat.message for caveat in from_turtle(body, logic="dl-lite").caveats(map(term, heads))
+    ]
 
 
 def test_caveats_are_the_left_out_axioms_in_the_module():

@@ -88,7 +88,10 @@ def _rates(context: Context, costs: Mapping[str, float] | str | None) -> dict[in
     if costs is None:
         return None
     if isinstance(costs, str) and costs == "spread":
-        return {p: 1 / _spread(context, p) for p in range(len(context.space.attributes))}
+        if costs not in context.cache:
+            spreads = (_spread(context, p) for p in range(len(context.space.attributes)))
+            context.cache[costs] = {p: 1 / spread for p, spread in enumerate(spreads)}
+        return context.cache[costs]
     if not isinstance(costs, Mapping):
         raise QueryError("costs maps attributes to numbers, or is 'spread'")
     positions_of(context.space, costs)

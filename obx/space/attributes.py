@@ -10,6 +10,7 @@ import struct
 import sys
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal
 
 from obx.base.caching import cached_property
@@ -38,6 +39,7 @@ def key_float(key: int) -> float:
     return math.copysign(_DOUBLE.unpack(_LONG.pack(abs(key)))[0], -1 if key < 0 else 1)
 
 
+@lru_cache(maxsize=1 << 14, typed=True)
 def exact(number: Number) -> Fraction:
     """A number as conditions read it: a float is its shortest decimal."""
     return Fraction(repr(number)) if isinstance(number, float) else Fraction(number)

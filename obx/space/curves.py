@@ -52,9 +52,17 @@ class Curve:
         return slope * self.attribute.number(key) + offset if slope else offset
 
     def extremes(self, values: ValueSet) -> tuple[Fraction, Fraction]:
-        parts = (own & values for own, _, _ in self.lines)
-        ends = [self.at(key) for part in parts if part for key in (part.first, part.last)]
-        return min(ends), max(ends)
+        return -(-self).peak(values)[0], self.peak(values)[0]
+
+    def peak(self, values: ValueSet) -> tuple[Fraction, int]:
+        """The most that it is among some values, and a key at which it is."""
+        parts = ((own & values, slope, offset) for own, slope, offset in self.lines)
+        return max(
+            (slope * self.attribute.number(key) + offset if slope else offset, key)
+            for part, slope, offset in parts
+            if part
+            for key in [part.last if slope.numerator > 0 else part.first]
+        )
 
     def up_to(self, most: Fraction) -> ValueSet:
         """The values at which it is at most this."""

@@ -4,21 +4,41 @@ Alone, a budget and a goal each allow far more than they do together. Their weig
 Lagrangian relaxation, prices what a cell gains by what it costs.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
-from obx.models.forms import Ensemble
+from obx.models.forms import Ensemble, Floats
 from obx.native.core import MOST_NEEDED, MOST_WORTH, Score
 from obx.prove.ensembles.scores import Difference
 from obx.space.attributes import Instance
+from obx.space.cells import Cells
+from obx.space.curves import Curve
 from obx.space.formulas import Total
 from obx.space.valuesets import ValueSet
 
 # Leaves' worths are divided by this, to leave room for the prices.
 _COARSER = 256
+_HUGE = Fraction(10**150)
+
+
+@lru_cache(maxsize=1024)
+def _cell_losses(curve: Curve, cells: Cells, peak: Fraction) -> list[tuple[float, int]]:
+    """How far each cell stays below the peak, and its best key."""
+    tops = (curve.peak(cells.values(cell)) for cell in range(len(cells)))
+    return [(float(max(min(peak - top, _HUGE), -_HUGE)), key) for top, key in tops]
+
+
+def _losses(curve: Curve, cells: Cells, allowed: ValueSet) -> tuple[Fraction, Floats]:
+    peak, losses = curve.peak(allowed)[0], np.full(len(cells), float(_HUGE))
+    known = _cell_losses(curve, cells, peak)
+    for cell in (cell for first, last in cells.runs(allowed) for cell in range(first, last + 1)):
+        losses[cell], key = known[cell]
+        if key not in allowed:
+            losses[cell] = min(peak - curve.peak(cells.values(cell) & allowed)[0], _HUGE)
+    return peak, losses
 
 
 def inequalities(
@@ -29,24 +49,20 @@ def inequalities(
     near: Instance,
 ) -> Iterator[tuple[Score, int]]:
     """Scores and their bounds, which every instance in the box that meets the total also meets."""
-    highest = {}
+    peaks, losses = [], {}
     for curve in total.curves:
         cells, allowed = ensemble.cells[curve.position], box[curve.position]
-        touched = (cell for first, last in cells.runs(allowed) for cell in range(first, last + 1))
-        highest[curve.position] = {c: curve.extremes(cells.values(c) & allowed)[1] for c in touched}
-    peaks = {position: max(own.values()) for position, own in highest.items()}
-    spare = sum(peaks.values(), -total.bound)
-    if not 0 < spare < 10**100:
+        peak, lost = _losses(curve, cells, allowed)
+        peaks.append(peak)
+        losses[curve.position] = lost
+    spare = sum(peaks, -total.bound)
+    if not 1e-100 < spare < 1e100:
         return
 
-    def tables(size: int) -> dict[int, list[int]]:
+    def tables(size: int) -> dict[int, Floats]:
         """Each cell's loss, where `size` is all that can be spared. A loss is never overstated."""
-        made = {p: [-MOST_WORTH] * len(ensemble.cells[p]) for p in highest}
-        rate = Fraction(size) / spare
-        for position, own in highest.items():
-            for cell, value in own.items():
-                made[position][cell] = max(math.ceil((value - peaks[position]) * rate), -MOST_WORTH)
-        return made
+        rate = size / float(spare) * (1 - 2**-40)
+        return {p: np.ceil(np.maximum(-rate * own, -MOST_WORTH)) for p, own in losses.items()}
 
     trees, whole = ensemble.compiled, MOST_WORTH - 1
     yield Score(trees, [], np.zeros(len(ensemble.test), np.int32), tables(whole)), -whole

@@ -2,9 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from os import PathLike
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import rdflib
@@ -20,10 +17,7 @@ from obx.export.sparql_answers import RowQuery
 from obx.reasons.finding import LONG_TABLE, Reasoner, ReasonOptions
 from obx.reasons.records import grounds_record
 from obx.spec.vocabulary import TermKind
-from obx.tables.foreign import as_pandas
-from obx.tables.frames import read_frame
-from obx.tables.rows import columns_of
-from obx.tables.sources import Source, read_instances
+from obx.tables.sources import Source, other_columns, read_instances
 
 
 def graph(
@@ -31,7 +25,7 @@ def graph(
 ) -> rdflib.Graph:
     run = Run(context, options_of(context, 1, terms, ()), timeout, n_jobs)
     rows = _row_graph(run, table, True, bool(context.population))
-    rows.add_columns(_other_columns(context, table))
+    rows.add_columns(other_columns(context.space, table))
     ontology = context.spec.ontology
     rows.add_ontology(
         ((iri, up) for iri in ontology.classes for up in ontology.parents(iri)), False
@@ -50,7 +44,7 @@ def sparql(
     run = Run(context, options_of(context, 1, terms, ()), timeout, n_jobs)
     if not isinstance(text, str):
         raise QueryError("sparql takes the query first, as text, and then the table")
-    columns = _other_columns(context, table)
+    columns = other_columns(context.space, table)
     query = RowQuery(text, context.spec, columns)
     with_reasons = query.needs(REASONING) if context.population else query.names_any(REASONING)
     rows = _row_graph(run, table, query.needs(EXPLAINING), with_reasons)
@@ -69,17 +63,6 @@ def sparql(
     elif caveats:
         warnings.warn("; ".join(caveat.message for caveat in caveats[:5]), stacklevel=3)
     return answers
-
-
-def _other_columns(context: Context, table: Source) -> dict[str, list[Any]]:
-    frame = as_pandas(table, context.space)
-    if isinstance(table, str | PathLike):
-        frame = read_frame(Path(table), "utf-8-sig", None)
-    if not isinstance(frame, pd.DataFrame):
-        return {}
-    own = columns_of(context.space, list(map(str, frame.columns)), "table").values()
-    others = (frame.iloc[:, index] for index in range(frame.shape[1]) if index not in own)
-    return {str(c.name): c.astype(object).where(c.notna(), None).tolist() for c in others}
 
 
 def _row_graph(run: Run[Options], table: Source, explained: bool, with_reasons: bool) -> RowGraph:

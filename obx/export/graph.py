@@ -16,7 +16,7 @@ from obx.export.rdf import ATTRIBUTE, ROW, attribute_iri, typed
 from obx.ontology import terms
 from obx.ontology.read.triples import Text, is_iri
 from obx.ontology.terms import THING, Exists, Named, Term
-from obx.space.attributes import Attribute, Category, Instance, Value
+from obx.space.attributes import Attribute, Instance, Value
 from obx.space.space import Space
 
 OBX = Namespace(terms.OBX)
@@ -105,8 +105,7 @@ class RowGraph:
         for name, cells in columns.items():
             for number, cell in enumerate(cells):
                 if cell is not None:
-                    plain = cell if isinstance(cell, Category) else str(cell)
-                    self._add(URIRef(f"{ROW}{number}"), _column(name), plain)
+                    self._add(URIRef(f"{ROW}{number}"), _column(name), cell)
 
     def add_reasons(self, records: Iterable[Record]) -> None:
         """Of each valid row, as JSON has them."""

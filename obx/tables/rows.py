@@ -13,7 +13,7 @@ from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from lark import Token, Tree
 
@@ -119,6 +119,16 @@ def read_key(attribute: Attribute, cell: object) -> int:
     if key is None or key == MISSING or key not in attribute.domain:
         raise DataError(_outside(attribute, value))
     return key
+
+
+def free_value(cell: object, is_text: bool) -> Value:
+    """A cell of a column that has no declaration. In a text file, a plain number is one."""
+    value = _plain(cell)
+    if is_text and isinstance(value, str):
+        number = None if re.match(r"\s*0\d", value) else _number(value.strip())
+        value = (value.strip() or None) if number is None else number
+    is_plain = isinstance(value, Category | None) and value not in (math.inf, -math.inf)
+    return cast(Value, value) if is_plain else str(value)
 
 
 def _require_unconfused(attribute: Attribute, text: str) -> None:

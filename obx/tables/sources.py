@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -11,7 +12,8 @@ from obx.base.files import StrPath
 from obx.space.attributes import Instance
 from obx.space.space import Space
 from obx.tables.foreign import as_pandas
-from obx.tables.rows import columns_of, read_instance
+from obx.tables.headers import folded
+from obx.tables.rows import columns_of, free_value, read_instance
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +57,30 @@ def attribute_order(space: Space, source: Source) -> list[str]:
     else:
         columns = columns_of(space, list(map(str, source.columns)), "table")
     return sorted(columns, key=columns.__getitem__)
+
+
+def other_columns(space: Space, source: Source) -> dict[str, list[Any]]:
+    """The cells of each column that is no attribute and has a name of its own; None if empty."""
+    source = _checked(source, space)
+    if isinstance(source, TableFile):
+        from obx.tables.reading import locate
+
+        table, own = locate(source.path, space.attributes, (), source.encoding)
+        headers = [name.strip() for name in table.header]
+    else:
+        own = columns_of(space, headers := list(map(str, source.columns)), "table")
+    counts = Counter(map(folded, headers))
+    names = [
+        n for at, n in enumerate(headers) if n and at not in own.values() and counts[folded(n)] == 1
+    ]
+    rows = list(_rows(space, source, names)) if names else []
+    is_text = isinstance(source, TableFile)
+    return {
+        name: [
+            None if isinstance(row, DataError) else free_value(row[name], is_text) for row in rows
+        ]
+        for name in names
+    }
 
 
 def _checked(source: Source, space: Space) -> "pd.DataFrame | TableFile":

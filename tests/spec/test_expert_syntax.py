@@ -1,4 +1,5 @@
 import warnings
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -106,6 +107,14 @@ def test_sparql_sees_the_ontology_and_the_whole_table(pattern, expected):
     assert set(answers.x) == expected and not answers.attrs["caveats"]
 
 
+def test_a_files_undeclared_columns_stay_with_their_rows(tmp_path):
+    header = "Ward list\nage;weight;last_weight;gait_speed;bed\n"
+    (tmp_path / "t.csv").write_text(header + "80;60;66;1;7\n\n81;60\n82;60;66;1;007\n")
+    query = "SELECT ?age ?bed { ?r attr:age ?age ; attr:bed ?bed } ORDER BY ?age"
+    answers = obx.Explainer(RULE, SPEC).sparql(query, tmp_path / "t.csv")
+    assert answers.to_numpy().tolist() == [[80, 7], [82, "007"]]
+
+
 def test_ask_and_construct():
     explainer = obx.Explainer(RULE, SPEC)
     assert explainer.sparql("ASK { ?r a :Frail }", ROWS) is True
@@ -121,3 +130,22 @@ def test_a_pattern_that_rules_may_add_to_says_so():
     with warnings.catch_warnings(action="error"):
         verdict = obx.Explainer(RULE, SPEC).verify(ROW, "hasFinding some (Finding and SlowGait)")
     assert "more answers" in verdict.caveats[0].message
+
+
+def test_a_run_resumes_under_the_logic_that_it_began_with(capsys, tmp_path, monkeypatch):
+    ROWS.to_csv(tmp_path / "t.csv", index=False)
+    command = (
+        "explain",
+        SPEC,
+        "--model",
+        RULE,
+        "--data",
+        tmp_path / "t.csv",
+        "--output",
+        tmp_path / "o.csv",
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr("obx.batch.journal.Journal.append", Mock(side_effect=KeyboardInterrupt))
+        run(capsys, *command, "--logic", "dl-lite")
+    assert run(capsys, *command, "--resume").status == 0
+    assert set(pd.read_csv(tmp_path / "o.csv").status) == {"needs_conditions"}

@@ -34,8 +34,8 @@ def anchor(model, threshold, training, rows, others):
         start = time.perf_counter()
         found = explainer.explain_instance(row, predict, threshold=0.95, max_anchor_size=4)
         seconds, mask = time.perf_counter() - start, np.ones(len(others), bool)
-        for column, text in zip(found.features(), found.names(), strict=True):
-            mask &= meets(text, training.columns[column], others)
+        for text in found.names():
+            mask &= meets(text, max((c for c in training if c in text), key=len), others)
         yield len(found.names()), mask.tolist(), seconds
 
 

@@ -262,6 +262,15 @@ def test_rising_steps(step):
     check_proofs(make_pipeline(step, linear.LogisticRegression()).fit(SMALL, TWO))
 
 
+def test_a_rising_step_after_a_category_has_become_a_number():
+    encoder = make_column_transformer(
+        (preprocessing.OrdinalEncoder(), ["kind"]), remainder="passthrough"
+    )
+    check_copy(
+        make_pipeline(encoder, preprocessing.PowerTransformer(), forest()).fit(ROWS, TWO), ROWS
+    )
+
+
 def test_a_step_that_is_undefined_or_curved_says_what_to_declare():
     step = preprocessing.FunctionTransformer(np.log1p)
     with pytest.raises(obx.ModelError, match="log1p gives no number for some values of a"):

@@ -50,6 +50,8 @@ class _OneColumn:
     ends: tuple[float, float]
 
     def __call__(self, numbers: Doubles) -> Doubles:
+        if not np.size(numbers):
+            return numbers
         given = np.tile(self.filler, (np.size(numbers), 1))
         given[:, self.index] = np.clip(np.ravel(numbers), *self.ends)
         made = np.asarray(self.transform(given), np.float64)[:, self.index]

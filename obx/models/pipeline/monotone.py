@@ -66,8 +66,7 @@ def _applied(name: str, transform: Callable[[Any], Any], table: Table) -> Table:
     for index, column in enumerate(table.columns):
         column = column.then(*[TO_FLOAT32] * (dtype == np.float32))
         column.limit(_LARGEST)
-        column = column.saturated()
-        function = _OneColumn(transform, filler, index, _ends(column))
+        function = _OneColumn(transform, filler, index, _ends(column.saturated()))
         _require_defined(name, function, column)
         columns.append(column.then((CALL, function)))
     return replace(table, columns=tuple(columns), stored=dtype)

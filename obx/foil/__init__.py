@@ -1,5 +1,8 @@
 """FOIL, ExplAIner and Opt-FOIL: write the explanation that you want as a formula.
 
+FOIL is §3 of the ExplAIner paper, its layers are §4, and Opt-FOIL is §5.2.
+
+
 A **feature** has finitely many **values**. A **partial instance** gives each feature one of them,
 or leaves it undefined. A **structure** is a model seen that way: it says which values there are,
 and finds an instance of a class that fits some of them. Variables range over partial instances.

@@ -63,12 +63,16 @@ class ExplainedRow:
 
 
 def explain_rows(
-    run: Run[Any], source: Source, id_column: str | None = None, skip: int = 0
+    run: Run[Any],
+    source: Source,
+    id_column: str | None = None,
+    skip: int = 0,
+    stop: int | None = None,
 ) -> Iterator[ExplainedRow]:
     Deadline(run.timeout)
     if run.n_jobs is not None and not (hasattr(run.n_jobs, "__index__") and run.n_jobs):
         raise QueryError(f"the jobs are counted from 1, or -1 for every core, not {run.n_jobs!r}")
-    rows = islice(enumerate(read_instances(run.context.space, source, id_column)), skip, None)
+    rows = islice(enumerate(read_instances(run.context.space, source, id_column)), skip, stop)
     sent: deque[list[tuple[int, tuple[Any, Instance | DataError]]]] = deque()
     size = _FIRST_BATCH
 

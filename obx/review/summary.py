@@ -93,9 +93,9 @@ def survey(
 ) -> Survey:
     """A proof is sought for the first so many rows only, if `prove` is given."""
     context, invalid = with_table(run.context, table)
-    rows = explain_rows(replace(run, context=context), table, id_column)
+    rows = explain_rows(replace(run, context=context), table, id_column, stop=prove)
     total = len(context.population or ()) + invalid
-    outcomes = list(tracked(islice(rows, prove), min(total, prove or total), progress))
+    outcomes = list(tracked(rows, min(total, prove or total), progress))
     if len(outcomes) < total and prove is not None:
         outcomes += islice(_unproved(context, table, id_column), prove, None)
     options = ReasonOptions(terms=run.options.terms, excluded=run.options.excluded)

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from obx.api.checking import Checkup, check
     from obx.api.explainer import Explainer
     from obx.api.reasons import Reasons, ShortRule
-    from obx.api.recording import Recheck, recheck
+    from obx.api.rechecking import Recheck, recheck
     from obx.api.results import Counterfactual, Explanation, Result, Sensitivity, Verdict
     from obx.api.reviews import Suggestions, Summary
     from obx.api.validation import Difference, Monotonicity
@@ -65,8 +65,8 @@ _HOMES = {
     "Summary": "obx.api.reviews",
     "Difference": "obx.api.validation",
     "Monotonicity": "obx.api.validation",
-    "Recheck": "obx.api.recording",
-    "recheck": "obx.api.recording",
+    "Recheck": "obx.api.rechecking",
+    "recheck": "obx.api.rechecking",
     "ask": "obx.foil.asking",
     "BooleanModel": "obx.foil.boolean.model",
     "load_boolean_model": "obx.foil.boolean.loading",

@@ -300,7 +300,7 @@ class Explainer:
         `obx.recheck`. The model and the specification must have come from files."""
         from obx.api.recording import write_record
 
-        write_record(self, result, path)
+        write_record(self._context, self._origin, result, path)
 
     def sensitivity(
         self, attributes: Names, row: Row | None = None, *, timeout: float | None = TIMEOUT

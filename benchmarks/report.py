@@ -14,7 +14,7 @@ from tests.paths import shared
 
 def main():
     model, rows = workloads.cards("cards")
-    explainer = obx.Explainer(model, shared("data", "cards.obx"), cuts=[0.15, 0.3])
+    explainer = obx.Explainer(model, shared("data", "cards.obx"), threshold=0.3)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         path = Path(folder, "report.html")
         _, writing = timed(explainer.report, rows, path, suggest_for=0, prove=20, n_jobs=2)

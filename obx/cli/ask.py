@@ -14,7 +14,7 @@ import obx
 from obx.base.errors import QueryError
 from obx.cli import options
 from obx.cli.inputs import Inputs
-from obx.cli.output import ANSWERED, NO_ANSWER, REFUTED, Format, tell
+from obx.cli.output import ANSWERED, NO_ANSWER, STATUS_OF_TRUTH, Format, tell
 from obx.present.text import harmless
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ Definitions = Annotated[
 ]
 Timeout = Annotated[float, Option(metavar="SECONDS", min=0, help="The time limit.")]
 
-_STATUS = {True: ANSWERED, False: REFUTED, None: NO_ANSWER}
 _OWN_NAMES = ("over", "positive", "definitions", "timeout")
 
 
@@ -128,7 +127,7 @@ def check_query(
     result = check(_text_or_file(query), definitions=definitions, timeout=timeout)
     typer.echo(json.dumps(result.to_dict()) if form == Format.JSON else harmless(str(result)))
     truth = result.order if isinstance(result, obx.QueryReport) else result
-    raise typer.Exit(ANSWERED if truth is None else _STATUS[truth.holds])
+    raise typer.Exit(ANSWERED if truth is None else STATUS_OF_TRUTH[truth.holds])
 
 
 def _show(

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from obx.api.views import Presentable
 
 ANSWERED, REFUTED, BAD_INPUT, NO_ANSWER = range(4)
+STATUS_OF_TRUTH = {True: ANSWERED, False: REFUTED, None: NO_ANSWER}
 CRASHED, PIPE_CLOSED, TERMINATED = 70, 141, 143
 
 

@@ -8,7 +8,7 @@ from typer import Option
 from obx.base.errors import QueryError
 from obx.cli import options
 from obx.cli.inputs import Inputs, names, number, with_inputs
-from obx.cli.output import ANSWERED, NO_ANSWER, REFUTED, Format, show
+from obx.cli.output import ANSWERED, NO_ANSWER, STATUS_OF_TRUTH, Format, show
 
 Frozen = Annotated[list[str] | None, Option(metavar="A,B", help="Attributes that stay.")]
 Rising = Annotated[list[str] | None, Option(metavar="A,B", help="Attributes that only rise.")]
@@ -36,7 +36,7 @@ def verify(
     verdict = explainer.verify(values, query, prediction=prediction, timeout=timeout)
     if record:
         explainer.record(verdict, record)
-    show(verdict, form, {True: ANSWERED, False: REFUTED, None: NO_ANSWER}[verdict.holds])
+    show(verdict, form, STATUS_OF_TRUTH[verdict.holds])
 
 
 @with_inputs

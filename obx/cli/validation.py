@@ -8,11 +8,9 @@ from typer import Argument, Option
 import obx
 from obx.cli import options
 from obx.cli.inputs import Inputs, names, with_inputs
-from obx.cli.output import ANSWERED, NO_ANSWER, REFUTED, Format, show
+from obx.cli.output import ANSWERED, NO_ANSWER, STATUS_OF_TRUTH, Format, show
 
 Where = Annotated[str | None, Option(metavar="QUERY", help="Only instances that meet this.")]
-
-_STATUS = {True: ANSWERED, False: REFUTED, None: NO_ANSWER}
 
 
 @with_inputs
@@ -36,7 +34,7 @@ def monotone(
     verdict = inputs.explainer().monotone(
         attribute, direction, prediction, where=where, order=names(order) or None, timeout=timeout
     )
-    show(verdict, form, _STATUS[verdict.holds])
+    show(verdict, form, STATUS_OF_TRUTH[verdict.holds])
 
 
 @with_inputs
@@ -66,4 +64,4 @@ def recheck(
 ) -> None:
     """Prove a record's claims again, and say which inputs have changed."""
     result = obx.recheck(record, model, trust_pickle=trust_pickle, timeout=timeout)
-    show(result, form, _STATUS[result.holds])
+    show(result, form, STATUS_OF_TRUTH[result.holds])

@@ -83,7 +83,7 @@ class RowQuery:
         self.asks_for_languages = bool(re.search(r"(?i)\blang(matches)?\s*\(|[\"']@", text))
 
     def needs(self, names: Collection[URIRef]) -> bool:
-        return self.is_open or not self._names.isdisjoint(names)
+        return self.is_open or self.names_any(names)
 
     def names_any(self, names: Collection[URIRef]) -> bool:
         return not self._names.isdisjoint(names)

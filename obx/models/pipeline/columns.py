@@ -53,6 +53,11 @@ def is_nan(value: object) -> bool:
     return isinstance(value, float | np.floating) and math.isnan(value)
 
 
+def bin_spans(edges: Doubles) -> list[tuple[float, float]]:
+    """The inclusive span of each bin, where a value at an edge is in the upper one."""
+    return list(zip([-math.inf, *edges], [*np.nextafter(edges, -np.inf), math.inf], strict=True))
+
+
 @dataclass(eq=False)
 class SourceColumn:
     """A column of the table that the model is given, and the form in which it wants it.

@@ -1,6 +1,5 @@
 """Steps that map each category, or each bin, to numbers. The step itself is asked for them."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from obx.base.errors import UnsupportedModelError
-from obx.models.pipeline.columns import Column, Table
+from obx.models.pipeline.columns import Column, Table, bin_spans
 from obx.models.pipeline.encoders import by_category, plain_copy
 from obx.space.valuesets import ValueSet
 
@@ -54,8 +53,7 @@ def _binned(column: Column, binning: Any) -> Column:
     numbers = sorted({float(code) for code in special if not isinstance(code, str)})
     column = column.numeric().flattened([(x, x) for x in numbers], numbers)
     edges = np.asarray(binning.splits, np.float64)
-    spans = zip([-math.inf, *edges], [*np.nextafter(edges, -np.inf), math.inf], strict=True)
-    bins = [keys for keys in column.between(list(spans)) if keys]
+    bins = [keys for keys in column.between(bin_spans(edges)) if keys]
     values = column.values([keys.nearest(0) for keys in bins]).tolist()
     return column.with_levels([*column.levels, *zip(bins, values, strict=True)], ValueSet())
 

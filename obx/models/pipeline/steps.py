@@ -18,6 +18,7 @@ from obx.models.pipeline.columns import (
     Column,
     Operation,
     Table,
+    bin_spans,
     is_nan,
 )
 from obx.models.pipeline.encoders import one_hot, ordinal
@@ -199,9 +200,8 @@ def _discretizer(step: Any, table: Table) -> Table:
 
 
 def _binned(column: Column, edges: Any) -> Column:
-    spans = zip([-math.inf, *edges], [*np.nextafter(edges, -np.inf), math.inf], strict=True)
     column = column.mapped(lambda value: float(np.searchsorted(edges, value, side="right")))
-    return column.flattened(list(spans), map(float, range(len(edges) + 1)))
+    return column.flattened(bin_spans(edges), map(float, range(len(edges) + 1)))
 
 
 _ENCODERS = "Count JamesStein MEstimate Ordinal Target WOE"

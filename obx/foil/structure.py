@@ -83,17 +83,22 @@ class Structure(ABC):
     def reaches(self, partial: Partial, positive: bool, deadline: Deadline) -> bool:
         return self.find(facts_of(partial), positive, deadline) is not None
 
-    def approach(
-        self, instance: Partial, goal: Partial, positive: bool | None, deadline: Deadline
-    ) -> Partial:
-        """From an instance of the class, one that agrees with `goal` wherever that does, and in
-        as many more features as is easy. The closer it comes, the more it rules out."""
-        return self.closest(instance, goal, positive, deadline)
+    def conflict(
+        self, kept: Sequence[Fact], ceiling: Partial, positive: bool | None, deadline: Deadline
+    ) -> int | None:
+        """A small one of the `conflicts` of `ceiling`, which these facts of it miss; None if they
+        rule the class out."""
+        instance = self.find(kept, positive, deadline, ceiling)
+        if instance is None:
+            return None
+        closest = self.closest(instance, ceiling, positive, deadline)
+        return sum(1 << fact[0] for fact in facts_of(ceiling) if not meets(closest, fact))
 
     def closest(
         self, instance: Partial, goal: Partial, positive: bool | None, deadline: Deadline
     ) -> Partial:
-        """Like `approach`, and it is proved that no further feature can agree too."""
+        """From an instance of the class, one that agrees with `goal` wherever that does, and in
+        so many more features that no further one can."""
         facts = facts_of(goal)
         for fact in facts:
             if not meets(instance, fact):

@@ -75,7 +75,7 @@ class Score(Owner):
         super().__init__("score", trees.handle, roots, worths, flat)
 
     def gains(self, point: ArrayLike) -> list[float]:
-        """For each axis, a bound on what the trees gain when it alone may change."""
+        """For each axis, the most that the score gains when it alone may change."""
         gains = np.empty(self.trees.axes)
         call("score_gains", self.handle, point, gains)
         return gains.tolist()
@@ -106,13 +106,13 @@ class Score(Owner):
         point: ArrayLike,
         row: ArrayLike,
         axes: ArrayLike,
-        nodes: int,
-    ) -> list[int]:
-        """From a point that beats what is needed by the margin, one that agrees with `row` on more
-        of the axes, tried in this order with a search of so many nodes each."""
+        held: int,
+    ) -> list[int] | None:
+        """Local search from `point` for one that beats what is needed by the margin. It agrees with
+        `row` on the first `held` of the axes, and then on each of the others where it can."""
         moved = np.array(point, np.int32)
-        call("score_agree", self.handle, needed, margin, moved, row, axes, nodes)
-        return moved.tolist()
+        wins = call("score_agree", self.handle, needed, margin, moved, row, axes, held)
+        return moved.tolist() if wins else None
 
     def climb(
         self,

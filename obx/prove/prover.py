@@ -88,11 +88,17 @@ class Prover(ABC):
         answer: empty if none has, and None if this prover has no faster way than bisection."""
         return None
 
-    def approach(
-        self, instance: Instance, row: Instance, positions: Sequence[int], classes: Collection[int]
-    ) -> Instance | None:
-        """From an instance of these classes, one that has the row's values at the `positions`
-        where that does, and at many more; None if this prover has no faster way than `find`."""
+    def few_changes(
+        self,
+        start: Instance,
+        row: Instance,
+        held: Sequence[int],
+        others: Sequence[int],
+        classes: Collection[int],
+    ) -> list[int] | None:
+        """Few of the `others`, and late ones if possible, such that some instance of these classes
+        has the row's values at the rest of them and at those `held`. It is a local search from
+        `start`, so None proves nothing."""
         return None
 
     def irredundant(

@@ -7,7 +7,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from itertools import groupby
+from operator import and_
 
 from obx.base.deadline import Deadline
 
@@ -61,11 +63,16 @@ class HittingSets:
                 if len(self.sets) > seen:
                     stack.append((sets, seen, chosen, allowed))
                 continue
-            sets.sort(key=int.bit_count)
-            if _needs_more(sets, size - chosen.bit_count()):
-                continue
+            left = size - chosen.bit_count()
+            if left == 1:
+                members = list(bits(reduce(and_, sets)))
+            else:
+                sets.sort(key=int.bit_count)
+                if _needs_more(sets, left):
+                    continue
+                members = sorted(bits(sets[0]), key=lambda m: -sum(map(m.__and__, sets)) // m)
             branches = []
-            for member in sorted(bits(sets[0]), key=lambda m: -sum(s & m for s in sets) // m):
+            for member in members:
                 branches.append((sets, seen, chosen | member, allowed))
                 allowed &= ~member
             stack += reversed(branches)

@@ -135,6 +135,32 @@ def test_local_search_reports_only_scores_that_some_point_has():
             assert leads[cell] in totals[case.points[:, 0] == cell]
 
 
+def test_gains_are_the_best_of_each_line_through_the_point():
+    for seed in range(40):
+        case = Case(seed)
+        (score, totals), at = case.score(), case.rng.randrange(len(case.points))
+        differs = case.points != case.points[at]
+        lines = (totals[differs.sum(axis=1) == differs[:, axis]] for axis in range(4))
+        assert score.gains(case.points[at]) == [line.max() - totals[at] for line in lines]
+
+
+def test_a_point_brought_to_agree_with_a_row_wins_and_keeps_the_axes_held():
+    found = 0
+    for seed in range(100):
+        case = Case(seed)
+        score, totals = case.score()
+        totals, needed = totals.reshape(case.cells), int(np.quantile(totals, 0.8))
+        start, row = case.rng.choices(case.points.tolist(), k=2)
+        axes, held, margin = case.rng.sample(range(4), 3), seed % 3, seed % 2
+        if point := score.agree(needed, margin, start, row, axes, held):
+            found += 1
+            assert totals[tuple(point)] >= needed + margin
+            assert all(point[axis] == row[axis] for axis in axes[:held])
+            back = [row[axis] if axis == axes[-1] else cell for axis, cell in enumerate(point)]
+            assert back == point or totals[tuple(back)] < needed + margin
+    assert found > 50
+
+
 def stump(**changes):
     parts = {"cells": [4], "tests": [(0, [0, 2])], "test": [0, -1, -1]}
     return Trees(**{**parts, "left": [1, -1, -1], "right": [2, -1, -1], **changes})
@@ -172,6 +198,8 @@ def deleting(pins, kept):
         (lambda: searching([1, np.nan]), "out of range"),
         (lambda: deleting([(0, [(2, 1)])], 1), "must rise"),
         (lambda: deleting([(0, [(1, 1)])], 0), "wrong size"),
+        (lambda: Score(stump(), [], []).agree(0, 0, [0], [0], [1], 0), "unknown axis"),
+        (lambda: Score(stump(), [], []).agree(0, 0, [0], [0], [0], 2), "more axes are held"),
         (lambda: band_gains(np.ones((1, 1), bool), [1], [0], [0], [1, 1, 1]), "unknown band"),
     ],
 )

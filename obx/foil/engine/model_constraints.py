@@ -21,16 +21,15 @@ class Unreachable:
         structure, deadline = solver.structure, solver.evaluator.deadline
         ceiling = self.unknown.ceiling
         facts = facts_of(solver.value(self.unknown))
-        instance = structure.find(facts, self.positive, deadline, ceiling)
-        if instance is None:
-            return False
-        if ceiling is not None:
-            instance = structure.approach(instance, ceiling, self.positive, deadline)
-        contradictions = [
-            _holds(solver, self.unknown, (feature, value, False))
-            for feature, value, _ in facts_of(instance)
-        ]
-        solver.sat.add([-literal, *contradictions])
+        if ceiling is None:
+            if (instance := structure.find(facts, self.positive, deadline)) is None:
+                return False
+            contradictions = [(feature, value, False) for feature, value, _ in facts_of(instance)]
+        else:
+            if (conflict := structure.conflict(facts, ceiling, self.positive, deadline)) is None:
+                return False
+            contradictions = [fact for fact in facts_of(ceiling) if conflict >> fact[0] & 1]
+        solver.sat.add([-literal, *(_holds(solver, self.unknown, f) for f in contradictions)])
         return True
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from obx.base.caching import cached_property
 from obx.base.deadline import Deadline, Undecided
@@ -14,7 +15,7 @@ from obx.solvers.deletion import delete_needless
 from obx.solvers.hitting_sets import HittingSets, OverBudget, without_supersets
 
 # Branches of the hitting-set search before MaxSAT takes over, which is slower with a prover.
-_BUDGET, _BUDGET_WITH_A_PROVER = 2_000, 100_000
+_BUDGET, _BUDGET_WITH_A_PROVER = 2_000, 10_000_000
 
 # A long search now and then looks for a shorter explanation, to show if time runs out.
 _CONFLICTS_BEFORE_AN_OFFER = 128
@@ -80,9 +81,11 @@ class Sufficiency:
 
         def missed_by(hitting: int) -> list[int]:
             nonlocal next_offer
-            more = self._conflicts_missed_by(self._among(hitting)) if listed is None else []
-            if more and len(conflicts.sets) + len(more) >= next_offer:
+            missed = self._conflicts_missed_by(hitting) if listed is None else iter(())
+            more = list(islice(missed, 1))
+            if more and len(conflicts.sets) >= next_offer:
                 next_offer *= 2
+                more += missed
                 self._offer_part_of(self._among(hitting | sum(more)))
             return more
 
@@ -98,16 +101,16 @@ class Sufficiency:
     def _among(self, features: int) -> list[Fact]:
         return [fact for fact in self.candidates if features >> fact[0] & 1]
 
-    def _conflicts_missed_by(self, kept: list[Fact]) -> list[int]:
-        """Small conflicts, apart from the facts kept and from each other, until those suffice."""
+    def _conflicts_missed_by(self, kept: int) -> Iterator[int]:
+        """Small conflicts, apart from the features kept and each other, until those suffice."""
         structure, deadline = self.task.evaluator.structure, self.task.evaluator.deadline
-        facts, conflicts = [*self.fixed, *kept], []
-        while instance := structure.find(facts, self.positive, deadline, self.ceiling):
-            instance = structure.approach(instance, self.ceiling, self.positive, deadline)
-            broken = [fact for fact in self.candidates if not meets(instance, fact)]
-            conflicts.append(sum(1 << feature for feature, _, _ in broken))
-            facts += broken
-        return conflicts
+        while True:
+            facts = [*self.fixed, *self._among(kept)]
+            conflict = structure.conflict(facts, self.ceiling, self.positive, deadline)
+            if conflict is None:
+                return
+            yield conflict
+            kept |= conflict
 
     def _offer_part_of(self, enough: list[Fact]) -> None:
         """Shorten facts that suffice, without dwelling on it, and keep the result if it is best."""

@@ -11,7 +11,7 @@ from typing import Any, cast
 from obx.base.deadline import Deadline
 from obx.base.errors import Caveat, QueryError
 from obx.foil.real.structure import ProvedStructure
-from obx.foil.structure import Partial, facts_of
+from obx.foil.structure import Fact, Partial, facts_of
 from obx.prove.prover import Prover, distinctions_in
 from obx.prove.witnesses import nearest_key, plain_instance, roundings
 from obx.space.attributes import Instance, Value
@@ -90,18 +90,27 @@ class AttributeStructure(ProvedStructure):
         formulas = self._formulas(facts_of(partial))
         return self._instance(formulas, positive, deadline, self._near(None)) is not None
 
-    def approach(
-        self, instance: Partial, goal: Partial, positive: bool | None, deadline: Deadline
-    ) -> Partial:
-        start, row = self._near(instance), self._near(goal)
-        if positive is not None and start and row:
-            defined = [feature for feature, key in enumerate(goal) if key is not None]
-            # What differed most often agrees first, so each conflict is unlike those before it.
-            defined.sort(key=lambda feature: -self._differed[feature])
-            if closer := self._prover.approach(start, row, defined, self._classes[positive]):
-                self._differed.update(f for f in defined if closer[f] != row[f])
-                return self._observed(closer)
-        return super().approach(instance, goal, positive, deadline)
+    def conflict(
+        self, kept: Sequence[Fact], ceiling: Partial, positive: bool | None, deadline: Deadline
+    ) -> int | None:
+        row = self._near(ceiling)
+        if positive is None or row is None or not self._prover.follows_bounds:
+            return super().conflict(kept, ceiling, positive, deadline)
+        held = [feature for feature, _, _ in kept]
+        others = [f for f, key in enumerate(ceiling) if key is not None and f not in held]
+        # What differed most often agrees first, so each conflict is unlike those before it.
+        others.sort(key=self._differed.__getitem__, reverse=True)
+        question = row, held, others, self._classes[positive]
+        changed = self._prover.few_changes(row, *question)
+        if changed is None:
+            found = self._instance(self._formulas(kept), positive, deadline, row)
+            if found is None:
+                return None
+            changed = self._prover.few_changes(found, *question)
+        if changed is None:
+            return super().conflict(kept, ceiling, positive, deadline)
+        self._differed.update(changed)
+        return sum(1 << feature for feature in changed)
 
     def caveats(self, deadline: Deadline) -> list[Caveat]:
         return [*self._prover.model.caveats, *self._space.caveats]

@@ -62,6 +62,12 @@ using CellSet = Vector<Run>;
 using Box = Vector<CellSet>;    // a set for each axis
 using Point = Vector<int32_t>;  // a cell for each axis
 
+inline Point nearest_in(const Box& box, Point point) {
+    for (int axis = 0; axis < count(box); ++axis)
+        point[axis] = Runs(box[axis]).nearest(point[axis]);
+    return point;
+}
+
 // Call `inside` and `outside` with the pieces of `set` that lie so of `test`.
 template <class Inside, class Outside>
 void partition(Runs set, Runs test, Inside inside, Outside outside) {

@@ -4,6 +4,7 @@
 
 #include "formula.hpp"
 #include "leaves.hpp"
+#include "paths.hpp"
 
 namespace obx {
 
@@ -20,6 +21,7 @@ public:
     }
 
     int64_t score() const { return score_; }
+    bool depends_on(int axis) const { return !leaves_->conditions[axis].empty(); }
 
     // The score as the point moves along an axis from the cell `at`, for each cell of the hull.
     void line(int axis, int at, Runs cells, Vector<int64_t>& scores) const {
@@ -61,45 +63,98 @@ struct Question {
     Vector<Run> pool;
 };
 
-// A point that moves under all the inequalities at once.
+// A point that moves under all the inequalities at once, with a `Climber` or `Paths` for each.
+template <class Scorer>
 class Walk {
 public:
-    Walk(const Question& question, const Vector<Leaves>& all, Point& point)
-        : question_(question), point_(point), lines_(all.size()) {
-        for (const Leaves& leaves : all) climbers_.emplace_back(leaves, question.pool, point);
+    Walk(const Question& question, const Vector<Leaves>& all, const Point& start)
+        : question_(&question), point_(start), lines_(all.size()) {
+        for (const Leaves& leaves : all) scorers_.emplace_back(leaves, question.pool, start);
     }
 
-    void look(int axis, Runs cells) {
-        axis_ = axis, first_ = cells.first();
-        for (int i = 0; i < count(lines_); ++i)
-            climbers_[i].line(axis, point_[axis], cells, lines_[i]);
+    Walk(const Question& question, const Point& start)
+        : question_(&question), point_(start), lines_(question.goal.size()) {
+        for (const Inequality& each : question.goal) scorers_.emplace_back(*each.score, start);
     }
+
+    const Point& point() const { return point_; }
 
     // By how much the tightest inequality is met: here, or in a cell of the axis looked along.
     int64_t slack(int cell = -1) const {
         int64_t least = std::numeric_limits<int64_t>::max();
         for (int i = 0; i < count(lines_); ++i) {
-            const int64_t score = cell < 0 ? climbers_[i].score() : lines_[i][cell - first_];
-            least = std::min(least, score - question_.goal[i].needed);
+            const int64_t score = cell < 0 ? scorers_[i].score() : lines_[i][cell - first_];
+            least = std::min(least, score - question_->goal[i].needed);
         }
         return least;
     }
 
+    // Whether the point comes to have this slack.
+    bool climb(const Box& box, int sweeps, int64_t wanted = 0) {
+        const bool is_allowed = question_->formula.allows(point_);
+        const int axes = count(box);
+        for (int turn = 0, settled = 0; turn < sweeps * axes && settled < axes && slack() < wanted;
+             ++turn) {
+            const int axis = turn % axes;
+            ++settled;
+            const auto depends = [&](const Scorer& each) { return each.depends_on(axis); };
+            if (is_one_cell(box[axis]) || std::none_of(scorers_.begin(), scorers_.end(), depends))
+                continue;
+            look(axis, box[axis]);
+            int best = point_[axis];
+            int64_t most = slack();
+            for (const Run& run : box[axis])
+                for (int cell = run.first; cell <= run.last; ++cell)
+                    if (slack(cell) > most) best = cell, most = slack(cell);
+            if (best != point_[axis] && move(best, is_allowed)) settled = 1;
+        }
+        return slack() >= wanted;
+    }
+
+    // Move a solution towards `near`, one axis at a time, while it beats each inequality by
+    // `margin` or by as much as it did.
+    void approach(const Box& box, const Point& near, int64_t margin) {
+        margin = std::min(margin, slack());
+        for (int axis = 0; axis < count(box); ++axis) {
+            const Runs cells = box[axis];
+            const int target = cells.nearest(near[axis]), from = point_[axis];
+            if (target == from) continue;
+            look(axis, cells);
+            for (int cell = target, tries = 8; cell != from && tries > 0;
+                 cell += from > cell ? 1 : -1)
+                if (cells.contains(cell) && slack(cell) >= margin)
+                    tries = move(cell, true) ? 0 : tries - 1;
+        }
+    }
+
+    void jump(int axis, int cell) {
+        const auto [first, last] = std::minmax(cell, point_[axis]);
+        const Run between{first, last};
+        look(axis, {&between, 1});
+        move(cell, false);
+    }
+
+private:
+    void look(int axis, Runs cells) {
+        axis_ = axis, first_ = cells.first();
+        for (int i = 0; i < count(lines_); ++i)
+            scorers_[i].line(axis, point_[axis], cells, lines_[i]);
+    }
+
     bool move(int cell, bool keeping_formula) {
         const int from = std::exchange(point_[axis_], cell);
-        if (keeping_formula && !question_.formula.allows(point_)) {
+        if (keeping_formula && !question_->formula.allows(point_)) {
             point_[axis_] = from;
             return false;
         }
         for (int i = 0; i < count(lines_); ++i)
-            climbers_[i].move(axis_, from, cell, lines_[i][cell - first_]);
+            scorers_[i].move(axis_, from, cell, lines_[i][cell - first_]);
         return true;
     }
 
-private:
-    const Question& question_;
-    Point& point_;
-    Vector<Climber> climbers_;
+    const Question* question_;
+    Point point_;
+    Vector<Scorer> scorers_;
     Vector<Vector<int64_t>> lines_;
     int axis_ = 0, first_ = 0;
 };

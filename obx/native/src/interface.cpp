@@ -174,16 +174,18 @@ OBX_EXPORT obx_score_delete_pins(const Score* score, int64_t needed, int64_t mar
 
 OBX_EXPORT obx_score_agree(const Score* score, int64_t needed, int64_t margin, int32_t* cells,
                            int64_t size, const int32_t* row, int64_t row_size, const int32_t* axes,
-                           int64_t axes_size, int64_t nodes) {
+                           int64_t axes_size, int64_t held) {
     return guarded([&] {
         const Trees& trees = *score->trees;
         for (int64_t i = 0; i < axes_size; ++i)
             require(0 <= axes[i] && axes[i] < trees.axes(), "an unknown axis");
         Point point = point_of(trees, cells, size);
-        agree({score, checked(needed)}, margin, point, point_of(trees, row, row_size),
-              items<int32_t>(axes, axes_size), static_cast<int>(nodes));
+        require(0 <= held && held <= axes_size, "more axes are held than are given");
+        const bool wins =
+            agree({score, checked(needed)}, margin, point, point_of(trees, row, row_size),
+                  items<int32_t>(axes, axes_size), static_cast<int>(held));
         std::copy(point.begin(), point.end(), cells);
-        return 0;
+        return wins;
     });
 }
 

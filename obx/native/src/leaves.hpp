@@ -102,10 +102,8 @@ public:
         }
     }
 
-    Leaves collect() { return collect(score_.roots); }
-
-    Leaves collect(const Vector<int32_t>& roots) {
-        for (const int root : roots) {
+    Leaves collect() {
+        for (const int root : score_.roots) {
             walk(root);
             close_tree();
         }

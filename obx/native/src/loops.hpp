@@ -49,20 +49,29 @@ inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& 
     return count(pins);
 }
 
-// From a point that wins by the margin, one that agrees with `row` wherever that does, and on each
-// of the axes in turn where a search of a few nodes shows that it can.
-inline void agree(const Inequality& inequality, int64_t margin, Point& point, const Point& row,
-                  const Vector<int32_t>& axes, int nodes) {
+// Local search from `point` for one that wins by the margin, and agrees with `row` on the first
+// `held` of the axes, and then on each of the others in turn where it can. False if it finds none.
+inline bool agree(const Inequality& inequality, int64_t margin, Point& point, const Point& row,
+                  const Vector<int32_t>& axes, int held) {
+    constexpr int kSweeps = 2;
     const Trees& trees = *inequality.score->trees;
-    for (const int tried : axes) {
-        if (point[tried] == row[tried]) continue;
-        Box box = trees.everything();
-        for (const int axis : axes)
-            if (axis == tried || point[axis] == row[axis]) box[axis] = {{row[axis], row[axis]}};
-        Search search(trees, {inequality}, point, box);
-        const Search::Status status = search.run(Search::Clock::time_point::max(), 1, nodes);
-        if (status == Search::kFound && search.slack() >= margin) point = search.found();
+    const Question question{{inequality}, Formula(trees), {}};
+    Box box = trees.everything();
+    for (int i = 0; i < held; ++i) box[axes[i]] = {{row[axes[i]], row[axes[i]]}};
+    Walk<Paths> walk(question, nearest_in(box, point)), trial = walk;
+    if (!walk.climb(box, kSweeps, margin)) return false;
+    for (const int axis : axes) {
+        CellSet all = std::exchange(box[axis], {{row[axis], row[axis]}});
+        if (walk.point()[axis] == row[axis]) continue;
+        trial = walk;
+        trial.jump(axis, row[axis]);
+        if (trial.climb(box, kSweeps, margin))
+            std::swap(walk, trial);
+        else
+            box[axis] = std::move(all);
     }
+    point = walk.point();
+    return true;
 }
 
 // Climb from `peak`, and then from random points of the box. `peak` ends as the highest point.
@@ -103,24 +112,13 @@ void climb_often(const Score& score, const Box& box, Point& peak, int climbs, No
 
 // How much the score can rise from a point by a change of one axis alone.
 inline Vector<double> gains_alone(const Score& score, const Point& point) {
-    const Trees& trees = *score.trees;
-    Vector<Vector<int32_t>> testing(trees.axes());
-    for (const int root : score.roots)
-        for (int at = root; trees.nodes[at].axis != kLeaf; at = trees.child(at, point))
-            if (Vector<int32_t>& roots = testing[trees.nodes[at].axis];
-                roots.empty() || roots.back() != root)
-                roots.push_back(root);
-    Vector<double> gains(trees.axes());
-    Box box;
-    for (const int cell : point) box.push_back({{cell, cell}});
-    for (int axis = 0; axis < trees.axes(); ++axis) {
-        if (testing[axis].empty()) continue;
-        box[axis] = {{0, trees.cells[axis] - 1}};
-        Vector<Run> pool;
-        const Leaves leaves = LeafCollector(score, box, pool).collect(testing[axis]);
-        gains[axis] =
-            static_cast<double>(leaves.simple_bound() - Climber(leaves, pool, point).score());
-        box[axis] = {{point[axis], point[axis]}};
+    Paths paths(score, point);
+    Vector<double> gains;
+    Vector<int64_t> line;
+    for (const CellSet& cells : score.trees->everything()) {
+        paths.line(count(gains), point[gains.size()], cells, line);
+        gains.push_back(
+            static_cast<double>(*std::max_element(line.begin(), line.end()) - paths.score()));
     }
     return gains;
 }

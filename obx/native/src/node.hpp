@@ -46,18 +46,15 @@ public:
         for (int i = 0; i < count(leaves_); ++i)
             if (leaves_[i].simple_bound() < question_.goal[i].needed) return {};
         Box box = box_;
-        for (int axis = 0; axis < axes(); ++axis)
-            guess_[axis] = Runs(box[axis]).nearest(guess_[axis]);
-        if (depth_ == 0 && climb(box, 2) && question_.formula.allows(guess_))
-            return {guess_, {box}, slack_};
+        guess_ = nearest_in(box, std::move(guess_));
         if (!bound(box) || !question_.formula.propagate(box)) return {};
-        for (int axis = 0; axis < axes(); ++axis)
-            guess_[axis] = Runs(box[axis]).nearest(guess_[axis]);
-        const bool wins = climb(box, depth_ % kClimbEvery == 0);
+        Walk<Climber> walk(question_, leaves_, nearest_in(box, std::move(guess_)));
+        const bool wins = walk.climb(box, depth_ % kClimbEvery == 0);
+        guess_ = walk.point();
         Formula::Split split;
         if (wins) {
             split = question_.formula.failure(box, guess_);
-            if (split.axis < 0) return {guess_, {box}, slack_};
+            if (split.axis < 0) return {guess_, {box}, walk.slack()};
         } else {
             split = most_contested();
         }
@@ -66,24 +63,6 @@ public:
         children[0][split.axis] = side(box[split.axis], split.first, kOutside);
         children[1][split.axis] = side(box[split.axis], split.first, kInside);
         return {{}, std::move(children)};
-    }
-
-    // Move a solution towards `near`, one axis at a time, while it beats each inequality by
-    // `margin` or by as much as it did.
-    int64_t approach(Point& point, const Point& near, int64_t margin) const {
-        Walk walk(question_, leaves_, point);
-        margin = std::min(margin, walk.slack());
-        for (int axis = 0; axis < axes(); ++axis) {
-            const Runs cells = box_[axis];
-            const int target = cells.nearest(near[axis]), from = point[axis];
-            if (target == from) continue;
-            walk.look(axis, cells);
-            for (int cell = target, tries = 8; cell != from && tries > 0;
-                 cell += from > cell ? 1 : -1)
-                if (cells.contains(cell) && walk.slack(cell) >= margin)
-                    tries = walk.move(cell, true) ? 0 : tries - 1;
-        }
-        return walk.slack();
     }
 
 private:
@@ -98,26 +77,6 @@ private:
         int total = 0;
         for (const Leaves& leaves : leaves_) total += count(leaves.conditions[axis]);
         return total;
-    }
-
-    // Whether the guess comes to meet the inequalities.
-    bool climb(const Box& box, int sweeps) {
-        Walk walk(question_, leaves_, guess_);
-        const bool is_allowed = question_.formula.allows(guess_);
-        for (int turn = 0, settled = 0;
-             turn < sweeps * axes() && settled < axes() && walk.slack() < 0; ++turn) {
-            const int axis = turn % axes();
-            ++settled;
-            if (conditions(axis) == 0 || is_one_cell(box[axis])) continue;
-            walk.look(axis, box[axis]);
-            int best = guess_[axis];
-            for (const Run& run : box[axis])
-                for (int cell = run.first; cell <= run.last; ++cell)
-                    best = walk.slack(cell) > walk.slack(best) ? cell : best;
-            if (best != guess_[axis] && walk.move(best, is_allowed)) settled = 1;
-        }
-        slack_ = walk.slack();
-        return slack_ >= 0;
     }
 
     void cut_buckets() {
@@ -222,7 +181,6 @@ private:
     Vector<Vector<int64_t>> refunds_;
     Vector<Contested> profiles_;
     int depth_ = 0;
-    int64_t slack_ = 0;  // at the guess
 };
 
 }  // namespace obx

@@ -17,27 +17,33 @@ public:
     static constexpr int64_t kNoBudget = std::numeric_limits<int64_t>::max();
 
     Search(const Trees& trees, Vector<Inequality> goal, Point near, Box box)
-        : trees_(trees), question_{std::move(goal), Formula(trees), {}}, near_(std::move(near)) {
-        tasks_.push_back({nullptr, std::move(box)});
-    }
+        : question_{std::move(goal), Formula(trees), {}},
+          near_(std::move(near)),
+          box_(std::move(box)) {}
 
     // More formulas may be added between runs, as against a point that was found.
     Formula& formula() { return question_.formula; }
     const Point& found() const { return *found_; }
     int64_t slack() const { return slack_; }
-    int axes() const { return trees_.axes(); }
+    int axes() const { return count(box_); }
 
     // Bring the point that was found towards `near`, within the margin.
-    void approach(int64_t margin) { slack_ = root_->approach(*found_, near_, margin); }
+    void approach(int64_t margin) {
+        Walk<Paths> walk(question_, *found_);
+        walk.approach(box_, near_, margin);
+        found_ = walk.point(), slack_ = walk.slack();
+    }
 
     // Visit at least one node. The `budget` counts the nodes of all runs.
     Status run(Clock::time_point end, int threads, int64_t budget = kNoBudget) {
         budget_ = budget;
         found_.reset();
         end_ = end;
+        if (!std::exchange(is_started_, true) && start()) return kFound;
         Vector<std::thread> helpers;
         try {
-            while (root_ && count(helpers) + 1 < threads) helpers.emplace_back([this] { work(); });
+            while (visited_ > 0 && count(helpers) + 1 < threads)
+                helpers.emplace_back([this] { work(); });
         } catch (const std::system_error&) {  // The system has no thread to spare.
         }
         work();
@@ -52,6 +58,17 @@ private:
         std::shared_ptr<const SearchNode> parent;
         Box box;
     };
+
+    // Local search first: where it finds a point, no leaves need be collected.
+    bool start() {
+        if (!question_.formula.propagate(box_)) return false;
+        tasks_.push_back({nullptr, box_});
+        Walk<Paths> walk(question_, nearest_in(box_, near_));
+        if (walk.climb(box_, 2) && question_.formula.allows(walk.point()))
+            found_ = walk.point(), slack_ = walk.slack();
+        guess_ = walk.point();
+        return found_.has_value();
+    }
 
     void work() {
         std::unique_lock lock(mutex_);
@@ -78,20 +95,19 @@ private:
         SearchNode::Outcome outcome;
         if (question_.formula.propagate(task.box)) {
             node = task.parent ? std::make_shared<SearchNode>(*task.parent, task.box)
-                               : std::make_shared<SearchNode>(question_, task.box, near_);
+                               : std::make_shared<SearchNode>(question_, task.box, guess_);
             outcome = node->visit();
         }
         task.parent.reset();
         lock.lock();
-        if (!root_) root_ = node;
         if (outcome.found) found_ = std::move(outcome.found), slack_ = outcome.slack;
         for (Box& box : outcome.children) tasks_.push_back({node, std::move(box)});
     }
 
-    const Trees& trees_;
     Question question_;
-    Point near_;
-    std::shared_ptr<const SearchNode> root_;
+    Point near_, guess_;
+    Box box_;
+    bool is_started_ = false;
     Vector<Task> tasks_;
     std::optional<Point> found_;
     std::exception_ptr error_;

@@ -41,7 +41,6 @@ from obx.space.valuesets import MISSING, ValueSet
 
 # The search returns this often, for the deadline and Ctrl-C. Its first slice is on one thread.
 _FIRST_SLICE_SECONDS, _SLICE_SECONDS = 0.01, 0.05
-_APPROACH_NODES = 30
 _MOST_PROGRAMS, _MOST_SCORE_NODES = 20_000, 1 << 25
 
 Box = list[ValueSet]
@@ -168,18 +167,25 @@ class EnsembleProver(Prover):
         deque(self.improving(asked, classes, nearer, deadline, row), maxlen=0)
         return nearest
 
-    def approach(
-        self, instance: Instance, row: Instance, positions: Sequence[int], classes: Collection[int]
-    ) -> Instance | None:
+    def few_changes(
+        self,
+        start: Instance,
+        row: Instance,
+        held: Sequence[int],
+        others: Sequence[int],
+        classes: Collection[int],
+    ) -> list[int] | None:
         goals = self.goals(classes)
         if self._assumed or any(len(goal) != 1 for goal in goals):
             return None
-        point, target = self._ensemble.point(instance), self._ensemble.point(row)
+        target = self._ensemble.point(row)
+        first = target if start == row else self._ensemble.point(start)
         for (inequality,) in goals:
             difference = self._difference(inequality)
-            question = self._needed(inequality), difference.margin
-            point = difference.score.agree(*question, point, target, positions, _APPROACH_NODES)
-        return tuple(self._nearest_keys(point, row))
+            question = self._needed(inequality), difference.margin, first, target
+            if point := difference.score.agree(*question, [*held, *others], len(held)):
+                return [position for position in others if point[position] != target[position]]
+        return None
 
     def irredundant(
         self,

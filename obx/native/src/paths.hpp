@@ -1,0 +1,85 @@
+// A point's path through each tree. Moving it costs a few paths, however many leaves there are.
+#pragma once
+
+#include "trees.hpp"
+
+namespace obx {
+
+// It serves as a `Climber` does, where no leaves have been collected.
+class Paths {
+public:
+    Paths(const Score& score, const Point& start)
+        : score_(&score), point_(start), tested_(score.roots.size()) {
+        for (int tree = 0; tree < count(tested_); ++tree) total_ += score.worths[follow(tree)];
+        for (const Table& table : score.tables) total_ += table.worths[start[table.axis]];
+    }
+
+    int64_t score() const { return total_; }
+
+    bool depends_on(int axis) const {
+        return !score_->tables.empty() ||
+               std::any_of(tested_.begin(), tested_.end(),
+                           [&](uint64_t axes) { return axes & bit(axis); });
+    }
+
+    void line(int axis, int at, Runs cells, Vector<int64_t>& scores) {
+        const Trees& trees = *score_->trees;
+        const int first = cells.first();
+        scores.assign(cells.last() - first + 2, 0);
+        for (int tree = 0; tree < count(tested_); ++tree)
+            if (tested_[tree] & bit(axis))
+                pending_.push_back({score_->roots[tree], {first, cells.last()}});
+        while (!pending_.empty()) {
+            auto [node_at, run] = pending_.back();
+            pending_.pop_back();
+            const Node* node;
+            while (node = &trees.nodes[node_at], node->axis != kLeaf && node->axis != axis)
+                node_at = trees.child(node_at, point_);
+            if (node->axis == kLeaf) {
+                scores[run.first - first] += score_->worths[node_at];
+                scores[run.last + 1 - first] -= score_->worths[node_at];
+                continue;
+            }
+            partition(
+                {&run, 1}, trees.test(*node),
+                [&](Run part) { pending_.push_back({node->left, part}); },
+                [&](Run part) { pending_.push_back({node->right, part}); });
+        }
+        scores.pop_back();
+        for (int i = 1; i < count(scores); ++i) scores[i] += scores[i - 1];
+        for (const Table& table : score_->tables)
+            for (int i = 0; table.axis == axis && i < count(scores); ++i)
+                scores[i] += table.worths[first + i];
+        const int64_t others = total_ - scores[at - first];
+        for (int64_t& score : scores) score += others;
+    }
+
+    void move(int axis, int /*from*/, int to, int64_t score) {
+        point_[axis] = to;
+        for (int tree = 0; tree < count(tested_); ++tree)
+            if (tested_[tree] & bit(axis)) follow(tree);
+        total_ = score;
+    }
+
+private:
+    // Axes that share a bit only cost time.
+    static uint64_t bit(int axis) { return uint64_t{1} << (axis & 63); }
+
+    int follow(int tree) {
+        const Trees& trees = *score_->trees;
+        uint64_t axes = 0;
+        int at = score_->roots[tree];
+        for (; trees.nodes[at].axis != kLeaf; at = trees.child(at, point_))
+            axes |= bit(trees.nodes[at].axis);
+        tested_[tree] = axes;
+        return at;
+    }
+
+    const Score* score_;
+    Point point_;
+    Vector<uint64_t> tested_;                  // the axes on each tree's path
+    Vector<std::pair<int32_t, Run>> pending_;  // subtrees, and the cells that reach them
+    int64_t total_ = 0;
+};
+
+}  // namespace obx

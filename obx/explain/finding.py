@@ -188,39 +188,28 @@ class _Search:
         pin = pins[index]
         attribute = self.context.space.attributes[pin.position]
         steps = steps_of(self.context, pin.position)
-        obstacle = partial(self._obstacle, pins, pin)
-        nearest = partial(self._nearest_obstacle, pins, pin)
-        for values in widenings(attribute, steps, pin.values, obstacle, nearest):
+        others = [*self.formulas, *pins[:index], *pins[index + 1 :]]
+        obstacle, widest = partial(self._obstacle, others, pin), partial(self._widest, others, pin)
+        for values in widenings(attribute, steps, pin.values, obstacle, widest):
             if values == pin.domain:
                 del pins[index]
                 return
             pins[index] = Within(pin.position, values, pin.domain)
 
-    def _nearest_obstacle(self, pins: list[Within], pin: Within, side: ValueSet) -> ValueSet | None:
-        constraints = [
-            *self.given,
-            *self.formulas,
-            *(other for other in pins if other.position != pin.position),
-        ]
+    def _widest(self, others: list[Formula], pin: Within) -> ValueSet | None:
+        constraints = [*self.given, *others]
         try:
-            return self.prover.nearest(
-                constraints, self.rivals, pin.position, side, self.deadline, self.instance
-            )
+            return self.prover.widest(constraints, self.rivals, pin, self.deadline, self.instance)
         except OutOfTime:
             raise
         except Undecided:
             return None
 
-    def _obstacle(self, pins: list[Within], pin: Within, values: ValueSet) -> ValueSet | None:
+    def _obstacle(self, others: list[Formula], pin: Within, values: ValueSet) -> ValueSet | None:
         """Empty if the class is proved to stay, with these values in the place of the pin's."""
         position, space = pin.position, self.context.space
-        constraints = [
-            *self.given,
-            *self.formulas,
-            *(other for other in pins if other.position != position),
-        ]
         try:
-            found = self._find([*constraints, space.within(position, values)])
+            found = self._find([*others, space.within(position, values)])
         except OutOfTime:
             raise
         except Undecided as undecided:
@@ -231,7 +220,7 @@ class _Search:
         if space.attributes[position].is_numeric or values.size < _FEW_CATEGORIES:
             return ValueSet.of(found[position])
         changes = [(position, key) for key in values.keys()]  # noqa: SIM118
-        alike = variations(self.context, found, changes, constraints, self.rivals)
+        alike = variations(self.context, found, changes, [*self.given, *others], self.rivals)
         return ValueSet.of(found[position], *(key for _, key in alike))
 
     def _descend(self, lattice: Lattice, start: int, pins: Sequence[Within]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import count
+from itertools import chain, count
 from math import isqrt
 from typing import Protocol
 
@@ -63,15 +63,17 @@ def widenings(
     steps: Steps,
     start: ValueSet,
     obstacle: Obstacle,
-    nearest_obstacle: Obstacle = lambda _: None,
+    widest: Callable[[], ValueSet | None],
 ) -> Iterator[ValueSet]:
     """Ever wider sets with no obstacle, until nothing can be added: to an interval on numbers, to
-    any set on categories, and with the missing value."""
+    any set on categories, and with the missing value. `widest` may know that interval."""
     values = start
     if attribute.is_numeric and not start.present:
         return
-    for direction in (1, -1) if attribute.is_numeric else ():
-        for addition in _stretches(attribute, steps, start, direction, obstacle, nearest_obstacle):
+    if attribute.is_numeric:
+        interval = widest()
+        sides = (_stretches(attribute, steps, start, side, obstacle) for side in (1, -1))
+        for addition in chain.from_iterable(sides) if interval is None else [interval]:
             yield (values := values | addition)
     rest = attribute.domain - (attribute.domain.present if attribute.is_numeric else start)
     pending = [rest] if rest else []
@@ -92,20 +94,14 @@ def _stretches(
     start: ValueSet,
     direction: int,
     obstacle: Obstacle,
-    nearest_obstacle: Obstacle,
 ) -> Iterator[ValueSet]:
-    """Go to the nearest obstacle if that can be told. Else try all the way to the nearest known
-    one, and halfway to it, by turns."""
+    """Try all the way to the nearest known obstacle, and halfway to it, by turns."""
     present = attribute.domain.present
     next_key = start.last + 1 if direction > 0 else start.first - 1
     if next_key not in present:
         return
     end = present.last if direction > 0 else present.first
     side = ValueSet.between(*sorted((next_key, end)))
-    if (nearest := nearest_obstacle(side)) is not None:
-        beyond = ValueSet.between(*sorted((nearest.first, end))) if nearest else nearest
-        yield side - beyond
-        return
     safe, unsafe = steps.index(next_key) - direction, steps.index(end) + direction
     for turn in count():
         if abs(unsafe - safe) <= 1:

@@ -22,6 +22,8 @@ from obx.native.library import Owner, call
 
 # A worth's size may be this at most, and a bound's that.
 MOST_WORTH, MOST_NEEDED = 2**29, 2**61
+# In the place of a cell that a point should be near.
+ANY_CELL = -1
 # An axis, and runs of its cells.
 Pin = tuple[int, Sequence[tuple[int, int]]]
 
@@ -142,13 +144,23 @@ class Ended(Enum):
 
 
 class Search(Owner):
-    """For a point at which each score is at least its bound, and the formulas may hold."""
+    """For a point at which each score is at least its bound, and the formulas may hold. Local
+    search comes first, from `starts` if there are any, and else from `near`."""
 
-    def __init__(self, trees: Trees, goal: Sequence[tuple[Score, int]], near: ArrayLike) -> None:
-        self._kept_alive = trees, goal
+    def __init__(
+        self,
+        trees: Trees,
+        goal: Sequence[tuple[Score, int]],
+        near: ArrayLike,
+        starts: ArrayLike | None = None,
+    ) -> None:
+        self._kept_alive, self._near = (trees, goal), near
         self._found = np.empty(trees.axes + 1, np.int64)
         handles = [score.handle.value for score, _ in goal]
-        super().__init__("search", trees.handle, handles, [needed for _, needed in goal], near)
+        bounds = [needed for _, needed in goal]
+        super().__init__(
+            "search", trees.handle, handles, bounds, near if starts is None else starts
+        )
 
     def run(
         self,
@@ -162,7 +174,7 @@ class Search(Owner):
         runs. A point is brought towards `near` while it keeps a slack of `margin`. It is found
         again unless a formula rules it out."""
         limits = seconds, threads, int(min(budget, 2**62))
-        status = call("search_run", self.handle, program, *limits, margin, self._found)
+        status = call("search_run", self.handle, program, *limits, margin, self._near, self._found)
         if status < len(Ended):
             return Ended(status)
         *point, slack = self._found.tolist()

@@ -23,7 +23,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "score_agree": (_HANDLE, _WHOLE, _WHOLE, _INTS, _INTS, _INTS, _WHOLE),
     "score_climb": (_HANDLE, _FLAGS, _INTS, _WHOLE, _REAL, _REAL, _DOUBLES),
     "search_new": (_HANDLE, _HANDLE, np.dtype(np.uintp), _LONGS, _INTS),
-    "search_run": (_HANDLE, _DOUBLES, _REAL, _WHOLE, _WHOLE, _WHOLE, _LONGS),
+    "search_run": (_HANDLE, _DOUBLES, _REAL, _WHOLE, _WHOLE, _WHOLE, _INTS, _LONGS),
     "band_gains": (_FLAGS, _INTS, _INTS, _DOUBLES, _DOUBLES, _DOUBLES),
     **{f"{kind}_free": (_HANDLE,) for kind in ("trees", "score", "search")},
 }

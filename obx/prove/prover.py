@@ -75,17 +75,16 @@ class Prover(ABC):
             yield instance
             bound = better(instance)
 
-    def nearest(
+    def widest(
         self,
         constraints: Sequence[Formula],
         classes: Collection[int],
-        position: int,
-        side: ValueSet,
+        pin: Within,
         deadline: Deadline,
         row: Instance,
     ) -> ValueSet | None:
-        """Of a range of values on one side of the row's, the nearest with which `find` has an
-        answer: empty if none has, and None if this prover has no faster way than bisection."""
+        """A pin's range around the row's number, stretched both ways up to the nearest values with
+        which `find` has an answer. None if this prover has no faster way than bisection."""
         return None
 
     def few_changes(

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -105,20 +106,19 @@ def test_the_compiled_deletion_loop_leaves_a_minimal_reason(name):
 @pytest.mark.usefixtures("resources")
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", MODELS)
-def test_the_nearest_value_of_another_class(name, classes):
+def test_a_range_stretches_to_the_nearest_values_of_another_class(name, classes):
     (context, predictions), rng = trained(name, classes), random.Random(1)
     for row in rng.sample(range(len(TABLE)), 40):
         instance, searcher = EVERYTHING[row], context.prover()
         drawn = (random_formula(rng, 1) for _ in range(6))
         formulas = [formula for formula in drawn if holds(formula, instance)]
         others = EVERYTHING.meets(all_of(formulas)) & (predictions != predictions[row])
+        blocked, expected = set(TABLE["long"][others]), [instance[0]]
         for side in range(instance[0] - 1, -1, -1), range(instance[0] + 1, 40):
-            expected = [key for key in side if key in TABLE["long"][others].to_numpy()][:1]
-            if side:
-                question = formulas, searcher.others(predictions[row]), 0, ValueSet.of(*side)
-                assert (
-                    list(searcher.nearest(*question, Deadline(None), instance).keys()) == expected
-                )
+            expected += takewhile(lambda key: key not in blocked, side)  # noqa: B023
+        pin, rivals = SPACE.within(0, ValueSet.of(instance[0])), searcher.others(predictions[row])
+        widest = searcher.widest(formulas, rivals, pin, Deadline(None), instance)
+        assert widest == ValueSet.of(*expected)
 
 
 def test_a_pin_that_is_put_off_leaves_the_explanation_as_wide_as_can_be(monkeypatch):

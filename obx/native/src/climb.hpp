@@ -56,6 +56,8 @@ private:
     int64_t score_;
 };
 
+constexpr int32_t kAnyCell = -1;
+
 // Is there a point that meets the formula and every inequality?
 struct Question {
     Vector<Inequality> goal;
@@ -116,6 +118,7 @@ public:
     void approach(const Box& box, const Point& near, int64_t margin) {
         margin = std::min(margin, slack());
         for (int axis = 0; axis < count(box); ++axis) {
+            if (near[axis] == kAnyCell) continue;
             const Runs cells = box[axis];
             const int target = cells.nearest(near[axis]), from = point_[axis];
             if (target == from) continue;

@@ -46,6 +46,14 @@ Point point_of(const Trees& trees, const int32_t* cells, int64_t size) {
     return point;
 }
 
+Vector<Point> points_of(const Trees& trees, const int32_t* cells, int64_t size) {
+    const int64_t axes = trees.axes();
+    require(axes > 0 && size % axes == 0, "a point needs a cell for each axis");
+    Vector<Point> points;
+    for (int64_t at = 0; at < size; at += axes) points.push_back(point_of(trees, cells + at, axes));
+    return points;
+}
+
 Vector<int32_t> roots_of(const Trees& trees, const int32_t* roots, int64_t size) {
     for (int64_t i = 0; i < size; ++i)
         require(0 <= roots[i] && roots[i] < count(trees.nodes), "a root is no node");
@@ -106,12 +114,8 @@ OBX_EXPORT obx_trees_leaves(const Trees* trees, const int32_t* roots, int64_t ro
                             const int32_t* cells, int64_t cells_size, int32_t* leaves,
                             int64_t size) {
     return guarded([&] {
-        const int64_t axes = trees->axes(), rows = axes ? cells_size / axes : 0;
-        require(size == rows * roots_size && cells_size == rows * axes,
-                "an array has a wrong size");
-        Vector<Point> points;
-        for (int64_t row = 0; row < rows; ++row)
-            points.push_back(point_of(*trees, cells + row * axes, axes));
+        const Vector<Point> points = points_of(*trees, cells, cells_size);
+        require(size == count(points) * roots_size, "an array has a wrong size");
         // Tree by tree, so that a large ensemble's nodes are met while they are in the cache.
         for (const int root : roots_of(*trees, roots, roots_size))
             for (const Point& point : points) *leaves++ = trees->leaf(root, point);
@@ -218,16 +222,17 @@ OBX_EXPORT obx_score_climb(const Score* score, const bool* flags, int64_t cells,
 
 OBX_EXPORT obx_search_new(Search** made, const Trees* trees, const Score* const* scores,
                           int64_t size, const int64_t* needed, int64_t needed_size,
-                          const int32_t* near, int64_t axes) {
+                          const int32_t* starts, int64_t starts_size) {
     return guarded([&] {
+        require(starts_size > 0, "a search needs a point to start from");
         require(size == needed_size, "each score needs a bound");
         Vector<Inequality> goal;
         for (int64_t i = 0; i < size; ++i) {
             require(scores[i]->trees == trees, "a score belongs to other trees");
             goal.push_back({scores[i], checked(needed[i])});
         }
-        *made =
-            new Search(*trees, std::move(goal), point_of(*trees, near, axes), trees->everything());
+        *made = new Search(*trees, std::move(goal), points_of(*trees, starts, starts_size),
+                           trees->everything());
         return 0;
     });
 }
@@ -238,14 +243,16 @@ OBX_EXPORT obx_search_free(Search* search) { return delete search, 0; }
 // margin, and `found` gets its cells and then its slack.
 OBX_EXPORT obx_search_run(Search* search, const double* program, int64_t program_size,
                           double seconds, int64_t threads, int64_t budget, int64_t margin,
-                          int64_t* found, int64_t size) {
+                          const int32_t* near, int64_t axes, int64_t* found, int64_t size) {
     return guarded([&] {
-        require(size == search->axes() + 1, "an array has a wrong size");
+        require(axes == search->axes() && size == axes + 1, "an array has a wrong size");
+        require(std::all_of(near, near + axes, [](int32_t cell) { return cell >= kAnyCell; }),
+                "a point lies outside its axis");
         search->formula().add(program, program_size);
         const Search::Status status = search->run(
             after(seconds), static_cast<int>(std::clamp<int64_t>(threads, 1, 256)), budget);
         if (status == Search::kFound) {
-            search->approach(margin);
+            search->approach(Point(near, near + axes), margin);
             *std::copy(search->found().begin(), search->found().end(), found) = search->slack();
         }
         return status;

@@ -26,7 +26,7 @@ inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& 
         Box wider = box;
         const int stop = std::min(start + block, count(pins));
         for (int i = start; i < stop; ++i) wider[pins[i].axis] = outer[pins[i].axis];
-        if (Search(*inequality.score->trees, {inequality}, near, wider).run(end, 1, 1) !=
+        if (Search(*inequality.score->trees, {inequality}, {near}, wider).run(end, 1, 1) !=
             Search::kExhausted)
             continue;
         box = std::move(wider);
@@ -38,7 +38,7 @@ inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& 
         box[axis] = side(outer[axis], cells, kOutside);
         Search::Status status = Search::kExhausted;
         if (!box[axis].empty()) {
-            Search search(*inequality.score->trees, {inequality}, near, box);
+            Search search(*inequality.score->trees, {inequality}, {near}, box);
             status = search.run(end, 1);
             if (status == Search::kPaused) return i;
             if (status == Search::kFound && search.slack() < margin) return i;

@@ -16,10 +16,13 @@ public:
     enum Status { kExhausted, kPaused, kOverBudget, kFound };
     static constexpr int64_t kNoBudget = std::numeric_limits<int64_t>::max();
 
-    Search(const Trees& trees, Vector<Inequality> goal, Point near, Box box)
+    // Each run begins with local search from the last few of `starts`, of which there must be one.
+    Search(const Trees& trees, Vector<Inequality> goal, Vector<Point> starts, Box box)
         : question_{std::move(goal), Formula(trees), {}},
-          near_(std::move(near)),
-          box_(std::move(box)) {}
+          starts_(std::move(starts)),
+          box_(std::move(box)) {
+        tasks_.push_back({nullptr, box_});
+    }
 
     // More formulas may be added between runs, as against a point that was found.
     Formula& formula() { return question_.formula; }
@@ -27,19 +30,31 @@ public:
     int64_t slack() const { return slack_; }
     int axes() const { return count(box_); }
 
-    // Bring the point that was found towards `near`, within the margin.
-    void approach(int64_t margin) {
+    // Bring the point that was found towards `near`, within the margin. Where `near` has no cell,
+    // the point moves so as to make room for that.
+    void approach(const Point& near, int64_t margin) {
         Walk<Paths> walk(question_, *found_);
-        walk.approach(box_, near_, margin);
+        Box room = box_;
+        for (Point before; before != walk.point();) {
+            for (int axis = 0; axis < axes(); ++axis)
+                if (const int cell = walk.point()[axis]; near[axis] != kAnyCell)
+                    room[axis] = {{cell, cell}};
+            walk.climb(room, kSweeps, std::numeric_limits<int64_t>::max());
+            before = walk.point();
+            walk.approach(box_, near, margin);
+            if (!std::count(near.begin(), near.end(), kAnyCell)) break;
+        }
         found_ = walk.point(), slack_ = walk.slack();
+        starts_.push_back(*found_);
     }
 
-    // Visit at least one node. The `budget` counts the nodes of all runs.
+    // The `budget` counts the nodes of all runs.
     Status run(Clock::time_point end, int threads, int64_t budget = kNoBudget) {
         budget_ = budget;
         found_.reset();
         end_ = end;
-        if (!std::exchange(is_started_, true) && start()) return kFound;
+        for (int left = visited_ > 0 ? kClimbs : 1; left > 0 && !starts_.empty(); --left)
+            if (climb()) return kFound;
         Vector<std::thread> helpers;
         try {
             while (visited_ > 0 && count(helpers) + 1 < threads)
@@ -54,17 +69,21 @@ public:
     }
 
 private:
+    static constexpr int kSweeps = 2, kClimbs = 4;
+
     struct Task {
         std::shared_ptr<const SearchNode> parent;
         Box box;
     };
 
     // Local search first: where it finds a point, no leaves need be collected.
-    bool start() {
-        if (!question_.formula.propagate(box_)) return false;
-        tasks_.push_back({nullptr, box_});
-        Walk<Paths> walk(question_, nearest_in(box_, near_));
-        if (walk.climb(box_, 2) && question_.formula.allows(walk.point()))
+    bool climb() {
+        guess_ = std::move(starts_.back());
+        starts_.pop_back();
+        if (!question_.formula.propagate(box_)) tasks_.clear();
+        if (tasks_.empty()) return false;
+        Walk<Paths> walk(question_, nearest_in(box_, guess_));
+        if (walk.climb(box_, kSweeps) && question_.formula.allows(walk.point()))
             found_ = walk.point(), slack_ = walk.slack();
         guess_ = walk.point();
         return found_.has_value();
@@ -105,9 +124,9 @@ private:
     }
 
     Question question_;
-    Point near_, guess_;
+    Vector<Point> starts_;
+    Point guess_;
     Box box_;
-    bool is_started_ = false;
     Vector<Task> tasks_;
     std::optional<Point> found_;
     std::exception_ptr error_;

@@ -11,11 +11,12 @@ from itertools import compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import LEAF, Ensemble
 from obx.models.model import Model
-from obx.native.core import Ended, Found, Pin, Search
+from obx.native.core import ANY_CELL, Ended, Found, Pin, Search
 from obx.prove.ensembles.formulas import program_of
 from obx.prove.ensembles.scores import Difference
 from obx.prove.ensembles.totals import inequalities
@@ -41,6 +42,7 @@ from obx.space.valuesets import MISSING, ValueSet
 
 # The search returns this often, for the deadline and Ctrl-C. Its first slice is on one thread.
 _FIRST_SLICE_SECONDS, _SLICE_SECONDS = 0.01, 0.05
+_OBSTACLES = 32
 _MOST_PROGRAMS, _MOST_SCORE_NODES = 20_000, 1 << 25
 
 Box = list[ValueSet]
@@ -75,6 +77,8 @@ class EnsembleProver(Prover):
         self._shared = _shared.setdefault(ensemble, _Shared())
         self._assumed = [assumption.formula for assumption in space.assumptions]
         self._plain = plain_instance(space)
+        # A box that was widened up to these nearly holds a counterexample next to each.
+        self._obstacles: deque[Sequence[int]] = deque(maxlen=_OBSTACLES)
 
     def prepare(self) -> None:
         for own in range(2):
@@ -105,8 +109,22 @@ class EnsembleProver(Prover):
         deadline: Deadline,
         near: Instance | None = None,
     ) -> Iterator[Instance]:
+        near = near or self._plain
+        point = self._ensemble.point(near)
+        return self._improving(constraints, classes, better, deadline, near, point, point)
+
+    def _improving(
+        self,
+        constraints: Sequence[Formula],
+        classes: Collection[int],
+        better: Callable[[Instance], Formula],
+        deadline: Deadline,
+        near: Instance,
+        target: ArrayLike,
+        starts: ArrayLike,
+    ) -> Iterator[Instance]:
         """One search for each goal, which goes on from where it is as the bound tightens."""
-        formulas, near = [*constraints, *self._assumed], near or self._plain
+        formulas = [*constraints, *self._assumed]
         totals = [
             p for f in formulas for p in conjuncts(f) if isinstance(p, Total) and not p.negated
         ]
@@ -121,7 +139,7 @@ class EnsembleProver(Prover):
                 scores += (
                     s for t in totals for s in inequalities(t, self._ensemble, box, bounds, near)
                 )
-            search = Search(self._ensemble.compiled, scores, self._ensemble.point(near))
+            search = Search(self._ensemble.compiled, scores, target, starts)
             program = b"".join(map(self._program, formulas))
             while found := _next_point(search, program, margin, deadline):
                 instance = self._witness(found.point, formulas, near, deadline)
@@ -134,38 +152,49 @@ class EnsembleProver(Prover):
                     lesson = self._outside(self._with_the_same_leaves(instance))
                 program = program_of(lesson, self.space, self._cells)
 
-    def nearest(
+    def widest(
         self,
         constraints: Sequence[Formula],
         classes: Collection[int],
-        position: int,
-        side: ValueSet,
+        pin: Within,
         deadline: Deadline,
         row: Instance,
     ) -> ValueSet | None:
-        asked, nearest = [*constraints, self.space.within(position, side)], ValueSet()
-        direction = 1 if side.first > row[position] else -1
+        """One search serves both sides, since a proof for one costs nearly as much as for two."""
+        position, own, present = pin.position, row[pin.position], pin.domain.present
+        added, obstacles = present - pin.values, {}
+        asked = [*constraints, self.space.within(position, added)]
 
-        def up_to(key: int) -> Formula:
-            return self.space.within(position, ValueSet.between(*sorted((row[position], key))))
+        def up_to(key: int) -> ValueSet:
+            return added & ValueSet.between(*sorted((own, key)))
 
         def nearer(found: Instance) -> Formula:
             # Within the cells that were found the class is the same, so only the formulas count.
-            nonlocal nearest
-            box = self._box(self._ensemble.point(found))
-            key, bound = found[position], (box[position] & side).nearest(row[position])
-            inside, middle = [*asked, *self._as_formulas(box)], bound
+            nonlocal added
+            key, direction = found[position], 1 if found[position] > own else -1
+            obstacles[direction] = point = self._ensemble.point(found)
+            box = self._box(point)
+            bound = middle = (box[position] & up_to(key)).nearest(own)
             while key != bound:
-                if closer := self.instances.find([*inside, up_to(middle)], deadline, row):
+                inside = [
+                    *asked,
+                    *self._as_formulas(box),
+                    self.space.within(position, up_to(middle)),
+                ]
+                if closer := self.instances.find(inside, deadline, row):
                     key = closer[position]
                 else:
                     bound = middle + direction
                 middle = bound + direction * (abs(key - bound) // 2)
-            nearest = ValueSet.of(key)
-            return up_to(key - direction)
+            added -= ValueSet.between(*sorted((key, present.last if key > own else present.first)))
+            return self.space.within(position, added)
 
-        deque(self.improving(asked, classes, nearer, deadline, row), maxlen=0)
-        return nearest
+        start = self._ensemble.point(row)
+        target = [cell if axis == position else ANY_CELL for axis, cell in enumerate(start)]
+        starts = [start, *self._obstacles]
+        deque(self._improving(asked, classes, nearer, deadline, row, target, starts), maxlen=0)
+        self._obstacles += obstacles.values()
+        return pin.values | added
 
     def few_changes(
         self,

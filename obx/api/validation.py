@@ -129,6 +129,8 @@ def compare(
             "the two models need the same attributes and classes; the classes are "
             f"{', '.join(map(str, classes))} and {', '.join(map(str, new.model.classes))}"
         )
+    if len({frozenset(a.formula for a in c.space.assumptions) for c in (old, new)}) > 1:
+        raise ModelError("the two specifications have different `assume` lines; give them the same")
     rows = {}
     for number, (_, row) in enumerate(() if table is None else read_instances(new.space, table)):
         if isinstance(row, DataError):
@@ -152,23 +154,21 @@ def compare(
         old.space.values(instance) if instance else None,
         predictions,
         found.is_real,
-        None
-        if changes is None
-        else tuple(Fields(row=n, old=classes[a], new=classes[b]) for n, a, b in changes.changed),
-        None
-        if changes is None
-        else tuple(short_rule_of(changes.about, rule) for rule in changes.rules),
-        None
-        if changes is None
-        else tuple(
-            Fields(row=n, query=_query(old, c), holds=h) for n, c, h in changes.explanations
-        ),
+        *((None, None, None) if changes is None else _on_the_table(old, changes)),
         tuple(dict.fromkeys([*old.caveats(), *new.caveats()])),
         (old, new),
         found,
     )
 
 
-def _query(context: Context, conjunction: Any) -> str:
-    record = conjunction_record(context, conjunction)
-    return joined_query(record["terms"], record["conditions"])
+def _on_the_table(old: Context, changes: comparison.Changes) -> tuple[Any, Any, Any]:
+    classes = old.model.classes
+    records = ((n, conjunction_record(old, c), held) for n, c, held in changes.explanations)
+    return (
+        tuple(Fields(row=n, old=classes[a], new=classes[b]) for n, a, b in changes.changed),
+        tuple(short_rule_of(changes.about, rule) for rule in changes.rules),
+        tuple(
+            Fields(row=n, query=joined_query(record["terms"], record["conditions"]), holds=held)
+            for n, record, held in records
+        ),
+    )

@@ -28,7 +28,8 @@ class Model:
 
     `replay` predicts through the library that made the model, where `form.predict` uses the copy.
     Both give positions in `classes`. `scores` are the library's too, with a column for each class.
-    `digest` is equal, in any process, for equal copies.
+    `digest` is equal, in any process, for equal copies. Those may still part at a tie, unless their
+    `decision` is equal too, which names the threshold or calibration.
     `space` is the specification's, with the values that the model was trained on. `columns` names
     the attribute that feeds each column of a model that has no names for them. Where the classes
     are bands of one probability or score, `recut` gives the model with other `cuts`.
@@ -46,6 +47,7 @@ class Model:
     warnings: tuple[str, ...] = ()
     cuts: tuple[float, ...] = ()
     recut: Callable[[Sequence[float]], "Model"] | None = None
+    decision: str = ""
 
     @property
     def copy(self) -> "Form":

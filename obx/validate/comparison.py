@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 
 from obx.base.deadline import Deadline, Undecided
+from obx.base.errors import QueryError
 from obx.explain.context import Context
 from obx.explain.finding import Options, explain
 from obx.explain.pairs import class_formulas, side_by_side
 from obx.explain.results import Conjunction
 from obx.models.forms import Ensemble, Floats, Linear
-from obx.models.model import Model, Opaque
+from obx.models.model import NEEDS_PROOFS, Model, Opaque
 from obx.models.rules import Rule
 from obx.prove.choice import prover_for
 from obx.reasons.finding import Measured, Reasoner, ReasonOptions
@@ -53,7 +54,9 @@ def disagreement(
     old: Context, new: Context, where: Formula, rows: Sequence[Instance], deadline: Deadline
 ) -> Disagreement:
     """The models have the same classes. One of the `rows` is shown, if one will do."""
-    if (old.model.digest, old.model.description) == (new.model.digest, new.model.description):
+    if not (old.proofs and new.proofs):
+        raise QueryError(NEEDS_PROOFS)
+    if len({(c.model.digest, c.model.description, c.model.decision) for c in (old, new)}) == 1:
         return Disagreement(False)
     inside = [row for row in rows if holds(where, row)]
     for row, before, after in zip(inside, *_predictions(old.model, new.model, inside), strict=True):

@@ -169,6 +169,25 @@ def test_two_models(build, first, second):
             assert differing[(pd.Series(result.instance) == GRID).all(axis=1)].item()
 
 
+def test_one_model_under_two_rules_differs_at_a_tie():
+    rows = GRID.iloc[[0, 0, -1, -1]]
+    tied = XGBClassifier(n_estimators=1).fit(rows, [0, 1, 0, 1])
+    old, new = (obx.Explainer(tied, obx.parse_spec(TEXT), threshold=t) for t in (None, 0.5))
+    assert old.compare(new).predictions == (0, 1)
+
+
+def test_models_that_are_only_measured_are_never_proved_to_agree():
+    old, new = (obx.Explainer(fitted("tree", seed), data=GRID, proofs=False) for seed in (0, 1))
+    with pytest.raises(obx.QueryError, match="needs proofs"):
+        old.compare(new)
+
+
+def test_two_models_must_share_what_is_possible(build):
+    old, new = build("tree", 0)[0], build("boosted", 1, TEXT + "assume a < b")[0]
+    with pytest.raises(obx.ModelError, match="assume"):
+        old.compare(new)
+
+
 def test_two_models_on_a_table(build):
     (old, _, before), (_, _, after) = build("tree", 0), build("boosted", 1)
     rows = GRID.sample(frac=1, random_state=0)

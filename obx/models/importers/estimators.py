@@ -203,6 +203,7 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         unseen,
         cuts,
         partial(_recut, estimator, space, options, sample) if cuts else None,
+        repr(layout.parts.rule(chosen)),
     )
 
 

@@ -148,13 +148,16 @@ def compare(
             confirm(context, [instance])
         before, after = (classes[c.model.form.predict([instance])[0]] for c in (old, new))
         predictions = before, after
+    changed, rules, explanations = _on_the_table(old, changes) if changes else (None, None, None)
     return Difference(
         where,
         found.can_differ,
         old.space.values(instance) if instance else None,
         predictions,
         found.is_real,
-        *((None, None, None) if changes is None else _on_the_table(old, changes)),
+        changed,
+        rules,
+        explanations,
         tuple(dict.fromkeys([*old.caveats(), *new.caveats()])),
         (old, new),
         found,

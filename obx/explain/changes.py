@@ -18,6 +18,7 @@ from obx.explain.margins import with_margin
 from obx.explain.results import Counterfactual
 from obx.explain.widening import pinned
 from obx.prove.witnesses import nearest_key
+from obx.solvers.bit_sets import bit_set
 from obx.solvers.hitting_sets import HittingSets
 from obx.space.attributes import Attribute, Instance
 from obx.space.curves import Curve
@@ -128,7 +129,7 @@ class _Search:
             kept = self.prover.irredundant(
                 self.constraints, pins, self.classes, self.deadline, self.row
             )
-            return [sum(1 << held[index] for index in kept)]
+            return [bit_set(held[index] for index in kept)]
 
         HittingSets([]).smallest(
             missed_by, lambda size: size < len(self.result.changed), self.deadline

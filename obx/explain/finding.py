@@ -12,11 +12,12 @@ from functools import partial
 from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.explain.context import Context
 from obx.explain.counterexamples import tidied, variations
-from obx.explain.lattice import Lattice, members
+from obx.explain.lattice import Lattice
 from obx.explain.results import Conjunction, Finding
 from obx.explain.widening import pinned, steps_of, widenings
 from obx.ontology.terms import Term
 from obx.prove.prover import Prover
+from obx.solvers.bit_sets import among, members
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, AllOf, Formula, Within, all_of, conjuncts, holds, positions
@@ -242,9 +243,7 @@ class _Search:
 
         deadline = Deadline(self.deadline.remaining() + _GRACE_SECONDS)
         order = sorted(members(lattice.reached), key=keenness)
-        kept = [
-            self.formulas[i] for i in members(lattice.generator(lattice.reached, order, deadline))
-        ]
+        kept = among(self.formulas, lattice.generator(lattice.reached, order, deadline))
         own, ontology = self.options.kept, self.context.spec.ontology
         terms = sorted({*own.terms, *(self.terms[formula] for formula in kept)}, key=ontology.spell)
         merged = [

@@ -13,18 +13,11 @@ from contextlib import suppress
 from obx.base.caching import cached_property
 from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.prove.prover import Prover
+from obx.solvers.bit_sets import among, bit_set, members
 from obx.solvers.deletion import delete_needless
 from obx.solvers.sat import Sat
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, Within, any_of, holds, negation
-
-
-def members(terms: int) -> list[int]:
-    return [index for index in range(terms.bit_length()) if terms >> index & 1]
-
-
-def _set(indices: Sequence[int]) -> int:
-    return sum(1 << index for index in indices)
 
 
 class Lattice:
@@ -78,8 +71,8 @@ class Lattice:
         """An irredundant subset with the same certain answers; `order` says what goes first."""
         kept = [index for index in order if terms >> index & 1]
         with suppress(Undecided):
-            delete_needless(kept, lambda rest, index: self._implies(_set(rest), index, deadline))
-        return _set(kept)
+            delete_needless(kept, lambda rest, index: self._implies(bit_set(rest), index, deadline))
+        return bit_set(kept)
 
     @cached_property
     def _map(self) -> "_Map":
@@ -114,7 +107,7 @@ class Lattice:
         any_of_literals = self._instances.any_of
         required = [
             *self._with(needed),
-            any_of_literals([-self._literals[index] for index in members(terms)]),
+            any_of_literals([-literal for literal in self._of(terms)]),
             *(any_of_literals(self._of(e)) for e in sorted(escapes) if not e & needed),
         ]
         if not self._instances.exists(required, self._deadline):
@@ -142,10 +135,9 @@ class Lattice:
         """`within` is a sufficient superset: its certain answers need no second look."""
         if any(not terms & ~profile for profile in self._insufficient):
             return False
-        constraints = [*self._given, *(self._formulas[index] for index in members(terms))]
+        constraints = [*self._given, *among(self._formulas, terms)]
         if within is not None:
-            dropped = members(within & ~terms)
-            constraints.append(any_of(negation(self._formulas[index]) for index in dropped))
+            constraints.append(any_of(map(negation, among(self._formulas, within & ~terms))))
         try:
             found = self._prover.find(constraints, self._rivals, self._deadline, self._instance)
         except OutOfTime:
@@ -158,12 +150,12 @@ class Lattice:
             return True
         others = members(self.everything & ~terms)
         self._insufficient.append(
-            terms + sum(1 << index for index in others if holds(self._formulas[index], found))
+            terms | bit_set(i for i in others if holds(self._formulas[i], found))
         )
         return False
 
     def _of(self, terms: int) -> list[int]:
-        return [self._literals[index] for index in members(terms)]
+        return among(self._literals, terms)
 
     def _with(self, terms: int) -> list[int]:
         return self._given_literals + self._of(terms)
@@ -178,7 +170,7 @@ class _Map:
         self._profiles_seen = 0
 
     def exclude_supersets(self, terms: int) -> None:
-        self._sat.add([-self._chosen[index] for index in members(terms)])
+        self._sat.add([-variable for variable in among(self._chosen, terms)])
 
     def imply(self, premises: Sequence[int], conclusion: int) -> None:
         self._sat.add([self._chosen[conclusion], *(-self._chosen[index] for index in premises)])
@@ -192,4 +184,4 @@ class _Map:
         if not self._sat.solve([], deadline):
             return None
         true = self._sat.model()
-        return sum(1 << index for index, v in enumerate(self._chosen) if -v not in true)
+        return bit_set(index for index, v in enumerate(self._chosen) if -v not in true)

@@ -9,6 +9,7 @@ from obx.explain.finding import Options, explain, usable_terms
 from obx.explain.widening import pinned
 from obx.prove.prover import Prover
 from obx.reasons.candidates import Part, conjunction_of
+from obx.solvers.bit_sets import among, bit_set
 from obx.solvers.hitting_sets import HittingSets
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import Within, holds, negation, positions
@@ -44,16 +45,13 @@ class ShortProofs:
         """A proof has a part that each counterexample lacks."""
 
         def lacked_by(instance: Instance) -> int:
-            return sum(1 << i for i, part in enumerate(parts) if not holds(part.formula, instance))
-
-        def among(chosen: int) -> list[Part]:
-            return [part for index, part in enumerate(parts) if chosen >> index & 1]
+            return bit_set(i for i, part in enumerate(parts) if not holds(part.formula, instance))
 
         def missed_by(chosen: int) -> list[int]:
             # Conflicts that share no part each raise the lower bound.
             conflicts: list[int] = []
             while len(conflicts) <= limit and 0 not in conflicts:
-                if not (found := self._counterexample(among(chosen | sum(conflicts)))):
+                if not (found := self._counterexample(among(parts, chosen | sum(conflicts)))):
                     break
                 self._counterexamples.append(found)
                 conflicts.append(lacked_by(found))
@@ -61,7 +59,7 @@ class ShortProofs:
 
         known = HittingSets(map(lacked_by, self._counterexamples))
         chosen = known.smallest(missed_by, lambda size: size <= limit, self._deadline)
-        return None if chosen is None else among(chosen)
+        return None if chosen is None else among(parts, chosen)
 
     def _counterexample(self, parts: Sequence[Part]) -> Instance | None:
         formulas = [part.formula for part in parts]

@@ -12,6 +12,7 @@ from itertools import groupby
 from operator import and_
 
 from obx.base.deadline import Deadline
+from obx.solvers.bit_sets import members
 
 
 class OverBudget(Exception):  # noqa: N818 - an outcome, not an error
@@ -65,14 +66,15 @@ class HittingSets:
                 continue
             left = size - chosen.bit_count()
             if left == 1:
-                members = list(bits(reduce(and_, sets)))
+                options = _single_bits(reduce(and_, sets))
             else:
                 sets.sort(key=int.bit_count)
                 if _needs_more(sets, left):
                     continue
-                members = sorted(bits(sets[0]), key=lambda m: -sum(map(m.__and__, sets)) // m)
+                options = _single_bits(sets[0])
+                options.sort(key=lambda member: -sum(map(member.__and__, sets)) // member)
             branches = []
-            for member in members:
+            for member in options:
                 branches.append((sets, seen, chosen | member, allowed))
                 allowed &= ~member
             stack += reversed(branches)
@@ -81,11 +83,11 @@ class HittingSets:
 def _needs_more(sets: list[int], size: int) -> bool:
     """Sets that share no member need one each."""
     covered = 0
-    for members in sets:
-        if not members & covered:
-            covered |= members
+    for each in sets:
+        if not each & covered:
+            covered |= each
             size -= 1
-            if size < 0 or not members:
+            if size < 0 or not each:
                 return True
     return False
 
@@ -95,14 +97,12 @@ def without_supersets(sets: Iterable[int], deadline: Deadline) -> list[int]:
     kept: list[int] = []
     for _, alike in groupby(sorted(dict.fromkeys(sets), key=int.bit_count), int.bit_count):
         smaller = tuple(kept)
-        for members in alike:
+        for each in alike:
             deadline.check()
-            if not any(other & members == other for other in smaller):
-                kept.append(members)
+            if not any(other & each == other for other in smaller):
+                kept.append(each)
     return kept
 
 
-def bits(members: int) -> Iterator[int]:
-    while members:
-        yield (lowest := members & -members)
-        members ^= lowest
+def _single_bits(chosen: int) -> list[int]:
+    return [1 << index for index in members(chosen)] if chosen else []

@@ -11,7 +11,7 @@ from obx.foil.engine.patterns import Scope, Unknown
 from obx.foil.engine.search import Search
 from obx.foil.formulas import Formula, Minimal, negation
 from obx.foil.structure import Bindings, Partial
-from obx.solvers.hitting_sets import bits
+from obx.solvers.bit_sets import among
 from obx.solvers.sat import FALSE
 
 
@@ -48,7 +48,7 @@ class Task:
         search = Search(self.evaluator)
         unknown = search.require(self.name, self.formula, self.bindings)
         for conflict in self.conflicts:
-            slots = (unknown.slots[bit.bit_length() - 1] for bit in bits(conflict))
+            slots = among(unknown.slots, conflict)
             search.sat.add([-slot.get(None, FALSE) for slot in slots])
         return search, unknown
 

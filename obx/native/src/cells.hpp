@@ -40,6 +40,8 @@ public:
     int last() const { return end_[-1].last; }
 
     bool contains(int cell) const {
+        // Without a branch on the cell, which no processor could predict.
+        if (end_ - begin_ == 1) return (cell >= begin_->first) & (cell <= begin_->last);
         for (const Run& run : *this)
             if (cell <= run.last) return cell >= run.first;
         return false;

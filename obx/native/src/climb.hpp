@@ -95,9 +95,14 @@ public:
     bool climb(const Box& box, int sweeps, int64_t wanted = 0) {
         const bool is_allowed = question_->formula.allows(point_);
         const int axes = count(box);
+        int64_t before = slack();
         for (int turn = 0, settled = 0; turn < sweeps * axes && settled < axes && slack() < wanted;
              ++turn) {
             const int axis = turn % axes;
+            // A sweep seldom gains half as much as the one before.
+            if (axis == 0 && turn > 0 &&
+                slack() + (slack() - std::exchange(before, slack())) / 2 < wanted)
+                break;
             ++settled;
             const auto depends = [&](const Scorer& each) { return each.depends_on(axis); };
             if (is_one_cell(box[axis]) || std::none_of(scorers_.begin(), scorers_.end(), depends))

@@ -15,6 +15,7 @@ class Formula {
 public:
     explicit Formula(const Trees& trees)
         : trees_(&trees),
+          required_sets_(trees.axes(), -1),
           lows_(trees.axes(), -std::numeric_limits<double>::infinity()),
           highs_(trees.axes(), std::numeric_limits<double>::infinity()) {}
 
@@ -25,7 +26,7 @@ public:
             const int start = count(gates_);
             for (int left = in.whole(1, 1 << 30); left > 0; --left)
                 gates_.push_back(read(in, start));
-            require_gate(count(gates_) - 1);
+            require_last();
         }
     }
 
@@ -127,13 +128,20 @@ private:
         return gate;
     }
 
-    // A set that always holds also bounds its axis's numbers within a cell.
-    void require_gate(int at) {
-        roots_.push_back(at);
-        if (const Gate& gate = gates_[at]; gate.kind == kWithin) {
+    // Require the last gate. A set also bounds its axis's numbers within a cell, and the sets that
+    // are required of one axis become one gate.
+    void require_last() {
+        if (const Gate& gate = gates_.back(); gate.kind == kWithin) {
             lows_[gate.axis] = std::max(lows_[gate.axis], gate.numbers[0]);
             highs_[gate.axis] = std::min(highs_[gate.axis], gate.numbers[1]);
+            int& earlier = required_sets_[gate.axis];
+            if (earlier >= 0) {
+                gates_[earlier].cells = side(gates_[earlier].cells, gate.cells, kInside);
+                return gates_.pop_back();
+            }
+            earlier = count(gates_) - 1;
         }
+        roots_.push_back(count(gates_) - 1);
     }
 
     static int possible_parts(const Gate& gate, const Vector<char>& possible) {
@@ -229,6 +237,7 @@ private:
     const Trees* trees_;
     Vector<Gate> gates_;
     Vector<int32_t> roots_;
+    Vector<int> required_sets_;  // the gate of each axis, if it has one
     Vector<double> lows_, highs_;
 };
 

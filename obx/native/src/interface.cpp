@@ -97,6 +97,7 @@ OBX_EXPORT obx_trees_new(Trees** made, const int32_t* cells, int64_t axes, const
                     {},
                     {}};
         trees.check();
+        trees.simplify_tests();
         for (const int64_t size : trees.cells) {
             require((ranges_size -= 2 * size) >= 0, "each cell needs a range");
             trees.lows.emplace_back(ranges, ranges + size);
@@ -142,6 +143,7 @@ OBX_EXPORT obx_score_new(Score** made, const Trees* trees, const int32_t* roots,
                     "a table does not fit its axis");
             score.tables.push_back({*tables, checked_worths(tables + 1, trees->cells[*tables])});
         }
+        score.raise_splits();
         *made = new Score(std::move(score));
         return 0;
     });

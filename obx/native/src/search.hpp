@@ -80,7 +80,13 @@ private:
     bool climb() {
         guess_ = std::move(starts_.back());
         starts_.pop_back();
-        if (!question_.formula.propagate(box_)) tasks_.clear();
+        const auto is_hopeless = [&](const Inequality& each) {
+            return each.score->ceiling(box_) < each.needed;
+        };
+        if (!question_.formula.propagate(box_) ||
+            (visited_ == 0 &&
+             std::any_of(question_.goal.begin(), question_.goal.end(), is_hopeless)))
+            tasks_.clear();
         if (tasks_.empty()) return false;
         Walk<Paths> walk(question_, nearest_in(box_, guess_));
         if (walk.climb(box_, kSweeps) && question_.formula.allows(walk.point()))

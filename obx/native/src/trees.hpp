@@ -33,7 +33,20 @@ struct Trees {
 
     int child(int at, const Point& point) const {
         const Node& node = nodes[at];
-        return test(node).contains(point[node.axis]) ? node.left : node.right;
+        const int32_t children[] = {node.right, node.left};
+        return children[test(node).contains(point[node.axis])];
+    }
+
+    // Where a test leaves out one run, test for that instead: one run is far quicker than two.
+    void simplify_tests() {
+        for (Node& node : nodes) {
+            if (node.axis == kLeaf || node.runs_end - node.runs != 2) continue;
+            const Run low = runs[node.runs], high = runs[node.runs + 1];
+            if (low.first > 0 || high.last + 1 < cells[node.axis] || low.last + 1 == high.first)
+                continue;
+            runs.push_back({low.last + 1, high.first - 1});
+            node = {node.axis, count(runs) - 1, count(runs), node.right, node.left};
+        }
     }
 
     int leaf(int at, const Point& point) const {
@@ -76,8 +89,42 @@ struct Table {
 struct Score {
     const Trees* trees;
     Vector<int32_t> roots;
-    Vector<int32_t> worths;  // of each node
+    Vector<int32_t> worths;  // of each leaf; a split has the highest below it
     Vector<Table> tables;
+
+    void raise_splits() {
+        for (int at = roots.empty() ? 0 : count(worths); at-- > 0;)
+            if (const Node& node = trees->nodes[at]; node.axis != kLeaf)
+                worths[at] = std::max(worths[node.left], worths[node.right]);
+    }
+
+    // Each tree and table at the best that the box lets it reach.
+    int64_t ceiling(const Box& box) const {
+        int64_t total = 0;
+        Vector<int32_t> pending;
+        for (const int root : roots) {
+            int32_t best = -kMostWorth;
+            for (pending.push_back(root); !pending.empty();) {
+                int at = pending.back();
+                pending.pop_back();
+                for (const Node* node; worths[at] > best;) {
+                    if (node = &trees->nodes[at]; node->axis == kLeaf) {
+                        best = worths[at];
+                        break;
+                    }
+                    const Overlap sides = overlap(box[node->axis], trees->test(*node));
+                    const bool is_left =
+                        sides == kBoth ? worths[node->left] == worths[at] : sides == kInside;
+                    if (sides == kBoth) pending.push_back(is_left ? node->right : node->left);
+                    at = is_left ? node->left : node->right;
+                }
+            }
+            total += best;
+        }
+        for (const Table& table : tables)
+            total += *std::max_element(table.worths.begin(), table.worths.end());
+        return total;
+    }
 };
 
 struct Inequality {

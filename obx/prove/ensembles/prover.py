@@ -125,9 +125,9 @@ class EnsembleProver(Prover):
     ) -> Iterator[Instance]:
         """One search for each goal, which goes on from where it is as the bound tightens."""
         formulas = [*constraints, *self._assumed]
-        totals = [
-            p for f in formulas for p in conjuncts(f) if isinstance(p, Total) and not p.negated
-        ]
+        parts = (part for f in formulas if type(f) is not Within for part in conjuncts(f))
+        totals = [part for part in parts if isinstance(part, Total) and not part.negated]
+        programs = list(map(self._program, formulas))
         for goal in self.goals(classes):
             deadline.check()
             differences = list(map(self._difference, goal))
@@ -140,7 +140,7 @@ class EnsembleProver(Prover):
                     s for t in totals for s in inequalities(t, self._ensemble, box, bounds, near)
                 )
             search = Search(self._ensemble.compiled, scores, target, starts)
-            program = b"".join(map(self._program, formulas))
+            program = b"".join(programs)
             while found := _next_point(search, program, margin, deadline):
                 instance = self._witness(found.point, formulas, near, deadline)
                 if instance is None:
@@ -148,6 +148,7 @@ class EnsembleProver(Prover):
                 elif found.slack >= margin or self._ensemble.predict([instance])[0] in classes:
                     yield instance
                     formulas.append(lesson := better(instance))
+                    programs.append(self._program(lesson))
                 else:
                     lesson = self._outside(self._with_the_same_leaves(instance))
                 program = program_of(lesson, self.space, self._cells)

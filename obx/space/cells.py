@@ -32,9 +32,14 @@ class Cells:
 
     def values(self, first: int, last: int | None = None) -> ValueSet:
         """The values of one cell, or of the cells from `first` to `last`."""
-        following = (first if last is None else last) + 1
-        stop = self.starts[following] if following < len(self) else self.domain.edges[-1]
-        return self.domain & ValueSet((self.starts[first], stop))
+        following, starts, edges = (
+            (first if last is None else last) + 1,
+            self.starts,
+            self.domain.edges,
+        )
+        stop = starts[following] if following < len(starts) else edges[-1]
+        values = ValueSet((starts[first], stop))
+        return values if stop <= edges[1] else values & self.domain
 
     def runs(self, values: ValueSet) -> list[tuple[int, int]]:
         """The first and last of each run of cells that hold some of the values."""

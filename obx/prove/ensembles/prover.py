@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import compress
 from weakref import WeakKeyDictionary
 
@@ -77,6 +77,7 @@ class EnsembleProver(Prover):
         self._shared = _shared.setdefault(ensemble, _Shared())
         self._assumed = [assumption.formula for assumption in space.assumptions]
         self._plain = plain_instance(space)
+        self._point = lru_cache(maxsize=2)(ensemble.point)
         # A box that was widened up to these nearly holds a counterexample next to each.
         self._obstacles: deque[Sequence[int]] = deque(maxlen=_OBSTACLES)
 
@@ -88,7 +89,7 @@ class EnsembleProver(Prover):
         return [ValueSet((start, MISSING + 1)) for start in self._cells[position].starts]
 
     def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
-        point, differences = self._ensemble.point(instance), self._differences(classes)
+        point, differences = self._point(instance), self._differences(classes)
         gains = (np.divide(each.score.gains(point), each.scale) for each in differences)
         return sum(gains, np.zeros(len(instance))).tolist()
 
@@ -110,7 +111,7 @@ class EnsembleProver(Prover):
         near: Instance | None = None,
     ) -> Iterator[Instance]:
         near = near or self._plain
-        point = self._ensemble.point(near)
+        point = self._point(near)
         return self._improving(constraints, classes, better, deadline, near, point, point)
 
     def _improving(
@@ -173,7 +174,7 @@ class EnsembleProver(Prover):
             # Within the cells that were found the class is the same, so only the formulas count.
             nonlocal added
             key, direction = found[position], 1 if found[position] > own else -1
-            obstacles[direction] = point = self._ensemble.point(found)
+            obstacles[direction] = point = self._point(found)
             box = self._box(point)
             bound = middle = (box[position] & up_to(key)).nearest(own)
             while key != bound:
@@ -190,7 +191,7 @@ class EnsembleProver(Prover):
             added -= ValueSet.between(*sorted((key, present.last if key > own else present.first)))
             return self.space.within(position, added)
 
-        start = self._ensemble.point(row)
+        start = self._point(row)
         target = [cell if axis == position else ANY_CELL for axis, cell in enumerate(start)]
         starts = [start, *self._obstacles]
         deque(self._improving(asked, classes, nearer, deadline, row, target, starts), maxlen=0)
@@ -208,8 +209,8 @@ class EnsembleProver(Prover):
         goals = self.goals(classes)
         if self._assumed or any(len(goal) != 1 for goal in goals):
             return None
-        target = self._ensemble.point(row)
-        first = target if start == row else self._ensemble.point(start)
+        target = self._point(row)
+        first = target if start == row else self._point(start)
         for (inequality,) in goals:
             difference = self._difference(inequality)
             question = self._needed(inequality), difference.margin, first, target
@@ -232,7 +233,7 @@ class EnsembleProver(Prover):
         order = self.least_influential_first(candidates, classes, near)
         order = [index for index in order if candidates[index] != ALWAYS]
         ordered, inequality = [candidates[index] for index in order], goals[0][0]
-        difference, point = self._difference(inequality), self._ensemble.point(near or self._plain)
+        difference, point = self._difference(inequality), self._point(near or self._plain)
         question = (
             self._needed(inequality),
             difference.margin,

@@ -115,10 +115,8 @@ class Explainer:
         from obx.reasons.finding import Reasoner
 
         options = reason_options(self._context, limit, precision, conditions, exclude, terms)
-        instance, reasoner = (
-            read_instance(self._context.space, row),
-            Reasoner(self._context, options, timeout),
-        )
+        instance = read_instance(self._context.space, row)
+        reasoner = Reasoner(self._context, options, timeout)
         with stopping(timeout) as deadline:
             return reasons_of(self._context, reasoner([instance], deadline)[0], options)
 

@@ -54,10 +54,8 @@ def sparql(
             context.spec.ontology.subsumptions() if query.needs([rdflib.RDFS.subClassOf]) else ()
         )
         rows.add_ontology(hierarchy, query.asks_for_languages)
-    answers, caveats = (
-        query.answers(rows.graph, rows.rows),
-        (*context.model.caveats, *query.caveats),
-    )
+    answers = query.answers(rows.graph, rows.rows)
+    caveats = (*context.model.caveats, *query.caveats)
     if isinstance(answers, pd.DataFrame):
         answers.attrs["caveats"] = list(map(vars, caveats))
     elif caveats:

@@ -67,10 +67,8 @@ class Reasons(ShortRule):
     def prove(self, timeout: float | None = 10) -> Explanation | None:
         """A full proof that keeps these reasons, and adds what they need. None if there is none
         without the excluded attributes, or none was found in time."""
-        row, options = (
-            self._grounds.instance,
-            replace(self._options.for_proofs, kept=self._conjunction),
-        )
+        row = self._grounds.instance
+        options = replace(self._options.for_proofs, kept=self._conjunction)
         with stopping(timeout) as deadline:
             found = explain(self._context, row, self._measured.predicted, options, deadline)
         return next(

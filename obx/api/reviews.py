@@ -219,10 +219,8 @@ def report(
         if seen.gaps and suggest_for != 0:
             limits = _REPORT_SUGGESTIONS, _REPORT_INTERVALS, Deadline(suggest_for)
             advice = advise(surveyed.context, run.options, *limits, surveyed.findings)
-        context, options = (
-            surveyed.context,
-            replace(surveyed.options, probing=len(surveyed.rows) > LONG_TABLE),
-        )
+        context = surveyed.context
+        options = replace(surveyed.options, probing=len(surveyed.rows) > LONG_TABLE)
         reasoning = explain_rows(Run(context, options, run.timeout, run.n_jobs), table)
         grounds = tracked(reasoning, len(surveyed.rows), progress) if context.population else ()
         outcomes, plans = (row.outcome for row in grounds), _plans(surveyed, changes)

@@ -30,10 +30,8 @@ def reasons(
     record: options.RecordFile = None,
 ) -> None:
     """Give the few main reasons for one row's prediction, or for every row's."""
-    explainer, asked = (
-        rows.as_begun(inputs).explainer(proofs=proofs),
-        (limit, precision, conditions, names(exclude)),
-    )
+    explainer = rows.as_begun(inputs).explainer(proofs=proofs)
+    asked = (limit, precision, conditions, names(exclude))
     if rows.are_all(inputs, record):
         from obx.cli.tables import run_table
 

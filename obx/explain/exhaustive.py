@@ -1,4 +1,4 @@
-"""Best explanations by trying every subset of the row's terms.
+"""Best explanations by trying every subset of the row's terms (the paper's Theorem 2).
 
 It is the readable twin of the lattice search. Each subset of the saturated chase is a query; it is
 rewritten, unfolded to a formula, and tested on the model. The weak explanations are then compared

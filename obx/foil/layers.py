@@ -1,7 +1,8 @@
 """Which layer of the language a formula is in, and what keeps it out of the cheaper ones.
 
-Layers are judged with negations pushed inwards, and ∧ and ∨ of quantified-layer formulas count
-as that layer, since their quantifiers can be moved to the front.
+The layers are those of the ExplAIner paper: atomic (§4.1), quantified (§4.2), ExplAIner (§4.3) and
+Opt-FOIL (§5.2). They are judged with negations pushed inwards, and ∧ and ∨ of quantified-layer
+formulas count as that layer, since their quantifiers can be moved to the front.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What the engine needs to know of a model."""
+"""What the engine needs to know of a model: its structure, as in §3 of the ExplAIner paper."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence

@@ -77,7 +77,7 @@ class Score(Owner):
         super().__init__("score", trees.handle, roots, worths, flat)
 
     def gains(self, point: ArrayLike) -> list[float]:
-        """For each axis, the most that the score gains when it alone may change."""
+        """For each axis, a bound on what the trees gain when it alone may change."""
         gains = np.empty(self.trees.axes)
         call("score_gains", self.handle, point, gains)
         return gains.tolist()

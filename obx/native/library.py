@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-# A function's arguments: a handle, a whole number, a real one, or an array of a dtype, with its
-# size.
+# An argument is a handle, a whole number, a real one, or an array of a dtype with its size.
 _HANDLE, _WHOLE, _REAL = ctypes.c_void_p, ctypes.c_int64, ctypes.c_double
 _INTS, _LONGS, _DOUBLES, _FLAGS = map(np.dtype, ("i4", "i8", "f8", "?"))
 _SIGNATURES: dict[str, tuple[Any, ...]] = {

@@ -13,10 +13,8 @@ from obx.validate.monotony import Monotony
 
 def monotony_blocks(context: Context, result: Monotony, where: str | None) -> Iterator[Block]:
     claim, among = result.claim, f" where {where}" if where else ""
-    name, way = (
-        context.space.attributes[claim.position].name,
-        "lower" if claim.is_increasing else "raise",
-    )
+    name = context.space.attributes[claim.position].name
+    way = "lower" if claim.is_increasing else "raise"
     score = f"the score of {class_name(context, claim.predicted)}{among}"
     if result.holds:
         yield Heading(f"Proved: a higher {name} never {way}s {score}, but for rounding.")

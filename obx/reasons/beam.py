@@ -118,10 +118,8 @@ class Beam:
 
     def _counted(self, parts: Sequence[int]) -> Rule:
         bits = self._bits(parts)
-        rows, hits = (
-            int(count_bits(bits)),
-            int(count_bits(bits & self.evidence.gets[self.predicted])),
-        )
+        rows = int(count_bits(bits))
+        hits = int(count_bits(bits & self.evidence.gets[self.predicted]))
         return Rule(tuple(parts), rows, float(lower_bound(hits, rows)))
 
     def _bits(self, parts: Sequence[int]) -> Bits:

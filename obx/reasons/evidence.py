@@ -98,10 +98,8 @@ def _with_mixtures(context: Context, real: Population) -> Population:
     if len(real) >= _SEARCHED_ROWS / 2:
         return real
     random, shape = np.random.default_rng(1), (_SEARCHED_ROWS - len(real), len(real.keys))
-    own, other = (
-        random.integers(len(real), size=(shape[0], 1)),
-        random.integers(len(real), size=shape),
-    )
+    own = random.integers(len(real), size=(shape[0], 1))
+    other = random.integers(len(real), size=shape)
     sources = np.where(random.random(shape) < _MIXED_SHARE, other, own)
     everything = real.taking(np.vstack([np.indices((len(real), shape[1]))[0], sources]))
     assumed = all_of(assumption.formula for assumption in context.space.assumptions)

@@ -254,10 +254,8 @@ class Reasoner:
 
     def _grounds(self, case: _Case, deadline: Deadline) -> Grounds:
         causes = [self._plain(case, cause, deadline) for cause in self._causes(case)]
-        parts, is_proved = (
-            [c.part for c in causes],
-            case.is_proved and len(causes) == len(case.parts),
-        )
+        parts = [c.part for c in causes]
+        is_proved = case.is_proved and len(causes) == len(case.parts)
         measured = self.measure(parts, case.predicted, deadline, case.row, is_proved)
         return Grounds(case.row, tuple(causes), measured, self._options.precision)
 

@@ -66,8 +66,7 @@ class Trial:
         self._row, self._assumed = row, [a.formula for a in context.space.assumptions]
         held = set().union(*(positions(part.formula) for part in parts))
         backgrounds = [mixed(other, row, held) for other in donors.backgrounds]
-        # For each reason: pairs of an instance with it and one without; and smaller changes to the
-        # row.
+        # For each reason: pairs of instances with and without it, and smaller changes to the row.
         self._pairs: list[list[tuple[Instance, Instance]]] = []
         self._small: list[list[Instance]] = []
         for formula in (part.formula for part in parts):

@@ -32,11 +32,9 @@ class Cells:
 
     def values(self, first: int, last: int | None = None) -> ValueSet:
         """The values of one cell, or of the cells from `first` to `last`."""
-        following, starts, edges = (
-            (first if last is None else last) + 1,
-            self.starts,
-            self.domain.edges,
-        )
+        following = (first if last is None else last) + 1
+        starts = self.starts
+        edges = self.domain.edges
         stop = starts[following] if following < len(starts) else edges[-1]
         values = ValueSet((starts[first], stop))
         return values if stop <= edges[1] else values & self.domain

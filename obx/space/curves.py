@@ -34,10 +34,8 @@ class Curve:
         lines: list[Line] = [(own, _ZERO, _ZERO)]
         if attribute.is_numeric:
             origin = domain.present.nearest(0) if key == MISSING else key
-            at, below = (
-                rate * attribute.number(origin),
-                domain & ValueSet.between(-MISSING, origin - 1),
-            )
+            at = rate * attribute.number(origin)
+            below = domain & ValueSet.between(-MISSING, origin - 1)
             lines += [(below, -rate, at), (domain.present - below - own, rate, -at)]
             own |= domain.present
         lines.append((domain - own, _ZERO, rate))

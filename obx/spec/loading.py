@@ -148,10 +148,8 @@ class _Reader:
             mappings.append(Mapping(condition, tuple(dict.fromkeys(heads)), line.statement.written))
             self._stop_if_swamped()
         for line in (line for line in self.parsed["attribute"] if line.parts[3]):
-            role, at = (
-                terms.iri(line.parts[3], "role", line.statement.line),
-                bare.positions.get(name_of(line.parts[0])),
-            )
+            role = terms.iri(line.parts[3], "role", line.statement.line)
+            at = bare.positions.get(name_of(line.parts[0]))
             if at is not None:
                 ties += ((above.iri, at) for above in ontology.reasoner.roles_above(Role(role)))
                 mappings += tied(
@@ -225,10 +223,8 @@ class _Reader:
         ]
         builder = TBoxBuilder(names.label, ontology.tbox.data_roles)
         for line in (line for line in lines if line.parts[2]):
-            own, meaning = (
-                Named(LOCAL + line.parts[0]),
-                terms.expression(line.parts[2], line.statement.line),
-            )
+            own = Named(LOCAL + line.parts[0])
+            meaning = terms.expression(line.parts[2], line.statement.line)
             builder.subclass(own, meaning)
             builder.subclass(meaning, own)
         ontology = (

@@ -137,13 +137,21 @@ def test_local_search_reports_only_scores_that_some_point_has():
             assert leads[cell] in totals[case.points[:, 0] == cell]
 
 
-def test_gains_are_the_best_of_each_line_through_the_point():
+def test_gains_bound_each_trees_best_along_a_line_through_the_point():
+    tight = 0
     for seed in range(40):
         case = Case(seed)
-        (score, totals), at = case.score(), case.rng.randrange(len(case.points))
+        worths = np.array([case.rng.randint(-99, 99) for _ in case.nodes])
+        reached, at = worths[case.leaves], case.rng.randrange(len(case.points))
         differs = case.points != case.points[at]
-        lines = (totals[differs.sum(axis=1) == differs[:, axis]] for axis in range(4))
-        assert score.gains(case.points[at]) == [line.max() - totals[at] for line in lines]
+        lines = (reached[differs.sum(axis=1) == differs[:, axis]] for axis in range(4))
+        expected = [(line.max(axis=0) - reached[at]).sum() for line in lines]
+        excess = np.subtract(Score(case.trees, case.roots, worths).gains(case.points[at]), expected)
+        # Only a leaf that no point reaches, as random trees have, can loosen the bound.
+        is_all_reached = len(np.unique(case.leaves)) == sum(node[0] < 0 for node in case.nodes)
+        assert (excess == 0).all() if is_all_reached else (excess >= 0).all()
+        tight += (excess == 0).sum()
+    assert tight > 20
 
 
 def test_a_point_brought_to_agree_with_a_row_wins_and_keeps_the_axes_held():

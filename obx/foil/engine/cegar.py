@@ -31,8 +31,7 @@ class Universal:
     def refine(self, solver: LazySolver, literal: int) -> bool:
         values = {name: solver.value(value) for name, value in self.arguments.items()}
         if not all(solver.structure.fits(v, solver.evaluator.deadline) for v in values.values()):
-            # Variables do not range over such values, so no solution can rest on this lazy
-            # constraint.
+            # Variables do not range over such values, so no solution can rest on this constraint.
             return False
         counterexample = solver.evaluator.counterexample(self.formula, values)
         if counterexample is None:

@@ -1,4 +1,4 @@
-"""The truth of a formula whose free variables all have values."""
+"""The truth of a formula whose free variables all have values: the ExplAIner paper's Eval."""
 
 from abc import ABC, abstractmethod
 

@@ -57,8 +57,7 @@ class LazySolver(ABC):
                 self._solution = last
                 return False
             self._solution = self.sat.model()
-            # Newest first: an old lazy constraint is refined only when all its earlier repairs
-            # hold.
+            # Newest first: an old constraint is refined only when all its earlier repairs hold.
             if not any(
                 self.is_true(literal) and constraint.refine(self, literal)
                 for literal, constraint in self._lazy[::-1]

@@ -1,4 +1,7 @@
-"""The general ways to list a formula's answers, each on one incremental search."""
+"""The general ways to list a formula's answers, each on one incremental search.
+
+This is the computation problem of the ExplAIner paper (§5), and that of Opt-FOIL (§5.2).
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

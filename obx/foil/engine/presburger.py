@@ -1,4 +1,4 @@
-"""Atomic formulas as Presburger arithmetic, decided by z3.
+"""Atomic formulas (§4.1 of the ExplAIner paper) as Presburger arithmetic, decided by z3.
 
 An atomic formula cannot tell features apart, so all that matters of its variables is how many
 features show each row of 0, 1 and ⊥. A quantifier splits each such count in three. A subformula

@@ -1,4 +1,8 @@
-"""The shape of abductive and contrastive explanations: some facts, and a class to rule out."""
+"""The shape of abductive and contrastive explanations: some facts, and a class to rule out.
+
+They are defined in §2.2 of the ExplAIner paper. A minimum one is found by hitting-set duality
+(Ignatiev, Narodytska and Marques-Silva, 2019).
+"""
 
 from collections.abc import Container, Iterator
 from contextlib import suppress

@@ -1,4 +1,7 @@
-"""Whether an atomic formula is true in every dimension, and whether one is an order."""
+"""Whether an atomic formula is true in every dimension, and whether one is an order.
+
+That the second is decidable is Proposition 9 of the ExplAIner paper.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

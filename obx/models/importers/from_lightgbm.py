@@ -300,11 +300,9 @@ def _copy(
     table: Table,
     threshold: Threshold | None,
 ) -> Ensemble:
-    forest, groups, regresses = (
-        document.forest(),
-        document.groups,
-        document.objective in _REGRESSING,
-    )
+    forest = document.forest()
+    groups = document.groups
+    regresses = document.objective in _REGRESSING
     if threshold and is_regressor and not regresses:
         threshold = replace(threshold, of_probability=True)
     if threshold and groups > 1:

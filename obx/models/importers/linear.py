@@ -151,11 +151,9 @@ def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -
     sizes, summands = _summands(model, weights)
     if has_bands := bool(threshold and threshold.count > 2):
         steps = np.arange(threshold.count if threshold else 0)
-        weights, sizes, intercepts = (
-            np.outer(steps, weights[1]),
-            np.outer(steps, sizes[1]),
-            steps * intercepts[1],
-        )
+        weights = np.outer(steps, weights[1])
+        sizes = np.outer(steps, sizes[1])
+        intercepts = steps * intercepts[1]
     columns = [column.numeric().straight() for column in table.densified().columns]
     largest = FLOAT32_MAX if table.dtype == np.float32 or summands else FLOAT64_MAX
     if table.dtype == np.float32 or any(TO_FLOAT32 in column.operations for column in columns):

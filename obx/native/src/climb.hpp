@@ -1,5 +1,4 @@
-// Local search by iterated conditional modes (Besag, 1986): move one axis at a time to its best
-// cell.
+// Local search by iterated conditional modes (Besag, 1986): each axis in turn to its best cell.
 #pragma once
 
 #include "formula.hpp"

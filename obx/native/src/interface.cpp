@@ -261,9 +261,7 @@ OBX_EXPORT obx_search_run(Search* search, const double* program, int64_t program
     });
 }
 
-// What each set of an axis's bands adds to the rows' weighted success, over the rows whose `own`
-// band is in it. A row's lead drops by as little as any band of the set lets it; `order` has that
-// first.
+// `core.py` describes the arguments.
 OBX_EXPORT obx_band_gains(const bool* sets, int64_t sets_size, const int32_t* own, int64_t rows,
                           const int32_t* order, int64_t order_size, const double* drops,
                           int64_t drops_size, const double* states, int64_t states_size,

@@ -110,15 +110,22 @@ void climb_often(const Score& score, const Box& box, Point& peak, int climbs, No
     }
 }
 
-// How much the score can rise from a point by a change of one axis alone.
+// How much the trees can gain, each on its own, when one axis of a point may change.
 inline Vector<double> gains_alone(const Score& score, const Point& point) {
-    Paths paths(score, point);
-    Vector<double> gains;
-    Vector<int64_t> line;
-    for (const CellSet& cells : score.trees->everything()) {
-        paths.line(count(gains), point[gains.size()], cells, line);
-        gains.push_back(
-            static_cast<double>(*std::max_element(line.begin(), line.end()) - paths.score()));
+    const Trees& trees = *score.trees;
+    Box box;
+    for (const int cell : point) box.push_back({{cell, cell}});
+    Vector<double> gains(point.size());
+    Vector<int32_t> last_root(point.size(), -1), pending;
+    for (const int root : score.roots) {
+        const int64_t own = score.worths[trees.leaf(root, point)];
+        for (int at = root; trees.nodes[at].axis != kLeaf; at = trees.child(at, point)) {
+            const int axis = trees.nodes[at].axis;
+            if (std::exchange(last_root[axis], root) == root) continue;
+            box[axis][0] = {0, trees.cells[axis] - 1};
+            gains[axis] += static_cast<double>(score.highest(at, box, pending) - own);
+            box[axis][0] = {point[axis], point[axis]};
+        }
     }
     return gains;
 }

@@ -98,29 +98,30 @@ struct Score {
                 worths[at] = std::max(worths[node.left], worths[node.right]);
     }
 
-    // Each tree and table at the best that the box lets it reach.
+    // The best worth that the box reaches below a node. `pending` is only room to work in.
+    int32_t highest(int top, const Box& box, Vector<int32_t>& pending) const {
+        int32_t best = -kMostWorth;
+        for (pending.push_back(top); !pending.empty();) {
+            int at = pending.back();
+            pending.pop_back();
+            while (worths[at] > best && trees->nodes[at].axis != kLeaf) {
+                const Node& node = trees->nodes[at];
+                const Overlap sides = overlap(box[node.axis], trees->test(node));
+                const bool is_left =
+                    sides == kBoth ? worths[node.left] == worths[at] : sides == kInside;
+                if (sides == kBoth) pending.push_back(is_left ? node.right : node.left);
+                at = is_left ? node.left : node.right;
+            }
+            best = std::max(best, worths[at]);
+        }
+        return best;
+    }
+
+    // A bound on the score in a box: each tree and table at its best.
     int64_t ceiling(const Box& box) const {
         int64_t total = 0;
         Vector<int32_t> pending;
-        for (const int root : roots) {
-            int32_t best = -kMostWorth;
-            for (pending.push_back(root); !pending.empty();) {
-                int at = pending.back();
-                pending.pop_back();
-                for (const Node* node; worths[at] > best;) {
-                    if (node = &trees->nodes[at]; node->axis == kLeaf) {
-                        best = worths[at];
-                        break;
-                    }
-                    const Overlap sides = overlap(box[node->axis], trees->test(*node));
-                    const bool is_left =
-                        sides == kBoth ? worths[node->left] == worths[at] : sides == kInside;
-                    if (sides == kBoth) pending.push_back(is_left ? node->right : node->left);
-                    at = is_left ? node->left : node->right;
-                }
-            }
-            total += best;
-        }
+        for (const int root : roots) total += highest(root, box, pending);
         for (const Table& table : tables)
             total += *std::max_element(table.worths.begin(), table.worths.end());
         return total;

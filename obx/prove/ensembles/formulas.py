@@ -79,11 +79,9 @@ class _Writer:
         return self._comparison(atom) if atom in atoms(expansion) else self.formula(expansion)
 
     def _within(self, position: int, values: ValueSet) -> int:
-        attribute, runs, present = (
-            self._attributes[position],
-            self._cells[position].runs(values),
-            values.present,
-        )
+        attribute = self._attributes[position]
+        runs = self._cells[position].runs(values)
+        present = values.present
         ends = [-math.inf, math.inf]
         if attribute.is_numeric and present:
             ends = [float(attribute.value(key) or 0) for key in (present.first, present.last)]

@@ -20,6 +20,7 @@ from obx.solvers.hitting_sets import HittingSets, OverBudget, without_supersets
 
 # Branches of the hitting-set search before MaxSAT takes over, which is slower with a prover.
 _BUDGET, _BUDGET_WITH_A_PROVER = 2_000, 10_000_000
+_FEW_CONFLICTS = 64
 
 # A long search now and then looks for a shorter explanation, to show if time runs out.
 _CONFLICTS_BEFORE_AN_OFFER = 128
@@ -86,7 +87,8 @@ class Sufficiency:
         def missed_by(hitting: int) -> list[int]:
             nonlocal next_offer
             missed = self._conflicts_missed_by(hitting) if listed is None else iter(())
-            more = list(islice(missed, 1))
+            # The last of several takes a proof, which pays only while few conflicts are known.
+            more = list(islice(missed, 1 if len(conflicts.sets) > _FEW_CONFLICTS else None))
             if more and len(conflicts.sets) >= next_offer:
                 next_offer *= 2
                 more += missed

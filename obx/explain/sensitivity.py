@@ -23,7 +23,7 @@ _WALKS = 200
 def sensitivity(
     context: Context, positions: tuple[int, ...], row: Instance | None, deadline: Deadline
 ) -> Sensitivity:
-    if context.model.form.used.isdisjoint(positions):
+    if context.model.copy.used.isdisjoint(positions):
         return Sensitivity(positions, False)
     try:
         if row is not None:

@@ -182,6 +182,13 @@ def test_models_that_are_only_measured_are_never_proved_to_agree():
         old.compare(new)
 
 
+def test_a_model_that_is_only_measured_is_never_proved_to_ignore_an_attribute():
+    spec = obx.parse_spec(TEXT + "attribute unread: integer 0..1")
+    explainer = obx.Explainer(fitted("tree", 0), spec, GRID.assign(unread=0), proofs=False)
+    with pytest.raises(obx.QueryError, match="needs proofs"):
+        explainer.sensitivity("unread")
+
+
 def test_two_models_must_share_what_is_possible(build):
     old, new = build("tree", 0)[0], build("boosted", 1, TEXT + "assume a < b")[0]
     with pytest.raises(obx.ModelError, match="assume"):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn import calibration
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from obx.base.errors import UnsupportedModelError
@@ -14,6 +15,10 @@ from obx.space.attributes import float_key, key_float
 # Temperature scaling takes logarithms, multiplies them and then a softmax.
 _ULPS = 256
 _LARGEST_SCORE, _MOST_TRIED = 1e30, 1 << 22
+# The first of these that a model has is calibrated. scikit-learn 1.10 reversed the order.
+_RESPONSES = getattr(
+    calibration, "_CLASSIFIER_RESPONSE_METHODS", ("decision_function", "predict_proba")
+)
 
 
 class _Given(ClassifierMixin, BaseEstimator):
@@ -22,6 +27,8 @@ class _Given(ClassifierMixin, BaseEstimator):
     def __init__(self, classes: Any) -> None:
         self.classes = self.classes_ = classes
 
+
+class _GivenProbability(_Given):
     def predict_proba(self, response: Any) -> Any:
         return np.column_stack([1 - response, response])
 
@@ -46,9 +53,11 @@ class Calibration:
                 "CalibratedClassifierCV is supported for two classes; proofs=False takes any model"
             )
         self.model = members[0].estimator
-        self.of_probability = not hasattr(self.model, "decision_function")
+        method = next(name for name in _RESPONSES if hasattr(self.model, name))
+        self.of_probability = method == "predict_proba"
         self._member = copy.copy(members[0])
-        self._member.estimator = (_Given if self.of_probability else _GivenScore)(wrapper.classes_)
+        given = _GivenProbability if self.of_probability else _GivenScore
+        self._member.estimator = given(wrapper.classes_)
         self._ends = (0.0, 1.0) if self.of_probability else (-_LARGEST_SCORE, _LARGEST_SCORE)
         lowest, highest = self(np.array(self._ends))[:, 1]
         if not lowest < highest:

@@ -10,6 +10,7 @@ Found(point=[2], slack=2)
 """
 
 import math
+from array import array
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from itertools import chain
@@ -143,6 +144,10 @@ class Ended(Enum):
     OVER_BUDGET = 2
 
 
+# The status that comes after those.
+_FOUND = len(Ended)
+
+
 class Search(Owner):
     """For a point at which each score is at least its bound, and the formulas may hold. Local
     search comes first, from `starts` if there are any, and else from `near`."""
@@ -155,7 +160,7 @@ class Search(Owner):
         starts: ArrayLike | None = None,
     ) -> None:
         self._kept_alive, self._near = (trees, goal), near
-        self._found = np.empty(trees.axes + 1, np.int64)
+        self._found = array("q", [0]) * (trees.axes + 1)
         handles = [score.handle.value for score, _ in goal]
         bounds = [needed for _, needed in goal]
         super().__init__(
@@ -175,7 +180,7 @@ class Search(Owner):
         again unless a formula rules it out."""
         limits = seconds, threads, int(min(budget, 2**62))
         status = call("search_run", self.handle, program, *limits, margin, self._near, self._found)
-        if status < len(Ended):
+        if status != _FOUND:
             return Ended(status)
         *point, slack = self._found.tolist()
         return Found(point, slack)

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-# An argument is a handle, a whole number, a real one, or an array of a dtype with its size.
+# An argument is a handle, a whole number, a real one, or an array of a type code with its size.
 _HANDLE, _WHOLE, _REAL = ctypes.c_void_p, ctypes.c_int64, ctypes.c_double
-_INTS, _LONGS, _DOUBLES, _FLAGS = map(np.dtype, ("i4", "i8", "f8", "?"))
+_INTS, _LONGS, _DOUBLES, _FLAGS, _BYTES, _HANDLES = *"iqd?B", np.dtype(np.uintp).char
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
-    "error": (np.dtype("u1"),),
+    "error": (_BYTES,),
     "trees_new": (_HANDLE, _INTS, _INTS, _INTS, _DOUBLES),
     "trees_leaves": (_HANDLE, _INTS, _INTS, _INTS),
     "score_new": (_HANDLE, _HANDLE, _INTS, _INTS, _INTS),
@@ -21,7 +21,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "score_delete_pins": (_HANDLE, _WHOLE, _WHOLE, _INTS, _INTS, _INTS, _INTS, _WHOLE, _REAL),
     "score_agree": (_HANDLE, _WHOLE, _WHOLE, _INTS, _INTS, _INTS, _WHOLE),
     "score_climb": (_HANDLE, _FLAGS, _INTS, _WHOLE, _REAL, _REAL, _DOUBLES),
-    "search_new": (_HANDLE, _HANDLE, np.dtype(np.uintp), _LONGS, _INTS),
+    "search_new": (_HANDLE, _HANDLE, _HANDLES, _LONGS, _INTS),
     "search_run": (_HANDLE, _DOUBLES, _REAL, _WHOLE, _WHOLE, _WHOLE, _INTS, _LONGS),
     "band_gains": (_FLAGS, _INTS, _INTS, _DOUBLES, _DOUBLES, _DOUBLES),
     **{f"{kind}_free": (_HANDLE,) for kind in ("trees", "score", "search")},
@@ -41,7 +41,7 @@ def _function(name: str) -> Callable[..., int]:
     function.argtypes = [
         part
         for kind in _SIGNATURES[name]
-        for part in ((_HANDLE, _WHOLE) if isinstance(kind, np.dtype) else (kind,))
+        for part in ((_HANDLE, _WHOLE) if isinstance(kind, str) else (kind,))
     ]
     return function
 
@@ -51,15 +51,18 @@ def call(name: str, *arguments: Any) -> int:
     passed: list[Any] = []
     kept_alive: list[Any] = []
     for kind, argument in zip(_SIGNATURES[name], arguments, strict=True):
-        if not isinstance(kind, np.dtype):
+        if type(kind) is not str:
             passed.append(argument)
-        elif isinstance(argument, list) and not (argument and hasattr(argument[0], "__len__")):
-            # For a short list, NumPy takes longer than the call.
-            kept_alive.append(array(kind.char, argument))
-            passed += kept_alive[-1].buffer_info()
+            continue
+        # For a short list, NumPy takes longer than the call.
+        if type(argument) is list and not (argument and hasattr(argument[0], "__len__")):
+            argument = array(kind, argument)
+        if type(argument) is array and argument.typecode == kind:
+            passed += argument.buffer_info()
         else:
-            kept_alive.append(np.ascontiguousarray(argument, kind))
-            passed += kept_alive[-1].ctypes.data, kept_alive[-1].size
+            argument = np.ascontiguousarray(argument, kind)
+            passed += argument.ctypes.data, argument.size
+        kept_alive.append(argument)
     result = _function(name)(*passed)
     if result == _OUT_OF_MEMORY:
         raise MemoryError

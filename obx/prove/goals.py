@@ -1,7 +1,7 @@
 """Goals: linear inequalities over a model's scores, apart from the rule that picks a class."""
 
-from collections.abc import Collection
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -13,7 +13,7 @@ class Inequality(NamedTuple):
 
     above: int
     below: int
-    bound: Fraction = Fraction(0)
+    bound: Fraction | int = 0
     strict: bool = False
 
 
@@ -21,14 +21,15 @@ class Inequality(NamedTuple):
 Goal = tuple[Inequality, ...]
 
 
-def goals_for(classes: Collection[int], count: int) -> list[Goal]:
+@lru_cache
+def goals_for(classes: frozenset[int], count: int) -> tuple[Goal, ...]:
     """An instance gets one of the classes if, and only if, it meets one of these goals.
 
     The highest score wins, and the first class wins a tie. So escaping a class takes one rival
     that beats it, and reaching a class takes beating every rival.
     """
     outside = [other for other in range(count) if other not in classes]
-    return [
+    return tuple(
         tuple(Inequality(own, other, strict=own > other) for other in outside)
         for own in sorted(classes)
-    ]
+    )

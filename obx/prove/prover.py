@@ -131,8 +131,8 @@ class Prover(ABC):
     def prepare(self) -> None:  # noqa: B027 - most provers have nothing to prepare
         """Do now what would otherwise hold up the first question beyond its deadline."""
 
-    def goals(self, classes: Collection[int]) -> list[Goal]:
-        return goals_for(classes, len(self.model.classes))
+    def goals(self, classes: Collection[int]) -> Sequence[Goal]:
+        return goals_for(frozenset(classes), len(self.model.classes))
 
     def others(self, predicted: int) -> frozenset[int]:
         return frozenset(range(len(self.model.classes))) - {predicted}

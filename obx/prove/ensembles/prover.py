@@ -2,12 +2,13 @@
 
 import math
 import os
+from array import array
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
-from itertools import compress
+from itertools import compress, filterfalse
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -256,7 +257,7 @@ class EnsembleProver(Prover):
     ) -> Instance | None:
         """An instance in the point's cells that meets the formulas."""
         keys = self._nearest_keys(point, near)
-        unmet = [formula for formula in formulas if not holds(formula, tuple(keys))]
+        unmet = list(filterfalse(partial(holds, instance=tuple(keys)), formulas))
         # Most often a formula only cuts inside a cell, and one value has to move within it.
         for part in (part for part in unmet if isinstance(part, Within)):
             if values := part.values & self._cells[part.position].values(point[part.position]):
@@ -304,8 +305,10 @@ class EnsembleProver(Prover):
 
     def _nearest_keys(self, point: Sequence[int], near: Instance) -> list[int]:
         return [
-            key if cells.index(key) == cell else nearest_key(cells.values(cell), key)
-            for cells, cell, key in zip(self._cells, point, near, strict=True)
+            key if cell == own else nearest_key(cells.values(cell), key)
+            for cells, cell, own, key in zip(
+                self._cells, point, self._point(near), near, strict=True
+            )
         ]
 
     def _box(self, point: Sequence[int]) -> Box:
@@ -360,7 +363,7 @@ class EnsembleProver(Prover):
 def _next_point(search: Search, program: bytes, margin: int, deadline: Deadline) -> Found | None:
     # Threads race, so a search with a budget keeps to one: its outcome must be repeatable.
     budget, threads = deadline.nodes, _threads() if deadline.nodes == math.inf else 1
-    outcome = search.run(np.frombuffer(program), _FIRST_SLICE_SECONDS, 1, margin, budget)
+    outcome = search.run(array("d", program), _FIRST_SLICE_SECONDS, 1, margin, budget)
     while outcome == Ended.PAUSED:
         deadline.check()
         outcome = search.run((), min(_SLICE_SECONDS, deadline.remaining()), threads, margin, budget)

@@ -3,7 +3,6 @@
 import math
 import os
 from array import array
-from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,18 +14,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from obx.base.deadline import Deadline, Undecided
-from obx.models.forms import LEAF, Ensemble
+from obx.models.forms import Ensemble
 from obx.models.model import Model
 from obx.native.core import ANY_CELL, Ended, Found, Pin, Search
+from obx.prove.ensembles.boxes import (
+    Box,
+    box_of,
+    outline,
+    sides_of,
+    with_the_same_leaves,
+    without_solutions,
+)
 from obx.prove.ensembles.formulas import program_of
 from obx.prove.ensembles.scores import Difference
 from obx.prove.ensembles.totals import inequalities
 from obx.prove.goals import Inequality
 from obx.prove.prover import Prover
 from obx.prove.witnesses import nearest_key, plain_instance
-from obx.solvers.sat import TRUE
 from obx.space.attributes import Instance
-from obx.space.cells import Cells
 from obx.space.formulas import (
     ALWAYS,
     NEVER,
@@ -45,8 +50,6 @@ from obx.space.valuesets import MISSING, ValueSet
 _FIRST_SLICE_SECONDS, _SLICE_SECONDS = 0.01, 0.05
 _OBSTACLES = 32
 _MOST_PROGRAMS, _MOST_SCORE_NODES = 20_000, 1 << 25
-
-Box = list[ValueSet]
 
 
 @dataclass
@@ -137,7 +140,7 @@ class EnsembleProver(Prover):
             margin = max((difference.margin for difference in differences), default=0)
             if totals:
                 bounds = [(d, needed) for d, (_, needed) in zip(differences, scores, strict=True)]
-                box = self._outline(formulas)
+                box = outline(self.space, formulas)
                 scores += (
                     s for t in totals for s in inequalities(t, self._ensemble, box, bounds, near)
                 )
@@ -146,13 +149,16 @@ class EnsembleProver(Prover):
             while found := _next_point(search, program, margin, deadline):
                 instance = self._witness(found.point, formulas, near, deadline)
                 if instance is None:
-                    lesson = self._outside(self._without_solutions(found.point, formulas, deadline))
+                    box = without_solutions(
+                        self._ensemble, self.instances, found.point, formulas, deadline
+                    )
+                    lesson = self._outside(box)
                 elif found.slack >= margin or self._ensemble.predict([instance])[0] in classes:
                     yield instance
                     formulas.append(lesson := better(instance))
                     programs.append(self._program(lesson))
                 else:
-                    lesson = self._outside(self._with_the_same_leaves(instance))
+                    lesson = self._outside(with_the_same_leaves(self._ensemble, instance))
                 program = program_of(lesson, self.space, self._cells)
 
     def widest(
@@ -176,12 +182,12 @@ class EnsembleProver(Prover):
             nonlocal added
             key, direction = found[position], 1 if found[position] > own else -1
             obstacles[direction] = point = self._point(found)
-            box = self._box(point)
+            box = box_of(self._ensemble, point)
             bound = middle = (box[position] & up_to(key)).nearest(own)
             while key != bound:
                 inside = [
                     *asked,
-                    *self._as_formulas(box),
+                    *sides_of(self.space, box),
                     self.space.within(position, up_to(middle)),
                 ]
                 if closer := self.instances.find(inside, deadline, row):
@@ -264,44 +270,8 @@ class EnsembleProver(Prover):
                 keys[part.position] = nearest_key(values, near[part.position])
         if not unmet or all(holds(formula, tuple(keys)) for formula in formulas):
             return tuple(keys)
-        box = self._box(point)
-        return self.instances.find([*formulas, *self._as_formulas(box)], deadline, near)
-
-    def _without_solutions(
-        self, point: Sequence[int], formulas: Sequence[Formula], deadline: Deadline
-    ) -> Box:
-        """Widen cells in which the formulas have no solution, as far as that stays so."""
-        instances, everything = self.instances, [cells.domain for cells in self._cells]
-        box = self._box(point)
-        fixed = list(map(instances.literal, formulas))
-        sides = list(map(instances.literal, self._as_formulas(box)))
-        instances.exists([*fixed, *sides], deadline)
-        core = set(instances.sat.core()) - {TRUE}
-        needed = [position for position, side in enumerate(sides) if side in core]
-        box = [box[p] if p in needed else domain for p, domain in enumerate(everything)]
-
-        def has_solution(position: int, cell: int) -> bool:
-            wider = self._cells[position].values(*sorted((point[position], cell))) | box[position]
-            parts = self._as_formulas([*box[:position], wider, *box[position + 1 :]])
-            return instances.exists([*fixed, *map(instances.literal, parts)], deadline)
-
-        for position in needed:
-            cells, at = self._cells[position], point[position]
-            for onward in range(at - 1, -1, -1), range(at + 1, len(cells)):
-                if steps := bisect_left(onward, True, key=partial(has_solution, position)):
-                    box[position] |= cells.values(*sorted((at, onward[steps - 1])))
-        return box
-
-    def _with_the_same_leaves(self, instance: Instance) -> Box:
-        """The box around an instance in which every tree gives the same leaf."""
-        ensemble, box = self._ensemble, [cells.domain for cells in self._cells]
-        nodes, tests = ensemble.leaves([instance])[0], set()
-        while (nodes := ensemble.parents[nodes][ensemble.parents[nodes] != LEAF]).size:
-            tests.update(ensemble.test[nodes].tolist())
-        for position, values in map(ensemble.tests.__getitem__, tests):
-            goes_left = instance[position] in values
-            box[position] = box[position] & values if goes_left else box[position] - values
-        return box
+        box = box_of(self._ensemble, point)
+        return self.instances.find([*formulas, *sides_of(self.space, box)], deadline, near)
 
     def _nearest_keys(self, point: Sequence[int], near: Instance) -> list[int]:
         return [
@@ -311,22 +281,8 @@ class EnsembleProver(Prover):
             )
         ]
 
-    def _box(self, point: Sequence[int]) -> Box:
-        return list(map(Cells.values, self._cells, point))
-
-    def _outline(self, formulas: Sequence[Formula]) -> Box:
-        """A box around the formulas' solutions."""
-        box = [cells.domain for cells in self._cells]
-        for part in conjuncts(all_of(formulas)):
-            if isinstance(part, Within):
-                box[part.position] = part.values
-        return box
-
     def _outside(self, box: Box) -> Formula:
-        return negation(all_of(self._as_formulas(box)))
-
-    def _as_formulas(self, box: Box) -> list[Formula]:
-        return [self.space.within(position, values) for position, values in enumerate(box)]
+        return negation(all_of(sides_of(self.space, box)))
 
     def _pins(self, formulas: Sequence[Formula]) -> list[Pin]:
         parts = (formula for formula in formulas if isinstance(formula, Within))

@@ -75,8 +75,7 @@ class Pairs:
         from obx.models.forms import Linear, Piece
 
         def added(scores: Sequence[Fraction], first: int, second: int) -> tuple[Fraction, ...]:
-            pairs = self._classes if scores else ()
-            return tuple(first * scores[a] + second * scores[b] for a, b in pairs)
+            return tuple(first * scores[a] + second * scores[b] for a, b in self._classes)
 
         def paired(pieces: Sequence[Piece], first: int, second: int) -> tuple["Piece", ...]:
             return tuple(

@@ -124,13 +124,17 @@ def _ranges(attribute: Attribute, cells: Cells) -> Floats:
     return np.array([list(map(attribute.value, keys)) for keys in (firsts, lasts)], np.float64)
 
 
+# Whether rounding is counted for a class's lead or against it.
+POSSIBLY, SURELY = 1, -1
+
+
 @dataclass(frozen=True)
 class Piece:
     """Over `values`, an attribute adds `slopes[k] * x + offsets[k]` to the score of class k.
 
     Here x is `Attribute.number`. Rounding, in the pipeline and in the sum, moves the difference
     of two scores by at most `slope_error * |x| + offset_error` on this attribute's account. A
-    piece of categories or with the missing value has no slopes and no slope error.
+    piece of categories or with the missing value has zero for its slopes and their error.
     """
 
     stored_as = "Piece values slopes offsets slope_error offset_error"
@@ -139,6 +143,16 @@ class Piece:
     offsets: tuple[Fraction, ...]
     slope_error: Fraction
     offset_error: Fraction
+
+    @property
+    def is_sloped(self) -> bool:
+        return any(self.slopes) or self.slope_error != 0
+
+    def lead(self, above: int, below: int, sign: int) -> tuple[Fraction, Fraction, Fraction]:
+        """What it adds to one score's lead over another, `POSSIBLY` or `SURELY`: the factors of x
+        and of |x|, and an offset."""
+        offset = self.offsets[above] - self.offsets[below] + sign * self.offset_error
+        return self.slopes[above] - self.slopes[below], sign * self.slope_error, offset
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import repeat
 
 from obx.base.deadline import Deadline, Undecided
-from obx.models.forms import Linear, Piece
+from obx.models.forms import POSSIBLY, SURELY, Linear
 from obx.models.model import Model
 from obx.prove.goals import Goal, Inequality
 from obx.prove.prover import Prover
@@ -32,9 +32,6 @@ from obx.space.valuesets import ValueSet
 
 Box = list[ValueSet]
 
-# Whether rounding is counted for the winner or against it.
-_POSSIBLY, _SURELY = 1, -1
-
 # A counterexample is sought this near to the row first, so that it has no absurd values.
 _RADII = tuple(Fraction(10) ** power for power in (0, 2, 4, 6, 10, 20, 36, 60, 120))
 
@@ -51,7 +48,7 @@ class LinearProver(Prover):
 
     def distinctions(self, position: int) -> Sequence[ValueSet] | None:
         pieces = self._linear.pieces.get(position, ())
-        return None if any(map(_is_sloped, pieces)) else [piece.values for piece in pieces]
+        return None if any(p.is_sloped for p in pieces) else [p.values for p in pieces]
 
     def resolution(self, position: int) -> Fraction | None:
         slopes = [
@@ -67,7 +64,7 @@ class LinearProver(Prover):
             free, pinned = self.space.attributes[position].domain, ValueSet.of(instance[position])
             for inequality in inequalities:
                 best, here = (
-                    self._best(position, v, inequality, _POSSIBLY)[0] for v in (free, pinned)
+                    self._best(position, v, inequality, POSSIBLY)[0] for v in (free, pinned)
                 )
                 gains[position] = max(gains[position], float(min(best - here, Fraction(10**300))))
         return gains
@@ -107,7 +104,7 @@ class LinearProver(Prover):
             for part in parts:
                 if isinstance(part, Within):
                     box[part.position] = part.values
-            if any(self._lead(box, inequality, _POSSIBLY) < 0 for inequality in goal):
+            if any(self._lead(box, inequality, POSSIBLY) < 0 for inequality in goal):
                 continue
             corner = self._corner(box, goal, near)
             junctions = (part for part in parts if isinstance(part, Junction))
@@ -134,15 +131,15 @@ class LinearProver(Prover):
             return farthest
         if holds(formula, farthest) and len(goal) == 1:
             raise Undecided(_TIE)
-        if self._solve(formula, goal, _POSSIBLY, near, deadline) is None:
+        if self._solve(formula, goal, POSSIBLY, near, deadline) is None:
             return None
-        if instance := self._solve(formula, goal, _SURELY, near, deadline):
+        if instance := self._solve(formula, goal, SURELY, near, deadline):
             return instance
         raise Undecided(_TIE)
 
     def _surely_wins(self, instance: Instance, goal: Goal) -> bool:
         point = [ValueSet((key, key + 1)) for key in instance]
-        return all(self._lead(point, inequality, _SURELY) > 0 for inequality in goal)
+        return all(self._lead(point, inequality, SURELY) > 0 for inequality in goal)
 
     def _lead(self, box: Box, inequality: Inequality, sign: int) -> Fraction:
         """The most by which the winner can lead in the box."""
@@ -157,7 +154,7 @@ class LinearProver(Prover):
     def _corner(self, box: Box, goal: Goal, near: Instance) -> Instance:
         keys = list(map(nearest_key, box, near))
         for position in self._linear.pieces if goal else ():
-            keys[position] = self._best(position, box[position], goal[0], _SURELY)[1]
+            keys[position] = self._best(position, box[position], goal[0], SURELY)[1]
         return tuple(keys)
 
     def _solve(
@@ -177,15 +174,15 @@ class LinearProver(Prover):
             lead = [solver.constant(self._base(inequality, sign))]
             for position, pieces in self._linear.pieces.items():
                 for piece in pieces:
-                    slope, offset = _line(piece, inequality, sign)
+                    slope, error, offset = piece.lead(inequality.above, inequality.below, sign)
                     part = solver.constant(offset)
-                    if _is_sloped(piece):
-                        x, error = solver.number(position), sign * piece.slope_error
+                    if piece.is_sloped:
+                        x = solver.number(position)
                         part += solver.constant(slope) * x + solver.constant(error) * z3.Abs(x)
                     inside = solver.truth(self.space.within(position, piece.values))
                     lead.append(z3.If(inside, part, solver.constant(0)))
-            solver.require(z3.Sum(lead) > 0 if sign == _SURELY else z3.Sum(lead) >= 0)
-        if sign == _POSSIBLY:
+            solver.require(z3.Sum(lead) > 0 if sign == SURELY else z3.Sum(lead) >= 0)
+        if sign == POSSIBLY:
             return solver.find(near, deadline)
         return solver.find(near, deadline, lambda instance: self._surely_wins(instance, goal))
 
@@ -202,23 +199,12 @@ class _Extremes:
         attribute, candidates = self._linear.space.attributes[position], []
         for piece in self._linear.pieces[position]:
             inside = piece.values & values
-            slope, offset = _line(piece, inequality, sign)
-            if inside and not _is_sloped(piece):
+            slope, error, offset = piece.lead(inequality.above, inequality.below, sign)
+            if inside and not piece.is_sloped:
                 candidates.append((offset, inside.nearest(0)))
             elif inside:
                 # The error term bends the line at zero.
                 for key in (inside.first, inside.last, inside.nearest(0)):
                     x = attribute.number(key)
-                    gain = slope * x + offset + sign * piece.slope_error * abs(x)
-                    candidates.append((gain, key))
+                    candidates.append((slope * x + error * abs(x) + offset, key))
         return max(candidates, key=lambda candidate: candidate[0])
-
-
-def _is_sloped(piece: Piece) -> bool:
-    return any(piece.slopes) or piece.slope_error != 0
-
-
-def _line(piece: Piece, inequality: Inequality, sign: int) -> tuple[Fraction, Fraction]:
-    above, below = inequality[:2]
-    slope = piece.slopes[above] - piece.slopes[below] if piece.slopes else Fraction(0)
-    return slope, piece.offsets[above] - piece.offsets[below] + sign * piece.offset_error

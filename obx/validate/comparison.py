@@ -12,7 +12,7 @@ from obx.explain.context import Context
 from obx.explain.finding import Options, explain
 from obx.explain.pairs import class_formulas, side_by_side
 from obx.explain.results import Conjunction
-from obx.models.forms import Ensemble, Floats, Linear
+from obx.models.forms import POSSIBLY, SURELY, Ensemble, Floats, Linear
 from obx.models.model import NEEDS_PROOFS, Model, Opaque
 from obx.models.rules import Rule
 from obx.prove.choice import prover_for
@@ -26,7 +26,6 @@ from obx.space.valuesets import ValueSet
 
 # Of the table's first rows, so many have their explanations checked.
 _EXPLAINED_ROWS, _RULES = 20, 3
-_POSSIBLY, _SURELY = 1, -1
 
 
 @dataclass(frozen=True)
@@ -85,10 +84,10 @@ def _differing(
         differing = {a * count + b for a in range(count) for b in range(count) if a != b}
         return prover_for(model, old.space).find([where], differing, deadline, near)
     prover = one.prover()
-    for certainty in (_SURELY, _POSSIBLY) if isinstance(second, Linear) else (_SURELY,):
+    for certainty in (SURELY, POSSIBLY) if isinstance(second, Linear) else (SURELY,):
         for own, formula in enumerate(_formulas(second, count, certainty)):
             if found := prover.find([where, formula], prover.others(own), deadline, near):
-                if certainty == _POSSIBLY:
+                if certainty == POSSIBLY:
                     raise Undecided("the models may differ within a linear model's rounding")
                 return found
     return None
@@ -112,8 +111,7 @@ def _leads(form: Linear, own: int, rival: int, certainty: int) -> Formula:
     def lines(position: int) -> Iterator[Line]:
         negative = ValueSet.between(form.space.attributes[position].domain.first - 1, -1)
         for piece in form.pieces[position]:
-            slope, error = piece.slopes[own] - piece.slopes[rival], certainty * piece.slope_error
-            offset = piece.offsets[own] - piece.offsets[rival] + certainty * piece.offset_error
+            slope, error, offset = piece.lead(own, rival, certainty)
             yield piece.values & negative, slope - error, offset
             yield piece.values - negative, slope + error, offset
 

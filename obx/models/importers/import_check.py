@@ -132,9 +132,8 @@ def may_get(form: Linear, instance: Instance, predicted: int) -> bool:
     for position, pieces in form.pieces.items():
         key = instance[position]
         piece = next(piece for piece in pieces if key in piece.values)
-        sloped = any(piece.slopes) or piece.slope_error
-        x = form.space.attributes[position].number(key) if sloped else Fraction(0)
+        x = form.space.attributes[position].number(key) if piece.is_sloped else Fraction(0)
         for k, offset in enumerate(piece.offsets):
-            scores[k] += offset + (piece.slopes[k] * x if sloped else 0)
+            scores[k] += offset + piece.slopes[k] * x
         margin += piece.slope_error * abs(x) + piece.offset_error
     return max(scores) - scores[predicted] <= margin

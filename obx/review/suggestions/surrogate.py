@@ -174,8 +174,7 @@ def _linear_scores(form: Linear, axis: Axis, seen: Sequence[int]) -> Iterator[li
         key = start if start == MISSING else reach.nearest(start)
         piece = next(piece for piece in form.pieces[axis.position] if key in piece.values)
         number = attribute.number(key) if attribute.is_numeric and key != MISSING else 0
-        slopes = piece.slopes or [Fraction(0)] * len(piece.offsets)
-        scores = (s * number + o for s, o in zip(slopes, piece.offsets, strict=True))
+        scores = (s * number + o for s, o in zip(piece.slopes, piece.offsets, strict=True))
         yield [float(min(max(score, -_HIGHEST_SCORE), _HIGHEST_SCORE)) for score in scores]
 
 

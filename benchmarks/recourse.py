@@ -15,7 +15,7 @@ from xgboost import XGBClassifier
 
 import obx
 from benchmarks.measuring import duration, heading, line, timed
-from obx.api.freedom import freedom_of
+from obx.api.recourse import freedom_of
 from obx.models.forms import LEAF
 from obx.space.curves import Curve
 from tests import workloads

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from obx.api import results
 from obx.api.arguments import Names, class_of, options_of, positions_of, require_count, stopping
-from obx.api.freedom import freedom_of, question_of
+from obx.api.recourse import freedom_of, question_of
 from obx.api.setup import Origin, context_of
 from obx.base.errors import QueryError
 from obx.base.files import StrPath
@@ -112,13 +112,13 @@ class Explainer:
         where terms do not reach the `precision`.
         """
         from obx.api.reasons import reason_options, reasons_of
-        from obx.reasons.finding import Reasoner
+        from obx.reasons.finding import ReasonFinder
 
         options = reason_options(self._context, limit, precision, conditions, exclude, terms)
         instance = read_instance(self._context.space, row)
-        reasoner = Reasoner(self._context, options, timeout)
+        finder = ReasonFinder(self._context, options, timeout)
         with stopping(timeout) as deadline:
-            return reasons_of(self._context, reasoner([instance], deadline)[0], options)
+            return reasons_of(self._context, finder([instance], deadline)[0], options)
 
     def reasons_table(
         self,

@@ -14,7 +14,7 @@ from obx.explain.finding import Options
 from obx.explain.results import Finding
 from obx.export.graph import EXPLAINING, REASONING, RowGraph
 from obx.export.sparql_answers import RowQuery
-from obx.reasons.finding import LONG_TABLE, Reasoner, ReasonOptions
+from obx.reasons.finding import LONG_TABLE, ReasonFinder, ReasonOptions
 from obx.reasons.records import grounds_record
 from obx.spec.vocabulary import TermKind
 from obx.tables.sources import Source, other_columns, read_instances
@@ -74,7 +74,7 @@ def _row_graph(run: Run[Options], table: Source, explained: bool, with_reasons: 
     if with_reasons:
         instances = list(rows.rows.values())
         options = ReasonOptions(terms=run.options.terms, probing=len(instances) > LONG_TABLE)
-        found = Reasoner(run.context, options, run.timeout).in_batches(instances)
+        found = ReasonFinder(run.context, options, run.timeout).in_batches(instances)
         rows.add_reasons(grounds_record(run.context, grounds) for grounds in found)
     return rows
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from obx.api.arguments import require_count
-from obx.api.freedom import freedom_of
 from obx.api.reasons import ShortRule, short_rule_of
+from obx.api.recourse import freedom_of
 from obx.api.results import Explanation, explanation_of
 from obx.api.views import Presentable
 from obx.base.deadline import Deadline

@@ -13,12 +13,12 @@ from obx.explain.context import Context
 from obx.explain.counterexamples import confirm
 from obx.explain.records import conjunction_record, joined_query
 from obx.present.blocks import Block
-from obx.present.validation import disagreement_blocks, monotony_blocks
+from obx.present.validation import disagreement_blocks, monotonicity_blocks
 from obx.space.attributes import Category
 from obx.space.formulas import holds
 from obx.tables.rows import read_key
 from obx.tables.sources import Source, read_instances
-from obx.validate import comparison, monotony
+from obx.validate import comparison, monotonicity
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -38,7 +38,7 @@ class Monotonicity(Presentable):
     failing: int | None
     caveats: tuple[Caveat, ...]
     _context: Context
-    _plain: monotony.Monotony
+    _plain: monotonicity.ClaimVerdict
 
     def __bool__(self) -> bool:
         return known_truth(self.holds, "holds")
@@ -47,7 +47,7 @@ class Monotonicity(Presentable):
         return plain_fields(self)
 
     def _blocks(self) -> Iterable[Block]:
-        return monotony_blocks(self._context, self._plain, self.where)
+        return monotonicity_blocks(self._context, self._plain, self.where)
 
 
 def monotone(
@@ -79,8 +79,8 @@ def monotone(
     predicted = len(classes) - 1 if prediction is None else class_of(context, prediction)
     with stopping(timeout) as deadline:
         within = formula_of(context, where, deadline)
-        claim = monotony.Claim(position, direction == "increasing", predicted, within, keys)
-        found = monotony.monotone(context, claim, deadline)
+        claim = monotonicity.Claim(position, direction == "increasing", predicted, within, keys)
+        found = monotonicity.monotone(context, claim, deadline)
     values = context.space.values
     pair = (values(found.pair[0]), values(found.pair[1])) if found.pair else None
     return Monotonicity(

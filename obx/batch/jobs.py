@@ -10,7 +10,7 @@ from obx.explain.context import Context
 from obx.explain.finding import Options, ranked
 from obx.explain.records import Record, finding_record, joined_query
 from obx.explain.results import Finding
-from obx.reasons.finding import Grounds, Reasoner, ReasonOptions
+from obx.reasons.finding import Grounds, ReasonFinder, ReasonOptions
 from obx.reasons.records import grounds_record
 from obx.space.attributes import Instance
 
@@ -81,7 +81,7 @@ class GivingReasons:
         }
 
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
-        return partial(Reasoner, context, self.options, timeout)
+        return partial(ReasonFinder, context, self.options, timeout)
 
     def record(self, context: Context, outcome: Grounds) -> Record:
         return grounds_record(context, outcome)

@@ -31,7 +31,7 @@ from obx.cli.reasons import reasons
 from obx.cli.review import report, suggest, summary
 from obx.cli.validation import compare, monotone, recheck
 
-_JOBS: dict[str, tuple[Callable[..., None], ...]] = {
+_HEADINGS: dict[str, tuple[Callable[..., None], ...]] = {
     "Set up": (init, check, suggest),
     "Explain a decision": (reasons, explain, why_not),
     "Review a model": (report, summary),
@@ -40,22 +40,22 @@ _JOBS: dict[str, tuple[Callable[..., None], ...]] = {
 }
 
 
-class _ByJob(TyperGroup):
+class _ByHeading(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for job, commands in _JOBS.items():
+        for heading, commands in _HEADINGS.items():
             names = (command.__name__.replace("_", "-") for command in commands)
-            with formatter.section(job):
+            with formatter.section(heading):
                 formatter.write_dl([(f"{n:11}", self.commands[n].help or "") for n in names])
 
 
 app = typer.Typer(
-    cls=_ByJob,
+    cls=_ByHeading,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in chain(*_JOBS.values()):
+for command in chain(*_HEADINGS.values()):
     app.command(cls=Command)(command)
 
 

@@ -1,4 +1,4 @@
-"""A safety margin, as the same model with its cuts moved."""
+"""The `margin` of `why_not`: a copy of the model whose thresholds are moved by that much."""
 
 from collections.abc import Collection
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from obx.models.forms import Floats, Form
 
 NEEDS_PROOFS = "this needs proofs; an Explainer with proofs=False gives reasons only"
+WITHOUT_PROOFS = "With proofs=False (obx reasons --no-proofs), any model gets reasons"
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from obx.present.wording import (
     conjunction_text,
     counted,
     listed,
+    no_answer,
     percent,
     value_text,
     why_it_holds,
@@ -29,7 +30,7 @@ def finding_blocks(context: Context, finding: Finding) -> Iterator[Block]:
     conjunctions = finding.conjunctions
     yield Heading(f"Prediction: {predicted}")
     if finding.status == "unknown":
-        yield Paragraph(f"No answer: {finding.unsettled}. Nothing is proved.")
+        yield Paragraph(no_answer(finding.unsettled))
         return
     if conjunctions:
         yield Paragraph(_introduction(context, finding))
@@ -99,7 +100,7 @@ def verification_blocks(context: Context, result: Verification, query: Query) ->
             "counterexample": f"Refuted: an instance fits the query, yet does not get {goal}.",
             "row_not_covered": f"Refuted: the row itself does not fit {listed(result.unmet)}.",
             "no_instance": "Refuted: no possible instance fits the query.",
-        }.get(result.reason, f"No answer: {result.unsettled}. Nothing is proved.")
+        }.get(result.reason, no_answer(result.unsettled))
     )
     if result.rows is not None:
         share = f", and {percent(result.agreeing or 0, result.rows)} of them get it" * bool(
@@ -117,7 +118,7 @@ def counterfactual_blocks(context: Context, result: Counterfactual) -> Iterator[
     yield Heading(f"Prediction: {class_name(context, result.predicted)}")
     goal = "another prediction" if result.target is None else class_name(context, result.target)
     if result.other is None:
-        unknown = f"No answer: {result.unsettled}. Nothing is proved."
+        unknown = no_answer(result.unsettled)
         impossible = f"Proved: no allowed change leads to {goal}."
         yield Paragraph(impossible if result.status == "impossible" else unknown)
     else:
@@ -168,7 +169,7 @@ def sensitivity_blocks(context: Context, result: Sensitivity, any_row: bool) -> 
         first = "one instance" if any_row else "the row"
         yield values_table(context, {first: result.pair[0], "the other": result.pair[1]})
     elif result.can_change is None:
-        yield Heading(f"No answer: {result.unsettled}. Nothing is proved.")
+        yield Heading(no_answer(result.unsettled))
     else:
         yield Heading(f"Proved: {names} alone cannot change {decision}.")
     yield from caveats_blocks(context.caveats_without_terms())

@@ -6,12 +6,14 @@ from obx.explain.context import Context
 from obx.present.blocks import Block, Heading, Item, Items, Paragraph, Table
 from obx.present.reasons import rule_item
 from obx.present.results import caveats_blocks, values_table
-from obx.present.wording import class_name, counted, percent
+from obx.present.wording import class_name, counted, no_answer, percent
 from obx.validate.comparison import Changes, Disagreement
-from obx.validate.monotony import Monotony
+from obx.validate.monotonicity import ClaimVerdict
 
 
-def monotony_blocks(context: Context, result: Monotony, where: str | None) -> Iterator[Block]:
+def monotonicity_blocks(
+    context: Context, result: ClaimVerdict, where: str | None
+) -> Iterator[Block]:
     claim, among = result.claim, f" where {where}" if where else ""
     name = context.space.attributes[claim.position].name
     way = "lower" if claim.is_increasing else "raise"
@@ -26,7 +28,7 @@ def monotony_blocks(context: Context, result: Monotony, where: str | None) -> It
         )
         yield values_table(context, dict(zip(("lower", "higher"), result.pair, strict=True)))
     else:
-        yield Heading(f"No answer: {result.unsettled}. Nothing is proved.")
+        yield Heading(no_answer(result.unsettled))
     if result.rows and not result.holds:
         yield Paragraph(
             f"Of {counted(result.rows, 'real row')} tried, it fails at {result.failing:,} "
@@ -49,7 +51,7 @@ def disagreement_blocks(
         table = values_table(old, {kind: result.instance})
         yield Table(table.header, table.rows[:-1])
     elif result.can_differ is None:
-        yield Heading(f"No answer: {result.unsettled}. Nothing is proved.")
+        yield Heading(no_answer(result.unsettled))
     else:
         yield Heading(f"Proved: the models agree on every possible instance{among}.")
     if result.changes:

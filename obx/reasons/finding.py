@@ -92,7 +92,7 @@ class _Case:
     is_proved: bool = False
 
 
-class Reasoner:
+class ReasonFinder:
     """Rows go through together, since the model is far quicker on a batch."""
 
     def __init__(self, context: Context, options: ReasonOptions, timeout: float | None) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from obx.base.deadline import Deadline
 from obx.reasons.beam import lower_bound
 from obx.reasons.candidates import Part, conjunction_of
-from obx.reasons.finding import Measured, Reasoner
+from obx.reasons.finding import Measured, ReasonFinder
 
 _ROWS_ASKED = 150
 # A rule must add this share of its class's rows.
@@ -16,14 +16,14 @@ _LEAST_NEW = 0.02
 
 
 def class_rules(
-    reasoner: Reasoner, predicted: int, limit: int, precision: float, timeout: float | None
+    finder: ReasonFinder, predicted: int, limit: int, precision: float, timeout: float | None
 ) -> Iterator[Measured]:
     """The rules of some of the class's rows, chosen by the greedy algorithm for set cover. Those
     that reach the precision come first. No held-out row has a say."""
-    evidence = reasoner.evidence
+    evidence = finder.evidence
     is_own = evidence.labels == predicted
     asked = np.flatnonzero(is_own[: len(evidence.donors)])[:_ROWS_ASKED]
-    rules = Counter(map(tuple, reasoner.rules([evidence.donors[index] for index in asked])))
+    rules = Counter(map(tuple, finder.rules([evidence.donors[index] for index in asked])))
     meeting = {
         rule: evidence.searched.meets(conjunction_of(rule).formula) for rule in rules if rule
     }
@@ -38,4 +38,4 @@ def class_rules(
         if not merit(best := max(meeting, key=merit))[0]:
             return
         uncovered &= ~meeting[best]
-        yield reasoner.measure(best, predicted, Deadline(timeout))
+        yield finder.measure(best, predicted, Deadline(timeout))

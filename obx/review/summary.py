@@ -14,7 +14,7 @@ from obx.batch.workers import ExplainedRow, Run, explain_rows
 from obx.explain.context import Context
 from obx.explain.finding import Options
 from obx.explain.results import Conjunction, Finding
-from obx.reasons.finding import Measured, Reasoner, ReasonOptions
+from obx.reasons.finding import Measured, ReasonFinder, ReasonOptions
 from obx.reasons.rules import class_rules
 from obx.space.population import Population
 from obx.tables.sources import Source, read_instances
@@ -135,8 +135,8 @@ def overview(surveyed: Survey, limit: int) -> Overview:
 
 def _short_rules(surveyed: Survey, predicted: int, limit: int) -> Iterator[Measured]:
     options, timeout = surveyed.options, surveyed.timeout
-    reasoner = Reasoner(surveyed.context, options, timeout)
-    return class_rules(reasoner, predicted, min(limit, _MOST_RULES), options.precision, timeout)
+    finder = ReasonFinder(surveyed.context, options, timeout)
+    return class_rules(finder, predicted, min(limit, _MOST_RULES), options.precision, timeout)
 
 
 def _greedy_cover(

@@ -1,4 +1,4 @@
-"""The chase and saturation, done once for all instances.
+"""For each term of a specification, the formula of the instances that have it.
 
 In DL-Lite_R every term of an instance follows from a single mapping head. So a term's certain
 answers are the instances that meet one of the mappings whose head entails it: a formula. Rules

@@ -16,7 +16,7 @@ from obx.models.forms import POSSIBLY, SURELY, Ensemble, Floats, Linear
 from obx.models.model import NEEDS_PROOFS, Model, Opaque
 from obx.models.rules import Rule
 from obx.prove.choice import prover_for
-from obx.reasons.finding import Measured, Reasoner, ReasonOptions
+from obx.reasons.finding import Measured, ReasonFinder, ReasonOptions
 from obx.reasons.rules import class_rules
 from obx.space.attributes import Instance
 from obx.space.curves import Curve, Line
@@ -138,7 +138,7 @@ def changes_in(
     options, rules = ReasonOptions(), []
     if changed:
         rules = list(
-            class_rules(Reasoner(about, options, None), 1, _RULES, options.precision, None)
+            class_rules(ReasonFinder(about, options, None), 1, _RULES, options.precision, None)
         )
     first = outcomes[:_EXPLAINED_ROWS]
     kept = (_kept(old, new, n, rows[n], own, deadline.share(0.25)) for n, own, _ in first)

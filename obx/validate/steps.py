@@ -27,7 +27,7 @@ class _Exceeds:
         return (self.losses[leaves].sum(axis=1) > self.least).astype(np.int64)
 
 
-class Steps:
+class StepLosses:
     """Of the score that has these `values` at the leaves."""
 
     def __init__(self, ensemble: Ensemble, position: int, values: Floats) -> None:

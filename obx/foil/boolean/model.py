@@ -6,7 +6,7 @@ from html import escape
 
 from obx.base.errors import ModelError, QueryError
 from obx.foil.boolean.circuits import Circuit, Cube, Nnf, cube_of
-from obx.foil.boolean.sides import Cubes, Decomposable, Propagated, Side, Solved, Uncounted
+from obx.foil.boolean.sides import Complement, Cubes, Decomposable, Propagated, Side, Solved
 from obx.foil.boolean.spelling import read_partial
 
 
@@ -59,7 +59,7 @@ def from_ddnnf(circuit: Circuit, output: int) -> BooleanModel:
     if feature := positive.shared_feature:
         raise ModelError(f"it is not decomposable: two inputs of an AND share feature {feature}")
     if positive.plainly_deterministic():
-        sides = Uncounted(negative, positive), Decomposable(positive)
+        sides = Complement(negative, positive), Decomposable(positive)
         return BooleanModel("d-DNNF", circuit.dimension, sides)
     return BooleanModel("DNNF", circuit.dimension, (_side(negative), Decomposable(positive)))
 

@@ -105,7 +105,7 @@ class Decomposable(Side):
 
 
 @dataclass(frozen=True, eq=False)
-class Uncounted(Side):
+class Complement(Side):
     """What a deterministic, decomposable circuit leaves out, found by counting what it has."""
 
     complement: Nnf

@@ -20,7 +20,7 @@ from obx.models.importers.learner import Learner, first_line, fitted_names
 from obx.models.importers.probes import probes
 from obx.models.importers.replay import Replay
 from obx.models.importers.trees import damaged
-from obx.models.model import Model
+from obx.models.model import WITHOUT_PROOFS, Model
 from obx.models.options import ModelOptions, OtherVersion
 from obx.models.pipeline.categories import unseen_categories, with_trained_values
 from obx.models.pipeline.columns import SourceColumn, Table
@@ -33,7 +33,7 @@ from obx.models.pipeline.inputs import (
     sources_by_name,
     sources_in_order,
 )
-from obx.models.pipeline.steps import WITHOUT_PROOFS, require_supported, trace
+from obx.models.pipeline.steps import require_supported, trace
 from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import (
     LINEAR_CLASSIFIERS,
@@ -107,7 +107,8 @@ class Layout:
         classifier = parts.classifier
         if kind_of(classifier) not in _IMPORTERS:
             raise UnsupportedModelError(
-                f"{type(classifier).__name__} is not a supported classifier; {WITHOUT_PROOFS}"
+                f"{type(classifier).__name__} is not a supported classifier; see docs/models.md. "
+                f"{WITHOUT_PROOFS}"
             )
         require_fitted(classifier)
         learner = _load(_IMPORTERS[kind_of(classifier)])(classifier)

@@ -12,9 +12,16 @@ import numpy as np
 
 from obx.base.errors import UnsupportedModelError
 from obx.models.forms import LEAF, Ensemble, Floats
-from obx.models.importers.learner import Learner, counted, library, own_classes, require_known
+from obx.models.importers.learner import (
+    Learner,
+    library,
+    own_classes,
+    require_known,
+    with_tree_count,
+)
 from obx.models.importers.scoring import summed
 from obx.models.importers.trees import Forest, Nodes, constant_tree, no_codes
+from obx.models.model import WITHOUT_PROOFS
 from obx.models.pipeline.columns import TO_FLOAT32, Column, Table
 from obx.models.pipeline.lookups import samples_of
 from obx.models.pipeline.thresholds import Threshold
@@ -44,7 +51,7 @@ def catboost_model(model: Any) -> Learner:
         raise UnsupportedModelError("CatBoost's text and embedding features are not supported")
     names, classes = tuple(model.feature_names_), own_classes(model) if is_classifier else ()
     classes = (0, 1) if is_classifier and not classes else classes
-    description = counted("a CatBoost ensemble", model.tree_count_)
+    description = with_tree_count("a CatBoost ensemble", model.tree_count_)
     copy, encode = partial(_copy, model), partial(_listed, model.get_cat_feature_indices())
     is_named = names != tuple(map(str, range(len(names))))
     return Learner(
@@ -140,7 +147,7 @@ def _owner(split: Mapping[str, Any], features: Mapping[str, Any]) -> int:
     if others or first["combination_element"] != "cat_feature_value":
         raise UnsupportedModelError(
             "CatBoost's target statistics of several attributes are not supported; fit it with "
-            "max_ctr_complexity=1, or use proofs=False for reasons"
+            f"max_ctr_complexity=1. {WITHOUT_PROOFS}"
         )
     return first["cat_feature_index"]
 

@@ -11,9 +11,10 @@ import numpy as np
 from obx.base.errors import UnsupportedModelError
 from obx.models.forms import Ensemble, Floats, Indices
 from obx.models.importers.from_sklearn import as_float32, tree_nodes
-from obx.models.importers.learner import Learner, counted, fitted_names, own_classes
+from obx.models.importers.learner import Learner, fitted_names, own_classes, with_tree_count
 from obx.models.importers.scoring import Boost, SoftVote, boosted, soft_vote
 from obx.models.importers.trees import Forest, Nodes
+from obx.models.model import WITHOUT_PROOFS
 from obx.models.pipeline.columns import Table
 from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import sklearn_name
@@ -49,9 +50,9 @@ def _learner(model: Any, kind: str, allowed: Sequence[str], copy: Any) -> Learne
         if trees is None or any(getattr(tree, "_preprocessor", None) for tree in [member, *trees]):
             raise UnsupportedModelError(
                 f"{type(model).__name__} of {type(member).__name__} is not supported, as its votes "
-                "are no sum of trees; proofs=False takes any model"
+                f"are no sum of trees. {WITHOUT_PROOFS}"
             )
-    description = counted(kind, sum(len(_trees(member)) for member in model.estimators_))
+    description = with_tree_count(kind, sum(len(_trees(member)) for member in model.estimators_))
     width, names = model.n_features_in_, fitted_names(model)
     return Learner(description, own_classes(model), width, names, partial(copy, model))
 

@@ -17,10 +17,10 @@ from obx.models.forms import LEAF, Ensemble
 from obx.models.importers.learner import (
     BareBooster,
     Learner,
-    counted,
     library,
     own_classes,
     require_known,
+    with_tree_count,
 )
 from obx.models.importers.scoring import Boost, boosted
 from obx.models.importers.trees import Forest, Nodes, bits_of, damaged, no_codes
@@ -105,7 +105,7 @@ def lightgbm_model(model: Any) -> Learner:
     if not is_bare and own_classes(model) and not classes:
         raise UnsupportedModelError(f"a classifier cannot have the objective {document.objective}")
     return Learner(
-        counted("a LightGBM ensemble", len(document.trees)),
+        with_tree_count("a LightGBM ensemble", len(document.trees)),
         classes if is_bare else own_classes(model),
         document.width,
         document.names,

@@ -9,7 +9,13 @@ import numpy as np
 
 from obx.base.errors import UnsupportedModelError
 from obx.models.forms import LEAF, Ensemble
-from obx.models.importers.learner import Learner, counted, fitted_names, own_classes, require_known
+from obx.models.importers.learner import (
+    Learner,
+    fitted_names,
+    own_classes,
+    require_known,
+    with_tree_count,
+)
 from obx.models.importers.scoring import Boost, boosted, soft_vote
 from obx.models.importers.trees import Forest, Nodes, bits_of, damaged, no_codes
 from obx.models.pipeline.columns import FLOAT32_MAX, TO_FLOAT32, Column, Table
@@ -36,17 +42,17 @@ def voting_trees(model: Any) -> Learner:
         trees, description = [model], "a decision tree"
     else:
         kind = "a random forest" if "RandomForest" in name else "an extra-trees forest"
-        trees, description = model.estimators_, counted(kind, len(model.estimators_))
+        trees, description = model.estimators_, with_tree_count(kind, len(model.estimators_))
     return _learner(model, description, partial(_voting, model, trees))
 
 
 def gradient_boosting(model: Any) -> Learner:
-    description = counted("a gradient-boosted ensemble", model.estimators_.size)
+    description = with_tree_count("a gradient-boosted ensemble", model.estimators_.size)
     return _learner(model, description, partial(_gradient_boosting, model))
 
 
 def histogram_boosting(model: Any) -> Learner:
-    description = counted("a gradient-boosted ensemble", sum(map(len, model._predictors)))
+    description = with_tree_count("a gradient-boosted ensemble", sum(map(len, model._predictors)))
     return _learner(model, description, partial(_histogram_boosting, model))
 
 

@@ -17,10 +17,10 @@ from obx.models.importers import ubjson
 from obx.models.importers.learner import (
     BareBooster,
     Learner,
-    counted,
     library,
     own_classes,
     require_known,
+    with_tree_count,
 )
 from obx.models.importers.scoring import Boost, boosted
 from obx.models.importers.trees import Forest, Nodes, damaged, is_coded, no_codes
@@ -128,7 +128,7 @@ def xgboost_model(model: Any) -> Learner:
         if document.groups == 2 and document.objective == "multi:softprob":
             raise UnsupportedModelError("for two classes use binary:logistic, not multi:softprob")
     return Learner(
-        counted("an XGBoost ensemble", document.tree_count(rounds)),
+        with_tree_count("an XGBoost ensemble", document.tree_count(rounds)),
         classes,
         document.width,
         tuple(booster.feature_names) if booster.feature_names else None,

@@ -95,7 +95,7 @@ def require_known(found: Iterable[str], known: str, holder: str) -> None:
         )
 
 
-def counted(kind: str, trees: int) -> str:
+def with_tree_count(kind: str, trees: int) -> str:
     return f"{kind} of {trees:,} tree{'s' * (trees != 1)}"
 
 

@@ -22,6 +22,7 @@ from obx.base.errors import UnsupportedModelError
 from obx.models.forms import Linear, Piece
 from obx.models.importers.learner import Learner, fitted_names, own_classes
 from obx.models.importers.trees import damaged
+from obx.models.model import WITHOUT_PROOFS
 from obx.models.pipeline.columns import (
     FLOAT32_MAX,
     FLOAT64_MAX,
@@ -50,8 +51,8 @@ def linear_model(model: Any) -> Learner:
         raise UnsupportedModelError(f"{name} with several outputs is not supported")
     if name in ("SVC", "SVR") and (model.kernel != "linear" or len(classes) > 2):
         raise UnsupportedModelError(
-            f"{name} is not a supported classifier, but for kernel='linear' and two classes; "
-            "proofs=False takes any model"
+            f"{name} is not a supported classifier, but for kernel='linear' and two classes. "
+            f"{WITHOUT_PROOFS}"
         )
     width, names = model.n_features_in_, fitted_names(model)
     return Learner(description, classes, width, names, partial(_copy, model))
@@ -63,7 +64,7 @@ def one_against_the_rest(model: Any) -> Learner:
         if sklearn_name(member) not in LINEAR_CLASSIFIERS:
             raise UnsupportedModelError(
                 f"OneVsRestClassifier of {type(member).__name__} is supported for two classes "
-                "only; proofs=False takes any model"
+                f"only. {WITHOUT_PROOFS}"
             )
     width, names = model.n_features_in_, fitted_names(model)
     return Learner("a linear classifier", own_classes(model), width, names, partial(_copy, model))

@@ -10,6 +10,7 @@ from sklearn import calibration
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from obx.base.errors import UnsupportedModelError
+from obx.models.model import WITHOUT_PROOFS
 from obx.space.attributes import float_key, key_float
 
 # Temperature scaling takes logarithms, multiplies them and then a softmax.
@@ -46,11 +47,11 @@ class Calibration:
         if len(members) > 1:
             raise UnsupportedModelError(
                 f"this CalibratedClassifierCV is a mean of {len(members)} calibrated models, which "
-                "is no sum of trees. Fit it with ensemble=False, or use proofs=False for reasons"
+                f"is no sum of trees. Fit it with ensemble=False. {WITHOUT_PROOFS}"
             )
         if len(wrapper.classes_) != 2:
             raise UnsupportedModelError(
-                "CalibratedClassifierCV is supported for two classes; proofs=False takes any model"
+                f"CalibratedClassifierCV is supported for two classes. {WITHOUT_PROOFS}"
             )
         self.model = members[0].estimator
         method = next(name for name in _RESPONSES if hasattr(self.model, name))

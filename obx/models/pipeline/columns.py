@@ -5,7 +5,8 @@ its **ramp**, where it is the attribute's number put through the pipeline's own 
 Rounding keeps each operation monotone, so bisection finds the exact key at which a ramp crosses a
 threshold.
 
->>> from obx.space.attributes import Attribute
+>>> from obx.models.model import WITHOUT_PROOFS
+from obx.space.attributes import Attribute
 >>> age = Attribute.integer("age", 18, 100)
 >>> scaled = SourceColumn("age", 0, age).column().then(("-", 40.0), ("/", 10.0))
 >>> list(scaled.at_most(np.array([2.5]))[0].spans())
@@ -24,6 +25,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obx.base.errors import Caveat, ModelError, UnsupportedModelError
+from obx.models.model import WITHOUT_PROOFS
 from obx.space.attributes import LARGEST, Attribute, Value, float_key, key_float
 from obx.space.formulas import OPERATIONS
 from obx.space.valuesets import MISSING, ValueSet
@@ -221,7 +223,7 @@ class Column:
         if self.ramp.size > MAX_ENUMERATED:
             raise UnsupportedModelError(
                 f"{reader} is supported on at most {MAX_ENUMERATED:,} values; declare "
-                f"{self.source.label} with its categories or an integer range, or use proofs=False"
+                f"{self.source.label} with its categories or an integer range. {WITHOUT_PROOFS}"
             )
         keys = list(self.ramp.keys())
         values = keys if self.is_raw and self._is_integer else self._ramp_values(keys).tolist()

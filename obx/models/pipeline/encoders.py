@@ -1,4 +1,4 @@
-"""Steps that look values up: encoders and a library's own category codes."""
+"""One-hot and ordinal encoders, and the category codes of XGBoost and LightGBM."""
 
 import copy
 import math

@@ -1,4 +1,4 @@
-"""Steps that map each category, or each bin, to numbers. The step itself is asked for them."""
+"""Target encoders, category_encoders and optbinning. Each step is asked for its own numbers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from obx.base.errors import ModelError, UnsupportedModelError
+from obx.models.model import WITHOUT_PROOFS
 from obx.models.pipeline.columns import CALL, TO_FLOAT32, Column, Doubles, Table, is_nan
 from obx.models.pipeline.encoders import plain_copy
 
@@ -24,7 +25,7 @@ def function_transformer(step: Any, table: Table) -> Table:
     if step.kw_args or not any(step.func is getattr(np, name) for name in _RISING.split()):
         raise UnsupportedModelError(
             f"a FunctionTransformer is supported with NumPy's {_RISING.replace(' ', ', ')}; not "
-            f"with {getattr(step.func, '__name__', 'this function')}. proofs=False takes any model"
+            f"with {getattr(step.func, '__name__', 'this function')}. {WITHOUT_PROOFS}"
         )
     return _applied(step.func.__name__, step.func, table)
 

@@ -10,6 +10,7 @@ import pandas as pd
 import sklearn
 
 from obx.base.errors import UnsupportedModelError
+from obx.models.model import WITHOUT_PROOFS
 from obx.models.pipeline import lookups, monotone
 from obx.models.pipeline.columns import (
     FLOAT64_MAX,
@@ -23,10 +24,6 @@ from obx.models.pipeline.columns import (
 )
 from obx.models.pipeline.encoders import one_hot, ordinal
 from obx.models.pipeline.wrappers import is_passthrough, kind_of, require_fitted, sklearn_name
-
-WITHOUT_PROOFS = (
-    "see docs/models.md. With proofs=False (obx reasons --no-proofs), any model gets reasons"
-)
 
 
 def trace(steps: Iterable[Any], table: Table) -> Table:
@@ -45,7 +42,8 @@ def require_supported(step: Any) -> None:
     name = _name(step)
     if name not in _TRACERS:
         raise UnsupportedModelError(
-            f"the pipeline step {type(step).__name__} is not supported; {WITHOUT_PROOFS}"
+            f"the pipeline step {type(step).__name__} is not supported; see docs/models.md. "
+            f"{WITHOUT_PROOFS}"
         )
     if name not in ("Pipeline", "FrozenEstimator", "FunctionTransformer", "Binarizer"):
         require_fitted(step)

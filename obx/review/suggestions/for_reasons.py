@@ -7,7 +7,7 @@ from obx.base.deadline import Deadline
 from obx.explain.context import Context
 from obx.explain.finding import Options
 from obx.reasons.candidates import conjunction_of
-from obx.reasons.finding import Reasoner, ReasonOptions
+from obx.reasons.finding import ReasonFinder, ReasonOptions
 from obx.review.suggestions.advice import Advice, Suggested
 from obx.review.suggestions.lines import lines_for
 from obx.space.attributes import Instance
@@ -24,11 +24,11 @@ def advise_reasons(
     # The conditions that each row still needs; None for a row that has no reasons.
     needs: list[list[Within] | None] = []
     if rows:
-        reasoner = Reasoner(
+        finder = ReasonFinder(
             context, ReasonOptions(terms=options.terms, excluded=options.excluded), None
         )
         while len(needs) < len(rows) and deadline.remaining():
-            rules = reasoner.rules(rows[len(needs) : len(needs) + _BATCH])
+            rules = finder.rules(rows[len(needs) : len(needs) + _BATCH])
             needs += ([*conjunction_of(rule).conditions] if rule else None for rule in rules)
     pairs = list(zip(needs, predictions, strict=False))
     before = Counter(predicted for need, predicted in pairs if need == [])

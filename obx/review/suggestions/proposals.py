@@ -1,4 +1,4 @@
-"""Promising terms, if what a term does to two axes of a row's box simply adds up."""
+"""Candidate terms, ranked by an estimate that takes each attribute's effect to be independent."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

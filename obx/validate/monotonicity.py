@@ -34,7 +34,7 @@ from obx.space.formulas import (
     positions,
 )
 from obx.space.valuesets import ValueSet
-from obx.validate.steps import Steps
+from obx.validate.steps import StepLosses
 
 # So many instances are scored to count the real rows that fail, with so many values for a row.
 _MOST_SCORED, _MOST_VALUES = 300_000, 300
@@ -55,7 +55,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Monotony:
+class ClaimVerdict:
     """`pair` has the lower value first. Of so many real `rows`, so many are `failing`."""
 
     claim: Claim
@@ -67,11 +67,11 @@ class Monotony:
     unsettled: str | None = None
 
 
-def monotone(context: Context, claim: Claim, deadline: Deadline) -> Monotony:
-    search, result = _Search(context, claim, deadline), Monotony(claim, None)
+def monotone(context: Context, claim: Claim, deadline: Deadline) -> ClaimVerdict:
+    search, result = _Search(context, claim, deadline), ClaimVerdict(claim, None)
     try:
         pair = search.violation()
-        result = Monotony(claim, pair is None, pair)
+        result = ClaimVerdict(claim, pair is None, pair)
     except Undecided as undecided:
         result = replace(result, unsettled=str(undecided))
     if context.population is not None:
@@ -176,7 +176,7 @@ class _Search:
         rivals = self.context.prover().others(own)
         leads = [scores[:, own]] if are_shares else [scores[:, own] - scores[:, k] for k in rivals]
         for lead in leads:
-            steps = Steps(form, self.claim.position, self._sign * lead)
+            steps = StepLosses(form, self.claim.position, self._sign * lead)
             for low, high in self._steps(form.cells[self.claim.position]):
                 self.deadline.check()
                 if losing := steps.losing(self.space, low.first, high.first, self.deadline):

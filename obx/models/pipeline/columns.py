@@ -5,8 +5,7 @@ its **ramp**, where it is the attribute's number put through the pipeline's own 
 Rounding keeps each operation monotone, so bisection finds the exact key at which a ramp crosses a
 threshold.
 
->>> from obx.models.model import WITHOUT_PROOFS
-from obx.space.attributes import Attribute
+>>> from obx.space.attributes import Attribute
 >>> age = Attribute.integer("age", 18, 100)
 >>> scaled = SourceColumn("age", 0, age).column().then(("-", 40.0), ("/", 10.0))
 >>> list(scaled.at_most(np.array([2.5]))[0].spans())

@@ -5,7 +5,6 @@ float casts are already folded in, so nothing above this package knows which lib
 Classes are positions in `Model.classes`.
 """
 
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -78,10 +77,6 @@ class Ensemble:
         )
 
     @cached_property
-    def _starts(self) -> list[tuple[int, ...]]:
-        return [cells.starts for cells in self.cells]
-
-    @cached_property
     def compiled(self) -> Trees:
         """The trees over the cells, with an axis for each attribute."""
         tests = [(position, self.cells[position].edges(values)) for position, values in self.tests]
@@ -99,7 +94,7 @@ class Ensemble:
         return {name: value for name, value in vars(self).items() if name != "compiled"}
 
     def point(self, instance: Instance) -> list[int]:
-        return [index - 1 for index in map(bisect_right, self._starts, instance)]
+        return list(map(Cells.index, self.cells, instance))
 
     def leaves(self, instances: Sequence[Instance]) -> Indices:
         """The leaf that each instance reaches in each tree."""

@@ -27,10 +27,8 @@ from obx.space.formulas import (
     holds,
     negation,
 )
-from obx.space.space import Space
+from obx.space.space import Box, Space
 from obx.space.valuesets import ValueSet
-
-Box = list[ValueSet]
 
 # A counterexample is sought this near to the row first, so that it has no absurd values.
 _RADII = tuple(Fraction(10) ** power for power in (0, 2, 4, 6, 10, 20, 36, 60, 120))
@@ -99,11 +97,7 @@ class LinearProver(Prover):
         while pending:
             deadline.check()
             formula = pending.pop()
-            parts = conjuncts(formula)
-            box = [attribute.domain for attribute in self.space.attributes]
-            for part in parts:
-                if isinstance(part, Within):
-                    box[part.position] = part.values
+            parts, box = conjuncts(formula), self.space.outline(formula)
             if any(self._lead(box, inequality, POSSIBLY) < 0 for inequality in goal):
                 continue
             corner = self._corner(box, goal, near)

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from obx.base.caching import cached_property
 from obx.base.errors import Caveat, Place
 from obx.space.attributes import Attribute, Instance, Value
-from obx.space.formulas import Expression, Formula, within
+from obx.space.formulas import Expression, Formula, Within, conjuncts, within
 from obx.space.valuesets import ValueSet
+
+# Some values of each attribute.
+Box = list[ValueSet]
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,14 @@ class Space:
 
     def within(self, position: int, values: ValueSet) -> Formula:
         return within(position, values, self.attributes[position].domain)
+
+    def outline(self, formula: Formula) -> Box:
+        """A box around the formula's solutions."""
+        box = [attribute.domain for attribute in self.attributes]
+        for part in conjuncts(formula):
+            if isinstance(part, Within):
+                box[part.position] = part.values
+        return box
 
     def values(self, instance: Instance) -> dict[str, Value]:
         """An instance as users see it."""

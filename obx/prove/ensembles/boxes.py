@@ -10,12 +10,8 @@ from obx.prove.instances import Instances
 from obx.solvers.sat import TRUE
 from obx.space.attributes import Instance
 from obx.space.cells import Cells
-from obx.space.formulas import Formula, Within, all_of, conjuncts
-from obx.space.space import Space
-from obx.space.valuesets import ValueSet
-
-# Some values of each attribute.
-Box = list[ValueSet]
+from obx.space.formulas import Formula
+from obx.space.space import Box, Space
 
 
 def box_of(ensemble: Ensemble, point: Sequence[int]) -> Box:
@@ -24,15 +20,6 @@ def box_of(ensemble: Ensemble, point: Sequence[int]) -> Box:
 
 def sides_of(space: Space, box: Box) -> list[Formula]:
     return [space.within(position, values) for position, values in enumerate(box)]
-
-
-def outline(space: Space, formulas: Sequence[Formula]) -> Box:
-    """A box around the formulas' solutions."""
-    box = [attribute.domain for attribute in space.attributes]
-    for part in conjuncts(all_of(formulas)):
-        if isinstance(part, Within):
-            box[part.position] = part.values
-    return box
 
 
 def without_solutions(

@@ -6,8 +6,8 @@ from array import array
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache, partial
-from itertools import compress, filterfalse
+from functools import cache, lru_cache
+from itertools import compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,14 +17,7 @@ from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import Ensemble
 from obx.models.model import Model
 from obx.native.core import ANY_CELL, Ended, Found, Pin, Search
-from obx.prove.ensembles.boxes import (
-    Box,
-    box_of,
-    outline,
-    sides_of,
-    with_the_same_leaves,
-    without_solutions,
-)
+from obx.prove.ensembles.boxes import box_of, sides_of, with_the_same_leaves, without_solutions
 from obx.prove.ensembles.formulas import program_of
 from obx.prove.ensembles.scores import Difference
 from obx.prove.ensembles.totals import inequalities
@@ -43,7 +36,7 @@ from obx.space.formulas import (
     holds,
     negation,
 )
-from obx.space.space import Space
+from obx.space.space import Box, Space
 from obx.space.valuesets import MISSING, ValueSet
 
 # The search returns this often, for the deadline and Ctrl-C. Its first slice is on one thread.
@@ -140,7 +133,7 @@ class EnsembleProver(Prover):
             margin = max((difference.margin for difference in differences), default=0)
             if totals:
                 bounds = [(d, needed) for d, (_, needed) in zip(differences, scores, strict=True)]
-                box = outline(self.space, formulas)
+                box = self.space.outline(all_of(formulas))
                 scores += (
                     s for t in totals for s in inequalities(t, self._ensemble, box, bounds, near)
                 )
@@ -263,7 +256,8 @@ class EnsembleProver(Prover):
     ) -> Instance | None:
         """An instance in the point's cells that meets the formulas."""
         keys = self._nearest_keys(point, near)
-        unmet = list(filterfalse(partial(holds, instance=tuple(keys)), formulas))
+        nearest = tuple(keys)
+        unmet = [formula for formula in formulas if not holds(formula, nearest)]
         # Most often a formula only cuts inside a cell, and one value has to move within it.
         for part in (part for part in unmet if isinstance(part, Within)):
             if values := part.values & self._cells[part.position].values(point[part.position]):

@@ -38,7 +38,7 @@ def to_rdf_xml(text: str, syntax: str) -> bytes:
                 component = model.DisjointUnion(marker, component.first)
             bare.add_component(component)
         return bare.save_to_string("rdf").encode()
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
         cause = _bad_iri(text, syntax) or _cause(str(error), text)

@@ -62,3 +62,14 @@ def test_the_owl_axioms_of_the_header_are_read(load):
     axioms = rf"Prefix(:=<{OBO}>)\n\nOntology(\nSubClassOf(:X_A :X_B)\n)"
     ontology = load(header=f"owl-axioms: {axioms}\n")
     assert list(ontology.subsumptions()) == [(f"{OBO}X_A", f"{OBO}X_B")]
+
+
+@pytest.mark.parametrize("stop", [SystemExit(143), KeyboardInterrupt()], ids=repr)
+def test_a_signal_during_the_parse_is_no_syntax_error(tmp_path, monkeypatch, stop):
+    def stopped(*_):
+        raise stop
+
+    monkeypatch.setattr("pyhornedowl.open_ontology_from_string", stopped)
+    (tmp_path / "o.obo").write_text("format-version: 1.2\n\n[Term]\nid: X:1\n")
+    with pytest.raises(type(stop)):
+        load_ontology([tmp_path / "o.obo"])

@@ -10,6 +10,10 @@ from obx.base.errors import LimitError, ObxError, Place, Problem, did_you_mean
 
 MAX_NESTING = 100
 
+# A level keeps a few symbols open in the parser. The rest is room for needless brackets, which
+# make no level.
+_MOST_OPEN_SYMBOLS = 100 * MAX_NESTING
+
 
 @cache
 def grammar(path: str, *starts: str) -> Lark:
@@ -28,7 +32,7 @@ def parse(
 ) -> Tree[Token]:
     """Parse `text`, or raise `error` with the place and what was expected there."""
     try:
-        tree = parser.parse(text, start=start)
+        tree = _parse_unless_too_deep(parser, start, text, source, first_line)
     except UnexpectedInput as unexpected:
         raise error(_syntax_problem(parser, unexpected, source, first_line - 1)) from None
     level = [tree]
@@ -36,8 +40,29 @@ def parse(
         level = [child for node in level for child in node.children if isinstance(child, Tree)]
         if not level:
             return tree
+    raise _too_deep(place_of(level[0], source, first_line))
+
+
+def _parse_unless_too_deep(
+    parser: Lark, start: str, text: str, source: str, first_line: int
+) -> Tree[Token]:
+    """Token by token, so that a text which is far too deep is not read to its end."""
+    parsing = parser.parse_interactive(text, start=start)
+    token = None
+    try:
+        for token in parsing.iter_parse():
+            if len(parsing.parser_state.state_stack) > _MOST_OPEN_SYMBOLS:
+                raise _too_deep(place_of(token, source, first_line))
+        return parsing.feed_eof(token)
+    except UnexpectedInput as unexpected:
+        # Lark asks this which tokens could have come next.
+        unexpected.interactive_parser = parsing
+        raise
+
+
+def _too_deep(place: Place) -> LimitError:
     message = f"this is nested deeper than the limit of {MAX_NESTING} levels"
-    raise LimitError(Problem(message, place_of(level[0], source, first_line)))
+    return LimitError(Problem(message, place))
 
 
 def place_of(node: Token | Tree[Token], source: str, first_line: int = 1) -> Place:

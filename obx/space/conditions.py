@@ -33,6 +33,7 @@ from obx.space.formulas import (
     positions,
     variables,
 )
+from obx.space.nesting import is_deeper_than
 from obx.space.space import Condition, Space
 from obx.space.spelling import BOOLEANS, spell_domain, spell_name, spell_value, unquote
 from obx.space.valuesets import MISSING, ValueSet
@@ -42,6 +43,10 @@ Node = Token | Tree[Token]
 MAX_DIGITS = 400
 MAX_FACTORS = 1000
 
+# Formulas are walked by recursion, and Python's stack holds little more than this.
+_MOST_LEVELS_WRITTEN_OUT = 150
+
+_ROLE_TERMS = ("some", "inverse_some")
 _RELATIONS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
 _CODE = re.compile(
     r"""(<[A-Za-z][\w+.-]*:[^\s<>]*>|'[^'\n]*'|[^#"`]|"([^"\\]|\\.)*"|`([^`\\]|\\.)*`)*"""
@@ -110,10 +115,33 @@ class ConditionReader:
 
     def condition(self, tree: Node, text: str) -> Condition:
         """`text` is what the tree was parsed from."""
-        return Condition(self._formula(tree), _written(tree, text), self.place(tree))
+        formula = self._formula(tree)
+        self._check_nesting(tree, formula)
+        return Condition(formula, _written(tree, text), self.place(tree))
 
     def meaning(self, node: Node) -> Expression | Formula:
         """Of what a name is defined as."""
+        meaning = self._meaning(node)
+        self._check_nesting(node, meaning)
+        return meaning
+
+    def _check_nesting(self, node: Node, meaning: Expression | Formula) -> None:
+        """The parser has limited the text, but definitions can build on each other without end."""
+        if not self._names_a_definition(node):
+            return
+        if is_deeper_than(meaning, _MOST_LEVELS_WRITTEN_OUT):
+            message = (
+                "with its definitions written out, this is nested deeper than the limit of "
+                f"{_MOST_LEVELS_WRITTEN_OUT} levels"
+            )
+            raise LimitError(Problem(message, self.place(node)))
+
+    def _names_a_definition(self, node: Node) -> bool:
+        if isinstance(node, Tree) and self.space.defined:
+            return any(map(self._names_a_definition, node.children))
+        return self._defined(node) is not None
+
+    def _meaning(self, node: Node) -> Expression | Formula:
         is_condition = rule_of(node) not in (
             "arithmetic",
             "opposite",
@@ -140,7 +168,7 @@ class ConditionReader:
             return meaning
         if rule == "NAME" and str(node).lower() == "true":
             return ALWAYS
-        is_term = rule in ("NAME", "TERM_NAME", "some") and node not in self.space.positions
+        is_term = rule in ("NAME", "TERM_NAME", *_ROLE_TERMS) and node not in self.space.positions
         if not is_term or meaning is not None:
             self._fail(node, "this is no condition; compare it with a value, as in “age >= 65”")
         if self.terms is None:
@@ -154,12 +182,9 @@ class ConditionReader:
         rule = rule_of(tree)
         if isinstance(tree, Token) or rule not in ("any_of", "all_of", "negated", "at_least"):
             try:
-                is_test = isinstance(tree, Tree) and rule not in ("some", "arithmetic", "opposite")
-                return (
-                    self._test(rule, tree)
-                    if is_test and isinstance(tree, Tree)
-                    else self._alone(tree)
-                )
+                if isinstance(tree, Token) or rule in (*_ROLE_TERMS, "arithmetic", "opposite"):
+                    return self._alone(tree)
+                return self._test(rule, tree)
             except (SpecError, LimitError) as error:
                 self.problems += error.problems
             except AlreadyReportedError:

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from obx.base.errors import Problem, SpecError
+from obx.base.errors import LimitError, Problem, SpecError
 from obx.ontology.ontology import Ontology
 from obx.ontology.reason.graphs import components, path, reach
 from obx.ontology.terms import Term
 from obx.space.formulas import NEVER, Formula
+from obx.space.nesting import is_deeper_than
 from obx.space.space import Condition
 from obx.spec.spec import Mapping, formulas_by_head
+
+# Formulas are walked by recursion, and Python's stack holds little more than this.
+_MOST_LEVELS_WRITTEN_OUT = 400
 
 
 def stratified(
@@ -38,10 +42,19 @@ def stratified(
         # A circle without “not” has a least fixpoint, and a round for each member reaches it.
         for number in circle * len(circle):
             formulas = derivations.formulas((t for t, _ in uses[number]), formulas_by_head(done))
-            done[number] = replace(
-                done[number], condition=reread(number, formulas), names_terms=True
-            )
+            condition = reread(number, formulas)
+            _check_nesting(condition)
+            done[number] = replace(done[number], condition=condition, names_terms=True)
     return done
+
+
+def _check_nesting(condition: Condition) -> None:
+    if is_deeper_than(condition.formula, _MOST_LEVELS_WRITTEN_OUT):
+        message = (
+            "with its terms written out, this is nested deeper than the limit of "
+            f"{_MOST_LEVELS_WRITTEN_OUT} levels"
+        )
+        raise LimitError(Problem(message, condition.place))
 
 
 def _circular(circle: Sequence[Mapping]) -> SpecError:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from lark import Token, Tree
 
 from obx.base.errors import OntologyError, Problem
-from obx.base.parsing import place_of
+from obx.base.parsing import place_of, rule_of
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.expressions import Boolean, Expression, Restriction
 from obx.ontology.terms import TOP, Exists, Named, Role, Term
@@ -43,10 +43,9 @@ class TermReader:
     def in_condition(self, node: Any, first_line: int) -> Term:
         if isinstance(node, Token):
             return Named(self.iri(node, "class", first_line))
-        role, filler = node.children
-        return Exists(
-            Role(self.iri(role, "role", first_line)), self.iri(filler, "class", first_line)
-        )
+        name, filler = node.children
+        role = Role(self.iri(name, "role", first_line), inverse=rule_of(node) == "inverse_some")
+        return Exists(role, self.iri(filler, "class", first_line))
 
     def expression(self, tree: Any, first_line: int) -> Expression:
         """What a class is equivalent to."""

@@ -14,7 +14,8 @@ from obx.explain.records import Record, conjunction_record, joined_query
 from obx.explain.results import Conjunction, Finding
 from obx.export.rdf import ATTRIBUTE, ROW, attribute_iri, typed
 from obx.ontology import terms
-from obx.ontology.read.triples import Text, is_iri
+from obx.ontology.literals import Text
+from obx.ontology.read.triples import is_iri
 from obx.ontology.terms import THING, Exists, Named, Term
 from obx.space.attributes import Attribute, Instance, Value
 from obx.space.space import Space

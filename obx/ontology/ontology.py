@@ -22,14 +22,15 @@ from obx.base.caching import cached_property
 from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.base.digests import content_text, digest
 from obx.base.errors import Caveat, Place
+from obx.ontology.ranges import DataRange
 from obx.ontology.reason.consistency import Clash, Consistency
 from obx.ontology.reason.derivations import Derivations
 from obx.ontology.reason.locality import left_out_in_module
 from obx.ontology.reason.reasoner import Reasoner, named_classes
 from obx.ontology.reason.saturation import Saturation
 from obx.ontology.reason.sentences import sentence
-from obx.ontology.tbox import AUXILIARY, NO_AXIOM, Axiom, LeftOut, Subterm, TBox
-from obx.ontology.terms import BOTTOM, NOTHING, THING, Named, Term, signature
+from obx.ontology.tbox import AUXILIARY, NO_AXIOM, Axiom, LeftOut, Rule, Subterm, TBox
+from obx.ontology.terms import BOTTOM, NOTHING, THING, Named, Role, Term, signature
 from obx.ontology.vocabulary import Kind, Vocabulary
 from obx.solvers.deletion import delete_needless
 
@@ -94,6 +95,32 @@ class Ontology:
         )
         return replace(
             self, tbox=tbox, vocabulary=replace(names, labels={**names.labels, **labels})
+        )
+
+    def ranges_of(self, role: str) -> dict[str, DataRange]:
+        """The ranges that a value of this data property may be in, by their auxiliary classes."""
+        above = self.reasoner.roles_above(Role(role))
+        ranges = sorted(self.tbox.ranges.items())
+        return {iri: values for iri, (own, values) in ranges if Role(own) in above}
+
+    def with_fractions_in(self, role: str) -> "Ontology":
+        """A copy in which this data property's ranges hold the fractions within their bounds.
+
+        So what is above 17 no longer has to be 18 or more.
+        """
+        widened = self.ranges_of(role)
+
+        def still_holds(rule: Rule) -> bool:
+            sub, sup = signature(rule.premises[0])[0], signature(rule.conclusion)[0]
+            if not rule.is_containment or sub not in widened:
+                return True
+            return widened[sub].with_fractions().is_within(widened[sup].with_fractions())
+
+        rules = tuple(filter(still_holds, self.tbox.rules))
+        return (
+            self
+            if rules == self.tbox.rules
+            else replace(self, tbox=replace(self.tbox, rules=rules))
         )
 
     def declaring(

@@ -6,36 +6,47 @@
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
+from obx.ontology.literals import DataValue, Text, value_of
 from obx.space.formulas import RELATIONS
 
 
 @dataclass(frozen=True)
 class DataRange:
     """The numbers of a `kind` (integer, decimal, float or double) that meet the `bounds`; or, with
-    no kind, the `literals`."""
+    no kind, the `members`, which are written as the `literals`.
+
+    Its `repr` names an auxiliary class, and so is part of a stored digest.
+    """
 
     kind: str = ""
     bounds: tuple[tuple[str, Fraction], ...] = ()
     literals: tuple[str, ...] = ()
+    members: tuple[Text, ...] = field(default=(), repr=False)
 
     def __str__(self) -> str:
         bounds = ", ".join(f"{sign} {float(number):.15g}" for sign, number in self.bounds)
         return f"{self.kind}[{bounds}]" if self.kind else f"{{{', '.join(self.literals)}}}"
 
     def is_within(self, other: "DataRange") -> bool:
-        if not other.kind:
-            return not self.kind and set(self.literals) <= set(other.literals)
         if not self.kind:
-            return all(other._has(literal) for literal in self.literals)
+            return all(other._has(value_of(member)) for member in self.members)
         is_same_kind = self.kind == other.kind or (self.kind, other.kind) == ("integer", "decimal")
         return is_same_kind and all(self._implies(*bound) for bound in other.bounds)
 
-    def _has(self, literal: str) -> bool:
-        number = number_in(literal)
-        if number is None or (self.kind == "integer" and number.denominator != 1):
+    def with_fractions(self) -> "DataRange":
+        """With all that lies between its whole numbers and its bounds."""
+        return replace(self, kind="decimal") if self.kind == "integer" else self
+
+    def _has(self, value: DataValue) -> bool:
+        if not self.kind:
+            return value in map(value_of, self.members)
+        number = value.content
+        if not isinstance(number, Fraction) or value.family != self.with_fractions().kind:
+            return False
+        if self.kind == "integer" and number.denominator != 1:
             return False
         return all(RELATIONS[sign](number, bound) for sign, bound in self.bounds)
 
@@ -49,17 +60,3 @@ class DataRange:
             if RELATIONS[sign](end, bound):
                 return True
         return False
-
-
-def number_in(literal: str) -> Fraction | None:
-    try:
-        is_tame = len(literal) < 100 and 1e-300 < (abs(float(literal)) or 1) < 1e300
-        return (
-            Fraction(literal.strip())
-            if is_tame and float(literal)
-            else Fraction(0)
-            if is_tame
-            else None
-        )
-    except ValueError:
-        return None

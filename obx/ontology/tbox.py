@@ -32,12 +32,16 @@ class LeftOut:
 
 @dataclass(frozen=True, order=True)
 class Rule:
-    """Whatever has all the premises has the conclusion. `text` tells of the axiom behind it."""
+    """Whatever has all the premises has the conclusion. `text` tells of the axiom behind it.
+
+    There is none if it `is_containment`: the premise is a data range within the conclusion's.
+    """
 
     stored_as = "Rule premises conclusion text"
     premises: tuple[Term, ...]
     conclusion: Term
     text: str
+    is_containment: bool = field(default=False, compare=False, repr=False)
 
 
 @dataclass(frozen=True, order=True)

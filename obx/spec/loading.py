@@ -36,7 +36,7 @@ from obx.spec.spec import Mapping, Spec
 from obx.spec.statements import Statement, statements
 from obx.spec.strata import stratified
 from obx.spec.terms import TermReader, names_in
-from obx.spec.ties import tied
+from obx.spec.ties import Tie
 
 MAX_SPEC_BYTES = 5_000_000
 MAX_PROBLEMS = 50
@@ -142,19 +142,17 @@ class _Reader:
             raise self._error()
         terms = TermReader(ontology, prefixes, self.source, self.problems, self.warnings)
         ontology = self._with_axioms(ontology, terms)
-        mappings, ties = [], list[tuple[str, int]]()
+        mappings = []
         for line, condition in zip(lines, conditions, strict=True):
             heads = (terms.term(head, line.statement.line) for head in line.parts[1].children)
             mappings.append(Mapping(condition, tuple(dict.fromkeys(heads)), line.statement.written))
             self._stop_if_swamped()
-        for line in (line for line in self.parsed["attribute"] if line.parts[3]):
-            role = terms.iri(line.parts[3], "role", line.statement.line)
-            at = bare.positions.get(name_of(line.parts[0]))
-            if at is not None:
-                ties += ((above.iri, at) for above in ontology.reasoner.roles_above(Role(role)))
-                mappings += tied(
-                    bare, at, role, ontology, self._place(line), line.statement.written
-                )
+        ties = []
+        for line, tie in self._ties(bare, terms):
+            ties.append(tie)
+            mappings += tie.mappings(ontology, self._place(line), line.statement.written)
+            if tie.has_fractions:
+                ontology = ontology.with_fractions_in(tie.role)
         meant = {
             node: terms.in_condition(node, lines[number].statement.line)
             for number, own in named.items()
@@ -176,7 +174,12 @@ class _Reader:
             ontology,
             prefixes,
             tuple(sorted(dict.fromkeys(self.warnings), key=_order)),
-            ties=tuple(ties),
+            ties=tuple(
+                (above.iri, tie.position)
+                for tie in ties
+                for above in ontology.reasoner.roles_above(Role(tie.role))
+            ),
+            tie_caveats=tuple(dict.fromkeys(c for tie in ties for c in tie.caveats(ontology))),
         )
 
     def _parse(self, statement: Statement) -> None:
@@ -233,6 +236,14 @@ class _Reader:
             else ontology
         )
         return ontology.declaring({}, (), parents) if parents else ontology
+
+    def _ties(self, space: Space, terms: TermReader) -> Iterator[tuple[_Parsed, Tie]]:
+        for line in self.parsed["attribute"]:
+            name, _, _, written_role = line.parts
+            if written_role:
+                role = terms.iri(written_role, "role", line.statement.line)
+                if (position := space.positions.get(name_of(name))) is not None:
+                    yield line, Tie(space, position, role)
 
     def _reader(self, line: _Parsed, space: Space, terms: Any = None) -> ConditionReader:
         self._stop_if_swamped()

@@ -49,6 +49,8 @@ class Spec:
     options: Lookup[str, Any] = field(default_factory=dict)
     # Each data property whose values an attribute gives, with the attribute's position.
     ties: tuple[tuple[str, int], ...] = ()
+    # Where those values are not of the kind that the ontology's data ranges expect.
+    tie_caveats: tuple[Caveat, ...] = ()
 
     def __repr__(self) -> str:
         return (
@@ -85,8 +87,10 @@ class Spec:
     def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
         """What a proof about the heads, and about these terms, leaves out or takes for granted."""
         caveats = *self.ontology.caveats((*self.heads, *terms)), *self.space.caveats
-        gaps = sorted(self.derivations.gaps) if self.ontology.has_rules else ()
-        return (*caveats, *(Caveat("axiom", gap) for gap in gaps))
+        if not self.ontology.has_rules:
+            return caveats
+        gaps = (Caveat("axiom", gap) for gap in sorted(self.derivations.gaps))
+        return (*caveats, *self.tie_caveats, *gaps)
 
     @cached_property
     def digest(self) -> str:

@@ -2,44 +2,116 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
 
-from obx.base.errors import DataError, Place
+from obx.base.errors import Caveat, DataError, Place
+from obx.ontology.literals import Text, in_full, value_of
 from obx.ontology.ontology import Ontology
 from obx.ontology.ranges import DataRange
 from obx.ontology.terms import Exists, Named, Role, Term
 from obx.space.arithmetic import meeting
-from obx.space.attributes import Attribute
+from obx.space.attributes import Attribute, exact
+from obx.space.formulas import RELATIONS
 from obx.space.space import Condition, Space
-from obx.space.spelling import spell_condition
+from obx.space.spelling import spell_condition, spell_key, spell_name
 from obx.space.valuesets import ValueSet
 from obx.spec.spec import Mapping
 from obx.tables.rows import read_key
 
 
-def tied(
-    space: Space, position: int, role: str, ontology: Ontology, place: Place, written: str
-) -> Iterator[Mapping]:
-    attribute, above = space.attributes[position], ontology.reasoner.roles_above(Role(role))
-    meanings: dict[Term, ValueSet] = {Exists(Role(role)): attribute.domain.present}
-    for iri, (own, values) in sorted(ontology.tbox.ranges.items()):
-        if Role(own) in above:
+@dataclass(frozen=True)
+class Tie:
+    """The attribute at `position` of the space gives the values of the data property `role`."""
+
+    space: Space
+    position: int
+    role: str
+
+    @property
+    def attribute(self) -> Attribute:
+        return self.space.attributes[self.position]
+
+    @property
+    def has_fractions(self) -> bool:
+        categories = self.attribute.categories
+        return self.attribute.kind == "real" or any(
+            isinstance(category, float) and not category.is_integer() for category in categories
+        )
+
+    def mappings(self, ontology: Ontology, place: Place, written: str) -> Iterator[Mapping]:
+        attribute = self.attribute
+        meanings: dict[Term, ValueSet] = {Exists(Role(self.role)): attribute.domain.present}
+        for iri, values in ontology.ranges_of(self.role).items():
             meanings[Named(iri)] = _inside(attribute, values)
-    for head, keys in meanings.items():
-        if keys:
-            condition = Condition(
-                space.within(position, keys), spell_condition(attribute, keys), place
+        for head, keys in meanings.items():
+            if keys:
+                formula = self.space.within(self.position, keys)
+                condition = Condition(formula, spell_condition(attribute, keys), place)
+                yield Mapping(condition, (head,), written)
+
+    def caveats(self, ontology: Ontology) -> Iterator[Caveat]:
+        """Where the attribute's values are not of the kind that the ontology expects."""
+        name, role = spell_name(self.attribute.name), ontology.vocabulary.label(self.role)
+        ranges = ontology.ranges_of(self.role).values()
+        if self.has_fractions and any(values.kind == "integer" for values in ranges):
+            yield Caveat(
+                "axiom",
+                f"{name} need not be whole, so each range of integers on “{role}” is read as all "
+                "numbers within its bounds",
             )
-            yield Mapping(condition, (head,), written)
+        for values in ranges:
+            for literal, key in _lookalikes(self.attribute, values):
+                yield Caveat(
+                    "axiom",
+                    f"{name} = {spell_key(self.attribute, key)} does not count as the value "
+                    f"{in_full(literal)} of “{role}”, which has another spelling, language or "
+                    "datatype; write a mapping if it should",
+                )
 
 
 def _inside(attribute: Attribute, values: DataRange) -> ValueSet:
-    """A number counts whatever its datatype, since a table's cells have none."""
+    """A number counts whatever its numeric datatype, since a table's cells have none."""
+    if values.kind:
+        return _numbers_within(attribute, values.bounds)
     keys = ValueSet()
-    for literal in values.literals:
-        with suppress(DataError):
-            keys |= ValueSet.of(read_key(attribute, literal)).present
-    if values.kind and not any(isinstance(c, str | bool) for c in attribute.categories):
-        keys = attribute.domain.present
-        for sign, bound in values.bounds:
-            keys &= meeting(attribute, sign, bound)
+    for literal in values.members:
+        keys |= _equal_to(attribute, literal)
     return keys
+
+
+def _numbers_within(attribute: Attribute, bounds: tuple[tuple[str, Fraction], ...]) -> ValueSet:
+    if attribute.is_numeric:
+        keys = attribute.domain.present
+        for sign, bound in bounds:
+            keys &= meeting(attribute, sign, bound)
+        return keys
+    within = [
+        key
+        for key, category in enumerate(attribute.categories)
+        if not isinstance(category, str | bool)
+        and all(RELATIONS[sign](exact(category), bound) for sign, bound in bounds)
+    ]
+    return ValueSet.of(*within)
+
+
+def _equal_to(attribute: Attribute, literal: Text) -> ValueSet:
+    family, content = value_of(literal)
+    if isinstance(content, Fraction):
+        return _numbers_within(attribute, (("=", content),))
+    key = attribute.category_keys.get(content)
+    if key is None or family not in ("string", "boolean"):
+        return ValueSet()
+    # Python takes True for 1.
+    is_same_type = type(attribute.value(key)) is type(content)
+    return ValueSet.of(key) if is_same_type else ValueSet()
+
+
+def _lookalikes(attribute: Attribute, values: DataRange) -> Iterator[tuple[Text, int]]:
+    """Each literal that a table's cell would be read from, as a value that the range lacks."""
+    inside = _inside(attribute, values)
+    for literal in values.members:
+        with suppress(DataError):
+            key = read_key(attribute, literal.value)
+            if key in attribute.domain.present and key not in inside:
+                yield literal, key

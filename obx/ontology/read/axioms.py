@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from obx.ontology.literals import Text
 from obx.ontology.read.expressions import (
     ALWAYS,
     CONSTRUCTORS,
@@ -18,7 +19,7 @@ from obx.ontology.read.expressions import (
     show_role,
 )
 from obx.ontology.read.normalising import TBoxBuilder
-from obx.ontology.read.triples import Node, Text, Triples, is_iri
+from obx.ontology.read.triples import Node, Triples, is_iri
 from obx.ontology.tbox import NO_AXIOM, TBox
 from obx.ontology.terms import (
     BOTTOM,

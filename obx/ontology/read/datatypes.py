@@ -1,10 +1,13 @@
 """Ranges of a data property, from their triples."""
 
+from collections import defaultdict
 from fractions import Fraction
 
-from obx.ontology.ranges import DataRange, number_in
-from obx.ontology.read.triples import Node, Text, Triples
-from obx.ontology.terms import OWL, XSD
+from obx.base.caching import cached_property
+from obx.ontology.literals import DataValue, Text, in_full, number_in, value_of
+from obx.ontology.ranges import DataRange
+from obx.ontology.read.triples import Node, Triples
+from obx.ontology.terms import OWL, RDF, XSD
 
 _FACETS = {"minInclusive": ">=", "minExclusive": ">", "maxInclusive": "<=", "maxExclusive": "<"}
 _INTEGERS = {
@@ -21,32 +24,62 @@ _INTEGERS = {
 _MOST_LEVELS = 10
 
 
-def range_of(triples: Triples, node: Node | None, level: int = 0) -> DataRange | None:
-    """None for what is no interval of numbers, and no list of literals."""
-    if not isinstance(node, str) or level > _MOST_LEVELS:
-        return None
-    if (name := node.removeprefix(XSD)) in _INTEGERS:
-        ends = zip((">=", "<="), _INTEGERS[name], strict=True)
-        return DataRange("integer", tuple((s, Fraction(n)) for s, n in ends if n is not None))
-    if name in ("decimal", "float", "double"):
-        return DataRange(name)
-    if head := triples.value(node, OWL + "oneOf"):
-        return listed(triples.members(head))
-    if meaning := triples.value(node, OWL + "equivalentClass"):
-        return range_of(triples, meaning, level + 1)
-    base = range_of(triples, triples.value(node, OWL + "onDatatype"), level + 1)
-    if not base or not base.kind or not (head := triples.value(node, OWL + "withRestrictions")):
-        return None
-    bounds = list(base.bounds)
-    for facet in triples.members(head):
-        stated = [(s, v) for name, s in _FACETS.items() for v in triples.values(facet, XSD + name)]
-        for sign, value in stated or [("", "")]:
-            if not isinstance(value, Text) or (number := number_in(value.value)) is None:
+class RangeReader:
+    def __init__(self, triples: Triples) -> None:
+        self._triples = triples
+
+    def range_of(self, node: Node | None, level: int = 0) -> DataRange | None:
+        """None for what is no interval of numbers, and no list of literals."""
+        triples = self._triples
+        if not isinstance(node, str) or level > _MOST_LEVELS:
+            return None
+        if (name := node.removeprefix(XSD)) in _INTEGERS:
+            ends = zip((">=", "<="), _INTEGERS[name], strict=True)
+            return DataRange("integer", tuple((s, Fraction(n)) for s, n in ends if n is not None))
+        if name in ("decimal", "float", "double"):
+            return DataRange(name)
+        if head := triples.value(node, OWL + "oneOf"):
+            return self.listed(triples.members(head))
+        if meaning := triples.value(node, OWL + "equivalentClass"):
+            return self.range_of(meaning, level + 1)
+        base = self.range_of(triples.value(node, OWL + "onDatatype"), level + 1)
+        facets = triples.value(node, OWL + "withRestrictions")
+        if not base or not base.kind or not facets:
+            return None
+        return self._restricted(base, triples.members(facets))
+
+    def listed(self, nodes: list[Node]) -> DataRange | None:
+        members = tuple(node for node in nodes if isinstance(node, Text))
+        if not nodes or len(members) < len(nodes):
+            return None
+        return DataRange(literals=tuple(map(self._written, members)), members=members)
+
+    def _restricted(self, base: DataRange, facets: list[Node]) -> DataRange | None:
+        bounds = list(base.bounds)
+        for facet in facets:
+            stated = [
+                (sign, value)
+                for name, sign in _FACETS.items()
+                for value in self._triples.values(facet, XSD + name)
+            ]
+            if not stated:
                 return None
-            bounds.append((sign, number))
-    return DataRange(base.kind, tuple(bounds))
+            for sign, value in stated:
+                if not isinstance(value, Text) or (number := number_in(value.value)) is None:
+                    return None
+                bounds.append((sign, number))
+        return DataRange(base.kind, tuple(bounds))
 
+    def _written(self, literal: Text) -> str:
+        """By its text alone, unless the ontology has another value with that text."""
+        is_ambiguous = len(self._values_by_text[literal.value]) > 1
+        return in_full(literal) if is_ambiguous else literal.value
 
-def listed(nodes: list[Node]) -> DataRange | None:
-    literals = tuple(node.value for node in nodes if isinstance(node, Text))
-    return DataRange(literals=literals) if nodes and len(literals) == len(nodes) else None
+    @cached_property
+    def _values_by_text(self) -> dict[str, set[DataValue]]:
+        values = defaultdict(set)
+        for predicate in OWL + "hasValue", RDF + "first":
+            for _, node in self._triples.pairs(predicate):
+                if isinstance(node, Text):
+                    values[node.value].add(value_of(node))
+        return values

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from obx.base.errors import LimitError
+from obx.ontology.literals import Text
 from obx.ontology.ranges import DataRange
-from obx.ontology.read.datatypes import listed, range_of
-from obx.ontology.read.triples import Node, Text, Triples, is_iri
+from obx.ontology.read.datatypes import RangeReader
+from obx.ontology.read.triples import Node, Triples, is_iri
 from obx.ontology.tbox import Trigger
 from obx.ontology.terms import BOTTOM, OWL, RDF, RDFS, TOP, XSD, Named, Role, local_name
 
@@ -62,6 +63,7 @@ class ExpressionReader:
     def __init__(self, triples: Triples, datatypes: Iterable[str]) -> None:
         self._triples = triples
         self._datatypes = _DATATYPES.union(datatypes)
+        self._ranges = RangeReader(triples)
         self._size = 0
 
     def is_datatype(self, node: Node) -> bool:
@@ -94,7 +96,7 @@ class ExpressionReader:
             return _MALFORMED
         if self.is_datatype(node):
             text = local_name(node) if is_iri(node) else "(a range of values)"
-            return Opaque("datatype", text, range_of(self._triples, node))
+            return Opaque("datatype", text, self._ranges.range_of(node))
         if is_iri(node):
             return TOP if node in (RDFS + "Literal", RDFS + "Resource") else Named(node)
         return self._construct(node, depth + 1)
@@ -109,8 +111,8 @@ class ExpressionReader:
         if operand := triples.value(node, OWL + "complementOf"):
             return Boolean("not", (self._read(operand, depth),))
         if head := triples.value(node, OWL + "oneOf"):
-            return _individuals(triples.members(head))
-        return replace(_MALFORMED, range=range_of(triples, node))
+            return self._individuals(triples.members(head))
+        return replace(_MALFORMED, range=self._ranges.range_of(node))
 
     def _restriction(self, node: str, role: Role, depth: int) -> Expression:
         def get(name: str) -> Node | None:
@@ -129,12 +131,12 @@ class ExpressionReader:
                 filler = get("onClass") or get("onDataRange") or TOP.iri
                 return Restriction(operator, role, self._read(filler, depth), int(count.value))
         if individual := get("hasValue"):
-            return Restriction("some", role, _individuals([individual]))
+            return Restriction("some", role, self._individuals([individual]))
         return Restriction("some", role, SELF) if get("hasSelf") else _MALFORMED
 
-
-def _individuals(nodes: list[Node]) -> Opaque:
-    return Opaque("individuals", "{" + ", ".join(map(show_node, nodes)) + "}", listed(nodes))
+    def _individuals(self, nodes: list[Node]) -> Opaque:
+        text = "{" + ", ".join(map(show_node, nodes)) + "}"
+        return Opaque("individuals", text, self._ranges.listed(nodes))
 
 
 def show_node(node: Node) -> str:

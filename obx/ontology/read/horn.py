@@ -4,11 +4,11 @@
 """
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator
-from itertools import permutations
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from obx.ontology.ranges import DataRange
 from obx.ontology.read.expressions import Boolean, Expression, Opaque, Restriction, parts, show
+from obx.ontology.reason.graphs import reach
 from obx.ontology.tbox import AUXILIARY, Rule
 from obx.ontology.terms import BOTTOM, TOP, Exists, Named, Role, Term
 
@@ -26,12 +26,20 @@ class RuleBuilder:
         premises = self._premises(left)
         return premises is not None and self._conclude(premises, right)
 
-    def among_ranges(self, known: dict[str, tuple[str, DataRange]]) -> Iterator[Rule]:
-        for iri, (role, _) in known.items():
-            yield Rule((Named(iri),), Exists(Role(role)), "")
-        for (sub, (role, inner)), (sup, (other, outer)) in permutations(known.items(), 2):
-            if role == other and inner.is_within(outer):
-                yield Rule((Named(sub),), Named(sup), f"{inner} lies within {outer}")
+    def among_ranges(self, superroles: Mapping[Role, Collection[Role]]) -> Iterator[Rule]:
+        """A value in a range is a value, and is in each wider range of each property above."""
+        for sub, (role, inner) in self.ranges.items():
+            yield Rule((Named(sub),), Exists(Role(role)), "")
+            above = reach([Role(role)], lambda own: superroles.get(own, ()))
+            for sup, (other, outer) in self.ranges.items():
+                if sub != sup and Role(other) in above and inner.is_within(outer):
+                    text = f"{inner} lies within {outer}{self._through(role, other)}"
+                    yield Rule((Named(sub),), Named(sup), text, is_containment=True)
+
+    def _through(self, role: str, other: str) -> str:
+        if role == other:
+            return ""
+        return f", and a value of {self._name(role)} is one of {self._name(other)}"
 
     def _shown(self, expression: Expression) -> str:
         text = show(expression, self._name, ranges=True)

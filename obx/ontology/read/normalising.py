@@ -52,7 +52,7 @@ class TBoxBuilder:
     def build(self) -> TBox:
         ranges = self.horn.ranges
         chains = tuple(sorted(self._binary_chains()))
-        rules = {*self.horn.rules, *self.horn.among_ranges(ranges)}
+        rules = {*self.horn.rules, *self.horn.among_ranges(self._superroles)}
         return TBox(
             rules=tuple(sorted(rules, key=repr)),
             chains=chains,

@@ -6,7 +6,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from obx.base.errors import OntologyError
-from obx.ontology.read.triples import Text, Triples
+from obx.ontology.literals import Text
+from obx.ontology.read.triples import Triples
 from obx.ontology.terms import OWL, RDF
 
 _ID = "http://www.geneontology.org/formats/oboInOwl#id"

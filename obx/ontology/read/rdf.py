@@ -11,7 +11,8 @@ from itertools import count
 from typing import Any
 
 from obx.base.errors import OntologyError
-from obx.ontology.read.triples import Node, Text, Triples
+from obx.ontology.literals import Text
+from obx.ontology.read.triples import Node, Triples
 
 
 def owlready2_triples(data: bytes, base: str) -> Triples:
@@ -21,8 +22,10 @@ def owlready2_triples(data: bytes, base: str) -> Triples:
     triples, document, numbers = Triples(), uuid.uuid4().hex[:12], count()
 
     def add_literal(subject: str, predicate: str, value: object, tag: str) -> None:
-        language = tag[1:] if tag and tag.startswith("@") else ""
-        triples.add(subject, predicate, Text(str(value), language))
+        if tag and tag.startswith("@"):
+            triples.add(subject, predicate, Text(str(value), language=tag[1:]))
+        else:
+            triples.add(subject, predicate, Text(str(value), datatype=tag or ""))
 
     parse(
         io.BytesIO(data),
@@ -68,11 +71,13 @@ def graph_triples(graph: Iterable[tuple[Any, Any, Any]]) -> Triples:
     def name(node: object) -> str:
         return f"_:{document}{node}" if isinstance(node, BNode) else str(node)
 
+    def node(value: object) -> Node:
+        if isinstance(value, Literal):
+            return Text(str(value), value.language or "", str(value.datatype or ""))
+        return name(value)
+
     for subject, predicate, value in graph:
-        node: Node = (
-            Text(str(value), value.language or "") if isinstance(value, Literal) else name(value)
-        )
-        triples.add(name(subject), str(predicate), node)
+        triples.add(name(subject), str(predicate), node(value))
     return triples
 
 

@@ -2,18 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from obx.base.errors import OntologyError
+from obx.ontology.literals import Text
 from obx.ontology.terms import RDF
-
-
-class Text(NamedTuple):
-    """A literal. Its datatype never bears on a TBox."""
-
-    value: str
-    language: str = ""
-
 
 Node = str | Text
 """An IRI, a blank node (`_:name`) or a literal."""

@@ -2,21 +2,22 @@
 
 A formula has no `not` above an atom, so an atom that SQL makes unknown acts as false, as it should.
 
->>> age = Attribute.integer("age", 18, 100, missing=True)
+>>> from obx.space.attributes import Attribute
+>>> age = Attribute.integer("age", 18, 100)
 >>> print(select(Within(0, ValueSet.between(65, 100), age.domain), Space((age,)), "patients"))
 SELECT * FROM "patients" AS t
-WHERE t."age" >= 65
+WHERE CAST(t."age" AS DOUBLE PRECISION) >= 65
 """
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 
 from obx.base.errors import LimitError, QueryError
 from obx.export.bounds import bounds
+from obx.export.sql_cells import LARGEST_INTEGER, Cell, number_literal, quoted
 from obx.space.arithmetic import expanded
-from obx.space.attributes import Attribute, Value, exact
 from obx.space.formulas import (
+    OPERATIONS,
     AllOf,
     AnyOf,
     Arithmetic,
@@ -34,32 +35,31 @@ from obx.space.valuesets import MISSING, ValueSet
 
 MAX_SQL_ARITHMETIC = 100_000
 
-_LARGEST_INTEGER = 2**63 - 1
-
 
 def select(formula: Formula, space: Space, table: str, approximate: bool = False) -> str:
+    cells = [Cell(attribute) for attribute in space.attributes]
     parts = conjuncts(formula) or (formula,)  # WHERE needs a test even if nothing is asked.
-    tests = "\n  AND ".join(_test(part, space, approximate) for part in parts)
-    source = _quoted(table, '"')
+    tests = "\n  AND ".join(_test(part, cells, approximate) for part in parts)
+    source = quoted(table, '"')
     return f"SELECT * FROM {source} AS t\nWHERE {tests}"
 
 
-def _test(formula: Formula, space: Space, approximate: bool) -> str:
+def _test(formula: Formula, cells: list[Cell], approximate: bool) -> str:
     match formula:
         case Within(position, values):
-            return _within(space.attributes[position], values)
+            return _within(cells[position], values)
         case AllOf(parts):
-            return _joined("AND", [_test(part, space, approximate) for part in parts])
+            return _joined("AND", [_test(part, cells, approximate) for part in parts])
         case AnyOf(parts):
-            return _joined("OR", [_test(part, space, approximate) for part in parts])
+            return _joined("OR", [_test(part, cells, approximate) for part in parts])
         case Junction(parts, count):
-            flags = (f"CASE WHEN {_test(p, space, approximate)} THEN 1 ELSE 0 END" for p in parts)
+            flags = (f"CASE WHEN {_test(p, cells, approximate)} THEN 1 ELSE 0 END" for p in parts)
             return f"{_joined('+', list(flags))} >= {count}"
     assert isinstance(formula, Comparison)
     test = _exact(formula)
     if test is None:
         if not isinstance(cases := expanded(formula), Comparison):
-            return _test(cases, space, approximate)
+            return _test(cases, cells, approximate)
         if not approximate:
             names = dict.fromkeys(v.attribute.name for v in variables(formula.left, formula.right))
             raise QueryError(
@@ -79,47 +79,15 @@ def _joined(operator: str, tests: list[str]) -> str:
     return tests[0] if tests else "1 = 1" if operator == "AND" else "1 = 0"
 
 
-def _within(attribute: Attribute, values: ValueSet) -> str:
-    column = _column(attribute)
-    singles, ranges = bounds(attribute, values)
-    tests = [
-        _joined("AND", [f"{column} {sign} {_literal(value)}" for sign, value in ends])
-        if ends
-        else f"{column} IS NOT NULL"
-        for ends in ranges
-    ]
+def _within(cell: Cell, values: ValueSet) -> str:
+    singles, ranges = bounds(cell.attribute, values)
+    tests = cell.ways_to_be(singles)
+    for ends in ranges:
+        limits = [cell.compared(sign, bound) for sign, bound in ends]
+        tests.append(_joined("AND", limits) if limits else cell.is_present())
     if MISSING in values:
-        tests.append(f"{column} IS NULL")
-        # An empty cell is missing too.
-        if any(isinstance(c, str) for c in attribute.categories) and "" not in attribute.categories:
-            singles.append("")
-    if len(singles) == 1:
-        tests.insert(0, f"{column} = {_literal(singles[0])}")
-    elif singles:
-        tests.insert(0, f"{column} IN ({', '.join(map(_literal, singles))})")
+        tests += cell.ways_to_be_missing()
     return _joined("OR", tests)
-
-
-def _column(attribute: Attribute) -> str:
-    # Without the table, SQLite takes the name of an absent column for a string.
-    return "t." + _quoted(attribute.name, '"')
-
-
-def _quoted(text: str, mark: str) -> str:
-    if "\0" in text:
-        raise QueryError(f"SQL cannot write {text!r}, which holds a null character")
-    return mark + text.replace(mark, mark * 2) + mark
-
-
-def _literal(value: Value) -> str:
-    if isinstance(value, str):
-        return _quoted(value, "'")
-    if isinstance(value, int) and abs(value) > _LARGEST_INTEGER:
-        raise QueryError(f"SQL would round {value}, which is past its 64-bit integers")
-    # SQLite rounds twice, so it misreads a decimal that lies almost midway between two floats.
-    if isinstance(value, float) and abs(exact(value) - Fraction(value)) > 0.495 * math.ulp(value):
-        return f"{value:.18e}"
-    return str(value).upper() if isinstance(value, bool) else repr(value)
 
 
 def _relation(sign: str) -> str:
@@ -128,9 +96,9 @@ def _relation(sign: str) -> str:
 
 def _rounded(expression: Expression) -> str:
     if isinstance(expression, Fraction):
-        return f"({float(expression)!r})"
+        return f"({number_literal(float(expression))})"
     if isinstance(expression, Variable):
-        return f"CAST({_column(expression.attribute)} AS DOUBLE PRECISION)"
+        return Cell(expression.attribute).as_float()
     total, *others = map(_rounded, expression.operands)
     for sign, other in zip(expression.operators, others, strict=True):
         total = f"({total} {sign} {f'NULLIF({other}, 0)' if sign == '/' else other})"
@@ -147,19 +115,27 @@ class _Integer:
 
     sql: str
     bound: int
+    constant: int | None = None
+
+    @staticmethod
+    def of(constant: int) -> "_Integer":
+        return _Integer(str(constant), abs(constant), constant)
 
     def apply(self, sign: str, other: "_Integer") -> "_Integer":
         if sign == "*" and _ONE in (self, other):
             return other if self == _ONE else self
         bound = self.bound * other.bound if sign == "*" else self.bound + other.bound
-        if max(bound, self.bound, other.bound) > _LARGEST_INTEGER:
+        if max(bound, self.bound, other.bound) > LARGEST_INTEGER:
             raise _InexactError
+        if self.constant is not None and other.constant is not None:
+            # A database would work this out in 32 bits.
+            return _Integer.of(OPERATIONS[sign](self.constant, other.constant))
         if len(self.sql) + len(other.sql) > MAX_SQL_ARITHMETIC:
             raise LimitError(f"the SQL of a comparison passes {MAX_SQL_ARITHMETIC:,} characters")
         return _Integer(f"({self.sql} {sign} {other.sql})", bound)
 
 
-_ONE = _Integer("1", 1)
+_ONE = _Integer.of(1)
 
 
 def _exact(comparison: Comparison) -> str | None:
@@ -170,7 +146,8 @@ def _exact(comparison: Comparison) -> str | None:
         and isinstance(right, Variable)
         and left.attribute.kind == right.attribute.kind != "categorical"
     ):
-        return f"{_column(left.attribute)} {relation} {_column(right.attribute)}"
+        read = Cell.as_float if left.attribute.kind == "real" else Cell.as_integer
+        return f"{read(Cell(left.attribute))} {relation} {read(Cell(right.attribute))}"
     divisors: list[_Integer] = []
     try:
         numerator, denominator = _ratio(Arithmetic((left, right), ("-",)), divisors)
@@ -184,14 +161,13 @@ def _exact(comparison: Comparison) -> str | None:
 
 def _ratio(expression: Expression, divisors: list[_Integer]) -> tuple[_Integer, _Integer]:
     if isinstance(expression, Fraction):
-        top, bottom = expression.numerator, expression.denominator
-        return _Integer(str(top), abs(top)), _Integer(str(bottom), bottom)
+        return _Integer.of(expression.numerator), _Integer.of(expression.denominator)
     if isinstance(expression, Variable):
         attribute, present = expression.attribute, expression.attribute.domain.present
         if attribute.kind != "integer":
             raise _InexactError
         bound = max(abs(present.first), abs(present.last))
-        return _Integer(f"CAST({_column(attribute)} AS BIGINT)", bound), _ONE
+        return _Integer(Cell(attribute).as_integer(), bound), _ONE
     a, b = _ratio(expression.operands[0], divisors)
     for sign, operand in zip(expression.operators, expression.operands[1:], strict=True):
         c, d = _ratio(operand, divisors)

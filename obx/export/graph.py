@@ -1,6 +1,5 @@
 """A table's rows as an RDF graph, with their terms, predictions and explanations."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
@@ -12,9 +11,10 @@ from obx.base.errors import DataError
 from obx.explain.context import Context
 from obx.explain.records import Record, conjunction_record, joined_query
 from obx.explain.results import Conjunction, Finding
-from obx.export.rdf import ATTRIBUTE, ROW, attribute_iri, typed
+from obx.export.rdf import ATTRIBUTE, ROW, attribute_iri, is_language_tag, typed
 from obx.ontology import terms
-from obx.ontology.literals import Text
+from obx.ontology.literals import Text, number_in
+from obx.ontology.read.rdf import quiet_rdflib
 from obx.ontology.read.triples import is_iri
 from obx.ontology.terms import THING, Exists, Named, Term
 from obx.space.attributes import Attribute, Instance, Value
@@ -56,8 +56,21 @@ def _column(name: str) -> URIRef:
 
 
 def _literal(text: Text) -> Literal:
-    is_tag = re.fullmatch("[a-zA-Z]+(-[a-zA-Z0-9]+)*", text.language)
-    return Literal(text.value, lang=text.language) if is_tag else Literal(text.value)
+    if is_language_tag(text.language):
+        return Literal(text.value, lang=text.language)
+    # rdflib would not find a typed string by the plain one that it equals.
+    if text.datatype in ("", terms.XSD + "string", terms.RDF + "PlainLiteral"):
+        return Literal(text.value)
+    with quiet_rdflib():
+        return Literal(_lexical_form(text), datatype=text.datatype, normalize=False)
+
+
+def _lexical_form(text: Text) -> str:
+    """Owlready2 hands over a small decimal with an exponent, which no decimal may have."""
+    is_decimal = text.datatype == terms.XSD + "decimal"
+    if is_decimal and "e" in text.value and (number := number_in(text.value)) is not None:
+        return typed(float(number))[0]
+    return text.value
 
 
 class RowGraph:

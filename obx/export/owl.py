@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from obx.explain.results import Conjunction
 from obx.export.bounds import End, bounds
-from obx.export.rdf import attribute_iri, literal, reference
+from obx.export.rdf import attribute_iri, is_language_tag, literal, reference
 from obx.ontology.terms import OWL, RDFS, THING, XSD, Exists, Named, Term, signature
+from obx.ontology.vocabulary import Vocabulary
 from obx.space.attributes import Attribute
 from obx.space.valuesets import MISSING, ValueSet
 from obx.spec.spec import Spec
@@ -18,17 +19,18 @@ def owl_class(
 ) -> str:
     """Each attribute is a functional data property, which a missing value lacks."""
     terms, data_roles = conjunction.terms, spec.ontology.tbox.data_roles
+    names = spec.ontology.vocabulary
     declarations = {}
     for term in terms:
         for name in set(signature(term)) - {THING}:
             is_role = isinstance(term, Exists) and name == term.role.iri
             kind = "DatatypeProperty" if name in data_roles else "ObjectProperty"
-            declarations[name, kind if is_role else "Class"] = spec.ontology.vocabulary.label(name)
+            declarations[name, kind if is_role else "Class"] = _label(name, names)
     parts = [_term(term, data_roles) for term in terms]
     for condition in conjunction.conditions:
         attribute = spec.space.attributes[condition.position]
         kind = "DatatypeProperty, owl:FunctionalProperty"
-        declarations[attribute_iri(attribute), kind] = attribute.name
+        declarations[attribute_iri(attribute), kind] = literal(attribute.name)
         parts.append(_condition(attribute, condition.values))
     definition = _joined("intersectionOf", parts) if parts else "owl:Thing"
     imports = "".join(f" ;\n  owl:imports {reference(own)}" for own in spec.ontology.iris)
@@ -37,7 +39,7 @@ def owl_class(
             f"@prefix owl: <{OWL}> .\n@prefix rdfs: <{RDFS}> .\n@prefix xsd: <{XSD}> .\n",
             f"{reference(iri.replace('#', '/') + '/ontology')} a owl:Ontology{imports} .\n",
             *(
-                f"{reference(name)} a owl:{kind} ; rdfs:label {literal(text)} ."
+                f"{reference(name)} a owl:{kind} ; rdfs:label {text} ."
                 for (name, kind), text in sorted(declarations.items())
             ),
             f"\n{reference(iri)} a owl:Class ; rdfs:label {literal(label)} ;",
@@ -45,6 +47,12 @@ def owl_class(
             f"  owl:equivalentClass {definition} .\n",
         ]
     )
+
+
+def _label(iri: str, names: Vocabulary) -> str:
+    """The label in use, in the language that the ontology gives it."""
+    label, language = literal(names.label(iri)), names.language_of_label(iri)
+    return f"{label}@{language}" if is_language_tag(language) else label
 
 
 def _joined(constructor: str, parts: list[str]) -> str:

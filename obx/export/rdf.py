@@ -38,6 +38,10 @@ def literal(value: Value) -> str:
     return '"' + re.sub(r"(?<=\\)[uU]", lambda match: f"\\U{ord(match[0]):08X}", escaped) + '"'
 
 
+def is_language_tag(text: str) -> bool:
+    return bool(re.fullmatch("[a-zA-Z]+(-[a-zA-Z0-9]+)*", text))
+
+
 def reference(iri: str) -> str:
     if re.search(r'[\x00-\x20<>"{}|^`\\]', iri):
         raise QueryError(f"{iri!r} cannot be exported, as it is not a valid IRI")

@@ -2,9 +2,10 @@
 
 from obx.explain.results import Conjunction
 from obx.export.bounds import bounds
+from obx.export.doubles import double_literal, is_beyond_doubles, reaches_beyond_doubles
 from obx.export.rdf import attribute_iri, literal, reference
-from obx.ontology.terms import OBX, THING, Named, Term
-from obx.space.attributes import Attribute
+from obx.ontology.terms import OBX, THING, XSD, Named, Term
+from obx.space.attributes import Attribute, Category
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
@@ -14,7 +15,10 @@ def select_rows(conjunction: Conjunction, space: Space) -> str:
     for number, condition in enumerate(conjunction.conditions, 1):
         lines += _condition(space.attributes[condition.position], condition.values, f"?v{number}")
     body = "".join(f"  {line}\n" for line in lines)
-    return f"PREFIX obx: <{OBX}>\nSELECT DISTINCT ?row WHERE {{\n{body}}}"
+    prefixes = f"PREFIX obx: <{OBX}>\n"
+    if conjunction.conditions:
+        prefixes += f"PREFIX xsd: <{XSD}>\n"
+    return f"{prefixes}SELECT DISTINCT ?row WHERE {{\n{body}}}"
 
 
 def _pattern(term: Term) -> str:
@@ -26,14 +30,45 @@ def _pattern(term: Term) -> str:
 
 def _condition(attribute: Attribute, values: ValueSet, variable: str) -> list[str]:
     singles, ranges = bounds(attribute, values)
-    tests = [f"{variable} IN ({', '.join(map(literal, singles))})"] if singles else []
-    tests += (
-        " && ".join(f"{variable} {sign} {literal(value)}" for sign, value in ends)
-        or f"BOUND({variable})"
-        for ends in ranges
-    )
+    # Engines differ on whether IN goes by value or by spelling, and agree on =.
+    tests = [_comparison(attribute, variable, "=", value) for value in singles]
+    for ends in ranges:
+        limits = [_comparison(attribute, variable, sign, bound) for sign, bound in ends]
+        tests.append(" && ".join(limits) or f"BOUND({variable})")
     pattern = f"?row {reference(attribute_iri(attribute))} {variable} ."
     if MISSING in values:
         pattern = f"OPTIONAL {{ {pattern} }}"
         tests.insert(0, f"!BOUND({variable})")
-    return [pattern, f"FILTER({' || '.join(tests)})"]
+    return [pattern, f"FILTER({_any_of(tests)})"]
+
+
+def _any_of(tests: list[str]) -> str:
+    if len(tests) > 100:  # Some engines nest a chain, and run out of stack.
+        half = len(tests) // 2
+        return f"({_any_of(tests[:half])}) || ({_any_of(tests[half:])})"
+    return " || ".join(tests)
+
+
+def _comparison(attribute: Attribute, variable: str, sign: str, value: Category) -> str:
+    """An engine may hold as few as 18 digits of a number, but it keeps a longer one's text."""
+    if isinstance(value, str | bool) or not _may_be_long(attribute):
+        return f"{variable} {sign} {literal(value)}"
+    if any(isinstance(category, str) for category in attribute.categories):
+        return f"DATATYPE({variable}) != xsd:string && {_by_text(variable, sign, value)}"
+    return _by_text(variable, sign, value)
+
+
+def _may_be_long(attribute: Attribute) -> bool:
+    has_decimals = any(isinstance(category, float) for category in attribute.categories)
+    return attribute.kind == "real" or has_decimals or reaches_beyond_doubles(attribute)
+
+
+def _by_text(variable: str, sign: str, number: int | float) -> str:
+    double = f"xsd:double(STR({variable}))"
+    if not is_beyond_doubles(number):
+        return f"{double} {sign} {double_literal(float(number))}"
+    if sign == "=":
+        return f'STR({variable}) = "{number}"'
+    # Several integers share this double, and only among those must the engine use its own.
+    is_clearly_so = f"{double} {sign.removesuffix('=')} {double_literal(float(number))}"
+    return f"({is_clearly_so} || {variable} {sign} {number})"

@@ -23,6 +23,7 @@ from obx.base.deadline import Deadline
 from obx.base.errors import LimitError, QueryError, did_you_mean
 from obx.export.graph import vocabulary_of
 from obx.export.rdf import ATTRIBUTE, ROW
+from obx.export.sparql_numbers import is_number, same_number, use_standard_numbers
 from obx.export.sparql_scopes import variables, watched_patterns
 from obx.ontology.query.queries import Argument, ConjunctiveQuery, Constant, Variable
 from obx.ontology.query.sparql import (
@@ -73,6 +74,7 @@ class RowQuery:
             patterns.append(pattern)
         for node in list(nodes(self._query.algebra)):
             _without_empty_group(node)
+        use_standard_numbers(self._query.algebra)
         self.caveats = spec.caveats(*(a.term for part, _ in self._parts for a in part.atoms))
         self.caveats += shortfall(spec, (part for part, _ in self._parts))
         triples = [triple for pattern in patterns for triple in pattern.triples]
@@ -129,7 +131,7 @@ class RowQuery:
             columns = [URIRef(f"{_LOOK_UP}{next(self._numbers)}") for _ in part.answer or [None]]
             self._parts.append((part, columns))
             kept += _look_up(columns, [seen[variable] for variable in part.answer])
-        return kept
+        return [(s, p, _AnySpelling(value) if is_number(value) else value) for s, p, value in kept]
 
     def _require_known(self, subject: Any, predicate: Any, value: Any) -> None:
         """A misspelt name would just match nothing."""
@@ -161,6 +163,10 @@ class RowQuery:
         return True
 
 
+class _AnySpelling(Literal):
+    """A number that is written in a triple pattern. It matches by value, so 1 finds 1.0."""
+
+
 class _WithLookUps(Graph):
     """The look-ups answer to their own predicates only, so that `?s ?p ?o` never sees them."""
 
@@ -169,8 +175,12 @@ class _WithLookUps(Graph):
         self.look_ups = Graph()
 
     def triples(self, triple: Any) -> Any:
-        if isinstance(triple[1], URIRef) and str(triple[1]).startswith(_LOOK_UP):
+        subject, predicate, value = triple
+        if isinstance(predicate, URIRef) and str(predicate).startswith(_LOOK_UP):
             return self.look_ups.triples(triple)
+        if isinstance(value, _AnySpelling):
+            candidates = super().triples((subject, predicate, None))
+            return (found for found in candidates if same_number(found[2], value))
         return super().triples(triple)
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from obx.base.caching import cached_property
 from obx.base.errors import OntologyError
+from obx.ontology.literals import Text
 from obx.ontology.terms import LOCAL, NOTHING, OWL, RDFS, SKOS, THING, local_name
 
 Kind = Literal["class", "role"]
@@ -60,6 +61,16 @@ class Vocabulary:
 
     def label(self, iri: str) -> str:
         return self.labels.get(iri) or local_name(iri)
+
+    def language_of_label(self, iri: str) -> str:
+        """The tag of the label in use; empty if it has none, or if several languages share it."""
+        languages = {
+            text.language
+            for predicate in (RDFS + "label", SKOS + "prefLabel")
+            for text in self.annotations.get(predicate, {}).get(iri, ())
+            if isinstance(text, Text) and " ".join(text.value.split()) == self.labels.get(iri)
+        }
+        return languages.pop() if len(languages) == 1 else ""
 
     @cached_property
     def namespace(self) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import count
 from types import MappingProxyType
 from typing import Any
@@ -39,6 +40,7 @@ def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str], *ot
     known = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD, "obx": OBX, "skos": SKOS, **prefixes}
     if namespace := ontology.vocabulary.namespace:
         known.setdefault("", namespace)
+    _mend_negative_decimals()
     try:
         prologue, body = parsed = parseQuery(text)
         for declaration in prologue:
@@ -59,6 +61,18 @@ def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str], *ot
     if form == "SELECT" and not body.projection:
         _order_columns(query.algebra, text)
     return query
+
+
+@cache
+def _mend_negative_decimals() -> None:
+    """rdflib's parser raises on the -0.5 of a triple or of VALUES, and takes no options."""
+    from rdflib import Literal
+    from rdflib.plugins.sparql.parser import DECIMAL_NEGATIVE
+
+    def negated(tokens: Any) -> Literal:
+        return Literal(f"-{tokens[0]}", datatype=XSD + "decimal")
+
+    DECIMAL_NEGATIVE.set_parse_action(negated)
 
 
 def _order_columns(select: Any, text: str) -> None:

@@ -41,7 +41,7 @@ def rdflib_triples(data: bytes, syntax: str, base: str) -> Triples:
     import rdflib
 
     graph = rdflib.Graph()
-    with _quiet_rdflib():
+    with quiet_rdflib():
         graph.parse(data=data, format=syntax, publicID=base)
     # JSON-LD may put its triples in named graphs.
     return graph_triples(triple for triple, _ in graph.store.triples((None, None, None)))
@@ -82,7 +82,7 @@ def graph_triples(graph: Iterable[tuple[Any, Any, Any]]) -> Triples:
 
 
 @contextmanager
-def _quiet_rdflib() -> Iterator[None]:
+def quiet_rdflib() -> Iterator[None]:
     """rdflib logs a traceback for each ill-typed literal, which no TBox depends on."""
     logger = logging.getLogger("rdflib.term")
     was_disabled, logger.disabled = logger.disabled, True

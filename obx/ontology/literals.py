@@ -58,6 +58,12 @@ def value_of(literal: Text) -> DataValue:
     return DataValue(literal.datatype, literal.value)
 
 
+def is_understood(value: DataValue) -> bool:
+    """Otherwise another literal may be the same value: a date in another time zone, or a number
+    that rounds to the same 32 bits."""
+    return value.family in ("decimal", "double", "string", "boolean") or value.family[0] == "@"
+
+
 def in_full(literal: Text) -> str:
     """The literal with its language or its datatype."""
     if literal.language:

@@ -6,10 +6,12 @@
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import pairwise
 
-from obx.ontology.literals import DataValue, Text, value_of
+from obx.ontology.literals import DataValue, Text, is_understood, value_of
 from obx.space.formulas import RELATIONS
 
 
@@ -35,6 +37,30 @@ class DataRange:
             return all(other._has(value_of(member)) for member in self.members)
         is_same_kind = self.kind == other.kind or (self.kind, other.kind) == ("integer", "decimal")
         return is_same_kind and all(self._implies(*bound) for bound in other.bounds)
+
+    def has_value_outside(self, others: Sequence["DataRange"]) -> bool:
+        """Whether it surely has a value that none of the others has."""
+        candidates = self._numbers_beside(others) if self.kind else map(value_of, self.members)
+        return any(
+            self._has(value)
+            and (self.kind or is_understood(value) or not others)
+            and not any(other._has(value) for other in others)
+            for value in candidates
+        )
+
+    def _numbers_beside(self, others: Sequence["DataRange"]) -> Iterator[DataValue]:
+        """One from each piece into which all the bounds and members cut the numbers."""
+        marks = {Fraction(0)}
+        for each in self, *others:
+            marks.update(bound for _, bound in each.bounds)
+            listed = (value_of(member).content for member in each.members)
+            marks.update(number for number in listed if isinstance(number, Fraction))
+        wholes = {Fraction(math.floor(mark) + step) for mark in marks for step in (-1, 0, 1)}
+        points = sorted(marks | wholes)
+        # These lie between two points, and are not whole.
+        fractions = (low + min(high - low, Fraction(1)) / 2 for low, high in pairwise(points))
+        family = self.with_fractions().kind
+        return (DataValue(family, number) for number in (*points, *fractions))
 
     def with_fractions(self) -> "DataRange":
         """With all that lies between its whole numbers and its bounds."""

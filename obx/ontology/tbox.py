@@ -34,7 +34,8 @@ class LeftOut:
 class Rule:
     """Whatever has all the premises has the conclusion. `text` tells of the axiom behind it.
 
-    There is none if it `is_containment`: the premise is a data range within the conclusion's.
+    A rule that `is_containment` has no axiom behind it: it says that one data range lies within
+    another.
     """
 
     stored_as = "Rule premises conclusion text"
@@ -63,7 +64,7 @@ class TBox:
 
     `superroles` holds each inclusion in both directions, and `places` says where a specification
     stated an inclusion. `ranges` has the data property and the values that an auxiliary class
-    stands for.
+    stands for. Those that an axiom gives to something are `stated_ranges`, with its trigger.
     """
 
     superterms: Mapping[Term, tuple[Term, ...]] = field(default_factory=dict)
@@ -78,6 +79,7 @@ class TBox:
     rules: tuple[Rule, ...] = ()
     chains: tuple[Chain, ...] = ()
     ranges: Mapping[str, tuple[str, DataRange]] = field(default_factory=dict)
+    stated_ranges: Mapping[str, Trigger] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ MAX_DIGITS = 400
 MAX_FACTORS = 1000
 
 # Formulas are walked by recursion, and Python's stack holds little more than this.
-_MOST_LEVELS_WRITTEN_OUT = 150
+MAX_LEVELS_WRITTEN_OUT = 150
 
 _ROLE_TERMS = ("some", "inverse_some")
 _RELATIONS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
@@ -129,10 +129,10 @@ class ConditionReader:
         """The parser has limited the text, but definitions can build on each other without end."""
         if not self._names_a_definition(node):
             return
-        if is_deeper_than(meaning, _MOST_LEVELS_WRITTEN_OUT):
+        if is_deeper_than(meaning, MAX_LEVELS_WRITTEN_OUT):
             message = (
                 "with its definitions written out, this is nested deeper than the limit of "
-                f"{_MOST_LEVELS_WRITTEN_OUT} levels"
+                f"{MAX_LEVELS_WRITTEN_OUT} levels"
             )
             raise LimitError(Problem(message, self.place(node)))
 

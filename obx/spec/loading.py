@@ -32,6 +32,7 @@ from obx.space.formulas import NEVER, Formula
 from obx.space.space import Condition, Space
 from obx.space.spelling import unquote
 from obx.spec.attributes import declared_attribute
+from obx.spec.range_cases import caveats_of_cases
 from obx.spec.spec import Mapping, Spec
 from obx.spec.statements import Statement, statements
 from obx.spec.strata import stratified
@@ -147,7 +148,7 @@ class _Reader:
             heads = (terms.term(head, line.statement.line) for head in line.parts[1].children)
             mappings.append(Mapping(condition, tuple(dict.fromkeys(heads)), line.statement.written))
             self._stop_if_swamped()
-        ties = []
+        ties, written_count = [], len(mappings)
         for line, tie in self._ties(bare, terms):
             ties.append(tie)
             mappings += tie.mappings(ontology, self._place(line), line.statement.written)
@@ -167,6 +168,16 @@ class _Reader:
             return self._condition(lines[number], bare, lambda node, _: formulas[meant[node]])
 
         uses = {n: [(meant[node], negated) for node, negated in own] for n, own in named.items()}
+        tied_roles = tuple(
+            (above.iri, tie.position)
+            for tie in ties
+            for above in ontology.reasoner.roles_above(Role(tie.role))
+        )
+        written, tied = mappings[:written_count], mappings[written_count:]
+        range_caveats = [
+            *(caveat for tie in ties for caveat in tie.caveats(ontology)),
+            *caveats_of_cases(ontology, written, tied, dict(tied_roles)),
+        ]
         return Spec(
             self.source,
             replace(bare, assumptions=tuple(assumed)),
@@ -174,12 +185,8 @@ class _Reader:
             ontology,
             prefixes,
             tuple(sorted(dict.fromkeys(self.warnings), key=_order)),
-            ties=tuple(
-                (above.iri, tie.position)
-                for tie in ties
-                for above in ontology.reasoner.roles_above(Role(tie.role))
-            ),
-            tie_caveats=tuple(dict.fromkeys(c for tie in ties for c in tie.caveats(ontology))),
+            ties=tied_roles,
+            range_caveats=tuple(dict.fromkeys(range_caveats)),
         )
 
     def _parse(self, statement: Statement) -> None:

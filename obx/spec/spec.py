@@ -49,8 +49,8 @@ class Spec:
     options: Lookup[str, Any] = field(default_factory=dict)
     # Each data property whose values an attribute gives, with the attribute's position.
     ties: tuple[tuple[str, int], ...] = ()
-    # Where those values are not of the kind that the ontology's data ranges expect.
-    tie_caveats: tuple[Caveat, ...] = ()
+    # Where obx does not read the ontology's data ranges just as OWL does.
+    range_caveats: tuple[Caveat, ...] = ()
 
     def __repr__(self) -> str:
         return (
@@ -90,7 +90,7 @@ class Spec:
         if not self.ontology.has_rules:
             return caveats
         gaps = (Caveat("axiom", gap) for gap in sorted(self.derivations.gaps))
-        return (*caveats, *self.tie_caveats, *gaps)
+        return (*caveats, *self.range_caveats, *gaps)
 
     @cached_property
     def digest(self) -> str:

@@ -13,7 +13,7 @@ from obx.space.space import Condition
 from obx.spec.spec import Mapping, formulas_by_head
 
 # Formulas are walked by recursion, and Python's stack holds little more than this.
-_MOST_LEVELS_WRITTEN_OUT = 400
+MAX_LEVELS_WRITTEN_OUT = 400
 
 
 def stratified(
@@ -49,10 +49,10 @@ def stratified(
 
 
 def _check_nesting(condition: Condition) -> None:
-    if is_deeper_than(condition.formula, _MOST_LEVELS_WRITTEN_OUT):
+    if is_deeper_than(condition.formula, MAX_LEVELS_WRITTEN_OUT):
         message = (
             "with its terms written out, this is nested deeper than the limit of "
-            f"{_MOST_LEVELS_WRITTEN_OUT} levels"
+            f"{MAX_LEVELS_WRITTEN_OUT} levels"
         )
         raise LimitError(Problem(message, condition.place))
 

@@ -175,3 +175,42 @@ def test_a_literal_that_only_looks_like_a_value_is_a_caveat(domain, value, liter
     assert classes(spec, value) == set()
     (message,) = messages(spec)
     assert "does not count as the value" in message
+
+
+def integers(low, high):
+    facets = f"[ xsd:minInclusive {low} ] [ xsd:maxInclusive {high} ]"
+    values = f"[ a rdfs:Datatype ; owl:onDatatype xsd:integer ; owl:withRestrictions ({facets}) ]"
+    return f"owl:someValuesFrom {values}"
+
+
+def caveats_with(axioms, lines):
+    spec = obx.parse_spec(f"attribute flag: {{0, 1}}\n{lines}", ontologies=[graph_of(*axioms)])
+    return [caveat.message for caveat in spec.caveats()]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_range_that_takes_cases_has_a_caveat(seed):
+    rng = random.Random(seed)
+    low, high = rng.randrange(5), rng.randrange(5)
+    others = [sorted(rng.choices(range(5), k=2)) for _ in range(rng.randrange(4))]
+    restriction = f"[ a owl:Restriction ; owl:onProperty :level ; {integers(low, high)} ]"
+    axioms = [f":Given a owl:Class ; rdfs:subClassOf {restriction} ."]
+    for number, (first, last) in enumerate(others):
+        constraint = f"owl:hasValue {first}" if first == last else integers(first, last)
+        part = f"[ a owl:Restriction ; owl:onProperty :level ; {constraint} ]"
+        axioms.append(f":Part{number} a owl:Class . {part} rdfs:subClassOf :Part{number} .")
+
+    own = set(range(low, high + 1))
+    spans = [set(range(first, last + 1)) for first, last in others]
+    # obx does not see that an interval lies within a single value.
+    rivals = [span for span in spans if not own <= span or len(span) == 1]
+    assert bool(caveats_with(axioms, "flag = 1 -> Given")) == (own <= set().union(*rivals))
+
+
+def test_a_tied_value_takes_no_cases():
+    bands = {"Adult": (18, 120), "Working": (18, 64), "Retired": (65, 120)}
+    axioms = [defined(name, "level", integers(*ends)) for name, ends in bands.items()]
+    tie = "attribute age: integer as level"
+    assert caveats_with(axioms, tie) == []
+    (caveat,) = caveats_with(axioms, f"{tie}\nflag = 1 -> Adult")
+    assert "by cases" in caveat

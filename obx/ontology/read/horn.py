@@ -17,12 +17,15 @@ class RuleBuilder:
     def __init__(self, name: Callable[[str], str], data_roles: Collection[str]) -> None:
         self.rules: set[Rule] = set()
         self.ranges: dict[str, tuple[str, DataRange]] = {}
+        # The ranges that the last axiom gives to something.
+        self.last_stated: list[str] = []
         self.labels: dict[str, str] = {}
         self._name, self._data_roles, self._text = name, data_roles, ""
 
     def add(self, left: Expression, right: Expression) -> bool:
         """State what is Horn of `left ⊑ right`, and say whether that was all of it."""
         self._text = f"whatever fits “{self._shown(left)}” counts as “{self._shown(right)}”"
+        self.last_stated = []
         premises = self._premises(left)
         return premises is not None and self._conclude(premises, right)
 
@@ -122,6 +125,7 @@ class RuleBuilder:
         role, filler = expression.role, expression.filler
         if isinstance(filler, Opaque) or role.iri in self._data_roles:
             self._state(premises, (named := self._range(expression)) or Exists(role))
+            self.last_stated += [named.iri] if named else []
             return bool(named) or filler == TOP
         target = filler if isinstance(filler, Named) else self._auxiliary("right", filler)
         self._state(premises, Exists(role, target.iri))

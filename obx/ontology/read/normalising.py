@@ -46,6 +46,7 @@ class TBoxBuilder:
         self._disjoint_terms: set[tuple[Term, ...]] = set()
         self._disjoint_roles: set[tuple[Role, Role]] = set()
         self._left_out: dict[tuple[str, str], LeftOut] = {}
+        self._stated_ranges: dict[str, Trigger] = defaultdict(frozenset)
         self.horn = RuleBuilder(self.name, self._data_roles)
         self._chains: list[tuple[Sequence[Role], Role, tuple[str, str]]] = []
 
@@ -57,6 +58,7 @@ class TBoxBuilder:
             rules=tuple(sorted(rules, key=repr)),
             chains=chains,
             ranges=ranges,
+            stated_ranges=dict(self._stated_ranges),
             superterms={sub: tuple(sorted(set(sups))) for sub, sups in self._superterms.items()},
             superroles={sub: tuple(sorted(sups)) for sub, sups in self._superroles.items()},
             disjoint_terms=tuple(sorted(self._disjoint_terms)),
@@ -84,6 +86,8 @@ class TBoxBuilder:
                 if trigger:
                     names, is_horn = self._note(left, right), self.horn.add(left, right)
                     self.leave_out(_kind(left, right), text, names, trigger, is_horn)
+                    for iri in self.horn.last_stated:
+                        self._stated_ranges[iri] |= trigger
 
     def chain(self, links: Sequence[Role], whole: Role, kind: str, text: str) -> None:
         needed = [link.iri for link in links]

@@ -1,25 +1,33 @@
 """`obx.check`: everything that is wrong or doubtful, at once."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from obx.api.setup import population_of
 from obx.api.views import Presentable
 from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import DataError, ModelError, SpecError
 from obx.base.files import StrPath
 from obx.explain.consistency import FALLING_BACK, clash_by_rules, refuse_if_inconsistent
 from obx.explain.records import FORMAT
-from obx.models.loading import import_model, load_model
+from obx.models.loading import beside_data, import_model, load_model
 from obx.models.options import ModelOptions
 from obx.present.blocks import Block, Heading, Item, Items
-from obx.present.wording import counted
+from obx.present.phrases import counted
 from obx.review.checks import Remark, about_mappings, about_model, about_table
 from obx.review.omissions import about_ontology
 from obx.space.attributes import Category
+from obx.space.space import Space
 from obx.spec.loading import load_spec
 from obx.spec.spec import Spec
+from obx.tables.foreign import require_rows
 from obx.tables.sources import Source
+
+if TYPE_CHECKING:
+    from obx.space.population import Population
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,6 +74,7 @@ def check(
     columns: Sequence[str] | None = None,
     category_codes: bool = False,
     cuts: Sequence[float] | None = None,
+    threshold: float | None = None,
     **loading: Any,
 ) -> Checkup:
     """Check a specification, and how it fits a model and a table; `loading` is for `load_spec`.
@@ -73,6 +82,7 @@ def check(
     What is wrong in them is reported; only a file that cannot be read at all raises.
     """
     deadline = Deadline(timeout)
+    require_rows(data)
     loaded = None if model is None else load_model(model, trust_pickle=trust_pickle)
     try:
         read = spec if isinstance(spec, Spec) else load_spec(spec, **loading)
@@ -93,10 +103,10 @@ def check(
 
     def of_model() -> Iterator[Remark]:
         nonlocal space
-        options = ModelOptions(classes, None, columns, category_codes, cuts)
+        options = ModelOptions(classes, threshold, columns, category_codes, cuts)
         imported = import_model(loaded, read.space, data=data, **vars(options))
         space = imported.space
-        return about_model(read, imported)
+        return about_model(read, beside_data(imported, _valid_rows(space, data)))
 
     remarks = list(_reported("inconsistent", of_spec))
     if loaded is not None:
@@ -105,6 +115,15 @@ def check(
         remarks += _reported("table", lambda: about_table(space, data))
     order = ("error", "warning", "note")
     return Checkup(tuple(sorted(remarks, key=lambda remark: order.index(remark.severity))))
+
+
+def _valid_rows(space: Space, data: "Source | None") -> "Population | None":
+    """What is wrong with the table is reported on its own."""
+    if data is None:
+        return None
+    with warnings.catch_warnings(action="ignore"), suppress(DataError):
+        return population_of(space, data)
+    return None
 
 
 def _reported(kind: str, remarks: Callable[[], Iterable[Remark]]) -> Iterator[Remark]:

@@ -1,7 +1,7 @@
 """From what users hand over to a checked `Context`."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from obx.base.errors import DataError, QueryError, SpecError
 from obx.base.files import StrPath, fingerprint
 from obx.explain.consistency import require_consistent
 from obx.explain.context import Context
-from obx.models.loading import import_model, infer_space, input_columns, load_model
+from obx.models.loading import beside_data, import_model, infer_space, input_columns, load_model
 from obx.models.options import ModelOptions
 from obx.models.rules import RuleFile
 from obx.space.attributes import Instance
@@ -18,7 +18,7 @@ from obx.space.space import Space
 from obx.spec.loading import load_spec
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
-from obx.tables.foreign import as_pandas
+from obx.tables.foreign import as_pandas, is_frame, spread_sample
 from obx.tables.sources import Source, attribute_order, read_instances
 
 if TYPE_CHECKING:
@@ -44,10 +44,10 @@ class Origin:
         model: Any, data: Any, options: ModelOptions, trust_pickle: bool, space: Space
     ) -> "Origin":
         file = fingerprint(model) if isinstance(model, str | PathLike) else None
-        frame = as_pandas(data, space) if hasattr(data, "columns") else None
+        sample = spread_sample(data) if is_frame(data) else None
+        frame = as_pandas(sample, space)
         dtypes = {} if frame is None else {str(n): str(d) for n, d in frame.dtypes.items()}
         narrow = {n: d for n, d in dtypes.items() if d in _NARROW and n in space.positions}
-        sample = None if frame is None else frame.iloc[:: len(frame) // 1000 + 1]
         return Origin(
             file, options, trust_pickle, narrow if "float32" in narrow.values() else {}, sample
         )
@@ -66,19 +66,13 @@ def context_of(
         raise SpecError(f"a specification is a Spec or a path, not {type(spec).__name__}; {hint}")
     loaded = load_model(model, trust_pickle=trust_pickle)
     is_opaque = not proofs and not isinstance(loaded, RuleFile)
-    if hasattr(data, "columns") or (spec is None and hasattr(data, "shape")):
-        data = as_pandas(
-            data,
-            None,
-            options.columns
-            or (None if is_opaque or hasattr(data, "columns") else input_columns(loaded)),
-        )
     if spec is None:
-        if not hasattr(data, "columns"):
+        if not is_frame(data) and hasattr(data, "shape"):
+            names = options.columns or (None if is_opaque else input_columns(loaded))
+            data = as_pandas(data, None, names)
+        if not is_frame(data):
             raise SpecError("give a specification, or a DataFrame as data= to take one from")
-        spec = Spec(
-            "data", (opaque_space if is_opaque else infer_space)(loaded, data, options.columns)
-        )
+        spec = Spec("data", _space_from(as_pandas(data, None), loaded, options, is_opaque))
     elif not isinstance(spec, Spec):
         spec = load_spec(spec)
     spec = require_consistent(spec)
@@ -86,8 +80,11 @@ def context_of(
     if is_opaque:
         from obx.models.opaque import opaque_model
 
-        if data is None or not (population := population_of(spec.space, data)):
+        if data is None:
             raise QueryError("proofs=False needs data=: reasons are measured on its valid rows")
+        if not (population := population_of(spec.space, data)):
+            cause = next((row for _, row in read_instances(spec.space, data)), "it is empty")
+            raise QueryError(f"proofs=False needs data= with a valid row, but {cause}")
         order = attribute_order(spec.space, data)
         imported = opaque_model(loaded, spec.space, options, order, data, list(population))
     else:
@@ -95,18 +92,17 @@ def context_of(
         population = None if data is None else population_of(imported.space, data)
     for message in imported.warnings:
         warnings.warn(message, stacklevel=3)
-    context = Context(imported, Vocabulary(spec), population, proofs)
+    context = Context(beside_data(imported, population), Vocabulary(spec), population, proofs)
     context.prepare()
     return context
 
 
-def opaque_space(model: Any, data: Any, columns: Sequence[str] | None) -> Space:
-    from obx.models.opaque import input_names
-    from obx.tables.inferred import column_names, space_from_data
-    from obx.tables.one_hot import with_one_hot_groups
+def _space_from(frame: Any, model: Any, options: ModelOptions, is_opaque: bool) -> Space:
+    if not is_opaque:
+        return infer_space(model, frame, options.columns)
+    from obx.models.opaque_inputs import opaque_space
 
-    names = columns or input_names(model) or column_names(data)
-    return with_one_hot_groups(space_from_data(data, names), data)
+    return opaque_space(model, frame, options.columns)
 
 
 def population_of(space: Space, data: Source) -> "Population":

@@ -24,6 +24,11 @@ from obx.space.valuesets import ValueSet
 Indices = NDArray[np.integer]
 Floats = NDArray[np.floating]
 
+# How the library's score of a class follows the ideal scores. It rises with the class's `leads`
+# over the others, as a softmax does; or is its `own` ideal score, scaled; or its `share` of the
+# sigmoids of all of them.
+Link = Literal["leads", "own", "share"]
+
 LEAF = -1
 
 # Rows times trees times classes that are predicted at once, to bound memory.
@@ -60,6 +65,7 @@ class Ensemble:
     decide: Callable[[Indices], Indices]
     exact: NDArray[np.bool_] | None = None
     graded: Floats | None = None
+    link: Link = "leads"
 
     @cached_property
     def used(self) -> frozenset[int]:
@@ -157,9 +163,6 @@ class Linear:
     An attribute's pieces partition its domain. The predicted class is never below another in
     ideal score by more than `base_error` plus the pieces' errors. Within that margin the
     library's answer may depend on the batch, so nothing there counts as proved.
-
-    The library's score of a class rises with its `leads` over the others, as a softmax does; or is
-    its `own` ideal score; or its `share` of the sigmoids of all of them.
     """
 
     space: Space
@@ -167,7 +170,7 @@ class Linear:
     base: tuple[Fraction, ...]
     base_error: Fraction
     predict: Callable[[Sequence[Instance]], list[int]]
-    link: Literal["leads", "own", "share"] = "leads"
+    link: Link = "leads"
 
     @cached_property
     def used(self) -> frozenset[int]:

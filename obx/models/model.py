@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from obx.base.errors import Caveat, ModelError, QueryError
 from obx.space.attributes import Category, Instance
@@ -11,8 +11,16 @@ from obx.space.space import Space
 if TYPE_CHECKING:
     from obx.models.forms import Floats, Form
 
+ScoreMethod = Literal["predict_proba", "decision_function", "predict"]
+# A classifier's scores come from the first of these that it has.
+SCORE_METHODS: tuple[ScoreMethod, ...] = "predict_proba", "decision_function"
+
 NEEDS_PROOFS = "this needs proofs; an Explainer with proofs=False gives reasons only"
 WITHOUT_PROOFS = "With proofs=False (obx reasons --no-proofs), any model gets reasons"
+
+
+class LackingAttributeError(ModelError):
+    """The model reads a column that is no attribute."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,11 @@ class Model:
     """`classes` are the model's own labels, as plain Python values.
 
     `replay` predicts through the library that made the model, where `form.predict` uses the copy.
-    Both give positions in `classes`. `scores` are the library's too, with a column for each class.
+    Both give positions in `classes`. `scores` are the library's too, with a column for each class;
+    they come from the method that it is `scored_by`, and with none they are 1 and 0. Where the
+    classes are bands that the user has cut in one number, `response` gives that number.
+    A model that cannot say which number stood for a gap names the attributes that it was
+    `trained_with_gaps` in; for any other model that is None.
     `digest` is equal, in any process, for equal copies. Those may still part at a tie, unless their
     `decision` is equal too, which names the threshold or calibration.
     `space` is the specification's, with the values that the model was trained on. `columns` names
@@ -49,6 +61,11 @@ class Model:
     cuts: tuple[float, ...] = ()
     recut: Callable[[Sequence[float]], "Model"] | None = None
     decision: str = ""
+    scored_by: ScoreMethod | None = None
+    response: Callable[[Sequence[Instance]], "Floats"] | None = None
+    # Whether a step of its pipeline computes with a column, as a scaler does.
+    has_arithmetic: bool = False
+    trained_with_gaps: frozenset[int] | None = None
 
     @property
     def copy(self) -> "Form":

@@ -1,6 +1,7 @@
 """Any model that predicts, taken as it is. It has reasons, and nothing can be proved about it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,12 +12,18 @@ from obx.base.errors import Caveat, ModelError
 from obx.models.importers.bands import chosen_bands
 from obx.models.importers.estimators import as_classifier
 from obx.models.importers.learner import is_regressor
+from obx.models.importers.own_rows import OwnRows
 from obx.models.importers.replay import Replay, library_call
 from obx.models.model import Model, Opaque
-from obx.models.options import ModelOptions
+from obx.models.opaque_inputs import Frames, dated_columns, frames_like, input_names
+from obx.models.options import ModelOptions, loading_caveats
+from obx.models.pipeline.inputs import sources_by_name
 from obx.space.attributes import Category, Instance
 from obx.space.space import Space
-from obx.tables.headers import match_headers
+from obx.space.spelling import spell_instance
+from obx.space.valuesets import MISSING
+from obx.tables.foreign import is_frame
+from obx.tables.rows import DATES
 
 MAX_CLASSES = 100
 
@@ -24,30 +31,6 @@ MAX_CLASSES = 100
 @dataclass(frozen=True)
 class _Function:
     predict: Callable[[pd.DataFrame], Any]
-
-
-@dataclass(frozen=True)
-class _Frames:
-    """Instances as frames: each column has a name, an attribute's position, and perhaps a dtype."""
-
-    space: Space
-    columns: Sequence[tuple[Any, int, Any]]
-
-    def __call__(self, instances: Sequence[Instance]) -> pd.DataFrame:
-        frame = {}
-        for name, position, dtype in self.columns:
-            values = map(self.space.attributes[position].value, (i[position] for i in instances))
-            frame[name] = pd.Series([np.nan if value is None else value for value in values])
-            cast = frame[name] if dtype is None else frame[name].astype(dtype, errors="ignore")
-            # An integer or Boolean dtype may not hold a value that the data lacks.
-            if getattr(dtype, "kind", "") not in ("i", "u", "b") or (cast == frame[name]).all():
-                frame[name] = cast
-        return pd.DataFrame(frame)
-
-
-def input_names(model: Any) -> list[str] | None:
-    names = getattr(as_classifier(model), "feature_names_in_", None)
-    return None if names is None else list(map(str, names))
 
 
 def opaque_model(
@@ -64,28 +47,77 @@ def opaque_model(
         raise ModelError(
             f"a model has predict(), or is a function; {type(model).__name__} is neither"
         )
-    names = list(options.columns or input_names(model) or order)
+    wanted = options.columns or input_names(model)
     model = model if hasattr(model, "predict") else _Function(model)
-    if lacking := [name for name in names if name not in space.positions]:
-        raise ModelError(
-            f"the model needs the attribute {lacking[0]}, which the specification lacks"
-        )
-    found = match_headers(names, list(map(str, data.columns))) if hasattr(data, "columns") else {}
-    dtypes = {name: data.dtypes.iloc[indices[0]] for name, indices in found.items()}
-    frames = _Frames(space, [(name, space.positions[name], dtypes.get(name)) for name in names])
-    is_score = options.cuts and is_regressor(model)
-    own = () if is_score else _own_classes(model, frames, rows, options.classes)
-    threshold, labels = chosen_bands(model, own, options)
-    replay = Replay(model, frames, own, threshold)
-    note = Caveat("model", "with proofs=False the model is only measured, and nothing is proved")
-    description = "a function" if isinstance(model, _Function) else f"a {type(model).__name__}"
-    form = Opaque(replay, frozenset(space.positions[name] for name in names))
+    inputs = sources_by_name(space, wanted or order, underscored=False)
+    sources = [source for source in inputs if source.attribute]
+    stand_ins, dated = list(frames_like(data, space, sources)), dated_columns(data)
+    left_out = [source.name for source in inputs if not source.attribute] if wanted else dated
+    if left_out:
+        _require_working(model, stand_ins[0](rows[:1]), left_out[0], left_out[0] in dated)
 
-    return Model(description, labels, form, replay, replay.scores, "", space, caveats=(note,))
+    is_score = options.cuts and is_regressor(model)
+    own = () if is_score else _own_classes(model, stand_ins[0], rows, options.classes)
+    threshold, labels = chosen_bands(model, own, options)
+    replays = [Replay(model, frames, own, threshold) for frames in stand_ins]
+    replay = replays[0]
+    if is_frame(data) and not isinstance(model, _Function):
+        own_rows = OwnRows.of(space, data, wanted or order, wanted or order)
+        replay = _faithful(replays, own_rows, space, left_out)
+
+    notes = ["with proofs=False the model is only measured, and nothing is proved"]
+    if listed := ", ".join(left_out):
+        notes.append(f"the model works without these columns, so it is not given them: {listed}")
+    caveats = (*(Caveat("model", note) for note in notes), *loading_caveats(loaded))
+    description = "a function" if isinstance(model, _Function) else f"a {type(model).__name__}"
+    form = Opaque(replay, frozenset(source.position for source in sources))
+    return Model(description, labels, form, replay, replay.scores, "", space, caveats=caveats)
+
+
+def _require_working(model: Any, given: pd.DataFrame, left_out: str, is_dated: bool) -> None:
+    """A column that is no attribute is left out, which is fine if the model does without it."""
+    try:
+        with library_call():
+            model.predict(given)
+    except ModelError as error:
+        if is_dated:
+            message = f"the model fails without the column {left_out}, which holds {DATES}"
+        else:
+            message = f"the model needs the attribute {left_out}, which the specification lacks"
+        raise ModelError(message) from error
+
+
+def _faithful(
+    replays: Sequence[Replay], own: OwnRows | None, space: Space, left_out: Sequence[str]
+) -> Replay:
+    """The first that predicts as the model does on the user's own frame, in the rows where the
+    frames may differ: all if a column is left out, and else those with a gap."""
+    instances = own.instances if own else []
+    doubtful = [at for at, instance in enumerate(instances) if left_out or MISSING in instance]
+    if own is None or not doubtful:
+        return replays[0]
+    try:
+        theirs = replays[0].on_rows(own.frame)
+    except ModelError:
+        return replays[0]  # The data is not what this model is given.
+    differing = doubtful
+    for replay in replays:
+        with suppress(ModelError):
+            ours = replay(instances)
+            differing = [at for at in doubtful if ours[at] != theirs[at]]
+            if not differing:
+                return replay
+    if left_out:
+        raise ModelError(f"the model reads {left_out[0]}, which is no attribute")
+    shown = spell_instance(space, instances[differing[0]])
+    raise ModelError(
+        f"the model predicts otherwise for {shown} in the data than as obx gives it; "
+        "give the data as pandas, with one spelling of its gaps"
+    )
 
 
 def _own_classes(
-    model: Any, frames: _Frames, rows: Sequence[Instance], given: Sequence[Category] | None
+    model: Any, frames: Frames, rows: Sequence[Instance], given: Sequence[Category] | None
 ) -> tuple[Category, ...]:
     if hasattr(model, "classes_"):
         return tuple(np.asarray(model.classes_).tolist())

@@ -1,6 +1,7 @@
 """What users say of a model beside the model itself, and a model as it was loaded."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
@@ -13,10 +14,37 @@ MAX_CUTS = 20
 
 
 @dataclass(frozen=True)
-class OtherVersion:
-    """An estimator from a file that another version of scikit-learn saved."""
+class InDoubt(ABC):
+    """A model from a file that may predict otherwise than the one that was saved."""
 
     model: Any
+
+    @property
+    @abstractmethod
+    def caveat(self) -> Caveat: ...
+
+
+@dataclass(frozen=True)
+class UnusedEarlyStop(InDoubt):
+    """An XGBoost booster with more `rounds` than its `best` number."""
+
+    best: int
+    rounds: int
+
+    @property
+    def caveat(self) -> Caveat:
+        return Caveat(
+            "model",
+            f"the file holds an early stop after {self.best} of its {self.rounds} rounds. A "
+            "Booster's file uses them all, and so does obx; if your model stops there, save "
+            f"booster[:{self.best}], or the XGBClassifier itself",
+        )
+
+
+@dataclass(frozen=True)
+class OtherVersion(InDoubt):
+    """An estimator from a file that another version of scikit-learn saved."""
+
     saved_by: str
     running: str
 
@@ -67,3 +95,7 @@ def _plain(given: Any, name: str, example: str) -> tuple[Category, ...]:
         if all(isinstance(label, Category) for label in labels):
             return labels
     raise ModelError(f"{name} is a list of names, such as [{example}], not {given!r}")
+
+
+def loading_caveats(loaded: object) -> list[Caveat]:
+    return [loaded.caveat] if isinstance(loaded, InDoubt) else []

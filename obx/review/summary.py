@@ -14,6 +14,7 @@ from obx.batch.workers import ExplainedRow, Run, explain_rows
 from obx.explain.context import Context
 from obx.explain.finding import Options
 from obx.explain.results import Conjunction, Finding
+from obx.models.loading import beside_data
 from obx.reasons.finding import Measured, ReasonFinder, ReasonOptions
 from obx.reasons.rules import class_rules
 from obx.space.population import Population
@@ -81,7 +82,8 @@ def with_table(context: Context, table: Source) -> tuple[Context, int]:
     rows = [row for _, row in read_instances(context.space, table)]
     valid = (row for row in rows if not isinstance(row, DataError))
     population = Population(valid, len(context.space.attributes))
-    return replace(context, population=population), len(rows) - len(population)
+    model = beside_data(context.model, population)
+    return replace(context, model=model, population=population), len(rows) - len(population)
 
 
 def survey(

@@ -53,7 +53,9 @@ class Attribute:
     """A column and its domain. Make one with `integer`, `real` or `categorical`.
 
     `trained` are the values that a model looks up in it, with None if it was trained on missing
-    ones. They decide how leniently a row's text is read.
+    ones. They decide how leniently a row's text is read. If the model takes only one spelling in a
+    frame for the missing value, that is its `known_gap`. If it knows values that it cannot name,
+    a text might be one of them, and so the attribute `needs_exact_text`.
     """
 
     stored_as = "Attribute name kind domain categories"
@@ -62,6 +64,8 @@ class Attribute:
     domain: ValueSet
     categories: tuple[Category, ...] = ()
     trained: frozenset[Value] = field(default=frozenset(), compare=False, repr=False)
+    known_gap: Literal["None", "NaN"] | None = field(default=None, compare=False, repr=False)
+    needs_exact_text: bool = field(default=False, compare=False, repr=False)
 
     @staticmethod
     def integer(

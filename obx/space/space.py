@@ -36,6 +36,10 @@ class Space:
     def positions(self) -> dict[str, int]:
         return {attribute.name: position for position, attribute in enumerate(self.attributes)}
 
+    @cached_property
+    def with_known_gap(self) -> tuple[Attribute, ...]:
+        return tuple(a for a in self.attributes if a.known_gap and a.may_be_missing)
+
     @property
     def caveats(self) -> tuple[Caveat, ...]:
         return tuple(

@@ -8,6 +8,10 @@
 
 import re
 
+# An amount of money or a percentage. What number the model was given for it, only its user knows.
+DECORATED_NUMBER = re.compile(r"\(?-?[$€£¥₹] ?-?[\d.,]+\)?|-?[\d.,]+ ?[%$€£¥₹]")
+PLAIN_NUMBERS = "write the plain number that the model is given, with no sign of money or percent"
+
 _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _DECIMAL = re.compile(r"[+-]?(?=.*[0-9])[0-9]*(?P<mark>[.,])[0-9]*([eE][+-]?[0-9]+)?")
 _GROUPED = re.compile(

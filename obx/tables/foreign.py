@@ -1,4 +1,4 @@
-"""Other libraries' tables as pandas frames."""
+"""Other libraries' tables as pandas frames, and parts of any frame in its own library."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,26 +7,103 @@ from obx.base.errors import DataError
 from obx.space.space import Space
 
 
+def _library(table: Any) -> str:
+    return type(table).__module__.partition(".")[0]
+
+
+def require_rows(table: Any) -> None:
+    """Refuse a lazy frame, which would be computed again each time that it is read."""
+    if _library(table) != "pandas" and hasattr(table, "collect"):
+        raise DataError(f"a {type(table).__name__} holds no rows yet; pass its .collect()")
+
+
+def is_frame(table: Any) -> bool:
+    """Of any library; not an array or a file."""
+    require_rows(table)
+    return hasattr(table, "columns") and hasattr(table, "shape")
+
+
+def is_foreign(table: Any) -> bool:
+    """A frame of polars, Arrow or their like."""
+    return is_frame(table) and not hasattr(table, "iloc")
+
+
 def as_pandas(table: Any, space: Space | None, names: Sequence[str] | None = None) -> Any:
     """A polars or Arrow table, or an array with the model's columns; anything else as it is."""
-    library = type(table).__module__.partition(".")[0]
-    if library == "pandas" or not hasattr(table, "shape"):
+    if _library(table) == "pandas" or not (is_frame(table) or hasattr(table, "shape")):
         return table
-    if library != "numpy":
-        import narwhals
-
-        frame = narwhals.from_native(table, eager_only=True, pass_through=True)
-        if frame is table:
-            raise DataError(
-                f"a table is a DataFrame, an array or a path, not {type(table).__name__}"
-            )
-        return frame.to_pandas()
+    if _library(table) == "numpy":
+        if space and not names:
+            names = space.array_order or list(space.positions)
+        return _from_array(table, names)
     import pandas as pd
 
-    if table.dtype.names:
-        return pd.DataFrame(table)
-    names = names or (space and (space.array_order or list(space.positions))) or None
-    if table.ndim not in (1, 2) or (names and len(names) != table.shape[-1]):
+    native = _wrapped(table)
+    frame = native.to_pandas()
+    for column in _with_nulls(native):
+        if column.dtype.is_integer():
+            # As floats they would pass for reals, and the large ones would be rounded.
+            frame[column.name] = pd.array(column.to_list(), dtype=_nullable_dtype(column.dtype))
+    return frame
+
+
+def with_own_gaps(table: Any, space: Space) -> Any:
+    """Like `as_pandas`, but a null that is not among numbers is None, as a model gets it."""
+    frame = as_pandas(table, space)
+    if is_foreign(table):
+        import pandas as pd
+
+        for column in _with_nulls(_wrapped(table)):
+            if not column.dtype.is_numeric():
+                frame[column.name] = pd.Series(column.to_list(), dtype=object)
+    return frame
+
+
+def spread_sample(frame: Any, size: int = 1000) -> Any:
+    """At most so many rows, evenly spread; enough to stand for the dtypes of all."""
+    step = len(frame) // size + 1
+    if is_foreign(frame):
+        return _wrapped(frame).gather_every(step).to_native()
+    return frame.iloc[::step]
+
+
+def part_of(frame: Any, rows: Sequence[int], names: Sequence[str], headers: Sequence[Any]) -> Any:
+    """Some rows of the columns with these names, which get the `headers` instead."""
+    if not is_foreign(frame):
+        return frame.rename(columns=str)[list(names)].iloc[list(rows)].set_axis(headers, axis=1)
+    renamed = dict(zip(names, map(str, headers), strict=True))
+    return _wrapped(frame)[list(rows), list(names)].rename(renamed).to_native()
+
+
+def as_array(frame: Any) -> Any:
+    return (_wrapped(frame) if is_foreign(frame) else frame).to_numpy()
+
+
+def _wrapped(table: Any) -> Any:
+    import narwhals
+
+    frame = narwhals.from_native(table, eager_only=True, pass_through=True)
+    if frame is table:
+        raise DataError(f"a table is a DataFrame, an array or a path, not {type(table).__name__}")
+    return frame
+
+
+def _with_nulls(frame: Any) -> list[Any]:
+    return [column for column in map(frame.get_column, frame.columns) if column.null_count()]
+
+
+def _nullable_dtype(integer_type: Any) -> str:
+    """pandas has the same names for them, up to 64 bits."""
+    name = str(integer_type)
+    return "object" if name.endswith("128") else name
+
+
+def _from_array(array: Any, names: Sequence[str] | None) -> Any:
+    import pandas as pd
+
+    if array.dtype.names:
+        return pd.DataFrame(array)
+    if array.ndim not in (1, 2) or (names and len(names) != array.shape[-1]):
         wanted = f"the columns {', '.join(names)}" if names else "rows and columns"
-        raise DataError(f"an array must have {wanted}; this one has the shape {table.shape}")
-    return pd.DataFrame(table.reshape(-1, table.shape[-1]), columns=names).infer_objects()
+        raise DataError(f"an array must have {wanted}; this one has the shape {array.shape}")
+    return pd.DataFrame(array.reshape(-1, array.shape[-1]), columns=names or None).infer_objects()

@@ -15,7 +15,7 @@ from obx.base.errors import DataError
 from obx.base.files import StrPath
 from obx.space.attributes import Value
 from obx.space.spelling import BOOLEANS
-from obx.tables.decimals import with_point
+from obx.tables.decimals import DECORATED_NUMBER, PLAIN_NUMBERS, with_point
 from obx.tables.headers import folded, match_headers
 from obx.tables.reading import DataTable, Numbers, openings_of, spaces_matter
 from obx.tables.rows import PANDAS_MISSING, spells_missing
@@ -26,8 +26,7 @@ _NUMBER = re.compile(r"[+-]?([0-9]{1,300}\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3}
 # So many different numbers, beside so few words, are a measurement with some bad cells.
 _MANY_NUMBERS, _MANY_DECIMALS, _FEW_WORDS = 12, 4, 3
 
-
-_DECORATED_NUMBER = re.compile(r"#[A-Z/0]+[!?]?|\(?-?[$€£¥₹] ?-?[\d.,]+\)?|-?[\d.,]+ ?[%$€£¥₹]")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
 _TOTAL = re.compile(r"(grand |sub)?totals?|sum(me)?|gesamt|totale|totaal|合计|合計", re.IGNORECASE)
 
 
@@ -165,15 +164,22 @@ def _is_numeric(table: DataTable, name: str, cells: Sequence[Any], lines: Sequen
     is_measured = len(numbers) >= _MANY_NUMBERS or sum("." in n for n in numbers) >= _MANY_DECIMALS
     if not words:
         return True
-    odd = next((word for word in words if _DECORATED_NUMBER.fullmatch(str(word).strip())), None)
+    odd = next(filter(_stands_for_a_number, words), None)
     shown = words[0] if odd is None else odd
     place = table.sheet.place(lines[cells.index(shown)])
     advice = "write a number there, or leave the cell empty if it is missing"
+    if DECORATED_NUMBER.fullmatch(str(shown).strip()):
+        advice = PLAIN_NUMBERS
     if is_measured and len(words) <= _FEW_WORDS:
         raise DataError(f"{place}: {name} holds numbers, and also {shown!r}; {advice}")
     if odd is not None or 2 * sum(map(_is_number, cells)) > len(cells) - cells.count(None):
         _warn(f"{place}: {shown!r} makes categories of {name}; if they are numbers, {advice}")
     return False
+
+
+def _stands_for_a_number(cell: Any) -> bool:
+    text = str(cell).strip()
+    return bool(DECORATED_NUMBER.fullmatch(text) or _SPREADSHEET_ERROR.fullmatch(text))
 
 
 def _number(cell: Any) -> Any:
@@ -183,9 +189,17 @@ def _number(cell: Any) -> Any:
 
 
 def _numbers(numbers: Sequence[Any]) -> Any:
-    """Integers stay integers beside a missing value."""
-    is_whole = all(n is None or (isinstance(n, int) and abs(n) < 2**63) for n in numbers)
-    return pd.array(numbers, dtype="Int64" if is_whole else "Float64")
+    """Whole numbers are integers, also beside a missing value, where pandas saves 3 as 3.0."""
+    if all(number is None or _is_whole(number) for number in numbers):
+        return pd.array([None if n is None else int(n) for n in numbers], dtype="Int64")
+    return pd.array(numbers, dtype="Float64")
+
+
+def _is_whole(number: float) -> bool:
+    if isinstance(number, int):
+        return abs(number) < 2**63
+    # Every large float is whole, whatever it measures.
+    return number.is_integer() and abs(number) < 2**53
 
 
 def _categories(cells: Sequence[Any], trained: Collection[Value]) -> list[Any]:

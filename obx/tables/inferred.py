@@ -6,7 +6,7 @@
 """
 
 from collections.abc import Iterable, Sequence
-from datetime import date
+from datetime import date, time, timedelta
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,12 @@ def attribute_of(name: str, column: pd.Series) -> Attribute:
     return Attribute.categorical(name, categories_of(name, column), missing)
 
 
+def holds_dates(column: pd.Series) -> bool:
+    """Dates, times or durations, which no attribute can hold."""
+    kinds = date | time | timedelta | pd.Period
+    return any(isinstance(cell, kinds) for cell in column.dropna().head(1))
+
+
 def categories_of(name: str, column: pd.Series) -> tuple[Category, ...]:
     """A pandas-categorical column's own categories, or else its values in rising order."""
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -70,7 +76,7 @@ def _plain(name: str, cells: Sequence[Any]) -> list[Category]:
     values = [str(value) if isinstance(value, pd.Interval) else value for value in values]
     for value in values:
         if isinstance(value, date):
-            raise DataError(f"the column {name} holds a {type(value).__name__}, {DATES}")
+            raise DataError(f"the column {name} holds {DATES}")
         if not isinstance(value, Category):
             raise DataError(
                 f"the column {name} holds a {type(value).__name__}; "

@@ -25,7 +25,9 @@ from obx.space.formulas import holds
 from obx.space.space import Space
 from obx.space.spelling import spell_domain, spell_name, spell_value
 from obx.space.valuesets import MISSING
-from obx.tables.foreign import as_pandas
+from obx.tables.decimals import DECORATED_NUMBER, PLAIN_NUMBERS
+from obx.tables.foreign import with_own_gaps
+from obx.tables.gaps import require_known_gaps
 from obx.tables.headers import folded, match_headers
 
 # What `pandas.read_csv` takes for a missing value, unless it is told otherwise.
@@ -118,7 +120,17 @@ def read_key(attribute: Attribute, cell: object) -> int:
     )
     if key is None or key == MISSING or key not in attribute.domain:
         raise DataError(_outside(attribute, value))
+    if attribute.needs_exact_text and isinstance(cell, str):
+        _require_exact(attribute, cell, attribute.value(key))
     return key
+
+
+def _require_exact(attribute: Attribute, text: str, value: Value) -> None:
+    if text != str(value) and not isinstance(value, bool):
+        raise DataError(
+            f"{spell_name(attribute.name)} = {spell_value(text)} is not declared in just that "
+            "spelling, and the model knows values that are not; declare it as it was in training"
+        )
 
 
 def free_value(cell: object, is_text: bool) -> Value:
@@ -147,8 +159,10 @@ def _undeclared(attribute: Attribute, trained: frozenset[Value]) -> dict[str, st
 
 
 def _cells(space: Space, row: Row) -> Mapping[str, object]:
-    if hasattr(row, "shape") and (hasattr(row, "columns") or not hasattr(row, "items")):
-        frame = as_pandas(row, space)
+    is_from_frame = hasattr(row, "shape")
+    is_series = is_from_frame and hasattr(row, "items") and not hasattr(row, "columns")
+    if is_from_frame and not is_series:
+        frame = with_own_gaps(row, space)
         if len(frame) != 1:
             raise DataError(f"a row is one row, such as df.iloc[0], not a table of {len(frame)}")
         row = dict(zip(frame.columns, next(frame.itertuples(index=False)), strict=True))
@@ -158,7 +172,10 @@ def _cells(space: Space, row: Row) -> Mapping[str, object]:
         )
     items = list(row.items())
     columns = columns_of(space, [str(column) for column, _ in items], "row")
-    return {name: items[index][1] for name, index in columns.items()}
+    cells = {name: items[index][1] for name, index in columns.items()}
+    if is_from_frame:
+        require_known_gaps(space, cells, is_series)
+    return cells
 
 
 def _plain(cell: object) -> object:
@@ -177,8 +194,14 @@ def _plain(cell: object) -> object:
                 return math.inf
             cell = int(cell) if cell == int(cell) else float(cell)
         elif getattr(cell, "shape", None) == () and hasattr(cell, "item"):
-            cell = cell.item()
+            cell = _item(cell)
     return None if isinstance(cell, float) and math.isnan(cell) else cell
+
+
+def _item(scalar: Any) -> object:
+    """In nanoseconds, NumPy would give an integer for a date or a duration."""
+    kind = getattr(scalar.dtype, "kind", None)
+    return (scalar.astype(f"{kind}8[us]") if kind in ("M", "m") else scalar).item()
 
 
 def _numeric_key(attribute: Attribute, value: object) -> int | None:
@@ -235,6 +258,8 @@ def _outside(attribute: Attribute, value: object) -> str:
         )
         return f"{spell_name(attribute.name)} = {value} is outside its domain: it is {advice}"
     written = shortened(spell_value(value) if isinstance(value, str | float) else _brief(value))
+    if attribute.is_numeric and isinstance(value, str) and DECORATED_NUMBER.fullmatch(value):
+        return f"{spell_name(attribute.name)} = {written} is text; {PLAIN_NUMBERS}"
     hint = did_you_mean(written, map(spell_value, attribute.categories))
     domain = shortened(spell_domain(attribute))
     return f"{spell_name(attribute.name)} = {written} is outside its domain, {domain}{hint}"

@@ -11,7 +11,8 @@ from obx.base.errors import DataError, did_you_mean
 from obx.base.files import StrPath
 from obx.space.attributes import Instance
 from obx.space.space import Space
-from obx.tables.foreign import as_pandas
+from obx.tables.foreign import with_own_gaps
+from obx.tables.gaps import require_known_gaps
 from obx.tables.headers import folded
 from obx.tables.rows import columns_of, free_value, read_instance
 
@@ -84,7 +85,7 @@ def other_columns(space: Space, source: Source) -> dict[str, list[Any]]:
 
 
 def _checked(source: Source, space: Space) -> "pd.DataFrame | TableFile":
-    source = as_pandas(source, space)
+    source = with_own_gaps(source, space)
     if isinstance(source, str | os.PathLike):
         return TableFile(source)
     if not isinstance(source, TableFile) and not hasattr(source, "columns"):
@@ -108,4 +109,12 @@ def _rows(
         **columns_of(space, headers, "table"),
     }
     cells = source.iloc[:, list(columns.values())].itertuples(index=False, name=None)
-    return (dict(zip(columns, row, strict=True)) for row in cells)
+    return (_with_known_gaps(space, dict(zip(columns, row, strict=True))) for row in cells)
+
+
+def _with_known_gaps(space: Space, row: Mapping[str, Any]) -> Mapping[str, Any] | DataError:
+    try:
+        require_known_gaps(space, row)
+    except DataError as error:
+        return error
+    return row

@@ -314,3 +314,13 @@ print([name for name in ("numpy", "pandas", "sklearn") if name in sys.modules])
 """
     command = [sys.executable, "-c", script, tmp_path / "m.rule"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize("damage", ["cut short", "no colon"])
+def test_damage_among_a_lightgbm_files_parameters(damage, tmp_path):
+    text = native("lightgbm").booster_.model_to_string()
+    cut_short = text[: text.index("[learning_rate") + 5]
+    damaged = cut_short if damage == "cut short" else text.replace("[learning_rate: ", "[")
+    (tmp_path / "m.txt").write_text(damaged)
+    with pytest.raises(ModelError, match="damaged"):
+        load_model(tmp_path / "m.txt")

@@ -278,3 +278,12 @@ def test_one_hot_columns_stay_one_hot(kind, dtype):
     assert moved != row and sum(moved.values()) == 1
     assert sum(explainer.verify(row, "Thing").counterexample.values()) == 1
     assert explainer.verify(row, f"[town_x = {'true' if dtype is bool else 1}]").holds
+
+
+def test_two_dummies_that_would_stand_for_one_number():
+    table = pd.DataFrame({"code": ["01", "1", "2"] * 9})
+    model = DecisionTreeClassifier().fit(pd.get_dummies(table), [0, 1, 2] * 9)
+    with pytest.raises(obx.ModelError, match="code_01 and code_1"):
+        obx.Explainer(model, obx.parse_spec("attribute code: {1, 2}"))
+    quoted = obx.Explainer(model, obx.parse_spec('attribute code: {"01", "1", "2"}'))
+    assert list(quoted.explain_table(table[:3]).prediction) == [0, 1, 2]

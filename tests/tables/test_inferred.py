@@ -25,7 +25,7 @@ def test_a_column_gives_its_type(column, expected):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (pd.DataFrame({"a": pd.to_datetime(["2020-01-01"])}), "holds a Timestamp"),
+        (pd.DataFrame({"a": pd.to_datetime(["2020-01-01"])}), "holds a date"),
         (pd.DataFrame({"a": [[1]]}), "holds a list"),
         (pd.DataFrame({"A": [1]}), "no column a; did you mean A"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "two columns"),

@@ -170,7 +170,8 @@ def test_rows_are_streamed(saved):
 
 
 def test_a_frame_tells_each_columns_type(saved):
-    frame = read_frame(saved("n,x,flag,word,code\n1,1.0,TRUE,Red,1\n,2,false,red ,a\n3,3,,Red,1\n"))
+    lines = "n,x,flag,word,code", "1.0,1.5,TRUE,Red,1", ",2,false,red ,a", "3,3,,Red,1"
+    frame = read_frame(saved("\n".join(lines)))
     assert space_from_data(frame, frame.columns).attributes == (
         Attribute.integer("n", missing=True),
         Attribute.real("x"),

@@ -14,6 +14,7 @@ from obx.models.options import OtherVersion
 MAX_MODEL_BYTES = 2_000_000_000
 
 _CATBOOST_JSON = re.compile(rb'{\s*"(ctr_data|features_info)"')
+_LACKING_IN_MAIN = re.compile(r"(?=.*__main__).*attribute '([\w.]+)'")
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib")
 # A pickle, and the zlib, gzip, bz2 and xz streams that joblib wraps one in.
 _PICKLE_STARTS = (b"\x80", b"x\x01", b"x^", b"x\x9c", b"x\xda", b"\x1f\x8b", b"BZh", b"\xfd7zXZ")
@@ -29,7 +30,7 @@ def read_model(path: Path, trust_pickle: bool) -> object:
             if start.startswith(b"PK"):
                 return _with_version(_read_skops(path), warned)
             if start.startswith(b"CBM1") or _CATBOOST_JSON.match(text):
-                from obx.models.importers.from_catboost import read_catboost
+                from obx.models.files.from_catboost import read_catboost
 
                 return read_catboost(path, "cbm" if start.startswith(b"CBM1") else "json")
             if text.startswith(b"{"):
@@ -84,4 +85,18 @@ def _read_pickle(path: Path, trusted: bool) -> object:
         )
     import joblib
 
-    return joblib.load(path)
+    try:
+        return joblib.load(path)
+    except ModuleNotFoundError as error:
+        raise ModelError(
+            f"{path} needs the module {error.name}; install it, or if it is your own, put its "
+            "folder on PYTHONPATH"
+        ) from error
+    except AttributeError as error:
+        if not (lacking := _LACKING_IN_MAIN.match(str(error))):
+            raise
+        raise ModelError(
+            f"{path} needs {lacking[1]}, from the script or notebook that saved it, and a pickle "
+            "holds only the name. Save the model with cloudpickle, which holds the code too; or "
+            "pass the fitted model in Python"
+        ) from error

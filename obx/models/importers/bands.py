@@ -28,6 +28,8 @@ def chosen_bands(
     if len(own) not in (0, 2):
         raise ModelError(f"a threshold needs a model with two classes, and this one has {len(own)}")
     of_probability = bool(own) and hasattr(model, "predict_proba")
+    if own and not of_probability and not hasattr(model, "decision_function"):
+        raise UnsupportedModelError(f"this {type(model).__name__} has no probability to cut")
     for value in values:
         if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
             raise ModelError(f"a threshold is a number, not {value!r}")

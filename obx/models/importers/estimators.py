@@ -9,10 +9,9 @@ from functools import partial
 from typing import Any, cast
 
 import numpy as np
-import pandas as pd
 
 from obx.base.digests import content_text, digest
-from obx.base.errors import LimitError, ModelError, UnsupportedModelError
+from obx.base.errors import LimitError, ModelError, ObxError, UnsupportedModelError
 from obx.models.forms import Ensemble, Linear
 from obx.models.importers.bands import chosen_bands
 from obx.models.importers.import_check import ImportCheck
@@ -20,8 +19,8 @@ from obx.models.importers.learner import Learner, first_line, fitted_names
 from obx.models.importers.probes import probes
 from obx.models.importers.replay import Replay
 from obx.models.importers.trees import damaged
-from obx.models.model import WITHOUT_PROOFS, Model
-from obx.models.options import ModelOptions, OtherVersion
+from obx.models.model import SCORE_METHODS, WITHOUT_PROOFS, Model, ScoreMethod
+from obx.models.options import InDoubt, ModelOptions, OtherVersion, loading_caveats
 from obx.models.pipeline.categories import unseen_categories, with_trained_values
 from obx.models.pipeline.columns import SourceColumn, Table
 from obx.models.pipeline.inputs import (
@@ -46,6 +45,8 @@ from obx.models.pipeline.wrappers import (
 )
 from obx.space.attributes import Category
 from obx.space.space import Space
+from obx.tables.foreign import as_pandas, is_frame, spread_sample
+from obx.tables.gaps import unknown_gap_in
 from obx.tables.sources import attribute_order
 
 MAX_COLUMNS = 100_000
@@ -77,6 +78,7 @@ _FAMILIES = {
     "lightgbm.LGBM*": "from_lightgbm.lightgbm_model",
     "obx.LightGBMBooster": "from_lightgbm.lightgbm_model",
     "catboost.CatBoost*": "from_catboost.catboost_model",
+    "catboost.CatBoost": "from_catboost.general_model",
     "interpret.ExplainableBoosting*": "from_interpret.boosting_machine",
 }
 _IMPORTERS = {
@@ -141,6 +143,7 @@ class Layout:
 
     def traced(self, sources: Sequence[SourceColumn]) -> Table:
         """The columns that reach the classifier. The sources that they need are marked as read."""
+        self._note_gap_spellings(sources)
         table = trace(self.parts.steps, Table(tuple(source.column() for source in sources)))
         if len(table.columns) != self.learner.width:
             raise ModelError(
@@ -150,6 +153,14 @@ class Layout:
         for column in table.columns:
             column.source.read = True
         return table
+
+    def _note_gap_spellings(self, sources: Sequence[SourceColumn]) -> None:
+        """Only an encoder shows that the gaps were None, and the steps before it need to know. So
+        the steps are first traced with no values."""
+        blanks = [SourceColumn(source.name) for source in sources]
+        trace(self.parts.steps, Table(tuple(blank.column() for blank in blanks)))
+        for source, blank in zip(sources, blanks, strict=True):
+            source.missing_as = blank.missing_as
 
     def surveyed(self) -> list[SourceColumn]:
         """What the model asks of each column, before any attribute is known."""
@@ -164,8 +175,8 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         learner = layout.learner
         chosen, labels = chosen_bands(layout.model, learner.classes, options)
         sources = layout.sources(space, options.columns)
-        if isinstance(data, pd.DataFrame):
-            note_data(sources, data)
+        if is_frame(data):
+            note_data(sources, as_pandas(data, space))
         for source in sources:
             source.holds_codes = options.category_codes
         table = layout.traced(sources)
@@ -174,7 +185,7 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
     trained = with_trained_values(space, sources)
     unseen = tuple(unseen_categories(trained, sources))
     feed = Feed(sources, layout.names is not None)
-    replay = Replay(layout.model, feed, learner.classes, chosen)
+    replay = Replay(layout.model, feed, learner.classes, chosen, _score_methods(layout))
     instances = probes(form)
     if isinstance(form, Linear):
         form = replace(form, predict=partial(cast(Any, form.predict), replay=replay))
@@ -182,30 +193,50 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         form, labels, table, tuple(_working_steps(layout.parts.steps)), replay.on_rows
     )
     check.on_instances(instances, replay.rows(instances))
-    if isinstance(data, pd.DataFrame):
+    if is_frame(data):
+        _require_trained_gaps(trained, data)
         check.on_data(data, feed)
     caveats = [source.caveat for source in sources if source.caveat]
-    caveats += [estimator.caveat] if isinstance(estimator, OtherVersion) else []
+    caveats += loading_caveats(estimator)
     order = None if layout.goes_by_name(space.positions) else tuple(i.label for i in sources)
     if order and options.columns is None:
         caveats += order_caveats(sources, None if data is None else attribute_order(space, data))
-    hashed, cuts = _digest(labels, form), _cuts(layout, chosen)
-    sample = data.iloc[:: len(data) // 1000 + 1] if isinstance(data, pd.DataFrame) else None
+    cuts = _cuts(layout, chosen)
+    sample = spread_sample(data) if is_frame(data) else None
     return Model(
-        learner.description,
-        labels,
-        form,
-        replay,
-        replay.scores,
-        hashed,
-        trained,
-        order,
-        (*caveats,),
-        unseen,
-        cuts,
-        partial(_recut, estimator, space, options, sample) if cuts else None,
-        repr(layout.parts.rule(chosen)),
+        description=learner.description,
+        classes=labels,
+        form=form,
+        replay=replay,
+        scores=replay.scores,
+        digest=_digest(labels, form),
+        space=trained,
+        columns=order,
+        caveats=tuple(caveats),
+        warnings=unseen,
+        cuts=cuts,
+        recut=partial(_recut, estimator, space, options, sample) if cuts else None,
+        decision=repr(layout.parts.rule(chosen)),
+        scored_by=replay.scored_by,
+        response=replay.response if replay.has_bands else None,
+        has_arithmetic=any(column.operations for column in table.columns),
+        trained_with_gaps=_trained_with_gaps(learner, table),
     )
+
+
+def _trained_with_gaps(learner: Learner, table: Table) -> frozenset[int] | None:
+    if learner.gap_columns is None:
+        return None
+    return frozenset(table.columns[index].source.position for index in learner.gap_columns)
+
+
+def _require_trained_gaps(space: Space, data: Any) -> None:
+    if problem := unknown_gap_in(space, data):
+        raise UnsupportedModelError(problem)
+
+
+def _score_methods(layout: Layout) -> tuple[ScoreMethod, ...]:
+    return SCORE_METHODS if layout.parts.calibration else layout.learner.score_methods
 
 
 def _cuts(layout: Layout, chosen: Threshold | None) -> tuple[float, ...]:
@@ -227,13 +258,16 @@ def _recut(
 
 @contextmanager
 def inspecting(estimator: object) -> Iterator[None]:
-    """A file can hold an estimator whose fitted attributes are absent or of any shape."""
+    """A file can hold an estimator whose fitted attributes are absent or of any shape, and the
+    libraries raise errors of their own over them."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     except RecursionError:
         raise LimitError("the model's pipelines are nested too deeply") from None
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except ObxError:
+        raise
+    except Exception as error:
         cause = f"{type(error).__name__}: {first_line(error)}"
         if isinstance(estimator, OtherVersion):
             raise ModelError(
@@ -261,7 +295,7 @@ def _working_steps(steps: Sequence[Any]) -> Iterator[Any]:
 
 def as_classifier(model: Any) -> Any:
     """A booster as something with `predict()`, and anything else as it is."""
-    model = model.model if isinstance(model, OtherVersion) else model
+    model = model.model if isinstance(model, InDoubt) else model
     return _load(_BOOSTERS[kind_of(model)])(model) if kind_of(model) in _BOOSTERS else model
 
 

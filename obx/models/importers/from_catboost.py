@@ -1,4 +1,4 @@
-"""CatBoost's models and files. Which way a category goes at a split is asked of CatBoost."""
+"""CatBoost's models. Which way a category goes at a split is asked of CatBoost."""
 
 import json
 import tempfile
@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from obx.base.errors import UnsupportedModelError
+from obx.base.errors import ModelError, UnsupportedModelError
 from obx.models.forms import LEAF, Ensemble, Floats
+from obx.models.importers.catboost_categories import check_categories, texts_to_hash
 from obx.models.importers.learner import (
     Learner,
     library,
@@ -25,38 +26,56 @@ from obx.models.model import WITHOUT_PROOFS
 from obx.models.pipeline.columns import TO_FLOAT32, Column, Table
 from obx.models.pipeline.lookups import samples_of
 from obx.models.pipeline.thresholds import Threshold
+from obx.space.attributes import Category
 from obx.space.space import Space
 
-_CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass")
+CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass")
 # Poisson and Tweedie go through an exponential of CatBoost's own, which obx cannot copy.
 _PLAIN = ("RMSE", "MAE", "Quantile", "MAPE", "Huber", "Lq", "Expectile", "LogCosh")
 
 
-def read_catboost(path: Path, kind: str) -> Any:
-    catboost = library("catboost")
-    loss = _loss(catboost.CatBoost().load_model(str(path), kind))
-    made = catboost.CatBoostClassifier if loss in _CLASSIFYING else catboost.CatBoostRegressor
-    return made().load_model(str(path), kind)
+def loss_of(model: Any) -> str:
+    """A sum of models has no parameters of its own, and a loss only if they all share one."""
+    metadata = dict(model.get_metadata())
+    if metadata.get("params"):
+        return json.loads(metadata["params"])["loss_function"]["type"]
+    if "loss_function" not in metadata:
+        raise UnsupportedModelError(
+            "this CatBoost model names no loss function, as when models with different ones are "
+            "summed"
+        )
+    return json.loads(metadata["loss_function"])["type"]
 
 
-def _loss(model: Any) -> str:
-    return json.loads(model.get_metadata()["params"])["loss_function"]["type"]
+def general_model(_: Any) -> Learner:
+    raise UnsupportedModelError(
+        "a plain CatBoost object, such as sum_models gives, predicts raw scores; pass "
+        "catboost.to_classifier(model), or catboost.to_regressor(model) with cuts="
+    )
 
 
 def catboost_model(model: Any) -> Learner:
-    loss, is_classifier = _loss(model), type(model).__name__ == "CatBoostClassifier"
-    if loss not in (_CLASSIFYING if is_classifier else _PLAIN):
+    loss, is_classifier = loss_of(model), type(model).__name__ == "CatBoostClassifier"
+    if loss not in (CLASSIFYING if is_classifier else _PLAIN):
         raise UnsupportedModelError(f"CatBoost's loss function {loss} is not supported")
     if model.get_text_feature_indices() or model.get_embedding_feature_indices():
         raise UnsupportedModelError("CatBoost's text and embedding features are not supported")
-    names, classes = tuple(model.feature_names_), own_classes(model) if is_classifier else ()
-    classes = (0, 1) if is_classifier and not classes else classes
+    names, classes = tuple(model.feature_names_), _trained_classes(model) if is_classifier else ()
     description = with_tree_count("a CatBoost ensemble", model.tree_count_)
     copy, encode = partial(_copy, model), partial(_listed, model.get_cat_feature_indices())
     is_named = names != tuple(map(str, range(len(names))))
     return Learner(
         description, classes, len(names), names if is_named else None, copy, encode=encode
     )
+
+
+def _trained_classes(model: Any) -> tuple[Category, ...]:
+    """`classes_count` and `class_names` can name classes that no row had, and none ever gets."""
+    classes = own_classes(model) or (0, 1)
+    if loss_of(model) != "MultiClass":
+        return classes
+    trained = json.loads(model.get_metadata()["class_params"])["class_to_label"]
+    return classes if len(trained) == len(classes) else tuple(classes[int(k)] for k in trained)
 
 
 def _listed(categorical: list[int], table: Table) -> Table:
@@ -66,13 +85,26 @@ def _listed(categorical: list[int], table: Table) -> Table:
         source = columns[index].source
         source.as_objects, source.only = True, source.only or []
         columns[index].require_present("CatBoost's categorical feature")
-        columns[index] = columns[index].enumerated("a categorical feature of CatBoost")
+        listed = columns[index].enumerated("a categorical feature of CatBoost")
+        columns[index] = listed.mapped(partial(_as_category, source.label))
     return replace(table, columns=tuple(columns))
 
 
+def _as_category(name: str, value: Any) -> str | int:
+    """An encoder's codes are traced as floats."""
+    if isinstance(value, float) and not value.is_integer():
+        raise ModelError(
+            f"CatBoost takes text or whole numbers for the categories of {name}, not {value}; "
+            f"declare {name} with the values that it was trained on"
+        )
+    return int(value) if isinstance(value, float) else value
+
+
 def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
-    document = _document(model)
-    (scale, bias), loss = model.get_scale_and_bias(), _loss(model)
+    categorical = {index: table.columns[index] for index in model.get_cat_feature_indices()}
+    document = _document(model, categorical, len(table.columns))
+    check_categories(document, categorical)
+    (scale, bias), loss = model.get_scale_and_bias(), loss_of(model)
     if scale != 1:
         raise UnsupportedModelError("a CatBoost model with a scale is not supported")
     groups = len(document["oblivious_trees"][0]["leaf_values"]) // model.get_tree_leaf_counts()[0]
@@ -88,14 +120,20 @@ def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -
     forest, columns = Forest.of(trees, len(splits), groups), [split[0] for split in splits.values()]
     if loss == "MultiClass" and threshold:
         raise UnsupportedModelError("a threshold is not supported with the loss MultiClass")
-    if loss in _CLASSIFYING[:2] and model.get_probability_threshold() != 0.5 and not threshold:
+    if loss in CLASSIFYING[:2] and model.get_probability_threshold() != 0.5 and not threshold:
         raise UnsupportedModelError("give CatBoost's probability threshold as threshold=")
     return forest.ensemble(space, columns, summed(forest, threshold))
 
 
-def _document(model: Any) -> Any:
+def _document(model: Any, categorical: Mapping[int, Column], width: int) -> Any:
+    """The model as JSON, with the hashes of texts that these columns may hold."""
+    texts = {index: texts_to_hash(column) for index, column in categorical.items()}
+    rows = np.zeros((max(map(len, texts.values()), default=1), width), object)
+    for index, own in texts.items():
+        rows[:, index] = np.resize(np.array(own, object), len(rows))
+    pool = library("catboost").Pool(rows, cat_features=list(categorical)) if texts else None
     with tempfile.TemporaryDirectory() as folder:
-        model.save_model(f"{folder}/model.json", format="json")
+        model.save_model(f"{folder}/model.json", format="json", pool=pool)
         document = json.loads(Path(folder, "model.json").read_bytes())
     if "oblivious_trees" not in document:
         raise UnsupportedModelError("CatBoost is supported with grow_policy=SymmetricTree only")

@@ -12,7 +12,7 @@ from obx.base.errors import UnsupportedModelError
 from obx.models.forms import Ensemble, Floats, Indices
 from obx.models.importers.from_sklearn import as_float32, tree_nodes
 from obx.models.importers.learner import Learner, fitted_names, own_classes, with_tree_count
-from obx.models.importers.scoring import Boost, SoftVote, boosted, soft_vote
+from obx.models.importers.scoring import Boost, SoftVote, boosted, mean_shares, soft_vote
 from obx.models.importers.trees import Forest, Nodes
 from obx.models.model import WITHOUT_PROOFS
 from obx.models.pipeline.columns import Table
@@ -98,8 +98,7 @@ def _bagging(model: Any, space: Space, table: Table, threshold: Threshold | None
         shares[:, own] = nodes.value
         trees.append(replace(nodes, column=features[nodes.column.clip(0)], value=shares))
     forest = Forest.of(trees, len(columns), classes)
-    scoring = soft_vote(forest.nodes.value, forest.roots, forest.is_leaf, threshold)
-    return forest.ensemble(space, columns, scoring)
+    return forest.ensemble(space, columns, mean_shares(forest, forest.nodes.value, threshold))
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,4 +132,4 @@ def _voting(model: Any, space: Space, table: Table, threshold: Threshold | None)
     factors = np.repeat(weights / sizes / weights.sum() * len(roots), sizes)
     scaled = shares * np.repeat(factors, np.diff(roots, append=len(leaf)))[:, None]
     decide = _MeanOfMeans(shares, threshold, 1, sizes, given)
-    return forest.ensemble(space, columns, soft_vote(scaled, roots, leaf, threshold, decide=decide))
+    return forest.ensemble(space, columns, mean_shares(forest, scaled, threshold, decide))

@@ -80,6 +80,7 @@ def check_text(text: str) -> None:
     """LightGBM trusts a file's indices, and aborts the process over a tree that it cannot parse."""
     document = _Document.parse(text)
     document.forest()
+    _check_parameters(text)
     blocks = text.partition("\nend of trees")[0].split("\nTree=")[1:]
     sizes = " ".join(str(len(f"Tree={block}\n".encode())) for block in blocks)
     if document.header.get("tree_sizes", sizes) != sizes:
@@ -91,6 +92,16 @@ def check_text(text: str) -> None:
             count = len(np.array(tree.get(key, "").split(), dtype=float))
             if key in tree and tree["num_leaves"] not in ("1", str(count + 1 - extra)):
                 raise damaged(f"a tree's {key} is of the wrong length")
+
+
+def _check_parameters(text: str) -> None:
+    _, start, rest = text.partition("\nparameters:\n")
+    listed, end, _ = f"{rest}\n".partition("\nend of parameters\n")
+    if start and not end:
+        raise damaged("its text stops before the end of the parameters")
+    for line in filter(None, listed.split("\n")):
+        if not re.fullmatch(r"\[\w+: .*\]", line):
+            raise damaged(f"{line[:40]!r} is no parameter")
 
 
 def lightgbm_model(model: Any) -> Learner:

@@ -16,7 +16,7 @@ from obx.models.importers.learner import (
     require_known,
     with_tree_count,
 )
-from obx.models.importers.scoring import Boost, boosted, soft_vote
+from obx.models.importers.scoring import Boost, boosted, mean_shares
 from obx.models.importers.trees import Forest, Nodes, bits_of, damaged, no_codes
 from obx.models.pipeline.columns import FLOAT32_MAX, TO_FLOAT32, Column, Table
 from obx.models.pipeline.encoders import ordinal
@@ -85,8 +85,7 @@ def _voting(
     forest = Forest.of([tree_nodes(tree, outputs) for tree in trees], len(columns), outputs)
     values = forest.nodes.value
     shares = values if own_classes(model) else np.hstack([0 * values, values])
-    scoring = soft_vote(shares, forest.roots, forest.is_leaf, threshold)
-    return forest.ensemble(space, columns, scoring)
+    return forest.ensemble(space, columns, mean_shares(forest, shares, threshold))
 
 
 def _gradient_boosting(

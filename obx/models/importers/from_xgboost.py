@@ -24,6 +24,7 @@ from obx.models.importers.learner import (
 )
 from obx.models.importers.scoring import Boost, boosted
 from obx.models.importers.trees import Forest, Nodes, damaged, is_coded, no_codes
+from obx.models.options import UnusedEarlyStop
 from obx.models.pipeline.categories import nameless_codes
 from obx.models.pipeline.columns import FLOAT32_MAX, TO_FLOAT32, Absent, Column, Table
 from obx.models.pipeline.encoders import category_codes
@@ -86,13 +87,23 @@ class XGBoostBooster(BareBooster):
     def is_regressor(self) -> bool:
         return self._objective in _REGRESSING
 
+    def predict_proba(self, rows: Any) -> Any:
+        if self._objective != "multi:softmax":
+            return super().predict_proba(rows)
+        from scipy.special import softmax
+
+        # With this objective the booster's output is the class, so this is as XGBClassifier has it.
+        rounds = 0, self.rounds
+        margins = self.booster.inplace_predict(rows, iteration_range=rounds, predict_type="margin")
+        return softmax(margins, axis=1)
+
     def predict(self, rows: Any) -> Any:
         if self._objective == "multi:softmax":
             return self.output(rows).astype(np.int64)
         return super().predict(rows)
 
 
-def read_xgboost(path: Path) -> XGBoostBooster:
+def read_xgboost(path: Path) -> XGBoostBooster | UnusedEarlyStop:
     content = path.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip()
     is_binary = content[1:2] in (b"L", b"l", b"I", b"i", b"U")
     whole = ubjson.decode(content) if is_binary else json.loads(content)
@@ -101,8 +112,13 @@ def read_xgboost(path: Path) -> XGBoostBooster:
     # XGBoost trusts a file's indices, so they are checked before it sees them.
     _Document(whole).forest(0)
     booster = library("xgboost").Booster(model_file=bytearray(content))
-    best = booster.attr("best_iteration") if booster.attr("scikit_learn") else None
-    return XGBoostBooster(booster, 0 if best is None else int(best) + 1)
+    rounds = booster.num_boosted_rounds()
+    best = int(booster.attr("best_iteration") or rounds - 1) + 1
+    if best >= rounds:
+        return XGBoostBooster(booster)
+    if booster.attr("scikit_learn"):
+        return XGBoostBooster(booster, best)
+    return UnusedEarlyStop(XGBoostBooster(booster), best, rounds)
 
 
 def check_snapshot(content: bytes) -> None:
@@ -134,6 +150,7 @@ def xgboost_model(model: Any) -> Learner:
         tuple(booster.feature_names) if booster.feature_names else None,
         partial(_copy, document, rounds, math.nan if missing is None else missing),
         encode=document.encode,
+        gap_columns=document.gap_columns() if is_bare else None,
     )
 
 
@@ -268,6 +285,23 @@ class _Document:
             if index not in named:
                 columns[index] = nameless_codes(columns[index], range(most + 1), "XGBoost")
         return replace(table, columns=tuple(columns))
+
+    def gap_columns(self) -> frozenset[int]:
+        """The columns that show signs of gaps in training. Without any, a missing value goes the
+        same way at every numeric split: right, or with `tree_method="exact"` left."""
+        going: dict[bool, set[int]] = {False: set(), True: set()}
+        for tree in self.model["trees"]:
+            columns, left = (
+                np.asarray(tree["split_indices"]),
+                np.asarray(tree["default_left"], bool),
+            )
+            is_numeric = np.asarray(tree["left_children"]) != LEAF
+            is_numeric &= np.asarray(tree.get("split_type", 0)) == 0
+            for side, own in going.items():
+                own.update(columns[is_numeric & (left == side)].tolist())
+        if not going[False]:
+            return frozenset()
+        return frozenset(going[True] & going[False] or going[True])
 
     def _highest_codes(self) -> dict[int, int]:
         """For each categorical column, the highest code that a split names."""

@@ -1,7 +1,6 @@
 """The check at import: obx's copy against the model itself."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -9,17 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from obx.base.errors import DataError, ModelError, UnsupportedModelError
+from obx.base.errors import ModelError, UnsupportedModelError
 from obx.models.forms import Ensemble, Linear
+from obx.models.importers.own_rows import OwnRows
 from obx.models.importers.replay import library_call
 from obx.models.pipeline.columns import Table
 from obx.models.pipeline.inputs import Feed
 from obx.space.attributes import Category, Instance
 from obx.space.space import Space
 from obx.space.spelling import spell_instance
-from obx.tables.rows import read_instance
+from obx.tables.foreign import as_array
 
-_DATA_ROWS = 500
 _COMPARED_CELLS = 200_000
 
 
@@ -38,18 +37,15 @@ class ImportCheck:
         self._check_predictions(instances, self.predict(rows), "")
         self._check_steps(instances, rows, "")
 
-    def on_data(self, data: pd.DataFrame, feed: Feed) -> None:
-        """The same on the user's own rows, whose dtypes decide the libraries' precision."""
-        sample = data.iloc[:: len(data) // _DATA_ROWS + 1].rename(columns=str)
+    def on_data(self, data: Any, feed: Feed) -> None:
+        """The same on the user's own frame, whose dtypes decide the libraries' precision."""
         names = [
             source.name if source.data is None else str(source.data.name) for source in feed.sources
         ]
-        instances = _as_written(self.form.space, sample) if set(names) <= set(sample) else {}
-        if not instances:
+        own = OwnRows.of(self.form.space, data, names, feed.headers)
+        if own is None:
             return
-        rows = sample[names].iloc[list(instances)]
-        rows.columns = feed.headers
-        given = rows if feed.takes_frames else rows.to_numpy()
+        given = own.frame if feed.takes_frames else as_array(own.frame)
         try:
             replayed = self.predict(given)
         except ModelError:
@@ -57,9 +53,8 @@ class ImportCheck:
         advice = (
             "; give the data's numbers one float dtype, and its gaps one spelling, as in training"
         )
-        tried = list(instances.values())
-        self._check_predictions(tried, replayed, advice)
-        self._check_steps(tried, given, advice)
+        self._check_predictions(own.instances, replayed, advice)
+        self._check_steps(own.instances, given, advice)
 
     def _check_predictions(
         self, instances: Sequence[Instance], replayed: list[int], advice: str
@@ -101,22 +96,6 @@ class ImportCheck:
                     f"the pipeline makes {theirs[row]} of {source.label} and the copy {ours[row]}"
                 )
                 raise _mismatch(self.form.space, instances[row], made + advice)
-
-
-def _as_written(space: Space, frame: pd.DataFrame) -> dict[int, Instance]:
-    """The valid rows, but for those with text that obx reads more leniently than a model does."""
-    instances = {}
-    for number, row in enumerate(frame.to_dict("records")):
-        with suppress(DataError):
-            instance = read_instance(space, row)
-            pairs = ((row.get(name), value) for name, value in space.values(instance).items())
-            if all(
-                cell == value
-                for cell, value in pairs
-                if isinstance(cell, str) or isinstance(value, str)
-            ):
-                instances[number] = instance
-    return instances
 
 
 def _mismatch(space: Space, instance: Instance, difference: str) -> UnsupportedModelError:

@@ -1,13 +1,13 @@
 """The attributes that a model needs, picked from a DataFrame."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
 from obx.base.errors import DataError, did_you_mean
 from obx.models.importers.estimators import Layout, inspecting
 from obx.models.pipeline.columns import SourceColumn
-from obx.models.pipeline.inputs import DUMMY_MISSING, DUMMY_SEPARATORS
+from obx.models.pipeline.inputs import DUMMY_MISSING, dummy_owner
 from obx.space.attributes import Attribute, Category
 from obx.space.space import Space
 from obx.tables.inferred import attribute_of, categories_of, column_names, column_of
@@ -30,7 +30,7 @@ def model_space(estimator: object, df: pd.DataFrame, order: Sequence[str] | None
     for source in (source for source in sources if source.read):
         if source.name in spelled:
             attributes[spelled[source.name]] = _attribute(df, spelled[source.name], source)
-        elif owner := _dummy_owner(source.name, spread):
+        elif owner := dummy_owner(source.name, spread):
             suffixes.setdefault(spelled[owner], []).append(source.name[len(owner) + 1 :])
         else:
             lacking.append(source.name)
@@ -53,11 +53,6 @@ def _attribute(df: pd.DataFrame, name: str, source: SourceColumn) -> Attribute:
     allowed = {*source.only, *column.dropna().tolist()}
     categories = tuple(c for c in categories_of(name, column) if c in allowed)
     return Attribute.categorical(name, categories, attribute.may_be_missing)
-
-
-def _dummy_owner(name: str, columns: Collection[str]) -> str | None:
-    owners = [c for c in columns if name.startswith(tuple(c + sign for sign in DUMMY_SEPARATORS))]
-    return max(owners, key=len, default=None)
 
 
 def _dummied(df: pd.DataFrame, name: str, suffixes: Sequence[str], underscored: bool) -> Attribute:

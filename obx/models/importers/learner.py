@@ -9,6 +9,7 @@ import numpy as np
 
 from obx.base.errors import UnsupportedModelError, import_extra
 from obx.models.forms import Ensemble, Linear
+from obx.models.model import SCORE_METHODS, ScoreMethod
 from obx.models.pipeline.columns import Table
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.attributes import Category
@@ -20,7 +21,8 @@ class Learner:
     """The last step of a model.
 
     A regressor has no `classes`. `encode` turns pandas categories into the library's codes, and
-    `copy` builds the form over the columns that result.
+    `copy` builds the form over the columns that result. Of the `score_methods`, those that the
+    model has rise with the form's scores. `gap_columns` are for `Model.trained_with_gaps`.
     """
 
     description: str
@@ -30,6 +32,8 @@ class Learner:
     copy: Callable[[Space, Table, Threshold | None], Ensemble | Linear]
     underscores_names: bool = False
     encode: Callable[[Table], Table] = Table.unchanged
+    score_methods: tuple[ScoreMethod, ...] = SCORE_METHODS
+    gap_columns: frozenset[int] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,15 +14,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import accumulate
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from obx.base.errors import UnsupportedModelError
-from obx.models.forms import Linear, Piece
+from obx.models.forms import Linear, Link, Piece
 from obx.models.importers.learner import Learner, fitted_names, own_classes
 from obx.models.importers.trees import damaged
-from obx.models.model import WITHOUT_PROOFS
+from obx.models.model import SCORE_METHODS, WITHOUT_PROOFS
 from obx.models.pipeline.columns import (
     FLOAT32_MAX,
     FLOAT64_MAX,
@@ -55,7 +55,9 @@ def linear_model(model: Any) -> Learner:
             f"{WITHOUT_PROOFS}"
         )
     width, names = model.n_features_in_, fitted_names(model)
-    return Learner(description, classes, width, names, partial(_copy, model))
+    # libsvm fits its probabilities apart from the model, and they may even fall as its score rises.
+    methods = ("decision_function",) if name == "SVC" else SCORE_METHODS
+    return Learner(description, classes, width, names, partial(_copy, model), score_methods=methods)
 
 
 def one_against_the_rest(model: Any) -> Learner:
@@ -186,7 +188,7 @@ def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -
     return Linear(space, pieces, tuple(base), _rounded_up(base_error), predict, _link(model))
 
 
-def _link(model: Any) -> Literal["leads", "own", "share"]:
+def _link(model: Any) -> Link:
     name = type(model).__name__
     is_per_class = (
         getattr(model, "multi_class", "") == "ovr" or getattr(model, "solver", "") == "liblinear"

@@ -12,6 +12,7 @@ from joblib import parallel_config
 from obx.base.errors import ModelError, ObxError
 from obx.models.forms import Floats
 from obx.models.importers.learner import first_line
+from obx.models.model import SCORE_METHODS, ScoreMethod
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.attributes import Category, Instance
 
@@ -46,6 +47,17 @@ class Replay:
     feed: Callable[[Sequence[Instance]], Any]
     classes: tuple[Category, ...]
     threshold: Threshold | None
+    score_methods: tuple[ScoreMethod, ...] = SCORE_METHODS
+
+    @property
+    def has_bands(self) -> bool:
+        return self.threshold is not None and self.threshold.count != len(self.classes)
+
+    @property
+    def scored_by(self) -> ScoreMethod | None:
+        if not self.classes:
+            return "predict"
+        return next((name for name in self.score_methods if hasattr(self.model, name)), None)
 
     def __call__(self, instances: Sequence[Instance]) -> list[int]:
         return self.on_rows(self.rows(instances)) if instances else []
@@ -58,31 +70,39 @@ class Replay:
         with library_call():
             if self.threshold is None:
                 return list(map(self._position, np.ravel(self.model.predict(rows)).tolist()))
-            return self.threshold.decide(self._response(rows, self.threshold)).tolist()
+            return self.threshold.decide(self._response(rows)).tolist()
 
-    def _response(self, rows: Any, threshold: Threshold) -> Any:
+    def response(self, instances: Sequence[Instance]) -> Floats:
+        """The number that the user's cuts are in."""
+        rows = self.rows(instances)
+        with library_call():
+            return _as_floats(self._response(rows))
+
+    def _response(self, rows: Any) -> Any:
         if not self.classes:
             return np.ravel(self.model.predict(rows))
-        if threshold.of_probability:
+        if self.threshold and self.threshold.of_probability:
             return self.model.predict_proba(rows)[:, 1]
         return self.model.decision_function(rows)
 
     def scores(self, instances: Sequence[Instance]) -> Floats:
         """For each class its probability, or else its decision function, or else 1 or 0.
         A band's score is how far the response lies inside it."""
-        rows, threshold = self.rows(instances), self.threshold
-        with library_call():
-            if threshold and threshold.count != len(self.classes):
-                response = np.asarray(self._response(rows, threshold), np.float64)[:, None]
-                ends = np.array([-np.inf, *threshold.values, np.inf])
-                return np.minimum(response - ends[:-1], ends[1:] - response)
-            if hasattr(self.model, "predict_proba"):
-                return np.asarray(self.model.predict_proba(rows), np.float64)
-            if hasattr(self.model, "decision_function"):
-                raw = np.asarray(self.model.decision_function(rows), np.float64)
-                raw = np.column_stack([-raw, raw]) if raw.ndim == 1 else raw
-                if raw.shape[1] == len(self.classes):
-                    return raw
+        if self.threshold and self.has_bands:
+            response = self.response(instances)[:, None]
+            ends = np.array([-np.inf, *self.threshold.values, np.inf])
+            return np.minimum(response - ends[:-1], ends[1:] - response)
+        rows = self.rows(instances)
+        if self.scored_by:
+            with library_call():
+                scores = _as_floats(getattr(self.model, self.scored_by)(rows))
+            scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+            if scores.shape[1] == len(self.classes):
+                return scores
+            # CatBoost has columns for classes that it was told of and never trained on.
+            labels = np.asarray(getattr(self.model, "classes_", ())).tolist()
+            if scores.shape[1] == len(labels):
+                return scores[:, list(map(labels.index, self.classes))]
         return np.eye(len(self.classes))[self.on_rows(rows)]
 
     def _position(self, label: Any) -> int:
@@ -91,3 +111,9 @@ class Replay:
                 f"the model predicts {label!r}, which the data never gets; list it in classes="
             )
         return self.classes.index(label)
+
+
+def _as_floats(numbers: Any) -> Floats:
+    """float32 stays so, since that tells how the library rounds."""
+    numbers = np.asarray(numbers)
+    return numbers if numbers.dtype == np.float32 else numbers.astype(np.float64)

@@ -79,6 +79,14 @@ def soft_vote(
     return Scoring(scores, base, tolerance, decide, exact if is_plain else None)
 
 
+def mean_shares(
+    forest: Forest, shares: Floats, threshold: Threshold | None, decide: SoftVote | None = None
+) -> Scoring:
+    """A vote whose mean shares are the probabilities themselves."""
+    scoring = soft_vote(shares, forest.roots, forest.is_leaf, threshold, decide=decide)
+    return scoring if threshold else replace(scoring, link="own")
+
+
 def _least_sum(value: float, trees: int, reach: float, grid: float) -> float:
     """The least multiple of the grid whose mean over the trees is `value` or more."""
     least = (math.floor(min(max(value * trees, -2 * reach), 2 * reach) / grid) - 2) * grid

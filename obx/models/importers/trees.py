@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obx.base.errors import LimitError, ModelError
-from obx.models.forms import LEAF, Ensemble, Floats, Indices
+from obx.models.forms import LEAF, Ensemble, Floats, Indices, Link
 from obx.models.pipeline.columns import Column, is_nan
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
@@ -48,6 +48,7 @@ class Scoring:
     decide: Callable[[Indices], Indices]
     exact: NDArray[np.bool_] | None = None
     graded: Floats | None = None
+    link: Link = "leads"
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,8 @@ class Calibration:
         if not lowest + error < share < highest - error:
             raise UnsupportedModelError(
                 f"the calibrated probability runs from {lowest:g} to {highest:g} as the model's "
-                f"score rises, so it does not rise through {share:g}"
+                f"score rises; a cut must lie between them by more than rounding, and {share:g} "
+                "does not"
             )
         low = self._first(lambda x: self(x)[:, 1] >= share - error, dtype)
         high = self._first(lambda x: self(x)[:, 1] >= share + error, dtype)

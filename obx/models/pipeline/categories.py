@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from obx.base.errors import Caveat, ModelError
 from obx.models.pipeline.columns import Column, SourceColumn
@@ -20,9 +21,20 @@ def with_trained_values(space: Space, sources: Sequence[SourceColumn]) -> Space:
     for source in sources:
         if source.attribute and source.read:
             own = attributes[source.position]
-            attributes[source.position] = replace(own, trained=own.trained | source.trained)
+            attributes[source.position] = replace(
+                own,
+                trained=own.trained | source.trained,
+                known_gap=_known_gap(source),
+                needs_exact_text=source.knows_unnamed,
+            )
     order = tuple(source.label if source.hot is None else source.name for source in sources)
     return replace(space, attributes=tuple(attributes), array_order=order)
+
+
+def _known_gap(source: SourceColumn) -> Literal["None", "NaN"] | None:
+    if not source.tells_gaps_apart:
+        return None
+    return "None" if source.missing_as is None else "NaN"
 
 
 def unseen_categories(space: Space, sources: Sequence[SourceColumn]) -> Iterator[str]:

@@ -28,6 +28,7 @@ from obx.models.model import WITHOUT_PROOFS
 from obx.space.attributes import LARGEST, Attribute, Value, float_key, key_float
 from obx.space.formulas import OPERATIONS
 from obx.space.valuesets import MISSING, ValueSet
+from obx.tables.decimals import DECORATED_NUMBER, PLAIN_NUMBERS
 
 Doubles = NDArray[np.float64]
 # An operator and a number; or `CALL` and a rising function.
@@ -72,7 +73,9 @@ class SourceColumn:
 
     Tracing the pipeline fills in the other fields: whether to give it `as_objects` or as pandas
     `categories` or in other `spellings`, the values that it was `trained` on, and that the library
-    accepts `only` some values, or keys from `low` to `high`.
+    accepts `only` some values, or keys from `low` to `high`. A missing value is given as
+    `missing_as`; where a step `tells_gaps_apart`, no other spelling is missing to it. A model
+    that keeps only hashes `knows_unnamed` values if some hash matches no text that was tried.
     """
 
     name: str
@@ -91,6 +94,8 @@ class SourceColumn:
     categories: Sequence[Any] | None = None
     only: Sequence[Any] | None = None
     missing_as: Any = math.nan
+    tells_gaps_apart: bool = False
+    knows_unnamed: bool = False
     low: int = -LARGEST
     high: int = LARGEST
 
@@ -157,9 +162,11 @@ class Column:
         try:
             return value if isinstance(value, Absent) else float(value)
         except (TypeError, ValueError):
+            advice = "declare it with the values that the model was trained on"
             raise ModelError(
                 f"the model reads {self.source.label} as a number, but the specification gives it "
-                f"the category {value!r}; declare it with the values that the model was trained on"
+                f"the category {value!r}; "
+                + (PLAIN_NUMBERS if DECORATED_NUMBER.fullmatch(str(value)) else advice)
             ) from None
 
     def then(self, *operations: Operation) -> "Column":
@@ -168,6 +175,11 @@ class Column:
             lambda v: v if isinstance(v, Absent) else float(_apply(operations, np.float64(v)))
         )
         return replace(column, operations=self.operations + operations, is_raw=False)
+
+    @property
+    def has_own_gap(self) -> bool:
+        """Whether the missing value is still as the model was given it."""
+        return self.is_raw and any(MISSING in keys and is_nan(v) for keys, v in self.levels)
 
     def require_present(self, step: str) -> None:
         for keys, value in self.levels:

@@ -90,6 +90,8 @@ def by_category(
             f"the encoder tells None from NaN in {column.source.label}, and to obx both are the "
             "missing value; fit the model with one of them"
         )
+    if knows_nan or None in known:
+        column.source.tells_gaps_apart |= column.has_own_gap
     if None in known:
         column.source.missing_as = None
         column = column.mapped(lambda value: None if is_nan(value) else value)

@@ -1,6 +1,6 @@
 """From the specification's attributes to the table that a model is given."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from obx.base.errors import Caveat, ModelError, did_you_mean
+from obx.models.model import LackingAttributeError
 from obx.models.pipeline.columns import SourceColumn
 from obx.space.attributes import Attribute, Instance
 from obx.space.conditions import shortened
@@ -83,7 +84,27 @@ def sources_by_name(space: Space, names: Sequence[str], underscored: bool) -> li
                 meanings.setdefault(name, []).append(
                     (position, attribute.domain & ValueSet.of(key))
                 )
-    return [_source(space, name, meanings.get(name, [])) for name in names]
+    sources = [_source(space, name, meanings.get(name, [])) for name in names]
+    _require_one_column_each(sources)
+    return sources
+
+
+def _require_one_column_each(sources: Sequence[SourceColumn]) -> None:
+    """The columns code_01 and code_1 would both be set for the number 1."""
+    first: dict[tuple[int, ValueSet], str] = {}
+    for source in sources:
+        earlier = source.hot and first.setdefault((source.position, source.hot), source.name)
+        if earlier and earlier != source.name:
+            raise ModelError(
+                f"the model's columns {earlier} and {source.name} would stand for the same value "
+                f"of {source.label}; declare its categories as text, in quotes"
+            )
+
+
+def dummy_owner(name: str, columns: Collection[str]) -> str | None:
+    """The column that `get_dummies` would have made one of this name from."""
+    owners = [c for c in columns if name.startswith(tuple(c + sign for sign in DUMMY_SEPARATORS))]
+    return max(owners, key=len, default=None)
 
 
 def _dummy_keys(attribute: Attribute, suffix: str) -> list[int]:
@@ -119,7 +140,7 @@ def require_attributes(sources: Sequence[SourceColumn], space: Space) -> None:
     """Refuse a model that reads a column which the specification lacks."""
     lacking = [source.name for source in sources if source.read and source.attribute is None]
     if lacking:
-        raise ModelError(*(_lacking(name, space) for name in lacking))
+        raise LackingAttributeError(*(_lacking(name, space) for name in lacking))
 
 
 def _lacking(name: str, space: Space) -> str:

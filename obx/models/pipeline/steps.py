@@ -79,17 +79,21 @@ def _selector(step: Any, table: Table) -> Table:
 
 
 def _imputer(step: Any, table: Table) -> Table:
-    marker = step.missing_values
+    marker, takes_objects = step.missing_values, step._fit_dtype.kind == "O"
     if marker is None or marker is pd.NA or is_nan(marker):
         marked = list(table.columns)
     else:
         marked = [_marked_missing(column, marker) for column in table.columns]
     for column in marked:
         column.source.read = True
-        column.source.as_objects |= step._fit_dtype.kind == "O"
+        column.source.as_objects |= takes_objects
         column.source.trained |= {None}
         if marker is None:
             column.source.missing_as = None
+        if takes_objects and (marker is None or is_nan(marker)):
+            column.source.tells_gaps_apart |= column.has_own_gap
+    if takes_objects and is_nan(marker):
+        marked = list(map(_with_none_unfilled, marked))
     fills = step.statistics_.astype(object)
     kept = [i for i, fill in enumerate(fills) if step.keep_empty_features or not is_nan(fill)]
     fills = fills[kept].astype(getattr(step, "_fill_dtype", object))
@@ -103,6 +107,13 @@ def _imputer(step: Any, table: Table) -> Table:
         flags = (_flag(marked[index]) for index in step.indicator_.features_)
         parts.append(Table(tuple(flags), stored=np.dtype(np.bool_)))
     return _stacked(parts, table.sparse)
+
+
+def _with_none_unfilled(column: Column) -> Column:
+    """An imputer of NaN lets None through, and a later encoder then has it as a category."""
+    if column.source.missing_as is None and column.has_own_gap:
+        return column.mapped(lambda value: None if is_nan(value) else value)
+    return column
 
 
 def _marked_missing(column: Column, marker: Any) -> Column:

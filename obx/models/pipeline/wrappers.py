@@ -129,9 +129,7 @@ def unwrap(model: Any) -> Parts:
         elif name == "OneVsRestClassifier" and len(_members(model)) == 1:
             classes, model = classes or tuple(model.classes_.tolist()), model.estimators_[0]
             if not threshold and not calibration:
-                # It asks the member for a score, and takes the second class above 0, or above 0.5.
-                is_raw = hasattr(model, "decision_function")
-                threshold = Threshold((np.nextafter(0.0 if is_raw else 0.5, 1),), 1, not is_raw)
+                threshold = _one_member_threshold(model)
         elif kind_of(model) == "optbinning.Scorecard":
             require_fitted(model)
             steps.append(ScorecardBins(model))
@@ -145,6 +143,17 @@ def _members(wrapper: Any) -> list[Any]:
     if wrapper.multilabel_:
         raise UnsupportedModelError("OneVsRestClassifier with several outputs is not supported")
     return wrapper.estimators_
+
+
+def _one_member_threshold(member: Any) -> Threshold:
+    """The second class is given above 0 in a decision function, and else above 0.5: in the
+    probability, or in a regressor's prediction."""
+    from sklearn.base import is_regressor
+
+    if is_regressor(member):
+        return Threshold((np.nextafter(0.5, 1),), of_probability=False)
+    is_raw = hasattr(member, "decision_function")
+    return Threshold((np.nextafter(0.0 if is_raw else 0.5, 1),), of_probability=not is_raw)
 
 
 def _threshold(wrapper: Any, inner: Any) -> Threshold:

@@ -112,13 +112,13 @@ class Explainer:
         where terms do not reach the `precision`.
         """
         from obx.api.reasons import reason_options, reasons_of
-        from obx.reasons.finding import ReasonFinder
+        from obx.reasons.finding import find_reasons
 
         options = reason_options(self._context, limit, precision, conditions, exclude, terms)
         instance = read_instance(self._context.space, row)
-        finder = ReasonFinder(self._context, options, timeout)
         with stopping(timeout) as deadline:
-            return reasons_of(self._context, finder([instance], deadline)[0], options)
+            grounds = find_reasons(self._context, instance, options, deadline)
+        return reasons_of(self._context, grounds, options)
 
     def reasons_table(
         self,
@@ -284,13 +284,10 @@ class Explainer:
         """
         from obx.api import validation
 
-        origin = self._origin
         if isinstance(new_model, Explainer):
             new = new_model._context
         else:
-            new = context_of(
-                new_model, self.spec, origin.sample, origin.options, origin.trust_pickle, True
-            )
+            new = validation.context_beside(self._context, self._origin, new_model)
         return validation.compare(self._context, new, where, table, timeout)
 
     def record(self, result: Any, path: StrPath) -> None:

@@ -37,7 +37,7 @@ class ShortRule(Presentable, Exportable):
     reasons: tuple[Fields, ...]
     precision: Fields | None
     coverage: float
-    base_rate: float
+    base_rate: float | None
     proved: bool | None
     exception: Values | None
     exception_is_real: bool | None
@@ -58,9 +58,13 @@ class ShortRule(Presentable, Exportable):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Reasons(ShortRule):
-    """A row's short rule. Each of its `reasons` also has a `weight` and a `witness`."""
+    """A row's short rule. Each of its `reasons` also has a `weight` and a `witness`.
+
+    If time ran out before any could be sought, `unsettled` says so.
+    """
 
     caveats: tuple[Caveat, ...]
+    unsettled: str | None
     _grounds: Grounds
     _options: ReasonOptions
 
@@ -89,6 +93,7 @@ def short_rule_of(context: Context, measured: Measured) -> ShortRule:
 
 def reasons_of(context: Context, grounds: Grounds, options: ReasonOptions) -> Reasons:
     fields = _fields(context, grounds.measured, grounds_record(context, grounds))
+    fields["unsettled"] = grounds.unsettled
     return Reasons(**fields, caveats=context.caveats(), _grounds=grounds, _options=options)
 
 

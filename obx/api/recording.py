@@ -34,6 +34,14 @@ _PLAIN = {
 
 Claim = dict[str, Any]
 
+# What each outcome of `verify` shows.
+CLAIM_OF_REASON = {
+    "proved": "guarantee",
+    "counterexample": "no guarantee",
+    "row_not_covered": "row not covered",
+    "no_instance": "no instance",
+}
+
 
 def write_record(context: Context, origin: Origin, result: Any, path: StrPath) -> None:
     space, folder = context.space, Path(path).resolve().parent
@@ -77,9 +85,11 @@ def _claims(result: Any, has_row: bool) -> Iterator[Claim]:
         )
     elif kind == "Counterfactual":
         yield from _plan_claims(result)
-    elif (holds := result.holds if kind == "Verdict" else result.proved) is not None:
-        query = result._query.text if kind == "Verdict" else result.query
-        yield {"kind": "guarantee" if holds else "no guarantee", "query": query, **predicted}
+    elif kind == "Verdict" and result.reason in CLAIM_OF_REASON:
+        yield {"kind": CLAIM_OF_REASON[result.reason], "query": result._query.text, **predicted}
+    elif kind == "Reasons" and result.proved is not None:
+        claimed = "guarantee" if result.proved else "no guarantee"
+        yield {"kind": claimed, "query": result.query, **predicted}
 
 
 def _plan_claims(plan: Any) -> Iterator[Claim]:
@@ -92,6 +102,7 @@ def _plan_claims(plan: Any) -> Iterator[Claim]:
             "kind": "cheapest" if plan.cheapest else "impossible",
             "cost": plan.cost,
             "question": plan._question,
+            **({"held": list(plan.held)} if plan.held else {}),
         }
 
 
@@ -118,3 +129,12 @@ def read_record(path: StrPath) -> dict[str, Any]:
     if record.pop("checksum", None) != _checksum(record):
         raise FileError(f"{path} was edited or damaged: its checksum does not match")
     return record
+
+
+def claims_of(record: dict[str, Any]) -> list[Claim]:
+    """In older records each refusal by `verify` is "no guarantee"; the result tells which."""
+    refusal = CLAIM_OF_REASON.get(record["result"].get("reason"), "no guarantee")
+    return [
+        {**claim, "kind": refusal} if claim["kind"] == "no guarantee" else claim
+        for claim in record["claims"]
+    ]

@@ -20,7 +20,8 @@ Values = dict[str, Value]
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Explanation(Presentable, Exportable):
-    """Terms, and perhaps conditions, that are proved to guarantee a prediction."""
+    """Terms, and perhaps conditions, that are proved to guarantee a prediction. If the search was
+    cut short, some may be needless, and `unsettled` says why."""
 
     terms: tuple[str, ...]
     labels: tuple[str, ...]
@@ -29,6 +30,7 @@ class Explanation(Presentable, Exportable):
     coverage: int | None
     iris: tuple[str, ...]
     definitions: tuple[str | None, ...]
+    unsettled: str | None
     _context: Context
     _conjunction: plain.Conjunction
     _row: Instance | None
@@ -54,11 +56,19 @@ def explanation_of(
     context: Context, conjunction: plain.Conjunction, predicted: int, row: Instance | None = None
 ) -> Explanation:
     record = records.conjunction_record(context, conjunction)
-    terms, labels, conditions = (tuple(record[key]) for key in ("terms", "labels", "conditions"))
-    ranking = record["best"], record["coverage"]
-    meanings = tuple(record["iris"]), tuple(record["definitions"])
     return Explanation(
-        terms, labels, conditions, *ranking, *meanings, context, conjunction, row, predicted
+        terms=tuple(record["terms"]),
+        labels=tuple(record["labels"]),
+        conditions=tuple(record["conditions"]),
+        best=conjunction.best,
+        coverage=record["coverage"],
+        iris=tuple(record["iris"]),
+        definitions=tuple(record["definitions"]),
+        unsettled=conjunction.unsettled,
+        _context=context,
+        _conjunction=conjunction,
+        _row=row,
+        _predicted=predicted,
     )
 
 
@@ -149,7 +159,8 @@ class Counterfactual(Presentable):
     """The cheapest changes that lead to another prediction, or a proof that there are none.
 
     No plan costs less than `lower_bound`; this one is `cheapest` if that is within 0.1% of its
-    `cost`. With no costs given, a plan's cost is its number of changes.
+    `cost`. With no costs given, a plan's cost is its number of changes. The attributes that are
+    `held` were not allowed to change, only because the row has no value for them.
     """
 
     status: str
@@ -164,6 +175,7 @@ class Counterfactual(Presentable):
     lower_bound: float
     cheapest: bool
     alternatives: tuple["Counterfactual", ...]
+    held: tuple[str, ...]
     _context: Context
     _plain: plain.Counterfactual
     _question: dict[str, Any]
@@ -179,19 +191,23 @@ def counterfactual_of(
     context: Context, result: plain.Counterfactual, question: dict[str, Any]
 ) -> Counterfactual:
     record = records.counterfactual_record(context, result)
-    target, changes = record["target"], record["changes"]
-    lost, gained = tuple(record["terms_lost"]), tuple(record["terms_gained"])
     return Counterfactual(
-        *(result.status, target, changes, lost, gained, result.minimum),
-        *(
-            record["prediction"],
-            context.caveats(),
-            result.cost,
-            result.lower_bound,
-            result.cheapest,
-        ),
-        tuple(counterfactual_of(context, other, question) for other in result.alternatives),
-        *(context, result, question),
+        status=result.status,
+        target=record["target"],
+        changes=record["changes"],
+        terms_lost=tuple(record["terms_lost"]),
+        terms_gained=tuple(record["terms_gained"]),
+        minimum=result.minimum,
+        prediction=record["prediction"],
+        caveats=context.caveats(),
+        cost=result.cost,
+        lower_bound=result.lower_bound,
+        cheapest=result.cheapest,
+        alternatives=tuple(counterfactual_of(context, p, question) for p in result.alternatives),
+        held=tuple(record["held"]),
+        _context=context,
+        _plain=result,
+        _question=question,
     )
 
 

@@ -1,30 +1,43 @@
 """The results of `Explainer.monotone` and `Explainer.compare`."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from obx.api.arguments import class_of, formula_of, positions_of, stopping
 from obx.api.reasons import ShortRule, short_rule_of
 from obx.api.results import Values
+from obx.api.setup import Origin, context_of
 from obx.api.views import Fields, Presentable, known_truth, plain_fields
 from obx.base.errors import Caveat, DataError, ModelError, QueryError
 from obx.explain.context import Context
 from obx.explain.counterexamples import confirm
 from obx.explain.records import conjunction_record, joined_query
+from obx.models.model import LackingAttributeError
 from obx.present.blocks import Block
 from obx.present.validation import disagreement_blocks, monotonicity_blocks
-from obx.space.attributes import Category
-from obx.space.formulas import holds
+from obx.space.attributes import Category, Instance
+from obx.tables.foreign import is_frame
+from obx.tables.gaps import unknown_gap_in
 from obx.tables.rows import read_key
 from obx.tables.sources import Source, read_instances
-from obx.validate import comparison, monotonicity
+from obx.validate import comparison
+from obx.validate.monotonicity import verdict
+from obx.validate.monotonicity.claim import Claim, ClassScore
+
+_ONE_SPECIFICATION = (
+    "give both models one specification that declares all that either reads, such as the .spec of "
+    "an Explainer of the model that reads more"
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Monotonicity(Presentable):
     """`holds` is None if unknown. Where it is False, the `pair` has the lower value first, and the
-    class has these `scores` there. With data, of so many `rows` so many are `failing`."""
+    model gives these `scores` there. With data, of so many `rows` so many are `failing`.
+
+    The claim is about the model's method `scored_by`; where that is None, about the class itself.
+    """
 
     attribute: str
     direction: str
@@ -37,8 +50,10 @@ class Monotonicity(Presentable):
     rows: int | None
     failing: int | None
     caveats: tuple[Caveat, ...]
+    scored_by: str | None
+    unsettled: str | None
     _context: Context
-    _plain: monotonicity.ClaimVerdict
+    _plain: verdict.ClaimVerdict
 
     def __bool__(self) -> bool:
         return known_truth(self.holds, "holds")
@@ -79,13 +94,26 @@ def monotone(
     predicted = len(classes) - 1 if prediction is None else class_of(context, prediction)
     with stopping(timeout) as deadline:
         within = formula_of(context, where, deadline)
-        claim = monotonicity.Claim(position, direction == "increasing", predicted, within, keys)
-        found = monotonicity.monotone(context, claim, deadline)
+        claim = Claim(position, direction == "increasing", predicted, within, keys)
+        found = verdict.monotone(context, claim, deadline)
     values = context.space.values
     pair = (values(found.pair[0]), values(found.pair[1])) if found.pair else None
     return Monotonicity(
-        *(attribute.name, direction, classes[predicted], where, found.holds, pair, found.scores),
-        *(bool(found.failing), found.rows, found.failing, context.caveats(), context, found),
+        attribute=attribute.name,
+        direction=direction,
+        prediction=classes[predicted],
+        where=where,
+        holds=found.holds,
+        pair=pair,
+        scores=found.scores,
+        pair_is_real=bool(found.failing),
+        rows=found.rows,
+        failing=found.failing,
+        caveats=context.caveats(),
+        scored_by=ClassScore(context.model, predicted).method,
+        unsettled=found.unsettled,
+        _context=context,
+        _plain=found,
     )
 
 
@@ -95,7 +123,7 @@ class Difference(Presentable):
 
     With a table: `changed` has each `row` that changes class, counted from 0, and its `old` and
     `new` class; `rules` say where they do; and `explanations` has, for the first rows, each old
-    `query` and whether it `holds` of the new model.
+    `query` and whether it `holds` of the new model. `unsettled` says what time did not allow.
     """
 
     where: str | None
@@ -107,6 +135,7 @@ class Difference(Presentable):
     rules: tuple[ShortRule, ...] | None
     explanations: tuple[Fields, ...] | None
     caveats: tuple[Caveat, ...]
+    unsettled: str | None
     _contexts: tuple[Context, Context]
     _plain: comparison.Disagreement
 
@@ -120,28 +149,41 @@ class Difference(Presentable):
         return disagreement_blocks(*self._contexts, self._plain, self.where)
 
 
-def compare(
-    old: Context, new: Context, where: str | None, table: "Source | None", timeout: float | None
-) -> Difference:
-    classes = old.model.classes
-    if classes != new.model.classes or old.space.attributes != new.space.attributes:
+def context_beside(old: Context, origin: Origin, new_model: Any) -> Context:
+    """The new model, read as the old one was."""
+    try:
+        return context_of(
+            new_model, old.spec, origin.sample, origin.options, origin.trust_pickle, proofs=True
+        )
+    except LackingAttributeError as error:
+        problems = (f"the new model: {problem}" for problem in error.problems)
+        raise ModelError(*problems, _ONE_SPECIFICATION) from None
+
+
+def _require_comparable(old: Context, new: Context) -> None:
+    if old.model.classes != new.model.classes:
+        before, after = (", ".join(map(str, c.model.classes)) for c in (old, new))
+        raise ModelError(f"the two models need the same classes, but have {before} and {after}")
+    if old.space.attributes != new.space.attributes:
+        unshared = set(old.space.attributes) ^ set(new.space.attributes)
+        names = ", ".join(sorted({attribute.name for attribute in unshared})) or "their order"
         raise ModelError(
-            "the two models need the same attributes and classes; the classes are "
-            f"{', '.join(map(str, classes))} and {', '.join(map(str, new.model.classes))}"
+            f"the two models need the same attributes, but differ in {names}; {_ONE_SPECIFICATION}"
         )
     if len({frozenset(a.formula for a in c.space.assumptions) for c in (old, new)}) > 1:
         raise ModelError("the two specifications have different `assume` lines; give them the same")
-    rows = {}
-    for number, (_, row) in enumerate(() if table is None else read_instances(new.space, table)):
-        if isinstance(row, DataError):
-            raise DataError(*(f"row {number}: {problem}" for problem in row.problems))
-        rows[number] = row
+
+
+def compare(
+    old: Context, new: Context, where: str | None, table: "Source | None", timeout: float | None
+) -> Difference:
+    _require_comparable(old, new)
+    classes = old.model.classes
+    if is_frame(table) and (problem := unknown_gap_in(old.space, table)):
+        raise DataError(problem)
     with stopping(timeout) as deadline:
-        within, real = formula_of(old, where, deadline), [*rows.values(), *(old.population or ())]
-        found = comparison.disagreement(old, new, within, real, deadline.share(0.6 if rows else 1))
-        if table is not None:
-            inside = {n: row for n, row in rows.items() if holds(within, row)}
-            found = replace(found, changes=comparison.changes_in(old, new, inside, deadline))
+        rows = None if table is None else _rows_or_error(new, table)
+        found = comparison.compare(old, new, formula_of(old, where, deadline), rows, deadline)
     instance, changes, predictions = found.instance, found.changes, None
     if instance:
         for context in old, new:
@@ -158,10 +200,18 @@ def compare(
         changed,
         rules,
         explanations,
-        tuple(dict.fromkeys([*old.caveats(), *new.caveats()])),
+        comparison.caveats_of(old, new),
+        found.unsettled,
         (old, new),
         found,
     )
+
+
+def _rows_or_error(context: Context, table: Source) -> Iterator[Instance]:
+    for number, (_, row) in enumerate(read_instances(context.space, table)):
+        if isinstance(row, DataError):
+            raise DataError(*(f"row {number}: {problem}" for problem in row.problems))
+        yield row
 
 
 def _on_the_table(old: Context, changes: comparison.Changes) -> tuple[Any, Any, Any]:

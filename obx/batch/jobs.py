@@ -11,8 +11,9 @@ from obx.explain.finding import Options, ranked
 from obx.explain.records import Record, finding_record, joined_query
 from obx.explain.results import Finding
 from obx.reasons.finding import Grounds, ReasonFinder, ReasonOptions
-from obx.reasons.records import grounds_record
+from obx.reasons.records import grounds_record, part_record
 from obx.space.attributes import Instance
+from obx.space.spelling import spell_condition
 
 # Workers steer towards proofs that cover many rows; this many tell them enough.
 _SAMPLE = 2000
@@ -26,13 +27,20 @@ class Job(Protocol):
         """Those of a spreadsheet after the prediction and the status, each with its pandas
         dtype."""
 
+    @property
+    def later_columns(self) -> tuple[str, ...]:
+        """Columns of text that come after the error, where the first release's tables ended."""
+
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
         """What makes a worker; it can be pickled."""
 
     def record(self, context: Context, outcome: Any) -> Record: ...
 
     def cells(self, record: Record) -> Record:
-        """The `columns` of a valid row, and its `text` for a line of standard output."""
+        """The `columns` of a valid row."""
+
+    def text(self, context: Context, outcome: Any) -> str:
+        """For a line of standard output."""
 
     def identity(self) -> list[Any]:
         """The options, for a journal."""
@@ -45,6 +53,10 @@ class Explaining:
     @property
     def columns(self) -> dict[str, str]:
         return {"explanation": "object", "best": "boolean", "coverage": "Int64"}
+
+    @property
+    def later_columns(self) -> tuple[str, ...]:
+        return ("unsettled",)
 
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
         return partial(SharedProofs, context.sampled(_SAMPLE), self.options, timeout)
@@ -59,7 +71,22 @@ class Explaining:
             return {}
         first = record["explanations"][0]
         query = joined_query(first["terms"], first["conditions"])
-        return {**first, "explanation": query, "text": query}
+        return {**first, "explanation": query}
+
+    def text(self, context: Context, outcome: Finding) -> str:
+        """The first explanation as a query, with its long bounds rounded inward."""
+        if not outcome.conjunctions:
+            return ""
+        first = ranked(context, outcome.conjunctions)[0]
+        conditions = [
+            spell_condition(
+                context.space.attributes[condition.position],
+                context.readable(condition.position, condition.values, outcome.instance),
+            )
+            for condition in first.conditions
+        ]
+        query = joined_query(list(map(context.spec.ontology.spell, first.terms)), conditions)
+        return f"{query} (cut short)" if first.unsettled else query
 
     def identity(self) -> list[Any]:
         return [self.options.limit, self.options.terms, sorted(self.options.excluded)]
@@ -80,6 +107,10 @@ class GivingReasons:
             "query": "object",
         }
 
+    @property
+    def later_columns(self) -> tuple[str, ...]:
+        return ()
+
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
         return partial(ReasonFinder, context, self.options, timeout)
 
@@ -89,7 +120,10 @@ class GivingReasons:
     def cells(self, record: Record) -> Record:
         labels = {f"reason_{n}": each["label"] for n, each in enumerate(record["reasons"], 1)}
         precision = record["precision"] and record["precision"]["estimate"]
-        return {**record, **labels, "precision": precision, "text": "; ".join(labels.values())}
+        return {**record, **labels, "precision": precision}
+
+    def text(self, context: Context, outcome: Grounds) -> str:
+        return "; ".join(part_record(context, part)["label"] for part in outcome.measured.parts)
 
     def identity(self) -> list[Any]:
         own = self.options

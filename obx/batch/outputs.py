@@ -34,7 +34,7 @@ def row_record(run: Run[Any], row: ExplainedRow, with_id: bool = False) -> Recor
 
 
 def columns_of(job: Job) -> list[str]:
-    return ["prediction", "status", *job.columns, "error"]
+    return ["prediction", "status", *job.columns, "error", *job.later_columns]
 
 
 def flat(job: Job, record: Record) -> Record:
@@ -64,7 +64,12 @@ def as_frame(run: Run[Any], table: Source, progress: bool) -> "pd.DataFrame":
     # Inferring a type beside gaps would turn whole-number labels into floats.
     if frame["prediction"].notna().all():
         frame["prediction"] = frame["prediction"].infer_objects()
-    return frame.astype(job.columns)
+    frame = frame.astype(job.columns)
+    frame.attrs["caveats"] = [dict(vars(caveat)) for caveat in run.context.caveats()]
+    # A frame does not show its attrs, and these may mean that its predictions are not the user's.
+    for caveat in run.context.model.caveats if run.context.proofs else ():
+        warnings.warn(caveat.message, stacklevel=3)
+    return frame
 
 
 def json_line(record: Record) -> str:

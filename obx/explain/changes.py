@@ -23,10 +23,15 @@ from obx.solvers.hitting_sets import HittingSets
 from obx.space.attributes import Attribute, Instance
 from obx.space.curves import Curve
 from obx.space.formulas import Formula, any_of, at_least
+from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
 # With no costs, nearness is a matter of taste and not of proof, so it gets no more time than this.
 _NEARING_SECONDS = 3
+# After the time limit, this much more goes into rounding a plan's numbers.
+_ROUNDING_SECONDS = 0.25
+# With no costs, a step to just beside zero may grow to this share of a range.
+_LEEWAY_IN_NEARNESS = Fraction(1, 100)
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,21 @@ class Freedom:
             values &= ValueSet() if key == MISSING else ValueSet.between(-MISSING, key)
         return values | ValueSet.of(key)
 
+    def movable(self, space: Space, row: Instance) -> tuple[int, ...]:
+        pairs = enumerate(zip(space.attributes, row, strict=True))
+        return tuple(p for p, (attribute, key) in pairs if self.values(p, attribute, key).size > 1)
+
+    def held_as_missing(self, space: Space, row: Instance) -> tuple[int, ...]:
+        """From a missing number there is no distance to price, and no way up or down."""
+        movable = self.movable(space, row)
+        return tuple(
+            position
+            for position, key in enumerate(row)
+            if key == MISSING
+            and position not in (*movable, *self.frozen)
+            and (self.costs is None or position in self.costs)
+        )
+
 
 def why_not(
     context: Context,
@@ -67,7 +87,14 @@ def why_not(
 ) -> Counterfactual:
     """No plan changes all the attributes that an earlier one does."""
     asked = Counterfactual(
-        instance, predicted, target, "unknown", is_priced=freedom.costs is not None
+        instance,
+        predicted,
+        target,
+        "unknown",
+        is_priced=freedom.costs is not None,
+        movable=freedom.movable(context.space, instance),
+        held=freedom.held_as_missing(context.space, instance),
+        margin=freedom.margin,
     )
     wanted = context.prover().others(predicted) if target is None else frozenset({target})
     strict, classes = with_margin(context, wanted, freedom.margin)
@@ -144,10 +171,12 @@ class _Search:
         ]
         constraints, first = [*self.constraints, *limits], self.result.other or self.row
         search = Cheapest(self.context, self.row, self.classes, constraints, costs, first)
+        leeway = Fraction(0) if self.result.is_priced else _LEEWAY_IN_NEARNESS
         try:
             search.run(deadline)
         finally:
-            self.result = result = replace(self.result, other=(other := search.rounded()))
+            other = search.rounded(leeway, Deadline(self.deadline.remaining() + _ROUNDING_SECONDS))
+            self.result = result = replace(self.result, other=other)
             if result.is_priced:
                 cost, lower = search.cost(other), search.lower
                 self.result = replace(

@@ -10,10 +10,11 @@ from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.explain.context import Context
 from obx.explain.counterexamples import variations
 from obx.explain.widening import pinned
-from obx.prove.witnesses import roundings
+from obx.prove.witnesses import nearest_key, roundings
 from obx.space.attributes import Instance
 from obx.space.curves import Curve
 from obx.space.formulas import Formula, Total, holds
+from obx.space.rounding import is_trace_of_zero
 
 # A plan is the cheapest if it is proved that none costs less by over this share. Among real
 # numbers there may be no least cost at all, and half of this is spent on rounding them.
@@ -83,20 +84,21 @@ class Cheapest:
         """Each value as near to the row's as nothing can tell."""
         keys = list(instance)
         for position in (curve.position for curve in self.costs):
-            keys[position] = pinned(self.context, position, keys[position]).nearest(
-                self.row[position]
-            )
+            alike = pinned(self.context, position, keys[position])
+            keys[position] = nearest_key(alike, self.row[position])
             if not all(holds(formula, tuple(keys)) for formula in self.constraints):
                 keys[position] = instance[position]
         return tuple(keys)
 
-    def rounded(self) -> Instance:
-        """The best instance, with short decimals where they cost next to nothing."""
+    def rounded(self, leeway: Fraction, deadline: Deadline) -> Instance:
+        """The best instance, with short decimals where they cost next to nothing. Rounding a number
+        such as 1e-35 may add the `leeway` to the cost."""
         plain, most = self.best, self.cost(self.best) * (1 + TOLERANCE * Fraction(2, 5))
         for curve in self.costs:
             at, attribute = curve.position, curve.attribute
-            if attribute.kind != "real" or plain[at] == self.row[at]:
+            if attribute.kind != "real" or plain[at] == self.row[at] or not deadline.remaining():
                 continue
+            most += leeway if is_trace_of_zero(attribute, plain[at]) else 0
             keys = islice(roundings(attribute, attribute.number(plain[at])), 40)
             changes = [(at, key) for key in keys if key in attribute.domain]
             working = variations(self.context, plain, changes, self.constraints, self.classes)

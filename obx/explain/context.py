@@ -1,18 +1,24 @@
 """What every question is asked about: a model, a specification, and perhaps data."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from obx.base.batches import batches
 from obx.base.caching import cached_property
+from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.base.errors import Caveat, QueryError
 from obx.models.model import NEEDS_PROOFS, Model
 from obx.ontology.terms import Term
 from obx.prove.choice import prover_for
 from obx.prove.prover import Prover, distinctions_in
 from obx.space.arithmetic import expanded
+from obx.space.attributes import Instance
 from obx.space.cells import Cells
 from obx.space.formulas import Comparison, Formula, atoms
+from obx.space.rounding import with_readable_ends
 from obx.space.space import Space
+from obx.space.valuesets import ValueSet
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
 
@@ -57,9 +63,19 @@ class Context:
     @cached_property
     def predictions(self) -> "NDArray[np.int64]":
         """Of the data's rows."""
+        return self.predictions_by(NO_DEADLINE)
+
+    def predictions_by(self, deadline: Deadline) -> "NDArray[np.int64]":
+        """The same, or `OutOfTime`; the next call then goes on from where this one stopped."""
         import numpy as np
 
-        return np.array(self.model.form.predict(list(self.population or ())), np.int64)
+        data, done = self.population, self.cache.get("predictions", np.zeros(0, np.int64))
+        if data is None:
+            return done
+        for part in batches(len(data), len(self.space.attributes), deadline, start=len(done)):
+            predicted = self.model.form.predict(data.rows(part))
+            done = self.cache["predictions"] = np.append(done, predicted)
+        return done
 
     def prepare(self) -> None:
         """Do now the work that is cached, and that no deadline could interrupt."""
@@ -79,6 +95,18 @@ class Context:
 
     def coverage(self, formula: Formula) -> int | None:
         return None if self.population is None else self.population.count(formula)
+
+    def readable(self, position: int, values: ValueSet, row: Instance | None) -> ValueSet:
+        """Fewer of these values, with round ends. The row and the data's rows stay inside."""
+        attribute = self.space.attributes[position]
+        if attribute.kind != "real":
+            return values
+        in_data, kept = self.population.keys[position] if self.population else [], []
+        for edge in values.edges:
+            index = bisect_left(in_data, edge)
+            kept += in_data[max(0, index - 1) : index + 1]
+        kept += [row[position]] if row else []
+        return with_readable_ends(attribute, values, sorted(kept))
 
     def cells(self, position: int) -> Cells | None:
         """The cells within which nothing tells an attribute's values apart; None if the model,

@@ -5,6 +5,7 @@ ontology-based explanations). So some explanation in terms exists just if they a
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,7 +18,7 @@ from obx.explain.results import Conjunction, Finding
 from obx.explain.widening import pinned, steps_of, widenings
 from obx.ontology.terms import Term
 from obx.prove.prover import Prover
-from obx.solvers.bit_sets import among, members
+from obx.solvers.bit_sets import members
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, AllOf, Formula, Within, all_of, conjuncts, holds, positions
@@ -67,7 +68,12 @@ def explain(
         search.run()
     except Undecided as undecided:
         search.finding = replace(search.finding, unsettled=str(undecided))
-    return replace(search.finding, conjunctions=ranked(context, search.conjunctions))
+    cut_short = next((c.unsettled for c in search.conjunctions if c.unsettled), None)
+    return replace(
+        search.finding,
+        conjunctions=ranked(context, search.conjunctions),
+        unsettled=search.finding.unsettled or cut_short,
+    )
 
 
 def ranked(context: Context, conjunctions: Sequence[Conjunction]) -> tuple[Conjunction, ...]:
@@ -148,8 +154,8 @@ class _Search:
             postponed = self._drop_pins(pins)
             for pin in sorted(pins, key=postponed.__contains__):
                 self._widen(pins, pins.index(pin))
-        except OutOfTime:
-            self._keep(self._lattice(pins), pins, best=False)
+        except OutOfTime as stopped:
+            self._keep(self._lattice(pins), pins, str(stopped))
             raise
         lattice = self._lattice(pins)
         self._descend(lattice, lattice.everything, pins)
@@ -227,12 +233,12 @@ class _Search:
     def _descend(self, lattice: Lattice, start: int, pins: Sequence[Within]) -> None:
         try:
             lattice.descend(start)
-        except Undecided:
-            self._keep(lattice, pins, best=False)
+        except Undecided as stopped:
+            self._keep(lattice, pins, str(stopped))
             raise
-        self._keep(lattice, pins, best=not pins and lattice.doubt is None)
+        self._keep(lattice, pins, lattice.doubt or self.finding.unsettled)
 
-    def _keep(self, lattice: Lattice, pins: Sequence[Within], best: bool) -> None:
+    def _keep(self, lattice: Lattice, pins: Sequence[Within], unsettled: str | None) -> None:
         """Record the set that the lattice has reached, in its fewest and plainest terms."""
         plainness = {formula: rank for rank, formula in enumerate(self.terms)}
 
@@ -241,9 +247,13 @@ class _Search:
             is_defined = self.terms[formula] in self.context.vocabulary.defined
             return is_defined or isinstance(formula, AllOf), -plainness[formula]
 
-        deadline = Deadline(self.deadline.remaining() + _GRACE_SECONDS)
-        order = sorted(members(lattice.reached), key=keenness)
-        kept = among(self.formulas, lattice.generator(lattice.reached, order, deadline))
+        best = not pins and not self.given and unsettled is None
+        indices = sorted(members(lattice.reached), key=keenness)
+        try:
+            lattice.drop_implied(indices, Deadline(self.deadline.remaining() + _GRACE_SECONDS))
+        except Undecided as stopped:
+            indices, unsettled = self._without_wider(indices, pins), unsettled or str(stopped)
+        kept = [self.formulas[index] for index in indices]
         own, ontology = self.options.kept, self.context.spec.ontology
         terms = sorted({*own.terms, *(self.terms[formula] for formula in kept)}, key=ontology.spell)
         merged = [
@@ -251,9 +261,22 @@ class _Search:
         ]
         conditions = tuple(sorted(merged, key=lambda pin: pin.position))
         formula = all_of([own.formula, *sorted(kept, key=plainness.__getitem__), *conditions])
-        self.conjunctions.append(
-            Conjunction(tuple(terms), conditions, formula, best and not self.given)
-        )
+        self.conjunctions.append(Conjunction(tuple(terms), conditions, formula, best, unsettled))
+
+    def _without_wider(self, indices: list[int], pins: Sequence[Within]) -> list[int]:
+        """Drop each term on one attribute that a narrower one or a pin implies. That takes no
+        solver, so it is done even when no time is left."""
+        sets, terms = defaultdict(list), [self.formulas[index] for index in indices]
+        for part in (*terms, *pins):
+            if isinstance(part, Within):
+                sets[part.position].append(part)
+
+        def is_implied(term: Formula) -> bool:
+            if not isinstance(term, Within):
+                return False
+            return any(o is not term and o.values <= term.values for o in sets[term.position])
+
+        return [index for index, term in zip(indices, terms, strict=True) if not is_implied(term)]
 
     def _lattice(self, pins: Sequence[Within]) -> Lattice:
         return Lattice(

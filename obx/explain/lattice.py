@@ -8,7 +8,6 @@ has; a counterexample's profile shows all its subsets to be insufficient.
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 
 from obx.base.caching import cached_property
 from obx.base.deadline import Deadline, OutOfTime, Undecided
@@ -67,12 +66,9 @@ class Lattice:
                 return terms
         return None
 
-    def generator(self, terms: int, order: Sequence[int], deadline: Deadline) -> int:
-        """An irredundant subset with the same certain answers; `order` says what goes first."""
-        kept = [index for index in order if terms >> index & 1]
-        with suppress(Undecided):
-            delete_needless(kept, lambda rest, index: self._implies(bit_set(rest), index, deadline))
-        return bit_set(kept)
+    def drop_implied(self, kept: list[int], deadline: Deadline) -> None:
+        """Delete from a list of terms, from its start on, each that the others imply."""
+        delete_needless(kept, lambda rest, index: self._implies(bit_set(rest), index, deadline))
 
     @cached_property
     def _map(self) -> "_Map":

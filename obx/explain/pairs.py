@@ -4,7 +4,7 @@ With K classes, the pair of predictions (a, b) is class `a * K + b`, and its sco
 the two scores. The ordinary provers can then ask for a pair whose predictions differ.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import product
@@ -41,26 +41,36 @@ class Pairs:
             (*assumed, *(replace(a, formula=moved(a.formula, self._copies)) for a in assumed)),
         )
 
+    def joined(self, first: Instance, second: Instance) -> Instance:
+        return (*first, *(second[position] for position in self.positions))
+
     def split(self, pair: Instance) -> tuple[Instance, Instance]:
         first = pair[: len(self.single.attributes)]
         return first, tuple(pair[self._copies.get(p, p)] for p in range(len(first)))
 
-    def differing(self) -> tuple[Model, frozenset[int]]:
-        """The model of pairs, and its classes in which the two predictions differ."""
+    def leaving(self, classes: Collection[int]) -> tuple[Model, frozenset[int]]:
+        """The model of pairs, and its classes in which the first instance gets one of these
+        classes, and the second does not get the same."""
         form = self.model.copy
         if isinstance(form, Rule):
-            return self._by_formulas([form.formula, negation(form.formula)])
+            by_class = [negation(form.formula), form.formula]
+            return self._by_formulas([by_class[own] for own in classes])
         from obx.models.forms import Linear
 
         if not isinstance(form, Linear) and len(form.roots) == 1:
-            return self._by_formulas(class_formulas(form, len(self.model.classes)))
+            by_class = class_formulas(form, len(self.model.classes))
+            return self._by_formulas([by_class[own] for own in classes])
         paired = (
             self._linear(form)
             if isinstance(form, Linear)
             else side_by_side(form, form, self.space, self._copies)
         )
-        differ = frozenset(index for index, (a, b) in enumerate(self._classes) if a != b)
-        return replace(self.model, classes=tuple(range(len(self._classes))), form=paired), differ
+        wanted = frozenset(
+            index
+            for index, (first, second) in enumerate(self._classes)
+            if first in classes and second != first
+        )
+        return replace(self.model, classes=tuple(range(len(self._classes))), form=paired), wanted
 
     def _by_formulas(self, classes: Sequence[Formula]) -> tuple[Model, frozenset[int]]:
         differ = any_of(all_of([f, negation(moved(f, self._copies))]) for f in classes)

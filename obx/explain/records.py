@@ -42,6 +42,7 @@ def conjunction_record(context: Context, conjunction: Conjunction) -> Record:
         "coverage": context.coverage(conjunction.formula),
         "iris": [about["iri"] for about in meanings],
         "definitions": [about["definition"] for about in meanings],
+        **({"unsettled": conjunction.unsettled} if conjunction.unsettled else {}),
     }
 
 
@@ -93,6 +94,7 @@ def counterfactual_record(context: Context, result: Counterfactual) -> Record:
         "cost": result.cost,
         "lower_bound": result.lower_bound,
         "cheapest": result.cheapest,
+        "held": [context.space.attributes[position].name for position in result.held],
         "alternatives": [counterfactual_record(context, other) for other in result.alternatives],
         "caveats": _caveats(context),
     }

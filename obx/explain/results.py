@@ -15,12 +15,14 @@ Reason = Literal[
 
 @dataclass(frozen=True)
 class Conjunction:
-    """Terms and conditions; `formula` is all of them."""
+    """Terms and conditions; `formula` is all of them. If the search was cut short, some may be
+    needless, and `unsettled` says why."""
 
     terms: tuple[Term, ...]
     conditions: tuple[Within, ...]
     formula: Formula
     best: bool
+    unsettled: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class Verification:
 class Counterfactual:
     """`other` is the changed instance; `minimum` says that no fewer changes would do.
 
-    Unless it `is_priced`, its `cost` is the number of changes.
+    Unless it `is_priced`, its `cost` is the number of changes. Only the `movable` attributes were
+    allowed to change. Those that are `held` would have been too, were they not missing.
     """
 
     instance: Instance
@@ -75,6 +78,9 @@ class Counterfactual:
     lower_bound: float = 0
     cheapest: bool = False
     alternatives: tuple["Counterfactual", ...] = ()
+    movable: tuple[int, ...] = ()
+    held: tuple[int, ...] = ()
+    margin: float = 0.0
 
     @property
     def changed(self) -> list[int]:

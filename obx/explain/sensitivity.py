@@ -2,12 +2,12 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
 
 from obx.base.deadline import Deadline, Undecided
 from obx.explain.context import Context
 from obx.explain.counterexamples import tidied
 from obx.explain.pairs import Pairs
+from obx.explain.readable import with_round_numbers
 from obx.explain.results import Sensitivity
 from obx.prove.choice import prover_for
 from obx.prove.witnesses import plain_instance
@@ -50,19 +50,26 @@ def _for_rows(
 def _for_any(
     context: Context, positions: tuple[int, ...], deadline: Deadline
 ) -> tuple[Instance, Instance] | None:
-    rows = list(islice(context.population or (), _ROWS_TO_TRY))
+    rows = context.population.rows(slice(_ROWS_TO_TRY)) if context.population else []
+    pairs = Pairs(context.model, context.space, positions)
     try:
-        if pair := _for_rows(
-            context, positions, chain(rows, _close_calls(context, deadline)), deadline
-        ):
+        if pair := _for_rows(context, positions, rows, deadline):
             return pair
+        if pair := _for_rows(context, positions, _close_calls(context, deadline), deadline):
+            return _rounded(pairs, pairs.joined(*pair), deadline)
     except Undecided:
         deadline.check()
-    pairs = Pairs(context.model, context.space, positions)
-    model, differing = pairs.differing()
-    near = (*rows[0], *(rows[0][position] for position in positions)) if rows else None
+    model, differing = pairs.leaving(range(len(context.model.classes)))
+    near = pairs.joined(rows[0], rows[0]) if rows else None
     found = prover_for(model, pairs.space).find([], differing, deadline, near)
-    return None if found is None else pairs.split(found)
+    return None if found is None else _rounded(pairs, found, deadline)
+
+
+def _rounded(pairs: Pairs, found: Instance, deadline: Deadline) -> tuple[Instance, Instance]:
+    def differs(pair: Instance) -> bool:
+        return len(set(pairs.model.form.predict(pairs.split(pair)))) > 1
+
+    return pairs.split(with_round_numbers(pairs.space, found, differs, deadline))
 
 
 def _close_calls(context: Context, deadline: Deadline) -> Iterator[Instance]:

@@ -27,7 +27,7 @@ def verify(
         constraints, real = [formula for _, formula in parts], None
         if context.population is not None:
             met = context.population.meets(all_of(constraints))
-            agreeing = int((context.predictions[met] == predicted).sum())
+            agreeing = int((context.predictions_by(deadline)[met] == predicted).sum())
             result = replace(result, rows=int(met.sum()), agreeing=agreeing)
             real = real_counterexample(context, met, predicted, row)
         if unmet := tuple(text for text, formula in parts if row and not holds(formula, row)):

@@ -6,6 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from obx.present.blocks import Block
+from obx.present.phrases import percent
 
 
 @cache
@@ -21,4 +22,4 @@ def templates() -> Environment:
 
 def as_html(blocks: Iterable[Block]) -> str:
     kinds = [(type(block).__name__, block) for block in blocks]
-    return templates().get_template("blocks.html").render(blocks=kinds)
+    return templates().get_template("blocks.html").render(blocks=kinds, percent=percent)

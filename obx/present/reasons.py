@@ -5,17 +5,24 @@ from collections.abc import Iterator
 
 from obx.explain.context import Context
 from obx.present.blocks import Block, Heading, Item, Items, Paragraph
+from obx.present.phrases import counted, listed, percent
 from obx.present.results import caveats_blocks
-from obx.present.wording import class_name, counted, listed, meaning_of, percent, value_text
+from obx.present.wording import class_name, meaning_of, no_answer, value_text
 from obx.reasons.finding import Grounds, Measured
 from obx.reasons.records import part_record
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, Junction, holds, positions
 
+# A share of fewer rows than this says nothing.
+FEW_ROWS = 5
+
 
 def grounds_blocks(context: Context, grounds: Grounds) -> Iterator[Block]:
     measured, causes = grounds.measured, grounds.causes
     yield Heading(f"Prediction: {class_name(context, measured.predicted)}")
+    if grounds.unsettled:
+        yield Paragraph(no_answer(grounds.unsettled))
+        return
     if causes:
         yield Paragraph("The main reasons:" if len(causes) > 1 else "The main reason:")
         items = (
@@ -51,16 +58,25 @@ def _deciding(formula: Formula, row: Instance) -> frozenset[int]:
 
 
 def how_often(context: Context, measured: Measured, asked: float) -> str:
-    precision, base = measured.precision, percent(measured.base_rate, 1)
+    precision, base = measured.precision, percent(measured.base_rate or 0, 1)
     having = f" with {_these(measured)}" if measured.parts else ""
     if precision is None:
-        return f"The data has no other case{having} to check on; {base} of all get this prediction."
+        return f"No held-out case{having} is left to check on; {base} of all get this prediction."
+    cases = counted(precision.rows, "other case")
+    if 2 * precision.distinct <= precision.rows:
+        cases += f" (copies of {precision.distinct:,})"
+    if precision.distinct < FEW_ROWS:
+        hits = round(precision.estimate * precision.rows)
+        return (
+            f"Of {cases}{having}, {hits:,} got this prediction; that is too few to measure on. "
+            f"Of all cases, {base} get it."
+        )
     interval = f"likely {math.floor(100 * precision.low)}% to {math.ceil(100 * precision.high)}%"
     weak = f", which does not assure the {100 * asked:g}% asked for" * (measured.status == "weak")
     doubt = "" if measured.proved else f" ({interval}{weak})"
     return (
-        f"Of {counted(precision.rows, 'other case')}{having}, {percent(precision.estimate, 1)} got "
-        f"this prediction{doubt}, against {base} of all cases."
+        f"Of {cases}{having}, {percent(precision.estimate, 1)} got this prediction{doubt}, "
+        f"against {base} of all cases."
     )
 
 
@@ -83,8 +99,9 @@ def rule_item(context: Context, measured: Measured) -> Item:
     labels = [f"“{part_record(context, part)['label']}”" for part in measured.parts]
     precision, covers = measured.precision, f"covers {percent(measured.coverage, 1)} of all rows"
     right = "too few rows to measure"
-    if precision:
+    if precision and precision.distinct >= FEW_ROWS:
         rows = counted(precision.rows, "held-out row")
         right = f"right on {percent(precision.estimate, 1)} of {rows}"
-    weak = ", weak" * (measured.status == "weak")
+    base = percent(measured.base_rate or 0, 1)
+    weak = f", weak (against {base} of all rows)" if measured.status == "weak" else ""
     return Item(listed(labels), (f"{'proved' if measured.proved else right}{weak}; {covers}",))

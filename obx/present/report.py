@@ -8,13 +8,10 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from obx.present import reviews
 from obx.present.html import templates
+from obx.present.phrases import counted, percent
+from obx.present.reasons import FEW_ROWS
 from obx.present.report_rows import ReportRows
-from obx.present.wording import (
-    class_name,
-    condition_texts,
-    counted,
-    percent,
-)
+from obx.present.wording import class_name, condition_texts
 from obx.reasons.records import part_record
 from obx.review.suggestions.advice import Advice
 from obx.review.summary import Overview, Survey
@@ -49,5 +46,6 @@ def report_page(survey: Survey, overview: Overview, advice: Advice | None, rows:
             condition_texts=partial(condition_texts, context, row=None),
             counted=counted,
             percent=percent,
+            few_rows=FEW_ROWS,
         )
     )

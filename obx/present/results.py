@@ -9,13 +9,13 @@ from obx.explain.context import Context
 from obx.explain.records import terms_changed
 from obx.explain.results import Conjunction, Counterfactual, Finding, Sensitivity, Verification
 from obx.present.blocks import Block, Heading, Item, Items, Paragraph, Table
+from obx.present.phrases import counted, listed, percent
 from obx.present.wording import (
+    CUT_SHORT,
+    change_text,
     class_name,
     conjunction_text,
-    counted,
-    listed,
     no_answer,
-    percent,
     value_text,
     why_it_holds,
 )
@@ -23,6 +23,7 @@ from obx.space.attributes import Instance
 from obx.spec.queries import Query
 
 _MOST_CAVEATS = 5
+_LEAST_COST_SHOWN = 1e-6
 
 
 def finding_blocks(context: Context, finding: Finding) -> Iterator[Block]:
@@ -56,7 +57,9 @@ def conjunction_item(context: Context, conjunction: Conjunction, row: Instance |
     notes = []
     if coverage is not None:
         notes.append(f"covers {coverage:,} of {counted(len(context.population or ()), 'row')}")
-    if not conjunction.best and not conjunction.conditions:
+    if conjunction.unsettled:
+        notes.append(CUT_SHORT)
+    elif not conjunction.best and not conjunction.conditions:
         notes.append("a more general one may exist")
     return Item(conjunction_text(context, conjunction, row), tuple(notes))
 
@@ -120,6 +123,8 @@ def counterfactual_blocks(context: Context, result: Counterfactual) -> Iterator[
     if result.other is None:
         unknown = no_answer(result.unsettled)
         impossible = f"Proved: no allowed change leads to {goal}."
+        if not result.movable:
+            impossible = "There is no plan, since nothing was allowed to change."
         yield Paragraph(impossible if result.status == "impossible" else unknown)
     else:
         for plan in result, *result.alternatives:
@@ -128,20 +133,33 @@ def counterfactual_blocks(context: Context, result: Counterfactual) -> Iterator[
             )
             if plan is result:
                 yield Paragraph(_how_cheap(result))
+    if limits := " ".join(_limits_of_plans(context, result)):
+        yield Paragraph(limits)
     yield from caveats_blocks(context.caveats_without_terms())
+
+
+def _limits_of_plans(context: Context, result: Counterfactual) -> Iterator[str]:
+    """What “allowed” and “cheaper” were taken among."""
+    names = [attribute.name for attribute in context.space.attributes]
+    if result.status == "impossible" and 0 < len(result.movable) < len(names):
+        yield f"Only {listed([names[position] for position in result.movable])} could change."
+    if result.held:
+        held = listed([names[position] for position in result.held])
+        yield (
+            f"The row's {held} {'is' if len(result.held) == 1 else 'are'} missing, and stayed so: "
+            "nothing is proved of plans that supply a value."
+        )
+    if result.margin:
+        yield f"A plan had to clear the cut by {result.margin:g}."
 
 
 def _plan_blocks(context: Context, plan: Counterfactual, opening: str) -> Iterator[Block]:
     other, attributes = plan.other or plan.instance, context.space.attributes
     reached = class_name(context, context.model.form.predict([other])[0])
-    cost = f", at a cost of {plan.cost:.4g}" if plan.is_priced else ""
+    cost = _cost_text(plan) if plan.is_priced else ""
     yield Paragraph(f"{opening} {reached} with {counted(len(plan.changed), 'change')}{cost}:")
     changes = ((attributes[p], plan.instance[p], other[p]) for p in plan.changed)
-    yield Items(
-        tuple(
-            Item(f"{a.name} from {value_text(a, x)} to {value_text(a, y)}") for a, x, y in changes
-        )
-    )
+    yield Items(tuple(Item(change_text(*change)) for change in changes))
     for verb, terms in zip(("loses", "gains"), terms_changed(context, plan), strict=True):
         # What only follows from the others would say the same twice.
         if terms := [
@@ -151,10 +169,17 @@ def _plan_blocks(context: Context, plan: Counterfactual, opening: str) -> Iterat
             yield Paragraph(f"The row {verb} {listed(labels)}.")
 
 
+def _cost_text(plan: Counterfactual) -> str:
+    cost = plan.cost or 0
+    return ", at next to no cost" if 0 < cost < _LEAST_COST_SHOWN else f", at a cost of {cost:.4g}"
+
+
 def _how_cheap(plan: Counterfactual) -> str:
     if not plan.is_priced:
         unfinished = f"Fewer changes may do: {plan.unsettled}."
         return "Proved: fewer changes cannot do it." if plan.minimum else unfinished
+    if not plan.cheapest and plan.lower_bound < _LEAST_COST_SHOWN:
+        return "A cheaper plan may exist."
     if not plan.cheapest:
         least = Decimal(plan.lower_bound).normalize(Rounding(3, ROUND_FLOOR))
         return f"A cheaper plan may exist. Proved: none costs less than {least:f}."

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from obx.explain.context import Context
 from obx.present.blocks import Block, Heading, Item, Items, Paragraph, Table
+from obx.present.phrases import counted, listed, percent
 from obx.present.reasons import rule_item
 from obx.present.results import caveats_blocks
-from obx.present.wording import class_name, conjunction_text, counted, listed, percent
+from obx.present.wording import CUT_SHORT, class_name, conjunction_text
 from obx.review.suggestions.advice import Advice
 from obx.review.summary import Overview
 from obx.space.spelling import spell_value
@@ -33,7 +34,10 @@ def overview_blocks(context: Context, overview: Overview) -> Iterator[Block]:
         items = tuple(
             Item(
                 conjunction_text(context, cover.conjunction, None),
-                (f"covers {counted(cover.rows, 'row')}, {cover.new:,} of them new",),
+                (
+                    f"covers {counted(cover.rows, 'row')}, {cover.new:,} of them new",
+                    *([CUT_SHORT] if cover.conjunction.unsettled else []),
+                ),
             )
             for cover in own.covers
         )

@@ -12,6 +12,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from obx.present.blocks import Block, Code, Heading, Item, Items, Paragraph, Table
+from obx.present.phrases import percent
 
 _WIDTH = 100
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -44,7 +45,7 @@ def _lines(block: Block) -> Iterator[str]:
 
 def _item(item: Item, bullet: str) -> Iterator[str]:
     indent = " " * len(bullet)
-    weight = "" if item.weight in (None, 1) else f" (weight {item.weight:.0%})"
+    weight = "" if item.weight in (None, 1) else f" (weight {percent(item.weight or 0, 1)})"
     yield from _wrapped(item.title + weight, bullet, indent)
     for detail in item.details:
         yield from _wrapped(detail, indent + "  ", indent + "    ")

@@ -4,37 +4,55 @@ from collections.abc import Iterator
 
 from obx.explain.context import Context
 from obx.present.blocks import Block, Heading, Item, Items, Paragraph, Table
+from obx.present.phrases import counted, percent, told_apart
 from obx.present.reasons import rule_item
 from obx.present.results import caveats_blocks, values_table
-from obx.present.wording import class_name, counted, no_answer, percent
-from obx.validate.comparison import Changes, Disagreement
-from obx.validate.monotonicity import ClaimVerdict
+from obx.present.wording import class_name, no_answer, value_text
+from obx.validate.comparison import Changes, Disagreement, caveats_of
+from obx.validate.monotonicity.claim import Claim, ClassScore
+from obx.validate.monotonicity.verdict import ClaimVerdict
 
 
 def monotonicity_blocks(
     context: Context, result: ClaimVerdict, where: str | None
 ) -> Iterator[Block]:
     claim, among = result.claim, f" where {where}" if where else ""
-    name = context.space.attributes[claim.position].name
-    way = "lower" if claim.is_increasing else "raise"
-    score = f"the score of {class_name(context, claim.predicted)}{among}"
+    score = ClassScore(context.model, claim.predicted)
+    cause, (verb, effect) = _higher_value(context, claim), _wrong_way(context, claim, score)
     if result.holds:
-        yield Heading(f"Proved: a higher {name} never {way}s {score}, but for rounding.")
+        rounding = ", but for rounding" if score.method else ""
+        yield Heading(f"Proved: {cause} never {verb}s {effect}{among}{rounding}.")
     elif result.pair and result.scores:
-        yield Heading(f"Refuted: a higher {name} can {way} {score}.")
-        kind = "One of these two is a real row" if result.failing else "These two are invented"
-        yield Paragraph(
-            f"{kind}. The score goes from {result.scores[0]:.6g} to {result.scores[1]:.6g}."
-        )
+        yield Heading(f"Refuted: {cause} can {verb} {effect}{among}.")
+        kind = "One of these two is a real row." if result.failing else "These two are invented."
+        lower, higher = told_apart(*result.scores)
+        change = f" The score goes from {lower} to {higher}." if context.model.scored_by else ""
+        yield Paragraph(kind + change)
         yield values_table(context, dict(zip(("lower", "higher"), result.pair, strict=True)))
     else:
         yield Heading(no_answer(result.unsettled))
-    if result.rows and not result.holds:
-        yield Paragraph(
-            f"Of {counted(result.rows, 'real row')} tried, it fails at {result.failing:,} "
-            f"({percent(result.failing or 0, result.rows)})."
-        )
+    if result.rows:
+        failing = result.failing or 0
+        share = f"{failing:,} ({percent(failing, result.rows)})" if failing else "none"
+        yield Paragraph(f"Of {counted(result.rows, 'real row')} tried, it fails at {share}.")
     yield from caveats_blocks(context.caveats() if where else context.caveats_without_terms())
+
+
+def _higher_value(context: Context, claim: Claim) -> str:
+    attribute = context.space.attributes[claim.position]
+    order = " < ".join(value_text(attribute, key) for key in claim.order)
+    return f"a higher {attribute.name} ({order})" if order else f"a higher {attribute.name}"
+
+
+def _wrong_way(context: Context, claim: Claim, score: ClassScore) -> tuple[str, str]:
+    """The verb and the object of what the claim rules out."""
+    name = class_name(context, claim.predicted)
+    if score.method is None:
+        return "lose" if claim.is_increasing else "gain", f"the prediction {name}"
+    if context.model.response is None:
+        return "lower" if claim.is_increasing else "raise", f"the score of {name}"
+    must_rise = claim.is_increasing == (claim.predicted > 0)
+    return "lower" if must_rise else "raise", "the model's score"
 
 
 def disagreement_blocks(
@@ -56,7 +74,9 @@ def disagreement_blocks(
         yield Heading(f"Proved: the models agree on every possible instance{among}.")
     if result.changes:
         yield from _changes_blocks(result.changes)
-    yield from caveats_blocks(list(dict.fromkeys([*old.caveats(), *new.caveats()])))
+    if result.unsettled and result.can_differ is not None:
+        yield Paragraph(f"This is unfinished: {result.unsettled}.")
+    yield from caveats_blocks(caveats_of(old, new))
 
 
 def _changes_blocks(changes: Changes) -> Iterator[Block]:

@@ -1,25 +1,25 @@
 """Terms, conditions and values in an expert's words."""
 
-from collections.abc import Sequence
 from fractions import Fraction
-from itertools import islice
 
 from obx.explain.context import Context
 from obx.explain.records import term_record
 from obx.explain.results import Conjunction
 from obx.ontology.terms import Term
 from obx.present.blocks import Item
-from obx.prove.witnesses import roundings
+from obx.present.phrases import listed
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import Within, conjuncts, holds, positions
+from obx.space.rounding import is_trace_of_zero, is_unreadable
 from obx.space.spelling import spell_condition, spell_value
-from obx.space.valuesets import MISSING, ValueSet
+from obx.space.valuesets import MISSING
 
-# A bound with more characters than this is the trace of a float cast, and is shown rounded inward.
-_LONGEST_BOUND = 9
-_NEGLIGIBLE = Fraction(1, 10**9)
+# A change by less than this share of a number is one step of a float.
+_HAIR = Fraction(1, 10**6)
 
 _LONGEST_CHAIN = 12
+
+CUT_SHORT = "the search was cut short, so some of these may be needless"
 
 
 def class_name(context: Context, predicted: int) -> str:
@@ -32,24 +32,24 @@ def value_text(attribute: Attribute, key: int) -> str:
     return "missing" if value is None else value if isinstance(value, str) else spell_value(value)
 
 
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+def change_text(attribute: Attribute, before: int, after: int) -> str:
+    """
+    >>> years = Attribute.real("years")
+    >>> change_text(years, years.key(0), years.key(1e-35))
+    'years from 0 to just above 0'
+    """
+    start, end = value_text(attribute, before), value_text(attribute, after)
+    if is_trace_of_zero(attribute, after):
+        end = f"just {'above' if after > 0 else 'below'} 0"
+    elif is_unreadable(attribute, after) and before != MISSING:
+        step = attribute.number(after) - attribute.number(before)
+        if abs(step) <= _HAIR * abs(attribute.number(before)):
+            end = f"just {'above' if step > 0 else 'below'} {start}"
+    return f"{attribute.name} from {start} to {end}"
 
 
 def no_answer(cause: str | None) -> str:
     return f"No answer: {cause}. Nothing is proved."
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def percent(part: float, whole: float) -> str:
-    """A share that reads as none or all only if it is."""
-    share = round(100 * part / (whole or 1))
-    if 0 < part < whole and share in (0, 100):
-        return "<1%" if share == 0 else ">99%"
-    return f"{share}%"
 
 
 def conjunction_text(context: Context, conjunction: Conjunction, row: Instance | None) -> str:
@@ -59,41 +59,17 @@ def conjunction_text(context: Context, conjunction: Conjunction, row: Instance |
 
 
 def condition_texts(context: Context, conjunction: Conjunction, row: Instance | None) -> list[str]:
-    """The conditions, with no word of a missing value that the terms rule out."""
+    """The conditions, with no word of a missing value that the terms rule out. Long bounds are
+    rounded inward, so that it is still proved."""
     parts = conjuncts(conjunction.formula)
     known = {p.position for p in parts if isinstance(p, Within) and MISSING not in p.values}
-    return [
-        _condition_text(
-            context.space.attributes[c.position],
-            c.values.present if c.position in known else c.values,
-            row[c.position] if row else MISSING,
-        )
-        for c in conjunction.conditions
-    ]
-
-
-def _condition_text(attribute: Attribute, values: ValueSet, kept: int) -> str:
-    """Long bounds are rounded inward, so that it is still proved, but not past `kept`."""
-    present, domain = values.present, attribute.domain.present
-    if attribute.kind == "real" and len(present.edges) == 2:
-        first, last = present.first, present.last
-        if first > domain.first:
-            first = _inward(attribute, first, first - 1, min(last, kept))
-        if last < domain.last:
-            last = _inward(attribute, last, last + 1, first if kept == MISSING else kept)
-        values = (values - present) | ValueSet.between(first, last)
-    return spell_condition(attribute, values)
-
-
-def _inward(attribute: Attribute, bound: int, outside: int, limit: int) -> int:
-    if min(len(value_text(attribute, key)) for key in (bound, outside)) <= _LONGEST_BOUND:
-        return bound
-    number = attribute.number(bound)
-    for key in islice(roundings(attribute, number), 24):
-        is_close = abs(attribute.number(key) - number) <= max(abs(number) / 1000, _NEGLIGIBLE)
-        if is_close and min(bound, limit) <= key <= max(bound, limit):
-            return key
-    return bound
+    texts = []
+    for condition in conjunction.conditions:
+        position = condition.position
+        values = condition.values.present if position in known else condition.values
+        readable = context.readable(position, values, row)
+        texts.append(spell_condition(context.space.attributes[position], readable))
+    return texts
 
 
 def why_it_holds(context: Context, term: Term, row: Instance) -> Item:

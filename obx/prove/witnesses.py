@@ -9,6 +9,8 @@ from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
 _MOST_DIGITS = 17
+# A number that is all but zero is also rounded to 0.001, 0.0001 and so on, to so many places.
+_SMALL_DIGITS = 10
 
 
 def plain_instance(space: Space) -> Instance:
@@ -31,7 +33,8 @@ def roundings(attribute: Attribute, number: Fraction) -> Iterator[int]:
     """The keys of a real number rounded down and up, to more and more digits."""
     magnitude = order_of(number)
     seen = set()
-    for digits in sorted({0, 2, *range(-magnitude, _MOST_DIGITS - magnitude + 2)}):
+    small = range(3, min(-magnitude, _SMALL_DIGITS))
+    for digits in sorted({0, 2, *small, *range(-magnitude, _MOST_DIGITS - magnitude + 2)}):
         step = Fraction(10) ** -digits
         below = number // step * step
         for rounded in sorted((below, below + step), key=lambda r: abs(r - number)):

@@ -22,6 +22,8 @@ _LEAST_COVERAGE = 0.005
 _Z = 2.8
 # One more part must widen a rule by this factor.
 _PRICE_OF_A_PART = 1.5
+# A commonplace condition says nothing unless it leaves at most this share of a rule's rows.
+_MOST_KEPT = 0.8
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,14 @@ class Beam:
         bounds = lower_bound(count_bits(both & evidence.gets[self.predicted]), rows)
         # A part that rules no row out is implied, or as good as.
         before = np.array([[rule.rows + (not rule.parts)] for rule in beam])
+        is_padding = evidence.is_commonplace[self.predicted, indices] & (rows > _MOST_KEPT * before)
+        is_useful = (rows > 0) & (rows < before) & ~is_padding
         is_wide = rows >= _LEAST_COVERAGE * len(evidence.labels)
         merits = (
             np.where(bounds >= self.precision, 1 + rows, bounds) - ~is_wide * 2.0 * before.max()
         )
         found: dict[tuple[int, ...], Rule] = {}
-        for at, index in self._ranked(np.where((rows > 0) & (rows < before), merits, -np.inf)):
+        for at, index in self._ranked(np.where(is_useful, merits, -np.inf)):
             parts = tuple(sorted((*beam[at].parts, indices[index])))
             if self._are_apart(parts) and (is_wide[at, index] or not beam[at].parts):
                 found.setdefault(parts, Rule(parts, int(rows[at, index]), float(bounds[at, index])))

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_EVEN
 
+from obx.base.batches import batches
+from obx.base.deadline import Deadline
 from obx.explain.context import Context
 from obx.explain.results import Conjunction
 from obx.ontology.terms import Term
@@ -11,6 +13,7 @@ from obx.space.attributes import Attribute
 from obx.space.formulas import Formula, Within, all_of
 from obx.space.population import Population
 from obx.space.rounding import rounded
+from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 from obx.spec.vocabulary import TermKind
 
@@ -32,14 +35,23 @@ def conjunction_of(parts: Sequence[Part]) -> Conjunction:
     return Conjunction(terms, conditions, all_of(part.formula for part in parts), best=False)
 
 
-def candidates(context: Context, kind: TermKind, rows: Population) -> Iterator[Part]:
+def candidates(
+    context: Context, kind: TermKind, rows: Population, deadline: Deadline
+) -> Iterator[Part]:
     """The terms, and then conditions that cut these rows."""
     yield from (Part(formula, term) for formula, term in context.vocabulary.distinct(kind).items())
-    for position, attribute in enumerate(context.space.attributes):
-        keys = [rows.keys[position][rank] for rank in sorted(rows.ranks[position].tolist())]
-        sets = [*_sets(attribute, [key for key in keys if key != MISSING]), ValueSet.of(MISSING)]
-        formulas = dict.fromkeys(context.space.within(position, values) for values in sets)
-        yield from (Part(formula) for formula in formulas if isinstance(formula, Within))
+    positions = range(len(context.space.attributes))
+    for some in batches(len(positions), len(rows), deadline):
+        for position in positions[some]:
+            yield from _conditions(context.space, position, rows)
+
+
+def _conditions(space: Space, position: int, rows: Population) -> Iterator[Part]:
+    keys = [rows.keys[position][rank] for rank in sorted(rows.ranks[position].tolist())]
+    present = [key for key in keys if key != MISSING]
+    sets = [*_sets(space.attributes[position], present), ValueSet.of(MISSING)]
+    formulas = dict.fromkeys(space.within(position, values) for values in sets)
+    return (Part(formula) for formula in formulas if isinstance(formula, Within))
 
 
 def _sets(attribute: Attribute, keys: list[int]) -> Iterator[ValueSet]:

@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from obx.base.deadline import Deadline, Undecided
+from obx.base.batches import batches
+from obx.base.deadline import NO_DEADLINE, Deadline, OutOfTime, Undecided
 from obx.explain.context import Context
 from obx.explain.counterexamples import confirm, real_counterexample, tidied
 from obx.explain.finding import Options
@@ -23,6 +24,8 @@ from obx.spec.vocabulary import TermKind
 
 # A reason must push by this share of what sets the row's score apart from the mean.
 _LEAST_PUSH = 0.04
+# And by this share of what all the row's reasons do.
+_LEAST_WEIGHT = 0.01
 # After so many rules with a stand-in, the reasons that do push are all that is given.
 _MOST_ROUNDS = 12
 # A long table looks for a class's proofs only if one of so many rows has one.
@@ -61,7 +64,7 @@ class Measured:
     parts: tuple[Part, ...]
     precision: Precision | None
     coverage: float
-    base_rate: float
+    base_rate: float | None
     status: Literal["found", "weak"]
     proved: bool | None
     exception: Instance | None
@@ -70,12 +73,16 @@ class Measured:
 
 @dataclass(frozen=True)
 class Grounds:
-    """A row's reasons, the weightiest first. `asked` is the precision that was asked for."""
+    """A row's reasons, the weightiest first. `asked` is the precision that was asked for.
+
+    If time ran out before any could be sought, that is `unsettled`.
+    """
 
     instance: Instance
     causes: tuple[Cause, ...]
     measured: Measured
     asked: float
+    unsettled: str | None = None
 
 
 @dataclass
@@ -92,12 +99,41 @@ class _Case:
     is_proved: bool = False
 
 
+def find_reasons(
+    context: Context, row: Instance, options: ReasonOptions, deadline: Deadline
+) -> Grounds:
+    """Of one row, with the deadline also for preparing the data."""
+    try:
+        finder = ReasonFinder(context, options, deadline.seconds, ready_by=deadline)
+    except OutOfTime as stopped:
+        nothing = Measured(
+            predicted=context.model.form.predict([row])[0],
+            parts=(),
+            precision=None,
+            coverage=1.0,
+            base_rate=None,
+            status="weak",
+            proved=None,
+            exception=None,
+            exception_is_real=False,
+        )
+        unsettled = f"{stopped} while the data was prepared, which is done once"
+        return Grounds(row, (), nothing, options.precision, unsettled)
+    return finder([row], deadline)[0]
+
+
 class ReasonFinder:
     """Rows go through together, since the model is far quicker on a batch."""
 
-    def __init__(self, context: Context, options: ReasonOptions, timeout: float | None) -> None:
+    def __init__(
+        self,
+        context: Context,
+        options: ReasonOptions,
+        timeout: float | None,
+        ready_by: Deadline = NO_DEADLINE,
+    ) -> None:
         self._context, self._options, self._timeout = context, options, timeout
-        self.evidence = evidence = evidence_of(context, options.terms)
+        self.evidence = evidence = evidence_of(context, options.terms, ready_by)
         self._donors = Donors(evidence)
         used = context.model.form.used
         self._allowed = [
@@ -119,7 +155,7 @@ class ReasonFinder:
         for case in cases:
             if self._may_have_proofs(case.predicted):
                 self._prove(case, (deadline or Deadline(self._timeout)).share())
-        self._choose(cases)
+        self._choose(cases, NO_DEADLINE)
         found = [self._grounds(case, deadline or Deadline(self._timeout)) for case in cases]
         invented = {g.measured.exception for g in found if not g.measured.exception_is_real}
         if self._context.proofs:
@@ -130,10 +166,10 @@ class ReasonFinder:
         for start in range(0, len(rows), _BATCH):
             yield from self(rows[start : start + _BATCH])
 
-    def rules(self, rows: Sequence[Instance]) -> list[list[Part]]:
+    def rules(self, rows: Sequence[Instance], deadline: Deadline = NO_DEADLINE) -> list[list[Part]]:
         """The measured rule of each row, with no look for a proof and no use of held-out rows."""
         cases = self._cases(rows) if rows else []
-        self._choose(cases)
+        self._choose(cases, deadline)
         return [[cause.part for cause in self._causes(case)] for case in cases]
 
     def measure(
@@ -194,17 +230,21 @@ class ReasonFinder:
                 case.parts, case.is_proved = parts, True
         return case.is_proved
 
-    def _choose(self, cases: list[_Case]) -> None:
+    def _choose(self, cases: list[_Case], deadline: Deadline) -> None:
         """Give each case a rule, and another wherever the model shows a part to be a stand-in."""
         for _ in range(_MOST_ROUNDS):
             for case in (case for case in cases if not case.is_proved):
+                deadline.check()
                 case.parts = [self.evidence.parts[index] for index in self._rule(case)]
             trials = [Trial(self._context, self._donors, case.row, case.parts) for case in cases]
             extra = (w for case in cases for w in case.witnesses if w)
             asked = list(dict.fromkeys([*(i for trial in trials for i in trial.instances), *extra]))
             if not asked:
                 return
-            scores = dict(zip(asked, self._context.model.scores(asked).tolist(), strict=True))
+            scores: dict[Instance, list[float]] = {}
+            for part in batches(len(asked), len(asked[0]), deadline):
+                scored = self._context.model.scores(asked[part]).tolist()
+                scores.update(zip(asked[part], scored, strict=True))
             pairs = zip(cases, trials, strict=True)
             cases = [case for case, trial in pairs if not self._weigh(case, trial, scores)]
 
@@ -235,6 +275,7 @@ class ReasonFinder:
         if case.is_proved:
             return True
         least = _LEAST_PUSH * max(score(case.row) - self.evidence.mean_scores[case.predicted], 0)
+        least = max(least, _LEAST_WEIGHT * sum(max(push.size, 0) for push in case.pushes))
         pairs = zip(case.parts, case.pushes, strict=True)
         idle = [part for part, push in pairs if push.size <= least or not push.witness]
         parts = self.evidence.parts

@@ -1,6 +1,7 @@
 """A proof of at most so many parts, by implicit hitting sets over the row's terms and values."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR
 
 from obx.base.deadline import Deadline
@@ -87,17 +88,12 @@ class ShortProofs:
         )
         found = explain(context, self._row, self._predicted, options, self._deadline, self._prover)
         pins = found.conjunctions[0].conditions if found.conjunctions else pins
-        attributes = context.space.attributes
-        return terms + [
-            Part(
-                Within(
-                    p.position,
-                    _rounded_in(attributes[p.position], p.values, self._row[p.position]),
-                    p.domain,
-                )
-            )
-            for p in pins
-        ]
+        return terms + [Part(replace(pin, values=self._plain(pin))) for pin in pins]
+
+    def _plain(self, pin: Within) -> ValueSet:
+        context, position = self._context, pin.position
+        values = context.readable(position, pin.values, self._row)
+        return _rounded_in(context.space.attributes[position], values, self._row[position])
 
     def witness(self, parts: Sequence[Part], part: Part) -> Instance | None:
         """An instance of another class that has all the parts but this one."""

@@ -53,4 +53,9 @@ def grounds_record(context: Context, grounds: Grounds) -> Record:
             attribute.name: attribute.value(key) for attribute, key, own in changes if key != own
         }
         reason.update(weight=cause.weight, witness=witness)
-    return {"format": FORMAT, **record, "caveats": [dict(vars(c)) for c in context.caveats()]}
+    return {
+        "format": FORMAT,
+        **record,
+        "caveats": [dict(vars(caveat)) for caveat in context.caveats()],
+        **({"unsettled": grounds.unsettled} if grounds.unsettled else {}),
+    }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from obx.base.deadline import Deadline
+from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.reasons.beam import lower_bound
 from obx.reasons.candidates import Part, conjunction_of
 from obx.reasons.finding import Measured, ReasonFinder
@@ -16,14 +16,22 @@ _LEAST_NEW = 0.02
 
 
 def class_rules(
-    finder: ReasonFinder, predicted: int, limit: int, precision: float, timeout: float | None
+    finder: ReasonFinder,
+    predicted: int,
+    limit: int,
+    precision: float,
+    timeout: float | None,
+    deadline: Deadline = NO_DEADLINE,
 ) -> Iterator[Measured]:
     """The rules of some of the class's rows, chosen by the greedy algorithm for set cover. Those
-    that reach the precision come first. No held-out row has a say."""
+    that reach the precision come first. No held-out row has a say.
+
+    `timeout` is for each rule's proof, and `deadline` for choosing them.
+    """
     evidence = finder.evidence
     is_own = evidence.labels == predicted
     asked = np.flatnonzero(is_own[: len(evidence.donors)])[:_ROWS_ASKED]
-    rules = Counter(map(tuple, finder.rules([evidence.donors[index] for index in asked])))
+    rules = Counter(map(tuple, finder.rules([evidence.donors[index] for index in asked], deadline)))
     meeting = {
         rule: evidence.searched.meets(conjunction_of(rule).formula) for rule in rules if rule
     }

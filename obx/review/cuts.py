@@ -11,7 +11,8 @@ from obx.models.forms import LEAF, Ensemble, Form
 from obx.models.rules import Rule
 from obx.space.attributes import Attribute
 from obx.space.formulas import Within, atoms
-from obx.space.valuesets import ValueSet
+from obx.space.rounding import with_readable_ends
+from obx.space.valuesets import MISSING, ValueSet
 
 CUTS_PER_ATTRIBUTE = 4
 
@@ -45,13 +46,16 @@ def weighted_cuts(form: Form) -> dict[int, Counter[int]]:
 
 
 def quartile_cuts(attribute: Attribute, column: pd.Series) -> list[int]:
-    """Values of the column itself, each with some row below it."""
+    """Each has some row below it. It is a value of the column, or just under a long one."""
     numbers = sorted(column.dropna().tolist())
     above_least = [number for number in numbers if number > numbers[0]]
     if not above_least:
         return []
     quartiles = (numbers[len(numbers) * quarter // 4] for quarter in (1, 2, 3))
-    return sorted({attribute.key(max(number, above_least[0])) for number in quartiles})
+    cuts = {attribute.key(max(number, above_least[0])) for number in quartiles}
+    seen = list(map(attribute.key, numbers))
+    lower_sides = (attribute.domain & ValueSet.between(-MISSING, cut - 1) for cut in sorted(cuts))
+    return [with_readable_ends(attribute, side, seen).last + 1 for side in lower_sides]
 
 
 def _tests(form: Form) -> Iterator[tuple[int, ValueSet, ValueSet, int]]:

@@ -17,6 +17,7 @@ from obx.ontology.terms import local_name
 from obx.ontology.vocabulary import Vocabulary
 from obx.review.cuts import quartile_cuts, weighted_cuts, weightiest_cuts
 from obx.space.attributes import Attribute
+from obx.space.rounding import in_words, with_readable_ends
 from obx.space.spelling import quote, spell_condition, spell_domain, spell_name, spell_value
 from obx.space.valuesets import MISSING, ValueSet
 from obx.tables.headers import match_headers
@@ -28,6 +29,8 @@ CLASSES_LISTED = 300
 
 # Text that differs in most of at least so many rows names the rows, and describes none.
 _IDENTIFIER_ROWS = 20
+# A rounded cut lies within this share of the model's own.
+_CLOSENESS = 1e-5
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,9 @@ def draft(
     left_out |= {name: "the model does not read it" for name in kept if name not in space.positions}
     weights = {}
     if model is not None:
-        imported = import_model(model, space, data=kept, category_codes=category_codes, cuts=cuts)
+        # A file does not say how the model is given its gaps, so it is not tried on them.
+        whole = kept.ffill().bfill()
+        imported = import_model(model, space, data=whole, category_codes=category_codes, cuts=cuts)
         weights = weighted_cuts(imported.copy)
     vocabulary = ontology.vocabulary if ontology else Vocabulary()
     taken: set[str] = set()
@@ -96,12 +101,14 @@ def draft(
     for position, attribute in enumerate(space.attributes):
         column = frame[attribute.name]
         if attribute.is_numeric and position in weights:
-            meanings = _ranges(attribute, weightiest_cuts(attribute, weights[position], column))
+            meanings = _ranges(
+                attribute, weightiest_cuts(attribute, weights[position], column), column
+            )
             note = "cut where the model cuts"
             if attribute.kind == "real":
-                note += ", to the last digit: a rounder cut may explain fewer rows"
+                note += ", and closely: a rounder cut may explain fewer rows"
         elif attribute.is_numeric:
-            meanings = _ranges(attribute, quartile_cuts(attribute, column))
+            meanings = _ranges(attribute, quartile_cuts(attribute, column), column)
             note = "cut at its quartiles"
         else:
             meanings = _categories(attribute, column)
@@ -166,19 +173,23 @@ def _declaration(attribute: Attribute, column: pd.Series, tie: str) -> tuple[str
     return f"attribute {spell_name(attribute.name)}: {spell_domain(attribute)}{tie}", seen
 
 
-def _ranges(attribute: Attribute, cuts: list[int]) -> Iterator[tuple[str, ValueSet]]:
-    """Both sides of each cut. The terms overlap, so that an explanation can take the widest."""
+def _ranges(
+    attribute: Attribute, cuts: list[int], column: pd.Series
+) -> Iterator[tuple[str, ValueSet]]:
+    """Both sides of each cut. The terms overlap, so that an explanation can take the widest.
+
+    A label says just what its term means, so a long cut is rounded inward on each side.
+    """
     present, name = attribute.domain.present, _words(attribute.name)
+    seen = sorted(map(attribute.key, column.dropna().unique().tolist()))
     for cut in cuts:
-        number = attribute.value(cut)
-        shown = f"{number:.6g}" if isinstance(number, float) else number
         below = present & ValueSet.between(-MISSING, cut - 1)
-        # A cut a hair above a round number leaves that number below it.
-        lower, upper = (
-            ("under", "from") if cut <= attribute.key(float(f"{shown}")) else ("up to", "over")
-        )
-        yield f"{name} {lower} {shown}", below
-        yield f"{name} {upper} {shown}", present - below
+        for word, side in ("under", below), ("from", present - below):
+            if attribute.kind == "integer":
+                yield f"{name} {word} {cut}", side
+            else:
+                readable = with_readable_ends(attribute, side, seen, _CLOSENESS)
+                yield _words(in_words(attribute, readable)), readable
 
 
 def _categories(attribute: Attribute, column: pd.Series) -> Iterator[tuple[str, ValueSet]]:

@@ -21,6 +21,8 @@ _Question = Formula | tuple[int, int]
 
 _MAX_CACHED_BYTES = 1 << 25
 _FEW_EDGES = 64
+# 2^64 over the golden ratio, as in Fibonacci hashing.
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Population:
@@ -54,6 +56,9 @@ class Population:
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_known": {}}
 
+    def rows(self, part: slice) -> list[Instance]:
+        return list(self.taking(np.arange(*part.indices(len(self)))))
+
     def taking(self, rows: NDArray[np.integer]) -> "Population":
         """Some rows; with a column of indices for each attribute, mixtures of rows."""
         taken = copy.copy(self)
@@ -71,6 +76,14 @@ class Population:
             rows = rows[ranks[rows] == rank] if keys[rank : rank + 1] == [key] else rows[:0]
         mask[rows] = True
         return mask
+
+    def content_hashes(self) -> NDArray[np.uint64]:
+        """A scattered number for each row. Equal rows have the same, in any order of the rows."""
+        hashes = np.zeros(len(self), np.uint64)
+        for ranks in self.ranks:
+            hashes = (hashes + ranks.astype(np.uint64) + np.uint64(1)) * _ODD_MULTIPLIER
+            hashes ^= hashes >> np.uint64(29)
+        return hashes * _ODD_MULTIPLIER
 
     def count(self, formula: Formula) -> int:
         return self._rows(formula).bit_count()

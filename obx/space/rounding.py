@@ -5,18 +5,90 @@
 ['paid < 2000']
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from decimal import Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 
-from obx.space.attributes import Attribute
+from obx.space.attributes import Attribute, float_key
 from obx.space.spelling import spell_condition, spell_key, spell_name
 from obx.space.valuesets import MISSING, ValueSet
 
+# A number with more characters than this is the trace of a float cast.
+_LONGEST_NUMBER = 9
+# The libraries' thresholds at zero come out at such sizes as 1e-35 and 7e-46.
+_TRACE_OF_ZERO = 1e-30
+_LARGEST_STEP_FROM_ZERO = Fraction(1, 1000)
+
 
 def digits_of(attribute: Attribute, key: int) -> int:
-    """The significant digits of a value."""
-    return len(_decimal(attribute, key).normalize().as_tuple().digits)
+    """The significant digits of a value; zero has none."""
+    return len(_decimal(attribute, key).normalize().as_tuple().digits) if key else 0
+
+
+def is_trace_of_zero(attribute: Attribute, key: int) -> bool:
+    return attribute.kind == "real" and 0 < abs(key) < float_key(_TRACE_OF_ZERO)
+
+
+def is_unreadable(attribute: Attribute, key: int) -> bool:
+    is_long = attribute.kind == "real" and len(spell_key(attribute, key)) > _LONGEST_NUMBER
+    return is_long or is_trace_of_zero(attribute, key)
+
+
+def with_readable_ends(
+    attribute: Attribute, values: ValueSet, kept: Sequence[int], closeness: float = 1e-3
+) -> ValueSet:
+    """The values, with each unreadable end moved inward to a round number. It moves by at most a
+    share of `closeness`, and past none of the sorted keys that are `kept`.
+
+    >>> years = Attribute.real("years")
+    >>> above = years.at_least(Fraction(1, 10**35)) & years.at_most(Fraction("2.4999998807"))
+    >>> spell_roundly(years, with_readable_ends(years, above, [years.key(0.5)]))
+    ['years >= 0.001 and years <= 2.499']
+    """
+    for first, last in values.present.spans():
+        for end, inward, other_end in (first, 1, last), (last, -1, first):
+            beyond = end - inward
+            if beyond not in attribute.domain:
+                continue
+            # A readable number just beyond the end will do, as in `x > 2.5`.
+            if not (is_unreadable(attribute, end) and is_unreadable(attribute, beyond)):
+                continue
+            nearest = _nearest_inward(kept, end, inward)
+            room = min(abs(stop - end) for stop in (other_end, nearest) if stop is not None)
+            moves = _round_keys(attribute, end, inward, nearest, closeness)
+            moved = next((key for key in moves if abs(key - end) <= room), end)
+            # The other end may have moved in already.
+            if moved in values:
+                values -= ValueSet.between(*sorted((end, moved))) - ValueSet.of(moved)
+    return values
+
+
+def _nearest_inward(keys: Sequence[int], end: int, inward: int) -> int | None:
+    index = bisect_left(keys, end) if inward > 0 else bisect_right(keys, end) - 1
+    return keys[index] if 0 <= index < len(keys) and keys[index] != MISSING else None
+
+
+def _round_keys(
+    attribute: Attribute, end: int, inward: int, nearest: int | None, closeness: float
+) -> Iterator[int]:
+    """Round numbers on the inner side of an end, the roundest first."""
+    if not is_trace_of_zero(attribute, end):
+        number, rounding = attribute.number(end), ROUND_CEILING if inward > 0 else ROUND_FLOOR
+        rounder = (
+            rounded(attribute, end, n, rounding) for n in range(1, digits_of(attribute, end))
+        )
+        close = (near for near in rounder if abs(near - number) <= closeness * abs(number))
+        yield from (attribute.key(float(near)) for near in close)
+    elif end * inward < 0:
+        yield 0
+    else:
+        # No share of such an end is a readable step, so the nearest value sets the scale.
+        size = 1 if nearest is None else abs(attribute.number(nearest))
+        step = _LARGEST_STEP_FROM_ZERO
+        while step * 10 > size:
+            step /= 10
+        yield attribute.key(float(inward * step))
 
 
 def rounded(attribute: Attribute, key: int, digits: int, rounding: str) -> Fraction:

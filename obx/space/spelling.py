@@ -6,12 +6,16 @@
 """
 
 import re
+from decimal import Decimal
 
 from obx.space.attributes import Attribute, Category, Instance
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
 BOOLEANS = {"true": True, "false": False}
+
+# From this size on, a number is written without an exponent: 0.00001, not 1e-05.
+_LEAST_PLAIN = 1e-9
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _RESERVED = {"and", "or", "not", "in", "is", "missing", *BOOLEANS}
@@ -35,7 +39,11 @@ def spell_name(name: str) -> str:
 def spell_value(value: Category) -> str:
     if isinstance(value, str):
         return value if _is_plain(value) else quote(value)
-    return str(value).lower() if isinstance(value, bool) else repr(value).removesuffix(".0")
+    if isinstance(value, bool):
+        return str(value).lower()
+    if _LEAST_PLAIN <= abs(value) < 1:
+        return f"{Decimal(repr(value)):f}"
+    return repr(value).removesuffix(".0")
 
 
 def spell_domain(attribute: Attribute) -> str:

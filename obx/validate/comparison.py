@@ -1,16 +1,21 @@
 """Can two models disagree? And on which rows, and under which of the old explanations, do they?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from obx.base.deadline import Deadline, Undecided
-from obx.base.errors import QueryError
+from obx.base.batches import in_batches
+from obx.base.deadline import Deadline, OutOfTime, Undecided
+from obx.base.errors import Caveat, QueryError
 from obx.explain.context import Context
 from obx.explain.finding import Options, explain
 from obx.explain.pairs import class_formulas, side_by_side
+from obx.explain.readable import with_round_numbers
 from obx.explain.results import Conjunction
 from obx.models.forms import POSSIBLY, SURELY, Ensemble, Floats, Linear
 from obx.models.model import NEEDS_PROOFS, Model, Opaque
@@ -31,17 +36,21 @@ _EXPLAINED_ROWS, _RULES = 20, 3
 @dataclass(frozen=True)
 class Changes:
     """Of a table: the numbers of the rows that change class, with both classes; short rules for
-    where they do, and what those are about; and whether old explanations hold of the new model."""
+    where they do, and what those are about; and whether old explanations hold of the new model.
+    If time ran out before the last two were done, that is `unsettled`."""
 
     rows: int
     changed: tuple[tuple[int, int, int], ...]
     rules: tuple[Measured, ...]
     about: Context
     explanations: tuple[tuple[int, Conjunction, bool | None], ...]
+    unsettled: str | None = None
 
 
 @dataclass(frozen=True)
 class Disagreement:
+    """`unsettled` says why there is no verdict, or why a table's `changes` are lacking."""
+
     can_differ: bool | None
     instance: Instance | None = None
     is_real: bool = False
@@ -49,23 +58,89 @@ class Disagreement:
     unsettled: str | None = None
 
 
-def disagreement(
-    old: Context, new: Context, where: Formula, rows: Sequence[Instance], deadline: Deadline
+def compare(
+    old: Context,
+    new: Context,
+    where: Formula,
+    table: Iterable[Instance] | None,
+    deadline: Deadline,
 ) -> Disagreement:
-    """The models have the same classes. One of the `rows` is shown, if one will do."""
+    """The models have the same classes. A real row is shown, if one will do."""
     if not (old.proofs and new.proofs):
         raise QueryError(NEEDS_PROOFS)
+    if table is None:
+        return _disagreement(old, new, where, [], deadline)
+    outcomes: list[_Outcome] = []
+    try:
+        outcomes += _outcomes(old, new, where, table, deadline)
+    except OutOfTime as stopped:
+        found = _disagreement(old, new, where, outcomes, deadline)
+        return replace(found, unsettled=f"{stopped} before all rows of the table were predicted")
+    found = _disagreement(old, new, where, outcomes, deadline.share(0.6))
+    changes = _changes(old, new, outcomes, deadline)
+    return replace(found, changes=changes, unsettled=found.unsettled or changes.unsettled)
+
+
+def caveats_of(old: Context, new: Context) -> tuple[Caveat, ...]:
+    of_gaps = [
+        Caveat(
+            "model",
+            f"a missing {before.name} is {before.known_gap} to the old model and {after.known_gap} "
+            "to the new, and each is given its own; on one and the same frame they may differ",
+        )
+        for before, after in zip(old.space.attributes, new.space.attributes, strict=True)
+        if before.may_be_missing and {before.known_gap, after.known_gap} == {"None", "NaN"}
+    ]
+    of_new = [
+        Caveat(caveat.kind, f"of the new model: {caveat.message}")
+        for caveat in new.caveats()
+        if caveat not in old.caveats()
+    ]
+    return (*old.caveats(), *of_new, *of_gaps)
+
+
+class _Outcome(NamedTuple):
+    """A row's number, the row, and its class under each model."""
+
+    number: int
+    row: Instance
+    before: int
+    after: int
+
+
+def _outcomes(
+    old: Context, new: Context, where: Formula, rows: Iterable[Instance], deadline: Deadline
+) -> Iterator[_Outcome]:
+    for batch in in_batches(enumerate(rows), len(old.space.attributes), deadline):
+        inside = {number: row for number, row in batch if holds(where, row)}
+        predictions = _predictions(old.model, new.model, list(inside.values()))
+        yield from map(_Outcome, inside, inside.values(), *predictions)
+
+
+def _disagreement(
+    old: Context, new: Context, where: Formula, known: Sequence[_Outcome], deadline: Deadline
+) -> Disagreement:
     if len({(c.model.digest, c.model.description, c.model.decision) for c in (old, new)}) == 1:
         return Disagreement(False)
-    inside = [row for row in rows if holds(where, row)]
-    for row, before, after in zip(inside, *_predictions(old.model, new.model, inside), strict=True):
-        if before != after:
-            return Disagreement(True, row, is_real=True)
+    near = None
+    with suppress(OutOfTime):
+        of_data = _outcomes(old, new, where, old.population or (), deadline.share())
+        for outcome in chain(known, of_data):
+            if outcome.before != outcome.after:
+                return Disagreement(True, outcome.row, is_real=True)
+            near = near or outcome.row
     try:
-        found = _differing(old, new, where, next(iter(inside), None), deadline)
+        found = _differing(old, new, where, near, deadline)
     except Undecided as undecided:
         return Disagreement(None, unsettled=str(undecided))
-    return Disagreement(found is not None, found)
+    if found is None:
+        return Disagreement(False)
+
+    def differs(instance: Instance) -> bool:
+        before, after = _predictions(old.model, new.model, [instance])
+        return holds(where, instance) and before != after
+
+    return Disagreement(True, with_round_numbers(old.space, found, differs, deadline))
 
 
 def _predictions(old: Model, new: Model, rows: Sequence[Instance]) -> list[list[int]]:
@@ -123,26 +198,34 @@ def _leads(form: Linear, own: int, rival: int, certainty: int) -> Formula:
     return Total(tuple(curves), form.base[rival] - form.base[own] - 2 * certainty * form.base_error)
 
 
-def changes_in(
-    old: Context, new: Context, rows: dict[int, Instance], deadline: Deadline
+def _changes(
+    old: Context, new: Context, outcomes: Sequence[_Outcome], deadline: Deadline
 ) -> Changes:
-    instances = list(rows.values())
-    outcomes = list(zip(rows, *_predictions(old.model, new.model, instances), strict=True))
-    changed = tuple(outcome for outcome in outcomes if outcome[1] != outcome[2])
-    about = Context(
-        _changing(old.model, new.model),
-        old.vocabulary,
-        Population(instances, len(old.space.attributes)),
-        False,
-    )
-    options, rules = ReasonOptions(), []
-    if changed:
-        rules = list(
-            class_rules(ReasonFinder(about, options, None), 1, _RULES, options.precision, None)
-        )
-    first = outcomes[:_EXPLAINED_ROWS]
-    kept = (_kept(old, new, n, rows[n], own, deadline.share(0.25)) for n, own, _ in first)
-    return Changes(len(rows), changed, tuple(rules), about, tuple(filter(None, kept)))
+    changed = tuple((o.number, o.before, o.after) for o in outcomes if o.before != o.after)
+    about = Context(_changing(old.model, new.model), old.vocabulary, proofs=False)
+    rules, explanations, unsettled = list[Measured](), [], None
+    try:
+        if changed:
+            deadline.check()
+            rows = Population((outcome.row for outcome in outcomes), len(old.space.attributes))
+            about = replace(about, population=rows)
+            rules += _rules_of_change(about, deadline.share(0.7))
+    except OutOfTime as stopped:
+        unsettled = f"{stopped} before the rules for where rows change were found"
+    try:
+        for number, row, before, _ in outcomes[:_EXPLAINED_ROWS]:
+            deadline.check()
+            explanations.append(_kept(old, new, number, row, before, deadline.share(0.25)))
+    except OutOfTime as stopped:
+        unsettled = unsettled or f"{stopped} before the old explanations were checked"
+    kept = tuple(filter(None, explanations))
+    return Changes(len(outcomes), changed, tuple(rules), about, kept, unsettled)
+
+
+def _rules_of_change(about: Context, deadline: Deadline) -> Iterator[Measured]:
+    options = ReasonOptions()
+    finder = ReasonFinder(about, options, None, ready_by=deadline)
+    return class_rules(finder, 1, _RULES, options.precision, None, deadline)
 
 
 def _kept(

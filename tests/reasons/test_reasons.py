@@ -112,7 +112,7 @@ def test_few_rows_are_weak_and_the_proof_extends_the_rule(spec):
 
 @pytest.mark.parametrize(("hits", "rows"), [(0, 3), (3, 3), (97, 100)])
 def test_the_interval_is_scipys(hits, rows):
-    interval, ours = binomtest(hits, rows).proportion_ci(), Precision.of(hits, rows)
+    interval, ours = binomtest(hits, rows).proportion_ci(), Precision.of(hits, np.ones(rows, int))
     assert (ours.low, ours.high) == pytest.approx(tuple(interval))
 
 

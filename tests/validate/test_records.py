@@ -84,3 +84,46 @@ def test_the_validators_commands(capsys):
         "json",
     )
     assert compared.records[0]["can_differ"] and compared.records[0]["changed"]
+
+
+@pytest.mark.parametrize(
+    ("query", "kind", "words"),
+    [
+        ("[critic < 2]", "row not covered", "the row does not fit [critic < 2]"),
+        ("BMovie", "no guarantee", "BMovie does not guarantee"),
+    ],
+)
+def test_a_refused_query_is_recorded_for_its_cause(capsys, folder, query, kind, words):
+    run(capsys, "verify", *INPUTS, *ROW, "--query", query, "--record", "r.json")
+    result = obx.recheck("r.json")
+    assert result.holds and result.claims[1].kind == kind and words in str(result)
+
+    older = json.loads((folder / "r.json").read_text())
+    older["claims"][1]["kind"] = "no guarantee"
+    del older["checksum"]
+    (folder / "r.json").write_text(json.dumps({**older, "checksum": _checksum(older)}))
+    assert obx.recheck("r.json").to_dict() == result.to_dict()
+
+
+def test_a_query_that_nothing_fits_is_recorded_so(capsys):
+    query = "--query", "BMovie and [low_budget = no]", "--prediction", "true"
+    run(capsys, "verify", *INPUTS, *query, "--record", "r.json")
+    assert "holds: no possible instance fits BMovie" in str(obx.recheck("r.json"))
+
+
+def test_a_row_that_leaves_a_query_refutes_no_guarantee(capsys, folder):
+    run(capsys, "verify", *INPUTS, *ROW, "--query", "BMovie", "--record", "r.json")
+    spec = folder / "mappings/movies.obx"
+    lines = [line for line in spec.read_text().splitlines() if "-> BMovie" not in line]
+    spec.write_text(
+        "\n".join([*lines, "critic = 10 and public = 9 and famous_cast = no -> BMovie"])
+    )
+    assert [claim.holds for claim in obx.recheck("r.json").claims] == [True, False]
+
+
+def test_another_model_is_named_first_though_every_claim_holds(capsys, folder):
+    run(capsys, "explain", *INPUTS, *ROW, "--record", "r.json")
+    (folder / "lenient.rule").write_text("famous_cast = no")
+    result = obx.recheck("r.json", "lenient.rule")
+    assert result.holds and str(result).startswith("This is ANOTHER MODEL")
+    assert "ANOTHER" not in str(obx.recheck("r.json", "movies.rule"))

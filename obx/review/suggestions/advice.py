@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from obx.base.deadline import Deadline
+from obx.base.batches import in_batches
+from obx.base.deadline import Deadline, OutOfTime
 from obx.explain.context import Context
 from obx.explain.finding import Options
 from obx.explain.results import Finding
 from obx.review.suggestions.lines import Lines, lines_for
-from obx.review.suggestions.proving import Proof, SufficiencyOracle, useful_first
+from obx.review.suggestions.proving import Case, Proof, SufficiencyOracle, useful_first
 from obx.space.attributes import Instance
 from obx.space.formulas import Within, all_of, holds
 
@@ -80,12 +81,18 @@ def advise(
         from obx.review.suggestions.surrogate import surrogate_of
 
         searching = deadline.share(_SEARCH_SHARE)
-        varied = oracle.with_terms(list(_variations(context, instances)))
-        served = [*gaps, *(v for v in varied if oracle.verdict(v, searching) is False)]
-        surrogate = surrogate_of(context, context.population)
-        search = Search(surrogate, served[:MAX_ROWS_SEARCHED], sizes, options.excluded, intervals)
-        found = search.terms(limit, searching)
-        finished &= search.is_finished
+        try:
+            served = [*gaps, *_unexplained_variations(context, oracle, instances, searching)]
+            searching.check()
+            surrogate = surrogate_of(context, context.population)
+            searching.check()
+        except OutOfTime:
+            finished = False
+        else:
+            searched = served[:MAX_ROWS_SEARCHED]
+            search = Search(surrogate, searched, sizes, options.excluded, intervals)
+            found = search.terms(limit, searching)
+            finished &= search.is_finished
     formulas = list(map(all_of, found))
     order = useful_first(oracle, gaps, formulas, deadline.share(_ORDERING_SHARE))
     found = [found[index] for index in order]
@@ -95,6 +102,14 @@ def advise(
     terms = map(Suggested, (found[index] for index in gains), lines, gains.values())
     unknown = verdicts.count(None) + proof.unknown
     return Advice(tuple(terms), sizes, before, unknown, finished and not unknown)
+
+
+def _unexplained_variations(
+    context: Context, oracle: SufficiencyOracle, instances: Sequence[Instance], deadline: Deadline
+) -> Iterator[Case]:
+    width = len(context.space.attributes)
+    for batch in in_batches(_variations(context, instances), width, deadline):
+        yield from (c for c in oracle.with_terms(batch) if oracle.verdict(c, deadline) is False)
 
 
 def _variations(context: Context, instances: Sequence[Instance]) -> Iterator[Instance]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from obx.space.attributes import Attribute
 from obx.space.cells import Cells
-from obx.space.rounding import digits_of, rounded
+from obx.space.rounding import digits_of, is_trace_of_zero, rounded, with_readable_ends
 from obx.space.valuesets import MISSING, ValueSet
 
 # So many of the model's weightiest cuts are offered closely, and so many to two digits.
@@ -48,6 +48,7 @@ def bands_of(
     round_cuts = dict.fromkeys(cut for key in spread for cut in _round_cuts(attribute, key))
     close = [cut for key in weightiest[:_CLOSE_CUTS] for cut in _close_cuts(attribute, key, seen)]
     offered = [*list(round_cuts)[: _ROUND_CUTS if weightiest else None], *close]
+    offered = [plain for cut in offered for plain in _clear_of_zero(attribute, cut, seen)]
     cells = Cells.cut(domain, [*familiar, *map(from_key, offered)])
     digits = [
         0 if cut == MISSING else min(digits_of(attribute, cut), digits_of(attribute, cut - 1))
@@ -58,6 +59,16 @@ def bands_of(
 
 def from_key(key: int) -> ValueSet:
     return ValueSet.between(key, MISSING)
+
+
+def _clear_of_zero(attribute: Attribute, cut: int, seen: Sequence[int]) -> list[int]:
+    """For a cut such as 1e-35, a readable one on each side that parts the rows as it does."""
+    if not is_trace_of_zero(attribute, cut):
+        return [cut]
+    present = attribute.domain.present
+    below = with_readable_ends(attribute, present - from_key(cut), seen)
+    above = with_readable_ends(attribute, present & from_key(cut), seen)
+    return [below.last + 1, above.first] if below and above else []
 
 
 def _round_cuts(attribute: Attribute, key: int) -> Iterator[int]:

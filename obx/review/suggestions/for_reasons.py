@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
-from obx.base.deadline import Deadline
+from obx.base.deadline import Deadline, OutOfTime
 from obx.explain.context import Context
 from obx.explain.finding import Options
 from obx.reasons.candidates import conjunction_of
@@ -24,12 +25,12 @@ def advise_reasons(
     # The conditions that each row still needs; None for a row that has no reasons.
     needs: list[list[Within] | None] = []
     if rows:
-        finder = ReasonFinder(
-            context, ReasonOptions(terms=options.terms, excluded=options.excluded), None
-        )
-        while len(needs) < len(rows) and deadline.remaining():
-            rules = finder.rules(rows[len(needs) : len(needs) + _BATCH])
-            needs += ([*conjunction_of(rule).conditions] if rule else None for rule in rules)
+        asked = ReasonOptions(terms=options.terms, excluded=options.excluded)
+        with suppress(OutOfTime):
+            finder = ReasonFinder(context, asked, None, ready_by=deadline)
+            while len(needs) < len(rows):
+                rules = finder.rules(rows[len(needs) : len(needs) + _BATCH], deadline)
+                needs += ([*conjunction_of(rule).conditions] if rule else None for rule in rules)
     pairs = list(zip(needs, predictions, strict=False))
     before = Counter(predicted for need, predicted in pairs if need == [])
     gains: dict[Within, Counter[int]] = {}

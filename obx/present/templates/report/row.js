@@ -8,7 +8,7 @@ function reasonItem([words, weight, values, term]) {
     term === null ? html("span", { class: "chip raw" }, text(words)) : termButton(term),
     html("div", { class: "meter" },
       html("meter", { max: 100, value: weight, "aria-label": "weight" }),
-      html("small", {}, `weight ${weight}%`)),
+      html("small", {}, `weight ${weight || "<1"}%`)),
     html("div", {}, text(values)),
     term !== null && html("small", {}, meaning(term)));
 }

@@ -4,6 +4,7 @@ Two copies of a model, bounded apart, cancel nothing. So the difference is taken
 only below the nodes that tell the two values apart. Most trees then add nothing at all.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,8 +31,10 @@ class _Exceeds:
 class StepLosses:
     """Of the score that has these `values` at the leaves."""
 
-    def __init__(self, ensemble: Ensemble, position: int, values: Floats) -> None:
-        self._ensemble, self._position = ensemble, position
+    def __init__(
+        self, ensemble: Ensemble, position: int, values: Floats, deadline: Deadline
+    ) -> None:
+        self._ensemble, self._position, self._deadline = ensemble, position, deadline
         arrays = ensemble.test, ensemble.left, ensemble.right, ensemble.parents, values
         self._test, self._left, self._right, self._parent, self._value = (
             a.tolist() for a in arrays
@@ -39,30 +42,38 @@ class StepLosses:
         self._low, self._high = list(self._value), list(self._value)
         self._testing: dict[int, list[int]] = defaultdict(list)
         for node in reversed(np.flatnonzero(ensemble.test != LEAF).tolist()):
+            deadline.check()
             left, right = self._left[node], self._right[node]
             self._low[node] = min(self._low[left], self._low[right])
             self._high[node] = max(self._high[left], self._high[right])
             if ensemble.tests[self._test[node]][0] == position:
                 self._testing[self._test[node]].append(node)
 
-    def losing(self, space: Space, before: int, after: int, deadline: Deadline) -> Ensemble | None:
-        """A model whose class 1 is a loss beyond rounding; None if no tree loses anything."""
+    def above(self, least: float, space: Space, before: int, after: int) -> Ensemble | None:
+        """A model whose class 1 is a loss above `least`; None if no tree loses anything."""
+        self._deadline.check()
         forks = list(self._forks(before, after))
         if all(self._high[first] <= self._low[second] for _, first, second in forks):
             return None
         rows: list[list[float]] = []
         roots = []
         for path, first, second in forks:
-            deadline.check()
             roots.append(len(rows))
             self._grow(rows, path, {}, (first, second), (before, after))
         test, left, right = np.array([row[:3] for row in rows], np.int64).T
-        losses, least = np.array([row[3] for row in rows]), self._ensemble.tolerance
+        losses = np.array([row[3] for row in rows])
         if losses.max() <= 0:
             return None
         scores, base = np.column_stack([0 * losses, losses]), np.array([least, 0.0])
         shape = np.array(roots), test, left, right, self._ensemble.tests
         return Ensemble(space, *shape, scores, base, 0.0, _Exceeds(losses, least))
+
+    def _loss(self, first: int, second: int) -> float:
+        """Less float64's rounding of these two leaves in a sum of all the trees. Leaves of 1/3 and
+        2/3 make up for one of 1, though their floats do not quite."""
+        before, after = self._value[first], self._value[second]
+        rounding = (len(self._ensemble.roots) + 4) * math.ulp(1.0) * (abs(before) + abs(after))
+        return 0.0 if before == after else before - after - rounding
 
     def _forks(self, before: int, after: int) -> Iterator[tuple[list[tuple[int, bool]], int, int]]:
         """The way to each node where the two values first part, and the child that each takes."""
@@ -93,13 +104,14 @@ class StepLosses:
         pending = [(len(rows), path, box, nodes)]
         rows.append([])
         while pending:
+            self._deadline.check()
             at, path, box, nodes = pending.pop()
             first, second = (self._settled(n, box, key) for n, key in zip(nodes, keys, strict=True))
             test = (
                 path[-1][0] if path else self._test[first if self._test[first] != LEAF else second]
             )
             if test == LEAF:
-                rows[at] = [LEAF, LEAF, LEAF, self._value[first] - self._value[second]]
+                rows[at] = [LEAF, LEAF, LEAF, self._loss(first, second)]
                 continue
             position, values = self._ensemble.tests[test]
             allowed = box.get(position, self._ensemble.space.attributes[position].domain)

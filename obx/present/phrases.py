@@ -1,0 +1,29 @@
+"""Lists, counts and shares in a sentence."""
+
+from collections.abc import Sequence
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(part: float, whole: float) -> str:
+    """A share that reads as none or all only if it is."""
+    share = round(100 * part / (whole or 1))
+    if 0 < part < whole and share in (0, 100):
+        return "<1%" if share == 0 else ">99%"
+    return f"{share}%"
+
+
+def told_apart(one: float, other: float) -> tuple[str, str]:
+    """Two numbers to six digits, or to as many more as tell them apart.
+
+    >>> told_apart(0.12345671, 0.12345678)
+    ('0.1234567', '0.1234568')
+    """
+    spellings = ((f"{one:.{digits}g}", f"{other:.{digits}g}") for digits in range(6, 18))
+    return next((pair for pair in spellings if pair[0] != pair[1]), (f"{one:g}", f"{other:g}"))

@@ -5,7 +5,7 @@ CORE := $(wildcard obx/native/src/*)
 CXXFLAGS := -std=c++17 -ffp-contract=off -pthread
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
-.PHONY: demo lint quick test test-sanitized test-versions bench
+.PHONY: demo lint quick test test-long test-sanitized test-versions bench
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -39,6 +39,13 @@ quick: lint
 test: lint
 	$(PYTEST)
 
+# The end-to-end test on many more draws; a failure prints its seed.
+SEEDS ?= 1000
+FIRST_SEED ?= 1000
+
+test-long: .venv/installed
+	OBX_SEEDS=$(SEEDS) OBX_FIRST_SEED=$(FIRST_SEED) $(PYTEST) tests/end_to_end
+
 # The prover's tests, on a copy of the package whose core has the sanitizers. It needs GCC.
 test-sanitized: .venv/installed
 	rm -rf build/sanitized && mkdir -p build/sanitized
@@ -50,9 +57,10 @@ test-sanitized: .venv/installed
 	    LD_PRELOAD="$$(g++ -print-file-name=libasan.so) $$(g++ -print-file-name=libstdc++.so)" \
 	    ../../$(BIN)/pytest --capture=sys tests/native tests/prove/test_ensembles.py
 
-# The model and ontology tests, on the oldest supported libraries and on the newest of everything.
+# The tests that lean on libraries, on the oldest supported and on the newest of everything.
 NEWEST_PYTHON ?= python3.14
-TESTED := pytest pytest-xdist lightgbm --editable ".[syntaxes,tables]"
+TESTED := pytest pytest-xdist duckdb lightgbm polars pyoxigraph --editable ".[syntaxes,tables]"
+VERSION_TESTS := tests/export tests/models tests/ontology
 
 test-versions:
 	$(PYTHON) -m venv .venv-oldest
@@ -60,7 +68,7 @@ test-versions:
 	$(NEWEST_PYTHON) -m venv .venv-newest
 	.venv-newest/bin/pip install --quiet --upgrade --upgrade-strategy eager xgboost-cpu $(TESTED)
 	for age in oldest newest; do \
-	    OMP_NUM_THREADS=1 .venv-$$age/bin/pytest --numprocesses 2 tests/models tests/ontology || exit; \
+	    OMP_NUM_THREADS=1 .venv-$$age/bin/pytest --numprocesses 2 $(VERSION_TESTS) || exit; \
 	done
 
 # The peers need versions and libraries of their own.

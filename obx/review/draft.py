@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from unicodedata import normalize
 
 import jinja2
 import pandas as pd
@@ -212,6 +213,8 @@ def _words(text: str) -> str:
 
 def fresh_name(words: str, taken: set[str], vocabulary: Vocabulary) -> str:
     """A class name in CamelCase that neither the draft nor the ontology has yet."""
+    # A separate accent is no letter, and would split its word.
+    words = normalize("NFC", words)
     spoken = re.sub(r"(?<=\d)\.(?=\d)", "_", re.sub(r"(?<=\s)-(?=\d)", "minus ", words))
     stem = "".join(word[:1].upper() + word[1:] for word in re.findall(r"\w+", spoken))[:60]
     # A single word might be a keyword of the language.

@@ -4,6 +4,8 @@ import pytest
 import skops.io
 
 import obx
+from obx.ontology.vocabulary import Vocabulary
+from obx.review.draft import fresh_name
 from obx.tables.reading import read_rows
 from tests.cli import running
 from tests.models.families import DATA_SETS, data_path, data_set, pipeline
@@ -92,3 +94,7 @@ def test_nothing_is_overwritten(init, tmp_path):
 def test_an_unknown_label(init):
     status, _, message = init(data_path("heart"), "--label", "desease")
     assert status == 2 and "did you mean disease?" in message
+
+
+def test_a_separate_accent_stays_in_a_drafted_name():
+    assert fresh_name("town: Be\u0301ziers", set(), Vocabulary()) == "TownB\u00e9ziers"

@@ -2,16 +2,39 @@
 a number such as 1.0000000180025096e-35."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from fractions import Fraction
 from itertools import islice, takewhile
 
-from obx.base.deadline import Deadline
+from obx.base.deadline import Deadline, Undecided
 from obx.prove.witnesses import roundings
 from obx.space.attributes import Instance
-from obx.space.formulas import holds
+from obx.space.formulas import ALWAYS, Formula, all_of, holds
 from obx.space.rounding import is_unreadable
 from obx.space.space import Space
 
 _MOST_TRIED = 16
+_VAST = Fraction(10**20)
+
+
+def preferring_ordinary(
+    space: Space, find: Callable[[Formula], Instance | None]
+) -> Instance | None:
+    """What `find` gives under no further condition; but in place of an instance with a vast number,
+    which a model may not even take, one without if there is any."""
+    found = find(ALWAYS)
+    if found is None:
+        return None
+    ordinary = all_of(
+        space.within(position, a.domain - a.at_least(_VAST) - a.at_most(-_VAST))
+        for position, a in enumerate(space.attributes)
+        if a.is_numeric
+    )
+    if holds(ordinary, found):
+        return found
+    with suppress(Undecided):
+        return find(ordinary) or found
+    return found
 
 
 def with_round_numbers(

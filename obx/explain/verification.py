@@ -8,6 +8,7 @@ from dataclasses import replace
 from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.explain.context import Context
 from obx.explain.counterexamples import real_counterexample, tidied
+from obx.explain.readable import preferring_ordinary
 from obx.explain.results import Reason, Verification
 from obx.space.attributes import Instance
 from obx.space.formulas import all_of, holds
@@ -35,7 +36,9 @@ def verify(
         near = real or row or prover.instances.find(constraints, deadline)
         if near is None:
             return replace(result, reason="no_instance")
-        found = real or prover.find(constraints, rivals, deadline, near)
+        found = real or preferring_ordinary(
+            context.space, lambda more: prover.find([*constraints, more], rivals, deadline, near)
+        )
     except Undecided as undecided:
         reason: Reason = "timeout" if isinstance(undecided, OutOfTime) else "undecided"
         return replace(result, reason=reason, unsettled=str(undecided))

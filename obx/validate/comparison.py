@@ -15,7 +15,7 @@ from obx.base.errors import Caveat, QueryError
 from obx.explain.context import Context
 from obx.explain.finding import Options, explain
 from obx.explain.pairs import class_formulas, side_by_side
-from obx.explain.readable import with_round_numbers
+from obx.explain.readable import preferring_ordinary, with_round_numbers
 from obx.explain.results import Conjunction
 from obx.models.forms import POSSIBLY, SURELY, Ensemble, Floats, Linear
 from obx.models.model import NEEDS_PROOFS, Model, Opaque
@@ -130,7 +130,9 @@ def _disagreement(
                 return Disagreement(True, outcome.row, is_real=True)
             near = near or outcome.row
     try:
-        found = _differing(old, new, where, near, deadline)
+        found = preferring_ordinary(
+            old.space, lambda more: _differing(old, new, all_of([where, more]), near, deadline)
+        )
     except Undecided as undecided:
         return Disagreement(None, unsettled=str(undecided))
     if found is None:

@@ -13,6 +13,9 @@ import numpy as np
 from tests.end_to_end.conditions import bounds_in, exact, names_in, read
 from tests.end_to_end.drawing.tables import combinations
 
+# Of a calibrator that works in float32.
+CALIBRATION_ROUNDING = 4e-5
+
 
 class Oracle:
     def __init__(self, case, model):
@@ -54,7 +57,7 @@ class Oracle:
         if not self.model.is_calibrated:
             return False
         numbers = self.model.number(self.everything.instances)
-        return not numbers.min() < probability < numbers.max()
+        return min(probability - numbers.min(), numbers.max() - probability) < CALIBRATION_ROUNDING
 
     def key(self, instance):
         return tuple(instance[name] for name in self.names)

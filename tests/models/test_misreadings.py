@@ -287,3 +287,18 @@ def test_two_dummies_that_would_stand_for_one_number():
         obx.Explainer(model, obx.parse_spec("attribute code: {1, 2}"))
     quoted = obx.Explainer(model, obx.parse_spec('attribute code: {"01", "1", "2"}'))
     assert list(quoted.explain_table(table[:3]).prediction) == [0, 1, 2]
+
+
+def test_a_dropped_dummy_is_not_taken_for_another_spelling():
+    table = pd.DataFrame({"kind": ["Oak", "oak", "elm"] * 9})
+    model = DecisionTreeClassifier().fit(pd.get_dummies(table, drop_first=True), [0, 1, 2] * 9)
+    with pytest.warns(UserWarning, match="9 invalid row"):
+        explainer = obx.Explainer(model, obx.parse_spec("attribute kind: {oak, elm}"), table)
+    assert list(explainer.explain_table(table[:3]).prediction) == [None, 1, 2]
+
+
+def test_a_dummy_called_none_beside_a_category_so_called():
+    table = pd.DataFrame({"cover": ["None", "full"] * 9})
+    model = DecisionTreeClassifier().fit(pd.get_dummies(table), [0, 1] * 9)
+    with pytest.raises(obx.ModelError, match="add None to cover"):
+        obx.Explainer(model, obx.parse_spec("attribute cover: {none, full}"))

@@ -162,3 +162,10 @@ def test_a_huge_value_elsewhere_forgives_a_linear_model_nothing(domain):
     explainer = obx.Explainer(model, obx.parse_spec(f"attribute a: {domain}"))
     assert explainer.monotone("a", where="[a >= 0 and a <= 0.01]").holds is False
     assert explainer.monotone("a", "decreasing").holds is True
+
+
+def test_the_count_tries_a_value_that_where_allows(tmp_path):
+    (tmp_path / "m.rule").write_text("a >= 2")
+    explainer = obx.Explainer(tmp_path / "m.rule", SPEC, STEPS)
+    verdict = explainer.monotone("a", "decreasing", where="[a != 1 and a != 4]")
+    assert (verdict.rows, verdict.failing) == (3, 3)

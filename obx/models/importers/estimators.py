@@ -21,7 +21,11 @@ from obx.models.importers.replay import Replay
 from obx.models.importers.trees import damaged
 from obx.models.model import SCORE_METHODS, WITHOUT_PROOFS, Model, ScoreMethod
 from obx.models.options import InDoubt, ModelOptions, OtherVersion, loading_caveats
-from obx.models.pipeline.categories import unseen_categories, with_trained_values
+from obx.models.pipeline.categories import (
+    unseen_categories,
+    with_dropped_categories,
+    with_trained_values,
+)
 from obx.models.pipeline.columns import SourceColumn, Table
 from obx.models.pipeline.inputs import (
     Feed,
@@ -143,7 +147,7 @@ class Layout:
 
     def traced(self, sources: Sequence[SourceColumn]) -> Table:
         """The columns that reach the classifier. The sources that they need are marked as read."""
-        self._note_gap_spellings(sources)
+        self._note_forms(sources)
         table = trace(self.parts.steps, Table(tuple(source.column() for source in sources)))
         if len(table.columns) != self.learner.width:
             raise ModelError(
@@ -154,13 +158,17 @@ class Layout:
             column.source.read = True
         return table
 
-    def _note_gap_spellings(self, sources: Sequence[SourceColumn]) -> None:
-        """Only an encoder shows that the gaps were None, and the steps before it need to know. So
-        the steps are first traced with no values."""
-        blanks = [SourceColumn(source.name) for source in sources]
+    def _note_forms(self, sources: Sequence[SourceColumn]) -> None:
+        """Only a later step may show that a column's gaps are None, or that its integers become
+        float32. The earlier steps need to know, so all are first traced with no values."""
+        blanks = [
+            SourceColumn(source.name, is_float32=source.is_float32, is_narrow=source.is_narrow)
+            for source in sources
+        ]
         trace(self.parts.steps, Table(tuple(blank.column() for blank in blanks)))
         for source, blank in zip(sources, blanks, strict=True):
             source.missing_as = blank.missing_as
+            source.is_float32, source.is_narrow = blank.is_float32, blank.is_narrow
 
     def surveyed(self) -> list[SourceColumn]:
         """What the model asks of each column, before any attribute is known."""
@@ -175,14 +183,17 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         learner = layout.learner
         chosen, labels = chosen_bands(layout.model, learner.classes, options)
         sources = layout.sources(space, options.columns)
-        if is_frame(data):
-            note_data(sources, as_pandas(data, space))
+        frame = as_pandas(data, space) if is_frame(data) else None
+        if frame is not None:
+            note_data(sources, frame)
         for source in sources:
             source.holds_codes = options.category_codes
         table = layout.traced(sources)
         require_attributes(sources, space)
         form = learner.copy(space, learner.encode(table), layout.parts.rule(chosen))
     trained = with_trained_values(space, sources)
+    if frame is not None:
+        trained = with_dropped_categories(trained, sources, frame)
     unseen = tuple(unseen_categories(trained, sources))
     feed = Feed(sources, layout.names is not None)
     replay = Replay(layout.model, feed, learner.classes, chosen, _score_methods(layout))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from obx.base.errors import Caveat, ModelError
 from obx.models.pipeline.columns import Column, SourceColumn
@@ -29,6 +29,21 @@ def with_trained_values(space: Space, sources: Sequence[SourceColumn]) -> Space:
             )
     order = tuple(source.label if source.hot is None else source.name for source in sources)
     return replace(space, attributes=tuple(attributes), array_order=order)
+
+
+def with_dropped_categories(space: Space, sources: Sequence[SourceColumn], frame: Any) -> Space:
+    """`drop_first` leaves no column for the first category. A text in the frame that comes before
+    all the others may be that one, so it must not pass for another spelling of one of them."""
+    attributes = list(space.attributes)
+    dummied = {source.position for source in sources if source.hot is not None and source.read}
+    for position in sorted(dummied):
+        own = attributes[position]
+        texts = {value for value in own.trained if isinstance(value, str)}
+        if texts and own.name in frame:
+            in_data = (cell for cell in frame[own.name].unique() if isinstance(cell, str))
+            first = {text for text in in_data if text.strip() == text and "" < text < min(texts)}
+            attributes[position] = replace(own, trained=own.trained | (first - set(own.categories)))
+    return replace(space, attributes=tuple(attributes))
 
 
 def _known_gap(source: SourceColumn) -> Literal["None", "NaN"] | None:

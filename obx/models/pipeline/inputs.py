@@ -14,7 +14,7 @@ from obx.space.attributes import Attribute, Instance
 from obx.space.conditions import shortened
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
-from obx.tables.headers import match_headers
+from obx.tables.headers import folded, match_headers
 
 DUMMY_SEPARATORS = ("_", "=")
 DUMMY_MISSING = ("nan", "None", "<NA>")
@@ -110,7 +110,9 @@ def dummy_owner(name: str, columns: Collection[str]) -> str | None:
 def _dummy_keys(attribute: Attribute, suffix: str) -> list[int]:
     """The missing value or the number that ends the name of a `get_dummies` column."""
     if suffix in DUMMY_MISSING:
-        return [MISSING]
+        # Beside a category `none`, the column x_None is more likely that category's, misspelt.
+        is_misspelt = folded(suffix) in (folded(str(c)) for c in attribute.categories)
+        return [] if is_misspelt else [MISSING]
     try:
         number = float(suffix)
     except ValueError:

@@ -10,7 +10,9 @@ from obx.base.batches import batches
 from obx.base.deadline import Deadline, OutOfTime
 from obx.explain.context import Context
 from obx.models.forms import Floats
+from obx.prove.prover import distinctions_in
 from obx.space.attributes import Instance
+from obx.space.cells import Cells
 from obx.space.formulas import all_of, holds
 from obx.space.population import Population
 from obx.space.valuesets import MISSING, ValueSet
@@ -58,8 +60,11 @@ def _values_to_try(context: Context, claim: Claim, data: Population) -> Sequence
     if claim.order:
         return claim.order
     keys = [key for key in data.keys[claim.position] if key != MISSING]
-    if cells := context.cells(claim.position):
-        keys = list({cells.index(key): key for key in keys}.values())
+    cells = context.cells(claim.position)
+    of_where = distinctions_in([claim.where], claim.position)
+    if cells is not None and of_where is not None:
+        finer = Cells.cut(cells.domain, of_where)
+        keys = list({(cells.index(key), finer.index(key)): key for key in keys}.values())
     return keys[:: len(keys) // _MOST_VALUES + 1]
 
 

@@ -18,6 +18,9 @@ def judge_other_gaps(trial):
     has_a_gap = any(one.is_text and one.missing for one in case.layout.attributes)
     if not has_a_gap or isinstance(case.model, RuleModel):
         return
+    # For another gap, get_dummies names its column otherwise, which is before obx and the model.
+    if any(name.endswith("_<NA>") for name in case.model.dummies):
+        return
     layouts = [
         with_text_columns(case.layout, "pandas", dtype="object", gap=None),
         with_text_columns(case.layout, "pandas", dtype="object", gap=math.nan),

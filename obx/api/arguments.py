@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import DataError, QueryError, did_you_mean
 from obx.base.waiting import waiting
-from obx.explain.context import Context
-from obx.explain.finding import Options
+from obx.context.context import Context
+from obx.explain.search import ExplainOptions
 from obx.space.attributes import Attribute
 from obx.space.formulas import ALWAYS, Formula, all_of
 from obx.space.space import Space
@@ -38,11 +38,13 @@ def class_of(context: Context, label: object) -> int:
         raise QueryError(f"the model has no class {label}; it has {known}") from None
 
 
-def options_of(context: Context, limit: int | None, terms: TermKind, exclude: Names) -> Options:
+def options_of(
+    context: Context, limit: int | None, terms: TermKind, exclude: Names
+) -> ExplainOptions:
     if limit is not None and (not hasattr(limit, "__index__") or limit < 1):
         raise QueryError(f"limit is a whole number from 1, or None for all, not {limit}")
     context.vocabulary.terms(terms)
-    return Options(limit, terms, positions_of(context.space, exclude))
+    return ExplainOptions(limit, terms, positions_of(context.space, exclude))
 
 
 def formula_of(context: Context, where: str | None, deadline: Deadline) -> Formula:

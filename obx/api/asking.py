@@ -5,7 +5,7 @@ from typing import Any
 
 from obx.api.arguments import class_of
 from obx.base.files import StrPath
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.foil.language.queries import read_query
 from obx.foil.real.asking import ask_real
 from obx.foil.results import Answers, Truth

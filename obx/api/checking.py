@@ -15,8 +15,8 @@ from obx.explain.consistency import FALLING_BACK, clash_by_rules, refuse_if_inco
 from obx.explain.records import FORMAT
 from obx.models.loading import beside_data, import_model, load_model
 from obx.models.options import ModelOptions
-from obx.present.blocks import Block, Heading, Item, Items
-from obx.present.phrases import counted
+from obx.results.blocks import Block, Heading, Item, Items
+from obx.results.phrases import counted
 from obx.review.checks import Remark, about_mappings, about_model, about_table
 from obx.review.omissions import about_ontology
 from obx.space.attributes import Category
@@ -24,7 +24,7 @@ from obx.space.space import Space
 from obx.spec.loading import load_spec
 from obx.spec.spec import Spec
 from obx.tables.foreign import require_rows
-from obx.tables.sources import Source
+from obx.tables.sources import TableSource
 
 if TYPE_CHECKING:
     from obx.space.population import Population
@@ -66,7 +66,7 @@ class Checkup(Presentable):
 def check(
     spec: Spec | StrPath,
     model: Any = None,
-    data: "Source | None" = None,
+    data: "TableSource | None" = None,
     *,
     classes: Sequence[Category] | None = None,
     trust_pickle: bool = False,
@@ -117,7 +117,7 @@ def check(
     return Checkup(tuple(sorted(remarks, key=lambda remark: order.index(remark.severity))))
 
 
-def _valid_rows(space: Space, data: "Source | None") -> "Population | None":
+def _valid_rows(space: Space, data: "TableSource | None") -> "Population | None":
     """What is wrong with the table is reported on its own."""
     if data is None:
         return None

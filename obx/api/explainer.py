@@ -12,7 +12,7 @@ from obx.api.setup import Origin, context_of
 from obx.base.errors import QueryError
 from obx.base.files import StrPath
 from obx.base.waiting import waiting
-from obx.explain import changes, exhaustive, finding, sensitivity, verification
+from obx.explain import changes, exhaustive, search, sensitivity, verification
 from obx.explain.counterexamples import confirm
 from obx.models.options import ModelOptions
 from obx.space.attributes import Category, Instance
@@ -20,7 +20,7 @@ from obx.spec.queries import parse_query
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import TermKind, Vocabulary
 from obx.tables.rows import Row, read_instance
-from obx.tables.sources import Source, read_instances
+from obx.tables.sources import TableSource, read_instances
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 TIMEOUT = 10
 
 
-_METHODS = {"lattice": finding.explain, "exhaustive": exhaustive.explain_exhaustively}
+_METHODS = {"lattice": search.explain, "exhaustive": exhaustive.explain_exhaustively}
 
 
 class Explainer:
@@ -60,7 +60,7 @@ class Explainer:
         self,
         model: Any,
         spec: Spec | StrPath | None = None,
-        data: "Source | None" = None,
+        data: "TableSource | None" = None,
         *,
         classes: Sequence[Category] | None = None,
         threshold: float | None = None,
@@ -112,7 +112,7 @@ class Explainer:
         where terms do not reach the `precision`.
         """
         from obx.api.reasons import reason_options, reasons_of
-        from obx.reasons.finding import find_reasons
+        from obx.reasons.finder import find_reasons
 
         options = reason_options(self._context, limit, precision, conditions, exclude, terms)
         instance = read_instance(self._context.space, row)
@@ -122,7 +122,7 @@ class Explainer:
 
     def reasons_table(
         self,
-        table: "Source",
+        table: "TableSource",
         n_jobs: int | None = None,
         *,
         limit: int = 4,
@@ -142,7 +142,7 @@ class Explainer:
 
     def _reasons_run(
         self,
-        table: "Source",
+        table: "TableSource",
         limit: int,
         precision: float,
         conditions: bool,
@@ -152,11 +152,11 @@ class Explainer:
     ) -> "Run[Any]":
         from obx.api.reasons import reason_options
         from obx.batch.workers import Run
-        from obx.reasons.evidence import evidence_of
-        from obx.reasons.finding import LONG_TABLE
+        from obx.reasons.finder import LONG_TABLE
+        from obx.reasons.split import split_of
 
         options = reason_options(self._context, limit, precision, conditions, exclude, terms)
-        evidence_of(self._context, terms)
+        split_of(self._context, terms)
         is_long = any(islice(read_instances(self._context.space, table), LONG_TABLE, None))
         return Run(self._context, replace(options, probing=is_long), *running)
 
@@ -273,7 +273,7 @@ class Explainer:
         self,
         new_model: Any,
         where: str | None = None,
-        table: "Source | None" = None,
+        table: "TableSource | None" = None,
         *,
         timeout: float | None = 60,
     ) -> "Difference":
@@ -333,7 +333,7 @@ class Explainer:
 
     def explain_table(
         self,
-        table: "Source",
+        table: "TableSource",
         n_jobs: int | None = None,
         *,
         terms: TermKind = "qualified",
@@ -356,7 +356,7 @@ class Explainer:
 
     def summary(
         self,
-        table: "Source",
+        table: "TableSource",
         limit: int = 10,
         *,
         n_jobs: int | None = None,
@@ -375,7 +375,7 @@ class Explainer:
 
     def suggest(
         self,
-        table: "Source",
+        table: "TableSource",
         limit: int = 20,
         timeout: float | None = 60,
         *,
@@ -397,7 +397,7 @@ class Explainer:
 
     def report(
         self,
-        table: "Source",
+        table: "TableSource",
         path: StrPath,
         *,
         id_column: str | None = None,
@@ -425,7 +425,7 @@ class Explainer:
 
     def graph(
         self,
-        table: "Source",
+        table: "TableSource",
         n_jobs: int | None = None,
         *,
         terms: TermKind = "qualified",
@@ -439,7 +439,7 @@ class Explainer:
     def sparql(
         self,
         query: str,
-        table: "Source",
+        table: "TableSource",
         n_jobs: int | None = None,
         *,
         terms: TermKind = "qualified",

@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from obx.base.errors import DataError, QueryError
-from obx.explain.context import Context
-from obx.explain.results import Conjunction
+from obx.context.context import Context
+from obx.explain.explanations import Conjunction
 from obx.export.owl import owl_class
 from obx.export.sparql import select_rows
 from obx.export.sql import select
 from obx.present.wording import conjunction_text
 from obx.space.formulas import holds
-from obx.tables.sources import Source, read_instances
+from obx.tables.sources import TableSource, read_instances
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +46,7 @@ class Exportable(ABC):
         _check_text(table, "table")
         return select(self._conjunction.formula, self._context.space, table, approximate)
 
-    def mask(self, table: Source) -> "pd.Series":
+    def mask(self, table: TableSource) -> "pd.Series":
         """Which rows meet the explanation, on the table's index; an invalid row does not."""
         import pandas as pd
 

@@ -9,19 +9,19 @@ import rdflib
 from obx.api.arguments import options_of
 from obx.base.errors import DataError, QueryError
 from obx.batch.workers import Run, explain_rows
-from obx.explain.context import Context
-from obx.explain.finding import Options
-from obx.explain.results import Finding
+from obx.context.context import Context
+from obx.explain.explanations import RowExplanations
+from obx.explain.search import ExplainOptions
 from obx.export.graph import EXPLAINING, REASONING, RowGraph
 from obx.export.sparql_answers import RowQuery
-from obx.reasons.finding import LONG_TABLE, ReasonFinder, ReasonOptions
+from obx.reasons.finder import LONG_TABLE, ReasonFinder, ReasonOptions
 from obx.reasons.records import grounds_record
 from obx.spec.vocabulary import TermKind
-from obx.tables.sources import Source, other_columns, read_instances
+from obx.tables.sources import TableSource, other_columns, read_instances
 
 
 def graph(
-    context: Context, table: Source, terms: TermKind, timeout: float | None, n_jobs: int | None
+    context: Context, table: TableSource, terms: TermKind, timeout: float | None, n_jobs: int | None
 ) -> rdflib.Graph:
     run = Run(context, options_of(context, 1, terms, ()), timeout, n_jobs)
     rows = _row_graph(run, table, True, bool(context.population))
@@ -36,7 +36,7 @@ def graph(
 def sparql(
     context: Context,
     text: str,
-    table: Source,
+    table: TableSource,
     terms: TermKind,
     timeout: float | None,
     n_jobs: int | None,
@@ -63,7 +63,9 @@ def sparql(
     return answers
 
 
-def _row_graph(run: Run[Options], table: Source, explained: bool, with_reasons: bool) -> RowGraph:
+def _row_graph(
+    run: Run[ExplainOptions], table: TableSource, explained: bool, with_reasons: bool
+) -> RowGraph:
     outcomes = (
         (row.outcome for row in explain_rows(run, table))
         if explained
@@ -79,9 +81,13 @@ def _row_graph(run: Run[Options], table: Source, explained: bool, with_reasons: 
     return rows
 
 
-def _unexplained(context: Context, table: Source) -> Iterator[Finding | DataError]:
+def _unexplained(context: Context, table: TableSource) -> Iterator[RowExplanations | DataError]:
     rows = [row for _, row in read_instances(context.space, table)]
     valid = [row for row in rows if not isinstance(row, DataError)]
     predictions = iter(context.model.form.predict(valid) if valid else ())
     for row in rows:
-        yield row if isinstance(row, DataError) else Finding(row, next(predictions), "unknown")
+        yield (
+            row
+            if isinstance(row, DataError)
+            else RowExplanations(row, next(predictions), "unknown")
+        )

@@ -10,14 +10,14 @@ from obx.api.exports import Exportable
 from obx.api.results import Explanation, Values, explanation_of
 from obx.api.views import Fields, Presentable
 from obx.base.errors import Caveat, QueryError
-from obx.explain.context import Context
-from obx.explain.finding import explain
-from obx.explain.results import Conjunction
+from obx.context.context import Context
+from obx.explain.explanations import Conjunction
+from obx.explain.search import explain
 from obx.present import reasons
-from obx.present.blocks import Block, Items
 from obx.reasons.candidates import conjunction_of
-from obx.reasons.finding import Grounds, Measured, ReasonOptions
+from obx.reasons.finder import MeasuredRule, ReasonOptions, RowReasons
 from obx.reasons.records import grounds_record, measured_record
+from obx.results.blocks import Block, Items
 from obx.space.attributes import Category
 from obx.spec.vocabulary import TermKind
 
@@ -43,7 +43,7 @@ class ShortRule(Presentable, Exportable):
     exception_is_real: bool | None
     _context: Context
     _conjunction: Conjunction
-    _measured: Measured
+    _measured: MeasuredRule
 
     def _claim(self) -> str:
         known = reasons.what_is_proved(self._context, self._measured)
@@ -65,7 +65,7 @@ class Reasons(ShortRule):
 
     caveats: tuple[Caveat, ...]
     unsettled: str | None
-    _grounds: Grounds
+    _grounds: RowReasons
     _options: ReasonOptions
 
     def prove(self, timeout: float | None = 10) -> Explanation | None:
@@ -87,17 +87,17 @@ class Reasons(ShortRule):
         return reasons.grounds_blocks(self._context, self._grounds)
 
 
-def short_rule_of(context: Context, measured: Measured) -> ShortRule:
+def short_rule_of(context: Context, measured: MeasuredRule) -> ShortRule:
     return ShortRule(**_fields(context, measured, measured_record(context, measured)))
 
 
-def reasons_of(context: Context, grounds: Grounds, options: ReasonOptions) -> Reasons:
+def reasons_of(context: Context, grounds: RowReasons, options: ReasonOptions) -> Reasons:
     fields = _fields(context, grounds.measured, grounds_record(context, grounds))
     fields["unsettled"] = grounds.unsettled
     return Reasons(**fields, caveats=context.caveats(), _grounds=grounds, _options=options)
 
 
-def _fields(context: Context, measured: Measured, record: dict[str, Any]) -> dict[str, Any]:
+def _fields(context: Context, measured: MeasuredRule, record: dict[str, Any]) -> dict[str, Any]:
     return {
         **{name: value for name, value in record.items() if name not in ("format", "caveats")},
         "reasons": tuple(map(Fields, record["reasons"])),

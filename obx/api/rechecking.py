@@ -12,9 +12,8 @@ from obx.api.views import Fields, Presentable, known_truth, plain_fields
 from obx.base.errors import Caveat, DataError, FileError, QueryError
 from obx.base.files import StrPath
 from obx.explain.margins import with_margin
-from obx.present.blocks import Block, Heading, Item, Items, Paragraph
-from obx.present.phrases import listed
-from obx.present.results import caveats_blocks
+from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
+from obx.results.phrases import listed
 from obx.spec.loading import load_spec
 from obx.tables.rows import read_instance
 

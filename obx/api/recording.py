@@ -16,7 +16,7 @@ from typing import Any
 from obx.api.setup import Origin
 from obx.base.errors import FileError, QueryError
 from obx.base.files import StrPath, read_text, written_whole
-from obx.explain.context import Context
+from obx.context.context import Context
 
 RECORD_FORMAT = 1
 MAX_RECORD_BYTES = 50_000_000

@@ -8,8 +8,8 @@ from typing import Any
 
 from obx.api.arguments import Names, positions_of, require_count
 from obx.base.errors import QueryError
-from obx.explain.changes import Freedom
-from obx.explain.context import Context
+from obx.context.context import Context
+from obx.explain.changes import AllowedChanges
 from obx.space.attributes import Attribute, exact
 from obx.space.valuesets import MISSING, ValueSet
 from obx.tables.rows import read_key
@@ -24,7 +24,7 @@ def freedom_of(
     bounds: Mapping[str, Any] | None,
     max_changes: int | None,
     margin: float,
-) -> Freedom:
+) -> AllowedChanges:
     space = context.space
     stay, up, down = (positions_of(space, names) for names in (frozen, rising, falling))
     for attribute in (space.attributes[position] for position in sorted(up | down)):
@@ -41,10 +41,12 @@ def freedom_of(
     ranges = {
         at[n]: _allowed(space.attributes[at[n]], given) for n, given in (bounds or {}).items()
     }
-    return Freedom(stay, up, down, ranges, _rates(context, costs), max_changes, float(margin))
+    return AllowedChanges(
+        stay, up, down, ranges, _rates(context, costs), max_changes, float(margin)
+    )
 
 
-def question_of(context: Context, target: int | None, freedom: Freedom) -> dict[str, Any]:
+def question_of(context: Context, target: int | None, freedom: AllowedChanges) -> dict[str, Any]:
     """Plain arguments for `why_not` that ask the same, with no need of data."""
     attributes, costs = context.space.attributes, freedom.costs
     bounds = {}

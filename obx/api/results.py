@@ -7,11 +7,11 @@ from typing import Any
 from obx.api.exports import Exportable
 from obx.api.views import Presentable, known_truth
 from obx.base.errors import Caveat
+from obx.context.context import Context
+from obx.explain import explanations as plain
 from obx.explain import records
-from obx.explain import results as plain
-from obx.explain.context import Context
 from obx.present import results as result_blocks
-from obx.present.blocks import Block, Items
+from obx.results.blocks import Block, Items
 from obx.space.attributes import Category, Instance, Value
 from obx.spec.queries import Query
 
@@ -84,7 +84,7 @@ class Result(Presentable):
     caveats: tuple[Caveat, ...]
     unsettled: str | None
     _context: Context
-    _finding: plain.Finding
+    _finding: plain.RowExplanations
 
     def to_dict(self) -> dict[str, Any]:
         return records.finding_record(self._context, self._finding)
@@ -93,7 +93,7 @@ class Result(Presentable):
         return result_blocks.finding_blocks(self._context, self._finding)
 
 
-def result_of(context: Context, finding: plain.Finding) -> Result:
+def result_of(context: Context, finding: plain.RowExplanations) -> Result:
     return Result(
         context.model.classes[finding.predicted],
         finding.status,

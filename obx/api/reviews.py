@@ -17,20 +17,20 @@ from obx.base.errors import Caveat, FileError, QueryError
 from obx.base.files import StrPath, written_whole
 from obx.batch.progress import tracked
 from obx.batch.workers import Run, explain_rows
+from obx.context.context import Context
 from obx.explain.changes import why_not
-from obx.explain.context import Context
 from obx.explain.counterexamples import confirm
-from obx.explain.finding import Options
+from obx.explain.explanations import Counterfactual
 from obx.explain.records import FORMAT
-from obx.explain.results import Counterfactual
+from obx.explain.search import ExplainOptions
 from obx.present import reviews
-from obx.present.blocks import Block, Code
-from obx.reasons.finding import LONG_TABLE
+from obx.reasons.finder import LONG_TABLE
+from obx.results.blocks import Block, Code
 from obx.review.suggestions.advice import Advice, advise
 from obx.review.suggestions.for_reasons import advise_reasons
 from obx.review.summary import Overview, Survey, overview, survey, with_table
 from obx.space.attributes import Category
-from obx.tables.sources import Source, TableFile
+from obx.tables.sources import TableFile, TableSource
 
 _REPORT_EXPLANATIONS, _REPORT_SUGGESTIONS, _REPORT_INTERVALS = 10, 20, 2
 
@@ -126,7 +126,7 @@ class Suggestions(Presentable):
         yield Code(self.text.rstrip("\n"))
 
 
-def summary(run: Run[Options], table: Source, limit: int, progress: bool) -> Summary:
+def summary(run: Run[ExplainOptions], table: TableSource, limit: int, progress: bool) -> Summary:
     require_count("limit", limit)
     surveyed = survey(run, table, progress=progress)
     context, seen = surveyed.context, overview(surveyed, limit)
@@ -155,8 +155,8 @@ def summary(run: Run[Options], table: Source, limit: int, progress: bool) -> Sum
 
 def suggest(
     context: Context,
-    table: Source,
-    options: Options,
+    table: TableSource,
+    options: ExplainOptions,
     limit: int,
     intervals: int,
     aim: str,
@@ -191,8 +191,8 @@ def suggest(
 
 
 def report(
-    run: Run[Options],
-    table: Source,
+    run: Run[ExplainOptions],
+    table: TableSource,
     path: StrPath,
     id_column: str | None,
     suggest_for: float | None,
@@ -263,7 +263,7 @@ def _suggestions_of(context: Context, advice: Advice, invalid: int) -> Suggestio
     )
 
 
-def _require_apart(output: Path, table: Source, spec: str) -> None:
+def _require_apart(output: Path, table: TableSource, spec: str) -> None:
     if output.is_dir():
         raise FileError(f"{output} is a folder; name a file for the report")
     for source in table.path if isinstance(table, TableFile) else table, spec:

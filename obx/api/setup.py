@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from obx.base.errors import DataError, QueryError, SpecError
 from obx.base.files import StrPath, fingerprint
+from obx.context.context import Context
 from obx.explain.consistency import require_consistent
-from obx.explain.context import Context
 from obx.models.loading import beside_data, import_model, infer_space, input_columns, load_model
 from obx.models.options import ModelOptions
 from obx.models.rules import RuleFile
@@ -19,7 +19,7 @@ from obx.spec.loading import load_spec
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
 from obx.tables.foreign import as_pandas, is_frame, spread_sample
-from obx.tables.sources import Source, attribute_order, read_instances
+from obx.tables.sources import TableSource, attribute_order, read_instances
 
 if TYPE_CHECKING:
     from obx.space.population import Population
@@ -56,7 +56,7 @@ class Origin:
 def context_of(
     model: Any,
     spec: Spec | StrPath | None,
-    data: "Source | None",
+    data: "TableSource | None",
     options: ModelOptions,
     trust_pickle: bool,
     proofs: bool,
@@ -105,7 +105,7 @@ def _space_from(frame: Any, model: Any, options: ModelOptions, is_opaque: bool) 
     return opaque_space(model, frame, options.columns)
 
 
-def population_of(space: Space, data: Source) -> "Population":
+def population_of(space: Space, data: TableSource) -> "Population":
     """The valid rows of a table; the others are no instances, and count for nothing."""
     from obx.space.population import Population
 

@@ -10,17 +10,17 @@ from obx.api.results import Values
 from obx.api.setup import Origin, context_of
 from obx.api.views import Fields, Presentable, known_truth, plain_fields
 from obx.base.errors import Caveat, DataError, ModelError, QueryError
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.explain.counterexamples import confirm
 from obx.explain.records import conjunction_record, joined_query
 from obx.models.model import LackingAttributeError
-from obx.present.blocks import Block
 from obx.present.validation import disagreement_blocks, monotonicity_blocks
+from obx.results.blocks import Block
 from obx.space.attributes import Category, Instance
 from obx.tables.foreign import is_frame
 from obx.tables.gaps import unknown_gap_in
 from obx.tables.rows import read_key
-from obx.tables.sources import Source, read_instances
+from obx.tables.sources import TableSource, read_instances
 from obx.validate import comparison
 from obx.validate.monotonicity import verdict
 from obx.validate.monotonicity.claim import Claim, ClassScore
@@ -175,7 +175,11 @@ def _require_comparable(old: Context, new: Context) -> None:
 
 
 def compare(
-    old: Context, new: Context, where: str | None, table: "Source | None", timeout: float | None
+    old: Context,
+    new: Context,
+    where: str | None,
+    table: "TableSource | None",
+    timeout: float | None,
 ) -> Difference:
     _require_comparable(old, new)
     classes = old.model.classes
@@ -207,7 +211,7 @@ def compare(
     )
 
 
-def _rows_or_error(context: Context, table: Source) -> Iterator[Instance]:
+def _rows_or_error(context: Context, table: TableSource) -> Iterator[Instance]:
     for number, (_, row) in enumerate(read_instances(context.space, table)):
         if isinstance(row, DataError):
             raise DataError(*(f"row {number}: {problem}" for problem in row.problems))

@@ -6,8 +6,8 @@ from typing import Any
 
 from obx.base.errors import Caveat
 from obx.explain.records import FORMAT
-from obx.present.blocks import Block
-from obx.present.text import as_text
+from obx.results.blocks import Block
+from obx.results.text import as_text
 
 
 class Presentable(ABC):
@@ -22,7 +22,7 @@ class Presentable(ABC):
         return as_text(self._blocks())
 
     def _repr_html_(self) -> str:
-        from obx.present.html import as_html
+        from obx.results.html import as_html
 
         return as_html(self._blocks())
 

@@ -1,8 +1,13 @@
-"""A `cached_property` that several threads can use at once."""
+"""Caches that several threads can use at once."""
 
 import functools
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import nullcontext
-from typing import TYPE_CHECKING
+from threading import Lock
+from typing import TYPE_CHECKING, Any, TypeVar
+
+T = TypeVar("T")
 
 if TYPE_CHECKING:
     from functools import cached_property as cached_property
@@ -14,3 +19,50 @@ else:
         def __init__(self, function):
             super().__init__(function)
             self.lock = nullcontext()
+
+
+class BoundedCache:
+    """Forgets what was used least recently. Several threads may use one at once.
+
+    >>> cache = BoundedCache(size=1)
+    >>> cache.value("a", lambda: 1), cache.value("a", lambda: 2), cache.value("b", lambda: 3)
+    (1, 1, 3)
+    >>> cache.get("a") is None
+    True
+    """
+
+    def __init__(self, size: int, entries: Iterable[tuple[Hashable, Any]] = ()) -> None:
+        self._size = size
+        self._entries = OrderedDict(entries)
+        self._lock = Lock()
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A lock cannot be pickled."""
+        with self._lock:
+            return BoundedCache, (self._size, list(self._entries.items()))
+
+    def get(self, key: Hashable) -> Any:
+        """None if there is no such entry."""
+        with self._lock:
+            if key in self._entries:
+                self._entries.move_to_end(key)
+            return self._entries.get(key)
+
+    def put(self, key: Hashable, value: Any) -> None:
+        with self._lock:
+            self._entries[key] = value
+            self._entries.move_to_end(key)
+            if len(self._entries) > self._size:
+                self._entries.popitem(last=False)
+
+    def value(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The entry, computed if need be. Two threads may both compute it: if one waited for the
+        other, it could not keep to its own deadline."""
+        value = self.get(key)
+        if value is None:
+            value = compute()
+            self.put(key, value)
+        return value

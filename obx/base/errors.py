@@ -88,6 +88,14 @@ class MissingExtraError(ObxError):
     """An optional dependency is not installed."""
 
 
+class CancelledError(ObxError):
+    """Another thread cancelled a call that has no partial answer to give."""
+
+
+class UnknownVerdictError(TypeError, ValueError):
+    """A verdict that is unknown was used as a Boolean."""
+
+
 @dataclass(frozen=True)
 class Caveat:
     """Something that a proof left out or took for granted."""

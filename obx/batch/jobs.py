@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any, Protocol
 
 from obx.batch.shared_proofs import SharedProofs
-from obx.explain.context import Context
-from obx.explain.finding import Options, ranked
+from obx.context.context import Context
+from obx.explain.explanations import RowExplanations
 from obx.explain.records import Record, finding_record, joined_query
-from obx.explain.results import Finding
-from obx.reasons.finding import Grounds, ReasonFinder, ReasonOptions
+from obx.explain.search import ExplainOptions, ranked
+from obx.reasons.finder import ReasonFinder, ReasonOptions, RowReasons
 from obx.reasons.records import grounds_record, part_record
 from obx.space.attributes import Instance
 from obx.space.spelling import spell_condition
@@ -48,7 +48,7 @@ class Job(Protocol):
 
 @dataclass(frozen=True)
 class Explaining:
-    options: Options
+    options: ExplainOptions
 
     @property
     def columns(self) -> dict[str, str]:
@@ -61,7 +61,7 @@ class Explaining:
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
         return partial(SharedProofs, context.sampled(_SAMPLE), self.options, timeout)
 
-    def record(self, context: Context, outcome: Finding) -> Record:
+    def record(self, context: Context, outcome: RowExplanations) -> Record:
         # A worker knows only a sample of the data, so the order by coverage is settled here.
         finding = replace(outcome, conjunctions=ranked(context, outcome.conjunctions))
         return finding_record(context, finding)
@@ -73,7 +73,7 @@ class Explaining:
         query = joined_query(first["terms"], first["conditions"])
         return {**first, "explanation": query}
 
-    def text(self, context: Context, outcome: Finding) -> str:
+    def text(self, context: Context, outcome: RowExplanations) -> str:
         """The first explanation as a query, with its long bounds rounded inward."""
         if not outcome.conjunctions:
             return ""
@@ -114,7 +114,7 @@ class GivingReasons:
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
         return partial(ReasonFinder, context, self.options, timeout)
 
-    def record(self, context: Context, outcome: Grounds) -> Record:
+    def record(self, context: Context, outcome: RowReasons) -> Record:
         return grounds_record(context, outcome)
 
     def cells(self, record: Record) -> Record:
@@ -122,7 +122,7 @@ class GivingReasons:
         precision = record["precision"] and record["precision"]["estimate"]
         return {**record, **labels, "precision": precision}
 
-    def text(self, context: Context, outcome: Grounds) -> str:
+    def text(self, context: Context, outcome: RowReasons) -> str:
         return "; ".join(part_record(context, part)["label"] for part in outcome.measured.parts)
 
     def identity(self) -> list[Any]:
@@ -137,5 +137,5 @@ class GivingReasons:
         ]
 
 
-def job_of(options: Options | ReasonOptions) -> Job:
-    return Explaining(options) if isinstance(options, Options) else GivingReasons(options)
+def job_of(options: ExplainOptions | ReasonOptions) -> Job:
+    return Explaining(options) if isinstance(options, ExplainOptions) else GivingReasons(options)

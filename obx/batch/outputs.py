@@ -13,16 +13,16 @@ from obx.base.errors import DataError, QueryError, import_extra
 from obx.batch.jobs import Explaining, Job
 from obx.batch.progress import tracked
 from obx.batch.workers import ExplainedRow, Run, explain_rows
-from obx.explain.finding import Options
 from obx.explain.records import FORMAT, Record
+from obx.explain.search import ExplainOptions
 from obx.space.attributes import Category
-from obx.tables.sources import Source, read_instances
+from obx.tables.sources import TableSource, read_instances
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _PARQUET_ROWS = 10_000
-_EXPLAINING = Explaining(Options())
+_EXPLAINING = Explaining(ExplainOptions())
 
 
 def row_record(run: Run[Any], row: ExplainedRow, with_id: bool = False) -> Record:
@@ -43,7 +43,7 @@ def flat(job: Job, record: Record) -> Record:
     return {key: cells.get(key) for key in ("row", *["id"] * ("id" in record), *columns_of(job))}
 
 
-def as_frame(run: Run[Any], table: Source, progress: bool) -> "pd.DataFrame":
+def as_frame(run: Run[Any], table: TableSource, progress: bool) -> "pd.DataFrame":
     import pandas as pd
 
     index, job, lines = table.index if isinstance(table, pd.DataFrame) else None, run.job, []

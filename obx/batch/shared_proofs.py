@@ -12,11 +12,11 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from obx.base.deadline import Deadline
-from obx.explain.context import Context
+from obx.base.deadline import Deadline, raise_if_cancelled
+from obx.context.context import Context
 from obx.explain.counterexamples import confirm
-from obx.explain.finding import Options, explain
-from obx.explain.results import Conjunction, Finding
+from obx.explain.explanations import Conjunction, RowExplanations
+from obx.explain.search import ExplainOptions, explain
 from obx.prove.prover import Prover
 from obx.space.attributes import Instance
 from obx.space.formulas import holds, positions
@@ -55,7 +55,7 @@ class _SetIndex(Generic[T]):
 class SharedProofs:
     """What one worker has proved so far, by the predicted class."""
 
-    def __init__(self, context: Context, options: Options, timeout: float | None) -> None:
+    def __init__(self, context: Context, options: ExplainOptions, timeout: float | None) -> None:
         self._context, self._timeout = context, timeout
         self._options = replace(options, settle_completeness=options.limit != 1)
         distinct = context.vocabulary.distinct(options.terms)
@@ -68,7 +68,7 @@ class SharedProofs:
         self._counterexamples = [_SetIndex[Instance](self._words) for _ in classes]
         context.prepare()
 
-    def __call__(self, instances: Sequence[Instance]) -> list[Finding]:
+    def __call__(self, instances: Sequence[Instance]) -> list[RowExplanations]:
         context = self._context
         population = Population(instances, len(context.space.attributes))
         has = np.zeros((len(instances), 64 * self._words), dtype=bool)
@@ -81,28 +81,31 @@ class SharedProofs:
             confirm(context, list(shown))
         return findings
 
-    def _explain(self, prover: Prover, instance: Instance, predicted: int, terms: Bits) -> Finding:
+    def _explain(
+        self, prover: Prover, instance: Instance, predicted: int, terms: Bits
+    ) -> RowExplanations:
         if proof := next(self._in_terms[predicted].under_subsets(terms), None):
-            return Finding(instance, predicted, "explained", conjunctions=(proof,))
+            return RowExplanations(instance, predicted, "explained", conjunctions=(proof,))
         candidates = self._with_conditions[predicted].under_subsets(terms)
         covering = (c for c in candidates if all(holds(part, instance) for part in c.conditions))
         fallback = next(covering, None)
         if fallback and (
             other := next(self._counterexamples[predicted].under_supersets(terms), None)
         ):
-            return Finding(instance, predicted, "needs_conditions", True, (fallback,), other)
+            return RowExplanations(
+                instance, predicted, "needs_conditions", True, (fallback,), other
+            )
 
         deadline = Deadline(self._timeout)
         finding = explain(
             self._context, instance, predicted, self._options, deadline, prover, fallback
         )
-        if deadline.interrupted:
-            raise KeyboardInterrupt
+        raise_if_cancelled()
         if finding.unsettled is None:
             self._remember(finding, fallback)
         return finding
 
-    def _remember(self, finding: Finding, fallback: Conjunction | None) -> None:
+    def _remember(self, finding: RowExplanations, fallback: Conjunction | None) -> None:
         proofs = [c for c in finding.conjunctions if c is not fallback]
         if finding.status == "explained" and self._options.limit == 1:
             self._in_terms[finding.predicted].add(self._terms_of(proofs[0]), proofs[0])

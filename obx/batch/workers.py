@@ -17,14 +17,14 @@ import cloudpickle
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 
-from obx.base.deadline import Deadline
+from obx.base.deadline import require_time_limit
 from obx.base.errors import DataError, QueryError, import_extra
 from obx.batch.jobs import Job, Worker, job_of
-from obx.explain.context import Context
-from obx.explain.finding import Options
-from obx.reasons.finding import ReasonOptions
+from obx.context.context import Context
+from obx.explain.search import ExplainOptions
+from obx.reasons.finder import ReasonOptions
 from obx.space.attributes import Instance
-from obx.tables.sources import Source, read_instances
+from obx.tables.sources import TableSource, read_instances
 
 # Batches grow and shrink to take about this long: little is lost to Ctrl-C, or to overhead.
 _BATCH_SECONDS = 1.0
@@ -38,7 +38,7 @@ _BATCHES_AHEAD = 32
 _worker = threading.local()
 
 
-JobOptions = TypeVar("JobOptions", Options, ReasonOptions)
+JobOptions = TypeVar("JobOptions", ExplainOptions, ReasonOptions)
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,12 @@ class ExplainedRow:
 
 def explain_rows(
     run: Run[Any],
-    source: Source,
+    source: TableSource,
     id_column: str | None = None,
     skip: int = 0,
     stop: int | None = None,
 ) -> Iterator[ExplainedRow]:
-    Deadline(run.timeout)
+    require_time_limit(run.timeout)
     if run.n_jobs is not None and not (hasattr(run.n_jobs, "__index__") and run.n_jobs):
         raise QueryError(f"the jobs are counted from 1, or -1 for every core, not {run.n_jobs!r}")
     rows = islice(enumerate(read_instances(run.context.space, source, id_column)), skip, stop)

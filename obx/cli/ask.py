@@ -12,10 +12,10 @@ from typer import Argument, Option
 
 import obx
 from obx.base.errors import QueryError
+from obx.base.terminal import escape_controls
 from obx.cli import options
 from obx.cli.inputs import Inputs
 from obx.cli.output import ANSWERED, NO_ANSWER, STATUS_OF_TRUTH, Format, tell
-from obx.present.text import harmless
 
 if TYPE_CHECKING:
     from obx.foil.results import Answers, Truth
@@ -125,7 +125,9 @@ def check_query(
         raise QueryError("give one of --valid and --order")
     check = obx.check_validity if valid else obx.check_order if order else obx.check_query
     result = check(_text_or_file(query), definitions=definitions, timeout=timeout)
-    typer.echo(json.dumps(result.to_dict()) if form == Format.JSON else harmless(str(result)))
+    typer.echo(
+        json.dumps(result.to_dict()) if form == Format.JSON else escape_controls(str(result))
+    )
     truth = result.order if isinstance(result, obx.QueryReport) else result
     raise typer.Exit(ANSWERED if truth is None else STATUS_OF_TRUTH[truth.holds])
 
@@ -140,7 +142,7 @@ def _show(
     else:
         for key, value in about.items():
             for line in value if isinstance(value, list) else [value]:
-                typer.echo(harmless(f"# {key}: {line}"))
+                typer.echo(escape_controls(f"# {key}: {line}"))
         if isinstance(result, obx.Answers):
             _list(result, limit)
         else:
@@ -156,7 +158,7 @@ def _list(answers: "Answers", limit: int | None) -> None:
     from obx.foil.results import spell_answer
 
     for answer in islice(answers, limit):
-        typer.echo(harmless(spell_answer(answer)))
+        typer.echo(escape_controls(spell_answer(answer)))
     if answers.complete and not answers:
         tell("there is no answer")
     if answers.best_so_far is not None:

@@ -9,10 +9,10 @@ from typer import Option
 
 from obx.base.errors import FileError
 from obx.base.files import written_whole
+from obx.base.terminal import escape_controls
 from obx.cli import options
 from obx.cli.inputs import cuts_of
 from obx.cli.output import tell
-from obx.present.text import harmless
 
 
 def init(
@@ -59,7 +59,7 @@ def init(
     )
     if output is None:
         # A specification is UTF-8 wherever it is redirected to, and only a terminal obeys its text.
-        typer.echo(harmless(text) if sys.stdout.isatty() else text.encode(), nl=False)
+        typer.echo(escape_controls(text) if sys.stdout.isatty() else text.encode(), nl=False)
         return
     with written_whole(output) as scratch:
         scratch.write_text(text, encoding="utf-8")

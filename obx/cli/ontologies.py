@@ -12,9 +12,9 @@ from typer import Argument, Option
 
 from obx.base.deadline import Deadline, OutOfTime
 from obx.base.errors import OntologyError
+from obx.base.terminal import escape_controls
 from obx.cli import options
 from obx.cli.output import NO_ANSWER, Format, tell
-from obx.present.text import harmless
 
 OntologyFile = Annotated[Path, Argument(metavar="ONTOLOGY", help="An ontology, in any syntax.")]
 
@@ -56,13 +56,13 @@ def rewrite(
         parsed = rules.parse_rule(query, ontology)
     with _within(timeout) as deadline:
         union = rewriting.rewrite(ontology, parsed, deadline)
-    lines = [member.spell(ontology.vocabulary) for member in union]
+    lines = [member.spell(ontology.lexicon) for member in union]
     caveats = ontology.overall_caveats()
     if form == Format.JSON:
         record = {"format": FORMAT, "queries": lines, "caveats": list(map(vars, caveats))}
         typer.echo(json.dumps(record))
     else:
-        typer.echo(harmless("\n".join(lines)))
+        typer.echo(escape_controls("\n".join(lines)))
         for caveat in caveats:
             tell(f"warning: {caveat.message}")
 
@@ -82,7 +82,7 @@ def classify(
     ontology = load_ontology(
         [path], ignore_missing_imports=ignore_missing_imports, logic=logic, skos=skos
     )
-    if ontology.vocabulary.has_unread_concepts and not ontology.classes:
+    if ontology.lexicon.has_unread_concepts and not ontology.classes:
         tell("warning: this is a SKOS thesaurus; --skos reads its concepts as classes")
     for clash in ontology.clashes([]):
         raise OntologyError(f"{path} is inconsistent: {'; '.join(clash.axioms)}")
@@ -93,6 +93,8 @@ def classify(
         record = {"format": FORMAT, "subsumptions": pairs, "caveats": list(map(vars, caveats))}
         typer.echo(json.dumps(record))
     else:
-        sys.stdout.writelines(f"{harmless(sub)}\t{harmless(sup)}\n" for sub, sup in pairs)
+        sys.stdout.writelines(
+            f"{escape_controls(sub)}\t{escape_controls(sup)}\n" for sub, sup in pairs
+        )
         for caveat in caveats:
             tell(f"warning: {caveat.message}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from obx.present.text import harmless
+from obx.base.terminal import escape_controls
 
 if TYPE_CHECKING:
     from obx.api.views import Presentable
@@ -28,4 +28,4 @@ def show(result: "Presentable", form: Format, status: int = ANSWERED) -> None:
 
 
 def tell(message: str) -> None:
-    typer.echo(harmless(message), err=True)
+    typer.echo(escape_controls(message), err=True)

@@ -8,6 +8,7 @@ import typer
 
 from obx.base.errors import FileError
 from obx.base.files import written_whole
+from obx.base.terminal import escape_controls
 from obx.batch.journal import Journal, fingerprints, journal_of
 from obx.batch.outputs import json_line, row_record, writer_for
 from obx.batch.progress import tracked
@@ -15,8 +16,8 @@ from obx.batch.workers import ExplainedRow, Run, explain_rows
 from obx.cli.inputs import Inputs, Rows
 from obx.cli.output import Format, tell
 from obx.explain.records import Record
-from obx.present.results import caveats_blocks
-from obx.present.text import as_text, harmless
+from obx.results.blocks import caveats_blocks
+from obx.results.text import as_text
 
 
 def run_table(run: Run[Any], inputs: Inputs, rows: Rows, form: Format) -> None:
@@ -57,4 +58,6 @@ def run_table(run: Run[Any], inputs: Inputs, rows: Rows, form: Format) -> None:
 def _line(run: Run[Any], row: ExplainedRow, record: Record) -> str:
     keys = ("row", *(["id"] if "id" in record else []), "prediction", "status")
     shown = [*map(record.get, keys), record.get("error") or run.job.text(run.context, row.outcome)]
-    return "\t".join("" if c is None else harmless(str(c)).replace("\n", "; ") for c in shown)
+    return "\t".join(
+        "" if c is None else escape_controls(str(c)).replace("\n", "; ") for c in shown
+    )

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from obx.base.deadline import Deadline, Undecided
+from obx.context.context import Context
 from obx.explain.cheapest import TOLERANCE, Cheapest
-from obx.explain.context import Context
 from obx.explain.counterexamples import tidied
+from obx.explain.explanations import Counterfactual
 from obx.explain.margins import with_margin
-from obx.explain.results import Counterfactual
 from obx.explain.widening import pinned
 from obx.prove.witnesses import nearest_key
 from obx.solvers.bit_sets import bit_set
@@ -35,7 +35,7 @@ _LEEWAY_IN_NEARNESS = Fraction(1, 100)
 
 
 @dataclass(frozen=True)
-class Freedom:
+class AllowedChanges:
     """What may change, by position. With `costs`, an attribute that has none does not."""
 
     frozen: frozenset[int] = frozenset()
@@ -81,7 +81,7 @@ def why_not(
     instance: Instance,
     predicted: int,
     target: int | None,
-    freedom: Freedom,
+    freedom: AllowedChanges,
     deadline: Deadline,
     alternatives: int = 0,
 ) -> Counterfactual:
@@ -100,7 +100,7 @@ def why_not(
     strict, classes = with_margin(context, wanted, freedom.margin)
     plans: list[Counterfactual] = []
     while len(plans) <= alternatives and (not plans or plans[-1].other):
-        search = _Search(strict, asked, classes, freedom, plans, deadline)
+        search = _PlanSearch(strict, asked, classes, freedom, plans, deadline)
         try:
             search.run()
             plans.append(search.result)
@@ -109,7 +109,7 @@ def why_not(
     return replace(plans[0], alternatives=tuple(plan for plan in plans[1:] if plan.other))
 
 
-class _Search:
+class _PlanSearch:
     """`result` holds only what is proved, whenever the search is stopped."""
 
     def __init__(
@@ -117,7 +117,7 @@ class _Search:
         context: Context,
         result: Counterfactual,
         classes: Collection[int],
-        freedom: Freedom,
+        freedom: AllowedChanges,
         earlier: Sequence[Counterfactual],
         deadline: Deadline,
     ) -> None:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import islice
 
 from obx.base.deadline import Deadline, OutOfTime, Undecided
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.explain.counterexamples import variations
 from obx.explain.widening import pinned
 from obx.prove.witnesses import nearest_key, roundings

@@ -3,11 +3,11 @@
 import warnings
 from collections import defaultdict
 
-from obx.base.deadline import Deadline, Undecided
+from obx.base.deadline import Deadline, Undecided, raise_if_cancelled
 from obx.base.errors import InconsistentSpecError, Problem, SpecError
 from obx.ontology.reason.consistency import Clash
 from obx.ontology.terms import BOTTOM, Term
-from obx.prove.instances import Instances
+from obx.prove.instances import InstanceSolver
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import holds
@@ -33,8 +33,7 @@ def require_consistent(spec: Spec) -> Spec:
             return spec.in_dl_lite
         return spec
     except Undecided as undecided:
-        if deadline.interrupted:
-            raise KeyboardInterrupt from None
+        raise_if_cancelled()
         raise SpecError(
             f"{spec.source}: obx could not decide whether this specification is consistent: "
             f"{undecided}; simplify its arithmetic"
@@ -42,7 +41,7 @@ def require_consistent(spec: Spec) -> Spec:
 
 
 def refuse_if_inconsistent(spec: Spec, deadline: Deadline) -> None:
-    instances = Instances(spec.space)
+    instances = InstanceSolver(spec.space)
     if not instances.exists([], deadline):
         raise _impossible_assumptions(spec.space, deadline)
     _require_no_clash(spec, instances, deadline)
@@ -50,7 +49,7 @@ def refuse_if_inconsistent(spec: Spec, deadline: Deadline) -> None:
 
 def clash_by_rules(spec: Spec, deadline: Deadline) -> InconsistentSpecError | None:
     impossible = spec.facts.get(BOTTOM) if spec.ontology.has_rules else None
-    if not impossible or not (witness := Instances(spec.space).find([impossible], deadline)):
+    if not impossible or not (witness := InstanceSolver(spec.space).find([impossible], deadline)):
         return None
     fired = {h: m for m in spec.mappings if holds(m.condition.formula, witness) for h in m.heads}
     heads, axioms = spec.ontology.why_from(list(fired), BOTTOM)
@@ -60,13 +59,13 @@ def clash_by_rules(spec: Spec, deadline: Deadline) -> InconsistentSpecError | No
 
 
 def _impossible_assumptions(space: Space, deadline: Deadline) -> SpecError:
-    instances, needed = Instances(Space(space.attributes)), list(space.assumptions)
+    instances, needed = InstanceSolver(Space(space.attributes)), list(space.assumptions)
     delete_needless(needed, lambda rest, _: not instances.find([a.formula for a in rest], deadline))
     lines = "".join(f"\n  line {a.place and a.place.line}: assume {a.text}" for a in needed)
     return SpecError(Problem(f"no instance satisfies these assumptions:{lines}", needed[0].place))
 
 
-def _require_no_clash(spec: Spec, instances: Instances, deadline: Deadline) -> None:
+def _require_no_clash(spec: Spec, instances: InstanceSolver, deadline: Deadline) -> None:
     mappings: dict[Term, list[Mapping]] = defaultdict(list)
     for mapping in spec.mappings:
         for head in mapping.heads:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from obx.base.deadline import Deadline
 from obx.base.errors import ModelError
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.prove.witnesses import roundings
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions

@@ -11,12 +11,12 @@ from itertools import combinations
 
 from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import LimitError
-from obx.explain.context import Context
-from obx.explain.finding import Options, explain, ranked, usable_terms
-from obx.explain.results import Conjunction, Finding, Status
+from obx.context.context import Context
+from obx.explain.explanations import Conjunction, RowExplanations, Status
+from obx.explain.search import ExplainOptions, explain, ranked, usable_terms
 from obx.ontology.query.queries import query_of_terms
 from obx.ontology.terms import Term
-from obx.prove.instances import Instances
+from obx.prove.instances import InstanceSolver
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, conjuncts, negation
 from obx.spec.unfolding import Unfolder
@@ -25,25 +25,33 @@ MAX_EXHAUSTIVE_TERMS = 20
 
 
 def explain_exhaustively(
-    context: Context, instance: Instance, predicted: int, options: Options, deadline: Deadline
-) -> Finding:
+    context: Context,
+    instance: Instance,
+    predicted: int,
+    options: ExplainOptions,
+    deadline: Deadline,
+) -> RowExplanations:
     weak: list[Conjunction] = []
     try:
         weak += _weak_explanations(context, instance, predicted, options, deadline)
-        best = _most_general(weak, Instances(context.space), deadline)
+        best = _most_general(weak, InstanceSolver(context.space), deadline)
     except Undecided as undecided:
         proved = ranked(context, weak)[: options.limit]
         status: Status = "explained" if weak else "unknown"
-        return Finding(instance, predicted, status, False, proved, unsettled=str(undecided))
+        return RowExplanations(instance, predicted, status, False, proved, unsettled=str(undecided))
     if not best:
         # Conditions on raw attributes are no part of this algorithm.
         return explain(context, instance, predicted, options, deadline)
     listed = ranked(context, best)[: options.limit]
-    return Finding(instance, predicted, "explained", len(listed) == len(best), listed)
+    return RowExplanations(instance, predicted, "explained", len(listed) == len(best), listed)
 
 
 def _weak_explanations(
-    context: Context, instance: Instance, predicted: int, options: Options, deadline: Deadline
+    context: Context,
+    instance: Instance,
+    predicted: int,
+    options: ExplainOptions,
+    deadline: Deadline,
 ) -> Iterator[Conjunction]:
     """Smallest first. A superset of one has no more certain answers, so it is passed over."""
     terms = list(usable_terms(context, instance, options).values())
@@ -71,7 +79,7 @@ def _weak_explanations(
 
 
 def _most_general(
-    weak: list[Conjunction], instances: Instances, deadline: Deadline
+    weak: list[Conjunction], instances: InstanceSolver, deadline: Deadline
 ) -> list[Conjunction]:
     """One for each maximal set of certain answers."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from obx.base.errors import ModelError, QueryError
-from obx.explain.context import Context
+from obx.context.context import Context
 
 
 def with_margin(

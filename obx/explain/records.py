@@ -4,8 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from obx.base.errors import Caveat
-from obx.explain.context import Context
-from obx.explain.results import Conjunction, Counterfactual, Finding, Sensitivity, Verification
+from obx.context.context import Context
+from obx.explain.explanations import (
+    Conjunction,
+    Counterfactual,
+    RowExplanations,
+    Sensitivity,
+    Verification,
+)
 from obx.ontology.terms import THING, Term, signature
 from obx.space.attributes import Instance
 from obx.space.spelling import spell_condition
@@ -16,7 +22,7 @@ FORMAT = 1
 Record = dict[str, Any]
 
 
-def finding_record(context: Context, finding: Finding) -> Record:
+def finding_record(context: Context, finding: RowExplanations) -> Record:
     return {
         "format": FORMAT,
         "prediction": context.model.classes[finding.predicted],
@@ -49,7 +55,7 @@ def conjunction_record(context: Context, conjunction: Conjunction) -> Record:
 def term_record(context: Context, term: Term) -> Record:
     """Of `r some C`, the IRI and the definition are the class's, or with Thing the role's."""
     iri = next((iri for iri in reversed(signature(term)) if iri != THING), THING)
-    return {"iri": iri, "definition": context.spec.ontology.vocabulary.definition(iri)}
+    return {"iri": iri, "definition": context.spec.ontology.lexicon.definition(iri)}
 
 
 def joined_query(terms: Sequence[str], conditions: Sequence[str]) -> str:

@@ -4,11 +4,11 @@ import random
 from collections.abc import Iterable, Iterator
 
 from obx.base.deadline import Deadline, Undecided
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.explain.counterexamples import tidied
+from obx.explain.explanations import Sensitivity
 from obx.explain.pairs import Pairs
 from obx.explain.readable import with_round_numbers
-from obx.explain.results import Sensitivity
 from obx.prove.choice import prover_for
 from obx.prove.witnesses import plain_instance
 from obx.space.attributes import Instance

@@ -6,10 +6,10 @@ That is, do all its certain answers get one class? The paper's Theorem 1 shows t
 from dataclasses import replace
 
 from obx.base.deadline import Deadline, OutOfTime, Undecided
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.explain.counterexamples import real_counterexample, tidied
+from obx.explain.explanations import Reason, Verification
 from obx.explain.readable import preferring_ordinary
-from obx.explain.results import Reason, Verification
 from obx.space.attributes import Instance
 from obx.space.formulas import all_of, holds
 from obx.spec.queries import Query

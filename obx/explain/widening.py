@@ -7,7 +7,7 @@ from itertools import chain, count
 from math import isqrt
 from typing import Protocol
 
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.space.attributes import Attribute
 from obx.space.valuesets import ValueSet
 

@@ -8,9 +8,9 @@ from urllib.parse import quote
 from rdflib import OWL, RDF, RDFS, BNode, Graph, Literal, Namespace, URIRef
 
 from obx.base.errors import DataError
-from obx.explain.context import Context
+from obx.context.context import Context
+from obx.explain.explanations import Conjunction, RowExplanations
 from obx.explain.records import Record, conjunction_record, joined_query
-from obx.explain.results import Conjunction, Finding
 from obx.export.rdf import ATTRIBUTE, ROW, attribute_iri, is_language_tag, typed
 from obx.ontology import terms
 from obx.ontology.literals import Text, number_in
@@ -79,7 +79,7 @@ class RowGraph:
     def __init__(
         self,
         context: Context,
-        outcomes: Iterable[Finding | DataError],
+        outcomes: Iterable[RowExplanations | DataError],
         index: Sequence[Any] | None,
     ) -> None:
         self.graph = Graph()
@@ -91,7 +91,7 @@ class RowGraph:
         self._attributes = [URIRef(attribute_iri(a)) for a in context.space.attributes]
         self.graph.bind("obx", OBX)
         self.graph.bind("attr", ATTRIBUTE)
-        if namespace := context.spec.ontology.vocabulary.namespace:
+        if namespace := context.spec.ontology.lexicon.namespace:
             self.graph.bind("", namespace)
         for caveat in context.caveats():
             self._add(URIRef("urn:obx:graph"), OBX.caveat, caveat.message)
@@ -136,7 +136,7 @@ class RowGraph:
 
     def add_ontology(self, hierarchy: Iterable[tuple[str, str]], tagged: bool) -> None:
         """The classes with their annotations. Unless `tagged`, the label in use has no language."""
-        names, graph = self._context.spec.ontology.vocabulary, self.graph
+        names, graph = self._context.spec.ontology.lexicon, self.graph
         for sub, sup in hierarchy:
             graph.add((URIRef(sub), RDFS.subClassOf, URIRef(sup)))
         for iri in names.classes:
@@ -164,7 +164,7 @@ class RowGraph:
         text, datatype = typed(value)
         self.graph.add((subject, predicate, Literal(text, datatype=datatype)))
 
-    def _add_row(self, row: URIRef, finding: Finding) -> None:
+    def _add_row(self, row: URIRef, finding: RowExplanations) -> None:
         context, graph = self._context, self.graph
         self.rows[row] = finding.instance
         graph.add((row, RDF.type, OBX.Row))

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from obx.explain.results import Conjunction
+from obx.explain.explanations import Conjunction
 from obx.export.bounds import End, bounds
 from obx.export.rdf import attribute_iri, is_language_tag, literal, reference
+from obx.ontology.lexicon import Lexicon
 from obx.ontology.terms import OWL, RDFS, THING, XSD, Exists, Named, Term, signature
-from obx.ontology.vocabulary import Vocabulary
 from obx.space.attributes import Attribute
 from obx.space.valuesets import MISSING, ValueSet
 from obx.spec.spec import Spec
@@ -19,7 +19,7 @@ def owl_class(
 ) -> str:
     """Each attribute is a functional data property, which a missing value lacks."""
     terms, data_roles = conjunction.terms, spec.ontology.tbox.data_roles
-    names = spec.ontology.vocabulary
+    names = spec.ontology.lexicon
     declarations = {}
     for term in terms:
         for name in set(signature(term)) - {THING}:
@@ -49,7 +49,7 @@ def owl_class(
     )
 
 
-def _label(iri: str, names: Vocabulary) -> str:
+def _label(iri: str, names: Lexicon) -> str:
     """The label in use, in the language that the ontology gives it."""
     label, language = literal(names.label(iri)), names.language_of_label(iri)
     return f"{label}@{language}" if is_language_tag(language) else label

@@ -1,6 +1,6 @@
 """An explanation as a SPARQL query for the rows of `Explainer.graph` that meet it."""
 
-from obx.explain.results import Conjunction
+from obx.explain.explanations import Conjunction
 from obx.export.bounds import bounds
 from obx.export.doubles import double_literal, is_beyond_doubles, reaches_beyond_doubles
 from obx.export.rdf import attribute_iri, literal, reference

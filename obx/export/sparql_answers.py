@@ -54,7 +54,7 @@ class RowQuery:
         self._spec = spec
         self._numbers = count()
         self._about_classes = {RDFS.subClassOf, OWL.Class, RDFS.label, RDFS.comment}
-        self._about_classes.update(map(URIRef, spec.ontology.vocabulary.annotations))
+        self._about_classes.update(map(URIRef, spec.ontology.lexicon.annotations))
         self._own = vocabulary_of(spec.space, columns) | self._about_classes
         self._query = parse_select(
             text, spec.ontology, {"attr": ATTRIBUTE, **spec.prefixes}, "ASK", "CONSTRUCT"
@@ -136,12 +136,12 @@ class RowQuery:
     def _require_known(self, subject: Any, predicate: Any, value: Any) -> None:
         """A misspelt name would just match nothing."""
         ontology, is_path = self._spec.ontology, isinstance(predicate, rdflib.paths.Path)
-        namespace = ontology.vocabulary.namespace
+        namespace = ontology.lexicon.namespace
         for node in (subject, value):
             if not isinstance(node, URIRef) or node in self._own or str(node).startswith(_MINTED):
                 continue
             is_checked = is_path or (namespace and node.startswith(namespace))
-            if is_checked and str(node) not in ontology.vocabulary.roles:
+            if is_checked and str(node) not in ontology.lexicon.roles:
                 atom_of((subject, RDF.type, node), ontology)
 
     def _is_of_the_ontology(self, triple: Triple) -> bool:

@@ -177,8 +177,8 @@ class Answers(Iterator[Any]):
             raise
         if self._seconds_left is not None:
             self._seconds_left = max(0.0, self._seconds_left - (time.monotonic() - start))
-        if deadline.interrupted and not self.complete:
-            self.reason = "interrupted"
+        if deadline.interruption and not self.complete:
+            self.reason = deadline.interruption
 
 
 def _present(details: dict[str, Any], caveats: tuple[Caveat, ...]) -> dict[str, Any]:

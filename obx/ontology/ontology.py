@@ -22,6 +22,7 @@ from obx.base.caching import cached_property
 from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.base.digests import content_text, digest
 from obx.base.errors import Caveat, Place
+from obx.ontology.lexicon import Kind, Lexicon
 from obx.ontology.ranges import DataRange
 from obx.ontology.reason.consistency import Clash, Consistency
 from obx.ontology.reason.derivations import Derivations
@@ -31,7 +32,6 @@ from obx.ontology.reason.saturation import Saturation
 from obx.ontology.reason.sentences import sentence
 from obx.ontology.tbox import AUXILIARY, NO_AXIOM, Axiom, LeftOut, Rule, Subterm, TBox
 from obx.ontology.terms import BOTTOM, NOTHING, THING, Named, Role, Term, signature
-from obx.ontology.vocabulary import Kind, Vocabulary
 from obx.solvers.deletion import delete_needless
 
 
@@ -43,7 +43,7 @@ class Ontology:
     """
 
     tbox: TBox = field(default_factory=TBox)
-    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    lexicon: Lexicon = field(default_factory=Lexicon)
     missing_imports: tuple[str, ...] = ()
     logic: str = "horn"
     files: tuple[Path, ...] = ()
@@ -51,14 +51,14 @@ class Ontology:
 
     def __repr__(self) -> str:
         return (
-            f"<Ontology: {len(self.classes):,} classes, {len(self.vocabulary.roles):,} roles, "
+            f"<Ontology: {len(self.classes):,} classes, {len(self.lexicon.roles):,} roles, "
             f"{len(self.left_out):,} axioms left out>"
         )
 
     def __reduce__(self) -> tuple[object, ...]:
-        # The copy of the vocabulary has none of its indexes.
+        # The copy of the lexicon has none of its indexes.
         origin = self.missing_imports, self.logic, self.files, self.iris
-        return Ontology, (self.tbox, replace(self.vocabulary), *origin)
+        return Ontology, (self.tbox, replace(self.lexicon), *origin)
 
     @property
     def has_rules(self) -> bool:
@@ -82,7 +82,7 @@ class Ontology:
 
     def merged(self, more: TBox, labels: Mapping[str, str]) -> "Ontology":
         """A copy with more axioms about its own classes and roles."""
-        tbox, names = self.tbox, self.vocabulary
+        tbox, names = self.tbox, self.lexicon
         added = {
             sub: (*tbox.superterms.get(sub, ()), *sups) for sub, sups in more.superterms.items()
         }
@@ -93,9 +93,7 @@ class Ontology:
             left_out=tuple(sorted({*tbox.left_out, *more.left_out})),
             rules=tbox.rules + more.rules,
         )
-        return replace(
-            self, tbox=tbox, vocabulary=replace(names, labels={**names.labels, **labels})
-        )
+        return replace(self, tbox=tbox, lexicon=replace(names, labels={**names.labels, **labels}))
 
     def ranges_of(self, role: str) -> dict[str, DataRange]:
         """The ranges that a value of this data property may be in, by their auxiliary classes."""
@@ -136,11 +134,11 @@ class Ontology:
             if sup not in (stated := superterms.get(sub, ())):
                 superterms[sub] = (*stated, sup)
                 places[sub, sup] = place
-        names = self.vocabulary
+        names = self.lexicon
         return replace(
             self,
             tbox=replace(self.tbox, superterms=superterms, places=places),
-            vocabulary=replace(
+            lexicon=replace(
                 names,
                 classes=names.classes.union(classes),
                 roles=names.roles.union(roles),
@@ -150,7 +148,7 @@ class Ontology:
 
     @property
     def classes(self) -> frozenset[str]:
-        return self.vocabulary.classes
+        return self.lexicon.classes
 
     @property
     def left_out(self) -> tuple[LeftOut, ...]:
@@ -166,17 +164,17 @@ class Ontology:
         self, written: str, kind: Kind, prefixes: Mapping[str, str] = MappingProxyType({})
     ) -> str:
         """The IRI of a local name, a prefixed name, an OBO id, an `<IRI>` or a `'label'`."""
-        return self.vocabulary.resolve(written, kind, prefixes)
+        return self.lexicon.resolve(written, kind, prefixes)
 
     def defines(self, local_name: str) -> bool:
-        return self.vocabulary.defines(local_name)
+        return self.lexicon.defines(local_name)
 
     def is_obsolete(self, iri: str) -> bool:
-        return iri in self.vocabulary.obsolete
+        return iri in self.lexicon.obsolete
 
     def spell(self, term: Term) -> str:
         """The term as a specification would write it."""
-        spell = self.vocabulary.spell
+        spell = self.lexicon.spell
         if isinstance(term, Named):
             return spell(term.iri, "class")
         inverse = "inverse " if term.role.inverse else ""
@@ -184,7 +182,7 @@ class Ontology:
 
     def label(self, term: Term) -> str:
         """The term in an expert's words."""
-        label = self.vocabulary.label
+        label = self.lexicon.label
         if isinstance(term, Named):
             return label(term.iri)
         role = f"target of “{label(term.role.iri)}”" if term.role.inverse else label(term.role.iri)
@@ -256,7 +254,7 @@ class Ontology:
     @cached_property
     def digest(self) -> str:
         """A fingerprint of the axioms and labels, the same in every process."""
-        tbox, names = self.tbox, self.vocabulary
+        tbox, names = self.tbox, self.lexicon
         parts = (
             *(tbox.superterms.items(), tbox.superroles.items(), tbox.disjoint_terms),
             *(tbox.disjoint_roles, tbox.reflexive, tbox.irreflexive, tbox.data_roles),
@@ -281,7 +279,7 @@ class Ontology:
     def _sentences(self, find_axioms: Callable[[], list[Axiom]]) -> tuple[str, ...]:
         sentences = []
         for axiom in find_axioms():
-            text = sentence(axiom, self.vocabulary.label)
+            text = sentence(axiom, self.lexicon.label)
             if isinstance(axiom, Subterm):
                 # The sentence that led to a nested filler has spelt out its parts already.
                 if signature(axiom.sub)[0].startswith(AUXILIARY):

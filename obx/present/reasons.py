@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from obx.explain.context import Context
-from obx.present.blocks import Block, Heading, Item, Items, Paragraph
-from obx.present.phrases import counted, listed, percent
-from obx.present.results import caveats_blocks
-from obx.present.wording import class_name, meaning_of, no_answer, value_text
-from obx.reasons.finding import Grounds, Measured
+from obx.context.context import Context
+from obx.present.wording import class_name, meaning_of, value_text
+from obx.reasons.finder import MeasuredRule, RowReasons
 from obx.reasons.records import part_record
+from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
+from obx.results.phrases import counted, listed, no_answer, percent
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, Junction, holds, positions
 
@@ -17,7 +16,7 @@ from obx.space.formulas import Formula, Junction, holds, positions
 FEW_ROWS = 5
 
 
-def grounds_blocks(context: Context, grounds: Grounds) -> Iterator[Block]:
+def grounds_blocks(context: Context, grounds: RowReasons) -> Iterator[Block]:
     measured, causes = grounds.measured, grounds.causes
     yield Heading(f"Prediction: {class_name(context, measured.predicted)}")
     if grounds.unsettled:
@@ -57,7 +56,7 @@ def _deciding(formula: Formula, row: Instance) -> frozenset[int]:
     return frozenset().union(*met[: formula.count])
 
 
-def how_often(context: Context, measured: Measured, asked: float) -> str:
+def how_often(context: Context, measured: MeasuredRule, asked: float) -> str:
     precision, base = measured.precision, percent(measured.base_rate or 0, 1)
     having = f" with {_these(measured)}" if measured.parts else ""
     if precision is None:
@@ -80,7 +79,7 @@ def how_often(context: Context, measured: Measured, asked: float) -> str:
     )
 
 
-def what_is_proved(context: Context, measured: Measured) -> str:
+def what_is_proved(context: Context, measured: MeasuredRule) -> str:
     having = f" with {_these(measured)}" if measured.parts else ""
     if measured.proved:
         return f"Proved: every possible case{having} gets this prediction."
@@ -91,11 +90,11 @@ def what_is_proved(context: Context, measured: Measured) -> str:
     return f"This is measured, and no guarantee: {case}{having} gets {other}."
 
 
-def _these(measured: Measured) -> str:
+def _these(measured: MeasuredRule) -> str:
     return "these reasons" if len(measured.parts) > 1 else "this reason"
 
 
-def rule_item(context: Context, measured: Measured) -> Item:
+def rule_item(context: Context, measured: MeasuredRule) -> Item:
     labels = [f"“{part_record(context, part)['label']}”" for part in measured.parts]
     precision, covers = measured.precision, f"covers {percent(measured.coverage, 1)} of all rows"
     right = "too few rows to measure"

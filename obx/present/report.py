@@ -7,12 +7,12 @@ from pathlib import Path
 from jinja2.utils import htmlsafe_json_dumps
 
 from obx.present import reviews
-from obx.present.html import templates
-from obx.present.phrases import counted, percent
 from obx.present.reasons import FEW_ROWS
 from obx.present.report_rows import ReportRows
 from obx.present.wording import class_name, condition_texts
 from obx.reasons.records import part_record
+from obx.results.html import templates
+from obx.results.phrases import counted, percent
 from obx.review.suggestions.advice import Advice
 from obx.review.summary import Overview, Survey
 
@@ -21,7 +21,7 @@ def report_page(survey: Survey, overview: Overview, advice: Advice | None, rows:
     context = survey.context
     attributes = context.space.attributes
     return (
-        templates()
+        templates("obx.present")
         .get_template("report.html")
         .render(
             name=Path(context.spec.source).name,

@@ -9,18 +9,18 @@ import numpy as np
 
 from obx.base.errors import DataError
 from obx.batch.workers import ExplainedRow
+from obx.explain.explanations import Conjunction, Counterfactual, RowExplanations
 from obx.explain.records import term_record
-from obx.explain.results import Conjunction, Counterfactual, Finding
 from obx.ontology.terms import Term
 from obx.present import reviews
-from obx.present.blocks import Items, Paragraph
 from obx.present.hierarchy import hierarchy
 from obx.present.reasons import how_often, values_text, what_is_proved
 from obx.present.results import counterfactual_blocks
 from obx.present.wording import class_name, condition_texts, value_text, why_it_holds
 from obx.reasons.candidates import conjunction_of
-from obx.reasons.finding import Grounds
+from obx.reasons.finder import RowReasons
 from obx.reasons.records import part_record
+from obx.results.blocks import Items, Paragraph
 from obx.review.summary import Overview, Survey
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
@@ -42,13 +42,15 @@ class ReportRows:
     def __init__(
         self,
         survey: Survey,
-        reasons: Iterable[Grounds | DataError],
+        reasons: Iterable[RowReasons | DataError],
         plans: Sequence[Counterfactual],
         id_column: str | None,
     ) -> None:
         self._survey, self._context = survey, survey.context
         self._short, self._plans, self._id_column = reasons, plans, id_column
-        self._valid = np.flatnonzero([isinstance(row.outcome, Finding) for row in survey.rows])
+        self._valid = np.flatnonzero(
+            [isinstance(row.outcome, RowExplanations) for row in survey.rows]
+        )
         self._texts, self._reasons, self._grounds, self._others = (_Pool() for _ in range(4))
         self._terms: dict[Term, int] = {}
         self._known_grounds: dict[tuple[Term, tuple[int, ...]], int] = {}
@@ -59,7 +61,7 @@ class ReportRows:
     def data(self, overview: Overview) -> dict[str, Any]:
         context = self._context
         rows = list(map(self._row, self._survey.rows))
-        notices = [self._notice(g) if isinstance(g, Grounds) else None for g in self._short]
+        notices = [self._notice(g) if isinstance(g, RowReasons) else None for g in self._short]
         rules = [rule for own in overview.classes for rule in own.rules]
         for term in (part.term for rule in rules for part in rule.parts if part.term):
             self._number(term)
@@ -109,7 +111,7 @@ class ReportRows:
     def _number(self, term: Term) -> int:
         return self._terms.setdefault(term, len(self._terms))
 
-    def _notice(self, grounds: Grounds) -> list[Any]:
+    def _notice(self, grounds: RowReasons) -> list[Any]:
         context, measured, texts = self._context, grounds.measured, self._texts
         reasons = [
             [
@@ -150,7 +152,7 @@ class ReportRows:
             *self._explanation(outcome),
         ]
 
-    def _explanation(self, finding: Finding) -> Iterator[Any]:
+    def _explanation(self, finding: RowExplanations) -> Iterator[Any]:
         for conjunction in finding.conjunctions[:1]:
             yield self._reason(conjunction, finding.instance)
             yield [self._ground(term, finding.instance) for term in conjunction.terms]

@@ -4,29 +4,32 @@ from collections.abc import Iterator, Sequence
 from decimal import ROUND_FLOOR, Decimal
 from decimal import Context as Rounding
 
-from obx.base.errors import Caveat
-from obx.explain.context import Context
+from obx.context.context import Context
+from obx.explain.explanations import (
+    Conjunction,
+    Counterfactual,
+    RowExplanations,
+    Sensitivity,
+    Verification,
+)
 from obx.explain.records import terms_changed
-from obx.explain.results import Conjunction, Counterfactual, Finding, Sensitivity, Verification
-from obx.present.blocks import Block, Heading, Item, Items, Paragraph, Table
-from obx.present.phrases import counted, listed, percent
 from obx.present.wording import (
     CUT_SHORT,
     change_text,
     class_name,
     conjunction_text,
-    no_answer,
     value_text,
     why_it_holds,
 )
+from obx.results.blocks import Block, Heading, Item, Items, Paragraph, Table, caveats_blocks
+from obx.results.phrases import counted, listed, no_answer, percent
 from obx.space.attributes import Instance
 from obx.spec.queries import Query
 
-_MOST_CAVEATS = 5
 _LEAST_COST_SHOWN = 1e-6
 
 
-def finding_blocks(context: Context, finding: Finding) -> Iterator[Block]:
+def finding_blocks(context: Context, finding: RowExplanations) -> Iterator[Block]:
     predicted, row = class_name(context, finding.predicted), finding.instance
     conjunctions = finding.conjunctions
     yield Heading(f"Prediction: {predicted}")
@@ -73,14 +76,14 @@ def term_reasons(
         yield Items(tuple(why_it_holds(context, term, row) for term in terms))
 
 
-def _introduction(context: Context, finding: Finding) -> str:
+def _introduction(context: Context, finding: RowExplanations) -> str:
     if finding.status != "explained":
         alone = "The terms alone do not decide this case, so the explanation adds conditions:"
         return alone if context.spec.mappings else "Because:"
     return "Because:" if len(finding.conjunctions) == 1 else "Each of these is reason enough:"
 
 
-def _guarantee(finding: Finding, predicted: str) -> str:
+def _guarantee(finding: RowExplanations, predicted: str) -> str:
     several = len(finding.conjunctions) > 1
     proved = (
         f"Proved: every possible instance that fits {'one of these' if several else 'this'} gets "
@@ -211,14 +214,3 @@ def values_table(context: Context, instances: dict[str, Instance]) -> Table:
     )
     marked = frozenset(index for index, row in enumerate(rows) if len(set(row[1:])) > 1)
     return Table(("", *instances), tuple(rows), marked)
-
-
-def caveats_blocks(caveats: Sequence[Caveat]) -> Iterator[Block]:
-    if caveats:
-        shown = [Item(caveat.message) for caveat in caveats[:_MOST_CAVEATS]]
-        if len(caveats) > _MOST_CAVEATS:
-            shown.append(
-                Item(f"and {len(caveats) - _MOST_CAVEATS:,} more, listed in the JSON form")
-            )
-        yield Heading("Caveats:")
-        yield Items(tuple(shown))

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from obx.explain.context import Context
-from obx.present.blocks import Block, Heading, Item, Items, Paragraph, Table
-from obx.present.phrases import counted, listed, percent
+from obx.context.context import Context
 from obx.present.reasons import rule_item
-from obx.present.results import caveats_blocks
 from obx.present.wording import CUT_SHORT, class_name, conjunction_text
+from obx.results.blocks import Block, Heading, Item, Items, Paragraph, Table, caveats_blocks
+from obx.results.phrases import counted, listed, percent
 from obx.review.suggestions.advice import Advice
 from obx.review.summary import Overview
 from obx.space.spelling import spell_value

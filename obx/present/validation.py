@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from obx.explain.context import Context
-from obx.present.blocks import Block, Heading, Item, Items, Paragraph, Table
-from obx.present.phrases import counted, percent, told_apart
+from obx.context.context import Context
 from obx.present.reasons import rule_item
-from obx.present.results import caveats_blocks, values_table
-from obx.present.wording import class_name, no_answer, value_text
+from obx.present.results import values_table
+from obx.present.wording import class_name, value_text
+from obx.results.blocks import Block, Heading, Item, Items, Paragraph, Table, caveats_blocks
+from obx.results.phrases import counted, no_answer, percent, told_apart
 from obx.validate.comparison import Changes, Disagreement, caveats_of
 from obx.validate.monotonicity.claim import Claim, ClassScore
 from obx.validate.monotonicity.verdict import ClaimVerdict

@@ -2,12 +2,12 @@
 
 from fractions import Fraction
 
-from obx.explain.context import Context
+from obx.context.context import Context
+from obx.explain.explanations import Conjunction
 from obx.explain.records import term_record
-from obx.explain.results import Conjunction
 from obx.ontology.terms import Term
-from obx.present.blocks import Item
-from obx.present.phrases import listed
+from obx.results.blocks import Item
+from obx.results.phrases import listed
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import Within, conjuncts, holds, positions
 from obx.space.rounding import is_trace_of_zero, is_unreadable
@@ -46,10 +46,6 @@ def change_text(attribute: Attribute, before: int, after: int) -> str:
         if abs(step) <= _HAIR * abs(attribute.number(before)):
             end = f"just {'above' if step > 0 else 'below'} {start}"
     return f"{attribute.name} from {start} to {end}"
-
-
-def no_answer(cause: str | None) -> str:
-    return f"No answer: {cause}. Nothing is proved."
 
 
 def conjunction_text(context: Context, conjunction: Conjunction, row: Instance | None) -> str:

@@ -6,7 +6,7 @@ more literal: it is checked on the candidate cell, and a failure comes back as a
 
 >>> from obx.space.attributes import Attribute
 >>> space = Space((Attribute.integer("age", 18, 100),))
->>> Instances(space).find([space.within(0, ValueSet.between(65, 70))], Deadline(None))
+>>> InstanceSolver(space).find([space.within(0, ValueSet.between(65, 70))], Deadline(None))
 (65,)
 """
 
@@ -39,7 +39,7 @@ from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
 
-class Instances:
+class InstanceSolver:
     """The instances of a space, assumptions included, in one incremental solver."""
 
     def __init__(self, space: Space) -> None:

@@ -8,7 +8,7 @@ from obx.base.caching import cached_property
 from obx.base.deadline import Deadline
 from obx.models.model import Model
 from obx.prove.goals import Goal, goals_for
-from obx.prove.instances import Instances
+from obx.prove.instances import InstanceSolver
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, AllOf, Formula, Within, atoms, negation, positions
@@ -31,8 +31,8 @@ class Prover(ABC):
         self.space = space
 
     @cached_property
-    def instances(self) -> Instances:
-        return Instances(self.space)
+    def instances(self) -> InstanceSolver:
+        return InstanceSolver(self.space)
 
     @abstractmethod
     def find(

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from obx.reasons.evidence import Bits, Evidence
+from obx.reasons.split import Bits, DataSplit
 from obx.solvers.deletion import delete_needless
 from obx.space.formulas import positions
 
@@ -28,7 +28,7 @@ _MOST_KEPT = 0.8
 
 @dataclass(frozen=True)
 class Rule:
-    """Indices of `Evidence.parts`; on the searched rows, its size and its precision's lower
+    """Indices of `DataSplit.parts`; on the searched rows, its size and its precision's lower
     bound."""
 
     parts: tuple[int, ...]
@@ -50,7 +50,7 @@ def lower_bound(hits: Any, rows: Any) -> Any:
 
 @dataclass
 class Beam:
-    evidence: Evidence
+    evidence: DataSplit
     predicted: int
     limit: int
     precision: float

@@ -6,8 +6,8 @@ from decimal import ROUND_HALF_EVEN
 
 from obx.base.batches import batches
 from obx.base.deadline import Deadline
-from obx.explain.context import Context
-from obx.explain.results import Conjunction
+from obx.context.context import Context
+from obx.explain.explanations import Conjunction
 from obx.ontology.terms import Term
 from obx.space.attributes import Attribute
 from obx.space.formulas import Formula, Within, all_of

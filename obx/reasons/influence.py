@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.reasons.candidates import Part
-from obx.reasons.evidence import Evidence
+from obx.reasons.split import DataSplit
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
@@ -41,7 +41,7 @@ def mixed(base: Instance, donor: Instance, taken: Collection[int]) -> Instance:
 class Donors:
     """For each reason, a few real rows that lack it, spread over its attributes' values."""
 
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: DataSplit) -> None:
         self._rows = evidence.donors
         self._lacking: dict[Formula, list[Instance]] = {}
         self.backgrounds = [self._rows[index % len(self._rows)] for index in range(_DONORS)]

@@ -5,8 +5,8 @@ from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR
 
 from obx.base.deadline import Deadline
-from obx.explain.context import Context
-from obx.explain.finding import Options, explain, usable_terms
+from obx.context.context import Context
+from obx.explain.search import ExplainOptions, explain, usable_terms
 from obx.explain.widening import pinned
 from obx.prove.prover import Prover
 from obx.reasons.candidates import Part, conjunction_of
@@ -28,7 +28,7 @@ class ShortProofs:
         self._row, self._predicted, self._rivals = row, predicted, prover.others(predicted)
         self._counterexamples: list[Instance] = []
 
-    def find(self, limit: int, options: Options, conditions: bool) -> list[Part] | None:
+    def find(self, limit: int, options: ExplainOptions, conditions: bool) -> list[Part] | None:
         """In terms alone if it can be. None is a proof that there is no such proof."""
         context, row = self._context, self._row
         terms = [Part(*pair) for pair in usable_terms(context, row, options).items()]
@@ -83,7 +83,7 @@ class ShortProofs:
         pins = conjunction_of(chosen).conditions
         if not pins:
             return chosen
-        options = Options(
+        options = ExplainOptions(
             kept=conjunction_of(terms), pinned=frozenset(pin.position for pin in pins)
         )
         found = explain(context, self._row, self._predicted, options, self._deadline, self._prover)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.explain.records import FORMAT, Record, term_record
 from obx.reasons.candidates import Part
-from obx.reasons.finding import Grounds, Measured
+from obx.reasons.finder import MeasuredRule, RowReasons
 from obx.space.formulas import Within
 from obx.space.rounding import in_words, spell_roundly
 
@@ -29,7 +29,7 @@ def rule_query(context: Context, parts: Sequence[Part]) -> str:
     return " and ".join(part_record(context, part)["query"] for part in parts) or "Thing"
 
 
-def measured_record(context: Context, measured: Measured) -> Record:
+def measured_record(context: Context, measured: MeasuredRule) -> Record:
     exception = measured.exception
     return {
         "prediction": context.model.classes[measured.predicted],
@@ -45,7 +45,7 @@ def measured_record(context: Context, measured: Measured) -> Record:
     }
 
 
-def grounds_record(context: Context, grounds: Grounds) -> Record:
+def grounds_record(context: Context, grounds: RowReasons) -> Record:
     record = measured_record(context, grounds.measured)
     for reason, cause in zip(record["reasons"], grounds.causes, strict=True):
         changes = zip(context.space.attributes, cause.witness, grounds.instance, strict=True)

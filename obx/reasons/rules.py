@@ -8,7 +8,7 @@ import numpy as np
 from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.reasons.beam import lower_bound
 from obx.reasons.candidates import Part, conjunction_of
-from obx.reasons.finding import Measured, ReasonFinder
+from obx.reasons.finder import MeasuredRule, ReasonFinder
 
 _ROWS_ASKED = 150
 # A rule must add this share of its class's rows.
@@ -22,7 +22,7 @@ def class_rules(
     precision: float,
     timeout: float | None,
     deadline: Deadline = NO_DEADLINE,
-) -> Iterator[Measured]:
+) -> Iterator[MeasuredRule]:
     """The rules of some of the class's rows, chosen by the greedy algorithm for set cover. Those
     that reach the precision come first. No held-out row has a say.
 

@@ -9,14 +9,14 @@ from obx.base.deadline import Deadline
 from obx.base.errors import DataError, Place, Problem, did_you_mean
 from obx.models.model import Model
 from obx.ontology.terms import LOCAL, Term, local_name, signature
-from obx.prove.instances import Instances
+from obx.prove.instances import InstanceSolver
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
 from obx.space.space import Space
 from obx.space.spelling import spell_name
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
-from obx.tables.sources import Source, read_instances
+from obx.tables.sources import TableSource, read_instances
 
 _MOST_ROWS = 10
 _MOST_NAMES = 8
@@ -34,7 +34,7 @@ class Remark:
 
 
 def about_mappings(spec: Spec, deadline: Deadline) -> Iterator[Remark]:
-    instances, vocabulary = Instances(spec.space), Vocabulary(spec)
+    instances, vocabulary = InstanceSolver(spec.space), Vocabulary(spec)
     witnesses = []
     for mapping in spec.mappings:
         condition = mapping.condition
@@ -80,7 +80,7 @@ def about_model(spec: Spec, model: Model) -> Iterator[Remark]:
         yield Remark("warning", "unmentioned", message)
 
 
-def about_table(space: Space, table: Source) -> Iterator[Remark]:
+def about_table(space: Space, table: TableSource) -> Iterator[Remark]:
     invalid = 0
     for number, (_, row) in enumerate(read_instances(space, table)):
         if isinstance(row, DataError):
@@ -105,7 +105,10 @@ def _unreached(spec: Spec, vocabulary: Vocabulary) -> Iterator[Remark]:
 
 
 def _equivalent(
-    formulas: list[Formula], instances: Instances, witnesses: list[Instance], deadline: Deadline
+    formulas: list[Formula],
+    instances: InstanceSolver,
+    witnesses: list[Instance],
+    deadline: Deadline,
 ) -> Iterator[list[Formula]]:
     """Split the formulas by instances that tell them apart, until none does."""
     alike: dict[tuple[bool, ...], list[Formula]] = defaultdict(list)

@@ -13,9 +13,9 @@ import pandas as pd
 
 from obx.base.errors import DataError, did_you_mean
 from obx.models.loading import import_model, infer_space, input_columns
+from obx.ontology.lexicon import Lexicon
 from obx.ontology.ontology import Ontology
 from obx.ontology.terms import local_name
-from obx.ontology.vocabulary import Vocabulary
 from obx.review.cuts import quartile_cuts, weighted_cuts, weightiest_cuts
 from obx.space.attributes import Attribute
 from obx.space.rounding import in_words, with_readable_ends
@@ -39,12 +39,12 @@ class OntologyFile:
     """An ontology's names, and its path as the specification will write it."""
 
     path: str
-    vocabulary: Vocabulary
+    lexicon: Lexicon
     data_roles: frozenset[str] = frozenset()
 
     def tie(self, column: str) -> str:
         """“ as hasAge”, if just one data property is named or labelled like the column."""
-        names = self.vocabulary
+        names = self.lexicon
         alike = [
             r
             for r in self.data_roles
@@ -55,9 +55,7 @@ class OntologyFile:
     @staticmethod
     def seen_from(folder: Path, path: Path, ontology: Ontology) -> "OntologyFile":
         relative = os.path.relpath(path.resolve(), folder.resolve())
-        return OntologyFile(
-            Path(relative).as_posix(), ontology.vocabulary, ontology.tbox.data_roles
-        )
+        return OntologyFile(Path(relative).as_posix(), ontology.lexicon, ontology.tbox.data_roles)
 
 
 def _stem(name: str) -> str:
@@ -96,7 +94,7 @@ def draft(
         whole = kept.ffill().bfill()
         imported = import_model(model, space, data=whole, category_codes=category_codes, cuts=cuts)
         weights = weighted_cuts(imported.copy)
-    vocabulary = ontology.vocabulary if ontology else Vocabulary()
+    lexicon = ontology.lexicon if ontology else Lexicon()
     taken: set[str] = set()
     sections = []
     for position, attribute in enumerate(space.attributes):
@@ -117,7 +115,7 @@ def draft(
             note = f"its {CATEGORIES_MAPPED} commonest categories" if is_long else ""
         terms = [
             _Term(
-                fresh_name(words, taken, vocabulary),
+                fresh_name(words, taken, lexicon),
                 quote(words),
                 spell_condition(attribute, values),
             )
@@ -125,9 +123,7 @@ def draft(
             if values != attribute.domain
         ]
         sections.append((spell_name(attribute.name), note, terms))
-    unmapped = sorted(
-        vocabulary.classes - vocabulary.obsolete, key=lambda c: (vocabulary.label(c), c)
-    )
+    unmapped = sorted(lexicon.classes - lexicon.obsolete, key=lambda c: (lexicon.label(c), c))
     template = files("obx.review").joinpath("draft.obx.jinja").read_text(encoding="utf-8")
     return jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True).render(
         rows=len(frame),
@@ -141,7 +137,7 @@ def draft(
         left_out=[(spell_name(name), why) for name, why in left_out.items()],
         sections=[section for section in sections if section[2]],
         unmapped=[
-            (vocabulary.spell(iri, "class"), quote(vocabulary.label(iri)))
+            (lexicon.spell(iri, "class"), quote(lexicon.label(iri)))
             for iri in unmapped[:CLASSES_LISTED]
         ],
         unlisted=max(0, len(unmapped) - CLASSES_LISTED),
@@ -211,7 +207,7 @@ def _words(text: str) -> str:
     return " ".join(text.replace("_", " ").split())
 
 
-def fresh_name(words: str, taken: set[str], vocabulary: Vocabulary) -> str:
+def fresh_name(words: str, taken: set[str], lexicon: Lexicon) -> str:
     """A class name in CamelCase that neither the draft nor the ontology has yet."""
     # A separate accent is no letter, and would split its word.
     words = normalize("NFC", words)
@@ -220,7 +216,7 @@ def fresh_name(words: str, taken: set[str], vocabulary: Vocabulary) -> str:
     # A single word might be a keyword of the language.
     stem = stem if re.match(r"[^\W\d]\w*[A-Z\d]", stem) else f"Has{stem}"
     name, copies = stem, 1
-    while name in taken or vocabulary.defines(name):
+    while name in taken or lexicon.defines(name):
         copies += 1
         name = f"{stem}_{copies}"
     taken.add(name)

@@ -11,14 +11,14 @@ import numpy as np
 from obx.base.errors import DataError
 from obx.batch.progress import tracked
 from obx.batch.workers import ExplainedRow, Run, explain_rows
-from obx.explain.context import Context
-from obx.explain.finding import Options
-from obx.explain.results import Conjunction, Finding
+from obx.context.context import Context
+from obx.explain.explanations import Conjunction, RowExplanations
+from obx.explain.search import ExplainOptions
 from obx.models.loading import beside_data
-from obx.reasons.finding import Measured, ReasonFinder, ReasonOptions
+from obx.reasons.finder import MeasuredRule, ReasonFinder, ReasonOptions
 from obx.reasons.rules import class_rules
 from obx.space.population import Population
-from obx.tables.sources import Source, read_instances
+from obx.tables.sources import TableSource, read_instances
 
 # The list of a class is chosen among so many of the explanations that its rows got most often.
 _CANDIDATES = 3000
@@ -35,8 +35,8 @@ class Survey:
     timeout: float | None
 
     @property
-    def findings(self) -> list[Finding]:
-        return [row.outcome for row in self.rows if isinstance(row.outcome, Finding)]
+    def findings(self) -> list[RowExplanations]:
+        return [row.outcome for row in self.rows if isinstance(row.outcome, RowExplanations)]
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class ClassOverview:
     predicted: int
     statuses: Counter[str]
     covers: tuple[Cover, ...]
-    rules: tuple[Measured, ...]
+    rules: tuple[MeasuredRule, ...]
 
     @property
     def rows(self) -> int:
@@ -77,7 +77,7 @@ class Overview:
         return self.statuses.total() - self.statuses["invalid"]
 
 
-def with_table(context: Context, table: Source) -> tuple[Context, int]:
+def with_table(context: Context, table: TableSource) -> tuple[Context, int]:
     """The context with the table's valid rows as its data, and the number of the others."""
     rows = [row for _, row in read_instances(context.space, table)]
     valid = (row for row in rows if not isinstance(row, DataError))
@@ -87,8 +87,8 @@ def with_table(context: Context, table: Source) -> tuple[Context, int]:
 
 
 def survey(
-    run: Run[Options],
-    table: Source,
+    run: Run[ExplainOptions],
+    table: TableSource,
     id_column: str | None = None,
     progress: bool = False,
     prove: int | None = None,
@@ -104,7 +104,9 @@ def survey(
     return Survey(context, outcomes, options, run.timeout)
 
 
-def _unproved(context: Context, table: Source, id_column: str | None) -> Iterator[ExplainedRow]:
+def _unproved(
+    context: Context, table: TableSource, id_column: str | None
+) -> Iterator[ExplainedRow]:
     predictions = iter(context.predictions.tolist())
     for number, (name, row) in enumerate(read_instances(context.space, table, id_column)):
         if isinstance(row, DataError):
@@ -113,7 +115,7 @@ def _unproved(context: Context, table: Source, id_column: str | None) -> Iterato
             yield ExplainedRow(
                 number,
                 name,
-                Finding(
+                RowExplanations(
                     row, next(predictions), "unknown", unsettled="none was sought for this row"
                 ),
             )
@@ -135,7 +137,7 @@ def overview(surveyed: Survey, limit: int) -> Overview:
     return Overview(tuple(classes), statuses, _gaps(findings))
 
 
-def _short_rules(surveyed: Survey, predicted: int, limit: int) -> Iterator[Measured]:
+def _short_rules(surveyed: Survey, predicted: int, limit: int) -> Iterator[MeasuredRule]:
     options, timeout = surveyed.options, surveyed.timeout
     finder = ReasonFinder(surveyed.context, options, timeout)
     return class_rules(finder, predicted, min(limit, _MOST_RULES), options.precision, timeout)
@@ -163,7 +165,7 @@ def _greedy_cover(
             heapq.heappush(queue, (-new, conditions, terms, index))
 
 
-def _gaps(findings: Iterable[Finding]) -> tuple[tuple[int, int], ...]:
+def _gaps(findings: Iterable[RowExplanations]) -> tuple[tuple[int, int], ...]:
     conjunctions = (c for finding in findings for c in finding.conjunctions)
     counts = Counter(condition.position for c in conjunctions for condition in c.conditions)
     return tuple(sorted(counts.items(), key=lambda gap: (-gap[1], gap[0])))

@@ -225,7 +225,7 @@ class _Reader:
 
     def _with_axioms(self, ontology: Ontology, terms: TermReader) -> Ontology:
         """With what the `class` lines say."""
-        lines, names = self.parsed["class"], ontology.vocabulary
+        lines, names = self.parsed["class"], ontology.lexicon
         parents = [
             (LOCAL + line.parts[0], terms.term(parent, line.statement.line), self._place(line))
             for line in lines

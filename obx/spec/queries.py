@@ -75,7 +75,7 @@ def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:
     if reaches_individuals and facts:
         message = f"left out: the ontology's {facts:,} assertion(s) about individuals"
         caveats += (Caveat("axiom", message),)
-    names = spec.ontology.vocabulary
+    names = spec.ontology.lexicon
     return Query(tuple((part.spell_body(names), part) for part in parts), caveats)
 
 

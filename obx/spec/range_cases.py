@@ -32,7 +32,7 @@ def _doubts(ontology: Ontology) -> Iterator[tuple[str, LeftOut]]:
         related = ontology.ranges_of(role).values()
         rivals = [other for other in related if not values.is_within(other)]
         if not values.has_value_outside(rivals):
-            name = ontology.vocabulary.label(role)
+            name = ontology.lexicon.label(role)
             text = (
                 f"obx does not reason by cases over the values {values} of “{name}”, which may be "
                 "none, or all lie in other ranges"

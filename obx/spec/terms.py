@@ -72,7 +72,7 @@ class TermReader:
         try:
             iri = self.ontology.resolve(str(name), kind, self.prefixes)
         except OntologyError as error:
-            is_thesaurus = self.ontology.vocabulary.has_unread_concepts
+            is_thesaurus = self.ontology.lexicon.has_unread_concepts
             hint = "; to read SKOS concepts as classes, pass --skos (skos=True)" * is_thesaurus
             self.problems.append(Problem(f"{error}{hint}", place))
             return str(name)

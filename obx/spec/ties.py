@@ -52,7 +52,7 @@ class Tie:
 
     def caveats(self, ontology: Ontology) -> Iterator[Caveat]:
         """Where the attribute's values are not of the kind that the ontology expects."""
-        name, role = spell_name(self.attribute.name), ontology.vocabulary.label(self.role)
+        name, role = spell_name(self.attribute.name), ontology.lexicon.label(self.role)
         ranges = ontology.ranges_of(self.role).values()
         if self.has_fractions and any(values.kind == "integer" for values in ranges):
             yield Caveat(

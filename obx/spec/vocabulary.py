@@ -31,7 +31,7 @@ TermKind = Literal["basic", "qualified"]
 
 
 @dataclass(frozen=True)
-class Source:
+class TermSource:
     """A head that entails a term; it has no mapping if it is `Thing`, which always holds."""
 
     head: Term
@@ -48,9 +48,9 @@ class Vocabulary:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         ontology = spec.ontology
-        sources: dict[Term, list[Source]] = defaultdict(list)
-        heads = [Source(head, mapping) for mapping in spec.mappings for head in mapping.heads]
-        for source in (Source(Named(THING), None), *heads):
+        sources: dict[Term, list[TermSource]] = defaultdict(list)
+        heads = [TermSource(head, mapping) for mapping in spec.mappings for head in mapping.heads]
+        for source in (TermSource(Named(THING), None), *heads):
             for term in ontology.consequences(source.head):
                 sources[term].append(source)
         self._sources = dict(sources)
@@ -94,7 +94,7 @@ class Vocabulary:
             t for t in named if any(isinstance(o, frozenset) for o in origins.get(t, ()))
         )
 
-    def sources(self, term: Term) -> list[Source]:
+    def sources(self, term: Term) -> list[TermSource]:
         return self._sources.get(term, [])
 
     def of(self, instance: Instance, kind: TermKind = "qualified") -> list[Term]:

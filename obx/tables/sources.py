@@ -26,11 +26,11 @@ class TableFile:
     encoding: str = "utf-8-sig"
 
 
-Source: TypeAlias = "pd.DataFrame | TableFile | StrPath"
+TableSource: TypeAlias = "pd.DataFrame | TableFile | StrPath"
 
 
 def read_instances(
-    space: Space, source: Source, id_column: str | None = None
+    space: Space, source: TableSource, id_column: str | None = None
 ) -> Iterator[tuple[Any, Instance | DataError]]:
     """Each row's id and instance, or what is wrong with the row. A bad table raises."""
     row = None
@@ -48,7 +48,7 @@ def read_instances(
         warnings.warn("the table has no rows", stacklevel=2)
 
 
-def attribute_order(space: Space, source: Source) -> list[str]:
+def attribute_order(space: Space, source: TableSource) -> list[str]:
     """The attributes' names, in the order of the table's columns."""
     source = _checked(source, space)
     if isinstance(source, TableFile):
@@ -60,7 +60,7 @@ def attribute_order(space: Space, source: Source) -> list[str]:
     return sorted(columns, key=columns.__getitem__)
 
 
-def other_columns(space: Space, source: Source) -> dict[str, list[Any]]:
+def other_columns(space: Space, source: TableSource) -> dict[str, list[Any]]:
     """The cells of each column that is no attribute and has a name of its own; None if empty."""
     source = _checked(source, space)
     if isinstance(source, TableFile):
@@ -84,7 +84,7 @@ def other_columns(space: Space, source: Source) -> dict[str, list[Any]]:
     }
 
 
-def _checked(source: Source, space: Space) -> "pd.DataFrame | TableFile":
+def _checked(source: TableSource, space: Space) -> "pd.DataFrame | TableFile":
     source = with_own_gaps(source, space)
     if isinstance(source, str | os.PathLike):
         return TableFile(source)
@@ -94,7 +94,7 @@ def _checked(source: Source, space: Space) -> "pd.DataFrame | TableFile":
 
 
 def _rows(
-    space: Space, source: Source, extra: list[str]
+    space: Space, source: TableSource, extra: list[str]
 ) -> Iterator[Mapping[str, Any] | DataError]:
     source = _checked(source, space)
     if isinstance(source, TableFile):

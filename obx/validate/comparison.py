@@ -12,16 +12,16 @@ import numpy as np
 from obx.base.batches import in_batches
 from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.base.errors import Caveat, QueryError
-from obx.explain.context import Context
-from obx.explain.finding import Options, explain
+from obx.context.context import Context
+from obx.explain.explanations import Conjunction
 from obx.explain.pairs import class_formulas, side_by_side
 from obx.explain.readable import preferring_ordinary, with_round_numbers
-from obx.explain.results import Conjunction
+from obx.explain.search import ExplainOptions, explain
 from obx.models.forms import POSSIBLY, SURELY, Ensemble, Floats, Linear
 from obx.models.model import NEEDS_PROOFS, Model, Opaque
 from obx.models.rules import Rule
 from obx.prove.choice import prover_for
-from obx.reasons.finding import Measured, ReasonFinder, ReasonOptions
+from obx.reasons.finder import MeasuredRule, ReasonFinder, ReasonOptions
 from obx.reasons.rules import class_rules
 from obx.space.attributes import Instance
 from obx.space.curves import Curve, Line
@@ -41,7 +41,7 @@ class Changes:
 
     rows: int
     changed: tuple[tuple[int, int, int], ...]
-    rules: tuple[Measured, ...]
+    rules: tuple[MeasuredRule, ...]
     about: Context
     explanations: tuple[tuple[int, Conjunction, bool | None], ...]
     unsettled: str | None = None
@@ -205,7 +205,7 @@ def _changes(
 ) -> Changes:
     changed = tuple((o.number, o.before, o.after) for o in outcomes if o.before != o.after)
     about = Context(_changing(old.model, new.model), old.vocabulary, proofs=False)
-    rules, explanations, unsettled = list[Measured](), [], None
+    rules, explanations, unsettled = list[MeasuredRule](), [], None
     try:
         if changed:
             deadline.check()
@@ -224,7 +224,7 @@ def _changes(
     return Changes(len(outcomes), changed, tuple(rules), about, kept, unsettled)
 
 
-def _rules_of_change(about: Context, deadline: Deadline) -> Iterator[Measured]:
+def _rules_of_change(about: Context, deadline: Deadline) -> Iterator[MeasuredRule]:
     options = ReasonOptions()
     finder = ReasonFinder(about, options, None, ready_by=deadline)
     return class_rules(finder, 1, _RULES, options.precision, None, deadline)
@@ -233,7 +233,9 @@ def _rules_of_change(about: Context, deadline: Deadline) -> Iterator[Measured]:
 def _kept(
     old: Context, new: Context, number: int, row: Instance, predicted: int, deadline: Deadline
 ) -> tuple[int, Conjunction, bool | None] | None:
-    for conjunction in explain(old, row, predicted, Options(1), deadline.share(0.7)).conjunctions:
+    for conjunction in explain(
+        old, row, predicted, ExplainOptions(1), deadline.share(0.7)
+    ).conjunctions:
         prover = new.prover()
         try:
             found = prover.find([conjunction.formula], prover.others(predicted), deadline, row)

@@ -7,7 +7,7 @@ from distributed import Client, LocalCluster
 
 from obx.batch import shared_proofs, workers
 from obx.batch.workers import Run, explain_rows
-from obx.explain.finding import Options
+from obx.explain.search import ExplainOptions
 from obx.space.formulas import holds
 from tests import workloads
 from tests.explain.naive import KINDS, frame, world
@@ -19,7 +19,7 @@ def test_shared_proofs_are_as_true_as_a_rows_own(kind, seed, monkeypatch):
     monkeypatch.setattr(shared_proofs, "_INDEX_SIZE", 16)
     made = world(kind, seed)
     indices = made.sample(120)
-    run = Run(made.explainer._context, Options(), None)
+    run = Run(made.explainer._context, ExplainOptions(), None)
     rows = explain_rows(run, frame([made.rows[index] for index in indices]))
     for index, finding in zip(indices, (row.outcome for row in rows), strict=True):
         best, (proof,) = made.best(index), finding.conjunctions
@@ -79,7 +79,7 @@ def test_workers_wait_for_a_slow_reader(heart, monkeypatch):
     instances, found = workers.read_instances(explainer.spec.space, rows), []
     unread = list(instances)[::-1]
     monkeypatch.setattr(workers, "read_instances", lambda *_: (unread.pop() for _ in statuses))
-    for row in explain_rows(Run(explainer._context, Options(), None, n_jobs=2), rows):
+    for row in explain_rows(Run(explainer._context, ExplainOptions(), None, n_jobs=2), rows):
         if row.number == 0:
             time.sleep(1)
         assert len(rows) - len(unread) - row.number <= 20
@@ -95,7 +95,7 @@ def test_a_dask_cluster_loses_no_row_with_a_worker(heart, monkeypatch):
         assert_valid(*heart, explainer.explain_table(rows, dask=client))
 
         victim, found = next(iter(client.run(os.getpid).values())), []
-        run = Run(explainer._context, Options(), None, dask=cluster.scheduler_address)
+        run = Run(explainer._context, ExplainOptions(), None, dask=cluster.scheduler_address)
         for row in explain_rows(run, rows):
             if row.number == 0:
                 os.kill(victim, signal.SIGKILL)

@@ -4,7 +4,7 @@ import pytest
 import skops.io
 
 import obx
-from obx.ontology.vocabulary import Vocabulary
+from obx.ontology.lexicon import Lexicon
 from obx.review.draft import fresh_name
 from obx.tables.reading import read_rows
 from tests.cli import running
@@ -97,4 +97,4 @@ def test_an_unknown_label(init):
 
 
 def test_a_separate_accent_stays_in_a_drafted_name():
-    assert fresh_name("town: Be\u0301ziers", set(), Vocabulary()) == "TownB\u00e9ziers"
+    assert fresh_name("town: Be\u0301ziers", set(), Lexicon()) == "TownB\u00e9ziers"

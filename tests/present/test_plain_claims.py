@@ -13,8 +13,8 @@ from xgboost import XGBClassifier
 
 import obx
 from obx.explain.lattice import Lattice
-from obx.present.blocks import Item, Items
-from obx.present.text import as_text
+from obx.results.blocks import Item, Items
+from obx.results.text import as_text
 from obx.review.draft import draft
 from obx.space.rounding import spell_roundly
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 import obx
 from obx.base.deadline import Deadline
-from obx.prove.instances import Instances
+from obx.prove.instances import InstanceSolver
 from obx.space import arithmetic
 from obx.space.conditions import parse_condition
 from obx.space.formulas import holds
@@ -65,7 +65,7 @@ def each_way(request, monkeypatch):
 
 @pytest.mark.usefixtures("each_way")
 def test_arithmetic_is_satisfiable_exactly_when_exhaustion_says():
-    rng, instances, outcomes = random.Random(0), Instances(SMALL), []
+    rng, instances, outcomes = random.Random(0), InstanceSolver(SMALL), []
     for _ in range(60):
         comparisons = [random_comparison(rng) for _ in range(rng.randint(1, 4))]
         formulas = [parse_condition(" ".join(c), SMALL, "test").formula for c in comparisons]
@@ -113,7 +113,7 @@ def test_an_ensemble_is_searched_within_arithmetic():
 )
 def test_a_real_solution_counts_only_if_floats_can_hold_it(text, exists):
     formula = parse_condition(text, REALS, "test").formula
-    found = Instances(REALS).find([formula], Deadline(20))
+    found = InstanceSolver(REALS).find([formula], Deadline(20))
     assert (found is not None) == exists
     assert not found or holds(formula, read_instance(REALS, REALS.values(found)))
 

@@ -14,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import obx
 from obx.base.deadline import Deadline
-from obx.explain.finding import Options, explain
+from obx.explain.search import ExplainOptions, explain
 from obx.prove.ensembles import prover
 from obx.space.formulas import all_of, any_of, at_least, holds
 from obx.space.population import Population
@@ -122,10 +122,10 @@ def test_a_range_stretches_to_the_nearest_values_of_another_class(name, classes)
 
 
 def test_a_pin_that_is_put_off_leaves_the_explanation_as_wide_as_can_be(monkeypatch):
-    monkeypatch.setattr("obx.explain.finding._DROPPING_NODES", 0)
+    monkeypatch.setattr("obx.explain.search._DROPPING_NODES", 0)
     context, predictions = trained("shallow forest", 2)
     for row in random.Random(2).sample(range(len(TABLE)), 30):
-        found = explain(context, EVERYTHING[row], predictions[row], Options(), Deadline(100))
+        found = explain(context, EVERYTHING[row], predictions[row], ExplainOptions(), Deadline(100))
         pins = found.conjunctions[0].conditions
         assert not found.unsettled
         for dropped in [None, *pins]:

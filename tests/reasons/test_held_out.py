@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binomtest
 
 import obx
-from obx.reasons.evidence import evidence_of
+from obx.reasons.split import split_of
 
 DISTINCT = pd.DataFrame(np.random.default_rng(0).integers(0, 50, (200, 3)), columns=[*"abc"])
 
@@ -18,7 +18,7 @@ def measured(data):
 @pytest.mark.parametrize("seed", range(3))
 def test_equal_rows_fall_on_one_side_in_any_order(seed):
     data = DISTINCT.sample(3000, replace=True, random_state=seed)
-    evidence, turned = (evidence_of(measured(d)._context, "qualified") for d in (data, data[::-1]))
+    evidence, turned = (split_of(measured(d)._context, "qualified") for d in (data, data[::-1]))
     held_out = set(map(tuple, data[evidence.is_held_out].to_numpy().tolist()))
     assert held_out.isdisjoint(evidence.donors) and len(held_out) == 100
     assert list(evidence.donors) == list(turned.donors)
@@ -26,7 +26,7 @@ def test_equal_rows_fall_on_one_side_in_any_order(seed):
 
 def test_copies_do_not_narrow_the_interval():
     explainer = measured(pd.concat([DISTINCT] * 30))
-    evidence = evidence_of(explainer._context, "qualified")
+    evidence = split_of(explainer._context, "qualified")
     row = DISTINCT[evidence.is_held_out[:200]].iloc[0]
     result = explainer.reasons(row)
     fitting = DISTINCT[evidence.is_held_out[:200] & result.mask(DISTINCT)].drop(row.name)

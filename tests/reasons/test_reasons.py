@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import obx
-from obx.reasons.evidence import Precision, evidence_of
+from obx.reasons.split import Precision, split_of
 from tests import workloads
 
 SPEC = """
@@ -48,7 +48,7 @@ def test_every_claim_holds_on_the_model_and_the_data(name):
     explainer, model = workloads.explainer(name, "xgboost"), workloads.model(name, "xgboost")
     rows = workloads.table(name)[0]
     predicted = model.predict(rows)
-    held_out = evidence_of(explainer._context, "qualified").is_held_out
+    held_out = split_of(explainer._context, "qualified").is_held_out
     for index in range(12):
         row, result = rows.iloc[index], explainer.reasons(rows.iloc[index])
         met, own = np.asarray(result.mask(rows)), predicted[index]

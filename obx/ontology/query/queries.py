@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from obx.base.errors import LimitError
+from obx.ontology.lexicon import Lexicon
 from obx.ontology.terms import THING, Exists, Named, Role, Term
-from obx.ontology.vocabulary import Vocabulary
 
 MAX_QUERY_ATOMS = 200
 
@@ -53,16 +53,16 @@ class ConjunctiveQuery:
         if len(self.atoms) > MAX_QUERY_ATOMS:
             raise LimitError(f"the query has more than the limit of {MAX_QUERY_ATOMS} atoms")
 
-    def spell(self, vocabulary: Vocabulary) -> str:
+    def spell(self, lexicon: Lexicon) -> str:
         """The query in rule syntax."""
-        return f"Q{_bracketed(self.answer)} <- {self.spell_body(vocabulary)}"
+        return f"Q{_bracketed(self.answer)} <- {self.spell_body(lexicon)}"
 
-    def spell_body(self, vocabulary: Vocabulary) -> str:
+    def spell_body(self, lexicon: Lexicon) -> str:
         used = {argument for atom in self.atoms for argument in atom.arguments}
         free = [a for a in dict.fromkeys(self.answer) if isinstance(a, Variable) and a not in used]
         atoms = [*self.atoms, *(Atom(THING, (variable,)) for variable in free)]
         return ", ".join(
-            vocabulary.spell(atom.predicate, "class" if len(atom.arguments) == 1 else "role")
+            lexicon.spell(atom.predicate, "class" if len(atom.arguments) == 1 else "role")
             + _bracketed(atom.arguments)
             for atom in atoms or [Atom(THING, (Variable("_"),))]
         )

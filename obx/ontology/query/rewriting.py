@@ -8,7 +8,7 @@
 ... )
 >>> x, y = Variable("x"), Variable("y")
 >>> query = ConjunctiveQuery((x,), (Atom("urn:owns", (x, y)),))
->>> [rewritten.spell(ontology.vocabulary) for rewritten in rewrite(ontology, query)]
+>>> [rewritten.spell(ontology.lexicon) for rewritten in rewrite(ontology, query)]
 ['Q(?x) <- Owner(?x)', 'Q(?x) <- owns(?x,?y)']
 """
 
@@ -33,7 +33,7 @@ def rewrite(
     """The minimal union, for any data that is consistent with the ontology."""
     deadline = deadline or Deadline(None)
     facts: list[Term] = [Named(iri) for iri in ontology.classes]
-    facts += (Exists(Role(r, back)) for r in ontology.vocabulary.roles for back in (False, True))
+    facts += (Exists(Role(r, back)) for r in ontology.lexicon.roles for back in (False, True))
     expander = _Expander(ontology, query)
     union: set[Numbered] = set()
     for reduction in Reducer(ontology.reasoner, facts, linked=True).reductions(query, deadline):
@@ -58,7 +58,7 @@ class _Expander:
             for sup in sups:
                 self._subroles.setdefault(sup, []).append(sub)
         self._predicates = sorted(
-            [(1, iri) for iri in ontology.classes] + [(2, iri) for iri in ontology.vocabulary.roles]
+            [(1, iri) for iri in ontology.classes] + [(2, iri) for iri in ontology.lexicon.roles]
         )
         self._predicate_numbers = {key: number for number, key in enumerate(self._predicates)}
         arguments = dict.fromkeys([*query.answer, *(a for t in query.atoms for a in t.arguments)])

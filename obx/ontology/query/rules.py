@@ -1,7 +1,7 @@
 """Conjunctive queries in rule syntax.
 
 >>> ontology = Ontology().declaring({"urn:Cat": "house cat"}, ["urn:owns"], [])
->>> parse_rule("Q(?x) <- owns(?x, tom), 'house cat'(tom)", ontology).spell(ontology.vocabulary)
+>>> parse_rule("Q(?x) <- owns(?x, tom), 'house cat'(tom)", ontology).spell(ontology.lexicon)
 'Q(?x) <- owns(?x,tom), Cat(tom)'
 """
 

@@ -38,7 +38,7 @@ def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str], *ot
     if len(text) > MAX_SPARQL_LENGTH:
         raise LimitError(f"the query is longer than the limit of {MAX_SPARQL_LENGTH:,} characters")
     known = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD, "obx": OBX, "skos": SKOS, **prefixes}
-    if namespace := ontology.vocabulary.namespace:
+    if namespace := ontology.lexicon.namespace:
         known.setdefault("", namespace)
     _mend_negative_decimals()
     try:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from obx.ontology.lexicon import Lexicon
 from obx.ontology.literals import Text
 from obx.ontology.read.expressions import (
     ALWAYS,
@@ -35,7 +36,6 @@ from obx.ontology.terms import (
     Role,
     local_name,
 )
-from obx.ontology.vocabulary import Vocabulary
 
 _SWRL = "http://www.w3.org/2003/11/swrl#"
 _OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
@@ -88,7 +88,7 @@ _STANDARD = {
 }
 
 
-def read_ontology(triples: Triples, language: str, skos: bool = False) -> tuple[TBox, Vocabulary]:
+def read_ontology(triples: Triples, language: str, skos: bool = False) -> tuple[TBox, Lexicon]:
     if skos:
         _concepts_as_classes(triples)
     reader = _Reader(triples, language, skos)
@@ -99,7 +99,7 @@ def read_ontology(triples: Triples, language: str, skos: bool = False) -> tuple[
     reader.read_built_in_roles()
     reader.read_assertions()
     reader.read_lookalikes()
-    return reader.builder.build(), reader.vocabulary()
+    return reader.builder.build(), reader.lexicon()
 
 
 def _concepts_as_classes(triples: Triples) -> None:
@@ -143,7 +143,7 @@ class _Reader:
         declared = object_roles | data_roles | self._typed[RDF + "Property"] - self._annotations
         builder.roles.update(filter(is_iri, declared - _UNIVERSAL_ROLES))
 
-    def vocabulary(self) -> Vocabulary:
+    def lexicon(self) -> Lexicon:
         classes = frozenset(self.builder.classes - {THING, NOTHING})
         names = classes | self.builder.roles
         synonyms = defaultdict(set)
@@ -151,7 +151,7 @@ class _Reader:
             synonyms[iri].add(text.value)
         deprecated = _texts(self._triples, [OWL + "deprecated"])
         labels = {iri: label for iri, label in self._labels.items() if iri in names}
-        return Vocabulary(
+        return Lexicon(
             classes,
             frozenset(self.builder.roles),
             labels | self.builder.auxiliary_labels,

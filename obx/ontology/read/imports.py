@@ -9,11 +9,11 @@ from xml.parsers.expat import ExpatError
 
 from obx.base.errors import OntologyError
 from obx.base.files import reading
+from obx.ontology.lexicon import OBO
 from obx.ontology.read.syntaxes import file_triples
 from obx.ontology.read.triples import Triples, is_iri
 from obx.ontology.read.xmlsurvey import survey_xml
 from obx.ontology.terms import OWL, RDF
-from obx.ontology.vocabulary import OBO
 
 CATALOG = "catalog-v001.xml"
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from obx.base.deadline import Deadline
 from obx.models.forms import LEAF, Ensemble
-from obx.prove.instances import Instances
+from obx.prove.instances import InstanceSolver
 from obx.solvers.sat import TRUE
 from obx.space.attributes import Instance
 from obx.space.cells import Cells
@@ -24,7 +24,7 @@ def sides_of(space: Space, box: Box) -> list[Formula]:
 
 def without_solutions(
     ensemble: Ensemble,
-    instances: Instances,
+    instances: InstanceSolver,
     point: Sequence[int],
     formulas: Sequence[Formula],
     deadline: Deadline,

@@ -8,11 +8,16 @@ from typing import Literal
 
 from obx.base.batches import in_batches
 from obx.base.deadline import Deadline, OutOfTime
-from obx.explain.context import Context
-from obx.explain.finding import Options
-from obx.explain.results import Finding
+from obx.context.context import Context
+from obx.explain.explanations import RowExplanations
+from obx.explain.search import ExplainOptions
 from obx.review.suggestions.lines import Lines, lines_for
-from obx.review.suggestions.proving import Case, Proof, SufficiencyOracle, useful_first
+from obx.review.suggestions.proving import (
+    ProvedGains,
+    RowWithTerms,
+    SufficiencyOracle,
+    useful_first,
+)
 from obx.space.attributes import Instance
 from obx.space.formulas import Within, all_of, holds
 
@@ -55,11 +60,11 @@ class Advice:
 
 def advise(
     context: Context,
-    options: Options,
+    options: ExplainOptions,
     limit: int,
     intervals: int,
     deadline: Deadline,
-    findings: Sequence[Finding] = (),
+    findings: Sequence[RowExplanations] = (),
 ) -> Advice:
     """Terms for the rows of the context's data. `findings` tell what is known of them already."""
     instances = list(context.population or ())
@@ -77,7 +82,7 @@ def advise(
     found: list[tuple[Within, ...]] = []
     finished = None not in verdicts
     if gaps and context.population and context.model.form.used - options.excluded:
-        from obx.review.suggestions.search import Search
+        from obx.review.suggestions.search import TermSearch
         from obx.review.suggestions.surrogate import surrogate_of
 
         searching = deadline.share(_SEARCH_SHARE)
@@ -90,13 +95,13 @@ def advise(
             finished = False
         else:
             searched = served[:MAX_ROWS_SEARCHED]
-            search = Search(surrogate, searched, sizes, options.excluded, intervals)
+            search = TermSearch(surrogate, searched, sizes, options.excluded, intervals)
             found = search.terms(limit, searching)
             finished &= search.is_finished
     formulas = list(map(all_of, found))
     order = useful_first(oracle, gaps, formulas, deadline.share(_ORDERING_SHARE))
     found = [found[index] for index in order]
-    proof = Proof(oracle, gaps, [formulas[index] for index in order], deadline)
+    proof = ProvedGains(oracle, gaps, [formulas[index] for index in order], deadline)
     gains = proof.gains()
     lines = lines_for(context.spec, [found[index] for index in gains])
     terms = map(Suggested, (found[index] for index in gains), lines, gains.values())
@@ -106,7 +111,7 @@ def advise(
 
 def _unexplained_variations(
     context: Context, oracle: SufficiencyOracle, instances: Sequence[Instance], deadline: Deadline
-) -> Iterator[Case]:
+) -> Iterator[RowWithTerms]:
     width = len(context.space.attributes)
     for batch in in_batches(_variations(context, instances), width, deadline):
         yield from (c for c in oracle.with_terms(batch) if oracle.verdict(c, deadline) is False)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from obx.base.deadline import Deadline, OutOfTime
-from obx.explain.context import Context
-from obx.explain.finding import Options
+from obx.context.context import Context
+from obx.explain.search import ExplainOptions
 from obx.reasons.candidates import conjunction_of
-from obx.reasons.finding import ReasonFinder, ReasonOptions
+from obx.reasons.finder import ReasonFinder, ReasonOptions
 from obx.review.suggestions.advice import Advice, Suggested
 from obx.review.suggestions.lines import lines_for
 from obx.space.attributes import Instance
@@ -18,7 +18,11 @@ _BATCH = 100
 
 
 def advise_reasons(
-    context: Context, rows: Sequence[Instance], options: Options, limit: int, deadline: Deadline
+    context: Context,
+    rows: Sequence[Instance],
+    options: ExplainOptions,
+    limit: int,
+    deadline: Deadline,
 ) -> Advice:
     """The context's data are the rows that reasons are measured on."""
     predictions = context.model.form.predict(rows) if rows else []

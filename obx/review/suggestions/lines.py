@@ -32,7 +32,7 @@ def lines_for(spec: Spec, terms: Sequence[Sequence[Within]]) -> Iterator[Lines]:
         label = ", ".join(in_words(*part) for part in parts)
         group = " ".join([*(attribute.name.replace("_", " ") for attribute, _ in parts), "group"])
         words = label if len(label) <= _LONGEST_NAMING_LABEL else group
-        yield Lines(fresh_name(words, taken, spec.ontology.vocabulary), label, condition)
+        yield Lines(fresh_name(words, taken, spec.ontology.lexicon), label, condition)
 
 
 def _either(choices: Sequence[str], is_part: bool) -> str:

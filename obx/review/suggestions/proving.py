@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from obx.base.deadline import Deadline, Undecided
-from obx.explain.context import Context
-from obx.explain.finding import Options
+from obx.context.context import Context
+from obx.explain.search import ExplainOptions
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
@@ -19,7 +19,7 @@ _ORDERING_ROWS = 300
 
 
 @dataclass(frozen=True)
-class Case:
+class RowWithTerms:
     """A row, with its class and its terms."""
 
     instance: Instance
@@ -30,29 +30,29 @@ class Case:
 class SufficiencyOracle:
     """Asks the prover whether terms decide a row, once for all rows with the same terms."""
 
-    def __init__(self, context: Context, options: Options) -> None:
+    def __init__(self, context: Context, options: ExplainOptions) -> None:
         self._context, self._prover = context, context.prover()
         distinct = context.vocabulary.distinct(options.terms)
         self._formulas = [f for f in distinct if options.excluded.isdisjoint(positions(f))]
         self._known: dict[tuple[int, ...], bool] = {}
 
-    def with_terms(self, instances: Sequence[Instance]) -> list[Case]:
+    def with_terms(self, instances: Sequence[Instance]) -> list[RowWithTerms]:
         population = Population(instances, len(self._context.space.attributes))
         terms: list[list[Formula]] = [[] for _ in instances]
         for formula in self._formulas:
             for row in population.meets(formula).nonzero()[0].tolist():
                 terms[row].append(formula)
         predictions = self._context.model.form.predict(instances) if instances else []
-        return list(map(Case, instances, predictions, map(tuple, terms)))
+        return list(map(RowWithTerms, instances, predictions, map(tuple, terms)))
 
-    def verdict(self, row: Case, deadline: Deadline) -> bool | None:
+    def verdict(self, row: RowWithTerms, deadline: Deadline) -> bool | None:
         """Whether the row's terms decide; None if that is unknown."""
         try:
             return self.is_explained(row, (), deadline)
         except Undecided:
             return None
 
-    def is_explained(self, row: Case, more: Sequence[Formula], deadline: Deadline) -> bool:
+    def is_explained(self, row: RowWithTerms, more: Sequence[Formula], deadline: Deadline) -> bool:
         """Whether the row's terms decide, together with these other terms of its own."""
         formulas = [*row.terms, *more]
         # The formulas outlive the oracle's use, and are slow to hash.
@@ -64,19 +64,19 @@ class SufficiencyOracle:
         return self._known[key]
 
 
-class Proof:
+class ProvedGains:
     """For each row, the first of the new terms with which it is explained."""
 
     def __init__(
         self,
         oracle: SufficiencyOracle,
-        gaps: Sequence[Case],
+        gaps: Sequence[RowWithTerms],
         formulas: Sequence[Formula],
         deadline: Deadline,
     ) -> None:
         self._oracle, self._formulas, self._deadline = oracle, formulas, deadline
         # Each row that is proved, with its new terms up to the one that settles it.
-        self._settled: list[tuple[Case, list[int]]] = []
+        self._settled: list[tuple[RowWithTerms, list[int]]] = []
         self.unknown = 0
         for gap in gaps:
             own = [index for index, f in enumerate(formulas) if holds(f, gap.instance)]
@@ -100,22 +100,25 @@ class Proof:
                         own.remove(index)
         return gains
 
-    def _shortest_prefix(self, gap: Case, own: list[int]) -> list[int]:
+    def _shortest_prefix(self, gap: RowWithTerms, own: list[int]) -> list[int]:
         lengths = range(1, len(own))
         shorter = bisect_left(lengths, True, key=lambda n: self._suffice(gap, own[:n]))
         return own[: shorter + 1]
 
-    def _suffice(self, gap: Case, indices: Sequence[int]) -> bool:
+    def _suffice(self, gap: RowWithTerms, indices: Sequence[int]) -> bool:
         more = [self._formulas[index] for index in indices]
         return self._oracle.is_explained(gap, more, self._deadline)
 
 
 def useful_first(
-    oracle: SufficiencyOracle, gaps: Sequence[Case], formulas: Sequence[Formula], deadline: Deadline
+    oracle: SufficiencyOracle,
+    gaps: Sequence[RowWithTerms],
+    formulas: Sequence[Formula],
+    deadline: Deadline,
 ) -> list[int]:
     """An order of the new terms in which few of them explain many rows, going by a sample."""
 
-    def suffice(gap: Case, indices: list[int], _: object = None) -> bool:
+    def suffice(gap: RowWithTerms, indices: list[int], _: object = None) -> bool:
         return oracle.is_explained(gap, [formulas[index] for index in indices[::-1]], deadline)
 
     needs: Counter[frozenset[int]] = Counter()

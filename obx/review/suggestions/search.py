@@ -9,7 +9,7 @@ import numpy as np
 from obx.base.deadline import Deadline, OutOfTime
 from obx.review.suggestions.joint_terms import joint_terms
 from obx.review.suggestions.proposals import Choice, Outlook, Slope, price, proposals, success
-from obx.review.suggestions.proving import Case
+from obx.review.suggestions.proving import RowWithTerms
 from obx.review.suggestions.surrogate import Flags, Ints, Reals, Surrogate
 from obx.space.formulas import Within
 
@@ -46,13 +46,13 @@ class _State:
     peaks: Ints
 
 
-class Search:
+class TermSearch:
     """`gaps` are the rows to serve, and `sizes` counts the table's rows of each class."""
 
     def __init__(
         self,
         surrogate: Surrogate,
-        gaps: Sequence[Case],
+        gaps: Sequence[RowWithTerms],
         sizes: Mapping[int, int],
         excluded: Collection[int],
         intervals: int,

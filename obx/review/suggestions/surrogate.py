@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.models.forms import LEAF, Ensemble, Linear
 from obx.native.core import MOST_WORTH, Score, Trees
 from obx.review.cuts import weighted_cuts

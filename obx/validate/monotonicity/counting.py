@@ -8,7 +8,7 @@ import numpy as np
 
 from obx.base.batches import batches
 from obx.base.deadline import Deadline, OutOfTime
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.models.forms import Floats
 from obx.prove.prover import distinctions_in
 from obx.space.attributes import Instance

@@ -10,12 +10,12 @@ from fractions import Fraction
 from itertools import combinations, pairwise
 
 from obx.base.deadline import Deadline, Undecided
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.explain.pairs import Pairs
 from obx.explain.readable import with_round_numbers
 from obx.models.forms import Ensemble, Form, Linear, Link
 from obx.prove.choice import prover_for
-from obx.prove.instances import Instances
+from obx.prove.instances import InstanceSolver
 from obx.prove.witnesses import plain_instance
 from obx.space.arithmetic import compare
 from obx.space.attributes import Instance
@@ -106,7 +106,7 @@ class _PairSearch:
             for least in *map(Fraction, reversed(_VISIBLE_LOSSES)), _LEAST_POSITIVE:
                 loses = Total((before, -after), least)
                 asked = [*self.both_meet, self._below(self.first, self.second), loses]
-                if found := Instances(self.pairs.space).find(asked, self.deadline, self.near):
+                if found := InstanceSolver(self.pairs.space).find(asked, self.deadline, self.near):
                     yield found
 
     def _curve(self, form: Linear, position: int, weights: Weights, rounding: int) -> Curve:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from obx.base.deadline import Deadline, Undecided
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.validate.monotonicity.claim import Claim, ClassScore, Pair
 from obx.validate.monotonicity.counting import count_failures
 from obx.validate.monotonicity.search import find_violation

@@ -91,8 +91,8 @@ def test_the_published_sizes(name):
 
 def rewritten(body, text):
     ontology = from_turtle(body)
-    union = [q.spell(ontology.vocabulary) for q in rewrite(ontology, parse_rule(text, ontology))]
-    assert [parse_rule(q, ontology).spell(ontology.vocabulary) for q in union] == union
+    union = [q.spell(ontology.lexicon) for q in rewrite(ontology, parse_rule(text, ontology))]
+    assert [parse_rule(q, ontology).spell(ontology.lexicon) for q in union] == union
     return union
 
 

@@ -5,14 +5,14 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from obx.present.blocks import Block
-from obx.present.phrases import percent
+from obx.results.blocks import Block
+from obx.results.phrases import percent
 
 
 @cache
-def templates() -> Environment:
+def templates(package: str) -> Environment:
     return Environment(
-        loader=PackageLoader("obx.present"),
+        loader=PackageLoader(package),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -22,4 +22,6 @@ def templates() -> Environment:
 
 def as_html(blocks: Iterable[Block]) -> str:
     kinds = [(type(block).__name__, block) for block in blocks]
-    return templates().get_template("blocks.html").render(blocks=kinds, percent=percent)
+    return (
+        templates("obx.results").get_template("blocks.html").render(blocks=kinds, percent=percent)
+    )

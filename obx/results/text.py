@@ -7,24 +7,18 @@ Prediction: good
       housing is rent
 """
 
-import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from obx.present.blocks import Block, Code, Heading, Item, Items, Paragraph, Table
-from obx.present.phrases import percent
+from obx.base.terminal import escape_controls
+from obx.results.blocks import Block, Code, Heading, Item, Items, Paragraph, Table
+from obx.results.phrases import percent
 
 _WIDTH = 100
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def as_text(blocks: Iterable[Block]) -> str:
-    return harmless("\n\n".join("\n".join(_lines(block)) for block in blocks))
-
-
-def harmless(text: str) -> str:
-    """Show control characters, which a terminal would obey."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    return escape_controls("\n\n".join("\n".join(_lines(block)) for block in blocks))
 
 
 def _lines(block: Block) -> Iterator[str]:

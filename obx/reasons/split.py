@@ -9,7 +9,7 @@ from scipy.special import betaincinv
 from obx.base.batches import batches
 from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.base.errors import QueryError
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.reasons.candidates import candidates
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, all_of
@@ -51,7 +51,7 @@ class Precision:
         return Precision(hits / rows, low, high, rows, distinct=round(float((1 / copies).sum())))
 
 
-class Evidence:
+class DataSplit:
     """`has` holds, for each of the `parts`, a bit for each of the `searched` rows; `gets` does so
     for each class. The first of those rows are the `donors`, which are real. Each row of the data
     has so many `copies`, itself included."""
@@ -108,9 +108,9 @@ class Evidence:
         return self.searched[others[0]] if len(others) else None
 
 
-def evidence_of(context: Context, kind: TermKind, deadline: Deadline = NO_DEADLINE) -> Evidence:
+def split_of(context: Context, kind: TermKind, deadline: Deadline = NO_DEADLINE) -> DataSplit:
     if ("evidence", kind) not in context.cache:
-        context.cache["evidence", kind] = Evidence(context, kind, deadline)
+        context.cache["evidence", kind] = DataSplit(context, kind, deadline)
     return context.cache["evidence", kind]
 
 

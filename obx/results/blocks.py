@@ -1,6 +1,11 @@
 """The few shapes that every result is told in; `text` and `html` each draw them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+from obx.base.errors import Caveat
+
+_MOST_CAVEATS = 5
 
 
 @dataclass(frozen=True)
@@ -46,3 +51,13 @@ class Code:
 
 
 Block = Code | Heading | Paragraph | Items | Table
+
+
+def caveats_blocks(caveats: Sequence[Caveat]) -> Iterator[Block]:
+    if not caveats:
+        return
+    shown = [Item(caveat.message) for caveat in caveats[:_MOST_CAVEATS]]
+    if len(caveats) > _MOST_CAVEATS:
+        shown.append(Item(f"and {len(caveats) - _MOST_CAVEATS:,} more, listed in the JSON form"))
+    yield Heading("Caveats:")
+    yield Items(tuple(shown))

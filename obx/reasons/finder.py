@@ -9,14 +9,14 @@ import numpy as np
 
 from obx.base.batches import batches
 from obx.base.deadline import NO_DEADLINE, Deadline, OutOfTime, Undecided
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.explain.counterexamples import confirm, real_counterexample, tidied
-from obx.explain.finding import Options
+from obx.explain.search import ExplainOptions
 from obx.reasons.beam import Beam
 from obx.reasons.candidates import Part, conjunction_of
-from obx.reasons.evidence import Precision, evidence_of
 from obx.reasons.influence import Donors, Push, Trial
 from obx.reasons.proofs import ShortProofs
+from obx.reasons.split import Precision, split_of
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, Within, negation, positions
 from obx.space.population import Population
@@ -45,19 +45,19 @@ class ReasonOptions:
     probing: bool = False
 
     @property
-    def for_proofs(self) -> Options:
-        return Options(1, self.terms, self.excluded)
+    def for_proofs(self) -> ExplainOptions:
+        return ExplainOptions(1, self.terms, self.excluded)
 
 
 @dataclass(frozen=True)
-class Cause:
+class WeightedReason:
     part: Part
     weight: float
     witness: Instance
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasuredRule:
     """How a rule does on the data. `proved` is None if unknown."""
 
     predicted: int
@@ -72,15 +72,15 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Grounds:
+class RowReasons:
     """A row's reasons, the weightiest first. `asked` is the precision that was asked for.
 
     If time ran out before any could be sought, that is `unsettled`.
     """
 
     instance: Instance
-    causes: tuple[Cause, ...]
-    measured: Measured
+    causes: tuple[WeightedReason, ...]
+    measured: MeasuredRule
     asked: float
     unsettled: str | None = None
 
@@ -101,12 +101,12 @@ class _Case:
 
 def find_reasons(
     context: Context, row: Instance, options: ReasonOptions, deadline: Deadline
-) -> Grounds:
+) -> RowReasons:
     """Of one row, with the deadline also for preparing the data."""
     try:
         finder = ReasonFinder(context, options, deadline.seconds, ready_by=deadline)
     except OutOfTime as stopped:
-        nothing = Measured(
+        nothing = MeasuredRule(
             predicted=context.model.form.predict([row])[0],
             parts=(),
             precision=None,
@@ -118,7 +118,7 @@ def find_reasons(
             exception_is_real=False,
         )
         unsettled = f"{stopped} while the data was prepared, which is done once"
-        return Grounds(row, (), nothing, options.precision, unsettled)
+        return RowReasons(row, (), nothing, options.precision, unsettled)
     return finder([row], deadline)[0]
 
 
@@ -133,7 +133,7 @@ class ReasonFinder:
         ready_by: Deadline = NO_DEADLINE,
     ) -> None:
         self._context, self._options, self._timeout = context, options, timeout
-        self.evidence = evidence = evidence_of(context, options.terms, ready_by)
+        self.evidence = evidence = split_of(context, options.terms, ready_by)
         self._donors = Donors(evidence)
         used = context.model.form.used
         self._allowed = [
@@ -147,7 +147,9 @@ class ReasonFinder:
         self._in_terms: dict[tuple[int, ...], tuple[int, ...] | None] = {}
         self._verdicts: dict[tuple[int, Formula], tuple[bool | None, Instance | None]] = {}
 
-    def __call__(self, rows: Sequence[Instance], deadline: Deadline | None = None) -> list[Grounds]:
+    def __call__(
+        self, rows: Sequence[Instance], deadline: Deadline | None = None
+    ) -> list[RowReasons]:
         """Each row's proofs have the time limit, unless one `deadline` is given for all."""
         if not rows:
             return []
@@ -162,7 +164,7 @@ class ReasonFinder:
             confirm(self._context, [instance for instance in invented if instance])
         return found
 
-    def in_batches(self, rows: Sequence[Instance]) -> Iterator[Grounds]:
+    def in_batches(self, rows: Sequence[Instance]) -> Iterator[RowReasons]:
         for start in range(0, len(rows), _BATCH):
             yield from self(rows[start : start + _BATCH])
 
@@ -179,7 +181,7 @@ class ReasonFinder:
         deadline: Deadline,
         row: Instance | None = None,
         is_proved: bool = False,
-    ) -> Measured:
+    ) -> MeasuredRule:
         evidence, formula = self.evidence, conjunction_of(parts).formula
         met, proved = evidence.rows.meets(formula), None
         precision = evidence.precision(met, predicted, row)
@@ -193,7 +195,7 @@ class ReasonFinder:
         is_found = proved or (precision and precision.low >= self._options.precision)
         shares = float(met.mean()), float((evidence.predictions == predicted).mean())
         status: Literal["found", "weak"] = "found" if is_found else "weak"
-        return Measured(
+        return MeasuredRule(
             predicted, tuple(parts), precision, *shares, status, proved, exception, bool(real)
         )
 
@@ -282,7 +284,7 @@ class ReasonFinder:
         case.open = [i for i in case.open if not any(_is_like(parts[i], other) for other in idle)]
         return not idle
 
-    def _causes(self, case: _Case) -> list[Cause]:
+    def _causes(self, case: _Case) -> list[WeightedReason]:
         pairs = zip(case.parts, case.pushes, strict=True)
         pushing = [
             (part, push.size, push.witness)
@@ -290,17 +292,17 @@ class ReasonFinder:
             if push.size > 0 and push.witness
         ]
         total = sum(size for _, size, _ in pushing)
-        causes = (Cause(part, size / total, witness) for part, size, witness in pushing)
+        causes = (WeightedReason(part, size / total, witness) for part, size, witness in pushing)
         return sorted(causes, key=lambda cause: -cause.weight)
 
-    def _grounds(self, case: _Case, deadline: Deadline) -> Grounds:
+    def _grounds(self, case: _Case, deadline: Deadline) -> RowReasons:
         causes = [self._plain(case, cause, deadline) for cause in self._causes(case)]
         parts = [c.part for c in causes]
         is_proved = case.is_proved and len(causes) == len(case.parts)
         measured = self.measure(parts, case.predicted, deadline, case.row, is_proved)
-        return Grounds(case.row, tuple(causes), measured, self._options.precision)
+        return RowReasons(case.row, tuple(causes), measured, self._options.precision)
 
-    def _plain(self, case: _Case, cause: Cause, deadline: Deadline) -> Cause:
+    def _plain(self, case: _Case, cause: WeightedReason, deadline: Deadline) -> WeightedReason:
         """A witness that changes other attributes too keeps those that another class needs."""
         context, formula = self._context, cause.part.formula
         changed = {p for p, key in enumerate(cause.witness) if key != case.row[p]}

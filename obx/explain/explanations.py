@@ -26,7 +26,7 @@ class Conjunction:
 
 
 @dataclass(frozen=True)
-class Finding:
+class RowExplanations:
     """`unsettled` says why something was left unproved, if anything was."""
 
     instance: Instance

@@ -32,7 +32,7 @@ _SHORTLIST = 300
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class Lexicon:
     """`labels` are in the chosen language; other languages' can be written, synonyms cannot."""
 
     classes: frozenset[str] = frozenset()

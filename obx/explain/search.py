@@ -11,10 +11,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from obx.base.deadline import Deadline, OutOfTime, Undecided
-from obx.explain.context import Context
+from obx.context.context import Context
 from obx.explain.counterexamples import tidied, variations
+from obx.explain.explanations import Conjunction, RowExplanations
 from obx.explain.lattice import Lattice
-from obx.explain.results import Conjunction, Finding
 from obx.explain.widening import pinned, steps_of, widenings
 from obx.ontology.terms import Term
 from obx.prove.prover import Prover
@@ -38,7 +38,7 @@ NOTHING = Conjunction((), (), ALWAYS, best=False)
 
 
 @dataclass(frozen=True)
-class Options:
+class ExplainOptions:
     """`limit` is None for all best explanations; `excluded` are positions of attributes."""
 
     limit: int | None = 1
@@ -56,14 +56,14 @@ def explain(
     context: Context,
     instance: Instance,
     predicted: int,
-    options: Options,
+    options: ExplainOptions,
     deadline: Deadline,
     prover: Prover | None = None,
     fallback: Conjunction | None = None,
-) -> Finding:
+) -> RowExplanations:
     """`fallback` is an explanation with conditions that is known to cover the instance."""
     prover = prover or context.prover()
-    search = _Search(context, prover, instance, predicted, options, deadline, fallback)
+    search = _ExplanationSearch(context, prover, instance, predicted, options, deadline, fallback)
     try:
         search.run()
     except Undecided as undecided:
@@ -87,7 +87,9 @@ def ranked(context: Context, conjunctions: Sequence[Conjunction]) -> tuple[Conju
     return tuple(sorted(conjunctions, key=rank))
 
 
-def usable_terms(context: Context, instance: Instance, options: Options) -> dict[Formula, Term]:
+def usable_terms(
+    context: Context, instance: Instance, options: ExplainOptions
+) -> dict[Formula, Term]:
     """The row's terms, the plainest first; one stands for all that have the same formula."""
     return {
         formula: term
@@ -98,20 +100,20 @@ def usable_terms(context: Context, instance: Instance, options: Options) -> dict
 
 
 @dataclass
-class _Search:
+class _ExplanationSearch:
     """`finding` and `conjunctions` hold only what is proved, whenever the search is stopped."""
 
     context: Context
     prover: Prover
     instance: Instance
     predicted: int
-    options: Options
+    options: ExplainOptions
     deadline: Deadline
     fallback: Conjunction | None
     conjunctions: list[Conjunction] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.finding = Finding(self.instance, self.predicted, "unknown")
+        self.finding = RowExplanations(self.instance, self.predicted, "unknown")
         self.rivals: Collection[int] = self.prover.others(self.predicted)
         self.influence = self.prover.influence(self.instance, self.rivals)
         self.terms = usable_terms(self.context, self.instance, self.options)

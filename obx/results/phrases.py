@@ -27,3 +27,7 @@ def told_apart(one: float, other: float) -> tuple[str, str]:
     """
     spellings = ((f"{one:.{digits}g}", f"{other:.{digits}g}") for digits in range(6, 18))
     return next((pair for pair in spellings if pair[0] != pair[1]), (f"{one:g}", f"{other:g}"))
+
+
+def no_answer(cause: str | None) -> str:
+    return f"No answer: {cause}. Nothing is proved."

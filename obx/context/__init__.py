@@ -1,0 +1,1 @@
+"""What every question is about, and how it is read from the user's inputs."""

@@ -1,0 +1,1 @@
+"""What all results share: their base classes, and their JSON, text and HTML."""

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from obx.api.setup import population_of
 from obx.api.views import Presentable
+from obx.backends.choice import with_misfits
 from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import DataError, ModelError, SpecError
 from obx.base.files import StrPath
 from obx.explain.consistency import FALLING_BACK, clash_by_rules, refuse_if_inconsistent
 from obx.explain.records import FORMAT
-from obx.models.loading import beside_data, import_model, load_model
+from obx.models.loading import import_model, load_model
 from obx.models.options import ModelOptions
 from obx.results.blocks import Block, Heading, Item, Items
 from obx.results.phrases import counted
@@ -106,7 +107,7 @@ def check(
         options = ModelOptions(classes, threshold, columns, category_codes, cuts)
         imported = import_model(loaded, read.space, data=data, **vars(options))
         space = imported.space
-        return about_model(read, beside_data(imported, _valid_rows(space, data)))
+        return about_model(read, with_misfits(imported, _valid_rows(space, data)))
 
     remarks = list(_reported("inconsistent", of_spec))
     if loaded is not None:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from obx.backends.choice import with_misfits
 from obx.base.errors import DataError, QueryError, SpecError
 from obx.base.files import StrPath, fingerprint
 from obx.context.context import Context
 from obx.explain.consistency import require_consistent
-from obx.models.loading import beside_data, import_model, infer_space, input_columns, load_model
+from obx.models.loading import import_model, infer_space, input_columns, load_model
 from obx.models.options import ModelOptions
 from obx.models.rules import RuleFile
 from obx.space.attributes import Instance
@@ -92,7 +93,7 @@ def context_of(
         population = None if data is None else population_of(imported.space, data)
     for message in imported.warnings:
         warnings.warn(message, stacklevel=3)
-    context = Context(beside_data(imported, population), Vocabulary(spec), population, proofs)
+    context = Context(with_misfits(imported, population), Vocabulary(spec), population, proofs)
     context.prepare()
     return context
 

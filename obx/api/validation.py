@@ -9,6 +9,7 @@ from obx.api.reasons import ShortRule, short_rule_of
 from obx.api.results import Values
 from obx.api.setup import Origin, context_of
 from obx.api.views import Fields, Presentable, known_truth, plain_fields
+from obx.backends.monotone import MonotoneClaim
 from obx.base.errors import Caveat, DataError, ModelError, QueryError
 from obx.context.context import Context
 from obx.explain.counterexamples import confirm
@@ -23,7 +24,7 @@ from obx.tables.rows import read_key
 from obx.tables.sources import TableSource, read_instances
 from obx.validate import comparison
 from obx.validate.monotonicity import verdict
-from obx.validate.monotonicity.claim import Claim, ClassScore
+from obx.validate.monotonicity.scores import ClassScore
 
 _ONE_SPECIFICATION = (
     "give both models one specification that declares all that either reads, such as the .spec of "
@@ -94,7 +95,7 @@ def monotone(
     predicted = len(classes) - 1 if prediction is None else class_of(context, prediction)
     with stopping(timeout) as deadline:
         within = formula_of(context, where, deadline)
-        claim = Claim(position, direction == "increasing", predicted, within, keys)
+        claim = MonotoneClaim(position, direction == "increasing", predicted, within, keys)
         found = verdict.monotone(context, claim, deadline)
     values = context.space.values
     pair = (values(found.pair[0]), values(found.pair[1])) if found.pair else None

@@ -4,13 +4,14 @@ from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from obx.backends.backend import Backend
+from obx.backends.choice import backend_for
 from obx.base.batches import batches
 from obx.base.caching import cached_property
 from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.base.errors import Caveat, QueryError
 from obx.models.model import NEEDS_PROOFS, Model
 from obx.ontology.terms import Term
-from obx.prove.choice import prover_for
 from obx.prove.prover import Prover, distinctions_in
 from obx.space.arithmetic import expanded
 from obx.space.attributes import Instance
@@ -47,6 +48,10 @@ class Context:
     def space(self) -> Space:
         return self.model.space
 
+    @cached_property
+    def backend(self) -> Backend:
+        return backend_for(self.model)
+
     def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
         """What a proof in the mapped terms, and in these, leaves out or takes for granted."""
         return (*self.model.caveats, *self.spec.caveats(*terms))
@@ -58,7 +63,12 @@ class Context:
         """A new prover, whose answers owe nothing to earlier questions."""
         if not self.proofs:
             raise QueryError(NEEDS_PROOFS)
-        return prover_for(self.model, self.space)
+        return self.backend.prover(self.space)
+
+    def require_copy(self) -> None:
+        """Refuse a model of which obx has no exact copy."""
+        if not self.backend.proves:
+            raise QueryError(NEEDS_PROOFS)
 
     @cached_property
     def predictions(self) -> "NDArray[np.int64]":

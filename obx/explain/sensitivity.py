@@ -3,13 +3,13 @@
 import random
 from collections.abc import Iterable, Iterator
 
+from obx.backends.choice import prover_for
+from obx.backends.pairs import Pairs
 from obx.base.deadline import Deadline, Undecided
 from obx.context.context import Context
 from obx.explain.counterexamples import tidied
 from obx.explain.explanations import Sensitivity
-from obx.explain.pairs import Pairs
 from obx.explain.readable import with_round_numbers
-from obx.prove.choice import prover_for
 from obx.prove.witnesses import plain_instance
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds
@@ -23,7 +23,8 @@ _WALKS = 200
 def sensitivity(
     context: Context, positions: tuple[int, ...], row: Instance | None, deadline: Deadline
 ) -> Sensitivity:
-    if context.model.copy.used.isdisjoint(positions):
+    context.require_copy()
+    if context.model.form.used.isdisjoint(positions):
         return Sensitivity(positions, False)
     try:
         if row is not None:
@@ -51,23 +52,25 @@ def _for_any(
     context: Context, positions: tuple[int, ...], deadline: Deadline
 ) -> tuple[Instance, Instance] | None:
     rows = context.population.rows(slice(_ROWS_TO_TRY)) if context.population else []
-    pairs = Pairs(context.model, context.space, positions)
+    pairs = Pairs(context.space, positions)
     try:
         if pair := _for_rows(context, positions, rows, deadline):
             return pair
         if pair := _for_rows(context, positions, _close_calls(context, deadline), deadline):
-            return _rounded(pairs, pairs.joined(*pair), deadline)
+            return _rounded(context, pairs, pairs.joined(*pair), deadline)
     except Undecided:
         deadline.check()
-    model, differing = pairs.leaving(range(len(context.model.classes)))
+    model, differing = context.backend.class_changes(pairs, range(len(context.model.classes)))
     near = pairs.joined(rows[0], rows[0]) if rows else None
     found = prover_for(model, pairs.space).find([], differing, deadline, near)
-    return None if found is None else _rounded(pairs, found, deadline)
+    return None if found is None else _rounded(context, pairs, found, deadline)
 
 
-def _rounded(pairs: Pairs, found: Instance, deadline: Deadline) -> tuple[Instance, Instance]:
+def _rounded(
+    context: Context, pairs: Pairs, found: Instance, deadline: Deadline
+) -> tuple[Instance, Instance]:
     def differs(pair: Instance) -> bool:
-        return len(set(pairs.model.form.predict(pairs.split(pair)))) > 1
+        return len(set(context.model.form.predict(pairs.split(pair)))) > 1
 
     return pairs.split(with_round_numbers(pairs.space, found, differs, deadline))
 

@@ -6,7 +6,7 @@ Each function imports what its kind of model needs, so a rule costs no numerical
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from obx.base.collector import collector_paused
 from obx.base.digests import content_text, digest
@@ -18,9 +18,6 @@ from obx.models.rules import Rule, RuleFile
 from obx.space.attributes import Value
 from obx.space.conditions import parse_condition
 from obx.space.space import Space
-
-if TYPE_CHECKING:
-    from obx.space.population import Population
 
 MAX_RULE_BYTES = 10_000_000
 
@@ -48,15 +45,6 @@ def import_model(loaded: object, space: Space, *, data: object = None, **options
     from obx.models.importers.estimators import import_estimator
 
     return import_estimator(loaded, space, ModelOptions(**options), data)
-
-
-def beside_data(model: Model, data: "Population | None") -> Model:
-    """The model, with a caveat for each sign that it was trained on other values than these."""
-    if isinstance(model.form, Rule):
-        return model
-    from obx.models.misfits import with_misfits
-
-    return with_misfits(model, data)
 
 
 def input_columns(loaded: object) -> tuple[str, ...] | None:

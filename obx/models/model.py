@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from obx.base.errors import Caveat, ModelError, QueryError
+from obx.base.errors import Caveat, ModelError
 from obx.space.attributes import Category, Instance
 from obx.space.space import Space
 
@@ -66,12 +66,6 @@ class Model:
     # Whether a step of its pipeline computes with a column, as a scaler does.
     has_arithmetic: bool = False
     trained_with_gaps: frozenset[int] | None = None
-
-    @property
-    def copy(self) -> "Form":
-        if isinstance(self.form, Opaque):
-            raise QueryError(NEEDS_PROOFS)
-        return self.form
 
 
 def class_labels(

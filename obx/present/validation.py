@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from obx.backends.monotone import MonotoneClaim
 from obx.context.context import Context
 from obx.present.reasons import rule_item
 from obx.present.results import values_table
@@ -9,7 +10,7 @@ from obx.present.wording import class_name, value_text
 from obx.results.blocks import Block, Heading, Item, Items, Paragraph, Table, caveats_blocks
 from obx.results.phrases import counted, no_answer, percent, told_apart
 from obx.validate.comparison import Changes, Disagreement, caveats_of
-from obx.validate.monotonicity.claim import Claim, ClassScore
+from obx.validate.monotonicity.scores import ClassScore
 from obx.validate.monotonicity.verdict import ClaimVerdict
 
 
@@ -38,13 +39,13 @@ def monotonicity_blocks(
     yield from caveats_blocks(context.caveats() if where else context.caveats_without_terms())
 
 
-def _higher_value(context: Context, claim: Claim) -> str:
+def _higher_value(context: Context, claim: MonotoneClaim) -> str:
     attribute = context.space.attributes[claim.position]
     order = " < ".join(value_text(attribute, key) for key in claim.order)
     return f"a higher {attribute.name} ({order})" if order else f"a higher {attribute.name}"
 
 
-def _wrong_way(context: Context, claim: Claim, score: ClassScore) -> tuple[str, str]:
+def _wrong_way(context: Context, claim: MonotoneClaim, score: ClassScore) -> tuple[str, str]:
     """The verb and the object of what the claim rules out."""
     name = class_name(context, claim.predicted)
     if score.method is None:

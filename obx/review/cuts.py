@@ -2,15 +2,12 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
-from obx.models.forms import LEAF, Ensemble, Form
-from obx.models.rules import Rule
+from obx.backends.choice import backend_for
+from obx.models.model import Model
 from obx.space.attributes import Attribute
-from obx.space.formulas import Within, atoms
 from obx.space.rounding import with_readable_ends
 from obx.space.valuesets import MISSING, ValueSet
 
@@ -35,10 +32,11 @@ def weightiest_cuts(attribute: Attribute, weights: Counter[int], column: pd.Seri
     return sorted(rows_below)
 
 
-def weighted_cuts(form: Form) -> dict[int, Counter[int]]:
+def weighted_cuts(model: Model) -> dict[int, Counter[int]]:
+    """For each attribute that the model cuts, how much each of its cuts matters."""
     weights: dict[int, Counter[int]] = defaultdict(Counter)
-    for position, values, domain, weight in _tests(form):
-        present = domain.present
+    for position, values, weight in backend_for(model).weighted_tests():
+        present = model.space.attributes[position].domain.present
         for edge in values.present.edges:
             if present.first < edge <= present.last:
                 weights[position][edge] += weight
@@ -56,19 +54,3 @@ def quartile_cuts(attribute: Attribute, column: pd.Series) -> list[int]:
     seen = list(map(attribute.key, numbers))
     lower_sides = (attribute.domain & ValueSet.between(-MISSING, cut - 1) for cut in sorted(cuts))
     return [with_readable_ends(attribute, side, seen).last + 1 for side in lower_sides]
-
-
-def _tests(form: Form) -> Iterator[tuple[int, ValueSet, ValueSet, int]]:
-    """Each test with its attribute's domain, and a weight that halves at each level of a tree."""
-    if isinstance(form, Rule):
-        for atom in atoms(form.formula):
-            if isinstance(atom, Within):
-                yield atom.position, atom.values, atom.domain, 1
-    elif isinstance(form, Ensemble):
-        weights = np.zeros(len(form.tests), dtype=np.int64)
-        level, weight = form.roots, 1 << 30
-        while (level := level[form.test[level] != LEAF]).size:
-            np.add.at(weights, form.test[level], weight)
-            level, weight = np.concatenate([form.left[level], form.right[level]]), weight // 2
-        for (position, values), total in zip(form.tests, weights.tolist(), strict=True):
-            yield position, values, form.space.attributes[position].domain, total

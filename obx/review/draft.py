@@ -93,7 +93,7 @@ def draft(
         # A file does not say how the model is given its gaps, so it is not tried on them.
         whole = kept.ffill().bfill()
         imported = import_model(model, space, data=whole, category_codes=category_codes, cuts=cuts)
-        weights = weighted_cuts(imported.copy)
+        weights = weighted_cuts(imported)
     lexicon = ontology.lexicon if ontology else Lexicon()
     taken: set[str] = set()
     sections = []

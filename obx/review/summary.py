@@ -8,13 +8,13 @@ from itertools import islice
 
 import numpy as np
 
+from obx.backends.choice import with_misfits
 from obx.base.errors import DataError
 from obx.batch.progress import tracked
 from obx.batch.workers import ExplainedRow, Run, explain_rows
 from obx.context.context import Context
 from obx.explain.explanations import Conjunction, RowExplanations
 from obx.explain.search import ExplainOptions
-from obx.models.loading import beside_data
 from obx.reasons.finder import MeasuredRule, ReasonFinder, ReasonOptions
 from obx.reasons.rules import class_rules
 from obx.space.population import Population
@@ -82,7 +82,7 @@ def with_table(context: Context, table: TableSource) -> tuple[Context, int]:
     rows = [row for _, row in read_instances(context.space, table)]
     valid = (row for row in rows if not isinstance(row, DataError))
     population = Population(valid, len(context.space.attributes))
-    model = beside_data(context.model, population)
+    model = with_misfits(context.model, population)
     return replace(context, model=model, population=population), len(rows) - len(population)
 
 

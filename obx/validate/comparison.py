@@ -9,25 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from obx.backends.choice import prover_for
+from obx.backends.pairs import changing_from
+from obx.backends.trees import side_by_side
 from obx.base.batches import in_batches
 from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.base.errors import Caveat, QueryError
 from obx.context.context import Context
 from obx.explain.explanations import Conjunction
-from obx.explain.pairs import class_formulas, side_by_side
 from obx.explain.readable import preferring_ordinary, with_round_numbers
 from obx.explain.search import ExplainOptions, explain
-from obx.models.forms import POSSIBLY, SURELY, Ensemble, Floats, Linear
+from obx.models.forms import Floats
 from obx.models.model import NEEDS_PROOFS, Model, Opaque
-from obx.models.rules import Rule
-from obx.prove.choice import prover_for
 from obx.reasons.finder import MeasuredRule, ReasonFinder, ReasonOptions
 from obx.reasons.rules import class_rules
 from obx.space.attributes import Instance
-from obx.space.curves import Curve, Line
-from obx.space.formulas import Formula, Total, all_of, holds, negation
+from obx.space.formulas import Formula, all_of, holds
 from obx.space.population import Population
-from obx.space.valuesets import ValueSet
 
 # Of the table's first rows, so many have their explanations checked.
 _EXPLAINED_ROWS, _RULES = 20, 3
@@ -152,52 +150,22 @@ def _predictions(old: Model, new: Model, rows: Sequence[Instance]) -> list[list[
 def _differing(
     old: Context, new: Context, where: Formula, near: Instance | None, deadline: Deadline
 ) -> Instance | None:
-    """One model becomes a formula for the other's prover; two ensembles become one."""
-    one, other = sorted((old, new), key=lambda c: not _is_many_trees(c.model.copy))
-    form, second, count = one.model.copy, other.model.copy, len(old.model.classes)
-    if isinstance(form, Ensemble) and isinstance(second, Ensemble) and _is_many_trees(second):
-        joined = side_by_side(form, second, old.space, {})
-        model = replace(old.model, classes=tuple(range(count**2)), form=joined)
-        differing = {a * count + b for a in range(count) for b in range(count) if a != b}
+    """Two ensembles are searched as one. Otherwise one model is written as formulas for the
+    other's prover."""
+    old_trees, new_trees = old.backend.ensemble, new.backend.ensemble
+    if old_trees and new_trees:
+        both = side_by_side(old_trees, new_trees, old.space, copies={})
+        model, differing = changing_from(old.model, both, range(len(old.model.classes)))
         return prover_for(model, old.space).find([where], differing, deadline, near)
-    prover = one.prover()
-    for certainty in (SURELY, POSSIBLY) if isinstance(second, Linear) else (SURELY,):
-        for own, formula in enumerate(_formulas(second, count, certainty)):
+    searched, written = (new, old) if new_trees else (old, new)
+    prover = searched.prover()
+    for regions in written.backend.class_regions():
+        for own, formula in enumerate(regions.formulas):
             if found := prover.find([where, formula], prover.others(own), deadline, near):
-                if certainty == POSSIBLY:
+                if not regions.are_sure:
                     raise Undecided("the models may differ within a linear model's rounding")
                 return found
     return None
-
-
-def _is_many_trees(form: object) -> bool:
-    return isinstance(form, Ensemble) and len(form.roots) > 1
-
-
-def _formulas(form: Rule | Ensemble | Linear, count: int, certainty: int) -> list[Formula]:
-    """For each class, the instances that get it."""
-    if isinstance(form, Rule):
-        return [negation(form.formula), form.formula]
-    if isinstance(form, Ensemble):
-        return class_formulas(form, count)
-    pairs = ([(own, rival) for rival in range(count) if rival != own] for own in range(count))
-    return [all_of(_leads(form, *pair, certainty) for pair in own) for own in pairs]
-
-
-def _leads(form: Linear, own: int, rival: int, certainty: int) -> Formula:
-    def lines(position: int) -> Iterator[Line]:
-        negative = ValueSet.between(form.space.attributes[position].domain.first - 1, -1)
-        for piece in form.pieces[position]:
-            slope, error, offset = piece.lead(own, rival, certainty)
-            yield piece.values & negative, slope - error, offset
-            yield piece.values - negative, slope + error, offset
-
-    attributes = form.space.attributes
-    curves = (
-        Curve(p, attributes[p], tuple(line for line in lines(p) if line[0])) for p in form.pieces
-    )
-    # A second `base_error` makes the sure lead a strict one.
-    return Total(tuple(curves), form.base[rival] - form.base[own] - 2 * certainty * form.base_error)
 
 
 def _changes(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from obx.backends.monotone import MonotoneClaim
 from obx.base.batches import batches
 from obx.base.deadline import Deadline, OutOfTime
 from obx.context.context import Context
@@ -16,7 +17,7 @@ from obx.space.cells import Cells
 from obx.space.formulas import all_of, holds
 from obx.space.population import Population
 from obx.space.valuesets import MISSING, ValueSet
-from obx.validate.monotonicity.claim import Claim, ClassScore, Pair
+from obx.validate.monotonicity.scores import ClassScore, Pair
 
 # So many values are tried for a row.
 _MOST_VALUES = 300
@@ -33,7 +34,7 @@ class Count:
 
 
 def count_failures(
-    context: Context, claim: Claim, data: Population, most_scored: int, deadline: Deadline
+    context: Context, claim: MonotoneClaim, data: Population, most_scored: int, deadline: Deadline
 ) -> Count:
     """A long table is sampled, so that the model scores about so many instances. The count stops
     at the deadline."""
@@ -51,11 +52,11 @@ def count_failures(
     return Count(tried, tuple(pair for _, pair in sorted(failures, reverse=True)))
 
 
-def _ordered_values(context: Context, claim: Claim) -> ValueSet:
+def _ordered_values(context: Context, claim: MonotoneClaim) -> ValueSet:
     return ValueSet.of(*claim.order) or context.space.attributes[claim.position].domain.present
 
 
-def _values_to_try(context: Context, claim: Claim, data: Population) -> Sequence[int]:
+def _values_to_try(context: Context, claim: MonotoneClaim, data: Population) -> Sequence[int]:
     """The listed categories, or one of the data's numbers from each cell."""
     if claim.order:
         return claim.order
@@ -69,7 +70,7 @@ def _values_to_try(context: Context, claim: Claim, data: Population) -> Sequence
 
 
 def _failures(
-    context: Context, claim: Claim, rows: Sequence[Instance], keys: Sequence[int]
+    context: Context, claim: MonotoneClaim, rows: Sequence[Instance], keys: Sequence[int]
 ) -> Iterator[tuple[float, Pair]]:
     """For each row that fails, its largest loss and the pair that shows it."""
     at, width = claim.position, len(keys) + 1

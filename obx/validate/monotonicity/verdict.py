@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from obx.backends.monotone import MonotoneClaim
 from obx.base.deadline import Deadline, Undecided
 from obx.context.context import Context
-from obx.validate.monotonicity.claim import Claim, ClassScore, Pair
 from obx.validate.monotonicity.counting import count_failures
+from obx.validate.monotonicity.scores import ClassScore, Pair
 from obx.validate.monotonicity.search import find_violation
 
 # The instances that the model scores for the count. After a proof, it is only a second opinion.
@@ -16,7 +17,7 @@ _SCORED_AFTER_A_PROOF, _SCORED_OTHERWISE = 30_000, 300_000
 class ClaimVerdict:
     """`scores` are the model's own at the `pair`. Of so many real `rows`, so many are `failing`."""
 
-    claim: Claim
+    claim: MonotoneClaim
     holds: bool | None
     pair: Pair | None = None
     scores: tuple[float, float] | None = None
@@ -25,11 +26,12 @@ class ClaimVerdict:
     unsettled: str | None = None
 
 
-def monotone(context: Context, claim: Claim, deadline: Deadline) -> ClaimVerdict:
-    form, data = context.model.copy, context.population
+def monotone(context: Context, claim: MonotoneClaim, deadline: Deadline) -> ClaimVerdict:
+    context.require_copy()
+    data = context.population
     verdict = ClaimVerdict(claim, None)
     try:
-        pair = find_violation(context, form, claim, deadline.share(0.8 if data else 1))
+        pair = find_violation(context, claim, deadline.share(0.8 if data else 1))
         verdict = ClaimVerdict(claim, pair is None, pair)
     except Undecided as undecided:
         verdict = replace(verdict, unsettled=str(undecided))

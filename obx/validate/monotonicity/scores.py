@@ -1,4 +1,4 @@
-"""A claim of monotonicity, and the number of the model's that it is about."""
+"""The model's own number that a claim of monotonicity is about."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,25 +8,9 @@ import numpy as np
 from obx.models.forms import Floats
 from obx.models.model import Model, ScoreMethod
 from obx.space.attributes import Instance
-from obx.space.formulas import ALWAYS, Formula
 
 # Two instances that differ in one attribute, the one with the lower value first.
 Pair = tuple[Instance, Instance]
-
-
-@dataclass(frozen=True)
-class Claim:
-    """`order` has the keys of a categorical attribute, the lowest first."""
-
-    position: int
-    is_increasing: bool
-    predicted: int
-    where: Formula = ALWAYS
-    order: tuple[int, ...] = ()
-
-    @property
-    def sign(self) -> int:
-        return 1 if self.is_increasing else -1
 
 
 @dataclass(frozen=True)

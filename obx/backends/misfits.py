@@ -5,12 +5,10 @@ No sign is certain, and a model may be misused with none.
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from obx.base.errors import Caveat
-from obx.models.forms import LEAF, Ensemble, Linear
+from obx.models.forms import LEAF, Ensemble
 from obx.models.model import Model
 from obx.space.conditions import shortened
 from obx.space.population import Population
@@ -34,25 +32,44 @@ _LOST_CODE = (
 )
 
 
-def with_misfits(model: Model, data: Population | None) -> Model:
-    signs = [*_lost_missing(model, data), *(_other_units(model, data) if data else ())]
-    caveats = dict.fromkeys([*model.caveats, *(Caveat("model", sign) for sign in signs)])
-    return replace(model, caveats=tuple(caveats))
-
-
-def _other_units(model: Model, data: Population) -> Iterator[str]:
-    ranges = {
-        position: ValueSet.between(keys[0], keys[-1])
-        for position, attribute in enumerate(model.space.attributes)
-        if attribute.is_numeric and len(keys := _present(data, position)) >= _LEAST_VALUES
-    }
-    if isinstance(model.form, Ensemble) and (astray := _split_outside(model.form, ranges)):
+def thresholds_outside(model: Model, form: Ensemble, data: Population | None) -> Iterator[str]:
+    ranges = _numeric_ranges(model, data) if data else {}
+    if ranges and (outside := _split_outside(form, ranges)):
         yield (
-            f"nearly all of the model's thresholds for {_names(model, astray)} lie outside the "
+            f"nearly all of the model's thresholds for {_names(model, outside)} lie outside the "
             f"data. That is no harm if it is a narrow segment; but {_OTHER_UNITS}"
         )
-    if isinstance(model.form, Linear) and ranges and _is_saturated(model, data):
+
+
+def saturated_probability(model: Model, data: Population | None) -> Iterator[str]:
+    if data and _numeric_ranges(model, data) and _is_saturated(model, data):
         yield f"the model's probability is 0 or 1 for nearly all of the data; {_OTHER_UNITS}"
+
+
+def lost_missing_code(model: Model, form: Ensemble, data: Population | None) -> Iterator[str]:
+    if model.trained_with_gaps is None:
+        return
+    if gapless := [p for p in sorted(model.trained_with_gaps) if _has_no_gap(model, data, p)]:
+        yield (
+            f"the model was trained with gaps in {_names(model, gapless)}, and is given none; "
+            f"{_LOST_CODE}"
+        )
+    if not data:
+        return
+    for position in sorted(form.used.difference(gapless)):
+        if code := _unsplit_code(form, position, _present(data, position)):
+            name = _names(model, [position])
+            yield f"{name} = {code} in the data looks like a code for a gap; {_LOST_CODE}"
+
+
+def _numeric_ranges(model: Model, data: Population) -> dict[int, ValueSet]:
+    """The data's range of each number of which it has enough different values."""
+    ranges = {}
+    for position, attribute in enumerate(model.space.attributes):
+        keys = _present(data, position)
+        if attribute.is_numeric and len(keys) >= _LEAST_VALUES:
+            ranges[position] = ValueSet.between(keys[0], keys[-1])
+    return ranges
 
 
 def _split_outside(form: Ensemble, ranges: dict[int, ValueSet]) -> list[int]:
@@ -81,22 +98,6 @@ def _is_saturated(model: Model, data: Population) -> bool:
     else:
         probabilities = model.scores(rows)
     return bool((probabilities == 1).any(axis=1).mean() >= _NEARLY_ALL)
-
-
-def _lost_missing(model: Model, data: Population | None) -> Iterator[str]:
-    if model.trained_with_gaps is None or not isinstance(model.form, Ensemble):
-        return
-    if gapless := [p for p in sorted(model.trained_with_gaps) if _has_no_gap(model, data, p)]:
-        yield (
-            f"the model was trained with gaps in {_names(model, gapless)}, and is given none; "
-            f"{_LOST_CODE}"
-        )
-    if not data:
-        return
-    for position in sorted(model.form.used.difference(gapless)):
-        if code := _unsplit_code(model.form, position, _present(data, position)):
-            name = _names(model, [position])
-            yield f"{name} = {code} in the data looks like a code for a gap; {_LOST_CODE}"
 
 
 def _has_no_gap(model: Model, data: Population | None, position: int) -> bool:

@@ -1,8 +1,7 @@
 """Questions about a query itself, which need no model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 from obx.base.deadline import Deadline, Undecided
@@ -14,11 +13,13 @@ from obx.foil.engine.validity import example_of, order_violations
 from obx.foil.formulas import Formula, Minimal, is_atomic, negation
 from obx.foil.language.queries import Query, read_query
 from obx.foil.layers import COSTS, Layer, layer_of
-from obx.foil.results import Truth
+from obx.foil.results import Truth, result_json
+from obx.results.base import BaseResult, Outcome
+from obx.results.blocks import Block, Code
 
 
 @dataclass(frozen=True, repr=False)
-class QueryReport:
+class QueryReport(BaseResult):
     """A query's cheapest `layer`, and for each cheaper one, what keeps the query out of it.
 
     If the query is a `min` with an atomic order, `order` is whether that is a strict partial order.
@@ -34,12 +35,13 @@ class QueryReport:
         return COSTS[self.layer]
 
     def to_dict(self) -> dict[str, Any]:
-        return {
+        own = {
             "layer": self.layer,
             "cost": self.cost,
             "obstacles": {layer: str(problem) for layer, problem in self.obstacles.items()},
-            "order": None if self.order is None else self.order.to_dict(),
+            "order": self.order,
         }
+        return result_json(self, own)
 
     def __str__(self) -> str:
         lines = [f"layer: {self.layer}", f"cost: {self.cost}"]
@@ -51,8 +53,11 @@ class QueryReport:
     def __repr__(self) -> str:
         return f"<QueryReport {self.layer}: {self.cost}>"
 
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"
+    def _blocks(self) -> Iterable[Block]:
+        yield Code(str(self))
+
+    def _outcome(self) -> Outcome:
+        return "answered" if self.order is None else self.order._outcome()
 
 
 def check_query(
@@ -106,7 +111,10 @@ def report_on(query: Query, timeout: float | None) -> QueryReport:
     formula, order = query.formula, None
     if isinstance(formula, Minimal) and is_atomic(formula.order):
         order = _is_order(formula.order, formula.rival, formula.name, timeout)
-    return QueryReport(*layer_of(formula, order is not None and order.holds is True), order)
+    is_proved_order = order is not None and order.holds is True
+    layer, obstacles = layer_of(formula, is_proved_order)
+    unsettled = None if order is None else order.unsettled
+    return QueryReport(layer, obstacles, order, unsettled=unsettled)
 
 
 def _is_order(order: Formula, before: str, after: str, timeout: float | None) -> Truth:

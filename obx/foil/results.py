@@ -2,19 +2,22 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from html import escape
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from obx.base.caching import cached_property
 from obx.base.deadline import Deadline, Undecided
-from obx.base.errors import Caveat
+from obx.base.errors import Caveat, UnknownVerdictError
 from obx.foil.engine.evaluation import Evaluator
 from obx.foil.engine.methods import Progress
 from obx.foil.engine.planner import Plan
 from obx.foil.structure import Partial
+from obx.results.base import BaseResult, Outcome, known_truth, outcome_of_claim
+from obx.results.blocks import Block, Item, Items, Paragraph, caveats_blocks
+from obx.results.serialising import json_value
 from obx.space.spelling import spell_name, spell_value
 
 _SHOWN_IN_NOTEBOOKS = 5
@@ -29,8 +32,8 @@ def spell_answer(answer: Any) -> str:
     return "{" + ", ".join(f"{name} = {value}" for name, value in entries) + "}"
 
 
-@dataclass(frozen=True, repr=False)
-class Truth:
+@dataclass(frozen=True, init=False, repr=False)
+class Truth(BaseResult):
     """Whether a formula holds: True, False, or None if that is unknown, for `reason`.
 
     A refuted claim of validity or order has a `counterexample`, which `reason` puts in words.
@@ -40,12 +43,30 @@ class Truth:
     reason: str | None = None
     counterexample: dict[str, str] | None = None
     plan: tuple[str, ...] = ()
-    caveats: tuple[Caveat, ...] = ()
+    unsettled: str | None = field(default=None, init=False)
+
+    __match_args__ = ("holds", "reason", "counterexample", "plan", "caveats")
+
+    # A generated __init__ could not take the inherited `caveats` as its fifth argument.
+    def __init__(
+        self,
+        holds: bool | None,
+        reason: str | None = None,
+        counterexample: dict[str, str] | None = None,
+        plan: tuple[str, ...] = (),
+        caveats: tuple[Caveat, ...] = (),
+    ) -> None:
+        vars(self).update(
+            holds=holds,
+            reason=reason,
+            counterexample=counterexample,
+            plan=plan,
+            caveats=caveats,
+            unsettled=reason if holds is None else None,
+        )
 
     def __bool__(self) -> bool:
-        if self.holds is None:
-            raise TypeError(f"this is unknown, since {self.reason}; look at .holds instead")
-        return self.holds
+        return known_truth(self.holds, "holds", self.unsettled)
 
     def __str__(self) -> str:
         word = {True: "true", False: "false", None: "unknown"}[self.holds]
@@ -54,19 +75,24 @@ class Truth:
     def __repr__(self) -> str:
         return f"<Truth {self}>"
 
-    def _repr_html_(self) -> str:
-        return f"<p>{escape(str(self))}</p>"
-
     def to_dict(self) -> dict[str, Any]:
         details = {"reason": self.reason, "counterexample": self.counterexample}
-        return {"holds": self.holds} | _present(details, self.caveats)
+        return result_json(self, {"holds": self.holds, **_without_none(details)})
+
+    def _blocks(self) -> Iterable[Block]:
+        yield Paragraph(str(self))
+        yield from caveats_blocks(self.caveats)
+
+    def _outcome(self) -> Outcome:
+        return outcome_of_claim(self.holds)
 
 
-class Answers(Iterator[Any]):
+class Answers(BaseResult, Iterator[Any]):
     """The values of `variable` that make a query true, each computed when it is taken.
 
     The time limit counts only the time spent computing. If it passes, iteration ends early with a
     warning, and `reason` says why. `complete` becomes true once every answer is known to be listed.
+    Unlike other results, this one changes as it is iterated.
     """
 
     def __init__(
@@ -99,8 +125,17 @@ class Answers(Iterator[Any]):
 
     def __bool__(self) -> bool:
         """Whether there is an answer."""
-        self._compute(1)
-        return bool(Truth(bool(self._found) if self._found or self.complete else None, self.reason))
+        if self._outcome() == "unknown":
+            raise UnknownVerdictError(
+                f"whether there is an answer is unknown, since {self.reason}; "
+                "look at `to_dict(limit=1)` instead"
+            )
+        return bool(self._found)
+
+    @property
+    def unsettled(self) -> str | None:
+        """Why the search stopped early, if it did. It is the same as `reason`."""
+        return self.reason
 
     @property
     def plan(self) -> tuple[str, ...]:
@@ -130,22 +165,39 @@ class Answers(Iterator[Any]):
         """All the answers or the first `limit` of them, counting those already taken."""
         self._compute(limit)
         answers = list(map(self._evaluator.structure.show, self._found[:limit]))
+        is_complete = self.complete and len(answers) == len(self._found)
         details: dict[str, Any] = {"reason": self.reason}
         if self.best_so_far is not None:
             details |= {"best_so_far": self.best_so_far, "lower_bound": self.lower_bound}
-        return {
-            "answers": sorted(answers, key=spell_answer),
-            "complete": self.complete and len(answers) == len(self._found),
-        } | _present(details, self.caveats)
+        own = {"answers": sorted(answers, key=spell_answer), "complete": is_complete}
+        return result_json(self, own | _without_none(details))
 
     def __repr__(self) -> str:
         return f"<Answers for {self.variable}: {self._summary()}>"
 
-    def _repr_html_(self) -> str:
+    def _blocks(self) -> Iterable[Block]:
         self._compute(_SHOWN_IN_NOTEBOOKS)
         shown = map(self._evaluator.structure.show, self._found[:_SHOWN_IN_NOTEBOOKS])
-        items = "".join(f"<li><code>{escape(spell_answer(answer))}</code></li>" for answer in shown)
-        return f"<p>Answers for {escape(f'{self.variable}: {self._summary()}')}</p><ol>{items}</ol>"
+        yield Paragraph(f"Answers for {self.variable}: {self._summary()}")
+        yield Items(tuple(Item(spell_answer(answer)) for answer in shown), numbered=True)
+
+    def _outcome(self) -> Outcome:
+        """One answer settles the question, and so does a proof that there is none."""
+        self._compute(1)
+        return "answered" if self._found or self.complete else "unknown"
+
+    def _lines(self, limit: int | None = None) -> Iterator[str]:
+        """Take the next `limit` answers, or all, and spell each as soon as it is found."""
+        return map(spell_answer, islice(self, limit))
+
+    def _closing_lines(self) -> Iterator[str]:
+        """What there is to say after `_lines`, if they gave no answer."""
+        if self.complete and not self._found:
+            yield "there is no answer"
+        if self.best_so_far is not None:
+            yield f"the best so far, not proved optimal: {spell_answer(self.best_so_far)}"
+            if self.lower_bound is not None:
+                yield f"the minimum is at least {self.lower_bound}"
 
     def _summary(self) -> str:
         ending = "and no more" if self.complete else self.reason or "and perhaps more"
@@ -181,6 +233,14 @@ class Answers(Iterator[Any]):
             self.reason = deadline.interruption
 
 
-def _present(details: dict[str, Any], caveats: tuple[Caveat, ...]) -> dict[str, Any]:
-    details = details | {"caveats": list(map(asdict, caveats)) or None}
+def result_json(result: BaseResult, own: dict[str, Any]) -> dict[str, Any]:
+    """A result's own keys, among those that all results have.
+
+    The keys of a query's results are not their fields, so `BaseResult.to_dict` cannot make them.
+    """
+    unfinished = {"unsettled": result.unsettled} if result.unsettled else {}
+    return json_value({"format": result.format, **own, "caveats": result.caveats, **unfinished})
+
+
+def _without_none(details: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in details.items() if value is not None}

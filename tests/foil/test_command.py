@@ -27,18 +27,19 @@ def obx(capsys, monkeypatch):
 def test_the_sample_files_hold_one_function(obx, name):
     status, out, _ = obx("ask", f"examples/boolean/{name}", "Pos(x)", "--all", "--format", "json")
     positive = ["1000", "1011", "1100", "1101", "1110", "1111"]
-    assert (status, json.loads(out)) == (0, {"answers": positive, "complete": True})
+    assert status == 0
+    assert json.loads(out) == {"format": 1, "answers": positive, "complete": True, "caveats": []}
 
 
 def test_one_answer_is_not_called_complete(obx):
     _, out, _ = obx("ask", TREE, "mAXp(u, x)", "--let", "u=1111", "--format", "json")
-    assert json.loads(out) == {"answers": ["11__"], "complete": False}
+    assert json.loads(out) == {"format": 1, "answers": ["11__"], "complete": False, "caveats": []}
 
 
 def test_a_false_query_and_one_with_no_answer_are_still_answered(obx):
     assert obx("ask", TREE, "Pos(u)", "--let", "u=0000", "--format", "json")[:2] == (
         0,
-        '{"holds": false}\n',
+        '{"format": 1, "holds": false, "caveats": []}\n',
     )
     assert obx("ask", TREE, "Pos(x) and Undef(x)") == (0, "", "there is no answer\n")
 

@@ -94,7 +94,11 @@ def test_out_of_time_there_is_an_explanation_and_a_bound_but_no_answer(tmp_path,
         assert list(found) == []
     assert not found.complete
     assert 0 < found.lower_bound < found.best_so_far.count("0") < 100
-    assert found.to_dict().keys() == {"answers", "complete", "reason", "best_so_far", "lower_bound"}
+    own_keys = {"answers", "complete", "reason", "best_so_far", "lower_bound"}
+    assert found.to_dict().keys() == own_keys | {"format", "caveats", "unsettled"}
+    best, bound = found._closing_lines()
+    assert best == f"the best so far, not proved optimal: {found.best_so_far}"
+    assert bound == f"the minimum is at least {found.lower_bound}"
     with pytest.raises(TypeError, match="unknown"):
         bool(found)
     stop_after(1000)
@@ -137,7 +141,8 @@ def test_answers_are_lazy_and_complete_only_at_the_end():
     assert repr(endless) == "<Answers for x: 3 found, and perhaps more>"
     assert endless._repr_html_().count("<li>") == 5
     single = ask(model, "Undef(x)")
-    assert single.to_dict(limit=1) == {"answers": ["_" * 200], "complete": False}
+    first = {"format": 1, "answers": ["_" * 200], "complete": False, "caveats": []}
+    assert single.to_dict(limit=1) == first
     assert list(single) == ["_" * 200]
     assert single.complete
     assert not ask(model, "AllNeg(x)")

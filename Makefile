@@ -33,7 +33,7 @@ lint: .venv/installed
 # The doctests, the two promises, and the core of each layer.
 quick: lint
 	$(PYTEST) obx tests/releases tests/space tests/tables tests/native tests/spec/test_loading.py \
-	    tests/explain/test_cases.py tests/explain/test_changes.py tests/foil/test_cases.py \
+	    tests/explain/test_cases.py tests/recourse/test_plans.py tests/foil/test_cases.py \
 	    tests/cli/test_commands.py tests/models/test_refusals.py
 
 test: lint

@@ -119,7 +119,7 @@ def stability(python):
             :ROWS
         ]
         explainers = [obx.Explainer(m, spec, training, threshold=threshold) for m in models]
-        rules = [[e.reasons(row)._measured.parts for _, row in rows.iterrows()] for e in explainers]
+        rules = [[e.reasons(row)._rule.parts for _, row in rows.iterrows()] for e in explainers]
         attributes = [
             [{p for part in rule for p in positions(part.formula)} for rule in own] for own in rules
         ]

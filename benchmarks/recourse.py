@@ -15,8 +15,8 @@ from xgboost import XGBClassifier
 
 import obx
 from benchmarks.measuring import duration, heading, line, timed
-from obx.api.recourse import freedom_of
 from obx.models.forms import LEAF
+from obx.recourse.allowed import allowed_changes
 from obx.space.curves import Curve
 from tests import workloads
 from tests.paths import shared
@@ -26,8 +26,10 @@ ROWS, SECONDS = 6, 30
 
 def by_milp(explainer, row):
     """The least cost, or None if it is not proved in time; and HiGHS's time alone."""
-    context, (instance, predicted) = explainer._context, explainer._read(row)
-    form, rates = context.model.form, freedom_of(context, (), (), (), "spread", None, None, 0).costs
+    context = explainer._context
+    instance = context.read_row(row)
+    predicted = context.predict(instance)
+    form, rates = context.model.form, allowed_changes(context, costs="spread").costs
     nodes, entries, limits, costs, constant = len(form.test), [], [], [], 0.0
 
     def require(terms, low, high):

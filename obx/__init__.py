@@ -17,6 +17,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from obx.base.errors import (
+    CancelledError,
     Caveat,
     DataError,
     FileError,
@@ -28,63 +29,73 @@ from obx.base.errors import (
     OntologyError,
     QueryError,
     SpecError,
+    UnknownVerdictError,
     UnsupportedModelError,
 )
 
 if TYPE_CHECKING:
-    from obx.api.checking import Checkup, check
     from obx.api.explainer import Explainer
-    from obx.api.reasons import Reasons, ShortRule
-    from obx.api.rechecking import Recheck, recheck
-    from obx.api.results import Counterfactual, Explanation, Result, Sensitivity, Verdict
-    from obx.api.reviews import Suggestions, Summary
-    from obx.api.validation import Difference, Monotonicity
+    from obx.base.deadline import Cancellation
+    from obx.explain.result import Explanation, Result
     from obx.foil.asking import ask
     from obx.foil.boolean.loading import load_boolean_model
     from obx.foil.boolean.model import BooleanModel
     from obx.foil.checking import QueryReport, check_order, check_query, check_validity
     from obx.foil.results import Answers, Truth
+    from obx.reasons.result import Reasons, ShortRule
+    from obx.records.rechecking import Recheck, recheck
+    from obx.recourse.result import Counterfactual
+    from obx.review.checkup import Checkup, check
+    from obx.review.suggestions.result import Suggestions
+    from obx.review.summary import Summary
     from obx.spec.loading import load_spec, parse_spec
     from obx.spec.spec import Spec
+    from obx.validate.comparison.result import Difference
+    from obx.validate.monotonicity.result import Monotonicity
+    from obx.validate.sensitivity import Sensitivity
+    from obx.validate.verification import Verdict
 
 __version__ = "0.1.0"
 
 # These are imported when first used, which keeps `import obx` and `obx --help` quick.
 _HOMES = {
-    "Checkup": "obx.api.checking",
-    "check": "obx.api.checking",
-    "Explainer": "obx.api.explainer",
-    "Counterfactual": "obx.api.results",
-    "Explanation": "obx.api.results",
-    "Result": "obx.api.results",
-    "Sensitivity": "obx.api.results",
-    "Verdict": "obx.api.results",
-    "Reasons": "obx.api.reasons",
-    "ShortRule": "obx.api.reasons",
-    "Suggestions": "obx.api.reviews",
-    "Summary": "obx.api.reviews",
-    "Difference": "obx.api.validation",
-    "Monotonicity": "obx.api.validation",
-    "Recheck": "obx.api.rechecking",
-    "recheck": "obx.api.rechecking",
-    "ask": "obx.foil.asking",
+    "Answers": "obx.foil.results",
     "BooleanModel": "obx.foil.boolean.model",
-    "load_boolean_model": "obx.foil.boolean.loading",
+    "Cancellation": "obx.base.deadline",
+    "Checkup": "obx.review.checkup",
+    "Counterfactual": "obx.recourse.result",
+    "Difference": "obx.validate.comparison.result",
+    "Explainer": "obx.api.explainer",
+    "Explanation": "obx.explain.result",
+    "Monotonicity": "obx.validate.monotonicity.result",
     "QueryReport": "obx.foil.checking",
+    "Reasons": "obx.reasons.result",
+    "Recheck": "obx.records.rechecking",
+    "Result": "obx.explain.result",
+    "Sensitivity": "obx.validate.sensitivity",
+    "ShortRule": "obx.reasons.result",
+    "Spec": "obx.spec.spec",
+    "Suggestions": "obx.review.suggestions.result",
+    "Summary": "obx.review.summary",
+    "Truth": "obx.foil.results",
+    "Verdict": "obx.validate.verification",
+    "ask": "obx.foil.asking",
+    "check": "obx.review.checkup",
     "check_order": "obx.foil.checking",
     "check_query": "obx.foil.checking",
     "check_validity": "obx.foil.checking",
-    "Answers": "obx.foil.results",
-    "Truth": "obx.foil.results",
+    "load_boolean_model": "obx.foil.boolean.loading",
     "load_ipython_extension": "obx.notebook",
     "load_spec": "obx.spec.loading",
     "parse_spec": "obx.spec.loading",
-    "Spec": "obx.spec.spec",
+    "recheck": "obx.records.rechecking",
 }
 
 __all__ = [
     "Answers",
     "BooleanModel",
+    "Cancellation",
+    "CancelledError",
     "Caveat",
     "Checkup",
     "Counterfactual",
@@ -112,6 +123,7 @@ __all__ = [
     "Suggestions",
     "Summary",
     "Truth",
+    "UnknownVerdictError",
     "UnsupportedModelError",
     "Verdict",
     "ask",

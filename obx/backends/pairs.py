@@ -20,6 +20,8 @@ from obx.space.space import Space
 if TYPE_CHECKING:
     from obx.models.forms import Form
 
+Pair = tuple[Instance, Instance]
+
 
 class ModelOfPairs(NamedTuple):
     """A model of two predictions at once, and those of its classes that are `sought`."""
@@ -54,7 +56,7 @@ class Pairs:
     def joined(self, first: Instance, second: Instance) -> Instance:
         return (*first, *(second[position] for position in self.positions))
 
-    def split(self, pair: Instance) -> tuple[Instance, Instance]:
+    def split(self, pair: Instance) -> Pair:
         first = pair[: len(self.single.attributes)]
         second = tuple(pair[self.copies.get(position, position)] for position in range(len(first)))
         return first, second

@@ -58,6 +58,10 @@ class BoundedCache:
             if len(self._entries) > self._size:
                 self._entries.popitem(last=False)
 
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+
     def value(self, key: Hashable, compute: Callable[[], T]) -> T:
         """The entry, computed if need be. Two threads may both compute it: if one waited for the
         other, it could not keep to its own deadline."""

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from threading import Timer
 
+from obx.base.deadline import Deadline
+
 _PATIENCE_SECONDS = 2
 
 
@@ -30,3 +32,11 @@ def waiting(message: str) -> Iterator[None]:
         finally:
             timer.cancel()
             timer.join()
+
+
+@contextmanager
+def time_limit(timeout: float | None) -> Iterator[Deadline]:
+    """The deadline of a search that a user waits for. Ctrl-C ends it early."""
+    deadline = Deadline(timeout)
+    with deadline.catching_ctrl_c(), waiting("Searching; Ctrl-C gives what is proved so far"):
+        yield deadline

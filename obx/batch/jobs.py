@@ -8,12 +8,17 @@ from typing import Any, Protocol
 from obx.batch.shared_proofs import SharedProofs
 from obx.context.context import Context
 from obx.explain.explanations import RowExplanations
-from obx.explain.records import Record, finding_record, joined_query
-from obx.explain.search import ExplainOptions, ranked
-from obx.reasons.finder import ReasonFinder, ReasonOptions, RowReasons
-from obx.reasons.records import grounds_record, part_record
+from obx.explain.options import ExplainOptions
+from obx.explain.result import Result, result_of
+from obx.explain.search import ranked
+from obx.reasons.finder import ReasonFinder, RowReasons
+from obx.reasons.options import ReasonOptions
+from obx.reasons.result import Reasons, part_fields, reasons_of
+from obx.results.base import BaseResult
+from obx.results.serialising import Json
 from obx.space.attributes import Instance
 from obx.space.spelling import spell_condition
+from obx.spec.conjunctions import joined_query
 
 # Workers steer towards proofs that cover many rows; this many tell them enough.
 _SAMPLE = 2000
@@ -24,23 +29,23 @@ Worker = Callable[[Sequence[Instance]], Sequence[Any]]
 class Job(Protocol):
     @property
     def columns(self) -> dict[str, str]:
-        """Those of a spreadsheet after the prediction and the status, each with its pandas
-        dtype."""
+        """A spreadsheet's columns after the prediction and the status, with their dtypes."""
 
     @property
     def later_columns(self) -> tuple[str, ...]:
-        """Columns of text that come after the error, where the first release's tables ended."""
+        """Columns of text after the error. New ones go here, so that released ones stay put."""
 
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
         """What makes a worker; it can be pickled."""
 
-    def record(self, context: Context, outcome: Any) -> Record: ...
+    def result(self, context: Context, outcome: Any) -> BaseResult:
+        """The result of a row, from what a worker found."""
 
-    def cells(self, record: Record) -> Record:
-        """The `columns` of a valid row."""
+    def cells(self, record: Json) -> Json:
+        """The `columns` of a valid row, from its result's JSON."""
 
     def text(self, context: Context, outcome: Any) -> str:
-        """For a line of standard output."""
+        """What a worker found, in brief, for a line of standard output."""
 
     def identity(self) -> list[Any]:
         """The options, for a journal."""
@@ -61,12 +66,12 @@ class Explaining:
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
         return partial(SharedProofs, context.sampled(_SAMPLE), self.options, timeout)
 
-    def record(self, context: Context, outcome: RowExplanations) -> Record:
+    def result(self, context: Context, outcome: RowExplanations) -> Result:
         # A worker knows only a sample of the data, so the order by coverage is settled here.
-        finding = replace(outcome, conjunctions=ranked(context, outcome.conjunctions))
-        return finding_record(context, finding)
+        conjunctions = ranked(context, outcome.conjunctions)
+        return result_of(context, replace(outcome, conjunctions=conjunctions))
 
-    def cells(self, record: Record) -> Record:
+    def cells(self, record: Json) -> Json:
         if not record["explanations"]:
             return {}
         first = record["explanations"][0]
@@ -114,16 +119,16 @@ class GivingReasons:
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
         return partial(ReasonFinder, context, self.options, timeout)
 
-    def record(self, context: Context, outcome: RowReasons) -> Record:
-        return grounds_record(context, outcome)
+    def result(self, context: Context, outcome: RowReasons) -> Reasons:
+        return reasons_of(context, outcome, self.options)
 
-    def cells(self, record: Record) -> Record:
+    def cells(self, record: Json) -> Json:
         labels = {f"reason_{n}": each["label"] for n, each in enumerate(record["reasons"], 1)}
         precision = record["precision"] and record["precision"]["estimate"]
         return {**record, **labels, "precision": precision}
 
     def text(self, context: Context, outcome: RowReasons) -> str:
-        return "; ".join(part_record(context, part)["label"] for part in outcome.measured.parts)
+        return "; ".join(part_fields(context, part).label for part in outcome.rule.parts)
 
     def identity(self) -> list[Any]:
         own = self.options

@@ -4,7 +4,6 @@ A journal is JSON Lines: first the fingerprints of all that the results depend o
 for each row. A line that a crash cut short is dropped.
 """
 
-import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,23 +14,28 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from obx.base.errors import FileError
-from obx.base.files import StrPath, reading, writing
+from obx.base.files import fingerprint, reading, writing
 from obx.batch.outputs import json_line
 from obx.batch.workers import Run
-from obx.explain.records import FORMAT, Record
+from obx.results.serialising import FORMAT, Json, json_value
+from obx.tables.sources import TableFile
 
 
-def fingerprints(run: Run[Any], table: StrPath, encoding: str, id_column: str | None) -> Record:
-    with reading(table) as path, path.open("rb") as file:
-        data = hashlib.file_digest(file, "sha256").hexdigest()
-    spec = run.context.spec
+def fingerprints(
+    run: Run[Any], table: TableFile, id_column: str | None, model_file: tuple[str, str] | None
+) -> Json:
+    context = run.context
+    _, table_hash = fingerprint(table.path)
+    # A model that is not copied has no digest, so its file stands for it.
+    _, model_hash = model_file or ("", "")
     return {
         "format": FORMAT,
-        "model": run.context.model.digest,
-        "specification": spec.digest,
-        "ontology": spec.ontology.digest,
-        "table": data,
-        "options": [*run.job.identity(), encoding, id_column],
+        "model": context.model.digest or model_hash,
+        "specification": context.spec.digest,
+        "ontology": context.spec.ontology.digest,
+        "table": table_hash,
+        "options": [*run.job.identity(), table.encoding, id_column],
+        "model's options": json_value(context.setup.stored()["model"]),
     }
 
 
@@ -49,7 +53,7 @@ def began_with(output: Path, ontology: str) -> bool:
 @dataclass(frozen=True)
 class Journal:
     path: Path
-    fingerprints: Record
+    fingerprints: Json
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -91,18 +95,22 @@ class Journal:
             file.truncate(end)
         return rows
 
-    def append(self, records: Iterable[Record]) -> None:
+    def append(self, records: Iterable[Json]) -> None:
         with writing(self.path), self.path.open("a", encoding="utf-8", buffering=1) as file:
             for record in records:
                 file.write(json_line(record) + "\n")
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[Json]:
         with reading(self.path), self.path.open(encoding="utf-8") as file:
             next(file)
             yield from map(self._parsed, file)
 
     def _require_same(self, header: bytes) -> None:
         recorded = self._parsed(header)
+        # Released journals have no model's options, and nothing for a model that is not copied.
+        recorded.setdefault("model's options", self.fingerprints["model's options"])
+        if recorded.get("model") == "" and not self.fingerprints["model's options"]["proofs"]:
+            recorded["model"] = self.fingerprints["model"]
         changed = [name for name, value in self.fingerprints.items() if recorded.get(name) != value]
         if changed:
             raise FileError(
@@ -110,7 +118,7 @@ class Journal:
                 "begun; delete it to start again"
             )
 
-    def _parsed(self, line: str | bytes) -> Record:
+    def _parsed(self, line: str | bytes) -> Json:
         try:
             return dict(json.loads(line))
         except (ValueError, TypeError):

@@ -9,12 +9,12 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from obx.base.errors import DataError, QueryError, import_extra
+from obx.base.errors import CancelledError, DataError, QueryError, import_extra
 from obx.batch.jobs import Explaining, Job
 from obx.batch.progress import tracked
 from obx.batch.workers import ExplainedRow, Run, explain_rows
-from obx.explain.records import FORMAT, Record
-from obx.explain.search import ExplainOptions
+from obx.explain.options import ExplainOptions
+from obx.results.serialising import FORMAT, Json, json_value
 from obx.space.attributes import Category
 from obx.tables.sources import TableSource, read_instances
 
@@ -25,62 +25,63 @@ _PARQUET_ROWS = 10_000
 _EXPLAINING = Explaining(ExplainOptions())
 
 
-def row_record(run: Run[Any], row: ExplainedRow, with_id: bool = False) -> Record:
+def row_record(run: Run[Any], row: ExplainedRow, with_id: bool = False) -> Json:
     """A row's result as for that row alone, with its number and id first."""
-    place = {"format": FORMAT, "row": row.number, **({"id": row.id} if with_id else {})}
+    place = {"format": FORMAT, "row": row.number}
+    if with_id:
+        place["id"] = row.id
     if isinstance(row.outcome, DataError):
         return {**place, "status": "invalid", "error": str(row.outcome)}
-    return {**place, **run.job.record(run.context, row.outcome)}
+    return {**place, **run.job.result(run.context, row.outcome).to_dict()}
 
 
 def columns_of(job: Job) -> list[str]:
     return ["prediction", "status", *job.columns, "error", *job.later_columns]
 
 
-def flat(job: Job, record: Record) -> Record:
+def flat(job: Job, record: Json) -> Json:
     """One line of a spreadsheet."""
     cells = record if "error" in record else {**record, **job.cells(record)}
-    return {key: cells.get(key) for key in ("row", *["id"] * ("id" in record), *columns_of(job))}
+    place = ("row", "id") if "id" in record else ("row",)
+    return {key: cells.get(key) for key in (*place, *columns_of(job))}
 
 
 def as_frame(run: Run[Any], table: TableSource, progress: bool) -> "pd.DataFrame":
     import pandas as pd
 
-    index, job, lines = table.index if isinstance(table, pd.DataFrame) else None, run.job, []
+    job, lines = run.job, []
+    index = table.index if isinstance(table, pd.DataFrame) else None
+    size = None if index is None else len(index)
     try:
-        for row in tracked(
-            explain_rows(run, table), None if index is None else len(index), progress
-        ):
+        for row in tracked(explain_rows(run, table), size, progress):
             lines.append(flat(job, row_record(run, row)))
-    except KeyboardInterrupt:
-        size = (
-            sum(1 for _ in read_instances(run.context.space, table))
-            if index is None
-            else len(index)
-        )
-        warnings.warn(f"interrupted after {len(lines):,} of {size:,} rows", stacklevel=3)
-        lines += [flat(job, {"status": "unknown", "error": "interrupted"})] * (size - len(lines))
+    except (KeyboardInterrupt, CancelledError) as stop:
+        cause = "cancelled" if isinstance(stop, CancelledError) else "interrupted"
+        if size is None:
+            size = sum(1 for _ in read_instances(run.context.space, table))
+        warnings.warn(f"{cause} after {len(lines):,} of {size:,} rows", stacklevel=3)
+        lines += [flat(job, {"status": "unknown", "error": cause})] * (size - len(lines))
     frame = pd.DataFrame(lines, index=index, columns=columns_of(job), dtype=object)
     # Inferring a type beside gaps would turn whole-number labels into floats.
     if frame["prediction"].notna().all():
         frame["prediction"] = frame["prediction"].infer_objects()
     frame = frame.astype(job.columns)
-    frame.attrs["caveats"] = [dict(vars(caveat)) for caveat in run.context.caveats()]
+    frame.attrs["caveats"] = json_value(run.context.caveats())
     # A frame does not show its attrs, and these may mean that its predictions are not the user's.
     for caveat in run.context.model.caveats if run.context.proofs else ():
         warnings.warn(caveat.message, stacklevel=3)
     return frame
 
 
-def json_line(record: Record) -> str:
+def json_line(record: Json) -> str:
     return json.dumps(record, default=str)
 
 
-def write_json_lines(records: Iterable[Record], stream: TextIO) -> None:
+def write_json_lines(records: Iterable[Json], stream: TextIO) -> None:
     stream.writelines(json_line(record) + "\n" for record in records)
 
 
-def write_csv(job: Job, records: Iterable[Record], stream: TextIO) -> None:
+def write_csv(job: Job, records: Iterable[Json], stream: TextIO) -> None:
     writer = csv.writer(stream)
     for number, line in enumerate(map(partial(flat, job), records)):
         if number == 0:
@@ -90,7 +91,7 @@ def write_csv(job: Job, records: Iterable[Record], stream: TextIO) -> None:
 
 def writer_for(
     path: Path, classes: tuple[Category, ...], job: Job = _EXPLAINING
-) -> Callable[[Iterator[Record], Path], None]:
+) -> Callable[[Iterator[Json], Path], None]:
     """How to write a file with this name; it is known before the work starts."""
     suffix = path.suffix.lower()
     if suffix == ".parquet":
@@ -102,14 +103,14 @@ def writer_for(
 
 
 def _write_text(
-    write: Callable[[Iterable[Record], TextIO], None], records: Iterator[Record], path: Path
+    write: Callable[[Iterable[Json], TextIO], None], records: Iterator[Json], path: Path
 ) -> None:
     with path.open("w", encoding="utf-8", newline="") as stream:
         write(records, stream)
 
 
 def _write_parquet(
-    job: Job, classes: tuple[Category, ...], records: Iterator[Record], path: Path
+    job: Job, classes: tuple[Category, ...], records: Iterator[Json], path: Path
 ) -> None:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter

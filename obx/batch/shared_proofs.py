@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 from obx.base.deadline import Deadline, raise_if_cancelled
 from obx.context.context import Context
 from obx.explain.counterexamples import confirm
-from obx.explain.explanations import Conjunction, RowExplanations
-from obx.explain.search import ExplainOptions, explain
+from obx.explain.explanations import RowExplanations
+from obx.explain.options import ExplainOptions
+from obx.explain.search import explain
 from obx.prove.prover import Prover
 from obx.space.attributes import Instance
 from obx.space.formulas import holds, positions
 from obx.space.population import Population
+from obx.spec.conjunctions import Conjunction
 
 # Each index forgets its oldest entries past this many, so memory and look-ups stay bounded.
 _INDEX_SIZE = 8192
@@ -76,10 +78,10 @@ class SharedProofs:
             has[:, index] = population.meets(formula)
         rows = zip(instances, context.model.form.predict(instances), _packed(has), strict=True)
         prover = context.prover()
-        findings = [self._explain(prover, *row) for row in rows]
-        if shown := dict.fromkeys(f.counterexample for f in findings if f.counterexample):
+        outcomes = [self._explain(prover, *row) for row in rows]
+        if shown := dict.fromkeys(f.counterexample for f in outcomes if f.counterexample):
             confirm(context, list(shown))
-        return findings
+        return outcomes
 
     def _explain(
         self, prover: Prover, instance: Instance, predicted: int, terms: Bits
@@ -97,23 +99,23 @@ class SharedProofs:
             )
 
         deadline = Deadline(self._timeout)
-        finding = explain(
+        found = explain(
             self._context, instance, predicted, self._options, deadline, prover, fallback
         )
         raise_if_cancelled()
-        if finding.unsettled is None:
-            self._remember(finding, fallback)
-        return finding
+        if found.unsettled is None:
+            self._remember(found, fallback)
+        return found
 
-    def _remember(self, finding: RowExplanations, fallback: Conjunction | None) -> None:
-        proofs = [c for c in finding.conjunctions if c is not fallback]
-        if finding.status == "explained" and self._options.limit == 1:
-            self._in_terms[finding.predicted].add(self._terms_of(proofs[0]), proofs[0])
-        elif finding.status == "needs_conditions" and (other := finding.counterexample):
+    def _remember(self, found: RowExplanations, fallback: Conjunction | None) -> None:
+        proofs = [c for c in found.conjunctions if c is not fallback]
+        if found.status == "explained" and self._options.limit == 1:
+            self._in_terms[found.predicted].add(self._terms_of(proofs[0]), proofs[0])
+        elif found.status == "needs_conditions" and (other := found.counterexample):
             profile = [i for i, formula in enumerate(self._formulas) if holds(formula, other)]
-            self._counterexamples[finding.predicted].add(self._bits(profile), other)
+            self._counterexamples[found.predicted].add(self._bits(profile), other)
             for proof in proofs:
-                self._with_conditions[finding.predicted].add(self._terms_of(proof), proof)
+                self._with_conditions[found.predicted].add(self._terms_of(proof), proof)
 
     def _terms_of(self, conjunction: Conjunction) -> Bits:
         return self._bits([self._index[term] for term in conjunction.terms])

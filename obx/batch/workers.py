@@ -17,18 +17,20 @@ import cloudpickle
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 
-from obx.base.deadline import require_time_limit
+from obx.base.deadline import raise_if_cancelled, require_time_limit
 from obx.base.errors import DataError, QueryError, import_extra
 from obx.batch.jobs import Job, Worker, job_of
 from obx.context.context import Context
-from obx.explain.search import ExplainOptions
-from obx.reasons.finder import ReasonOptions
+from obx.explain.options import ExplainOptions
+from obx.reasons.options import ReasonOptions
 from obx.space.attributes import Instance
 from obx.tables.sources import TableSource, read_instances
 
 # Batches grow and shrink to take about this long: little is lost to Ctrl-C, or to overhead.
 _BATCH_SECONDS = 1.0
-_FIRST_BATCH, _LARGEST_BATCH = 4, 2000
+_FIRST_BATCH = 4
+_LARGEST_BATCH = 2000
+_FASTEST_GROWTH = 4
 
 # joblib works on however slowly its results are taken, so each worker waits after so many batches.
 _BATCHES_AHEAD = 32
@@ -43,6 +45,8 @@ JobOptions = TypeVar("JobOptions", ExplainOptions, ReasonOptions)
 
 @dataclass(frozen=True)
 class Run(Generic[JobOptions]):
+    """A question for every row of a table, and where to work on it. `timeout` is for each row."""
+
     context: Context
     options: JobOptions
     timeout: float | None
@@ -81,20 +85,26 @@ def explain_rows(
             sent.append(batch)
             yield [row for _, (_, row) in batch if not isinstance(row, DataError)]
 
-    for findings, seconds in _explained(run, batches()):
-        batch, remaining = sent.popleft(), iter(findings)
-        size = max(
-            1, min(int(len(batch) * min(_BATCH_SECONDS / (seconds + 1e-3), 4)), _LARGEST_BATCH)
-        )
+    for outcomes, seconds in _explained(run, batches()):
+        batch, remaining = sent.popleft(), iter(outcomes)
+        size = _next_size(len(batch), seconds)
         for number, (identifier, row) in batch:
             outcome = row if isinstance(row, DataError) else next(remaining)
             yield ExplainedRow(number, identifier, outcome)
+        # Workers in other processes do not see a cancellation.
+        raise_if_cancelled()
+
+
+def _next_size(rows: int, seconds: float) -> int:
+    """The size of the next batch, after so many rows took so long."""
+    growth = min(_BATCH_SECONDS / (seconds + 1e-3), _FASTEST_GROWTH)
+    return max(1, min(int(rows * growth), _LARGEST_BATCH))
 
 
 def _explained(
     run: Run[Any], batches: Iterator[list[Instance]]
 ) -> Iterator[tuple[list[Any], float]]:
-    with _backend(run.dask):
+    with _cluster(run.dask):
         n_jobs = -1 if run.dask is not None and run.n_jobs is None else run.n_jobs
         task = run.job.worker(run.context, run.timeout)
         if run.dask is None and effective_n_jobs(n_jobs) == 1:
@@ -112,7 +122,8 @@ def _explained(
 
 
 @contextmanager
-def _backend(dask: Any) -> Iterator[None]:
+def _cluster(dask: Any) -> Iterator[None]:
+    """Send joblib's work to a Dask client or scheduler, if one is given."""
     with ExitStack() as stack:
         if dask is not None:
             distributed = import_extra("distributed", "dask", "running on a Dask cluster")

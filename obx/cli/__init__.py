@@ -1,4 +1,8 @@
-"""The `obx` command. Each command imports what it needs when it runs, to keep `--help` quick."""
+"""The `obx` command. It calls the API and nothing below it.
+
+The commands for the questions of an `Explainer` are made from their declarations, in `questions`.
+The few others are written out. All import what they need when they run, to keep `--help` quick.
+"""
 
 from obx.cli.app import main
 

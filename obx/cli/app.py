@@ -18,25 +18,28 @@ import typer
 from typer.core import TyperGroup
 
 import obx
+from obx.api.explainer import Explainer
+from obx.api.questions.question import Heading, questions_of
 from obx.base.errors import ObxError
 from obx.cli.ask import ask, check_query
-from obx.cli.check import check
+from obx.cli.checks import check, recheck
 from obx.cli.command import Command
-from obx.cli.explain import explain
 from obx.cli.init import init
 from obx.cli.ontologies import classify, rewrite
 from obx.cli.output import BAD_INPUT, CRASHED, TERMINATED, tell
-from obx.cli.questions import sensitivity, verify, why_not
-from obx.cli.reasons import reasons
-from obx.cli.review import report, suggest, summary
-from obx.cli.validation import compare, monotone, recheck
+from obx.cli.questions import command_for
 
-_HEADINGS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Set up": (init, check, suggest),
-    "Explain a decision": (reasons, explain, why_not),
-    "Review a model": (report, summary),
-    "Validate a model": (verify, sensitivity, monotone, compare, recheck),
-    "Ontologies and logic": (classify, rewrite, ask, check_query),
+
+def _questions(heading: Heading) -> list[Callable[..., None]]:
+    return [command_for(own) for own in questions_of(Explainer) if own.heading == heading]
+
+
+_HEADINGS: dict[str, list[Callable[..., None]]] = {
+    "Set up": [init, check, *_questions("Set up")],
+    "Explain a decision": _questions("Explain a decision"),
+    "Review a model": _questions("Review a model"),
+    "Validate a model": [*_questions("Validate a model"), recheck],
+    "Ontologies and logic": [classify, rewrite, ask, check_query],
 }
 
 

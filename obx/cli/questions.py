@@ -1,115 +1,142 @@
-"""`obx verify`, `obx why-not` and `obx sensitivity`."""
+"""A command for each question of an `Explainer`, made from its declaration."""
 
-from collections.abc import Iterator, Sequence
-from typing import Annotated
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
 
-from typer import Option
+import typer
 
+from obx.api import Setup
+from obx.api.options import Dask, IdColumn, Jobs
+from obx.api.questions.question import Question
 from obx.base.errors import QueryError
-from obx.cli import options
-from obx.cli.inputs import Inputs, names, number, with_inputs
-from obx.cli.output import ANSWERED, NO_ANSWER, STATUS_OF_TRUTH, Format, show
+from obx.base.options import Option, supplied_arguments
+from obx.cli.flags import Flags, Given, with_flags
+from obx.cli.inputs import SETUP_FLAGS, DataFile, InputFiles, ModelFile, SpecFile
+from obx.cli.output import Format, show, tell
 
-Frozen = Annotated[list[str] | None, Option(metavar="A,B", help="Attributes that stay.")]
-Rising = Annotated[list[str] | None, Option(metavar="A,B", help="Attributes that only rise.")]
-Falling = Annotated[list[str] | None, Option(metavar="A,B", help="Attributes that only fall.")]
-
-
-@with_inputs
-def verify(
-    inputs: Inputs,
-    query: Annotated[str, Option(help="Terms and [conditions] joined by “and”, a rule or SPARQL.")],
-    instance: options.InstanceText = None,
-    row: options.RowNumber = None,
-    prediction: Annotated[
-        str | None, Option(metavar="CLASS", help="Verify a policy, with no row.")
-    ] = None,
-    timeout: options.Timeout = options.TIMEOUT,
-    form: options.OutputFormat = Format.TEXT,
-    record: options.RecordFile = None,
-) -> None:
-    """Prove or refute that a query guarantees a prediction."""
-    if (prediction is None) == (instance is None and row is None):
-        raise QueryError("give one of --instance, --data with --row, and --prediction")
-    explainer = inputs.explainer()
-    values = inputs.row(explainer, instance, row) if prediction is None else None
-    verdict = explainer.verify(values, query, prediction=prediction, timeout=timeout)
-    if record:
-        explainer.record(verdict, record)
-    show(verdict, form, STATUS_OF_TRUTH[verdict.holds])
+_NO_FLAGS = Flags({})
 
 
-@with_inputs
-def why_not(
-    inputs: Inputs,
-    instance: options.InstanceText = None,
-    row: options.RowNumber = None,
-    target: Annotated[
-        str | None, Option(metavar="CLASS", help="The class to reach; any other by default.")
-    ] = None,
-    frozen: Frozen = None,
-    rising: Rising = None,
-    falling: Falling = None,
-    costs: Annotated[
-        list[str] | None, Option(metavar="A=1,B=5", help="Each unit's or change's cost; or spread.")
-    ] = None,
-    bounds: Annotated[
-        list[str] | None, Option(metavar="A=0..9,B=x|y", help="Where changed values stay.")
-    ] = None,
-    max_changes: Annotated[int | None, Option(metavar="K", min=1, help="Change no more.")] = None,
-    margin: Annotated[float, Option(metavar="M", help="Clear the cut by this much.")] = 0,
-    alternatives: Annotated[int, Option(metavar="K", min=0, help="Add other plans.")] = 0,
-    timeout: options.Timeout = options.TIMEOUT,
-    form: options.OutputFormat = Format.TEXT,
-    record: options.RecordFile = None,
-) -> None:
-    """Find the cheapest, or the fewest, changes that lead to another prediction."""
-    is_spread = names(costs) == ["spread"]
-    explainer = inputs.explainer(with_data=is_spread)
-    prices = {} if is_spread else {n: number(x, "--costs") for n, x in _settings(costs, "--costs")}
-    result = explainer.why_not(
-        inputs.row(explainer, instance, row),
-        target,
-        names(frozen),
-        rising=names(rising),
-        falling=names(falling),
-        timeout=timeout,
-        costs="spread" if is_spread else prices or None,
-        bounds={name: _allowed(text) for name, text in _settings(bounds, "--bounds")},
-        max_changes=max_changes,
-        margin=margin,
-        alternatives=alternatives,
+@dataclass(frozen=True)
+class _OneRow:
+    instance: Annotated[str | None, Option("One instance, as a=1,b=yes.", "VALUES")] = None
+    row: Annotated[int | None, Option("A row of the table, counted from 0.", "N", least=0)] = None
+
+
+@dataclass(frozen=True)
+class _WholeTable:
+    id_column: IdColumn = None
+    output: Annotated[
+        Path | None,
+        Option("Write a table's results: .jsonl, .csv, .parquet.", "FILE", syntax="path"),
+    ] = None
+    resume: Annotated[bool, Option("Go on with an unfinished --output.")] = False
+    n_jobs: Jobs = None
+    dask: Dask = None
+
+
+@dataclass(frozen=True)
+class _Result:
+    form: Annotated[Format, Option("What to print.", flag="--format")] = Format.TEXT
+    record: Annotated[
+        Path | None, Option("Write the claims, for obx recheck.", "FILE", syntax="path")
+    ] = None
+
+
+def command_for(question: Question) -> Callable[..., None]:
+    takes_row = "row" in supplied_arguments(question.method)
+    result_flags = _NO_FLAGS if question.writes_file else Flags.of(_Result, "form")
+
+    @with_flags(
+        asked=Flags.of(question.method),
+        row=Flags.of(_OneRow) if takes_row else _NO_FLAGS,
+        table=Flags.of(_WholeTable) if question.for_table else _NO_FLAGS,
+        result=Flags.of(_Result) if question.is_recordable else result_flags,
+        setup=Flags.of(Setup) if question.works_without_proofs else SETUP_FLAGS,
     )
-    if record:
-        explainer.record(result, record)
-    show(result, form, NO_ANSWER if result.status == "unknown" else ANSWERED)
+    def command(
+        *,
+        spec: SpecFile,
+        model: ModelFile,
+        data: DataFile = None,
+        row: Given,
+        asked: Given,
+        table: Given,
+        result: Given,
+        setup: Given,
+    ) -> None:
+        files = InputFiles(spec, model, data, Setup(**setup))
+        if question.for_table and data and not row:
+            _ask_of_every_row(question, files, asked, _WholeTable(**table), _Result(**result))
+        elif table:
+            raise QueryError("--id, --output, --resume, --jobs and --dask are for a whole table")
+        else:
+            _ask(question, files, asked, row, _Result(**result))
+
+    command.__name__, command.__doc__ = question.name, question.summary
+    return command
 
 
-@with_inputs
-def sensitivity(
-    inputs: Inputs,
-    attributes: Annotated[list[str], Option(metavar="A,B", help="The protected attributes.")],
-    instance: options.InstanceText = None,
-    row: options.RowNumber = None,
-    timeout: options.Timeout = options.TIMEOUT,
-    form: options.OutputFormat = Format.TEXT,
+def _ask(question: Question, files: InputFiles, asked: Given, row: Given, result: _Result) -> None:
+    supplied, arguments = supplied_arguments(question.method), dict(asked)
+
+    def is_needed(source: Any) -> bool:
+        return source in supplied and supplied[source].default is supplied[source].empty
+
+    if "table" in supplied and (files.data or is_needed("table")):
+        arguments[supplied["table"].name] = files.table
+    if "progress" in supplied:
+        arguments[supplied["progress"].name] = sys.stderr.isatty()
+    # The row can be read only once there is an Explainer.
+    if row or is_needed("row"):
+        arguments["row"] = None
+    explainer = files.explainer(with_data=question.needs_data(arguments))
+    if "row" in arguments:
+        arguments["row"] = files.row(explainer, **row)
+
+    answer = question.method(explainer, **arguments)
+    if question.writes_file:
+        tell(f"Wrote {arguments['path']}.")
+        return
+    if result.record:
+        explainer.record(answer, result.record)
+    show(answer, result.form)
+
+
+def _ask_of_every_row(
+    question: Question, files: InputFiles, asked: Given, table: _WholeTable, result: _Result
 ) -> None:
-    """Can these attributes alone change a row's prediction, or any?"""
-    is_for_any = instance is None and row is None
-    explainer = inputs.explainer(with_data=is_for_any)
-    values = None if is_for_any else inputs.row(explainer, instance, row)
-    result = explainer.sensitivity(names(attributes), values, timeout=timeout)
-    show(result, form, NO_ANSWER if result.can_change is None else ANSWERED)
+    from obx.api.table_runs import began_in_dl_lite, table_run, unfinished_journal
 
+    if result.record:
+        raise QueryError("--record is for one row")
+    if table.resume and not table.output:
+        raise QueryError("--resume needs the --output of the unfinished run")
+    if table.resume and table.output and began_in_dl_lite(table.output, files.spec):
+        files = replace(files, setup=replace(files.setup, logic="dl-lite"))
+    run = table_run(
+        files.explainer(with_data=True),
+        question,
+        files.table,
+        asked,
+        id_column=table.id_column,
+        n_jobs=table.n_jobs,
+        dask=table.dask,
+    )
+    if run.caveats_text:
+        tell(run.caveats_text)
 
-def _settings(listed: list[str] | None, option: str) -> Iterator[tuple[str, str]]:
-    for name, sign, value in (setting.rpartition("=") for setting in names(listed)):
-        if not sign:
-            raise QueryError(f"{option} takes NAME=VALUE between commas, not {value}")
-        yield name.strip().strip("`"), value.strip()
-
-
-def _allowed(text: str) -> Sequence[object]:
-    if ".." not in text:
-        return text.split("|")
-    return [number(end, "--bounds") if end.strip() else None for end in text.split("..")]
+    if table.output is None:
+        lines = run.json_lines if result.form == Format.JSON else run.text_lines
+        for line in lines(progress=sys.stderr.isatty() and not sys.stdout.isatty()):
+            typer.echo(line)
+        return
+    try:
+        run.write(table.output, table.resume, progress=sys.stderr.isatty())
+    except (KeyboardInterrupt, SystemExit):
+        if journal := unfinished_journal(table.output):
+            tell(f"Interrupted. The finished rows are in {journal}; go on with --resume.")
+        raise

@@ -1,27 +1,31 @@
 """What every question is asked about: a model, a specification, and perhaps data."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from obx.backends.backend import Backend
-from obx.backends.choice import backend_for
+from obx.backends.choice import backend_for, with_misfits
 from obx.base.batches import batches
-from obx.base.caching import cached_property
+from obx.base.caching import BoundedCache, cached_property
 from obx.base.deadline import NO_DEADLINE, Deadline
-from obx.base.errors import Caveat, QueryError
+from obx.base.errors import Caveat, DataError, QueryError, did_you_mean
+from obx.context.setup import Setup
 from obx.models.model import NEEDS_PROOFS, Model
 from obx.ontology.terms import Term
 from obx.prove.prover import Prover, distinctions_in
 from obx.space.arithmetic import expanded
-from obx.space.attributes import Instance
+from obx.space.attributes import Attribute, Instance
 from obx.space.cells import Cells
 from obx.space.formulas import Comparison, Formula, atoms
 from obx.space.rounding import with_readable_ends
 from obx.space.space import Space
+from obx.space.spelling import spell_value
 from obx.space.valuesets import ValueSet
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
+from obx.tables.rows import Row, read_instance, read_key
 
 if TYPE_CHECKING:
     import numpy as np
@@ -29,16 +33,22 @@ if TYPE_CHECKING:
 
     from obx.space.population import Population
 
+# An entry may be as large as a copy of the model, as for a margin.
+_CACHE_ENTRIES = 16
+
 
 @dataclass(frozen=True, eq=False)
 class Context:
+    """`cache` is for what the questions derive from the other fields, and wish to keep."""
+
     model: Model
     vocabulary: Vocabulary
     population: "Population | None" = None
-    proofs: bool = True
+    setup: Setup = field(default_factory=Setup)
+    cache: BoundedCache = field(
+        default_factory=lambda: BoundedCache(_CACHE_ENTRIES), init=False, repr=False
+    )
     _cells: dict[int, Cells | None] = field(default_factory=dict, repr=False)
-    # For what other layers derive from all of the above.
-    cache: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def spec(self) -> Spec:
@@ -52,12 +62,10 @@ class Context:
     def backend(self) -> Backend:
         return backend_for(self.model)
 
-    def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
-        """What a proof in the mapped terms, and in these, leaves out or takes for granted."""
-        return (*self.model.caveats, *self.spec.caveats(*terms))
-
-    def caveats_without_terms(self) -> tuple[Caveat, ...]:
-        return (*self.model.caveats, *self.space.caveats)
+    @property
+    def proofs(self) -> bool:
+        """Whether proofs are wanted, and possible."""
+        return self.setup.proofs and self.backend.proves
 
     def prover(self) -> Prover:
         """A new prover, whose answers owe nothing to earlier questions."""
@@ -70,23 +78,6 @@ class Context:
         if not self.backend.proves:
             raise QueryError(NEEDS_PROOFS)
 
-    @cached_property
-    def predictions(self) -> "NDArray[np.int64]":
-        """Of the data's rows."""
-        return self.predictions_by(NO_DEADLINE)
-
-    def predictions_by(self, deadline: Deadline) -> "NDArray[np.int64]":
-        """The same, or `OutOfTime`; the next call then goes on from where this one stopped."""
-        import numpy as np
-
-        data, done = self.population, self.cache.get("predictions", np.zeros(0, np.int64))
-        if data is None:
-            return done
-        for part in batches(len(data), len(self.space.attributes), deadline, start=len(done)):
-            predicted = self.model.form.predict(data.rows(part))
-            done = self.cache["predictions"] = np.append(done, predicted)
-        return done
-
     def prepare(self) -> None:
         """Do now the work that is cached, and that no deadline could interrupt."""
         for mapping in self.spec.mappings:
@@ -96,37 +87,114 @@ class Context:
         if self.proofs:
             self.prover().prepare()
 
-    def sampled(self, size: int) -> "Context":
-        """The same context with at most this many rows of its data, evenly spread."""
-        if self.population is None or len(self.population) <= size:
-            return self
-        rows = (self.population[index * len(self.population) // size] for index in range(size))
-        return replace(self, population=type(self.population)(rows, len(self.space.attributes)))
+    def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
+        """What a proof in the mapped terms, and in these, leaves out or takes for granted."""
+        return (*self.model.caveats, *self.spec.caveats(*terms))
+
+    def caveats_without_terms(self) -> tuple[Caveat, ...]:
+        return (*self.model.caveats, *self.space.caveats)
+
+    # From the user's names and values to positions and keys.
+
+    def read_row(self, row: Row) -> Instance:
+        return read_instance(self.space, row)
+
+    def read_attributes(self, names: str | Iterable[str] | None) -> frozenset[int]:
+        """The positions of one attribute, of several, or of none."""
+        known = self.space.positions
+        if names is None:
+            return frozenset()
+        listed = [names] if isinstance(names, str) else list(names)
+        for name in listed:
+            if name not in known:
+                raise QueryError(f"unknown attribute {name}{did_you_mean(str(name), known)}")
+        return frozenset(known[name] for name in listed)
+
+    def read_class(self, label: object) -> int:
+        """The position of a class, given by the model's own label or by that label as text."""
+        classes = self.model.classes
+        try:
+            return read_key(Attribute.categorical("class", classes), label)
+        except DataError:
+            known = ", ".join(map(spell_value, classes))
+            raise QueryError(f"the model has no class {label}; it has {known}") from None
+
+    # The model and the data.
+
+    def predict(self, instance: Instance) -> int:
+        return self.model.form.predict([instance])[0]
+
+    @cached_property
+    def predictions(self) -> "NDArray[np.int64]":
+        """The class of each row of the data."""
+        return self.predictions_by(NO_DEADLINE)
+
+    def predictions_by(self, deadline: Deadline) -> "NDArray[np.int64]":
+        """The `predictions`, or `OutOfTime`. The next call goes on from where this one stopped."""
+        import numpy as np
+
+        done = self.cache.value("predictions", lambda: np.zeros(0, np.int64))
+        if self.population is None:
+            return done
+        width = len(self.space.attributes)
+        for part in batches(len(self.population), width, deadline, start=len(done)):
+            done = np.append(done, self.model.form.predict(self.population.rows(part)))
+            self.cache.put("predictions", done)
+        return done
+
+    def inherit_predictions(self, other: "Context") -> None:
+        """Keep what a context of the same model has predicted, if its rows are the same too."""
+        done = other.cache.get("predictions")
+        if done is not None and other.population is self.population:
+            self.cache.put("predictions", done)
 
     def coverage(self, formula: Formula) -> int | None:
+        """How many rows of the data meet a formula; None without data."""
         return None if self.population is None else self.population.count(formula)
 
+    def with_data(self, rows: "Population") -> "Context":
+        return replace(self, model=with_misfits(self.model, rows), population=rows)
+
+    def in_dl_lite(self) -> "Context":
+        """The same context, without the axioms beyond DL-Lite_R."""
+        if not self.spec.ontology.has_rules:
+            return self
+        return replace(self, vocabulary=Vocabulary(self.spec.in_dl_lite))
+
+    def sampled(self, size: int) -> "Context":
+        """The same context with at most this many rows of its data, evenly spread."""
+        data = self.population
+        if data is None or len(data) <= size:
+            return self
+        rows = (data[index * len(data) // size] for index in range(size))
+        return replace(self, population=type(data)(rows, len(self.space.attributes)))
+
     def readable(self, position: int, values: ValueSet, row: Instance | None) -> ValueSet:
-        """Fewer of these values, with round ends. The row and the data's rows stay inside."""
+        """A part of these values whose ends are round. The row and the data's rows stay inside."""
         attribute = self.space.attributes[position]
         if attribute.kind != "real":
             return values
-        in_data, kept = self.population.keys[position] if self.population else [], []
+        in_data = self.population.keys[position] if self.population else []
+        kept = [row[position]] if row else []
         for edge in values.edges:
             index = bisect_left(in_data, edge)
             kept += in_data[max(0, index - 1) : index + 1]
-        kept += [row[position]] if row else []
         return with_readable_ends(attribute, values, sorted(kept))
 
     def cells(self, position: int) -> Cells | None:
         """The cells within which nothing tells an attribute's values apart; None if the model,
         a mapping or an assumption computes with the value itself."""
         if position not in self._cells:
-            conditions = [*(m.condition for m in self.spec.mappings), *self.space.assumptions]
-            of_spec = distinctions_in([condition.formula for condition in conditions], position)
-            of_model = self.prover().distinctions(position)
-            domain = self.space.attributes[position].domain
-            is_cut = of_spec is not None and of_model is not None
-            sets = [*(of_spec or ()), *(of_model or ())]
-            self._cells[position] = Cells.cut(domain, sets) if is_cut else None
+            self._cells[position] = self._cut_into_cells(position)
         return self._cells[position]
+
+    def _cut_into_cells(self, position: int) -> Cells | None:
+        conditions = [
+            *(mapping.condition for mapping in self.spec.mappings),
+            *self.space.assumptions,
+        ]
+        of_spec = distinctions_in([condition.formula for condition in conditions], position)
+        of_model = self.prover().distinctions(position)
+        if of_spec is None or of_model is None:
+            return None
+        return Cells.cut(self.space.attributes[position].domain, [*of_spec, *of_model])

@@ -1,1 +1,1 @@
-"""Explanations in an ontology's terms: finding them, verifying them, and asking why not."""
+"""Explanations in an ontology's terms: the search for the best ones, and its result."""

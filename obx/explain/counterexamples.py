@@ -33,28 +33,42 @@ def tidied(
     deadline: Deadline,
 ) -> Instance:
     """Give each attribute the row's value, or a rounder one, where that changes nothing."""
-    formulas = [*constraints, *(a.formula for a in context.space.assumptions)]
-    predict, plain = context.model.form.predict, instance
+    plain = instance
     for proposals in _restorations, _roundings:
         changes = list(proposals(context, plain, row))
         # Predictions cost by the batch. So a round finds the changes that work alone, and then
-        # makes as many of them, from the first on, as work together.
-        while deadline.remaining() and (
-            changes := variations(context, plain, changes, constraints, classes)
-        ):
-            firsts = list(dict(reversed(changes)).items())[::-1]
-            steps = list(accumulate(firsts, _changed, initial=plain))
-            predictions = predict(steps)
-            made = next(
-                count
-                for count in reversed(range(len(steps)))
-                if count <= 1
-                or (predictions[count] in classes and all(holds(f, steps[count]) for f in formulas))
-            )
-            plain, settled = steps[made], dict(firsts[:made])
-            changes = [change for change in changes if change[0] not in settled]
+        # makes as many of them as work together.
+        while deadline.remaining():
+            changes = variations(context, plain, changes, constraints, classes)
+            if not changes:
+                break
+            plain, made = _with_most_changes(context, plain, changes, constraints, classes)
+            changes = [(position, key) for position, key in changes if position not in made]
     # On its very boundary a linear model may answer otherwise for one row than in a batch.
-    return plain if predict([plain])[0] in classes else instance
+    return plain if context.predict(plain) in classes else instance
+
+
+def _with_most_changes(
+    context: Context,
+    instance: Instance,
+    changes: Sequence[Change],
+    constraints: Sequence[Formula],
+    classes: Collection[int],
+) -> tuple[Instance, set[int]]:
+    """Make each attribute's first change in turn, and go back to the last step that is still a
+    counterexample. Also give the positions that changed. Each change is known to work alone."""
+    first_keys: dict[int, int] = {}
+    for position, key in changes:
+        first_keys.setdefault(position, key)
+    steps = list(accumulate(first_keys.items(), changed, initial=instance))
+    predictions = context.model.form.predict(steps)
+    formulas = [*constraints, *(assumption.formula for assumption in context.space.assumptions)]
+
+    def works(step: int) -> bool:
+        return predictions[step] in classes and all(holds(f, steps[step]) for f in formulas)
+
+    made = next((step for step in reversed(range(2, len(steps))) if works(step)), 1)
+    return steps[made], set(islice(first_keys, made))
 
 
 def variations(
@@ -69,7 +83,7 @@ def variations(
     for formula in (*constraints, *(a.formula for a in context.space.assumptions)):
         for position in positions(formula):
             about[position].append(formula)
-    variants = {change: _changed(instance, change) for change in changes}
+    variants = {change: changed(instance, change) for change in changes}
     possible = [c for c in changes if all(holds(formula, variants[c]) for formula in about[c[0]])]
     predictions = context.model.form.predict([variants[change] for change in possible])
     return [c for c, predicted in zip(possible, predictions, strict=True) if predicted in classes]
@@ -79,17 +93,16 @@ def real_counterexample(
     context: Context, met: "Mask", predicted: int, row: Instance | None
 ) -> Instance | None:
     """Of the data's rows that are `met` and get another class, one that is near the row."""
-    data, others = context.population, (met & (context.predictions != predicted)).nonzero()[0]
+    data = context.population
+    others = (met & (context.predictions != predicted)).nonzero()[0][:_COMPARED_ROWS]
     if data is None or not len(others):
         return None
-    others = others[:_COMPARED_ROWS]
-    distances = sum(
-        (
-            abs(ranks[others] - bisect_left(keys, key)) / len(keys)
-            for keys, ranks, key in zip(data.keys, data.ranks, row or (), strict=False)
-        ),
-        0.0 * others,
-    )
+    if row is None:
+        return data[others[0]]
+    # Two values are as far apart as the share of the data's values that lies between them.
+    distances = 0.0 * others
+    for keys, ranks, key in zip(data.keys, data.ranks, row, strict=True):
+        distances += abs(ranks[others] - bisect_left(keys, key)) / len(keys)
     return data[others[distances.argmin()]]
 
 
@@ -109,7 +122,7 @@ def confirm(context: Context, instances: Sequence[Instance]) -> None:
             )
 
 
-def _changed(instance: Instance, change: Change) -> Instance:
+def changed(instance: Instance, change: Change) -> Instance:
     position, key = change
     return (*instance[:position], key, *instance[position + 1 :])
 

@@ -12,13 +12,15 @@ from itertools import combinations
 from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import LimitError
 from obx.context.context import Context
-from obx.explain.explanations import Conjunction, RowExplanations, Status
-from obx.explain.search import ExplainOptions, explain, ranked, usable_terms
+from obx.explain.explanations import RowExplanations, Status
+from obx.explain.options import ExplainOptions
+from obx.explain.search import explain, ranked, usable_terms
 from obx.ontology.query.queries import query_of_terms
 from obx.ontology.terms import Term
 from obx.prove.instances import InstanceSolver
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, conjuncts, negation
+from obx.spec.conjunctions import Conjunction
 from obx.spec.unfolding import Unfolder
 
 MAX_EXHAUSTIVE_TERMS = 20

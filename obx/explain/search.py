@@ -13,8 +13,9 @@ from functools import partial
 from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.context.context import Context
 from obx.explain.counterexamples import tidied, variations
-from obx.explain.explanations import Conjunction, RowExplanations
+from obx.explain.explanations import RowExplanations
 from obx.explain.lattice import Lattice
+from obx.explain.options import ExplainOptions
 from obx.explain.widening import pinned, steps_of, widenings
 from obx.ontology.terms import Term
 from obx.prove.prover import Prover
@@ -23,7 +24,7 @@ from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, AllOf, Formula, Within, all_of, conjuncts, holds, positions
 from obx.space.valuesets import ValueSet
-from obx.spec.vocabulary import TermKind
+from obx.spec.conjunctions import Conjunction
 
 # After the time limit, this much more goes into dropping the terms that others imply.
 _GRACE_SECONDS = 0.25
@@ -32,24 +33,6 @@ _GRACE_SECONDS = 0.25
 _DROPPING_NODES = 15
 # With more, it pays to try a counterexample with every category at once.
 _FEW_CATEGORIES = 6
-
-
-NOTHING = Conjunction((), (), ALWAYS, best=False)
-
-
-@dataclass(frozen=True)
-class ExplainOptions:
-    """`limit` is None for all best explanations; `excluded` are positions of attributes."""
-
-    limit: int | None = 1
-    terms: TermKind = "qualified"
-    excluded: frozenset[int] = frozenset()
-    # A table has no use for the proof that the list is complete.
-    settle_completeness: bool = True
-    # Parts that the explanation must keep. Only its conjunction then has a meaning.
-    kept: Conjunction = NOTHING
-    # Where these are given, it may add conditions on them and nothing else.
-    pinned: frozenset[int] | None = None
 
 
 def explain(
@@ -67,12 +50,12 @@ def explain(
     try:
         search.run()
     except Undecided as undecided:
-        search.finding = replace(search.finding, unsettled=str(undecided))
+        search.outcome = replace(search.outcome, unsettled=str(undecided))
     cut_short = next((c.unsettled for c in search.conjunctions if c.unsettled), None)
     return replace(
-        search.finding,
+        search.outcome,
         conjunctions=ranked(context, search.conjunctions),
-        unsettled=search.finding.unsettled or cut_short,
+        unsettled=search.outcome.unsettled or cut_short,
     )
 
 
@@ -101,7 +84,7 @@ def usable_terms(
 
 @dataclass
 class _ExplanationSearch:
-    """`finding` and `conjunctions` hold only what is proved, whenever the search is stopped."""
+    """`outcome` and `conjunctions` hold only what is proved, whenever the search is stopped."""
 
     context: Context
     prover: Prover
@@ -113,7 +96,7 @@ class _ExplanationSearch:
     conjunctions: list[Conjunction] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.finding = RowExplanations(self.instance, self.predicted, "unknown")
+        self.outcome = RowExplanations(self.instance, self.predicted, "unknown")
         self.rivals: Collection[int] = self.prover.others(self.predicted)
         self.influence = self.prover.influence(self.instance, self.rivals)
         self.terms = usable_terms(self.context, self.instance, self.options)
@@ -125,11 +108,11 @@ class _ExplanationSearch:
     def run(self) -> None:
         counterexample = self._find(self.formulas)
         if counterexample is None:
-            self.finding = replace(self.finding, status="explained")
+            self.outcome = replace(self.outcome, status="explained")
             self._in_terms_alone()
         else:
             self._refute(counterexample, self.formulas)
-            self.finding = replace(self.finding, status="needs_conditions", complete=True)
+            self.outcome = replace(self.outcome, status="needs_conditions", complete=True)
             self._with_conditions()
 
     def _in_terms_alone(self) -> None:
@@ -141,7 +124,7 @@ class _ExplanationSearch:
                 break
             start = lattice.unexplored()
         complete = start is None and lattice.doubt is None
-        self.finding = replace(self.finding, complete=complete, unsettled=lattice.doubt)
+        self.outcome = replace(self.outcome, complete=complete, unsettled=lattice.doubt)
 
     def _with_conditions(self) -> None:
         if self.fallback:
@@ -150,7 +133,7 @@ class _ExplanationSearch:
         pins = self._pins()
         if counterexample := self._find([*self.formulas, *pins]):
             self._refute(counterexample, [*self.formulas, *pins])
-            self.finding = replace(self.finding, status="needs_excluded")
+            self.outcome = replace(self.outcome, status="needs_excluded")
             return
         try:
             postponed = self._drop_pins(pins)
@@ -161,7 +144,7 @@ class _ExplanationSearch:
             raise
         lattice = self._lattice(pins)
         self._descend(lattice, lattice.everything, pins)
-        self.finding = replace(self.finding, unsettled=lattice.doubt or self.finding.unsettled)
+        self.outcome = replace(self.outcome, unsettled=lattice.doubt or self.outcome.unsettled)
 
     def _pins(self) -> list[Within]:
         """The row's own cell of each attribute that may matter, the first to be dropped first."""
@@ -222,7 +205,7 @@ class _ExplanationSearch:
         except OutOfTime:
             raise
         except Undecided as undecided:
-            self.finding = replace(self.finding, unsettled=str(undecided))
+            self.outcome = replace(self.outcome, unsettled=str(undecided))
             return None
         if found is None:
             return ValueSet()
@@ -238,19 +221,20 @@ class _ExplanationSearch:
         except Undecided as stopped:
             self._keep(lattice, pins, str(stopped))
             raise
-        self._keep(lattice, pins, lattice.doubt or self.finding.unsettled)
+        self._keep(lattice, pins, lattice.doubt or self.outcome.unsettled)
 
     def _keep(self, lattice: Lattice, pins: Sequence[Within], unsettled: str | None) -> None:
         """Record the set that the lattice has reached, in its fewest and plainest terms."""
         plainness = {formula: rank for rank, formula in enumerate(self.terms)}
 
-        def keenness(index: int) -> tuple[bool, int]:
+        def dropping_rank(index: int) -> tuple[bool, int]:
+            """Defined and compound terms come last, and else the plainest do."""
             formula = self.formulas[index]
             is_defined = self.terms[formula] in self.context.vocabulary.defined
             return is_defined or isinstance(formula, AllOf), -plainness[formula]
 
         best = not pins and not self.given and unsettled is None
-        indices = sorted(members(lattice.reached), key=keenness)
+        indices = sorted(members(lattice.reached), key=dropping_rank)
         try:
             lattice.drop_implied(indices, Deadline(self.deadline.remaining() + _GRACE_SECONDS))
         except Undecided as stopped:
@@ -304,7 +288,7 @@ class _ExplanationSearch:
             self.instance,
             self.deadline,
         )
-        self.finding = replace(self.finding, counterexample=plain)
+        self.outcome = replace(self.outcome, counterexample=plain)
 
     def _in_dropping_order(self, formulas: list[Formula]) -> list[Formula]:
         """First what matters least to the model, and with data, what leaves out most rows."""

@@ -1,1 +1,1 @@
-"""Explanations and rows as RDF, SPARQL, OWL and SQL."""
+"""A conjunction as SPARQL, OWL and SQL."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from obx.explain.explanations import Conjunction
 from obx.export.bounds import End, bounds
 from obx.export.rdf import attribute_iri, is_language_tag, literal, reference
 from obx.ontology.lexicon import Lexicon
 from obx.ontology.terms import OWL, RDFS, THING, XSD, Exists, Named, Term, signature
 from obx.space.attributes import Attribute
 from obx.space.valuesets import MISSING, ValueSet
+from obx.spec.conjunctions import Conjunction
 from obx.spec.spec import Spec
 
 _FACETS = {">=": "minInclusive", ">": "minExclusive", "<=": "maxInclusive", "<": "maxExclusive"}

@@ -1,6 +1,5 @@
 """An explanation as a SPARQL query for the rows of `Explainer.graph` that meet it."""
 
-from obx.explain.explanations import Conjunction
 from obx.export.bounds import bounds
 from obx.export.doubles import double_literal, is_beyond_doubles, reaches_beyond_doubles
 from obx.export.rdf import attribute_iri, literal, reference
@@ -8,6 +7,7 @@ from obx.ontology.terms import OBX, THING, XSD, Named, Term
 from obx.space.attributes import Attribute, Category
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
+from obx.spec.conjunctions import Conjunction
 
 
 def select_rows(conjunction: Conjunction, space: Space) -> str:

@@ -16,6 +16,7 @@ ScoreMethod = Literal["predict_proba", "decision_function", "predict"]
 SCORE_METHODS: tuple[ScoreMethod, ...] = "predict_proba", "decision_function"
 
 NEEDS_PROOFS = "this needs proofs; an Explainer with proofs=False gives reasons only"
+ONLY_MEASURED = "with proofs=False the model is only measured, and nothing is proved"
 WITHOUT_PROOFS = "With proofs=False (obx reasons --no-proofs), any model gets reasons"
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,15 @@ from obx.models.importers.estimators import as_classifier
 from obx.models.importers.learner import is_regressor
 from obx.models.importers.own_rows import OwnRows
 from obx.models.importers.replay import Replay, library_call
-from obx.models.model import Model, Opaque
-from obx.models.opaque_inputs import Frames, dated_columns, frames_like, input_names
+from obx.models.model import ONLY_MEASURED, Model, Opaque
+from obx.models.opaque_inputs import (
+    ColumnType,
+    Frames,
+    InputLayout,
+    column_types_like,
+    dated_columns,
+    input_names,
+)
 from obx.models.options import ModelOptions, loading_caveats
 from obx.models.pipeline.inputs import sources_by_name
 from obx.space.attributes import Category, Instance
@@ -24,6 +31,7 @@ from obx.space.spelling import spell_instance
 from obx.space.valuesets import MISSING
 from obx.tables.foreign import is_frame
 from obx.tables.rows import DATES
+from obx.tables.sources import attribute_order
 
 MAX_CLASSES = 100
 
@@ -33,45 +41,77 @@ class _Function:
     predict: Callable[[pd.DataFrame], Any]
 
 
-def opaque_model(
-    loaded: Any,
-    space: Space,
-    options: ModelOptions,
-    order: Sequence[str],
-    data: Any,
-    rows: Sequence[Instance],
-) -> Model:
-    """`order` is that of the data's columns, and `rows` are its instances."""
-    model = as_classifier(loaded)
-    if not hasattr(model, "predict") and not callable(model):
-        raise ModelError(
-            f"a model has predict(), or is a function; {type(model).__name__} is neither"
-        )
-    wanted = options.columns or input_names(model)
-    model = model if hasattr(model, "predict") else _Function(model)
-    inputs = sources_by_name(space, wanted or order, underscored=False)
+def observed_layout(
+    loaded: Any, space: Space, options: ModelOptions, data: Any, rows: Sequence[Instance]
+) -> InputLayout:
+    """How to call the model so that it predicts as it does on the data, whose `rows` these are."""
+    model = _predictor(loaded)
+    named = options.columns or input_names(as_classifier(loaded))
+    names = named or attribute_order(space, data)
+    inputs = sources_by_name(space, names, underscored=False)
     sources = [source for source in inputs if source.attribute]
-    stand_ins, dated = list(frames_like(data, space, sources)), dated_columns(data)
-    left_out = [source.name for source in inputs if not source.attribute] if wanted else dated
+    candidates = list(column_types_like(data, space, sources))
+
+    dated = dated_columns(data)
+    left_out = [source.name for source in inputs if not source.attribute] if named else dated
+    frames = Frames(sources, candidates[0])
     if left_out:
-        _require_working(model, stand_ins[0](rows[:1]), left_out[0], left_out[0] in dated)
+        _require_working(model, frames(rows[:1]), left_out[0], left_out[0] in dated)
 
     is_score = options.cuts and is_regressor(model)
-    own = () if is_score else _own_classes(model, stand_ins[0], rows, options.classes)
-    threshold, labels = chosen_bands(model, own, options)
-    replays = [Replay(model, frames, own, threshold) for frames in stand_ins]
-    replay = replays[0]
+    classes = () if is_score else _own_classes(model, frames, rows, options.classes)
+    threshold, _ = chosen_bands(model, classes, options)
+    replays = [Replay(model, Frames(sources, types), classes, threshold) for types in candidates]
+    faithful = 0
     if is_frame(data) and not isinstance(model, _Function):
-        own_rows = OwnRows.of(space, data, wanted or order, wanted or order)
-        replay = _faithful(replays, own_rows, space, left_out)
+        faithful = _first_faithful(replays, OwnRows.of(space, data, names, names), space, left_out)
+    return InputLayout(candidates[faithful], classes, tuple(left_out))
 
-    notes = ["with proofs=False the model is only measured, and nothing is proved"]
-    if listed := ", ".join(left_out):
+
+def opaque_model(loaded: Any, space: Space, options: ModelOptions, layout: InputLayout) -> Model:
+    model = _predictor(loaded)
+    sources = sources_by_name(space, [column.name for column in layout.columns], underscored=False)
+    threshold, labels = chosen_bands(model, layout.classes, options)
+    replay = Replay(model, Frames(sources, layout.columns), layout.classes, threshold)
+
+    notes = [ONLY_MEASURED]
+    if listed := ", ".join(layout.left_out):
         notes.append(f"the model works without these columns, so it is not given them: {listed}")
-    caveats = (*(Caveat("model", note) for note in notes), *loading_caveats(loaded))
-    description = "a function" if isinstance(model, _Function) else f"a {type(model).__name__}"
-    form = Opaque(replay, frozenset(source.position for source in sources))
-    return Model(description, labels, form, replay, replay.scores, "", space, caveats=caveats)
+    return Model(
+        description="a function" if isinstance(model, _Function) else f"a {type(model).__name__}",
+        classes=labels,
+        form=Opaque(replay, frozenset(source.position for source in sources)),
+        replay=replay,
+        scores=replay.scores,
+        digest="",
+        space=space,
+        caveats=(*(Caveat("model", note) for note in notes), *loading_caveats(loaded)),
+    )
+
+
+def fitted_to(layout: InputLayout, loaded: Any, space: Space, options: ModelOptions) -> InputLayout:
+    """A stored layout, for a model that may be another. Where the model names its own columns or
+    classes, those count."""
+    model = as_classifier(loaded)
+    known = {column.name: column for column in layout.columns}
+    names = options.columns or input_names(model) or list(known)
+    if not names:
+        raise ModelError("the model does not name its columns, and their order is not recorded")
+    inputs = sources_by_name(space, names, underscored=False)
+    columns = (known.get(own.name, ColumnType(own.name)) for own in inputs if own.attribute)
+    classes = _named_classes(model) or layout.classes
+    if not classes and not (options.cuts and is_regressor(model)):
+        raise ModelError("the model does not name its classes, and they are not recorded")
+    return replace(layout, columns=tuple(columns), classes=classes)
+
+
+def _predictor(loaded: Any) -> Any:
+    model = as_classifier(loaded)
+    if hasattr(model, "predict"):
+        return model
+    if callable(model):
+        return _Function(model)
+    raise ModelError(f"a model has predict(), or is a function; {type(model).__name__} is neither")
 
 
 def _require_working(model: Any, given: pd.DataFrame, left_out: str, is_dated: bool) -> None:
@@ -87,26 +127,29 @@ def _require_working(model: Any, given: pd.DataFrame, left_out: str, is_dated: b
         raise ModelError(message) from error
 
 
-def _faithful(
+def _first_faithful(
     replays: Sequence[Replay], own: OwnRows | None, space: Space, left_out: Sequence[str]
-) -> Replay:
-    """The first that predicts as the model does on the user's own frame, in the rows where the
-    frames may differ: all if a column is left out, and else those with a gap."""
+) -> int:
+    """Which replay predicts as the model does on the user's own frame.
+
+    They are compared where the frames may differ: in every row if a column is left out, and else
+    in the rows with a gap.
+    """
     instances = own.instances if own else []
     doubtful = [at for at, instance in enumerate(instances) if left_out or MISSING in instance]
     if own is None or not doubtful:
-        return replays[0]
+        return 0
     try:
         theirs = replays[0].on_rows(own.frame)
     except ModelError:
-        return replays[0]  # The data is not what this model is given.
+        return 0  # The data is not what this model is given.
     differing = doubtful
-    for replay in replays:
+    for index, replay in enumerate(replays):
         with suppress(ModelError):
             ours = replay(instances)
             differing = [at for at in doubtful if ours[at] != theirs[at]]
             if not differing:
-                return replay
+                return index
     if left_out:
         raise ModelError(f"the model reads {left_out[0]}, which is no attribute")
     shown = spell_instance(space, instances[differing[0]])
@@ -116,11 +159,16 @@ def _faithful(
     )
 
 
+def _named_classes(model: Any) -> tuple[Category, ...]:
+    return tuple(np.asarray(getattr(model, "classes_", ())).tolist())
+
+
 def _own_classes(
     model: Any, frames: Frames, rows: Sequence[Instance], given: Sequence[Category] | None
 ) -> tuple[Category, ...]:
-    if hasattr(model, "classes_"):
-        return tuple(np.asarray(model.classes_).tolist())
+    """The classes that the model names, or else those that it predicts for these rows."""
+    if named := _named_classes(model):
+        return named
     with library_call():
         predicted = np.asarray(model.predict(frames(rows)))
         seen = set(predicted.ravel().tolist())
@@ -131,8 +179,6 @@ def _own_classes(
         )
     if given and seen <= set(given):
         return tuple(given)
-    return (
-        (False, True)
-        if predicted.dtype == bool
-        else tuple(sorted(seen, key=lambda c: (str(type(c)), c)))
-    )
+    if predicted.dtype == bool:
+        return False, True
+    return tuple(sorted(seen, key=lambda label: (str(type(label)), label)))

@@ -1,6 +1,6 @@
 """What a model that is not copied is given: instances as pandas frames like the user's own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ import pandas as pd
 from obx.models.importers.estimators import as_classifier
 from obx.models.pipeline.columns import SourceColumn
 from obx.models.pipeline.inputs import dummy_owner, note_data
-from obx.space.attributes import Instance, Value
+from obx.space.attributes import Category, Instance, Value
 from obx.space.space import Space
 from obx.tables.foreign import as_pandas, is_foreign, is_frame, spread_sample
 from obx.tables.inferred import column_names, holds_dates, space_from_data
@@ -39,21 +39,68 @@ def dated_columns(data: Any) -> list[str]:
 
 
 @dataclass(frozen=True)
-class _Column:
-    """In some `dtype`, or else as objects with None for a gap, if it `has_none`."""
+class ColumnType:
+    """A column that the model is given. It has a `dtype`, or whichever pandas infers. If it
+    `has_none`, it holds objects instead, with None for a gap."""
 
-    source: SourceColumn
+    name: str
     dtype: Any = None
     has_none: bool = False
 
-    def series(self, instances: Sequence[Instance]) -> pd.Series:
-        source = self.source
-        keys = [instance[source.position] for instance in instances]
-        if source.hot is not None:
-            return pd.Series([key in source.hot for key in keys])
-        assert source.attribute is not None
-        values = list(map(source.attribute.value, keys))
-        return pd.Series(values, dtype=object) if self.has_none else _in_dtype(values, self.dtype)
+    def stored(self) -> dict[str, Any]:
+        stored = {"name": self.name, "has_none": self.has_none}
+        if isinstance(self.dtype, pd.CategoricalDtype):
+            categories = self.dtype.categories.tolist()
+            return {**stored, "categories": categories, "ordered": self.dtype.ordered}
+        return {**stored, "dtype": None if self.dtype is None else str(self.dtype)}
+
+    @staticmethod
+    def from_stored(stored: Mapping[str, Any]) -> "ColumnType":
+        if "categories" in stored:
+            dtype = pd.CategoricalDtype(stored["categories"], stored["ordered"])
+        else:
+            dtype = stored["dtype"] and pd.api.types.pandas_dtype(stored["dtype"])
+        return ColumnType(stored["name"], dtype, stored["has_none"])
+
+
+@dataclass(frozen=True)
+class InputLayout:
+    """How a model that is not copied is called: the `columns` of its frames, the `classes` that it
+    answers with, and the columns of the data that are `left_out`."""
+
+    columns: tuple[ColumnType, ...]
+    classes: tuple[Category, ...]
+    left_out: tuple[str, ...] = ()
+
+    def stored(self) -> dict[str, Any]:
+        columns = [column.stored() for column in self.columns]
+        return {"columns": columns, "classes": self.classes, "left_out": self.left_out}
+
+    @staticmethod
+    def from_stored(stored: Mapping[str, Any]) -> "InputLayout":
+        columns = tuple(map(ColumnType.from_stored, stored["columns"]))
+        return InputLayout(columns, tuple(stored["classes"]), tuple(stored["left_out"]))
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Turns instances into a frame."""
+
+    sources: Sequence[SourceColumn]
+    types: Sequence[ColumnType]
+
+    def __call__(self, instances: Sequence[Instance]) -> pd.DataFrame:
+        columns = zip(self.sources, self.types, strict=True)
+        return pd.DataFrame({own.name: _series(own, kind, instances) for own, kind in columns})
+
+
+def _series(source: SourceColumn, kind: ColumnType, instances: Sequence[Instance]) -> pd.Series:
+    keys = [instance[source.position] for instance in instances]
+    if source.hot is not None:
+        return pd.Series([key in source.hot for key in keys])
+    assert source.attribute is not None
+    values = list(map(source.attribute.value, keys))
+    return pd.Series(values, dtype=object) if kind.has_none else _in_dtype(values, kind.dtype)
 
 
 def _in_dtype(values: list[Value], dtype: Any) -> pd.Series:
@@ -70,16 +117,10 @@ def _in_dtype(values: list[Value], dtype: Any) -> pd.Series:
     return plain
 
 
-@dataclass(frozen=True)
-class Frames:
-    columns: Sequence[_Column]
-
-    def __call__(self, instances: Sequence[Instance]) -> pd.DataFrame:
-        return pd.DataFrame({c.source.name: c.series(instances) for c in self.columns})
-
-
-def frames_like(data: Any, space: Space, sources: Sequence[SourceColumn]) -> Iterator[Frames]:
-    """The ways to stand in for the data, the likeliest first.
+def column_types_like(
+    data: Any, space: Space, sources: Sequence[SourceColumn]
+) -> Iterator[tuple[ColumnType, ...]]:
+    """The ways for a pandas frame to stand in for the data, the likeliest first.
 
     From polars and Arrow, a model gets None for a null in text, and NaN among numbers. Categories
     reach a booster as such, but an encoder as text.
@@ -87,22 +128,23 @@ def frames_like(data: Any, space: Space, sources: Sequence[SourceColumn]) -> Ite
     if is_frame(data):
         note_data(sources, as_pandas(data, space))
     if not is_foreign(data):
-        yield Frames(list(map(_as_in_pandas, sources)))
+        yield tuple(map(_as_in_pandas, sources))
         return
     for text_kinds in ("string",), ("string", "categorical"):
-        yield Frames([_as_converted(source, text_kinds) for source in sources])
+        yield tuple(_as_converted(source, text_kinds) for source in sources)
 
 
-def _as_in_pandas(source: SourceColumn) -> _Column:
+def _as_in_pandas(source: SourceColumn) -> ColumnType:
     if source.data is None:
-        return _Column(source)
+        return ColumnType(source.name)
     gaps = source.data[source.data.isna()]
-    return _Column(source, source.data.dtype, has_none=len(gaps) > 0 and gaps.iloc[0] is None)
+    has_none = len(gaps) > 0 and gaps.iloc[0] is None
+    return ColumnType(source.name, source.data.dtype, has_none)
 
 
-def _as_converted(source: SourceColumn, text_kinds: Sequence[str]) -> _Column:
+def _as_converted(source: SourceColumn, text_kinds: Sequence[str]) -> ColumnType:
     column = _as_in_pandas(source)
     is_text = source.data is not None and pd.api.types.infer_dtype(source.data) in text_kinds
     has_none = is_text and source.attribute is not None and source.attribute.may_be_missing
     dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
-    return _Column(source, dtype, column.has_none or has_none)
+    return ColumnType(source.name, dtype, column.has_none or has_none)

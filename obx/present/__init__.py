@@ -1,1 +1,1 @@
-"""Results as text and HTML, and the report."""
+"""What several results share: the wording of terms and values, and the exports of a conjunction."""

@@ -1,18 +1,19 @@
 """Terms, conditions and values in an expert's words."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
 from obx.context.context import Context
-from obx.explain.explanations import Conjunction
-from obx.explain.records import term_record
-from obx.ontology.terms import Term
-from obx.results.blocks import Item
+from obx.ontology.terms import THING, Term, signature
+from obx.results.blocks import Item, Table
 from obx.results.phrases import listed
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import Within, conjuncts, holds, positions
 from obx.space.rounding import is_trace_of_zero, is_unreadable
 from obx.space.spelling import spell_condition, spell_value
 from obx.space.valuesets import MISSING
+from obx.spec.conjunctions import Conjunction
+from obx.spec.spec import Mapping
 
 # A change by less than this share of a number is one step of a float.
 _HAIR = Fraction(1, 10**6)
@@ -29,7 +30,30 @@ def class_name(context: Context, predicted: int) -> str:
 
 def value_text(attribute: Attribute, key: int) -> str:
     value = attribute.value(key)
-    return "missing" if value is None else value if isinstance(value, str) else spell_value(value)
+    if value is None:
+        return "missing"
+    return value if isinstance(value, str) else spell_value(value)
+
+
+def facts_text(context: Context, row: Instance, shown: Iterable[int]) -> str:
+    """The row's values at these positions, such as “age is 63 and sex is male”."""
+    attributes = context.space.attributes
+    return listed(
+        [f"{attributes[p].name} is {value_text(attributes[p], row[p])}" for p in sorted(shown)]
+    )
+
+
+def values_table(context: Context, instances: dict[str, Instance]) -> Table:
+    """Instances side by side under their titles, with the rows marked in which they differ."""
+    columns = list(instances.values())
+    rows = [
+        (attribute.name, *(value_text(attribute, instance[position]) for instance in columns))
+        for position, attribute in enumerate(context.space.attributes)
+    ]
+    predictions = context.model.form.predict(columns)
+    rows.append(("prediction", *(class_name(context, predicted) for predicted in predictions)))
+    marked = frozenset(index for index, row in enumerate(rows) if len(set(row[1:])) > 1)
+    return Table(("", *instances), tuple(rows), marked)
 
 
 def change_text(attribute: Attribute, before: int, after: int) -> str:
@@ -70,36 +94,50 @@ def condition_texts(context: Context, conjunction: Conjunction, row: Instance | 
 
 def why_it_holds(context: Context, term: Term, row: Instance) -> Item:
     """The row's values, the mapping line that they meet, and the axioms that lead on."""
-    ontology, attributes = context.spec.ontology, context.space.attributes
+    mappings, axioms = _derivation(context, term, row)
+    if len(axioms) > _LONGEST_CHAIN:
+        skipped = len(axioms) - _LONGEST_CHAIN + 1
+        axioms[_LONGEST_CHAIN - 2 : -1] = [f"… {skipped:,} more axioms …"]
+    details = [*(_why_it_fires(context, mapping, row) for mapping in mappings), *axioms]
+    label = context.spec.ontology.label(term)
+    return Item(label, tuple(dict.fromkeys(details)), meaning=meaning_of(context, term))
+
+
+def _derivation(context: Context, term: Term, row: Instance) -> tuple[list[Mapping], list[str]]:
+    """The mappings and the axioms that give the row a term. One mapping is preferred."""
+    ontology = context.spec.ontology
     met = [source for source in context.vocabulary.sources(term) if holds(source.formula, row)]
     if met:
         source = next((source for source in met if source.head == term), met[0])
-        mappings, details = [source.mapping], list(ontology.why(source.head, term))
-    else:
-        fired = {
-            h: m for m in context.spec.mappings if holds(m.condition.formula, row) for h in m.heads
-        }
-        heads, axioms = ontology.why_from(list(fired), term)
-        mappings, details = [fired[head] for head in reversed(heads)], list(axioms)
-    if len(details) > _LONGEST_CHAIN:
-        details[_LONGEST_CHAIN - 2 : -1] = [
-            f"… {len(details) - _LONGEST_CHAIN + 1:,} more axioms …"
-        ]
-    for mapping in filter(None, mappings):
-        condition = mapping.condition
-        facts = [
-            f"{attributes[p].name} is {value_text(attributes[p], row[p])}"
-            for p in sorted(positions(condition.formula))
-        ]
-        line = f"line {condition.place.line}" if condition.place else "a mapping"
-        because = f"{listed(facts)}, and {line}" if facts else line
-        details.insert(0, f"{because} says: {mapping.written}")
-    return Item(
-        ontology.label(term), tuple(dict.fromkeys(details)), meaning=meaning_of(context, term)
-    )
+        mappings = [source.mapping] if source.mapping else []
+        return mappings, list(ontology.why(source.head, term))
+    fired = {
+        head: mapping
+        for mapping in context.spec.mappings
+        if holds(mapping.condition.formula, row)
+        for head in mapping.heads
+    }
+    heads, axioms = ontology.why_from(list(fired), term)
+    return [fired[head] for head in heads], list(axioms)
+
+
+def _why_it_fires(context: Context, mapping: Mapping, row: Instance) -> str:
+    condition = mapping.condition
+    line = f"line {condition.place.line}" if condition.place else "a mapping"
+    facts = facts_text(context, row, positions(condition.formula))
+    because = f"{facts}, and {line}" if facts else line
+    return f"{because} says: {mapping.written}"
+
+
+def iri_of(term: Term) -> str:
+    """A class's IRI. For `r some C` it is that of C, or if C is Thing that of r."""
+    return next((iri for iri in reversed(signature(term)) if iri != THING), THING)
+
+
+def definition_of(context: Context, term: Term) -> str | None:
+    return context.spec.ontology.lexicon.definition(iri_of(term))
 
 
 def meaning_of(context: Context, term: Term) -> str:
     """A term's definition and IRI."""
-    about = term_record(context, term)
-    return " ".join(filter(None, [about["definition"], f"<{about['iri']}>"]))
+    return " ".join(filter(None, [definition_of(context, term), f"<{iri_of(term)}>"]))

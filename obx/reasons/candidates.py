@@ -7,7 +7,6 @@ from decimal import ROUND_HALF_EVEN
 from obx.base.batches import batches
 from obx.base.deadline import Deadline
 from obx.context.context import Context
-from obx.explain.explanations import Conjunction
 from obx.ontology.terms import Term
 from obx.space.attributes import Attribute
 from obx.space.formulas import Formula, Within, all_of
@@ -15,6 +14,7 @@ from obx.space.population import Population
 from obx.space.rounding import rounded
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
+from obx.spec.conjunctions import Conjunction
 from obx.spec.vocabulary import TermKind
 
 _QUANTILES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98)

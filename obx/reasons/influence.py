@@ -10,14 +10,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from obx.context.context import Context
+from obx.base.caching import BoundedCache
 from obx.reasons.candidates import Part
 from obx.reasons.split import DataSplit
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
+from obx.space.space import Space
 
 _DONORS = 8
+_REMEMBERED_REASONS = 5000
 # A smaller fall may be the library's rounding.
 _NOTICEABLE = 1e-6
 
@@ -41,71 +43,78 @@ def mixed(base: Instance, donor: Instance, taken: Collection[int]) -> Instance:
 class Donors:
     """For each reason, a few real rows that lack it, spread over its attributes' values."""
 
-    def __init__(self, evidence: DataSplit) -> None:
-        self._rows = evidence.donors
-        self._lacking: dict[Formula, list[Instance]] = {}
+    def __init__(self, split: DataSplit) -> None:
+        self._rows = split.donors
+        self._lacking = BoundedCache(_REMEMBERED_REASONS)
         self.backgrounds = [self._rows[index % len(self._rows)] for index in range(_DONORS)]
 
     def lacking(self, formula: Formula) -> list[Instance]:
-        if formula not in self._lacking:
-            others = np.flatnonzero(~self._rows.meets(formula))
-            others = others[
-                np.lexsort([self._rows.ranks[p][others] for p in sorted(positions(formula))])
-            ]
-            picks = (np.arange(_DONORS) + 0.5) / _DONORS * len(others)
-            self._lacking[formula] = [self._rows[others[int(at)]] for at in picks if len(others)]
-        return self._lacking[formula]
+        return self._lacking.value(formula, lambda: self._spread_among_lacking(formula))
+
+    def _spread_among_lacking(self, formula: Formula) -> list[Instance]:
+        others = np.flatnonzero(~self._rows.meets(formula))
+        if not len(others):
+            return []
+        ranks = [self._rows.ranks[position][others] for position in sorted(positions(formula))]
+        by_value = others[np.lexsort(ranks)]
+        picks = (np.arange(_DONORS) + 0.5) / _DONORS * len(others)
+        return [self._rows[by_value[int(pick)]] for pick in picks]
 
 
 class Trial:
     """The instances to score for one row's reasons, and then what their scores show."""
 
-    def __init__(
-        self, context: Context, donors: Donors, row: Instance, parts: Sequence[Part]
-    ) -> None:
-        self._row, self._assumed = row, [a.formula for a in context.space.assumptions]
-        held = set().union(*(positions(part.formula) for part in parts))
-        backgrounds = [mixed(other, row, held) for other in donors.backgrounds]
+    def __init__(self, space: Space, donors: Donors, row: Instance, parts: Sequence[Part]) -> None:
+        self._row = row
+        self._assumed = [assumption.formula for assumption in space.assumptions]
+        of_reasons = set().union(*(positions(part.formula) for part in parts))
+        # Other rows, each given the row's values for all the reasons.
+        backgrounds = [mixed(other, row, of_reasons) for other in donors.backgrounds]
         # For each reason: pairs of instances with and without it, and smaller changes to the row.
         self._pairs: list[list[tuple[Instance, Instance]]] = []
-        self._small: list[list[Instance]] = []
-        for formula in (part.formula for part in parts):
-            lacking, own = donors.lacking(formula), positions(formula)
-            bases = [
-                *zip([row] * _DONORS, lacking, strict=False),
-                *zip(backgrounds, lacking, strict=False),
+        self._small_changes: list[list[Instance]] = []
+        for part in parts:
+            lacking, own = donors.lacking(part.formula), positions(part.formula)
+            pairs = [
+                (base, mixed(base, donor, own))
+                for bases in ([row] * _DONORS, backgrounds)
+                for base, donor in zip(bases, lacking, strict=False)
             ]
-            pairs = [(base, mixed(base, donor, own)) for base, donor in bases]
             self._pairs.append([pair for pair in pairs if all(map(self._is_possible, pair))])
-            small = [
-                self._least_change(formula, donor)
-                for donor in lacking[:: 2 if len(own) > 1 else _DONORS]
-            ]
-            self._small.append(list(filter(self._is_possible, small)))
+            some_donors = lacking[::2] if len(own) > 1 else lacking[:1]
+            small = [self._least_change(part.formula, donor) for donor in some_donors]
+            self._small_changes.append(list(filter(self._is_possible, small)))
 
     @property
     def instances(self) -> list[Instance]:
         paired = (instance for pairs in self._pairs for pair in pairs for instance in pair)
-        return [self._row, *paired, *(instance for small in self._small for instance in small)]
+        small = (instance for changes in self._small_changes for instance in changes)
+        return [self._row, *paired, *small]
 
     def pushes(self, score: Callable[[Instance], float]) -> list[Push]:
-        row, found = self._row, []
-        for pairs, small in zip(self._pairs, self._small, strict=True):
+        row = self._row
+
+        def plainest_first(witness: Instance) -> tuple[int, float]:
+            changes = sum(key != own for key, own in zip(witness, row, strict=True))
+            return changes, score(witness)
+
+        pushes = []
+        for pairs, small in zip(self._pairs, self._small_changes, strict=True):
             falls = [score(base) - score(other) for base, other in pairs]
-            telling = [other for (_, other), fall in zip(pairs, falls, strict=True) if fall > 0]
-            lower = [i for i in (*small, *telling) if score(i) < score(row) - _NOTICEABLE]
-            witness = min(
-                lower,
-                key=lambda i: (sum(a != b for a, b in zip(i, row, strict=True)), score(i)),
-                default=None,
-            )
-            found.append(Push(sum(falls) / max(len(falls), 1), witness))
-        return found
+            fallen = [other for (_, other), fall in zip(pairs, falls, strict=True) if fall > 0]
+            lower = [
+                other for other in (*small, *fallen) if score(other) < score(row) - _NOTICEABLE
+            ]
+            mean_fall = sum(falls) / max(len(falls), 1)
+            pushes.append(Push(mean_fall, min(lower, key=plainest_first, default=None)))
+        return pushes
 
     def _is_possible(self, instance: Instance) -> bool:
         return all(holds(formula, instance) for formula in self._assumed)
 
     def _least_change(self, formula: Formula, donor: Instance) -> Instance:
+        """The row, with as few of the donor's values as make it lack the formula."""
+
         def removes(taken: list[int], _: int) -> bool:
             return not holds(formula, mixed(self._row, donor, taken))
 

@@ -6,7 +6,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR
 
 from obx.base.deadline import Deadline
 from obx.context.context import Context
-from obx.explain.search import ExplainOptions, explain, usable_terms
+from obx.explain.options import ExplainOptions
+from obx.explain.search import explain, usable_terms
 from obx.explain.widening import pinned
 from obx.prove.prover import Prover
 from obx.reasons.candidates import Part, conjunction_of

@@ -1,14 +1,14 @@
-"""A whole model in a few short rules for each class, and the conditions that rules most need."""
+"""A whole model in a few short rules for each class."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.reasons.beam import lower_bound
 from obx.reasons.candidates import Part, conjunction_of
-from obx.reasons.finder import MeasuredRule, ReasonFinder
+from obx.reasons.finder import ReasonFinder
+from obx.reasons.measuring import MeasuredRule
 
 _ROWS_ASKED = 150
 # A rule must add this share of its class's rows.
@@ -28,22 +28,24 @@ def class_rules(
 
     `timeout` is for each rule's proof, and `deadline` for choosing them.
     """
-    evidence = finder.evidence
-    is_own = evidence.labels == predicted
-    asked = np.flatnonzero(is_own[: len(evidence.donors)])[:_ROWS_ASKED]
-    rules = Counter(map(tuple, finder.rules([evidence.donors[index] for index in asked], deadline)))
-    meeting = {
-        rule: evidence.searched.meets(conjunction_of(rule).formula) for rule in rules if rule
-    }
+    split = finder.split
+    is_own = split.labels == predicted
+    asked = np.flatnonzero(is_own[: len(split.donors)])[:_ROWS_ASKED]
+    rules = map(tuple, finder.rules([split.donors[index] for index in asked], deadline))
+    meeting = {rule: split.searched.meets(conjunction_of(rule).formula) for rule in rules if rule}
     bounds = {rule: lower_bound((met & is_own).sum(), met.sum()) for rule, met in meeting.items()}
     uncovered = is_own.copy()
 
-    def merit(rule: Sequence[Part]) -> tuple[bool, bool, float]:
-        new, bound = (meeting[tuple(rule)] & uncovered).sum(), bounds[tuple(rule)]
-        return new >= _LEAST_NEW * is_own.sum(), bound >= precision, new * bound**4
+    def adds_enough(rule: tuple[Part, ...]) -> bool:
+        return bool((meeting[rule] & uncovered).sum() >= _LEAST_NEW * is_own.sum())
+
+    def merit(rule: tuple[Part, ...]) -> tuple[bool, bool, float]:
+        new = (meeting[rule] & uncovered).sum()
+        return adds_enough(rule), bounds[rule] >= precision, new * bounds[rule] ** 4
 
     for _ in range(min(limit, len(meeting))):
-        if not merit(best := max(meeting, key=merit))[0]:
+        best = max(meeting, key=merit)
+        if not adds_enough(best):
             return
         uncovered &= ~meeting[best]
-        yield finder.measure(best, predicted, Deadline(timeout))
+        yield finder.meter.measure(best, predicted, Deadline(timeout))

@@ -52,9 +52,12 @@ class Precision:
 
 
 class DataSplit:
-    """`has` holds, for each of the `parts`, a bit for each of the `searched` rows; `gets` does so
-    for each class. The first of those rows are the `donors`, which are real. Each row of the data
-    has so many `copies`, itself included."""
+    """Rules are chosen on the `searched` rows, and measured on the `rows` that are held out.
+
+    The searched rows begin with real ones, the `donors`; any others are mixtures of those. Their
+    classes are the `labels`. For each of the `parts`, `has` holds one bit for each searched row,
+    and so does `gets` for each class. Each row of the data has so many `copies`, itself included.
+    """
 
     def __init__(self, context: Context, kind: TermKind, deadline: Deadline) -> None:
         if not context.population:
@@ -109,9 +112,7 @@ class DataSplit:
 
 
 def split_of(context: Context, kind: TermKind, deadline: Deadline = NO_DEADLINE) -> DataSplit:
-    if ("evidence", kind) not in context.cache:
-        context.cache["evidence", kind] = DataSplit(context, kind, deadline)
-    return context.cache["evidence", kind]
+    return context.cache.value(("split", kind), lambda: DataSplit(context, kind, deadline))
 
 
 def _split(rows: Population) -> tuple[NDArray[np.int64], Mask, NDArray[np.int64]]:
@@ -132,12 +133,16 @@ def packed(masks: list[Mask], rows: int) -> Bits:
 
 
 def _with_mixtures(context: Context, real: Population) -> Population:
+    """The real rows, and if they are few, rows that take some of their cells from others."""
     if len(real) >= _SEARCHED_ROWS / 2:
         return real
-    random, shape = np.random.default_rng(1), (_SEARCHED_ROWS - len(real), len(real.keys))
+    random, width = np.random.default_rng(1), len(real.keys)
+    shape = _SEARCHED_ROWS - len(real), width
+    # Each cell holds the number of the real row that its value comes from.
     own = random.integers(len(real), size=(shape[0], 1))
     other = random.integers(len(real), size=shape)
-    sources = np.where(random.random(shape) < _MIXED_SHARE, other, own)
-    everything = real.taking(np.vstack([np.indices((len(real), shape[1]))[0], sources]))
+    mixtures = np.where(random.random(shape) < _MIXED_SHARE, other, own)
+    unmixed = np.indices((len(real), width))[0]
+    everything = real.taking(np.vstack([unmixed, mixtures]))
     assumed = all_of(assumption.formula for assumption in context.space.assumptions)
     return everything.taking(np.flatnonzero(everything.meets(assumed)))

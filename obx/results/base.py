@@ -86,10 +86,6 @@ class Fields(dict[str, Any]):
         return self[name]
 
 
-def outcome_of(result: BaseResult) -> Outcome:
-    return result._outcome()
-
-
 def outcome_of_claim(holds: bool | None) -> Outcome:
     if holds is None:
         return "unknown"

@@ -1,6 +1,6 @@
 """Lists, counts and shares in a sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def listed(words: Sequence[str]) -> str:
@@ -17,6 +17,10 @@ def percent(part: float, whole: float) -> str:
     if 0 < part < whole and share in (0, 100):
         return "<1%" if share == 0 else ">99%"
     return f"{share}%"
+
+
+def quoted_list(labels: Iterable[str]) -> str:
+    return listed([f"“{label}”" for label in labels])
 
 
 def told_apart(one: float, other: float) -> tuple[str, str]:

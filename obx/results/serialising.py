@@ -18,11 +18,13 @@ from typing import Any
 # Stored results and journals carry this number. Fields may be added without changing it.
 FORMAT = 1
 
+Json = dict[str, Any]
+
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 def only_with(name: str, default: Any = None) -> Any:
-    """A dataclass field that the JSON leaves out while the field `name` is None."""
+    """A dataclass field that the JSON leaves out while the field `name` is None or False."""
     return field(default=default, metadata={"only_with": name})
 
 
@@ -31,7 +33,7 @@ def json_fields(thing: Any, leaving_out: Collection[str] = ()) -> dict[str, Any]
     return {
         name: json_value(getattr(thing, name))
         for name, needed in _public_fields(thing.__class__)
-        if name not in leaving_out and (needed is None or getattr(thing, needed) is not None)
+        if name not in leaving_out and (needed is None or _is_set(getattr(thing, needed)))
     }
 
 
@@ -46,6 +48,10 @@ def json_value(value: Any) -> Any:
     if hasattr(value, "to_dict"):
         return value.to_dict()
     return json_fields(value) if is_dataclass(value) else value
+
+
+def _is_set(value: Any) -> bool:
+    return value is not None and value is not False
 
 
 @cache

@@ -2,46 +2,42 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from obx.backends.choice import with_misfits
-from obx.base.errors import DataError
-from obx.batch.progress import tracked
-from obx.batch.workers import ExplainedRow, Run, explain_rows
 from obx.context.context import Context
-from obx.explain.explanations import Conjunction, RowExplanations
-from obx.explain.search import ExplainOptions
-from obx.reasons.finder import MeasuredRule, ReasonFinder, ReasonOptions
+from obx.explain.explanations import RowExplanations
+from obx.explain.result import Explanation, explanation_of
+from obx.present.wording import CUT_SHORT, class_name, conjunction_text
+from obx.reasons.finder import ReasonFinder
+from obx.reasons.result import ShortRule, short_rule_of
 from obx.reasons.rules import class_rules
+from obx.results.base import BaseResult, frozen_result
+from obx.results.blocks import Block, Heading, Item, Items, Paragraph, Table, caveats_blocks
+from obx.results.phrases import counted, listed, percent
+from obx.review.explained_table import ExplainedTable
+from obx.space.attributes import Category
 from obx.space.population import Population
-from obx.tables.sources import TableSource, read_instances
+from obx.spec.conjunctions import Conjunction
 
 # The list of a class is chosen among so many of the explanations that its rows got most often.
 _CANDIDATES = 3000
 _MOST_RULES = 5
 
-
-@dataclass(frozen=True)
-class Survey:
-    """Every row of a table with its outcome. The context's data are the valid rows."""
-
-    context: Context
-    rows: Sequence[ExplainedRow]
-    options: ReasonOptions
-    timeout: float | None
-
-    @property
-    def findings(self) -> list[RowExplanations]:
-        return [row.outcome for row in self.rows if isinstance(row.outcome, RowExplanations)]
+_WORDS_FOR_VALID_ROWS = {
+    "explained": "in terms alone",
+    "needs_conditions": "with conditions",
+    "needs_excluded": "only with excluded attributes",
+    "unknown": "unknown",
+}
+STATUS_WORDS = {**_WORDS_FOR_VALID_ROWS, "invalid": "invalid"}
 
 
 @dataclass(frozen=True)
 class Cover:
-    """An explanation, the rows that meet it, and how many of those meet no earlier one."""
+    """An explanation, the class's rows that meet it, and how many of those meet no earlier one."""
 
     conjunction: Conjunction
     rows: int
@@ -49,115 +45,121 @@ class Cover:
 
 
 @dataclass(frozen=True)
-class ClassOverview:
-    predicted: int
-    statuses: Counter[str]
-    covers: tuple[Cover, ...]
-    rules: tuple[MeasuredRule, ...]
+class ClassSummary:
+    """The rows with one prediction. `covered` of them meet at least one of the `explanations`."""
 
-    @property
-    def rows(self) -> int:
-        return self.statuses.total()
-
-    @property
-    def covered(self) -> int:
-        return sum(cover.new for cover in self.covers)
+    prediction: Category
+    rows: int
+    statuses: dict[str, int]
+    covered: int
+    explanations: tuple[Explanation, ...]
+    rules: tuple[ShortRule, ...]
+    _name: str = field(repr=False)
+    _covers: tuple[Cover, ...] = field(repr=False)
 
 
-@dataclass(frozen=True)
-class Overview:
-    """`gaps` counts, by an attribute's position, the rows explained with a condition on it."""
+@frozen_result
+class Summary(BaseResult):
+    """A table's predictions in brief. `gaps` counts the rows with a condition, by attribute."""
 
-    classes: tuple[ClassOverview, ...]
-    statuses: Counter[str]
-    gaps: tuple[tuple[int, int], ...]
+    rows: int
+    statuses: dict[str, int]
+    classes: tuple[ClassSummary, ...]
+    gaps: dict[str, int]
+    _context: Context
 
-    @property
-    def valid(self) -> int:
-        return self.statuses.total() - self.statuses["invalid"]
+    def _blocks(self) -> Iterator[Block]:
+        tally = [
+            f"{rows:,} {STATUS_WORDS[status]}" for status, rows in self.statuses.items() if rows
+        ]
+        total = counted(self.rows, "row")
+        yield Heading(f"{total}: {listed(tally)}." if tally else f"{total}.")
+        for own in self.classes:
+            if own.rows:
+                yield from self._class_blocks(own)
+        if self.gaps:
+            gaps = tuple((attribute, f"{rows:,}") for attribute, rows in self.gaps.items())
+            yield Heading("Where the terms fell short:")
+            yield Table(("attribute", "rows with a condition on it"), gaps)
+        yield from caveats_blocks(self.caveats)
 
+    def _class_blocks(self, own: ClassSummary) -> Iterator[Block]:
+        yield Heading(
+            f"Prediction {own._name}: {counted(own.rows, 'row')}, "
+            f"{own.statuses['explained']:,} in terms alone. The list covers {own.covered:,} "
+            f"({percent(own.covered, own.rows)})."
+        )
+        if own._covers:
+            yield Items(tuple(map(self._cover_item, own._covers)), numbered=True)
+        if own.rules:
+            yield Paragraph("Short rules for it:")
+            yield Items(tuple(rule._item() for rule in own.rules))
 
-def with_table(context: Context, table: TableSource) -> tuple[Context, int]:
-    """The context with the table's valid rows as its data, and the number of the others."""
-    rows = [row for _, row in read_instances(context.space, table)]
-    valid = (row for row in rows if not isinstance(row, DataError))
-    population = Population(valid, len(context.space.attributes))
-    model = with_misfits(context.model, population)
-    return replace(context, model=model, population=population), len(rows) - len(population)
-
-
-def survey(
-    run: Run[ExplainOptions],
-    table: TableSource,
-    id_column: str | None = None,
-    progress: bool = False,
-    prove: int | None = None,
-) -> Survey:
-    """A proof is sought for the first so many rows only, if `prove` is given."""
-    context, invalid = with_table(run.context, table)
-    rows = explain_rows(replace(run, context=context), table, id_column, stop=prove)
-    total = len(context.population or ()) + invalid
-    outcomes = list(tracked(rows, min(total, prove or total), progress))
-    if len(outcomes) < total and prove is not None:
-        outcomes += islice(_unproved(context, table, id_column), prove, None)
-    options = ReasonOptions(terms=run.options.terms, excluded=run.options.excluded)
-    return Survey(context, outcomes, options, run.timeout)
-
-
-def _unproved(
-    context: Context, table: TableSource, id_column: str | None
-) -> Iterator[ExplainedRow]:
-    predictions = iter(context.predictions.tolist())
-    for number, (name, row) in enumerate(read_instances(context.space, table, id_column)):
-        if isinstance(row, DataError):
-            yield ExplainedRow(number, name, row)
-        else:
-            yield ExplainedRow(
-                number,
-                name,
-                RowExplanations(
-                    row, next(predictions), "unknown", unsettled="none was sought for this row"
-                ),
-            )
+    def _cover_item(self, cover: Cover) -> Item:
+        notes = [f"covers {counted(cover.rows, 'row')}, {cover.new:,} of them new"]
+        if cover.conjunction.unsettled:
+            notes.append(CUT_SHORT)
+        return Item(conjunction_text(self._context, cover.conjunction, None), tuple(notes))
 
 
-def overview(surveyed: Survey, limit: int) -> Overview:
-    context, findings = surveyed.context, surveyed.findings
-    classes = []
-    for predicted in range(len(context.model.classes)):
-        own = [finding for finding in findings if finding.predicted == predicted]
-        found = Counter(c for finding in own for c in finding.conjunctions)
-        candidates = [conjunction for conjunction, _ in found.most_common(_CANDIDATES)]
-        rows = Population((finding.instance for finding in own), len(context.space.attributes))
-        covers = tuple(_greedy_cover(candidates, rows, limit))
-        rules = tuple(_short_rules(surveyed, predicted, limit)) if own else ()
-        classes.append(ClassOverview(predicted, Counter(f.status for f in own), covers, rules))
-    statuses: Counter[str] = Counter(finding.status for finding in findings)
-    statuses["invalid"] = len(surveyed.rows) - len(findings)
-    return Overview(tuple(classes), statuses, _gaps(findings))
+def summary_of(table: ExplainedTable, limit: int) -> Summary:
+    """Each class gets up to `limit` explanations."""
+    context, valid = table.context, table.valid
+    classes = range(len(context.model.classes))
+    return Summary(
+        rows=len(table.rows),
+        statuses={**_statuses(valid), "invalid": len(table.rows) - len(valid)},
+        classes=tuple(_class_summary(table, predicted, limit) for predicted in classes),
+        gaps=_gaps(context, valid),
+        caveats=context.caveats(),
+        unsettled=_unsettled(valid),
+        _context=context,
+    )
 
 
-def _short_rules(surveyed: Survey, predicted: int, limit: int) -> Iterator[MeasuredRule]:
-    options, timeout = surveyed.options, surveyed.timeout
-    finder = ReasonFinder(surveyed.context, options, timeout)
-    return class_rules(finder, predicted, min(limit, _MOST_RULES), options.precision, timeout)
+def _class_summary(table: ExplainedTable, predicted: int, limit: int) -> ClassSummary:
+    context = table.context
+    own = [row for row in table.valid if row.predicted == predicted]
+    found = Counter(conjunction for row in own for conjunction in row.conjunctions)
+    candidates = [conjunction for conjunction, _ in found.most_common(_CANDIDATES)]
+    rows = Population((row.instance for row in own), len(context.space.attributes))
+    covers = tuple(_greedy_cover(candidates, rows, limit))
+    return ClassSummary(
+        prediction=context.model.classes[predicted],
+        rows=len(own),
+        statuses=_statuses(own),
+        covered=sum(cover.new for cover in covers),
+        explanations=tuple(explanation_of(context, c.conjunction, predicted) for c in covers),
+        rules=tuple(_short_rules(table, predicted, min(limit, _MOST_RULES))) if own else (),
+        _name=class_name(context, predicted),
+        _covers=covers,
+    )
+
+
+def _short_rules(table: ExplainedTable, predicted: int, limit: int) -> Iterator[ShortRule]:
+    finder = ReasonFinder(table.context, table.options, table.timeout)
+    for rule in class_rules(finder, predicted, limit, table.options.precision, table.timeout):
+        yield short_rule_of(table.context, rule)
 
 
 def _greedy_cover(
     candidates: Sequence[Conjunction], rows: Population, limit: int
 ) -> Iterator[Cover]:
-    """Each time the one that adds most rows; among equals, the one with the fewest conditions."""
+    """Each time the one that adds most rows; among equals, the one with the fewest conditions.
+
+    What a candidate adds can only shrink, so it is counted again only when it comes to the top.
+    """
     queue = [
-        (-rows.count(c.formula), len(c.conditions), len(c.terms), index)
-        for index, c in enumerate(candidates)
+        (-rows.count(own.formula), len(own.conditions), len(own.terms), index)
+        for index, own in enumerate(candidates)
     ]
     heapq.heapify(queue)
     uncovered = np.ones(len(rows), dtype=bool)
     while queue and limit and uncovered.any():
-        promised, conditions, terms, index = heapq.heappop(queue)
+        negated_count, conditions, terms, index = heapq.heappop(queue)
         met = rows.meets(candidates[index].formula)
         new = int(np.count_nonzero(met & uncovered))
-        if new == -promised:
+        if new == -negated_count:
             yield Cover(candidates[index], int(np.count_nonzero(met)), new)
             uncovered &= ~met
             limit -= 1
@@ -165,7 +167,21 @@ def _greedy_cover(
             heapq.heappush(queue, (-new, conditions, terms, index))
 
 
-def _gaps(findings: Iterable[RowExplanations]) -> tuple[tuple[int, int], ...]:
-    conjunctions = (c for finding in findings for c in finding.conjunctions)
-    counts = Counter(condition.position for c in conjunctions for condition in c.conditions)
-    return tuple(sorted(counts.items(), key=lambda gap: (-gap[1], gap[0])))
+def _statuses(rows: Sequence[RowExplanations]) -> dict[str, int]:
+    counts = Counter[str](row.status for row in rows)
+    return {status: counts[status] for status in _WORDS_FOR_VALID_ROWS}
+
+
+def _gaps(context: Context, rows: Sequence[RowExplanations]) -> dict[str, int]:
+    """The attributes with conditions, the commonest first."""
+    conjunctions = (conjunction for row in rows for conjunction in row.conjunctions)
+    counts = Counter(condition.position for own in conjunctions for condition in own.conditions)
+    ranked = sorted(counts, key=lambda position: (-counts[position], position))
+    return {context.space.attributes[position].name: counts[position] for position in ranked}
+
+
+def _unsettled(rows: Sequence[RowExplanations]) -> str | None:
+    causes = [row.unsettled for row in rows if row.unsettled]
+    if not causes:
+        return None
+    return f"the search is unfinished for {counted(len(causes), 'row')}; for the first, {causes[0]}"

@@ -20,6 +20,9 @@ Category = str | bool | int | float
 Value = Category | None
 Number = int | float | Fraction
 
+# An instance as users see it, by the attributes' names.
+Values = dict[str, Value]
+
 # One key for each attribute of the space, in its order.
 Instance = tuple[int, ...]
 

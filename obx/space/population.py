@@ -68,6 +68,16 @@ class Population:
         ]
         return taken
 
+    def only(self, kept: Mask) -> "Population":
+        """These rows, as if the others had never been there: their keys are gone too."""
+        rows = self.taking(np.flatnonzero(kept))
+        rows.keys = []
+        for position, keys in enumerate(self.keys):
+            remaining, ranks = np.unique(rows.ranks[position], return_inverse=True)
+            rows.keys.append([keys[rank] for rank in remaining.tolist()])
+            rows.ranks[position] = ranks.astype(np.int32)
+        return rows
+
     def equals(self, instance: Instance) -> Mask:
         """Which rows are this instance."""
         rows, mask = np.arange(len(self)), np.zeros(len(self), bool)

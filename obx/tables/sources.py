@@ -29,6 +29,11 @@ class TableFile:
 TableSource: TypeAlias = "pd.DataFrame | TableFile | StrPath"
 
 
+def snapshot(source: "TableSource | None") -> "TableSource | None":
+    """The table as it is now, whatever becomes of the user's frame or file."""
+    return source
+
+
 def read_instances(
     space: Space, source: TableSource, id_column: str | None = None
 ) -> Iterator[tuple[Any, Instance | DataError]]:

@@ -1,1 +1,1 @@
-"""A validator's questions about a whole model: is it monotone, and does it differ from another?"""
+"""A validator's questions: of a query, of some attributes, of monotonicity and of two models."""

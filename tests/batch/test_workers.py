@@ -7,7 +7,7 @@ from distributed import Client, LocalCluster
 
 from obx.batch import shared_proofs, workers
 from obx.batch.workers import Run, explain_rows
-from obx.explain.search import ExplainOptions
+from obx.explain.options import ExplainOptions
 from obx.space.formulas import holds
 from tests import workloads
 from tests.explain.naive import KINDS, frame, world

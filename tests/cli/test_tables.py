@@ -5,8 +5,8 @@ from itertools import islice
 import pandas as pd
 import pytest
 
+from obx.api import table_runs
 from obx.batch.outputs import writer_for
-from obx.cli import tables
 from tests.cli.running import run
 
 COMMAND = ["explain", "age.obx", "--model", "age.rule", "--data", "rows.csv", "--id", "name"]
@@ -39,7 +39,7 @@ def interrupted(capsys, folder, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:
-        patched.setattr(tables, "tracked", stopping)
+        patched.setattr(table_runs, "tracked", stopping)
         ran = run(capsys, *COMMAND, "--output", "out.jsonl")
     assert (ran.status, "--resume" in ran.err) == (130, True)
     assert not (folder / "out.jsonl").exists()

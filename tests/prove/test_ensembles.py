@@ -14,7 +14,8 @@ from sklearn.preprocessing import OneHotEncoder
 
 import obx
 from obx.base.deadline import Deadline
-from obx.explain.search import ExplainOptions, explain
+from obx.explain.options import ExplainOptions
+from obx.explain.search import explain
 from obx.prove.ensembles import prover
 from obx.space.formulas import all_of, any_of, at_least, holds
 from obx.space.population import Population

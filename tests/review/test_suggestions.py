@@ -9,11 +9,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import obx
+from obx.context.table_rows import read_table_rows
 from obx.native.core import band_gains
 from obx.review.suggestions.lines import lines_for
 from obx.review.suggestions.proposals import success
 from obx.review.suggestions.surrogate import surrogate_of
-from obx.review.summary import with_table
 from obx.space.attributes import Attribute
 from obx.space.formulas import Within, all_of
 from obx.space.spelling import quote, spell_domain, spell_name
@@ -173,7 +173,8 @@ def test_bad_arguments_are_refused(bad):
 
 @pytest.mark.parametrize("family", ["tree", "xgboost"])
 def test_climbing_along_one_axis_finds_the_models_own_leads(family):
-    context, _ = with_table(shop(family)._context, customers())
+    without_data = shop(family)._context
+    context = without_data.with_data(read_table_rows(without_data.space, customers()).valid)
     surrogate, form = surrogate_of(context, context.population), context.model.form
     for row, axis in product(list(context.population)[:10], surrogate.axes):
         point, predicted = np.array(surrogate.point(row)), form.predict([row])[0]

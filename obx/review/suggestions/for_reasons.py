@@ -6,49 +6,75 @@ from contextlib import suppress
 
 from obx.base.deadline import Deadline, OutOfTime
 from obx.context.context import Context
-from obx.explain.search import ExplainOptions
-from obx.reasons.candidates import conjunction_of
-from obx.reasons.finder import ReasonFinder, ReasonOptions
-from obx.review.suggestions.advice import Advice, Suggested
-from obx.review.suggestions.lines import lines_for
+from obx.explain.options import ExplainOptions
+from obx.reasons.candidates import Part, conjunction_of
+from obx.reasons.finder import ReasonFinder
+from obx.reasons.options import ReasonOptions
+from obx.review.suggestions.result import NewTerm, Suggestions, suggestions_of
 from obx.space.attributes import Instance
 from obx.space.formulas import Within
 
 _BATCH = 100
+_FULL_CREDIT = 60
 
 
-def advise_reasons(
+def suggest_for_reasons(
     context: Context,
     rows: Sequence[Instance],
     options: ExplainOptions,
     limit: int,
     deadline: Deadline,
-) -> Advice:
+) -> Suggestions:
     """The context's data are the rows that reasons are measured on."""
     predictions = context.model.form.predict(rows) if rows else []
-    # The conditions that each row still needs; None for a row that has no reasons.
-    needs: list[list[Within] | None] = []
-    if rows:
+    rules = _rules(context, rows, options, deadline)
+    # Each row that has reasons: its class, and the conditions among them that have no name yet.
+    unnamed = [
+        (predicted, list(conjunction_of(rule).conditions))
+        for rule, predicted in zip(rules, predictions, strict=False)
+        if rule
+    ]
+    before = Counter(predicted for predicted, conditions in unnamed if not conditions)
+
+    new_terms: list[NewTerm] = []
+    while len(new_terms) < limit and (best := _most_needed([own for _, own in unnamed])):
+        gains = Counter(predicted for predicted, conditions in unnamed if conditions == [best])
+        new_terms.append(((best,), gains))
+        unnamed = [(predicted, [c for c in own if c != best]) for predicted, own in unnamed]
+    while new_terms and not new_terms[-1][1]:
+        new_terms.pop()
+
+    return suggestions_of(
+        context,
+        new_terms,
+        aim="reasons",
+        rows=Counter(predictions),
+        before=before,
+        unknown=len(rows) - len(rules),
+        finished=len(rules) == len(rows),
+        deadline=deadline,
+    )
+
+
+def _rules(
+    context: Context, rows: Sequence[Instance], options: ExplainOptions, deadline: Deadline
+) -> list[list[Part]]:
+    """The rules of as many of the first rows as time allows."""
+    if not rows:
+        return []
+    rules = []
+    with suppress(OutOfTime):
         asked = ReasonOptions(terms=options.terms, excluded=options.excluded)
-        with suppress(OutOfTime):
-            finder = ReasonFinder(context, asked, None, ready_by=deadline)
-            while len(needs) < len(rows):
-                rules = finder.rules(rows[len(needs) : len(needs) + _BATCH], deadline)
-                needs += ([*conjunction_of(rule).conditions] if rule else None for rule in rules)
-    pairs = list(zip(needs, predictions, strict=False))
-    before = Counter(predicted for need, predicted in pairs if need == [])
-    gains: dict[Within, Counter[int]] = {}
-    while len(gains) < limit and any(needs):
-        credit: Counter[Within] = Counter()
-        for need in filter(None, needs):
-            credit.update(dict.fromkeys(need, 60 // len(need) ** 2))
-        ((best, _),) = credit.most_common(1)
-        gains[best] = Counter(predicted for need, predicted in pairs if need == [best])
-        for need in filter(None, needs):
-            need[:] = (condition for condition in need if condition != best)
-    chosen = [(condition,) for condition in gains]
-    while chosen and not gains[chosen[-1][0]]:
-        chosen.pop()
-    terms = tuple(map(Suggested, chosen, lines_for(context.spec, chosen), gains.values()))
-    unknown = len(rows) - len(needs)
-    return Advice(terms, Counter(predictions), before, unknown, not unknown, "reasons")
+        finder = ReasonFinder(context, asked, None, ready_by=deadline)
+        for start in range(0, len(rows), _BATCH):
+            rules += finder.rules(rows[start : start + _BATCH], deadline)
+    return rules
+
+
+def _most_needed(unnamed: Sequence[Sequence[Within]]) -> Within | None:
+    """A row counts for more the fewer conditions it still needs."""
+    credit: Counter[Within] = Counter()
+    for conditions in unnamed:
+        for condition in dict.fromkeys(conditions):
+            credit[condition] += _FULL_CREDIT // len(conditions) ** 2
+    return credit.most_common(1)[0][0] if credit else None

@@ -9,7 +9,7 @@ from functools import partial
 
 from obx.base.deadline import Deadline, Undecided
 from obx.context.context import Context
-from obx.explain.search import ExplainOptions
+from obx.explain.options import ExplainOptions
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from obx.backends.monotone import MonotoneClaim
+from obx.backends.pairs import Pair
 from obx.base.batches import batches
 from obx.base.deadline import Deadline, OutOfTime
 from obx.context.context import Context
@@ -17,7 +18,7 @@ from obx.space.cells import Cells
 from obx.space.formulas import all_of, holds
 from obx.space.population import Population
 from obx.space.valuesets import MISSING, ValueSet
-from obx.validate.monotonicity.scores import ClassScore, Pair
+from obx.validate.monotonicity.scores import ClassScore
 
 # So many values are tried for a row.
 _MOST_VALUES = 300

@@ -9,9 +9,6 @@ from obx.models.forms import Floats
 from obx.models.model import Model, ScoreMethod
 from obx.space.attributes import Instance
 
-# Two instances that differ in one attribute, the one with the lower value first.
-Pair = tuple[Instance, Instance]
-
 
 @dataclass(frozen=True)
 class ClassScore:

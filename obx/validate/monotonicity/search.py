@@ -4,17 +4,19 @@ from collections.abc import Iterator
 
 from obx.backends.choice import prover_for
 from obx.backends.monotone import MonotoneClaim, OrderedPairs
+from obx.backends.pairs import Pair
 from obx.base.deadline import Deadline, Undecided
 from obx.context.context import Context
 from obx.explain.readable import with_round_numbers
 from obx.prove.witnesses import plain_instance
 from obx.space.attributes import Instance
 from obx.space.formulas import holds
-from obx.validate.monotonicity.scores import ClassScore, Pair
+from obx.validate.monotonicity.scores import ClassScore
 
 
 def find_violation(context: Context, claim: MonotoneClaim, deadline: Deadline) -> Pair | None:
-    """A pair at which the model itself goes the wrong way; None is a proof that there is none."""
+    """A pair at which the model itself goes the wrong way, the lower value first. None is a proof
+    that there is none."""
     if claim.position not in context.model.form.used:
         return None
     row = context.population[0] if context.population else plain_instance(context.space)

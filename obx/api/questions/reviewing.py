@@ -1,0 +1,112 @@
+"""A whole table at a glance."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from obx.api.options import (
+    LONG_TIMEOUT,
+    TIMEOUT,
+    Exclude,
+    IdColumn,
+    Jobs,
+    Progress,
+    RowTimeout,
+    Table,
+    Terms,
+)
+from obx.api.questions.question import QuestionGroup, question
+from obx.base.files import StrPath
+from obx.base.options import Option, require_count
+
+if TYPE_CHECKING:
+    from obx.review.suggestions.result import Suggestions
+    from obx.review.summary import Summary
+
+
+class ReviewingQuestions(QuestionGroup):
+    @question(
+        "Review a model",
+        "Write one HTML page with the model's short rules and every row's reasons.",
+    )
+    def report(
+        self,
+        table: Table,
+        path: Annotated[
+            StrPath, Option("The HTML page to write.", "FILE", flag="--output", syntax="path")
+        ],
+        *,
+        id_column: IdColumn = None,
+        suggest_for: Annotated[
+            float | None, Option("The time for suggestions; 0 skips them.", "SECONDS", least=0)
+        ] = 20,
+        n_jobs: Jobs = None,
+        terms: Terms = "qualified",
+        timeout: RowTimeout = TIMEOUT,
+        exclude: Exclude = (),
+        progress: Progress = False,
+        prove: Annotated[int | None, Option("Prove the first N rows only.", "N", least=0)] = None,
+        changes: Annotated[int, Option("Add the first N rows' cheapest change.", "N", least=0)] = 0,
+    ) -> None:
+        """Write one HTML page with the model's short rules, every row's reasons, and the gaps.
+
+        A full proof is sought for every row, or for the first `prove`; and the cheapest change for
+        the first `changes`.
+
+        `timeout` is for each row. `suggest_for` is the seconds for suggestions; 0 skips them.
+        """
+        from obx.report.writing import ReportOptions, write_report
+
+        run = self._explaining(terms, exclude, timeout, n_jobs)
+        options = ReportOptions(id_column, suggest_for, progress, prove, changes)
+        model_path, _ = self._inputs.sources.model_file or (None, None)
+        write_report(run, table, path, options, model_path)
+
+    @question("Review a model", "List the explanations that cover most rows of each class.")
+    def summary(
+        self,
+        table: Table,
+        limit: Annotated[int, Option("Explanations for each class.", "K", least=1)] = 10,
+        *,
+        n_jobs: Jobs = None,
+        terms: Terms = "qualified",
+        timeout: RowTimeout = TIMEOUT,
+        exclude: Exclude = (),
+        progress: Progress = False,
+    ) -> "Summary":
+        """For each class, up to `limit` explanations that together cover many of its rows; and
+        the attributes on which rows needed conditions. `timeout` is for each row."""
+        from obx.review.explained_table import explained_table
+        from obx.review.summary import summary_of
+
+        require_count("limit", limit)
+        run = self._explaining(terms, exclude, timeout, n_jobs)
+        return summary_of(explained_table(run, table, progress=progress), limit)
+
+    @question("Set up", "Suggest mappings that let more rows be explained in terms alone.")
+    def suggest(
+        self,
+        table: Table,
+        limit: Annotated[int, Option("The most terms to suggest.", "K", least=1)] = 20,
+        timeout: Annotated[
+            float | None, Option("The time limit for the whole table.", "SECONDS", least=0)
+        ] = LONG_TIMEOUT,
+        *,
+        intervals: Annotated[
+            int, Option("The most intervals of one attribute in a term.", "N", least=1)
+        ] = 2,
+        aim: Annotated[Literal["proofs", "reasons"], Option("What the terms are for.")] = "proofs",
+        terms: Terms = "qualified",
+        exclude: Exclude = (),
+    ) -> "Suggestions":
+        """Up to `limit` new terms that let more of the rows be explained in terms alone.
+
+        Each is on at most two attributes, with at most so many `intervals` of a numeric one.
+        They `aim` at proofs or at short reasons; where no proof is in reach, at reasons anyway.
+        `timeout` is for the whole table.
+        """
+        from obx.explain.options import explain_options
+        from obx.review.suggestions.aims import suggest
+
+        require_count("limit", limit)
+        require_count("intervals", intervals)
+        options = explain_options(self._context, terms, exclude)
+        return suggest(self._context, table, options, limit, intervals, aim, timeout)

@@ -1,0 +1,135 @@
+"""A validator's questions."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+from obx.api.options import LONG_TIMEOUT, TIMEOUT, Names, OptionalRow, OptionalTable, Timeout, Where
+from obx.api.questions.question import QuestionGroup, question
+from obx.base.errors import QueryError
+from obx.base.options import Option
+from obx.base.waiting import time_limit
+
+if TYPE_CHECKING:
+    from obx.space.attributes import Category
+    from obx.validate.comparison.result import Difference
+    from obx.validate.monotonicity.result import Monotonicity
+    from obx.validate.sensitivity import Sensitivity
+    from obx.validate.verification import Verdict
+
+
+class ValidatingQuestions(QuestionGroup):
+    @question(
+        "Validate a model",
+        "Prove or refute that a query guarantees a prediction.",
+        is_recordable=True,
+    )
+    def verify(
+        self,
+        row: OptionalRow = None,
+        query: Annotated[
+            str | None,
+            Option("Terms and [conditions] joined by “and”, a rule or SPARQL.", is_required=True),
+        ] = None,
+        *,
+        prediction: Annotated[
+            "Category | None", Option("Verify a policy, with no row.", "CLASS", syntax="text")
+        ] = None,
+        timeout: Timeout = TIMEOUT,
+    ) -> "Verdict":
+        """Does the query guarantee the row's prediction? Or, as a policy, `prediction`?"""
+        from obx.validate.verification import verify
+
+        if not isinstance(query, str) or (row is None) == (prediction is None):
+            raise QueryError(
+                "verify needs a query as text, and either a row (--instance, or --data with --row) "
+                "or a prediction"
+            )
+        context = self._context
+        with time_limit(timeout) as deadline:
+            if row is None:
+                return verify(context, query, context.read_class(prediction), None, deadline)
+            instance = context.read_row(row)
+            return verify(context, query, context.predict(instance), instance, deadline)
+
+    @question(
+        "Validate a model",
+        "Can these attributes alone change a row's prediction, or any?",
+        needs_data=lambda arguments: "row" not in arguments,
+    )
+    def sensitivity(
+        self,
+        attributes: Annotated[Names, Option("The protected attributes.", "A,B", syntax="names")],
+        row: OptionalRow = None,
+        *,
+        timeout: Timeout = TIMEOUT,
+    ) -> "Sensitivity":
+        """Can these attributes alone change the row's prediction? With no row: any prediction?"""
+        from obx.validate.sensitivity import sensitivity
+
+        context = self._context
+        positions = tuple(sorted(context.read_attributes(attributes)))
+        if not positions:
+            raise QueryError("name at least one attribute")
+        instance = None if row is None else context.read_row(row)
+        with time_limit(timeout) as deadline:
+            return sensitivity(context, positions, instance, deadline)
+
+    @question(
+        "Validate a model",
+        "Prove or refute that a score only rises, or only falls, with an attribute.",
+    )
+    def monotone(
+        self,
+        attribute: Annotated[str, Option("The attribute that rises.", "NAME")],
+        direction: Annotated[str, Option("Of the score: increasing or decreasing.")] = "increasing",
+        prediction: Annotated[
+            "Category | None", Option("Whose score; the last by default.", "CLASS", syntax="text")
+        ] = None,
+        *,
+        where: Where = None,
+        order: Annotated[
+            "Sequence[Category] | None",
+            Option("Categories, the lowest first.", "A,B", syntax="names"),
+        ] = None,
+        timeout: Timeout = TIMEOUT,
+    ) -> "Monotonicity":
+        """With all else equal, does the score of `prediction` only rise as the attribute does?
+
+        The class is the last by default. `where` is a query that both instances meet. `order` lists
+        categories, the lowest first. A missing value has no place in the order.
+        """
+        from obx.validate.monotonicity.arguments import read_claim
+        from obx.validate.monotonicity.result import monotone
+
+        context = self._context
+        with time_limit(timeout) as deadline:
+            claim = read_claim(context, attribute, direction, prediction, where, order, deadline)
+            return monotone(context, claim, where, deadline)
+
+    @question(
+        "Validate a model",
+        "Can two models disagree? With --data, on which rows do they?",
+        needs_data=lambda _: False,
+    )
+    def compare(
+        self,
+        new_model: Annotated[Any, Option("The model to compare with.", "FILE", syntax="path")],
+        where: Where = None,
+        table: OptionalTable = None,
+        *,
+        timeout: Timeout = LONG_TIMEOUT,
+    ) -> "Difference":
+        """Can another model disagree with this one, at all or `where` a query holds?
+
+        It is read with this one's options; for others, pass an Explainer of it. With a `table`,
+        also the rows that change class, rules for them, and which old explanations still hold.
+        """
+        from obx.validate.comparison.comparable import context_beside
+        from obx.validate.comparison.result import compare
+
+        if isinstance(new_model, QuestionGroup):
+            new = new_model._context
+        else:
+            new = context_beside(self._context, self._inputs.sources, new_model)
+        with time_limit(timeout) as deadline:
+            return compare(self._context, new, where, table, deadline)

@@ -1,0 +1,106 @@
+"""A question about one row, asked of every row of a file: as lines, or journalled to a file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from obx.api.explainer import Explainer
+from obx.api.questions.question import Arguments, Question
+from obx.base.errors import FileError, QueryError
+from obx.base.files import written_whole
+from obx.base.options import declared_options
+from obx.base.terminal import escape_controls
+from obx.batch.journal import Journal, began_with, fingerprints, journal_of
+from obx.batch.outputs import json_line, row_record, writer_for
+from obx.batch.progress import tracked
+from obx.batch.workers import ExplainedRow, Run, explain_rows
+from obx.results.blocks import caveats_blocks
+from obx.results.serialising import Json
+from obx.results.text import as_text
+from obx.spec.spec import Spec
+from obx.tables.sources import TableFile
+
+
+@dataclass(frozen=True)
+class TableRun:
+    run: Run[Any]
+    table: TableFile
+    id_column: str | None
+    model_file: tuple[str, str] | None
+
+    @property
+    def caveats_text(self) -> str:
+        """The caveats of every row. Lines of text and spreadsheets have no place for them."""
+        return as_text(caveats_blocks(self.run.context.caveats()))
+
+    def json_lines(self, progress: bool) -> Iterator[str]:
+        return (json_line(self._record(row)) for row in self._rows(progress))
+
+    def text_lines(self, progress: bool) -> Iterator[str]:
+        return map(self._text_line, self._rows(progress))
+
+    def write(self, output: Path, resume: bool, progress: bool) -> None:
+        """Until all rows are done, they are kept in the `journal_of` the output."""
+        if output.exists() and output.samefile(self.table.path):
+            raise FileError(f"{output} is the table itself; choose another --output")
+        write = writer_for(output, self.run.context.model.classes, self.run.job)
+        identity = fingerprints(self.run, self.table, self.id_column, self.model_file)
+        journal = Journal(journal_of(output), identity)
+        with journal.locked():
+            done = journal.begin(resume)
+            journal.append(map(self._record, self._rows(progress, done)))
+            with written_whole(output) as scratch:
+                write(journal.records(), scratch)
+            journal.path.unlink()
+
+    def _rows(self, progress: bool, done: int = 0) -> Iterator[ExplainedRow]:
+        rows = explain_rows(self.run, self.table, self.id_column, skip=done)
+        return tracked(rows, len(self.run.context.population or ()), progress, done)
+
+    def _record(self, row: ExplainedRow) -> Json:
+        return row_record(self.run, row, with_id=self.id_column is not None)
+
+    def _text_line(self, row: ExplainedRow) -> str:
+        record = self._record(row)
+        place = [row.number] if self.id_column is None else [row.number, row.id]
+        answer = record.get("error") or self.run.job.text(self.run.context, row.outcome)
+        cells = [*place, record.get("prediction"), record["status"], answer]
+        texts = ("" if cell is None else escape_controls(str(cell)) for cell in cells)
+        return "\t".join(text.replace("\n", "; ") for text in texts)
+
+
+def table_run(
+    explainer: Explainer,
+    question: Question,
+    table: TableFile,
+    given: Arguments,
+    *,
+    id_column: str | None = None,
+    n_jobs: int | None = None,
+    dask: object = None,
+) -> TableRun:
+    """`given` has those of the question's options that the user has set."""
+    assert question.for_table is not None
+    of_a_row, of_a_table = declared_options(question.method), declared_options(question.for_table)
+    for name in given.keys() - of_a_table.keys() - {"timeout"}:
+        raise QueryError(f"{of_a_row[name].flag} is for one row")
+    arguments = {}
+    for name, option in of_a_table.items():
+        default = of_a_row[name].default if option.is_required else option.default
+        arguments[name] = given.get(name, default)
+    options = question.for_table(explainer, table, **arguments)
+    timeout = given.get("timeout", of_a_row["timeout"].default)
+    run = Run(explainer._context, options, timeout, n_jobs, dask)
+    return TableRun(run, table, id_column, explainer._inputs.sources.model_file)
+
+
+def began_in_dl_lite(output: Path, spec: Spec) -> bool:
+    """Whether an unfinished run left out axioms that the specification now uses."""
+    in_dl_lite = replace(spec.ontology, logic="dl-lite")
+    return spec.ontology.has_rules and began_with(output, in_dl_lite.digest)
+
+
+def unfinished_journal(output: Path) -> Path | None:
+    journal = journal_of(output)
+    return journal if journal.exists() else None

@@ -1,0 +1,122 @@
+"""The model and the data, as read over some attributes.
+
+Reading them is the slow part of making an Explainer, and mappings play no part in it. So one
+`Inputs` serves every specification that it `fits`.
+"""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from obx.backends.choice import with_misfits
+from obx.base.errors import QueryError
+from obx.context.context import Context
+from obx.context.sources import Sources
+from obx.models.loading import import_model
+from obx.models.model import Model
+from obx.space.attributes import Attribute
+from obx.space.formulas import Formula, all_of
+from obx.space.space import Space
+from obx.spec.spec import Spec
+from obx.spec.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from obx.context.table_rows import TableRows
+    from obx.models.opaque_inputs import InputLayout
+    from obx.space.population import Population
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """`declared` is the space that they were read over. A model that is not copied is called on
+    frames with this `layout`."""
+
+    sources: Sources
+    declared: Space
+    model: Model
+    rows: "TableRows | None" = None
+    layout: "InputLayout | None" = None
+
+    @staticmethod
+    def read(sources: Sources, space: Space) -> "Inputs":
+        inputs = _read_opaque(sources, space) if sources.is_opaque else _read_copy(sources, space)
+        if inputs.rows and inputs.rows.first_error:
+            message = (
+                f"{inputs.rows.invalid:,} invalid row(s) of the data count in no coverage; "
+                f"row {inputs.rows.first_invalid}: {inputs.rows.first_error.problems[0]}"
+            )
+            warnings.warn(message, stacklevel=3)
+        for message in inputs.model.warnings:
+            warnings.warn(message, stacklevel=3)
+        return inputs
+
+    def fits(self, space: Space) -> bool:
+        """Whether the space has the same attributes, and admits no row that was left out."""
+        if list(map(_declaration, space.attributes)) != list(
+            map(_declaration, self.declared.attributes)
+        ):
+            return False
+        has_every_row = self.rows is None or not self.rows.invalid
+        return has_every_row or _assumed(self.declared) <= _assumed(space)
+
+    def context(self, spec: Spec) -> Context:
+        """The context of a specification that these inputs fit."""
+        space = replace(
+            self.model.space, assumptions=spec.space.assumptions, defined=spec.space.defined
+        )
+        rows = self._rows_within(space)
+        model = with_misfits(replace(self.model, space=space), rows)
+        context = Context(
+            model, Vocabulary(spec), rows, replace(self.sources.setup, **spec.options)
+        )
+        context.prepare()
+        return context
+
+    def _rows_within(self, space: Space) -> "Population | None":
+        if self.rows is None:
+            return None
+        rows = self.rows.valid
+        is_possible = rows.meets(all_of(_assumed(space) - _assumed(self.declared)))
+        if is_possible.all():
+            return rows
+        kept = rows.only(is_possible)
+        if self.sources.is_opaque and not kept:
+            raise QueryError("proofs=False needs data= with a row that meets the assumptions")
+        message = f"{len(rows) - len(kept):,} row(s) of the data break a new assumption"
+        warnings.warn(f"{message}, and count in no coverage", stacklevel=4)
+        return kept
+
+
+def _read_copy(sources: Sources, space: Space) -> Inputs:
+    options = vars(sources.setup.model_options())
+    model = import_model(sources.loaded, space, data=sources.data, **options)
+    if sources.data is None:
+        return Inputs(sources, space, model)
+    from obx.context.table_rows import read_table_rows
+
+    return Inputs(sources, space, model, read_table_rows(model.space, sources.data))
+
+
+def _read_opaque(sources: Sources, space: Space) -> Inputs:
+    from obx.context.table_rows import read_table_rows
+    from obx.models.opaque import observed_layout, opaque_model
+
+    if sources.data is None:
+        raise QueryError("proofs=False needs data=: reasons are measured on its valid rows")
+    rows = read_table_rows(space, sources.data)
+    if not rows.valid:
+        cause = rows.first_error or "it is empty"
+        raise QueryError(f"proofs=False needs data= with a valid row, but {cause}")
+    options = sources.setup.model_options()
+    layout = observed_layout(sources.loaded, space, options, sources.data, list(rows.valid))
+    model = opaque_model(sources.loaded, space, options, layout)
+    return Inputs(sources, space, model, rows, layout)
+
+
+def _declaration(attribute: Attribute) -> tuple[object, ...]:
+    """All that decides how an attribute is read. Equality alone takes 1 for true."""
+    return repr(attribute), attribute.trained, attribute.known_gap, attribute.needs_exact_text
+
+
+def _assumed(space: Space) -> set[Formula]:
+    return {assumption.formula for assumption in space.assumptions}

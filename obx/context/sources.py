@@ -1,0 +1,73 @@
+"""The model and the table that a user hands over, before any attribute is known."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+from obx.base.errors import SpecError
+from obx.base.files import StrPath, fingerprint
+from obx.context.consistency import require_consistent
+from obx.context.setup import Setup
+from obx.models.loading import infer_space, input_columns, load_model
+from obx.models.rules import RuleFile
+from obx.spec.spec import Spec
+from obx.tables.foreign import as_pandas, is_frame, spread_sample
+from obx.tables.sources import TableSource, snapshot
+
+
+@dataclass(frozen=True)
+class Sources:
+    """A `loaded` model, and a snapshot of the `data`. Nothing here is read from a file again.
+
+    If the model came from a file, `model_file` has its path and its SHA-256.
+    """
+
+    setup: Setup
+    loaded: Any
+    model_file: tuple[str, str] | None
+    data: "TableSource | None"
+
+    @staticmethod
+    def load(model: Any, data: "TableSource | None", setup: Setup) -> "Sources":
+        setup = setup.checked()
+        loaded = load_model(model, trust_pickle=setup.trust_pickle)
+        model_file = fingerprint(model) if isinstance(model, str | PathLike) else None
+        return Sources(setup, loaded, model_file, snapshot(data))
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether the model is left uncopied. A rule is its own copy."""
+        return not self.setup.proofs and not isinstance(self.loaded, RuleFile)
+
+    @property
+    def sample(self) -> Any:
+        """Enough rows of a frame to show its dtypes; None if the data is no frame."""
+        return spread_sample(self.data) if is_frame(self.data) else None
+
+    def specification(self, spec: Spec | StrPath) -> Spec:
+        """A specification that is proved to be consistent."""
+        return require_consistent(spec if isinstance(spec, Spec) else self.setup.load_spec(spec))
+
+    def with_named_columns(self) -> "Sources":
+        """The same, where an array has become a frame with the model's columns."""
+        if is_frame(self.data) or not hasattr(self.data, "shape"):
+            return self
+        names = self.setup.columns or (None if self.is_opaque else input_columns(self.loaded))
+        return replace(self, data=as_pandas(self.data, None, names))
+
+    def inferred_spec(self) -> Spec:
+        """A specification with no terms, whose attributes are as the data shows them."""
+        if not is_frame(self.data):
+            raise SpecError("give a specification, or a DataFrame as data= to take one from")
+        frame = as_pandas(self.data, None)
+        if self.is_opaque:
+            from obx.models.opaque_inputs import opaque_space
+
+            return Spec("data", opaque_space(self.loaded, frame, self.setup.columns))
+        return Spec("data", infer_space(self.loaded, frame, self.setup.columns))
+
+
+def require_spec(spec: object) -> None:
+    if not isinstance(spec, Spec | str | PathLike):
+        hint = "pass a table as data=" if hasattr(spec, "columns") else "the model comes first"
+        raise SpecError(f"a specification is a Spec or a path, not {type(spec).__name__}; {hint}")

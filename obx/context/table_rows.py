@@ -1,0 +1,37 @@
+"""A table's valid rows, and a count of the others."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from obx.base.errors import DataError
+from obx.space.attributes import Instance
+from obx.space.population import Population
+from obx.space.space import Space
+from obx.tables.sources import TableSource, read_instances
+
+
+@dataclass(frozen=True)
+class TableRows:
+    """So many rows are `invalid`. The first of them has this number and this error."""
+
+    valid: Population
+    invalid: int
+    first_invalid: int | None
+    first_error: DataError | None
+
+
+def read_table_rows(space: Space, table: TableSource) -> TableRows:
+    invalid, first_invalid, first_error = 0, None, None
+
+    def valid_rows() -> Iterator[Instance]:
+        nonlocal invalid, first_invalid, first_error
+        for number, (_, row) in enumerate(read_instances(space, table)):
+            if not isinstance(row, DataError):
+                yield row
+                continue
+            if not invalid:
+                first_invalid, first_error = number, row
+            invalid += 1
+
+    valid = Population(valid_rows(), len(space.attributes))
+    return TableRows(valid, invalid, first_invalid, first_error)

@@ -1,0 +1,182 @@
+"""The result of `explain`, told so that it can be read without knowing logic."""
+
+from collections.abc import Iterator
+
+from obx.context.context import Context
+from obx.explain.explanations import RowExplanations, Status
+from obx.present.exportable import Exportable
+from obx.present.wording import (
+    CUT_SHORT,
+    class_name,
+    conjunction_text,
+    definition_of,
+    iri_of,
+    values_table,
+    why_it_holds,
+)
+from obx.results.base import BaseResult, Outcome, Presentable, frozen_result
+from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
+from obx.results.phrases import counted, no_answer
+from obx.results.serialising import only_with
+from obx.space.attributes import Category, Instance, Values
+from obx.space.spelling import spell_condition
+from obx.spec.conjunctions import Conjunction, joined_query
+
+
+@frozen_result
+class Explanation(Presentable, Exportable):
+    """Terms, and perhaps conditions, that are proved to guarantee a prediction. If the search was
+    cut short, some may be needless, and `unsettled` says why."""
+
+    terms: tuple[str, ...]
+    labels: tuple[str, ...]
+    conditions: tuple[str, ...]
+    best: bool
+    coverage: int | None
+    iris: tuple[str, ...]
+    definitions: tuple[str | None, ...]
+    unsettled: str | None = only_with("unsettled")
+    _context: Context
+    _conjunction: Conjunction
+    _row: Instance | None
+    _predicted: int
+
+    @property
+    def query(self) -> str:
+        """The explanation as `Explainer.verify` takes it."""
+        return joined_query(self.terms, self.conditions)
+
+    def _claim(self) -> str:
+        predicted = self._context.model.classes[self._predicted]
+        return f"Proved: every possible instance of this class gets the prediction {predicted}."
+
+    def _blocks(self) -> Iterator[Block]:
+        yield Items((self._item(),))
+
+    def _item(self) -> Item:
+        notes = []
+        if self.coverage is not None:
+            all_rows = counted(len(self._context.population or ()), "row")
+            notes.append(f"covers {self.coverage:,} of {all_rows}")
+        if self.unsettled:
+            notes.append(CUT_SHORT)
+        elif not self.best and not self.conditions:
+            notes.append("a more general one may exist")
+        return Item(conjunction_text(self._context, self._conjunction, self._row), tuple(notes))
+
+
+def explanation_of(
+    context: Context, conjunction: Conjunction, predicted: int, row: Instance | None = None
+) -> Explanation:
+    ontology, attributes, terms = context.spec.ontology, context.space.attributes, conjunction.terms
+    return Explanation(
+        terms=tuple(map(ontology.spell, terms)),
+        labels=tuple(map(ontology.label, terms)),
+        conditions=tuple(
+            spell_condition(attributes[condition.position], condition.values)
+            for condition in conjunction.conditions
+        ),
+        best=conjunction.best,
+        coverage=context.coverage(conjunction.formula),
+        iris=tuple(map(iri_of, terms)),
+        definitions=tuple(definition_of(context, term) for term in terms),
+        unsettled=conjunction.unsettled,
+        _context=context,
+        _conjunction=conjunction,
+        _row=row,
+        _predicted=predicted,
+    )
+
+
+@frozen_result
+class Result(BaseResult):
+    """Why a row got its prediction."""
+
+    prediction: Category
+    status: Status
+    complete: bool
+    explanations: tuple[Explanation, ...]
+    counterexample: Values | None
+    _context: Context
+    _row: Instance
+    _predicted: int
+    _counterexample: Instance | None
+
+    def _outcome(self) -> Outcome:
+        return "answered" if self.explanations or self.status == "needs_excluded" else "unknown"
+
+    def _blocks(self) -> Iterator[Block]:
+        yield Heading(f"Prediction: {class_name(self._context, self._predicted)}")
+        if self.status == "unknown":
+            yield Paragraph(no_answer(self.unsettled))
+            return
+        if self.explanations:
+            items = tuple(explanation._item() for explanation in self.explanations)
+            yield Paragraph(self._introduction())
+            yield Items(items, numbered=len(items) > 1)
+            yield Paragraph(f"{self._guarantee()} {self._how_general()}")
+        elif self.status == "needs_excluded":
+            yield Paragraph("There is no explanation without the excluded attributes.")
+        else:
+            yield Paragraph(f"The terms alone do not decide, and then {self.unsettled}.")
+        yield from self._why_the_terms_hold()
+        yield from self._counterexample_blocks()
+        yield from caveats_blocks(self.caveats)
+
+    def _introduction(self) -> str:
+        if self.status != "explained" and self._context.spec.mappings:
+            return "The terms alone do not decide this case, so the explanation adds conditions:"
+        return "Because:" if len(self.explanations) == 1 else "Each of these is reason enough:"
+
+    def _guarantee(self) -> str:
+        these = "one of these" if len(self.explanations) > 1 else "this"
+        return (
+            f"Proved: every possible instance that fits {these} gets the prediction "
+            f"{class_name(self._context, self._predicted)}, whatever its other values."
+        )
+
+    def _how_general(self) -> str:
+        if self.unsettled:
+            return f"The search is unfinished: {self.unsettled}."
+        if self.status != "explained":
+            return "It is one explanation, and there may be others."
+        none_can = "None can" if len(self.explanations) > 1 else "It cannot"
+        others = "there is no other" if self.complete else "there may be others"
+        return f"{none_can} be made more general, and {others}."
+
+    def _why_the_terms_hold(self) -> Iterator[Block]:
+        terms = dict.fromkeys(term for own in self.explanations for term in own._conjunction.terms)
+        if terms:
+            yield Heading("Why the row has these terms:")
+            yield Items(tuple(why_it_holds(self._context, term, self._row) for term in terms))
+
+    def _counterexample_blocks(self) -> Iterator[Block]:
+        # With no terms at all, an instance that “has all of the row's terms” would show nothing.
+        if not self._counterexample or (self.explanations and not self._context.spec.mappings):
+            return
+        if self.status == "needs_conditions":
+            likeness = "has all of the row's terms"
+        else:
+            likeness = "differs from the row in excluded attributes alone"
+        yield Heading(f"This invented instance {likeness}, yet gets another prediction:")
+        yield values_table(self._context, {"the row": self._row, "the other": self._counterexample})
+
+
+def result_of(context: Context, found: RowExplanations) -> Result:
+    other = found.counterexample
+    return Result(
+        prediction=context.model.classes[found.predicted],
+        status=found.status,
+        complete=found.complete,
+        explanations=tuple(
+            explanation_of(context, conjunction, found.predicted, found.instance)
+            for conjunction in found.conjunctions
+        ),
+        counterexample=None if other is None else context.space.values(other),
+        caveats=context.caveats(),
+        unsettled=found.unsettled,
+        _context=context,
+        _row=found.instance,
+        _predicted=found.predicted,
+        _counterexample=other,
+    )

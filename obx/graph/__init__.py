@@ -1,0 +1,1 @@
+"""A table's rows as an RDF graph, and SPARQL over it."""

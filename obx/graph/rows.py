@@ -1,0 +1,219 @@
+"""A table's rows as an RDF graph, with their terms, predictions and explanations."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from typing import Any
+from urllib.parse import quote
+
+from rdflib import OWL, RDF, RDFS, BNode, Graph, Literal, Namespace, URIRef
+
+from obx.base.errors import DataError
+from obx.context.context import Context
+from obx.explain.explanations import RowExplanations
+from obx.explain.result import explanation_of
+from obx.export.rdf import ATTRIBUTE, ROW, attribute_iri, is_language_tag, typed
+from obx.ontology import terms
+from obx.ontology.literals import Text, number_in
+from obx.ontology.read.rdf import quiet_rdflib
+from obx.ontology.read.triples import is_iri
+from obx.ontology.terms import THING, Exists, Named, Term
+from obx.reasons.result import Reasons
+from obx.space.attributes import Attribute, Instance, Value
+from obx.space.space import Space
+from obx.spec.conjunctions import Conjunction
+
+OBX = Namespace(terms.OBX)
+
+EXPLAINING = frozenset(
+    OBX[name]
+    for name in (
+        "Explanation",
+        "explanation",
+        "status",
+        "uses",
+        "query",
+        "condition",
+        "best",
+        "guarantees",
+    )
+)
+"""The classes and properties that take a proof to fill in."""
+
+REASONING = frozenset(OBX[name] for name in ("reason", "weight", "precision", "coverage", "proved"))
+"""The properties that take the rows' short reasons to fill in."""
+
+_DESCRIBING = ("Row", "InvalidRow", "Term", "index", "prediction", "has", "spelling", "error")
+
+
+def vocabulary_of(space: Space, columns: Iterable[str]) -> frozenset[URIRef]:
+    """Every class and property of a graph that is not the ontology's."""
+    attributes = map(_column, (*space.positions, *columns))
+    return EXPLAINING.union(
+        REASONING, (OBX[n] for n in _DESCRIBING), attributes, [RDFS.label, OBX.caveat]
+    )
+
+
+def _column(name: str) -> URIRef:
+    return URIRef(attribute_iri(Attribute.real(name)))
+
+
+def _literal(text: Text) -> Literal:
+    if is_language_tag(text.language):
+        return Literal(text.value, lang=text.language)
+    # rdflib would not find a typed string by the plain one that it equals.
+    if text.datatype in ("", terms.XSD + "string", terms.RDF + "PlainLiteral"):
+        return Literal(text.value)
+    with quiet_rdflib():
+        return Literal(_lexical_form(text), datatype=text.datatype, normalize=False)
+
+
+def _lexical_form(text: Text) -> str:
+    """Owlready2 hands over a small decimal with an exponent, which no decimal may have."""
+    is_decimal = text.datatype == terms.XSD + "decimal"
+    if is_decimal and "e" in text.value and (number := number_in(text.value)) is not None:
+        return typed(float(number))[0]
+    return text.value
+
+
+class RowGraph:
+    """`rows` are the valid ones. `index` has each row's label, if the table has any."""
+
+    def __init__(
+        self,
+        context: Context,
+        outcomes: Iterable[RowExplanations | DataError],
+        index: Sequence[Any] | None,
+    ) -> None:
+        self.graph = Graph()
+        self.rows: dict[URIRef, Instance] = {}
+        self._context = context
+        self._terms: dict[Term, URIRef] = {}
+        self._explanations: dict[tuple[int, Conjunction], URIRef] = {}
+        self._links: list[tuple[URIRef, Exists]] = []
+        self._attributes = [URIRef(attribute_iri(a)) for a in context.space.attributes]
+        self.graph.bind("obx", OBX)
+        self.graph.bind("attr", ATTRIBUTE)
+        if namespace := context.spec.ontology.lexicon.namespace:
+            self.graph.bind("", namespace)
+        for caveat in context.caveats():
+            self._add(URIRef("urn:obx:graph"), OBX.caveat, caveat.message)
+        for number, label, outcome in zip(count(), count() if index is None else index, outcomes):
+            row = URIRef(f"{ROW}{number}")
+            self._add(row, OBX["index"], label if isinstance(label, int | str) else str(label))
+            if isinstance(outcome, DataError):
+                self.graph.add((row, RDF.type, OBX.InvalidRow))
+                self._add(row, OBX.status, "invalid")
+                self._add(row, OBX.error, str(outcome))
+            else:
+                self._add_row(row, outcome)
+
+    def with_links(self) -> Graph:
+        """The graph, with a blank node for each `R some C`, so that any SPARQL engine sees it."""
+        for row, term in self._links:
+            other, role = BNode(), URIRef(term.role.iri)
+            self.graph.add((other, role, row) if term.role.inverse else (row, role, other))
+            if term.filler != THING:
+                self.graph.add((other, RDF.type, URIRef(term.filler)))
+        return self.graph
+
+    def add_columns(self, columns: Mapping[str, Sequence[Any]]) -> None:
+        """Add the table's columns that are no attributes; a missing cell is None."""
+        for name, cells in columns.items():
+            for number, cell in enumerate(cells):
+                if cell is not None:
+                    self._add(URIRef(f"{ROW}{number}"), _column(name), cell)
+
+    def add_reasons(self, results: Iterable[Reasons]) -> None:
+        """There is one result for each valid row."""
+        for row, result in zip(self.rows, results, strict=True):
+            if result.precision:
+                self._add(row, OBX.precision, result.precision.estimate)
+            self._add(row, OBX.coverage, result.coverage)
+            if result.proved is not None:
+                self._add(row, OBX.proved, result.proved)
+            for number, reason in enumerate(result.reasons, 1):
+                node = URIRef(f"{row}/reason{number}")
+                self.graph.add((row, OBX.reason, node))
+                self._add(node, RDFS.label, reason.label)
+                self._add(node, OBX.spelling, reason.query)
+                self._add(node, OBX.weight, reason.weight)
+
+    def add_ontology(self, hierarchy: Iterable[tuple[str, str]], tagged: bool) -> None:
+        """The classes with their annotations. Unless `tagged`, the label in use has no language."""
+        lexicon, graph = self._context.spec.ontology.lexicon, self.graph
+        for sub, sup in hierarchy:
+            graph.add((URIRef(sub), RDFS.subClassOf, URIRef(sup)))
+        for iri in lexicon.classes:
+            graph.add((URIRef(iri), RDF.type, OWL.Class))
+        for iri, label in lexicon.labels.items():
+            if tagged and iri in lexicon.annotations.get(str(RDFS.label), ()):
+                graph.remove((URIRef(iri), RDFS.label, None))
+            elif iri in lexicon.classes or iri in lexicon.roles:
+                self._add(URIRef(iri), RDFS.label, label)
+        for predicate, subjects in lexicon.annotations.items():
+            for iri in filter(is_iri, subjects):
+                for value in subjects[iri]:
+                    self._add_annotation(iri, predicate, value, tagged)
+
+    def _add_annotation(self, iri: str, predicate: str, value: Any, tagged: bool) -> None:
+        if is_iri(value):
+            self.graph.add((URIRef(iri), URIRef(predicate), URIRef(value)))
+        elif isinstance(value, Text):
+            label_in_use = self._context.spec.ontology.lexicon.labels.get(iri)
+            is_in_use = predicate == str(RDFS.label) and value.value == label_in_use
+            if tagged or not is_in_use:
+                self.graph.add((URIRef(iri), URIRef(predicate), _literal(value)))
+
+    def _add(self, subject: URIRef, predicate: URIRef, value: Value) -> None:
+        text, datatype = typed(value)
+        self.graph.add((subject, predicate, Literal(text, datatype=datatype)))
+
+    def _add_row(self, row: URIRef, found: RowExplanations) -> None:
+        context, graph = self._context, self.graph
+        self.rows[row] = found.instance
+        graph.add((row, RDF.type, OBX.Row))
+        values = context.space.values(found.instance).values()
+        for attribute, value in zip(self._attributes, values, strict=True):
+            if value is not None:
+                self._add(row, attribute, value)
+        for role, position in context.spec.ties:
+            if (value := list(values)[position]) is not None:
+                self._add(row, URIRef(role), value)
+        for term in context.vocabulary.of(found.instance):
+            graph.add((row, OBX.has, self._term(term)))
+            if isinstance(term, Named):
+                graph.add((row, RDF.type, self._term(term)))
+            else:
+                self._links.append((row, term))
+        self._add(row, OBX.prediction, context.model.classes[found.predicted])
+        self._add(row, OBX.status, found.status)
+        for conjunction in found.conjunctions:
+            graph.add((row, OBX.explanation, self._explanation(found.predicted, conjunction)))
+
+    def _term(self, term: Term) -> URIRef:
+        if term not in self._terms:
+            ontology = self._context.spec.ontology
+            spelling = ontology.spell(term)
+            iri = (
+                term.iri if isinstance(term, Named) else f"urn:obx:some#{quote(spelling, safe='')}"
+            )
+            node = self._terms[term] = URIRef(iri)
+            self.graph.add((node, RDF.type, OBX.Term))
+            self._add(node, RDFS.label, ontology.label(term))
+            self._add(node, OBX.spelling, spelling)
+        return self._terms[term]
+
+    def _explanation(self, predicted: int, conjunction: Conjunction) -> URIRef:
+        if (key := (predicted, conjunction)) not in self._explanations:
+            node = URIRef(f"urn:obx:explanation#{len(self._explanations)}")
+            self._explanations[key] = node
+            explanation = explanation_of(self._context, conjunction, predicted)
+            self.graph.add((node, RDF.type, OBX.Explanation))
+            self._add(node, OBX["query"], explanation.query)
+            self._add(node, OBX.guarantees, self._context.model.classes[predicted])
+            self._add(node, OBX.best, conjunction.best)
+            for term in conjunction.terms:
+                self.graph.add((node, OBX.uses, self._term(term)))
+            for condition in explanation.conditions:
+                self._add(node, OBX.condition, condition)
+        return self._explanations[key]

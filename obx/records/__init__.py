@@ -1,0 +1,1 @@
+"""Records: claims about a decision, stored with what is needed to prove them again."""

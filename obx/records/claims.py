@@ -1,0 +1,209 @@
+"""The claims that a record can hold. Each says itself in words, and checks itself again."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from obx.base.deadline import NO_DEADLINE, Deadline
+from obx.context.context import Context
+from obx.recourse.allowed import allowed_changes
+from obx.recourse.margins import with_margin
+from obx.recourse.result import Counterfactual, why_not
+from obx.results.phrases import listed
+from obx.results.serialising import Json, json_fields, only_with
+from obx.space.attributes import Category, Instance, Values
+from obx.space.formulas import holds
+from obx.validate.verification import VerdictReason, verify
+from obx.validate.where import formula_of
+
+# A cheapest plan is within 0.1% of the least cost, so two such plans are within this of each other.
+_COST_TOLERANCE = 0.002
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a record's claims are about. A policy has no `row`. `exception` is the instance that
+    showed a short rule to be no guarantee."""
+
+    context: Context
+    row: Values | None
+    exception: Values | None
+
+    def instance(self, changes: Values | None = None) -> Instance:
+        return self.context.read_row({**(self.row or {}), **(changes or {})})
+
+
+class Claim(ABC):
+    """A subclass is a dataclass. A record stores its `kind` and its fields."""
+
+    kind: ClassVar[str]
+
+    def to_dict(self) -> Json:
+        return {"kind": self.kind, **json_fields(self)}
+
+    @abstractmethod
+    def in_words(self) -> str: ...
+
+    @abstractmethod
+    def recheck(self, subject: Subject, deadline: Deadline) -> bool | None:
+        """Whether it holds; None if that is unknown."""
+
+
+@dataclass(frozen=True)
+class Prediction(Claim):
+    kind = "prediction"
+    prediction: Category
+
+    def in_words(self) -> str:
+        return f"the row gets {self.prediction}"
+
+    def recheck(self, subject: Subject, deadline: Deadline) -> bool:
+        return _gets(subject.context, subject.instance(), self.prediction)
+
+
+@dataclass(frozen=True)
+class Change(Claim):
+    kind = "change"
+    values: Values
+    prediction: Category
+    margin: float | None = only_with("margin")
+
+    def in_words(self) -> str:
+        changes = ", ".join(f"{name} = {value}" for name, value in self.values.items())
+        return f"with {changes}, the row gets {self.prediction}"
+
+    def recheck(self, subject: Subject, deadline: Deadline) -> bool:
+        changed = subject.instance(self.values)
+        return _gets(subject.context, changed, self.prediction, self.margin or 0)
+
+
+def _gets(context: Context, instance: Instance, prediction: Category, margin: float = 0) -> bool:
+    """Ask the model itself, and not obx's copy."""
+    with_new_cuts, wanted = with_margin(context, {context.read_class(prediction)}, margin)
+    return with_new_cuts.model.replay([instance])[0] in wanted
+
+
+@dataclass(frozen=True)
+class QueryClaim(Claim):
+    """That `verify` ends with this `reason`."""
+
+    reason: ClassVar[VerdictReason]
+    query: str
+    prediction: Category
+
+    def recheck(self, subject: Subject, deadline: Deadline) -> bool | None:
+        context = subject.context
+        wanted = context.read_class(self.prediction)
+        verdict = verify(context, self.query, wanted, self._row(subject), deadline)
+        return None if verdict.holds is None else verdict.reason == self.reason
+
+    def _row(self, subject: Subject) -> Instance | None:
+        """The row that the query is held against, if any."""
+        return None
+
+
+class Guarantee(QueryClaim):
+    kind = "guarantee"
+    reason = "proved"
+
+    def in_words(self) -> str:
+        return f"{self.query} guarantees {self.prediction}"
+
+    def _row(self, subject: Subject) -> Instance | None:
+        """The query must still cover the row, unless the row has lost the class."""
+        if subject.row is None:
+            return None
+        context, row = subject.context, subject.instance()
+        return row if context.predict(row) == context.read_class(self.prediction) else None
+
+
+class NoGuarantee(QueryClaim):
+    kind = "no guarantee"
+    reason = "counterexample"
+
+    def in_words(self) -> str:
+        return f"{self.query} does not guarantee {self.prediction}"
+
+    def recheck(self, subject: Subject, deadline: Deadline) -> bool | None:
+        """Without proofs, only the recorded exception can be tried. If it is none any more, there
+        may still be another."""
+        context = subject.context
+        if context.proofs:
+            return super().recheck(subject, deadline)
+        if subject.exception is None:
+            return None
+        exception = context.read_row(subject.exception)
+        fits = holds(formula_of(context, self.query, NO_DEADLINE), exception)
+        return True if fits and not _gets(context, exception, self.prediction) else None
+
+
+class RowNotCovered(QueryClaim):
+    kind = "row not covered"
+    reason = "row_not_covered"
+
+    def in_words(self) -> str:
+        return f"the row does not fit {self.query}"
+
+    def _row(self, subject: Subject) -> Instance:
+        return subject.instance()
+
+
+class NoInstance(QueryClaim):
+    kind = "no instance"
+    reason = "no_instance"
+
+    def in_words(self) -> str:
+        return f"no possible instance fits {self.query}"
+
+
+@dataclass(frozen=True)
+class PlanClaim(Claim):
+    """`question` has the arguments of `why_not`. The `held` attributes were left missing."""
+
+    cost: float | None
+    question: dict[str, Any]
+    held: Sequence[str] | None = only_with("held")
+
+    def _ask_again(self, subject: Subject, deadline: Deadline) -> Counterfactual:
+        context, arguments = subject.context, dict(self.question)
+        target = arguments.pop("target")
+        goal = None if target is None else context.read_class(target)
+        allowed = allowed_changes(context, **arguments)
+        return why_not(context, subject.instance(), goal, allowed, deadline)
+
+    def _with_held(self, words: str) -> str:
+        return f"{words}, with {listed(self.held)} left missing" if self.held else words
+
+
+class CheapestPlan(PlanClaim):
+    kind = "cheapest"
+
+    def in_words(self) -> str:
+        return self._with_held(f"the cheapest change costs {self.cost:g}, give or take 0.2%")
+
+    def recheck(self, subject: Subject, deadline: Deadline) -> bool | None:
+        plan = self._ask_again(subject, deadline)
+        if plan.status == "impossible":
+            return False
+        if not plan.cheapest or plan.cost is None or self.cost is None:
+            return None
+        return abs(plan.cost - self.cost) <= _COST_TOLERANCE * plan.cost
+
+
+class NoPlan(PlanClaim):
+    kind = "impossible"
+
+    def in_words(self) -> str:
+        return self._with_held("no allowed change leads to the target")
+
+    def recheck(self, subject: Subject, deadline: Deadline) -> bool | None:
+        status = self._ask_again(subject, deadline).status
+        return None if status == "unknown" else status == "impossible"
+
+
+_QUERY_CLAIMS = Guarantee, NoGuarantee, RowNotCovered, NoInstance
+CLAIM_OF_REASON: dict[str, type[QueryClaim]] = {claim.reason: claim for claim in _QUERY_CLAIMS}
+CLAIM_OF_KIND: dict[str, type[Claim]] = {
+    claim.kind: claim for claim in (Prediction, Change, *_QUERY_CLAIMS, CheapestPlan, NoPlan)
+}

@@ -1,0 +1,92 @@
+"""From a stored record to its claims, and to the inputs as they are now."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from obx.base.errors import UnsupportedModelError
+from obx.base.files import StrPath
+from obx.context.context import Context
+from obx.context.inputs import Inputs
+from obx.context.setup import Setup
+from obx.context.sources import Sources
+from obx.models.model import ONLY_MEASURED
+from obx.prove.witnesses import plain_instance
+from obx.records.claims import CLAIM_OF_KIND, CLAIM_OF_REASON, Claim, NoGuarantee
+from obx.results.serialising import Json
+from obx.spec.spec import Spec
+
+
+@dataclass(frozen=True)
+class Reopened:
+    """`changed` has the roles of the inputs whose content is not as recorded."""
+
+    context: Context
+    changed: tuple[str, ...]
+    is_model_a_file: bool
+
+
+def claims_of(record: Json) -> list[Claim]:
+    claims = []
+    for stored in record["claims"]:
+        fields = dict(stored)
+        kind = CLAIM_OF_KIND[fields.pop("kind")]
+        if kind is NoGuarantee:
+            # Released records call each refusal by `verify` so; their result tells which it was.
+            kind = CLAIM_OF_REASON.get(record["result"].get("reason"), NoGuarantee)
+        claims.append(kind(**fields))
+    return claims
+
+
+def reopen(record: Json, path: StrPath, model: Any, trust_pickle: bool) -> Reopened:
+    """Read the record's inputs as it says, with another `model` if one is given."""
+    files = {role: Path(path).parent / own["path"] for role, own in record["inputs"].items()}
+    setup = Setup.from_stored(record["options"], trust_pickle)
+    spec = setup.load_spec(files["specification"])
+    stand_in = _frame_with_dtypes(spec, record["dtypes"])
+    sources = Sources.load(files["model"] if model is None else model, stand_in, setup)
+    spec = sources.specification(spec)
+
+    recorded = {role: own["sha256"] for role, own in record["inputs"].items()}
+    current = {role: sha256 for role, (_, sha256) in spec.files.items()}
+    if sources.model_file:
+        _, current["model"] = sources.model_file
+    changed = (role for role in recorded | current if recorded.get(role) != current.get(role))
+    context = _inputs(record, sources, spec).context(spec)
+    return Reopened(context, tuple(changed), sources.model_file is not None)
+
+
+def _inputs(record: Json, sources: Sources, spec: Spec) -> Inputs:
+    if sources.is_opaque:
+        return _measured_inputs(record, sources, spec)
+    try:
+        return Inputs.read(sources, spec.space)
+    except UnsupportedModelError:
+        # A released record shows only by its caveat that it was made with proofs=False.
+        if all(caveat["message"] != ONLY_MEASURED for caveat in record["result"]["caveats"]):
+            raise
+    without_proofs = replace(sources, setup=replace(sources.setup, proofs=False))
+    return _measured_inputs(record, without_proofs, spec)
+
+
+def _measured_inputs(record: Json, sources: Sources, spec: Spec) -> Inputs:
+    """The model is called as the record says, so the data is not needed."""
+    from obx.models.opaque import fitted_to, opaque_model
+    from obx.models.opaque_inputs import InputLayout
+
+    options = sources.setup.model_options()
+    stored = (
+        InputLayout.from_stored(record["layout"]) if "layout" in record else InputLayout((), ())
+    )
+    layout = fitted_to(stored, sources.loaded, spec.space, options)
+    model = opaque_model(sources.loaded, spec.space, options, layout)
+    return Inputs(sources, spec.space, model, layout=layout)
+
+
+def _frame_with_dtypes(spec: Spec, dtypes: dict[str, str]) -> Any:
+    """Narrow dtypes decide a pipeline's precision, so the model is copied under the same ones."""
+    if not dtypes:
+        return None
+    import pandas as pd
+
+    return pd.DataFrame([spec.space.values(plain_instance(spec.space))]).astype(dtypes)

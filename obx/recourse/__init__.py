@@ -1,0 +1,1 @@
+"""`why_not`: the cheapest changes that lead to another prediction."""

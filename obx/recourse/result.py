@@ -1,0 +1,192 @@
+"""The result of `why_not`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import ROUND_FLOOR, Decimal
+from decimal import Context as Rounding
+
+from obx.base.deadline import Deadline
+from obx.base.errors import QueryError
+from obx.context.context import Context
+from obx.explain.counterexamples import confirm
+from obx.ontology.terms import Term
+from obx.present.wording import change_text, class_name
+from obx.recourse.allowed import AllowedChanges
+from obx.recourse.search import Plan, find_plans
+from obx.results.base import BaseResult, Outcome, frozen_result
+from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
+from obx.results.phrases import counted, listed, no_answer, quoted_list
+from obx.space.attributes import Category, Instance, Values
+
+_LEAST_COST_SHOWN = 1e-6
+
+
+@frozen_result
+class Counterfactual(BaseResult):
+    """The cheapest changes that lead to another prediction, or a proof that there are none.
+
+    No plan costs less than `lower_bound`; this one is `cheapest` if that is within 0.1% of its
+    `cost`. With no costs given, a plan's cost is its number of changes. The attributes that are
+    `held` were not allowed to change, only because the row has no value for them.
+    """
+
+    prediction: Category
+    status: str
+    target: Category | None
+    changes: dict[str, Values]
+    terms_lost: tuple[str, ...]
+    terms_gained: tuple[str, ...]
+    minimum: bool
+    cost: float | None
+    lower_bound: float
+    cheapest: bool
+    held: tuple[str, ...]
+    alternatives: tuple["Counterfactual", ...] = ()
+    _context: Context
+    _row: Instance
+    _other: Instance | None
+    _asked_target: int | None
+    _allowed: AllowedChanges
+
+    def _outcome(self) -> Outcome:
+        return "unknown" if self.status == "unknown" else "answered"
+
+    def _blocks(self) -> Iterator[Block]:
+        yield from self._answer_blocks()
+        yield from caveats_blocks(self._context.caveats_without_terms())
+
+    def _answer_blocks(self) -> Iterator[Heading | Paragraph | Items]:
+        context = self._context
+        yield Heading(f"Prediction: {class_name(context, context.predict(self._row))}")
+        if self._other is None:
+            yield Paragraph(self._why_there_is_no_plan())
+        else:
+            yield from self._plan_blocks("It would be")
+            yield Paragraph(self._how_cheap())
+            for alternative in self.alternatives:
+                yield from alternative._plan_blocks("Or it would be")
+        if limits := " ".join(self._limits()):
+            yield Paragraph(limits)
+
+    def _why_there_is_no_plan(self) -> str:
+        if self.status != "impossible":
+            return no_answer(self.unsettled)
+        if not self._allowed.movable(self._context.space, self._row):
+            return "There is no plan, since nothing was allowed to change."
+        if self._asked_target is None:
+            return "Proved: no allowed change leads to another prediction."
+        return (
+            f"Proved: no allowed change leads to {class_name(self._context, self._asked_target)}."
+        )
+
+    def _plan_blocks(self, opening: str) -> Iterator[Paragraph | Items]:
+        context, row, other = self._context, self._row, self._other or self._row
+        reached = class_name(context, context.predict(other))
+        count = counted(len(self.changes), "change")
+        yield Paragraph(f"{opening} {reached} with {count}{self._cost_text()}:")
+        cells = zip(context.space.attributes, row, other, strict=True)
+        yield Items(tuple(Item(change_text(own, a, b)) for own, a, b in cells if a != b))
+        if lost := _telling_labels(context, _terms_lacked(context, row, other)):
+            yield Paragraph(f"The row loses {quoted_list(lost)}.")
+        if gained := _telling_labels(context, _terms_lacked(context, other, row)):
+            yield Paragraph(f"The row gains {quoted_list(gained)}.")
+
+    def _cost_text(self) -> str:
+        if self._allowed.costs is None or self.cost is None:
+            return ""
+        if 0 < self.cost < _LEAST_COST_SHOWN:
+            return ", at next to no cost"
+        return f", at a cost of {self.cost:.4g}"
+
+    def _how_cheap(self) -> str:
+        if self._allowed.costs is None:
+            if self.minimum:
+                return "Proved: fewer changes cannot do it."
+            return f"Fewer changes may do: {self.unsettled}."
+        if self.cheapest:
+            tolerance = "" if self.lower_bound == self.cost else " by over 0.1%"
+            return f"Proved: no plan is cheaper{tolerance}."
+        if self.lower_bound < _LEAST_COST_SHOWN:
+            return "A cheaper plan may exist."
+        least = Decimal(self.lower_bound).normalize(Rounding(3, ROUND_FLOOR))
+        return f"A cheaper plan may exist. Proved: none costs less than {least:f}."
+
+    def _limits(self) -> Iterator[str]:
+        """Among which plans “allowed” and “cheaper” were taken."""
+        space = self._context.space
+        movable = [space.attributes[p].name for p in self._allowed.movable(space, self._row)]
+        if self.status == "impossible" and 0 < len(movable) < len(space.attributes):
+            yield f"Only {listed(movable)} could change."
+        if self.held:
+            verb = "is" if len(self.held) == 1 else "are"
+            yield (
+                f"The row's {listed(self.held)} {verb} missing, and stayed so: "
+                "nothing is proved of plans that supply a value."
+            )
+        if self._allowed.margin:
+            yield f"A plan had to clear the cut by {self._allowed.margin:g}."
+
+
+def why_not(
+    context: Context,
+    row: Instance,
+    target: int | None,
+    allowed: AllowedChanges,
+    deadline: Deadline,
+    alternatives: int = 0,
+) -> Counterfactual:
+    """How the row could get the `target`, or with None any other class."""
+    predicted = context.predict(row)
+    if target == predicted:
+        raise QueryError(f"the row's prediction is {context.model.classes[predicted]} already")
+    wanted = context.prover().others(predicted) if target is None else frozenset({target})
+    plans = find_plans(context, row, wanted, allowed, deadline, alternatives)
+    if changed_rows := [plan.other for plan in plans if plan.other]:
+        confirm(context, [*changed_rows, row])
+    best, *others = (_counterfactual_of(context, plan, target, allowed) for plan in plans)
+    return replace(best, alternatives=tuple(others))
+
+
+def _counterfactual_of(
+    context: Context, plan: Plan, target: int | None, allowed: AllowedChanges
+) -> Counterfactual:
+    space, classes, spell = context.space, context.model.classes, context.spec.ontology.spell
+    row, other = plan.row, plan.other or plan.row
+    before, after = space.values(row), space.values(other)
+    reached = context.predict(plan.other) if plan.other else target
+    return Counterfactual(
+        prediction=classes[context.predict(row)],
+        status=plan.status,
+        target=None if reached is None else classes[reached],
+        changes={
+            name: {"from": value, "to": after[name]}
+            for name, value in before.items()
+            if after[name] != value
+        },
+        terms_lost=tuple(sorted(map(spell, _terms_lacked(context, row, other)))),
+        terms_gained=tuple(sorted(map(spell, _terms_lacked(context, other, row)))),
+        minimum=plan.minimum,
+        cost=plan.cost,
+        lower_bound=plan.lower_bound,
+        cheapest=plan.cheapest,
+        held=tuple(space.attributes[p].name for p in allowed.held_as_missing(space, row)),
+        caveats=context.caveats(),
+        unsettled=plan.unsettled,
+        _context=context,
+        _row=row,
+        _other=plan.other,
+        _asked_target=target,
+        _allowed=allowed,
+    )
+
+
+def _terms_lacked(context: Context, having: Instance, lacking: Instance) -> list[Term]:
+    """The terms of one instance that the other does not have."""
+    of_other = set(context.vocabulary.of(lacking))
+    return [term for term in context.vocabulary.of(having) if term not in of_other]
+
+
+def _telling_labels(context: Context, terms: Sequence[Term]) -> list[str]:
+    """A term that only follows from the others would say the same twice, so it is left out."""
+    telling = {*context.spec.heads, *context.vocabulary.defined}
+    return [context.spec.ontology.label(term) for term in terms if term in telling]

@@ -1,0 +1,50 @@
+"""The report's page. Its rows travel as JSON, and its script draws those in view."""
+
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from jinja2.utils import htmlsafe_json_dumps
+
+from obx.present.wording import condition_texts
+from obx.reasons.result import FEW_ROWS
+from obx.report.rows import ReportRows
+from obx.results.html import templates
+from obx.results.phrases import counted, percent
+from obx.review.explained_table import ExplainedTable
+from obx.review.suggestions.result import Suggestions
+from obx.review.summary import STATUS_WORDS, Summary
+
+
+def report_page(
+    table: ExplainedTable, summary: Summary, suggestions: Suggestions | None, rows: ReportRows
+) -> str:
+    context = table.context
+    template = templates("obx.report").get_template("report.html")
+    return template.render(
+        name=Path(context.spec.source).name,
+        model=context.model.description,
+        mappings=len(context.spec.mappings),
+        excluded=[context.space.attributes[p].name for p in sorted(table.options.excluded)],
+        summary=summary,
+        valid_rows=summary.rows - summary.statuses["invalid"],
+        suggestions=suggestions,
+        **_about_suggestions(suggestions),
+        data=htmlsafe_json_dumps(rows.data(summary), separators=(",", ":")),
+        status_words=STATUS_WORDS,
+        few_rows=FEW_ROWS,
+        label=context.spec.ontology.label,
+        condition_texts=partial(condition_texts, context, row=None),
+        counted=counted,
+        percent=percent,
+    )
+
+
+def _about_suggestions(suggestions: Suggestions | None) -> dict[str, Any]:
+    """`totals` counts the rows in terms alone: now, and after each new term."""
+    if suggestions is None:
+        return {"suggestion_notes": [], "totals": []}
+    gains = (term.gain for term in suggestions.terms)
+    totals = accumulate(gains, initial=sum(suggestions.before.values()))
+    return {"suggestion_notes": list(suggestions._notes()), "totals": list(totals)}

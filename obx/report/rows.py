@@ -1,0 +1,193 @@
+"""The rows of a report as JSON, in the layout that `templates/report/data.js` describes."""
+
+import base64
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from obx.base.errors import DataError
+from obx.batch.workers import ExplainedRow
+from obx.explain.explanations import RowExplanations
+from obx.ontology.terms import Term
+from obx.present.wording import condition_texts, definition_of, value_text, why_it_holds
+from obx.reasons.result import Reasons, ShortRule
+from obx.recourse.result import Counterfactual
+from obx.report.hierarchy import hierarchy
+from obx.results.blocks import Heading, Items
+from obx.review.explained_table import ExplainedTable
+from obx.review.summary import STATUS_WORDS, Summary
+from obx.space.attributes import Instance
+from obx.space.formulas import Formula, holds, positions
+from obx.spec.conjunctions import Conjunction
+
+# Beside the terms of the explanations, the hierarchy may show so many other mapped terms.
+_OTHER_TERMS = 300
+
+_STATUSES = list(STATUS_WORDS)
+
+
+class _Numbering(dict[Any, int]):
+    """Numbers things as they first come, so that each is written once."""
+
+    def __missing__(self, thing: Hashable) -> int:
+        return self.setdefault(thing, len(self))
+
+
+class ReportRows:
+    """`reasons` has an entry for every row, and `plans` one for each of the first valid rows."""
+
+    def __init__(
+        self,
+        table: ExplainedTable,
+        reasons: Iterable[Reasons | None],
+        plans: Sequence[Counterfactual],
+        id_column: str | None,
+    ) -> None:
+        self._table = table
+        self._context = table.context
+        self._reasons = reasons
+        self._plans = plans
+        self._id_column = id_column
+        self._valid = np.flatnonzero([not isinstance(row.outcome, DataError) for row in table.rows])
+
+        self._texts = _Numbering()
+        self._terms = _Numbering()
+        self._proofs = _Numbering()
+        self._derivations = _Numbering()
+        self._counterexamples = _Numbering()
+
+        self._known_derivations: dict[tuple[Term, tuple[int, ...]], int] = {}
+        self._value = cache(self._value_text)
+        self._coverage = cache(self._context.coverage)
+        self._positions = cache(self._term_positions)
+
+    def data(self, summary: Summary) -> dict[str, Any]:
+        """Rows, notices and rules come first, since they number the things that the rest lists."""
+        rows = list(map(self._row, self._table.rows))
+        notices = [reasons and self._notice(reasons) for reasons in self._reasons]
+        rules = [self._rule(rule) for own in summary.classes for rule in own.rules]
+        return {
+            "id": self._id_column,
+            "notices": notices,
+            "plans": dict(zip(self._valid.tolist(), map(_plan, self._plans), strict=False)),
+            "rules": rules,
+            "attributes": [attribute.name for attribute in self._context.space.attributes],
+            "classes": [own._name for own in summary.classes],
+            "statuses": list(STATUS_WORDS.items()),
+            "terms": self._term_entries(),
+            "derivations": list(self._derivations),
+            "proofs": list(self._proofs),
+            "counterexamples": self._counterexample_entries(),
+            "texts": list(self._texts),
+            "rows": rows,
+        }
+
+    def _row(self, row: ExplainedRow) -> list[Any]:
+        name = None if row.id is None else str(row.id)
+        outcome = row.outcome
+        if isinstance(outcome, DataError):
+            return [name, _STATUSES.index("invalid"), self._texts[str(outcome)]]
+        return [
+            name,
+            _STATUSES.index(outcome.status),
+            outcome.unsettled and self._texts[outcome.unsettled],
+            outcome.predicted,
+            self._values(outcome.instance),
+            outcome.counterexample and self._counterexamples[outcome.counterexample],
+            *self._first_explanation(outcome),
+        ]
+
+    def _first_explanation(self, found: RowExplanations) -> Iterator[Any]:
+        for conjunction in found.conjunctions[:1]:
+            yield self._proof(conjunction, found.instance)
+            yield [self._derivation(term, found.instance) for term in conjunction.terms]
+
+    def _proof(self, conjunction: Conjunction, row: Instance) -> int:
+        texts = condition_texts(self._context, conjunction, row)
+        conditions = tuple(self._texts[text] for text in texts)
+        return self._proofs[conditions, self._coverage(conjunction.formula), conjunction.best]
+
+    def _derivation(self, term: Term, row: Instance) -> int:
+        """Why the row has a term: the term, the head that it follows from, and the steps."""
+        key = term, tuple(row[position] for position in self._positions(term))
+        if key not in self._known_derivations:
+            sources = self._context.vocabulary.sources(term)
+            heads = [source.head for source in sources if holds(source.formula, row)]
+            head = term if term in heads or not heads else heads[0]
+            numbers = self._terms[term], self._terms[head]
+            steps = why_it_holds(self._context, term, row).details
+            texts = tuple(self._texts[step] for step in steps)
+            self._known_derivations[key] = self._derivations[(*numbers, texts)]
+        return self._known_derivations[key]
+
+    def _notice(self, result: Reasons) -> list[Any]:
+        texts = self._texts
+        reasons = [
+            [
+                texts[reason.label],
+                round(100 * reason.weight),
+                texts[result._facts(part)],
+                part.term and self._terms[part.term],
+            ]
+            for reason, part in zip(result.reasons, result._rule.parts, strict=True)
+        ]
+        how_often, what_is_proved = texts[result._how_often()], texts[result._what_is_proved()]
+        return [reasons, how_often, what_is_proved, int(bool(result.proved))]
+
+    def _rule(self, rule: ShortRule) -> list[str]:
+        for term in rule._conjunction.terms:
+            self._terms.setdefault(term, len(self._terms))
+        title = " and ".join(reason.label for reason in rule.reasons)
+        return [title, self._members(rule._conjunction.formula)]
+
+    def _term_entries(self) -> list[list[Any]]:
+        context, ontology = self._context, self._context.spec.ontology
+        parents = hierarchy(ontology, [*self._terms, *context.spec.heads[:_OTHER_TERMS]])
+        numbers = {term: number for number, term in enumerate(parents)}
+        return [
+            [
+                ontology.label(term),
+                ontology.spell(term),
+                parent and numbers[parent],
+                definition_of(context, term),
+                self._members(context.vocabulary.formula(term)),
+            ]
+            for term, parent in parents.items()
+        ]
+
+    def _counterexample_entries(self) -> list[list[Any]]:
+        instances = list(self._counterexamples)
+        predictions = self._context.model.form.predict(instances) if instances else []
+        return [
+            [predicted, self._values(instance)]
+            for predicted, instance in zip(predictions, instances, strict=True)
+        ]
+
+    def _members(self, formula: Formula) -> str:
+        """One bit for each row of the table, in Base64."""
+        met = np.zeros(len(self._table.rows), bool)
+        if self._context.population:
+            met[self._valid] = self._context.population.meets(formula)
+        return base64.b64encode(np.packbits(met, bitorder="little").tobytes()).decode()
+
+    def _term_positions(self, term: Term) -> list[int]:
+        vocabulary = self._context.vocabulary
+        formulas = [vocabulary.formula(term), *(own.formula for own in vocabulary.sources(term))]
+        return sorted(set().union(*map(positions, formulas)))
+
+    def _values(self, instance: Instance) -> list[int]:
+        return [self._value(position, key) for position, key in enumerate(instance)]
+
+    def _value_text(self, position: int, key: int) -> int:
+        return self._texts[value_text(self._context.space.attributes[position], key)]
+
+
+def _plan(plan: Counterfactual) -> list[str | list[str]]:
+    """The plan's paragraphs and lists, without its heading and caveats."""
+    return [
+        [item.title for item in block.items] if isinstance(block, Items) else block.text
+        for block in plan._answer_blocks()
+        if not isinstance(block, Heading)
+    ]

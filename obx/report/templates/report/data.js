@@ -1,0 +1,39 @@
+// The data refer to each other by index:
+//   row             [id, status, note text, class, value texts, counterexample, proof, derivations]
+//   notice          [[label text, weight, values text, term] for each reason, two texts, is proved]
+//   proof           [condition texts, coverage, best]
+//   derivation      [term, the mapped term that leads to it, sentence texts]
+//   term            [label, name, parent term, definition, members]
+//   rule            [label, members]
+//   counterexample  [class, value texts]
+// A row ends early where it has no more to tell. Members are a bit for each row, in base 64.
+
+const data = JSON.parse(byId("data").textContent);
+const text = (index) => data.texts[index];
+const label = (term) => data.terms[term][0];
+const counted = (count) => `${count.toLocaleString("en")} row${count === 1 ? "" : "s"}`;
+
+function isAmong(members) {
+  const bytes = atob(members);
+  return (number) => Boolean((bytes.charCodeAt(number >> 3) >> (number & 7)) & 1);
+}
+
+function rowAt(number) {
+  const [id, status, note, predicted, values, other, proof, derivations = []] = data.rows[number];
+  const [conditions = [], coverage, best] = data.proofs[proof] ?? [];
+  const [reasons = [], howOften, whatIsProved, areProved] = data.notices[number] ?? [];
+  return {
+    number, id, values, coverage, best, reasons, areProved,
+    howOften: text(howOften),
+    whatIsProved: text(whatIsProved),
+    plan: data.plans[number],
+    status: data.statuses[status][0],
+    statusWords: data.statuses[status][1],
+    note: text(note),
+    prediction: data.classes[predicted],
+    other: data.counterexamples[other],
+    isProved: proof !== undefined,
+    conditions: conditions.map(text),
+    derivations: derivations.map((index) => data.derivations[index]),
+  };
+}

@@ -1,0 +1,115 @@
+"""Gathering all that a report shows, and writing its file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+from obx.base.deadline import Deadline, raise_if_cancelled, require_time_limit
+from obx.base.errors import DataError, FileError
+from obx.base.files import StrPath, written_whole
+from obx.base.options import require_count
+from obx.batch.progress import tracked
+from obx.batch.workers import Run, explain_rows
+from obx.explain.options import ExplainOptions
+from obx.reasons.result import Reasons, reasons_of
+from obx.recourse.allowed import allowed_changes
+from obx.recourse.result import Counterfactual, why_not
+from obx.report.page import report_page
+from obx.report.rows import ReportRows
+from obx.review.explained_table import ExplainedTable, explained_table
+from obx.review.suggestions.for_proofs import suggest_for_proofs
+from obx.review.summary import summary_of
+from obx.tables.sources import TableFile, TableSource
+
+_EXPLANATIONS_OF_A_CLASS = 10
+_SUGGESTED_TERMS = 20
+_INTERVALS_OF_A_TERM = 2
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    """The arguments of `Explainer.report` with these names."""
+
+    id_column: str | None
+    suggest_for: float | None
+    progress: bool
+    prove: int | None
+    changes: int
+
+    def __post_init__(self) -> None:
+        require_time_limit(self.suggest_for)
+        if self.prove:
+            require_count("prove", self.prove)
+        if self.changes:
+            require_count("changes", self.changes)
+
+
+def write_report(
+    run: Run[ExplainOptions],
+    table: TableSource,
+    path: StrPath,
+    options: ReportOptions,
+    model_path: str | None,
+) -> None:
+    if not isinstance(path, str | PathLike):
+        raise FileError(f"report takes a table and then a path, not {type(path).__name__}")
+    table_path = table.path if isinstance(table, TableFile) else table
+    _require_apart(Path(path), [table_path, run.context.spec.source, model_path])
+    with written_whole(path) as scratch:
+        # A path that cannot be written is refused before the work, not after it.
+        scratch.touch()
+        page = _page(run, table, options)
+        raise_if_cancelled()
+        scratch.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _page(run: Run[ExplainOptions], table: TableSource, options: ReportOptions) -> str:
+    explained = explained_table(run, table, options.id_column, options.progress, options.prove)
+    summary = summary_of(explained, _EXPLANATIONS_OF_A_CLASS)
+    suggestions = None
+    if summary.gaps and options.suggest_for != 0:
+        suggestions = suggest_for_proofs(
+            explained.context,
+            run.options,
+            _SUGGESTED_TERMS,
+            _INTERVALS_OF_A_TERM,
+            Deadline(options.suggest_for),
+            explained.valid,
+        )
+    reasons = _reasons(explained, table, run.n_jobs, options.progress)
+    rows = ReportRows(explained, reasons, _plans(explained, options.changes), options.id_column)
+    return report_page(explained, summary, suggestions, rows)
+
+
+def _reasons(
+    explained: ExplainedTable, table: TableSource, n_jobs: int | None, progress: bool
+) -> Iterator[Reasons | None]:
+    """The reasons of each row, or None for an invalid one."""
+    context, count = explained.context, len(explained.rows)
+    if not context.population:
+        return
+    options = explained.options.for_table(count)
+    rows = explain_rows(Run(context, options, explained.timeout, n_jobs), table)
+    for row in tracked(rows, count, progress):
+        is_invalid = isinstance(row.outcome, DataError)
+        yield None if is_invalid else reasons_of(context, row.outcome, options)
+
+
+def _plans(explained: ExplainedTable, count: int) -> list[Counterfactual]:
+    """The cheapest change of each of the first valid rows; what is excluded stays."""
+    context, rows = explained.context, explained.valid[:count]
+    if not rows:
+        return []
+    allowed = replace(allowed_changes(context, costs="spread"), frozen=explained.options.excluded)
+    return [
+        why_not(context, row.instance, None, allowed, Deadline(explained.timeout)) for row in rows
+    ]
+
+
+def _require_apart(output: Path, inputs: Sequence[object]) -> None:
+    if output.is_dir():
+        raise FileError(f"{output} is a folder; name a file for the report")
+    for source in inputs:
+        if isinstance(source, str | PathLike) and Path(source).resolve() == output.resolve():
+            raise FileError(f"{output} is one of the report's inputs; choose another file")

@@ -1,0 +1,49 @@
+"""Suggestions for a table: for proofs or for reasons, and for reasons where proofs gain nothing."""
+
+from dataclasses import replace
+
+from obx.base.deadline import Deadline
+from obx.base.errors import QueryError
+from obx.context.context import Context
+from obx.context.table_rows import read_table_rows
+from obx.explain.options import ExplainOptions
+from obx.review.suggestions.for_proofs import suggest_for_proofs
+from obx.review.suggestions.for_reasons import suggest_for_reasons
+from obx.review.suggestions.result import Suggestions
+from obx.tables.sources import TableSource
+
+# The rest of the time is kept for reasons, in case no proof is in reach.
+_SHARE_FOR_PROOFS = 0.85
+
+
+def suggest(
+    context: Context,
+    table: TableSource,
+    options: ExplainOptions,
+    limit: int,
+    intervals: int,
+    aim: str,
+    timeout: float | None,
+) -> Suggestions:
+    if aim not in ("proofs", "reasons"):
+        raise QueryError(f"aim is proofs or reasons, not {aim}")
+    rows = read_table_rows(context.space, table)
+    on_table = context.with_data(rows.valid)
+    deadline = Deadline(timeout)
+
+    def for_reasons() -> Suggestions:
+        # Reasons need rows of every class to be measured on, which the table may lack.
+        measured_on = context if context.population else on_table
+        return suggest_for_reasons(measured_on, list(rows.valid), options, limit, deadline)
+
+    def for_proofs() -> Suggestions:
+        share = deadline.share(_SHARE_FOR_PROOFS)
+        found = suggest_for_proofs(on_table, options, limit, intervals, share)
+        if found.terms or found.before == found.rows:
+            return found
+        instead = for_reasons()
+        return replace(instead, _is_fallback=True) if instead.terms else found
+
+    with deadline.catching_ctrl_c():
+        suggestions = for_reasons() if aim == "reasons" else for_proofs()
+    return replace(suggestions, invalid=rows.invalid)

@@ -1,0 +1,165 @@
+"""Can some attributes alone change this decision, or any decision?"""
+
+import random
+from collections.abc import Iterable, Iterator
+
+from obx.backends.choice import prover_for
+from obx.backends.pairs import Pair, Pairs
+from obx.base.deadline import Deadline, Undecided
+from obx.context.context import Context
+from obx.explain.counterexamples import confirm, tidied
+from obx.explain.readable import with_round_numbers
+from obx.present.wording import values_table
+from obx.prove.witnesses import plain_instance
+from obx.results.base import BaseResult, Outcome, frozen_result, known_truth
+from obx.results.blocks import Block, Heading, caveats_blocks
+from obx.results.phrases import listed, no_answer
+from obx.space.attributes import Category, Instance, Values
+from obx.space.formulas import Formula, holds
+from obx.space.valuesets import ValueSet
+
+# With data, this many rows are tried first: a real row makes a more telling example.
+_ROWS_TO_TRY = 200
+_WALKS = 200
+
+
+@frozen_result
+class Sensitivity(BaseResult):
+    """Whether some attributes alone can change a decision. `can_change` is None if unknown.
+
+    If they can, the `pair` differs in nothing else, and gets these `predictions`.
+    """
+
+    attributes: tuple[str, ...]
+    can_change: bool | None
+    pair: tuple[Values, Values] | None
+    predictions: tuple[Category, Category] | None
+    _context: Context
+    _pair: Pair | None
+    _is_for_any_row: bool
+
+    def __bool__(self) -> bool:
+        return known_truth(self.can_change, "can_change", self.unsettled)
+
+    def _outcome(self) -> Outcome:
+        return "unknown" if self.can_change is None else "answered"
+
+    def _blocks(self) -> Iterator[Block]:
+        names = listed(self.attributes)
+        if self._pair:
+            decision = "a decision" if self._is_for_any_row else "this decision"
+            first = "one instance" if self._is_for_any_row else "the row"
+            yield Heading(f"Yes: {names} alone can change {decision}.")
+            yield values_table(self._context, {first: self._pair[0], "the other": self._pair[1]})
+        elif self.can_change is None:
+            yield Heading(no_answer(self.unsettled))
+        else:
+            decision = "any decision" if self._is_for_any_row else "this decision"
+            yield Heading(f"Proved: {names} alone cannot change {decision}.")
+        yield from caveats_blocks(self.caveats)
+
+
+def sensitivity(
+    context: Context, positions: tuple[int, ...], row: Instance | None, deadline: Deadline
+) -> Sensitivity:
+    context.require_copy()
+    pair, unsettled = None, None
+    try:
+        pair = _changing_pair(context, positions, row, deadline)
+    except Undecided as undecided:
+        unsettled = str(undecided)
+
+    space, classes = context.space, context.model.classes
+    values, predictions = None, None
+    if pair:
+        confirm(context, pair)
+        first, second = context.model.form.predict(pair)
+        values = space.values(pair[0]), space.values(pair[1])
+        predictions = classes[first], classes[second]
+    return Sensitivity(
+        attributes=tuple(space.attributes[position].name for position in positions),
+        can_change=None if unsettled else pair is not None,
+        pair=values,
+        predictions=predictions,
+        caveats=context.caveats_without_terms(),
+        unsettled=unsettled,
+        _context=context,
+        _pair=pair,
+        _is_for_any_row=row is None,
+    )
+
+
+def _changing_pair(
+    context: Context, positions: tuple[int, ...], row: Instance | None, deadline: Deadline
+) -> Pair | None:
+    """Two instances of different classes that differ only at these positions; None is a proof
+    that there are none."""
+    if context.model.form.used.isdisjoint(positions):
+        return None
+    if row is None:
+        return _for_any(context, positions, deadline)
+    return _for_rows(context, positions, [row], deadline)
+
+
+def _for_rows(
+    context: Context, positions: tuple[int, ...], rows: Iterable[Instance], deadline: Deadline
+) -> Pair | None:
+    prover = context.prover()
+    for row in rows:
+        rivals = prover.others(context.predict(row))
+        pins = _pins(context, row, positions)
+        if other := prover.find(pins, rivals, deadline, row):
+            return row, tidied(context, other, pins, rivals, row, deadline)
+    return None
+
+
+def _for_any(context: Context, positions: tuple[int, ...], deadline: Deadline) -> Pair | None:
+    rows = context.population.rows(slice(_ROWS_TO_TRY)) if context.population else []
+    pairs = Pairs(context.space, positions)
+    try:
+        if pair := _for_rows(context, positions, rows, deadline):
+            return pair
+        if pair := _for_rows(context, positions, _close_calls(context, deadline), deadline):
+            return _rounded(context, pairs, pairs.joined(*pair), deadline)
+    except Undecided:
+        # Those were only short cuts, so the full search may still decide.
+        deadline.check()
+    model, differing = context.backend.class_changes(pairs, range(len(context.model.classes)))
+    near = pairs.joined(rows[0], rows[0]) if rows else None
+    found = prover_for(model, pairs.space).find([], differing, deadline, near)
+    return None if found is None else _rounded(context, pairs, found, deadline)
+
+
+def _rounded(context: Context, pairs: Pairs, found: Instance, deadline: Deadline) -> Pair:
+    def differs(pair: Instance) -> bool:
+        return len(set(context.model.form.predict(pairs.split(pair)))) > 1
+
+    return pairs.split(with_round_numbers(pairs.space, found, differs, deadline))
+
+
+def _close_calls(context: Context, deadline: Deadline) -> Iterator[Instance]:
+    """Instances where a random walk from one class to another crosses over. A weak attribute can
+    tip only such a case, and a search that follows bounds is poor at finding one."""
+    prover, space, rng = context.prover(), context.space, random.Random(0)
+    for _ in range(_WALKS if prover.follows_bounds else 0):
+        keys = list(plain_instance(space))
+        for position in range(len(keys)):
+            if cells := context.cells(position):
+                keys[position] = cells.values(rng.randrange(len(cells))).nearest(0)
+        predicted = context.predict(tuple(keys))
+        goal = prover.find([], prover.others(predicted), deadline, tuple(keys))
+        if goal is None:
+            return
+        walk = [tuple(keys)]
+        for position in rng.sample(range(len(keys)), len(keys)):
+            keys[position] = goal[position]
+            walk.append(tuple(keys))
+        crossing = [p == predicted for p in context.model.form.predict(walk)].index(False)
+        for instance in walk[crossing - 1 : crossing + 1]:
+            if all(holds(assumption.formula, instance) for assumption in space.assumptions):
+                yield instance
+
+
+def _pins(context: Context, row: Instance, free: tuple[int, ...]) -> list[Formula]:
+    held = (position for position in range(len(row)) if position not in free)
+    return [context.space.within(position, ValueSet.of(row[position])) for position in held]

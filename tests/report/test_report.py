@@ -1,0 +1,134 @@
+import json
+from html.parser import HTMLParser
+
+import pandas as pd
+import pytest
+
+import obx
+from obx.ontology.terms import LOCAL, Named
+from obx.report.hierarchy import hierarchy
+from obx.space.spelling import quote
+from tests.cli.running import run
+from tests.review.reviewed import (
+    ATTRIBUTES,
+    customers,
+    movie_arguments,
+    movie_explainer,
+    movies,
+    shop,
+)
+
+MARKUP = "</script><script>document.title='ran'</script><img src=x><!--"
+
+
+class Page(HTMLParser):
+    """A page's tags, visible text and data."""
+
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.text, self.data = [], "", None
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        if self.cdata_elem is None:
+            self.text += text
+        elif self.tags[-1][1].get("id") == "data":
+            self.data = json.loads(text)
+
+    def count(self, tag, kind=None):
+        return sum(t == tag and kind in (None, *a.get("class", "").split()) for t, a in self.tags)
+
+
+def written(explainer, rows, folder, **options):
+    explainer.report(rows, folder / "report.html", **options)
+    return Page((folder / "report.html").read_text(encoding="utf-8"))
+
+
+def marked_up(folder):
+    """A case with markup in every text that a user writes."""
+    name, value = quote(f"a{MARKUP}", "`"), quote(MARKUP)
+    spec = obx.parse_spec(
+        f"attribute {name}: {{{value}, plain}}\nattribute n: integer 0..9\n"
+        f"assume n < 9 or {name} = {value}\nclass Odd {value}\n{name} = {value} -> Odd\n"
+    )
+    (folder / "model.rule").write_text(f"{name} = {value} and n > 4")
+    rows = pd.DataFrame({f"a{MARKUP}": [MARKUP, "plain", MARKUP * 2], "n": 7, "id": MARKUP})
+    explainer = obx.Explainer(folder / "model.rule", spec, classes=["no", MARKUP])
+    return written(explainer, rows, folder, id_column="id")
+
+
+def test_the_page_has_every_part_and_needs_no_other_file(tmp_path):
+    page = written(shop("tree"), customers()[:40], tmp_path)
+    assert all(f"Prediction: {label}" in page.text for label in (0, 1, 2))
+    assert "Proved to explain" in page.text and page.count("svg", "steps") == 1
+    links = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
+    assert links and all(link.startswith("#") for link in links)
+    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
+
+
+def test_each_row_has_its_own_values_prediction_and_status(tmp_path):
+    rows = customers()[:60].astype(object)
+    rows.loc[5, "age"] = 500
+    explainer = shop("xgboost")
+    data, table = (
+        written(explainer, rows, tmp_path, suggest_for=0).data,
+        explainer.explain_table(rows),
+    )
+    assert [data["statuses"][row[1]][0] for row in data["rows"]] == table["status"].tolist()
+    assert "500" in data["texts"][data["rows"][5][2]]
+    for number in rows.index.drop(5):
+        _, _, _, predicted, values, other, proof, derivations = data["rows"][number]
+        age, income, region = (data["texts"][index] for index in values)
+        assert [int(age), float(income), region] == rows.loc[number].tolist()
+        assert predicted == table["prediction"][number]
+        assert other is None or data["counterexamples"][other][0] != predicted
+        terms = [data["terms"][data["derivations"][index][0]][1] for index in derivations]
+        conditions = [f"[{data['texts'][index]}]" for index in data["proofs"][proof][0]]
+        assert explainer.verify(rows.loc[number], " and ".join(terms + conditions)).holds
+
+
+def test_repeated_reasons_are_written_once(tmp_path):
+    once, often = (
+        written(movie_explainer(), pd.concat([movies()] * copies), tmp_path, suggest_for=0).data
+        for copies in (1, 3)
+    )
+    assert len(often["rows"]) == 3 * len(once["rows"])
+    assert len(often["proofs"]) < 40 and often["derivations"] == once["derivations"]
+
+
+def test_markup_stays_text(tmp_path):
+    page = marked_up(tmp_path)
+    assert (page.count("script"), page.count("img")) == (2, 0)
+    assert f"Prediction: {MARKUP}" in page.text and page.data["rows"][0][0] == MARKUP
+
+
+def test_a_failure_leaves_the_old_report(tmp_path):
+    (tmp_path / "report.html").write_text("old")
+    with pytest.raises(obx.DataError):
+        movie_explainer().report(movies().drop(columns="critic"), tmp_path / "report.html")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_command_writes_a_report_but_not_over_its_inputs(tmp_path, capsys):
+    arguments = "report", *movie_arguments(tmp_path), "--suggest-for", 0, "--output"
+    assert run(capsys, *arguments, tmp_path / "report.html")[:2] == (0, "")
+    assert "Suggestions were skipped" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    refusals = {"movies.csv": "inputs", "": "is a folder", "absent/report.html": "cannot write"}
+    for name, message in refusals.items():
+        status, _, errors = run(capsys, *arguments, tmp_path / name)
+        assert status == 2 and message in errors
+    assert len(pd.read_csv(tmp_path / "movies.csv")) == 484
+
+
+def test_the_picture_keeps_to_the_near_part_of_an_ontology():
+    chain = "".join(f"class C{n} subclass of C{n + 1}\n" for n in range(50))
+    cycle = "class C50\nclass A subclass of B, C0\nclass B subclass of A\nclass Other\n"
+    ontology = obx.parse_spec(ATTRIBUTES + chain + cycle).ontology
+    parents = hierarchy(ontology, [Named(LOCAL + "A")])
+    spelt = {
+        ontology.spell(term): above and ontology.spell(above) for term, above in parents.items()
+    }
+    assert spelt == {"A": "C0", "B": "C0", "C0": "C1", "C1": "C2", "C2": "C3", "C3": None}

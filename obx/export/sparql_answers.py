@@ -25,7 +25,7 @@ from obx.export.graph import vocabulary_of
 from obx.export.rdf import ATTRIBUTE, ROW
 from obx.export.sparql_numbers import is_number, same_number, use_standard_numbers
 from obx.export.sparql_scopes import variables, watched_patterns
-from obx.ontology.query.queries import Argument, ConjunctiveQuery, Constant, Variable
+from obx.ontology.query.queries import Argument, ConjunctiveQuery, Constant, QueryVariable
 from obx.ontology.query.sparql import (
     Triple,
     argument_of,
@@ -220,7 +220,7 @@ def _certain_answers(
             options[argument] = [
                 row
                 for row, instance in rows.items()
-                if (isinstance(argument, Variable) or argument == Constant(f"<{row}>"))
+                if (isinstance(argument, QueryVariable) or argument == Constant(f"<{row}>"))
                 and holds(formula, instance)
             ]
         shown = list(dict.fromkeys(match.answer))

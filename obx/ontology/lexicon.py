@@ -33,7 +33,11 @@ _SHORTLIST = 300
 
 @dataclass(frozen=True)
 class Lexicon:
-    """`labels` are in the chosen language; other languages' can be written, synonyms cannot."""
+    """An ontology's classes and roles, with their labels and annotations.
+
+    `labels` are in the chosen language. A user may also name something by one of its
+    `other_labels`. `synonyms` serve only to suggest a name.
+    """
 
     classes: frozenset[str] = frozenset()
     roles: frozenset[str] = frozenset()
@@ -43,20 +47,17 @@ class Lexicon:
     obsolete: frozenset[str] = frozenset()
     # By predicate and then by subject: IRIs, and literals with a `value` and a `language`.
     annotations: Mapping[str, Mapping[str, Sequence[Any]]] = field(default_factory=dict)
+    # Whether the ontology has SKOS concepts that were not read as classes.
     has_unread_concepts: bool = False
 
     def definition(self, iri: str) -> str | None:
-        """In English or in no language, if it can be."""
+        """The text that defines a name. One in English or with no language is preferred."""
         for predicate in _DEFINITIONS:
-            texts = [
-                t
-                for t in self.annotations.get(predicate, {}).get(iri, ())
-                if not isinstance(t, str)
-            ]
+            values = self.annotations.get(predicate, {}).get(iri, ())
+            texts = [value for value in values if not isinstance(value, str)]
             if texts:
-                return " ".join(
-                    min(texts, key=lambda t: (t.language[:2] not in ("", "en"), t)).value.split()
-                )
+                best = min(texts, key=lambda text: (text.language[:2] not in ("", "en"), text))
+                return " ".join(best.value.split())
         return None
 
     def label(self, iri: str) -> str:
@@ -74,9 +75,10 @@ class Lexicon:
 
     @cached_property
     def namespace(self) -> str | None:
-        """What all IRIs share before their local names; a specification's own may differ."""
+        """The one namespace of all names, or None. A specification's own counts only if alone."""
         found = {iri.removesuffix(local_name(iri)) for iri in self.classes | self.roles}
-        found = found - {LOCAL} or found
+        if len(found) > 1:
+            found.discard(LOCAL)
         return found.pop() if len(found) == 1 else None
 
     def defines(self, name: str) -> bool:
@@ -85,14 +87,14 @@ class Lexicon:
     def resolve(self, written: str, kind: Kind, prefixes: Mapping[str, str]) -> str:
         readings = list(self._readings(written, prefixes))
         for iris in readings:
-            matches = sorted({iri for iri in iris if self._is(iri, kind)})
+            matches = sorted({iri for iri in iris if self._has_kind(iri, kind)})
             if len(matches) == 1:
                 return matches[0]
             if matches:
                 options = " or ".join(f"<{iri}>" for iri in matches[:5])
                 raise OntologyError(f"{written} is ambiguous; write {options}")
         other: Kind = "role" if kind == "class" else "class"
-        if any(self._is(iri, other) for iris in readings for iri in iris):
+        if any(self._has_kind(iri, other) for iris in readings for iri in iris):
             hint = f"; write {written} some Thing" if other == "role" else ""
             raise OntologyError(f"{written} is a {other}, not a {kind}{hint}")
         raise OntologyError(f"unknown {kind} {written}{self._advice(written, kind, prefixes)}")
@@ -102,23 +104,20 @@ class Lexicon:
         name, label = local_name(iri), self.labels.get(iri)
         if iri in (THING, NOTHING):
             return name
-        if (
-            _WORD.fullmatch(name)
-            and not _KEYWORDS.fullmatch(name)
-            and self._alone(iri, self._by_local_name.get(name, []), kind)
-        ):
+        is_plain_word = _WORD.fullmatch(name) and not _KEYWORDS.fullmatch(name)
+        if is_plain_word and self._is_unambiguous(iri, self._by_local_name.get(name, []), kind):
             return name
-        if label and label.isprintable() and self._alone(iri, self._by_label[label], kind):
+        if label and label.isprintable() and self._is_unambiguous(iri, self._by_label[label], kind):
             return _quote(label)
         return f"<{iri}>"
 
-    def _is(self, iri: str, kind: Kind) -> bool:
+    def _has_kind(self, iri: str, kind: Kind) -> bool:
         if kind == "role":
             return iri in self.roles
         return iri in self.classes or iri in (THING, NOTHING)
 
-    def _alone(self, iri: str, namesakes: list[str], kind: Kind) -> bool:
-        return [other for other in namesakes if self._is(other, kind)] == [iri]
+    def _is_unambiguous(self, iri: str, namesakes: list[str], kind: Kind) -> bool:
+        return [other for other in namesakes if self._has_kind(other, kind)] == [iri]
 
     def _readings(self, written: str, prefixes: Mapping[str, str]) -> Iterator[list[str]]:
         """The IRIs that the text may mean, the likeliest reading first."""
@@ -143,6 +142,7 @@ class Lexicon:
             yield self._by_local_name.get(written, [])
 
     def _advice(self, written: str, kind: Kind, prefixes: Mapping[str, str]) -> str:
+        """What to append to the message about an unknown name; it may be empty."""
         prefix, colon, name = written.partition(":")
         if written.startswith("'"):
             text = _unquote(written)
@@ -154,21 +154,23 @@ class Lexicon:
             text = f"{prefix}_{name}"
         else:
             text = name or written
-        offers: dict[str, str] = {}
-        for near in self._nearest(text.casefold()):
+        suggestions: dict[str, str] = {}
+        for near in self._similar_names(text.casefold()):
             for iri in self._by_any_name[near]:
-                if self._is(iri, kind):
-                    offers.setdefault(iri, self._offer(iri, kind, near))
-        return f"; did you mean {' or '.join(list(offers.values())[:3])}?" if offers else ""
+                if self._has_kind(iri, kind):
+                    suggestions.setdefault(iri, self._suggestion(iri, kind, near))
+        return (
+            f"; did you mean {' or '.join(list(suggestions.values())[:3])}?" if suggestions else ""
+        )
 
-    def _offer(self, iri: str, kind: Kind, near: str) -> str:
+    def _suggestion(self, iri: str, kind: Kind, near: str) -> str:
         spelling, label = self.spell(iri, kind), self.label(iri)
-        same = label.replace(" ", "").casefold() == spelling.casefold()
-        notes = [] if same or spelling == _quote(label) else [_quote(label)]
+        repeats_spelling = label.replace(" ", "").casefold() == spelling.casefold()
+        notes = [] if repeats_spelling or spelling == _quote(label) else [_quote(label)]
         notes += [f"synonym “{s}”" for s in self.synonyms.get(iri, ()) if s.casefold() == near]
         return f"{spelling} ({', '.join(notes)})" if notes else spelling
 
-    def _nearest(self, text: str) -> list[str]:
+    def _similar_names(self, text: str) -> list[str]:
         names: Collection[str] = self._by_any_name
         if len(names) > _SHORTLIST:
             shared = Counter(

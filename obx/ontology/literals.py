@@ -35,8 +35,11 @@ class Text(NamedTuple):
 
 
 class DataValue(NamedTuple):
-    """No two families share a value. One that obx does not know is named by its language tag or
-    its datatype, and its `content` is the literal's text."""
+    """What a literal stands for. Values of different families are never equal.
+
+    For a literal that obx cannot interpret, the `family` is its language tag or its datatype, and
+    the `content` is its text.
+    """
 
     family: str
     content: Fraction | bool | str
@@ -59,8 +62,11 @@ def value_of(literal: Text) -> DataValue:
 
 
 def is_understood(value: DataValue) -> bool:
-    """Otherwise another literal may be the same value: a date in another time zone, or a number
-    that rounds to the same 32 bits."""
+    """Whether obx can tell this value from every other.
+
+    It cannot for a date, which another time zone writes differently, or for a float, to whose 32
+    bits another number may round.
+    """
     return value.family in ("decimal", "double", "string", "boolean") or value.family[0] == "@"
 
 
@@ -76,7 +82,7 @@ def in_full(literal: Text) -> str:
 
 
 def number_in(text: str) -> Fraction | None:
-    """None also for a number so long or so large that it is not worth working out."""
+    """The number in a text. None if there is none, or it is too long or large to work out."""
     try:
         size = abs(float(text))
         if len(text) >= 100:

@@ -12,13 +12,13 @@
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 
-from obx.base.caching import cached_property
+from obx.base.caching import BoundedCache, cached_property
 from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.base.digests import content_text, digest
 from obx.base.errors import Caveat, Place
@@ -30,16 +30,19 @@ from obx.ontology.reason.locality import left_out_in_module
 from obx.ontology.reason.reasoner import Reasoner, named_classes
 from obx.ontology.reason.saturation import Saturation
 from obx.ontology.reason.sentences import sentence
-from obx.ontology.tbox import AUXILIARY, NO_AXIOM, Axiom, LeftOut, Rule, Subterm, TBox
+from obx.ontology.tbox import AUXILIARY, NO_AXIOM, Axiom, HornRule, LeftOut, Subterm, TBox
 from obx.ontology.terms import BOTTOM, NOTHING, THING, Named, Role, Term, signature
 from obx.solvers.deletion import delete_needless
+
+_CACHED_SIGNATURES = 64
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Ontology:
-    """A TBox, its names, and what was left out of it. The `logic` dl-lite leaves its rules out too.
+    """A TBox, its names, and what was left out of it.
 
-    `consequences`, `why` and `clashes` are by the DL-Lite_R axioms alone.
+    Under the `logic` dl-lite, the TBox's Horn rules and role chains are left out too.
+    `consequences`, `why` and `clashes` use only the DL-Lite_R axioms, under either logic.
     """
 
     tbox: TBox = field(default_factory=TBox)
@@ -56,28 +59,29 @@ class Ontology:
         )
 
     def __reduce__(self) -> tuple[object, ...]:
-        # The copy of the lexicon has none of its indexes.
-        origin = self.missing_imports, self.logic, self.files, self.iris
-        return Ontology, (self.tbox, replace(self.lexicon), *origin)
+        # Only the fields are pickled. A copy of the lexicon has none of its cached indexes.
+        lexicon = replace(self.lexicon)
+        fields = self.tbox, lexicon, self.missing_imports, self.logic, self.files, self.iris
+        return Ontology, fields
 
     @property
     def has_rules(self) -> bool:
         return self.logic == "horn" and bool(self.tbox.rules or self.tbox.chains)
 
     def saturation(self) -> Saturation:
-        """A new one, since it is not for several threads."""
-        return Saturation(self.reasoner, self._consistency.is_empty)
+        """Each call makes a new one, since threads must not share it."""
+        return Saturation(self.reasoner, self._consistency.is_empty_role)
 
     def derivations(self, heads: Sequence[Term]) -> Derivations:
-        lite = (
-            self if self.has_rules else replace(self, tbox=replace(self.tbox, rules=(), chains=()))
-        )
-        return Derivations(lite.reasoner, lite.saturation(), heads)
+        in_force = self
+        if not self.has_rules:
+            in_force = replace(self, tbox=replace(self.tbox, rules=(), chains=()))
+        return Derivations(in_force.reasoner, in_force.saturation(), heads)
 
     def why_from(self, heads: Sequence[Term], term: Term) -> tuple[list[Term], tuple[str, ...]]:
-        """A minimal part of these heads that gives the term by the rules, and the axioms used."""
+        """A minimal subset of the heads that entails the term by the rules, and the axioms used."""
         saturation = self.saturation()
-        needed = delete_needless(list(heads), lambda rest, _: term in saturation.of(rest).facts)
+        needed = delete_needless(list(heads), lambda rest, _: term in saturation.of(rest).terms)
         return needed, self._sentences(partial(saturation.axioms, saturation.of(needed), term))
 
     def merged(self, more: TBox, labels: Mapping[str, str]) -> "Ontology":
@@ -102,24 +106,23 @@ class Ontology:
         return {iri: values for iri, (own, values) in ranges if Role(own) in above}
 
     def with_fractions_in(self, role: str) -> "Ontology":
-        """A copy in which this data property's ranges hold the fractions within their bounds.
+        """A copy in which this data property's integer ranges also hold fractions.
 
-        So what is above 17 no longer has to be 18 or more.
+        That drops rules such as “whatever is above 17 is 18 or more”.
         """
-        widened = self.ranges_of(role)
+        ranges = self.ranges_of(role)
 
-        def still_holds(rule: Rule) -> bool:
-            sub, sup = signature(rule.premises[0])[0], signature(rule.conclusion)[0]
-            if not rule.is_containment or sub not in widened:
+        def still_holds(rule: HornRule) -> bool:
+            inner = signature(rule.premises[0])[0]
+            if not rule.is_containment or inner not in ranges:
                 return True
-            return widened[sub].with_fractions().is_within(widened[sup].with_fractions())
+            outer = signature(rule.conclusion)[0]
+            return ranges[inner].with_fractions().is_within(ranges[outer].with_fractions())
 
         rules = tuple(filter(still_holds, self.tbox.rules))
-        return (
-            self
-            if rules == self.tbox.rules
-            else replace(self, tbox=replace(self.tbox, rules=rules))
-        )
+        if rules == self.tbox.rules:
+            return self
+        return replace(self, tbox=replace(self.tbox, rules=rules))
 
     def declaring(
         self,
@@ -131,7 +134,8 @@ class Ontology:
         superterms, places = dict(self.tbox.superterms), dict(self.tbox.places)
         for iri, sup, place in subclass_of:
             sub = Named(iri)
-            if sup not in (stated := superterms.get(sub, ())):
+            stated = superterms.get(sub, ())
+            if sup not in stated:
                 superterms[sub] = (*stated, sup)
                 places[sub, sup] = place
         names = self.lexicon
@@ -155,6 +159,7 @@ class Ontology:
         return tuple(filter(self._is_left_out, self.tbox.left_out))
 
     def left_out_about(self, names: Iterable[str]) -> list[LeftOut]:
+        """The left-out axioms that could give these classes and roles more consequences."""
         return list(filter(self._is_left_out, left_out_in_module(self.tbox, names)))
 
     def _is_left_out(self, axiom: LeftOut) -> bool:
@@ -185,10 +190,11 @@ class Ontology:
         label = self.lexicon.label
         if isinstance(term, Named):
             return label(term.iri)
-        role = f"target of “{label(term.role.iri)}”" if term.role.inverse else label(term.role.iri)
-        if term.filler == THING:
-            return role
-        return f"{role}{' from' if term.role.inverse else ':'} {label(term.filler)}"
+        role = label(term.role.iri)
+        if term.role.inverse:
+            target = f"target of “{role}”"
+            return target if term.filler == THING else f"{target} from {label(term.filler)}"
+        return role if term.filler == THING else f"{role}: {label(term.filler)}"
 
     def parents(self, iri: str) -> tuple[str, ...]:
         """The named classes stated to be directly above this one."""
@@ -204,37 +210,37 @@ class Ontology:
         return self._sentences(partial(self.reasoner.derivation, head, term))
 
     def clashes(self, heads: Sequence[Term]) -> Iterator[Clash]:
-        """Each head that nothing can have, and each pair of the others that nothing can."""
+        """Each head that nothing can have, and each clashing pair among the other heads."""
         for clashing, axioms in self._consistency.clashes(heads):
             yield Clash(clashing, partial(self._sentences, axioms))
 
     def subsumptions(self, deadline: Deadline = NO_DEADLINE) -> Iterator[tuple[str, str]]:
-        """Each entailed pair of a class and another above it; only `Nothing` above an empty one."""
+        """Each entailed pair of a class and a class above it. An empty one has only `Nothing`."""
         saturation = self.saturation() if self.has_rules else None
         for iri in sorted(self.classes):
             deadline.check()
-            own = Named(iri)
-            above = saturation.of([own], False).facts if saturation else self.reasoner.closure(own)
-            if BOTTOM in above or self._consistency.refutation(own) is not None:
+            named = Named(iri)
+            above: Collection[Term]
+            if saturation:
+                above = saturation.of([named], is_root=False).terms
+            else:
+                above = self.reasoner.closure(named)
+            if BOTTOM in above or self._consistency.refutation(named) is not None:
                 yield iri, NOTHING
             else:
                 yield from ((iri, sup) for sup in sorted(named_classes(above)) if sup != iri)
 
     def caveats(self, terms: Iterable[Term]) -> tuple[Caveat, ...]:
         """What was left out and could give these terms more consequences."""
-        seed = frozenset(iri for term in terms for iri in signature(term))
-        found = self._caveats.get(seed)
-        if found is None:
-            if len(self._caveats) >= 64:
-                self._caveats.clear()
-            found = self._caveats[seed] = (
-                *(
-                    Caveat("axiom", f"left out ({axiom.kind}): {axiom.text}")
-                    for axiom in self.left_out_about(seed)
-                ),
-                *self.import_caveats,
-            )
-        return found
+        names = frozenset(iri for term in terms for iri in signature(term))
+        return self._caveats_by_names.value(names, partial(self._caveats_about, names))
+
+    def _caveats_about(self, names: frozenset[str]) -> tuple[Caveat, ...]:
+        axiom_caveats = (
+            Caveat("axiom", f"left out ({axiom.kind}): {axiom.text}")
+            for axiom in self.left_out_about(names)
+        )
+        return *axiom_caveats, *self.import_caveats
 
     @property
     def import_caveats(self) -> tuple[Caveat, ...]:
@@ -246,22 +252,33 @@ class Ontology:
     def overall_caveats(self) -> tuple[Caveat, ...]:
         """All that was left out, in short, for an answer that is about every name."""
         kinds = Counter(axiom.kind for axiom in self.left_out)
+        if not kinds:
+            return self.import_caveats
         tally = ", ".join(f"{kind} ({number:,})" for kind, number in kinds.items())
         logic = "obx's Horn logic" if self.logic == "horn" else "DL-Lite_R"
-        axioms = [Caveat("axiom", f"axioms outside {logic} are left out: {tally}")]
-        return (*(axioms if kinds else ()), *self.import_caveats)
+        summary = Caveat("axiom", f"axioms outside {logic} are left out: {tally}")
+        return summary, *self.import_caveats
 
     @cached_property
     def digest(self) -> str:
         """A fingerprint of the axioms and labels, the same in every process."""
         tbox, names = self.tbox, self.lexicon
-        parts = (
-            *(tbox.superterms.items(), tbox.superroles.items(), tbox.disjoint_terms),
-            *(tbox.disjoint_roles, tbox.reflexive, tbox.irreflexive, tbox.data_roles),
+        parts: list[Iterable[object]] = [
+            tbox.superterms.items(),
+            tbox.superroles.items(),
+            tbox.disjoint_terms,
+            tbox.disjoint_roles,
+            tbox.reflexive,
+            tbox.irreflexive,
+            tbox.data_roles,
             [axiom for axiom in tbox.left_out if axiom.kind != NO_AXIOM],
-            *(names.classes, names.roles, names.labels.items(), self.missing_imports),
-            *[tbox.rules, tbox.chains] * self.has_rules,
-        )
+            names.classes,
+            names.roles,
+            names.labels.items(),
+            self.missing_imports,
+        ]
+        if self.has_rules:
+            parts += [tbox.rules, tbox.chains]
         return digest(ascii(sorted(map(content_text, part))) for part in parts)
 
     @cached_property
@@ -273,8 +290,8 @@ class Ontology:
         return Consistency(self.reasoner)
 
     @cached_property
-    def _caveats(self) -> dict[frozenset[str], tuple[Caveat, ...]]:
-        return {}
+    def _caveats_by_names(self) -> BoundedCache:
+        return BoundedCache(_CACHED_SIGNATURES)
 
     def _sentences(self, find_axioms: Callable[[], list[Axiom]]) -> tuple[str, ...]:
         sentences = []

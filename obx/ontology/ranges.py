@@ -6,7 +6,7 @@
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import pairwise
@@ -17,10 +17,10 @@ from obx.space.formulas import RELATIONS
 
 @dataclass(frozen=True)
 class DataRange:
-    """The numbers of a `kind` (integer, decimal, float or double) that meet the `bounds`; or, with
-    no kind, the `members`, which are written as the `literals`.
+    """The numbers of a `kind` (integer, decimal, float or double) that meet the `bounds`.
 
-    Its `repr` names an auxiliary class, and so is part of a stored digest.
+    A range with no kind is a list: it holds the `members`, which messages write as the `literals`.
+    The `repr` of a range goes into the name of an auxiliary class, and so into stored digests.
     """
 
     kind: str = ""
@@ -39,31 +39,36 @@ class DataRange:
         return is_same_kind and all(self._implies(*bound) for bound in other.bounds)
 
     def has_value_outside(self, others: Sequence["DataRange"]) -> bool:
-        """Whether it surely has a value that none of the others has."""
-        candidates = self._numbers_beside(others) if self.kind else map(value_of, self.members)
+        """Whether this range surely has a value that none of the others has."""
+        candidates: Iterable[DataValue]
+        if self.kind:
+            candidates = self._sample_numbers(others)
+        else:
+            candidates = map(value_of, self.members)
+            if others:
+                # Another range may hold a value that obx does not understand in another spelling.
+                candidates = filter(is_understood, candidates)
         return any(
-            self._has(value)
-            and (self.kind or is_understood(value) or not others)
-            and not any(other._has(value) for other in others)
+            self._has(value) and not any(other._has(value) for other in others)
             for value in candidates
         )
 
-    def _numbers_beside(self, others: Sequence["DataRange"]) -> Iterator[DataValue]:
-        """One from each piece into which all the bounds and members cut the numbers."""
-        marks = {Fraction(0)}
+    def _sample_numbers(self, others: Sequence["DataRange"]) -> Iterator[DataValue]:
+        """A number from each piece into which the ranges' bounds and members cut the numbers."""
+        cuts = {Fraction(0)}
         for each in self, *others:
-            marks.update(bound for _, bound in each.bounds)
+            cuts.update(bound for _, bound in each.bounds)
             listed = (value_of(member).content for member in each.members)
-            marks.update(number for number in listed if isinstance(number, Fraction))
-        wholes = {Fraction(math.floor(mark) + step) for mark in marks for step in (-1, 0, 1)}
-        points = sorted(marks | wholes)
+            cuts.update(number for number in listed if isinstance(number, Fraction))
+        wholes = {Fraction(math.floor(cut) + step) for cut in cuts for step in (-1, 0, 1)}
+        points = sorted(cuts | wholes)
         # These lie between two points, and are not whole.
         fractions = (low + min(high - low, Fraction(1)) / 2 for low, high in pairwise(points))
         family = self.with_fractions().kind
         return (DataValue(family, number) for number in (*points, *fractions))
 
     def with_fractions(self) -> "DataRange":
-        """With all that lies between its whole numbers and its bounds."""
+        """The same bounds, over decimals instead of integers."""
         return replace(self, kind="decimal") if self.kind == "integer" else self
 
     def _has(self, value: DataValue) -> bool:
@@ -77,12 +82,27 @@ class DataRange:
         return all(RELATIONS[sign](number, bound) for sign, bound in self.bounds)
 
     def _implies(self, sign: str, bound: Fraction) -> bool:
-        for own, end in (pair for pair in self.bounds if pair[0][0] == sign[0]):
+        """Whether one of this range's own bounds is at least as tight as the given one."""
+        for own_sign, own_bound in self.bounds:
+            is_same_side = own_sign[0] == sign[0]
+            if not is_same_side:
+                continue
             if self.kind == "integer":
-                ends = {">": math.floor(end) + 1, ">=": math.ceil(end), "<": math.ceil(end) - 1}
-                end = Fraction(ends.get(own, math.floor(end)))
-            elif own == sign and end == bound:
+                own_bound = Fraction(_outermost_integer(own_sign, own_bound))
+            elif (own_sign, own_bound) == (sign, bound):
                 return True
-            if RELATIONS[sign](end, bound):
+            if RELATIONS[sign](own_bound, bound):
                 return True
         return False
+
+
+def _outermost_integer(sign: str, bound: Fraction) -> int:
+    """The least integer that meets a lower bound, or the greatest that meets an upper one."""
+    match sign:
+        case ">":
+            return math.floor(bound) + 1
+        case ">=":
+            return math.ceil(bound)
+        case "<":
+            return math.ceil(bound) - 1
+    return math.floor(bound)

@@ -11,16 +11,19 @@ AUXILIARY = "urn:obx:auxiliary#"
 """The namespace of the classes that stand for nested fillers; no result mentions them."""
 
 NO_AXIOM = "no OWL axiom"
-"""The kind of a left-out statement that only looks like an axiom."""
+"""The `LeftOut.kind` of a statement that only looks like an axiom, such as `skos:broader`."""
 
 Trigger = frozenset[frozenset[str]]
-"""Sets of IRIs. An axiom can matter only once all the IRIs of one of the sets do."""
+"""When an axiom can matter: once a locality module holds every IRI of one of these sets."""
 
 
 @dataclass(frozen=True, order=True)
 class LeftOut:
-    """An axiom, or the part of one, that lies outside DL-Lite_R. Rules say all of it if it
-    `is_horn`."""
+    """An axiom, or the part of one, that lies outside DL-Lite_R.
+
+    `signature` has the names that it mentions. If it `is_horn`, the Horn rules and role chains
+    express all of it, so it is left out only under the logic dl-lite.
+    """
 
     stored_as = "LeftOut kind text"
     kind: str
@@ -31,10 +34,10 @@ class LeftOut:
 
 
 @dataclass(frozen=True, order=True)
-class Rule:
-    """Whatever has all the premises has the conclusion. `text` tells of the axiom behind it.
+class HornRule:
+    """Whatever has all the premises has the conclusion. `text` is its axiom as a sentence.
 
-    A rule that `is_containment` has no axiom behind it: it says that one data range lies within
+    A rule that `is_containment` comes from no axiom: it says that one data range lies within
     another.
     """
 
@@ -46,9 +49,11 @@ class Rule:
 
 
 @dataclass(frozen=True, order=True)
-class Chain:
-    """A link by `first` and then one by `second` make one by `whole`. Each chain has a twin that
-    `is_reversed`."""
+class RoleChain:
+    """A link by `first`, followed by a link by `second`, entails a link by `whole`.
+
+    Each chain is stored a second time over the inverse roles, and that copy `is_reversed`.
+    """
 
     stored_as = "Chain first second whole text"
     first: Role
@@ -60,25 +65,28 @@ class Chain:
 
 @dataclass(frozen=True)
 class TBox:
-    """Left sides and disjoint terms are basic: a named class, or `role some Thing`.
+    """An ontology's axioms.
 
-    `superroles` holds each inclusion in both directions, and `places` says where a specification
-    stated an inclusion. `ranges` has the data property and the values that an auxiliary class
-    stands for. Those that an axiom gives to something are `stated_ranges`, with its trigger.
+    The keys of `superterms` and the disjoint terms are basic: a named class, or `role some Thing`.
     """
 
     superterms: Mapping[Term, tuple[Term, ...]] = field(default_factory=dict)
+    # Each inclusion is here twice: between the roles, and between their inverses.
     superroles: Mapping[Role, tuple[Role, ...]] = field(default_factory=dict)
+    # Groups of pairwise disjoint terms.
     disjoint_terms: tuple[tuple[Term, ...], ...] = ()
     disjoint_roles: tuple[tuple[Role, Role], ...] = ()
     reflexive: tuple[str, ...] = ()
     irreflexive: tuple[str, ...] = ()
     data_roles: frozenset[str] = frozenset()
     left_out: tuple[LeftOut, ...] = ()
+    # Where a specification stated an inclusion.
     places: Mapping[tuple[Term, Term], Place] = field(default_factory=dict)
-    rules: tuple[Rule, ...] = ()
-    chains: tuple[Chain, ...] = ()
+    rules: tuple[HornRule, ...] = ()
+    chains: tuple[RoleChain, ...] = ()
+    # For each auxiliary class that stands for a data range: the data property, and the range.
     ranges: Mapping[str, tuple[str, DataRange]] = field(default_factory=dict)
+    # The classes among `ranges` that an axiom concludes, each with the trigger of such axioms.
     stated_ranges: Mapping[str, Trigger] = field(default_factory=dict)
 
 
@@ -116,4 +124,13 @@ class Irreflexive:
     role: str
 
 
-Axiom = Subterm | Subrole | DisjointTerms | DisjointRoles | Reflexive | Irreflexive | Rule | Chain
+Axiom = (
+    Subterm
+    | Subrole
+    | DisjointTerms
+    | DisjointRoles
+    | Reflexive
+    | Irreflexive
+    | HornRule
+    | RoleChain
+)

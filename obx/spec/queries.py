@@ -12,7 +12,7 @@ from lark import Token, Tree
 from obx.base.deadline import Deadline
 from obx.base.errors import Caveat, LimitError, Problem, QueryError
 from obx.base.parsing import parse, place_of
-from obx.ontology.query.queries import Atom, ConjunctiveQuery, Variable, link
+from obx.ontology.query.queries import ConjunctiveQuery, QueryAtom, QueryVariable, role_atom
 from obx.ontology.query.rules import is_rule, parse_rule
 from obx.ontology.query.sparql import is_sparql, parse_pattern
 from obx.ontology.terms import Role, Term
@@ -64,12 +64,12 @@ def parse_query(text: str, vocabulary: Vocabulary) -> Query:
 
 
 def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:
-    if len(query.answer) != 1 or not isinstance(query.answer[0], Variable):
+    if len(query.answer) != 1 or not isinstance(query.answer[0], QueryVariable):
         raise QueryError("the query must have exactly one answer variable, for the instance")
     parts = query.parts()
     caveats = (*spec.caveats(*(atom.term for atom in query.atoms)), *shortfall(spec, parts))
     reaches_individuals = not all(part.answer for part in parts) or not all(
-        isinstance(argument, Variable) for atom in query.atoms for argument in atom.arguments
+        isinstance(argument, QueryVariable) for atom in query.atoms for argument in atom.arguments
     )
     facts = sum(axiom.kind == "assertion" for axiom in spec.ontology.left_out)
     if reaches_individuals and facts:
@@ -91,7 +91,7 @@ def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
             condition = conditions.condition(first, text)
             conjuncts.append((condition.text, condition.formula))
         elif part.data == "nested":
-            variables = (Variable(str(number)) for number in count())
+            variables = (QueryVariable(str(number)) for number in count())
             answer = next(variables)
             atoms = tuple(_atoms(part, answer, variables, names))
             terms += (atom.term for atom in atoms)
@@ -112,19 +112,19 @@ def _conjuncts(tree: Tree[Token]) -> list[Tree[Token]]:
 
 
 def _atoms(
-    part: Tree[Token], subject: Variable, fresh: Iterator[Variable], names: TermReader
-) -> Iterator[Atom]:
+    part: Tree[Token], subject: QueryVariable, fresh: Iterator[QueryVariable], names: TermReader
+) -> Iterator[QueryAtom]:
     first, last = part.children[0], part.children[-1]
     if part.data == "raw":
         message = "a condition is about the instance itself, so it cannot stand inside “some”"
         names.problems.append(Problem(message, place_of(part, _SOURCE)))
     elif isinstance(first, Token):
-        yield Atom(names.iri(first, "class"), (subject,))
+        yield QueryAtom(names.iri(first, "class"), (subject,))
     else:
         role, other = Role(names.iri(*next(names_in(part))), first.data == "inverse"), next(fresh)
-        yield link(role, subject, other)
+        yield role_atom(role, subject, other)
         if isinstance(last, Token):
-            yield Atom(names.iri(last, "class"), (other,))
+            yield QueryAtom(names.iri(last, "class"), (other,))
         else:
             for inner in _conjuncts(last):
                 yield from _atoms(inner, other, fresh, names)

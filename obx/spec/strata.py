@@ -27,7 +27,7 @@ def stratified(
     derivations = ontology.derivations([head for mapping in mappings for head in mapping.heads])
 
     def feeding(terms: list[Term]) -> list[int]:
-        heads = derivations.heads_under(terms)
+        heads = derivations.heads_behind(terms)
         return [number for number in uses if heads.intersection(mappings[number].heads)]
 
     before = {number: feeding([term for term, _ in own]) for number, own in uses.items()}

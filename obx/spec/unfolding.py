@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from obx.base.caching import cached_property
 from obx.base.deadline import Deadline
 from obx.base.errors import Caveat
-from obx.ontology.query.queries import Argument, ConjunctiveQuery, Variable
+from obx.ontology.query.queries import Argument, ConjunctiveQuery, QueryVariable
 from obx.ontology.query.reduction import Demand, Reducer
 from obx.space.formulas import ALWAYS, Formula, all_of, any_of
 from obx.spec.spec import Spec
@@ -76,7 +76,7 @@ class Unfolder:
         ways = []
         for match in self.matches(query, deadline):
             own = match.formulas.pop(match.answer[0], ALWAYS) if match.answer else ALWAYS
-            if all(isinstance(a, Variable) for a in (*match.answer, *match.formulas)) and all(
+            if all(isinstance(a, QueryVariable) for a in (*match.answer, *match.formulas)) and all(
                 map(is_met, match.formulas.values())
             ):
                 ways.append(own)

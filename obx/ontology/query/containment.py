@@ -1,7 +1,7 @@
 """Containment of conjunctive queries, and the minimal form of a union of them.
 
-Queries are numbered here, for speed: an argument is a variable if it is zero or more, and an atom
-is a predicate with two arguments, a class having its one argument twice.
+For speed, queries are made of integers here. An argument is a variable if it is zero or more, and
+else a constant. An atom is a predicate and two arguments; a class repeats its one argument.
 """
 
 from collections.abc import Iterable, Iterator
@@ -9,49 +9,56 @@ from typing import NamedTuple
 
 from obx.base.deadline import Deadline
 
-Fact = tuple[int, int, int]
+NumberedAtom = tuple[int, int, int]
 
 
-class Numbered(NamedTuple):
+class NumberedQuery(NamedTuple):
     answer: tuple[int, ...]
-    atoms: tuple[Fact, ...]
+    atoms: tuple[NumberedAtom, ...]
 
 
-def minimal_union(queries: Iterable[Numbered], deadline: Deadline) -> list[Numbered]:
+def minimal_union(queries: Iterable[NumberedQuery], deadline: Deadline) -> list[NumberedQuery]:
     """An equivalent union in which no query contains another, and no atom can be dropped."""
     index = _PredicateTrie()
+
+    def is_redundant(query: NumberedQuery) -> bool:
+        others = (other for other in index.candidates_for(query) if other is not query)
+        return any(contains(other, query, deadline) for other in others)
+
     kept = []
     for query in sorted(queries, key=lambda query: (len(query.atoms), query)):
         deadline.check()
-        if not any(contains(other, query, deadline) for other in index.within(query)):
-            kept.append(core := _core(query, deadline))
+        if not any(contains(other, query, deadline) for other in index.candidates_for(query)):
+            core = _core(query, deadline)
+            kept.append(core)
             index.add(core)
     # No two are equivalent by now, but a later query may still contain an earlier one.
-    return [
-        query
-        for query in kept
-        if not any(
-            other is not query and contains(other, query, deadline) for other in index.within(query)
-        )
-    ]
+    return [query for query in kept if not is_redundant(query)]
 
 
-def contains(general: Numbered, special: Numbered, deadline: Deadline) -> bool:
-    """Whether `general` maps into `special`, answer to answer."""
+def contains(general: NumberedQuery, special: NumberedQuery, deadline: Deadline) -> bool:
+    """Whether a homomorphism maps `general` into `special`, answer to answer."""
     image: dict[int, int] = {}
-    return all(
-        _bind(image, argument, target)
-        for argument, target in zip(general.answer, special.answer, strict=True)
-    ) and _maps(list(general.atoms), special.atoms, image, deadline)
+    for argument, target in zip(general.answer, special.answer, strict=True):
+        if not _bind(image, argument, target):
+            return False
+    return _maps(list(general.atoms), special.atoms, image, deadline)
 
 
 def _bind(image: dict[int, int], argument: int, target: int) -> bool:
-    return target == (argument if argument < 0 else image.setdefault(argument, target))
+    """Map the argument to the target, unless it is another constant or is mapped elsewhere."""
+    if argument < 0:
+        return argument == target
+    return image.setdefault(argument, target) == target
 
 
 def _maps(
-    atoms: list[Fact], targets: tuple[Fact, ...], image: dict[int, int], deadline: Deadline
+    atoms: list[NumberedAtom],
+    targets: tuple[NumberedAtom, ...],
+    image: dict[int, int],
+    deadline: Deadline,
 ) -> bool:
+    """Whether `image` can be extended so that it maps every atom to one of the targets."""
     if not atoms:
         return True
     deadline.check()
@@ -70,22 +77,23 @@ def _maps(
     return False
 
 
-def _core(query: Numbered, deadline: Deadline) -> Numbered:
+def _core(query: NumberedQuery, deadline: Deadline) -> NumberedQuery:
+    """The equivalent query from which no atom can be dropped."""
     for atom in reversed(query.atoms):
-        rest = Numbered(query.answer, tuple(other for other in query.atoms if other != atom))
+        rest = NumberedQuery(query.answer, tuple(other for other in query.atoms if other != atom))
         if any(other[0] == atom[0] for other in rest.atoms) and contains(query, rest, deadline):
             query = rest
     return query
 
 
 class _PredicateTrie:
-    """Finds the queries that use only another's predicates; no others can contain it."""
+    """Queries by their predicates. One can contain another only if it uses no further predicate."""
 
     def __init__(self) -> None:
-        self._queries: list[Numbered] = []
+        self._queries: list[NumberedQuery] = []
         self._children: dict[int, _PredicateTrie] = {}
 
-    def add(self, query: Numbered) -> None:
+    def add(self, query: NumberedQuery) -> None:
         node = self
         for predicate in sorted({atom[0] for atom in query.atoms}):
             if predicate not in node._children:
@@ -93,7 +101,7 @@ class _PredicateTrie:
             node = node._children[predicate]
         node._queries.append(query)
 
-    def within(self, query: Numbered) -> Iterator[Numbered]:
+    def candidates_for(self, query: NumberedQuery) -> Iterator[NumberedQuery]:
         predicates = {atom[0] for atom in query.atoms}
         nodes = [self]
         for node in nodes:

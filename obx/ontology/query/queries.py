@@ -11,7 +11,7 @@ MAX_QUERY_ATOMS = 200
 
 
 @dataclass(frozen=True)
-class Variable:
+class QueryVariable:
     name: str
 
     def __str__(self) -> str:
@@ -28,11 +28,11 @@ class Constant:
         return self.text
 
 
-Argument = Variable | Constant
+Argument = QueryVariable | Constant
 
 
 @dataclass(frozen=True)
-class Atom:
+class QueryAtom:
     """A class with one argument, or a role with two."""
 
     predicate: str
@@ -43,11 +43,15 @@ class Atom:
         """What the atom says of its first argument."""
         return Named(self.predicate) if len(self.arguments) == 1 else Exists(Role(self.predicate))
 
+    def spell(self, lexicon: Lexicon) -> str:
+        name = lexicon.spell(self.predicate, "class" if len(self.arguments) == 1 else "role")
+        return name + _bracketed(self.arguments)
+
 
 @dataclass(frozen=True)
 class ConjunctiveQuery:
     answer: tuple[Argument, ...]
-    atoms: tuple[Atom, ...]
+    atoms: tuple[QueryAtom, ...]
 
     def __post_init__(self) -> None:
         if len(self.atoms) > MAX_QUERY_ATOMS:
@@ -58,50 +62,58 @@ class ConjunctiveQuery:
         return f"Q{_bracketed(self.answer)} <- {self.spell_body(lexicon)}"
 
     def spell_body(self, lexicon: Lexicon) -> str:
+        """The atoms in rule syntax, which needs one for each answer variable, and at least one."""
         used = {argument for atom in self.atoms for argument in atom.arguments}
-        free = [a for a in dict.fromkeys(self.answer) if isinstance(a, Variable) and a not in used]
-        atoms = [*self.atoms, *(Atom(THING, (variable,)) for variable in free)]
-        return ", ".join(
-            lexicon.spell(atom.predicate, "class" if len(atom.arguments) == 1 else "role")
-            + _bracketed(atom.arguments)
-            for atom in atoms or [Atom(THING, (Variable("_"),))]
-        )
+        atoms = list(self.atoms)
+        for argument in dict.fromkeys(self.answer):
+            if isinstance(argument, QueryVariable) and argument not in used:
+                atoms.append(QueryAtom(THING, (argument,)))
+        if not atoms:
+            atoms.append(QueryAtom(THING, (QueryVariable("_"),)))
+        return ", ".join(atom.spell(lexicon) for atom in atoms)
 
     def parts(self) -> list["ConjunctiveQuery"]:
         """The smallest queries that share no existential variable; together they are this one."""
-        groups: list[tuple[set[Argument], list[Atom]]] = []
+        # Each group has its existential variables and its atoms.
+        groups: list[tuple[set[Argument], list[QueryAtom]]] = []
         for atom in self.atoms:
-            hidden: set[Argument] = {
-                a for a in atom.arguments if isinstance(a, Variable) and a not in self.answer
-            }
-            joined = [group for group in groups if group[0] & hidden]
-            groups = [group for group in groups if not group[0] & hidden]
-            hidden.update(*(variables for variables, _ in joined))
-            groups.append((hidden, [*(a for _, atoms in joined for a in atoms), atom]))
-        return [
-            ConjunctiveQuery(
-                tuple(a for a in self.answer if any(a in atom.arguments for atom in atoms)),
-                tuple(atoms),
-            )
-            for _, atoms in groups
-        ]
+            existential = self._existential_variables(atom)
+            joined_atoms = []
+            separate = []
+            for variables, atoms in groups:
+                if variables & existential:
+                    existential |= variables
+                    joined_atoms += atoms
+                else:
+                    separate.append((variables, atoms))
+            groups = [*separate, (existential, [*joined_atoms, atom])]
+        return [self._restricted_to(atoms) for _, atoms in groups]
+
+    def _existential_variables(self, atom: QueryAtom) -> set[Argument]:
+        variables = (argument for argument in atom.arguments if isinstance(argument, QueryVariable))
+        return {variable for variable in variables if variable not in self.answer}
+
+    def _restricted_to(self, atoms: list[QueryAtom]) -> "ConjunctiveQuery":
+        used = {argument for atom in atoms for argument in atom.arguments}
+        answer = tuple(argument for argument in self.answer if argument in used)
+        return ConjunctiveQuery(answer, tuple(atoms))
 
 
 def query_of_terms(terms: Iterable[Term]) -> ConjunctiveQuery:
     """The query whose answers have all of these terms."""
-    answer = Variable("x")
+    answer = QueryVariable("x")
     atoms = []
     for number, term in enumerate(terms):
         if isinstance(term, Named):
-            atoms.append(Atom(term.iri, (answer,)))
+            atoms.append(QueryAtom(term.iri, (answer,)))
         else:
-            other = Variable(f"y{number}")
-            atoms += [link(term.role, answer, other), Atom(term.filler, (other,))]
+            other = QueryVariable(f"y{number}")
+            atoms += [role_atom(term.role, answer, other), QueryAtom(term.filler, (other,))]
     return ConjunctiveQuery((answer,), tuple(atoms))
 
 
-def link(role: Role, source: Argument, target: Argument) -> Atom:
-    return Atom(role.iri, (target, source) if role.inverse else (source, target))
+def role_atom(role: Role, source: Argument, target: Argument) -> QueryAtom:
+    return QueryAtom(role.iri, (target, source) if role.inverse else (source, target))
 
 
 def _bracketed(arguments: tuple[Argument, ...]) -> str:

@@ -14,7 +14,13 @@ from lark import Token, Tree
 from obx.base.errors import OntologyError, Problem, QueryError
 from obx.base.parsing import grammar, parse, place_of
 from obx.ontology.ontology import Ontology
-from obx.ontology.query.queries import Argument, Atom, ConjunctiveQuery, Constant, Variable
+from obx.ontology.query.queries import (
+    Argument,
+    ConjunctiveQuery,
+    Constant,
+    QueryAtom,
+    QueryVariable,
+)
 from obx.ontology.terms import LOCAL
 
 _OPENING = re.compile(r"\s*[\w-]+\s*\([^()]*\)\s*(<-|:-|←)")
@@ -29,7 +35,9 @@ def parse_rule(
 ) -> ConjunctiveQuery:
     tree = _parse(text)
     head = _tokens(tree.children[1])
-    problems, atoms, used = [], [], set()
+    problems = []
+    atoms = []
+    used = set()
     for atom in tree.children[2:]:
         name, *arguments = _tokens(atom)
         used.update(arguments)
@@ -39,9 +47,9 @@ def parse_rule(
             continue
         try:
             iri = ontology.resolve(name, "class" if len(arguments) == 1 else "role", prefixes)
-            atoms.append(Atom(iri, tuple(map(_argument, arguments))))
+            atoms.append(QueryAtom(iri, tuple(map(_argument, arguments))))
         except OntologyError as error:
-            # The advice to write `some Thing` is for terms.
+            # The advice to write `some Thing` suits a term, but not an atom.
             problems.append(Problem(str(error).removesuffix(f"; write {name} some Thing"), place))
     problems += (
         Problem(f"the answer variable {token} is in no atom", place_of(token, "query"))
@@ -83,4 +91,4 @@ def _tokens(node: Token | Tree[Token] | None) -> list[Token]:
 
 
 def _argument(token: Token) -> Argument:
-    return Variable(token[1:]) if token.type == "VARIABLE" else Constant(str(token))
+    return QueryVariable(token[1:]) if token.type == "VARIABLE" else Constant(str(token))

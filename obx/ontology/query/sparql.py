@@ -9,7 +9,13 @@ from typing import Any
 
 from obx.base.errors import LimitError, OntologyError, QueryError
 from obx.ontology.ontology import Ontology
-from obx.ontology.query.queries import Argument, Atom, ConjunctiveQuery, Constant, Variable
+from obx.ontology.query.queries import (
+    Argument,
+    ConjunctiveQuery,
+    Constant,
+    QueryAtom,
+    QueryVariable,
+)
 from obx.ontology.terms import OBX, OWL, RDF, RDFS, SKOS, XSD
 
 MAX_SPARQL_LENGTH = 100_000
@@ -25,12 +31,13 @@ def is_sparql(text: str) -> bool:
     return bool(_OPENING.match(text))
 
 
-def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str], *others: str) -> Any:
-    """rdflib's form of a SELECT query that asks for nothing beyond the graph it is run on.
+def parse_select(
+    text: str, ontology: Ontology, prefixes: Mapping[str, str], *other_forms: str
+) -> Any:
+    """Parse a SELECT query with rdflib, and refuse it if it reaches beyond the graph it is run on.
 
-    The `others` forms of query are allowed too.
-
-    The empty prefix is the namespace of the ontology, where its names have just one.
+    `other_forms` names further forms to allow, such as ASK. The empty prefix stands for the
+    ontology's namespace, if its names have just one.
     """
     from rdflib.plugins.sparql.algebra import translateQuery
     from rdflib.plugins.sparql.parser import parseQuery
@@ -42,7 +49,8 @@ def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str], *ot
         known.setdefault("", namespace)
     _mend_negative_decimals()
     try:
-        prologue, body = parsed = parseQuery(text)
+        parsed = parseQuery(text)
+        prologue, body = parsed
         for declaration in prologue:
             if declaration.name == "PrefixDecl":
                 known[declaration.prefix or ""] = declaration.iri
@@ -52,11 +60,12 @@ def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str], *ot
         raise LimitError("the SPARQL query is too long or too deeply nested to parse") from None
     except Exception as error:  # rdflib raises plain Exception for some faults.
         raise QueryError(f"invalid SPARQL: {error}") from error
-    if (form := query.algebra.name.removesuffix("Query").upper()) not in ("SELECT", *others):
-        raise QueryError(f"the SPARQL query must be a {' or '.join(('SELECT', *others))}")
-    if query.algebra.datasetClause or any(
-        node.name in ("ServiceGraphPattern", "Graph") for node in nodes(query.algebra)
-    ):
+    form = query.algebra.name.removesuffix("Query").upper()
+    allowed_forms = "SELECT", *other_forms
+    if form not in allowed_forms:
+        raise QueryError(f"the SPARQL query must be a {' or '.join(allowed_forms)}")
+    operators = {node.name for node in nodes(query.algebra)}
+    if query.algebra.datasetClause or operators & {"ServiceGraphPattern", "Graph"}:
         raise QueryError("FROM, GRAPH and SERVICE are not supported: obx queries its own rows only")
     if form == "SELECT" and not body.projection:
         _order_columns(query.algebra, text)
@@ -65,7 +74,9 @@ def parse_select(text: str, ontology: Ontology, prefixes: Mapping[str, str], *ot
 
 @cache
 def _mend_negative_decimals() -> None:
-    """rdflib's parser raises on the -0.5 of a triple or of VALUES, and takes no options."""
+    """Patch rdflib's parser, once. It raises on a number such as -0.5 in a triple or in VALUES, and
+    has no option to change that.
+    """
     from rdflib import Literal
     from rdflib.plugins.sparql.parser import DECIMAL_NEGATIVE
 
@@ -76,14 +87,14 @@ def _mend_negative_decimals() -> None:
 
 
 def _order_columns(select: Any, text: str) -> None:
-    """The variables of `SELECT *` go as written; rdflib's order depends on the hash seed."""
+    """Put the variables of `SELECT *` in written order. rdflib's order depends on the hash seed."""
     written = dict.fromkeys(re.findall(r"[?$](\w+)", text))
     ranks = {name: rank for rank, name in enumerate(written)}
     select.PV.sort(key=lambda variable: (ranks.get(str(variable), len(ranks)), variable))
 
 
 def _expand_names(body: Any, namespaces: Mapping[str, str]) -> None:
-    """Not left to rdflib, which forgets a prefix once another has the same namespace.
+    """Replace prefixed names by IRIs, since rdflib forgets a prefix once another has its namespace.
 
     Blank nodes are numbered too, since their random names would decide the order of answers.
     """
@@ -124,7 +135,8 @@ def parse_pattern(
 ) -> ConjunctiveQuery:
     """The conjunctive query of a SELECT over a basic graph pattern."""
     select = parse_select(text, ontology, prefixes).algebra
-    triples, numbers = [], count()
+    triples = []
+    numbers = count()
     for node in nodes(select.p):
         if node.name == "BGP":
             triples += without_paths(node.triples, numbers)
@@ -136,14 +148,12 @@ def parse_pattern(
     for variable in select.PV:
         if not any(variable in triple for triple in triples):
             raise QueryError(f"the answer variable ?{variable} is in no triple pattern")
-    # An exported explanation says that its answers are rows, which every instance may be.
-    atoms = (
-        atom_of((subject, predicate, value), ontology)
-        for subject, predicate, value in triples
-        if not (
-            subject in select.PV and (str(predicate), str(value)) == (RDF + "type", OBX + "Row")
-        )
-    )
+    atoms = []
+    for subject, predicate, value in triples:
+        # An exported explanation says that its answers are rows, which every instance may be.
+        says_is_row = (str(predicate), str(value)) == (RDF + "type", OBX + "Row")
+        if not (says_is_row and subject in select.PV):
+            atoms.append(atom_of((subject, predicate, value), ontology))
     return ConjunctiveQuery(tuple(map(argument_of, select.PV)), tuple(atoms))
 
 
@@ -152,7 +162,8 @@ def without_paths(triples: Iterable[Triple], numbers: Iterator[int]) -> list[Tri
     from rdflib import BNode
     from rdflib.paths import InvPath, SequencePath
 
-    plain, queue = [], list(triples)
+    plain = []
+    queue = list(triples)
     for subject, predicate, value in queue:
         if isinstance(predicate, InvPath):
             queue.append((value, predicate.arg, subject))
@@ -164,7 +175,7 @@ def without_paths(triples: Iterable[Triple], numbers: Iterator[int]) -> list[Tri
     return plain
 
 
-def atom_of(triple: Triple, ontology: Ontology) -> Atom:
+def atom_of(triple: Triple, ontology: Ontology) -> QueryAtom:
     from rdflib import URIRef
 
     subject, predicate, value = triple
@@ -176,12 +187,15 @@ def atom_of(triple: Triple, ontology: Ontology) -> Atom:
         iri = ontology.resolve(f"<{name}>", "class" if is_class else "role")
     except OntologyError as error:
         raise QueryError(str(error).removesuffix(f"; write <{name}> some Thing")) from error
-    return Atom(iri, tuple(map(argument_of, [subject] if is_class else [subject, value])))
+    arguments = [subject] if is_class else [subject, value]
+    return QueryAtom(iri, tuple(map(argument_of, arguments)))
 
 
 def argument_of(node: Any) -> Argument:
-    import rdflib
+    from rdflib import BNode, URIRef, Variable
 
-    if isinstance(node, rdflib.Variable | rdflib.BNode):
-        return Variable(f"_{node}" if isinstance(node, rdflib.BNode) else str(node))
-    return Constant(f"<{node}>" if isinstance(node, rdflib.URIRef) else node.n3())
+    if isinstance(node, BNode):
+        return QueryVariable(f"_{node}")
+    if isinstance(node, Variable):
+        return QueryVariable(str(node))
+    return Constant(f"<{node}>" if isinstance(node, URIRef) else node.n3())

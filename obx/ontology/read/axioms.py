@@ -4,22 +4,25 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from obx.ontology.lexicon import Lexicon
-from obx.ontology.literals import Text
 from obx.ontology.read.expressions import (
-    ALWAYS,
     CONSTRUCTORS,
-    NEVER,
     Boolean,
     Expression,
     ExpressionReader,
     Restriction,
-    can_hold,
-    needing,
     show,
     show_node,
     show_role,
 )
+from obx.ontology.read.labels import literals_of, read_labels
 from obx.ontology.read.normalising import TBoxBuilder
+from obx.ontology.read.triggers import (
+    ALWAYS_TRIGGERED,
+    NEVER_TRIGGERED,
+    any_trigger,
+    needing,
+    trigger_of,
+)
 from obx.ontology.read.triples import Node, Triples, is_iri
 from obx.ontology.tbox import NO_AXIOM, TBox
 from obx.ontology.terms import (
@@ -39,7 +42,7 @@ from obx.ontology.terms import (
 
 _SWRL = "http://www.w3.org/2003/11/swrl#"
 _OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
-_LABELS = (RDFS + "label", SKOS + "prefLabel")
+_SKOS_HIERARCHY = ("broader", "broaderTransitive", "narrower", "narrowerTransitive")
 _SYNONYMS = (
     SKOS + "altLabel",
     *(f"{_OBO_IN_OWL}has{scope}Synonym" for scope in ("Exact", "Narrow", "Broad", "Related")),
@@ -48,7 +51,6 @@ _ANNOTATIONS = (
     *(RDFS + name for name in ("label", "comment", "seeAlso", "isDefinedBy")),
     OWL + "deprecated",
 )
-_FOREIGN = 4  # the rank of a label in a language that nobody asked for
 _UNIVERSAL_ROLES = {OWL + "topObjectProperty", OWL + "topDataProperty"}
 _EMPTY_ROLES = {OWL + "bottomObjectProperty", OWL + "bottomDataProperty"}
 _CHARACTERISTICS_LEFT_OUT = {
@@ -60,7 +62,7 @@ _CHARACTERISTICS_LEFT_OUT = {
 
 _R2RML = "http://www.w3.org/ns/r2rml#"
 _PREFIXES = {OWL: "owl", RDFS: "rdfs", SKOS: "skos"}
-# Which ends of such a statement a reader would take for the premise.
+# Predicates that look like inclusions, each with the ends that a reader would take for the premise.
 _SUBJECT, _OBJECT, _BOTH = slice(1), slice(1, 2), slice(2)
 _LOOKALIKES = {
     **{SKOS + name: _SUBJECT for name in ("broader", "broaderTransitive", "broadMatch")},
@@ -68,7 +70,7 @@ _LOOKALIKES = {
     SKOS + "exactMatch": _BOTH,
     OWL + "sameAs": _BOTH,
 }
-_STANDARD = {
+_STANDARD_PREDICATES = {
     namespace + name
     for namespace, names in {
         RDFS: "subClassOf subPropertyOf domain range label comment seeAlso isDefinedBy member",
@@ -91,11 +93,11 @@ _STANDARD = {
 def read_ontology(triples: Triples, language: str, skos: bool = False) -> tuple[TBox, Lexicon]:
     if skos:
         _concepts_as_classes(triples)
-    reader = _Reader(triples, language, skos)
+    reader = _AxiomReader(triples, language, skos)
     reader.read_class_axioms()
     reader.read_role_axioms()
     reader.read_characteristics()
-    reader.read_rules()
+    reader.read_swrl_rules()
     reader.read_built_in_roles()
     reader.read_assertions()
     reader.read_lookalikes()
@@ -106,71 +108,73 @@ def _concepts_as_classes(triples: Triples) -> None:
     for concept, kind in list(triples.pairs(RDF + "type")):
         if kind == SKOS + "Concept":
             triples.add(concept, RDF + "type", OWL + "Class")
-    for name in "broader", "broaderTransitive", "narrower", "narrowerTransitive":
+    for name in _SKOS_HIERARCHY:
         for subject, value in list(triples.pairs(SKOS + name)):
             if isinstance(value, str):
                 sub, sup = (subject, value) if name.startswith("broader") else (value, subject)
                 triples.add(sub, RDFS + "subClassOf", sup)
 
 
-class _Reader:
+class _AxiomReader:
     def __init__(self, triples: Triples, language: str, skos: bool) -> None:
         self._triples = triples
-        self._typed: dict[Node, set[str]] = defaultdict(set)
+        typed: dict[Node, set[str]] = defaultdict(set)
         for subject, kind in triples.pairs(RDF + "type"):
-            self._typed[kind].add(subject)
-        self._labels, self._other_labels = _labels(triples, language)
-        self._read = (
-            {
-                SKOS + way + ending
-                for way in ("broader", "narrower")
-                for ending in ("", "Transitive")
-            }
-            if skos
-            else set()
-        )
-        for iri, text in _texts(triples, [SKOS + "altLabel"] * skos):
-            self._other_labels[iri] = (*self._other_labels.get(iri, ()), text.value)
-        self._expressions = ExpressionReader(triples, self._typed[RDFS + "Datatype"])
-        object_roles = self._typed[OWL + "ObjectProperty"]
-        data_roles = self._typed[OWL + "DatatypeProperty"] - object_roles
-        self._annotations = self._typed[OWL + "AnnotationProperty"] - object_roles - data_roles
-        self.builder = builder = TBoxBuilder(
-            lambda iri: self._labels.get(iri) or local_name(iri), data_roles
-        )
-        builder.classes.update(filter(is_iri, self._typed[OWL + "Class"]))
-        builder.classes.update(filter(is_iri, self._typed[RDFS + "Class"]))
-        declared = object_roles | data_roles | self._typed[RDF + "Property"] - self._annotations
-        builder.roles.update(filter(is_iri, declared - _UNIVERSAL_ROLES))
+            typed[kind].add(subject)
+        self._subjects_by_type = typed
+        self._labels, self._other_labels = read_labels(triples, language)
+        self._read_as_subclass: set[str] = set()
+        if skos:
+            self._read_as_subclass = {SKOS + name for name in _SKOS_HIERARCHY}
+            for iri, text in literals_of(triples, [SKOS + "altLabel"]):
+                self._other_labels[iri] = (*self._other_labels.get(iri, ()), text.value)
+        self._expressions = ExpressionReader(triples, typed[RDFS + "Datatype"])
+        object_roles = typed[OWL + "ObjectProperty"]
+        data_roles = typed[OWL + "DatatypeProperty"] - object_roles
+        self._annotation_properties = typed[OWL + "AnnotationProperty"] - object_roles - data_roles
+        plain_roles = typed[RDF + "Property"] - self._annotation_properties
+        roles = (object_roles | data_roles | plain_roles) - _UNIVERSAL_ROLES
+        self.builder = TBoxBuilder(lambda iri: self._labels.get(iri) or local_name(iri), data_roles)
+        self.builder.classes.update(filter(is_iri, typed[OWL + "Class"]))
+        self.builder.classes.update(filter(is_iri, typed[RDFS + "Class"]))
+        self.builder.roles.update(filter(is_iri, roles))
 
     def lexicon(self) -> Lexicon:
         classes = frozenset(self.builder.classes - {THING, NOTHING})
         names = classes | self.builder.roles
-        synonyms = defaultdict(set)
-        for iri, text in _texts(self._triples, _SYNONYMS):
-            synonyms[iri].add(text.value)
-        deprecated = _texts(self._triples, [OWL + "deprecated"])
         labels = {iri: label for iri, label in self._labels.items() if iri in names}
         return Lexicon(
-            classes,
-            frozenset(self.builder.roles),
-            labels | self.builder.auxiliary_labels,
-            self._other_labels,
-            {iri: tuple(sorted(texts)) for iri, texts in synonyms.items()},
-            frozenset(iri for iri, text in deprecated if text.value in ("true", "1")).union(
-                self._typed[OWL + "DeprecatedClass"], self._typed[OWL + "DeprecatedProperty"]
-            ),
-            {
+            classes=classes,
+            roles=frozenset(self.builder.roles),
+            labels=labels | self.builder.auxiliary_labels,
+            other_labels=self._other_labels,
+            synonyms=self._synonyms(),
+            obsolete=self._obsolete_names(),
+            annotations={
                 predicate: dict(self._triples.by_subject(predicate))
                 for predicate in self._triples.predicates
-                if predicate in _ANNOTATIONS
-                or not (
-                    predicate in self.builder.roles
-                    or predicate.startswith((OWL, RDF, RDFS, XSD, _SWRL))
-                )
+                if self._is_annotation(predicate)
             },
-            bool(self._typed[SKOS + "Concept"] - classes),
+            has_unread_concepts=bool(self._subjects_by_type[SKOS + "Concept"] - classes),
         )
+
+    def _synonyms(self) -> dict[str, tuple[str, ...]]:
+        synonyms = defaultdict(set)
+        for iri, text in literals_of(self._triples, _SYNONYMS):
+            synonyms[iri].add(text.value)
+        return {iri: tuple(sorted(texts)) for iri, texts in synonyms.items()}
+
+    def _obsolete_names(self) -> frozenset[str]:
+        flags = literals_of(self._triples, [OWL + "deprecated"])
+        flagged = frozenset(iri for iri, text in flags if text.value in ("true", "1"))
+        classes = self._subjects_by_type[OWL + "DeprecatedClass"]
+        roles = self._subjects_by_type[OWL + "DeprecatedProperty"]
+        return flagged | classes | roles
+
+    def _is_annotation(self, predicate: str) -> bool:
+        if predicate.startswith((OWL, RDF, RDFS, XSD, _SWRL)):
+            return predicate in _ANNOTATIONS
+        return predicate not in self.builder.roles
 
     def read_class_axioms(self) -> None:
         triples, builder, read = self._triples, self.builder, self._expressions.expression
@@ -188,13 +192,13 @@ class _Reader:
         for members in self._groups("AllDisjointClasses"):
             builder.disjoint(list(map(read, members)))
         for whole, head in triples.pairs(OWL + "disjointUnionOf"):
-            shares = tuple(map(read, triples.members(head)))
-            builder.disjoint(shares)
-            self._equate(read(whole), Boolean("or", shares))
+            alternatives = tuple(map(read, triples.members(head)))
+            builder.disjoint(alternatives)
+            self._equate(read(whole), Boolean("or", alternatives))
         for owner, head in triples.pairs(OWL + "hasKey"):
             keys = ", ".join(map(show_node, triples.members(head)))
             text = f"{show(read(owner), builder.name)} HasKey {keys}"
-            builder.leave_out("key", text, [], can_hold(read(owner)))
+            builder.leave_out("key", text, [], trigger_of(read(owner)))
 
     def read_role_axioms(self) -> None:
         triples, builder, read = self._triples, self.builder, self._expressions.expression
@@ -235,8 +239,8 @@ class _Reader:
                 else:
                     builder.leave_out(f"{words} role", text, [role.iri], needing(role.iri))
 
-    def read_rules(self) -> None:
-        for rule in self._typed[_SWRL + "Imp"]:
+    def read_swrl_rules(self) -> None:
+        for rule in self._subjects_by_type[_SWRL + "Imp"]:
             body, head = (self._rule_predicates(rule, side) for side in ("body", "head"))
             text = " -> ".join(", ".join(map(self.builder.name, side)) for side in (body, head))
             needed = [iri for iri in body if iri != THING]
@@ -247,18 +251,18 @@ class _Reader:
             self.builder.subclass(Restriction("some", Role(iri), TOP), BOTTOM)
         for iri in _UNIVERSAL_ROLES & self.builder.roles:
             text = f"{local_name(iri)} links everything to everything"
-            self.builder.leave_out("universal role", text, [iri], ALWAYS)
+            self.builder.leave_out("universal role", text, [iri], ALWAYS_TRIGGERED)
 
     def read_assertions(self) -> None:
         """Facts about individuals give an instance no term, so they are in no module."""
         builder = self.builder
         facts = [
             f"{show_node(subject)} Type {builder.name(iri)}"
-            for iri, subjects in self._typed.items()
+            for iri, subjects in self._subjects_by_type.items()
             if isinstance(iri, str) and iri in builder.classes and not iri.startswith((OWL, RDFS))
             for subject in subjects
         ]
-        # Said of a class or a role, it is an annotation.
+        # A triple whose subject is a class or a role is an annotation, not a fact.
         names = builder.classes | builder.roles
         facts += (
             f"{show_node(subject)} {builder.name(role)} {show_node(value)}"
@@ -267,44 +271,52 @@ class _Reader:
             if subject not in names
         )
         for text in facts:
-            builder.leave_out("assertion", text, [], NEVER)
+            builder.leave_out("assertion", text, [], NEVER_TRIGGERED)
 
     def read_lookalikes(self) -> None:
-        """Statements that read like axioms, and that entail nothing of instances in OWL."""
-        builder, triples = self.builder, self._triples
-        names = builder.classes | builder.roles
-        for predicate in triples.predicates:
+        """Record the statements that read like axioms, but entail nothing of instances in OWL."""
+        names = self.builder.classes | self.builder.roles
+        for predicate in self._triples.predicates:
             if predicate.startswith(_R2RML):
                 text = "R2RML mappings are not read; write them as lines of the specification"
-                builder.leave_out(NO_AXIOM, text, [], ALWAYS)
-            is_misspelt = predicate.startswith((OWL, RDFS)) and predicate not in _STANDARD
-            if predicate in self._read or (predicate not in _LOOKALIKES and not is_misspelt):
-                continue
-            for subject, value in triples.pairs(predicate):
-                ends = [node for node in (subject, value) if isinstance(node, str) and is_iri(node)]
-                if len(ends) == 2 and (predicate != OWL + "sameAs" or names.intersection(ends)):
-                    verb = (
-                        f"{_PREFIXES[predicate.rpartition('#')[0] + '#']}:{local_name(predicate)}"
-                    )
-                    text = f"{builder.name(ends[0])} {verb} {builder.name(ends[1])}"
-                    premises = ends[_LOOKALIKES.get(predicate, _BOTH)]
-                    builder.leave_out(NO_AXIOM, text, ends, NEVER.union(*map(needing, premises)))
+                self.builder.leave_out(NO_AXIOM, text, [], ALWAYS_TRIGGERED)
+            elif self._is_lookalike(predicate):
+                for subject, value in self._triples.pairs(predicate):
+                    if not (is_iri(subject) and isinstance(value, str) and is_iri(value)):
+                        continue
+                    # Between individuals, owl:sameAs is used as it is meant.
+                    if predicate != OWL + "sameAs" or subject in names or value in names:
+                        self._leave_out_lookalike(subject, predicate, value)
+
+    def _is_lookalike(self, predicate: str) -> bool:
+        if predicate in _LOOKALIKES:
+            return predicate not in self._read_as_subclass
+        # A predicate in a standard namespace that the standard lacks is a misspelt axiom.
+        return predicate.startswith((OWL, RDFS)) and predicate not in _STANDARD_PREDICATES
+
+    def _leave_out_lookalike(self, subject: str, predicate: str, value: str) -> None:
+        namespace = predicate.rpartition("#")[0] + "#"
+        verb = f"{_PREFIXES[namespace]}:{local_name(predicate)}"
+        text = f"{self.builder.name(subject)} {verb} {self.builder.name(value)}"
+        ends = [subject, value]
+        premises = ends[_LOOKALIKES.get(predicate, _BOTH)]
+        self.builder.leave_out(NO_AXIOM, text, ends, any_trigger(map(needing, premises)))
 
     def _equate(self, one: Expression, other: Expression) -> None:
         self.builder.subclass(one, other)
         self.builder.subclass(other, one)
 
     def _groups(self, kind: str) -> Iterator[list[Node]]:
-        for group in self._typed[OWL + kind]:
+        for group in self._subjects_by_type[OWL + kind]:
             for head in self._triples.values(group, OWL + "members"):
                 yield self._triples.members(head)
 
     def _roles(self, nodes: Iterable[Node]) -> list[Role]:
         roles = map(self._expressions.role, nodes)
-        return [role for role in roles if role and role.iri not in self._annotations]
+        return [role for role in roles if role and role.iri not in self._annotation_properties]
 
     def _roles_typed(self, characteristic: str) -> list[Role]:
-        roles = self._roles(self._typed[OWL + characteristic])
+        roles = self._roles(self._subjects_by_type[OWL + characteristic])
         self.builder.roles.update(role.iri for role in roles)
         return roles
 
@@ -317,41 +329,11 @@ class _Reader:
             yield from ((role, other) for other in self._roles([value]))
 
     def _rule_predicates(self, rule: str, side: str) -> list[str]:
+        """The classes and roles in the body or the head of a SWRL rule."""
         triples = self._triples
-        return [
-            predicate
-            for atoms in triples.values(rule, _SWRL + side)
-            for atom in triples.members(atoms)
-            for kind in ("classPredicate", "propertyPredicate")
-            for predicate in triples.values(atom, _SWRL + kind)
-            if isinstance(predicate, str) and is_iri(predicate)
-        ]
-
-
-def _texts(triples: Triples, predicates: Iterable[str]) -> Iterator[tuple[str, Text]]:
-    for predicate in predicates:
-        for subject, value in triples.pairs(predicate):
-            if isinstance(value, Text):
-                yield subject, value
-
-
-def _labels(triples: Triples, language: str) -> tuple[dict[str, str], dict[str, tuple[str, ...]]]:
-    """Each name's label in this language, else without one, else in English; and its others."""
-    wanted = language.lower()
-    ranked = defaultdict(list)
-    for source, predicate in enumerate(_LABELS):
-        for iri, text in _texts(triples, [predicate]):
-            tag = text.language.lower()
-            main = tag.partition("-")[0]
-            fits = (tag == wanted, main == wanted.partition("-")[0], not tag, main == "en", True)
-            if label := " ".join(text.value.split()):
-                ranked[iri].append((fits.index(True), source, label))
-    labels, others = {}, {}
-    for iri, options in ranked.items():
-        rank, _, label = min(options)
-        # A word for a name reads better than a foreign label; an opaque identifier does not.
-        if rank < _FOREIGN or not local_name(iri).isalpha():
-            labels[iri] = label
-        if rest := {option[2] for option in options} - {labels.get(iri)}:
-            others[iri] = tuple(sorted(rest))
-    return labels, others
+        predicates = []
+        for atoms in triples.values(rule, _SWRL + side):
+            for atom in triples.members(atoms):
+                predicates += triples.values(atom, _SWRL + "classPredicate")
+                predicates += triples.values(atom, _SWRL + "propertyPredicate")
+        return [iri for iri in predicates if isinstance(iri, str) and is_iri(iri)]

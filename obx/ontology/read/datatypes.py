@@ -29,13 +29,15 @@ class RangeReader:
         self._triples = triples
 
     def range_of(self, node: Node | None, level: int = 0) -> DataRange | None:
-        """None for what is no interval of numbers, and no list of literals."""
+        """The node's data range. None unless it is an interval of numbers or a list of literals."""
         triples = self._triples
         if not isinstance(node, str) or level > _MOST_LEVELS:
             return None
-        if (name := node.removeprefix(XSD)) in _INTEGERS:
+        name = node.removeprefix(XSD)
+        if name in _INTEGERS:
             ends = zip((">=", "<="), _INTEGERS[name], strict=True)
-            return DataRange("integer", tuple((s, Fraction(n)) for s, n in ends if n is not None))
+            bounds = tuple((sign, Fraction(end)) for sign, end in ends if end is not None)
+            return DataRange("integer", bounds)
         if name in ("decimal", "float", "double"):
             return DataRange(name)
         if head := triples.value(node, OWL + "oneOf"):
@@ -49,6 +51,7 @@ class RangeReader:
         return self._restricted(base, triples.members(facets))
 
     def listed(self, nodes: list[Node]) -> DataRange | None:
+        """The range of just these nodes. None unless there are some, and all are literals."""
         members = tuple(node for node in nodes if isinstance(node, Text))
         if not nodes or len(members) < len(nodes):
             return None
@@ -65,13 +68,16 @@ class RangeReader:
             if not stated:
                 return None
             for sign, value in stated:
-                if not isinstance(value, Text) or (number := number_in(value.value)) is None:
+                number = number_in(value.value) if isinstance(value, Text) else None
+                if number is None:
                     return None
                 bounds.append((sign, number))
         return DataRange(base.kind, tuple(bounds))
 
     def _written(self, literal: Text) -> str:
-        """By its text alone, unless the ontology has another value with that text."""
+        """A literal is shown by its text alone, unless the ontology has another value with that
+        text.
+        """
         is_ambiguous = len(self._values_by_text[literal.value]) > 1
         return in_full(literal) if is_ambiguous else literal.value
 

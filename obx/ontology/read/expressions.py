@@ -1,5 +1,6 @@
-"""OWL class expressions of any profile: read from triples, written out, and tested for locality."""
+"""OWL class expressions of any profile, read from triples and written in Manchester syntax."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -8,8 +9,8 @@ from obx.ontology.literals import Text
 from obx.ontology.ranges import DataRange
 from obx.ontology.read.datatypes import RangeReader
 from obx.ontology.read.triples import Node, Triples, is_iri
-from obx.ontology.tbox import Trigger
-from obx.ontology.terms import BOTTOM, OWL, RDF, RDFS, TOP, XSD, Named, Role, local_name
+from obx.ontology.tbox import AUXILIARY
+from obx.ontology.terms import OWL, RDF, RDFS, TOP, XSD, Named, Role, local_name
 
 MAX_EXPRESSION_DEPTH = 50
 MAX_EXPRESSION_SIZE = 100_000
@@ -45,18 +46,22 @@ class Restriction:
 
 
 @dataclass(frozen=True)
-class Opaque:
+class Uninterpreted:
     """A part that obx does not look into, such as a set of individuals or a datatype."""
 
     kind: str
     text: str
     range: DataRange | None = field(default=None, compare=False, repr=False)
 
+    def __repr__(self) -> str:
+        # Stored digests depend on this very text; see `auxiliary_iri`.
+        return f"Opaque(kind={self.kind!r}, text={self.text!r})"
 
-Expression = Named | Boolean | Restriction | Opaque
 
-SELF = Opaque("self restriction", "Self")
-_MALFORMED = Opaque("malformed expression", "…")
+Expression = Named | Boolean | Restriction | Uninterpreted
+
+SELF = Uninterpreted("self restriction", "Self")
+_MALFORMED = Uninterpreted("malformed expression", "…")
 
 
 class ExpressionReader:
@@ -71,8 +76,10 @@ class ExpressionReader:
 
     def role(self, node: Node | None) -> Role | None:
         """A property or the inverse of one; None for anything else."""
-        inverse = node is not None and not is_iri(node)
-        if node is not None and inverse:
+        if node is None:
+            return None
+        inverse = not is_iri(node)
+        if inverse:
             node = self._triples.value(node, OWL + "inverseOf")
         return Role(node, inverse) if isinstance(node, str) and is_iri(node) else None
 
@@ -81,9 +88,9 @@ class ExpressionReader:
         return self._read(node, 0)
 
     def definition(self, iri: str) -> Expression:
-        """What a class is, where OWL 1 puts the constructor on its name."""
+        """The expression that defines a class in OWL 1, which puts the constructor on its IRI."""
         self._size = 0
-        return self._construct(iri, 0)
+        return self._read_constructor(iri, 0)
 
     def _read(self, node: Node, depth: int) -> Expression:
         self._size += 1
@@ -96,15 +103,15 @@ class ExpressionReader:
             return _MALFORMED
         if self.is_datatype(node):
             text = local_name(node) if is_iri(node) else "(a range of values)"
-            return Opaque("datatype", text, self._ranges.range_of(node))
+            return Uninterpreted("datatype", text, self._ranges.range_of(node))
         if is_iri(node):
             return TOP if node in (RDFS + "Literal", RDFS + "Resource") else Named(node)
-        return self._construct(node, depth + 1)
+        return self._read_constructor(node, depth + 1)
 
-    def _construct(self, node: str, depth: int) -> Expression:
+    def _read_constructor(self, node: str, depth: int) -> Expression:
         triples = self._triples
         if role := self.role(triples.value(node, OWL + "onProperty")):
-            return self._restriction(node, role, depth)
+            return self._read_restriction(node, role, depth)
         for name, operator in _BOOLEANS.items():
             if head := triples.value(node, OWL + name):
                 return Boolean(operator, tuple(self._read(m, depth) for m in triples.members(head)))
@@ -114,7 +121,7 @@ class ExpressionReader:
             return self._individuals(triples.members(head))
         return replace(_MALFORMED, range=self._ranges.range_of(node))
 
-    def _restriction(self, node: str, role: Role, depth: int) -> Expression:
+    def _read_restriction(self, node: str, role: Role, depth: int) -> Expression:
         def get(name: str) -> Node | None:
             return self._triples.value(node, OWL + name)
 
@@ -122,21 +129,24 @@ class ExpressionReader:
             if filler := get(name):
                 return Restriction(operator, role, self._read(filler, depth))
         for name, operator in _CARDINALITIES.items():
-            count = get(name)
-            if (
-                isinstance(count, Text)
-                and count.value.strip().isdecimal()
-                and len(count.value) < 99
-            ):
+            count = _cardinality(get(name))
+            if count is not None:
                 filler = get("onClass") or get("onDataRange") or TOP.iri
-                return Restriction(operator, role, self._read(filler, depth), int(count.value))
+                return Restriction(operator, role, self._read(filler, depth), count)
         if individual := get("hasValue"):
             return Restriction("some", role, self._individuals([individual]))
         return Restriction("some", role, SELF) if get("hasSelf") else _MALFORMED
 
-    def _individuals(self, nodes: list[Node]) -> Opaque:
+    def _individuals(self, nodes: list[Node]) -> Uninterpreted:
         text = "{" + ", ".join(map(show_node, nodes)) + "}"
-        return Opaque("individuals", text, self._ranges.listed(nodes))
+        return Uninterpreted("individuals", text, self._ranges.listed(nodes))
+
+
+def _cardinality(node: Node | None) -> int | None:
+    """None unless the node is a literal of digits, and short enough to be worth converting."""
+    if isinstance(node, Text) and node.value.strip().isdecimal() and len(node.value) < 99:
+        return int(node.value)
+    return None
 
 
 def show_node(node: Node) -> str:
@@ -161,16 +171,16 @@ def show_role(role: Role, name: Callable[[str], str]) -> str:
 
 
 def show(expression: Expression, name: Callable[[str], str], ranges: bool = False) -> str:
-    """Manchester syntax; with `ranges`, those are spelled out."""
+    """The expression in Manchester syntax. With `ranges`, each data range shows its bounds."""
 
     def nested(part: Expression) -> str:
         text = show(part, name, ranges)
-        return text if isinstance(part, Named | Opaque) else f"({text})"
+        return text if isinstance(part, Named | Uninterpreted) else f"({text})"
 
     match expression:
         case Named(iri):
             return name(iri)
-        case Opaque(_, text, values):
+        case Uninterpreted(_, text, values):
             return str(values) if ranges and values else text
         case Boolean("not", (operand,)):
             return f"not {nested(operand)}"
@@ -181,41 +191,9 @@ def show(expression: Expression, name: Callable[[str], str], ranges: bool = Fals
             return f"{show_role(role, name)} {operator}{number} {nested(filler)}"
 
 
-ALWAYS: Trigger = frozenset([frozenset()])
-NEVER: Trigger = frozenset()
+def auxiliary_iri(content: object) -> str:
+    """The name of the auxiliary class that stands for some expressions or terms.
 
-
-def needing(*iris: str) -> Trigger:
-    return frozenset([frozenset(iris)])
-
-
-def all_of(triggers: Iterable[Trigger]) -> Trigger:
-    result = ALWAYS
-    for trigger in triggers:
-        # Dropping a requirement only makes a module larger, so it is a safe way to stay small.
-        if len(result) * len(trigger) <= max(64, len(result), len(trigger)):
-            result = frozenset(one | other for one in result for other in trigger)
-    return result
-
-
-def can_hold(expression: Expression, truth: bool = True) -> Trigger:
-    """The names that must not be empty if the expression is to have this truth value anywhere."""
-    match expression:
-        case Named(iri):
-            if expression in (TOP, BOTTOM):
-                return ALWAYS if truth == (expression == TOP) else NEVER
-            return needing(iri) if truth else ALWAYS
-        case Boolean("not", (operand,)):
-            return can_hold(operand, not truth)
-        case Boolean(operator, operands):
-            triggers = [can_hold(operand, truth) for operand in operands]
-            return all_of(triggers) if truth == (operator == "and") else NEVER.union(*triggers)
-        case Restriction("only", role, filler) if not truth:
-            return all_of([needing(role.iri), can_hold(filler, False)])
-        case Restriction("min", _, _, 0):
-            return ALWAYS if truth else NEVER
-        case Restriction(operator, role, filler, count) if operator != "only":
-            demands_a_link = operator != "max" and count > 0
-            if truth == demands_a_link:
-                return all_of([needing(role.iri), can_hold(filler)])
-    return ALWAYS
+    It is a hash of their `repr`, and it is part of stored digests, so no such `repr` may change.
+    """
+    return AUXILIARY + hashlib.sha256(ascii(content).encode()).hexdigest()[:24]

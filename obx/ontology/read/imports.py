@@ -12,7 +12,7 @@ from obx.base.files import reading
 from obx.ontology.lexicon import OBO
 from obx.ontology.read.syntaxes import file_triples
 from obx.ontology.read.triples import Triples, is_iri
-from obx.ontology.read.xmlsurvey import survey_xml
+from obx.ontology.read.xml_check import check_xml
 from obx.ontology.terms import OWL, RDF
 
 CATALOG = "catalog-v001.xml"
@@ -22,22 +22,22 @@ _SUFFIXES = {".jsonld", ".nt", ".obo", ".ofn", ".omn", ".owl", ".owx", ".rdf", "
 _HEADER_BYTES = 20_000
 
 
-def identity(iri: str) -> str:
+def normal_iri(iri: str) -> str:
     """An ontology's IRI without the ending that its importers add or drop at will."""
     return iri.rstrip("/#")
 
 
-def identities(triples: Triples) -> set[str]:
+def declared_iris(triples: Triples) -> set[str]:
     """The IRIs and version IRIs by which a document can be imported."""
     names = [iri for iri, kind in triples.pairs(RDF + "type") if kind == OWL + "Ontology"]
     names += (str(version) for _, version in triples.pairs(OWL + "versionIRI"))
-    return {identity(iri) for iri in names if is_iri(iri)}
+    return {normal_iri(iri) for iri in names if is_iri(iri)}
 
 
 def find_import(iri: str, folders: Sequence[Path]) -> tuple[Path, Triples] | None:
     from urllib.request import url2pathname
 
-    catalogued = (location for folder in folders for location in _catalogued(iri, folder))
+    catalogued = (location for folder in folders for location in _catalog_locations(iri, folder))
     for location in *catalogued, iri:
         url = urlsplit(location)
         # On Windows, even a look at //host/share reaches the network.
@@ -47,40 +47,46 @@ def find_import(iri: str, folders: Sequence[Path]) -> tuple[Path, Triples] | Non
             if path.is_file():
                 return path, file_triples(path)
     for folder in folders:
-        if found := _alongside(iri, folder):
+        if found := _find_in_folder(iri, folder):
             return found
     return None
 
 
-def _catalogued(iri: str, folder: Path) -> Iterator[str]:
+def _catalog_locations(iri: str, folder: Path) -> Iterator[str]:
     path = folder / CATALOG
     if not path.is_file():
         return
     with reading(path):
         data = path.read_bytes()
     try:
-        survey_xml(data)
+        check_xml(data)
     except (ExpatError, OntologyError, LookupError, ValueError) as error:
         raise OntologyError(f"cannot read {path}: {error}") from error
     catalog = ElementTree.fromstring(data)
     for entry in catalog.iter(_IN_CATALOG + "uri"):
-        if identity(entry.get("name", "")) == identity(iri):
+        if normal_iri(entry.get("name", "")) == normal_iri(iri):
             yield urljoin(path.as_uri(), entry.get("uri", ""))
     for entry in catalog.iter(_IN_CATALOG + "rewriteURI"):
-        if iri.startswith(start := entry.get("uriStartString", iri + " ")):
+        start = entry.get("uriStartString")
+        if start is not None and iri.startswith(start):
             yield urljoin(path.as_uri(), entry.get("rewritePrefix", "") + iri.removeprefix(start))
 
 
-def _alongside(iri: str, folder: Path) -> tuple[Path, Triples] | None:
+def _find_in_folder(iri: str, folder: Path) -> tuple[Path, Triples] | None:
     """A file that declares this IRI, or one that is named after it and declares none."""
-    wanted = identity(iri)
-    stem = _name(Path(wanted.replace("#", "/"))).stem
+    wanted = normal_iri(iri)
+    stem = _unzipped_name(Path(wanted.replace("#", "/"))).stem
     with reading(folder):
-        files = [p for p in folder.iterdir() if _name(p).suffix.lower() in _SUFFIXES]
-    for path in sorted(filter(Path.is_file, files), key=lambda p: (_name(p).stem != stem, p)):
-        if _name(path).stem == stem:
+        files = [p for p in folder.iterdir() if _unzipped_name(p).suffix.lower() in _SUFFIXES]
+
+    def is_named_after_iri(path: Path) -> bool:
+        return _unzipped_name(path).stem == stem
+
+    likeliest_first = sorted(files, key=lambda path: (not is_named_after_iri(path), path))
+    for path in filter(Path.is_file, likeliest_first):
+        if is_named_after_iri(path):
             triples = file_triples(path)
-            declared = identities(triples)
+            declared = declared_iris(triples)
             # An OBO file's import by a bare name comes as a fragment of its own IRI.
             if wanted.startswith(OBO) and "#" in wanted:
                 return path, triples
@@ -92,12 +98,12 @@ def _alongside(iri: str, folder: Path) -> tuple[Path, Triples] | None:
                 triples = file_triples(path)
             except OntologyError:
                 continue  # It only happens to lie in this folder.
-            if wanted in identities(triples):
+            if wanted in declared_iris(triples):
                 return path, triples
     return None
 
 
-def _name(path: Path) -> Path:
+def _unzipped_name(path: Path) -> Path:
     return Path(path.name.removesuffix(".gz"))
 
 

@@ -11,14 +11,14 @@ from obx.base.collector import collector_paused
 from obx.base.errors import OntologyError
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.axioms import read_ontology
-from obx.ontology.read.imports import CATALOG, find_import, identities, identity
+from obx.ontology.read.imports import CATALOG, declared_iris, find_import, normal_iri
 from obx.ontology.read.rdf import graph_triples, rdflib_triples
 from obx.ontology.read.syntaxes import file_triples
 from obx.ontology.read.triples import Triples, invalid_iri, is_iri
 from obx.ontology.terms import OWL, RDF, RDFS
 
 # A document's triples, and the folders in which to look for its imports.
-_Document = tuple[Triples, tuple[Path, ...]]
+_OntologyDocument = tuple[Triples, tuple[Path, ...]]
 
 
 @collector_paused()
@@ -49,17 +49,25 @@ def load_ontology(
     for document, _ in documents:
         triples.update(document)
     tbox, names = read_ontology(triples, language, skos)
-    if bad := [iri for iri in names.classes | names.roles if " " in iri or '"' in iri]:
+    bad = [iri for iri in names.classes | names.roles if " " in iri or '"' in iri]
+    if bad:
         warnings.warn(f"{invalid_iri(min(bad))}, or it cannot be named or exported", stacklevel=2)
-    return Ontology(tbox, names, missing, logic, tuple(files), _own_iris(documents[: len(sources)]))
+    return Ontology(
+        tbox=tbox,
+        lexicon=names,
+        missing_imports=missing,
+        logic=logic,
+        files=tuple(files),
+        iris=_ontology_iris(documents[: len(sources)]),
+    )
 
 
-def _own_iris(documents: Sequence[_Document]) -> tuple[str, ...]:
+def _ontology_iris(documents: Sequence[_OntologyDocument]) -> tuple[str, ...]:
     typed = (pair for triples, _ in documents for pair in triples.pairs(RDF + "type"))
     return tuple(iri for iri, kind in typed if kind == OWL + "Ontology" and is_iri(iri))
 
 
-def _documents(source: Any) -> Iterator[_Document]:
+def _documents(source: Any) -> Iterator[_OntologyDocument]:
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         yield file_triples(path), (path.resolve().parent,)
@@ -81,20 +89,20 @@ def _documents(source: Any) -> Iterator[_Document]:
         )
 
 
-def _add_imports(documents: list[_Document], files: list[Path]) -> tuple[str, ...]:
-    """Append every import that can be found, and return the IRIs of the others."""
-    loaded = {identity(iri) for iri in (OWL, RDF, RDFS)}
-    loaded.update(*(identities(triples) for triples, _ in documents))
+def _add_imports(documents: list[_OntologyDocument], files: list[Path]) -> tuple[str, ...]:
+    """Append each import that is found to `documents` and `files`. Return the others' IRIs."""
+    loaded = {normal_iri(iri) for iri in (OWL, RDF, RDFS)}
+    loaded.update(*(declared_iris(triples) for triples, _ in documents))
     missing = set()
     for triples, folders in documents:
         for iri in sorted({str(value) for _, value in triples.pairs(OWL + "imports")}):
-            if identity(iri) in loaded:
+            if normal_iri(iri) in loaded:
                 continue
             if found := find_import(iri, folders):
                 path, imported = found
                 files.append(path)
-                loaded |= {identity(iri), *identities(imported)}
+                loaded |= {normal_iri(iri), *declared_iris(imported)}
                 documents.append((imported, tuple(dict.fromkeys([*folders, path.parent]))))
             else:
                 missing.add(iri)
-    return tuple(sorted(iri for iri in missing if identity(iri) not in loaded))
+    return tuple(sorted(iri for iri in missing if normal_iri(iri) not in loaded))

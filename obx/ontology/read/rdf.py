@@ -16,10 +16,12 @@ from obx.ontology.read.triples import Node, Triples
 
 
 def owlready2_triples(data: bytes, base: str) -> Triples:
-    """Plain RDF/XML, through Owlready2's parser alone: its `load` fetches URLs and runs code."""
+    """Read plain RDF/XML with only Owlready2's parser: its `load` fetches URLs and runs code."""
     from owlready2.rdfxml_2_ntriples import parse
 
-    triples, document, numbers = Triples(), uuid.uuid4().hex[:12], count()
+    triples = Triples()
+    blank_prefix = _new_blank_prefix()
+    numbers = count()
 
     def add_literal(subject: str, predicate: str, value: object, tag: str) -> None:
         if tag and tag.startswith("@"):
@@ -31,7 +33,7 @@ def owlready2_triples(data: bytes, base: str) -> Triples:
         io.BytesIO(data),
         on_prepare_obj=triples.add,
         on_prepare_data=add_literal,
-        new_blank=lambda: f"_:{document}{next(numbers)}",
+        new_blank=lambda: f"{blank_prefix}{next(numbers)}",
         default_base=base,
     )
     return triples
@@ -66,10 +68,11 @@ def json_ld_triples(data: bytes, base: str) -> Triples:
 def graph_triples(graph: Iterable[tuple[Any, Any, Any]]) -> Triples:
     from rdflib import BNode, Literal
 
-    triples, document = Triples(), uuid.uuid4().hex[:12]
+    triples = Triples()
+    blank_prefix = _new_blank_prefix()
 
     def name(node: object) -> str:
-        return f"_:{document}{node}" if isinstance(node, BNode) else str(node)
+        return f"{blank_prefix}{node}" if isinstance(node, BNode) else str(node)
 
     def node(value: object) -> Node:
         if isinstance(value, Literal):
@@ -79,6 +82,11 @@ def graph_triples(graph: Iterable[tuple[Any, Any, Any]]) -> Triples:
     for subject, predicate, value in graph:
         triples.add(name(subject), str(predicate), node(value))
     return triples
+
+
+def _new_blank_prefix() -> str:
+    """Each document gets its own, so that blank nodes stay apart when documents are merged."""
+    return f"_:{uuid.uuid4().hex[:12]}"
 
 
 @contextmanager

@@ -10,15 +10,16 @@ from xml.etree import ElementTree
 
 from obx.base.errors import LimitError, ObxError, OntologyError
 from obx.base.files import reading
-from obx.ontology.read.horned import restore_disjointness, to_rdf_xml
+from obx.ontology.read.horned_owl import restore_disjointness, to_rdf_xml
 from obx.ontology.read.obo import obo_triples
 from obx.ontology.read.rdf import json_ld_triples, owlready2_triples, rdflib_triples
 from obx.ontology.read.triples import Triples
-from obx.ontology.read.xmlsurvey import Survey, survey_xml
+from obx.ontology.read.xml_check import XmlTraits, check_xml
 from obx.ontology.terms import OWL, RDF, RDFS
 
 MAX_ONTOLOGY_BYTES = 1_000_000_000
 
+# White space and comments, which may come before the opening that shows the syntax.
 _PREAMBLE = re.compile(rb"(?:\s+|[#!][^\r\n]*)*+")
 _OPENINGS = {
     "html": rb"(?i:(<\?xml[^>]*>\s*)?<(!doctype\s+)?html)",
@@ -38,7 +39,7 @@ def file_triples(path: Path) -> Triples:
         try:
             triples = _parse(_unpacked(data).removeprefix(codecs.BOM_UTF8), path.resolve().as_uri())
         except UnicodeError:
-            raise
+            raise  # `reading` words this one.
         except ObxError as error:
             raise type(error)(f"cannot read {path}: {error}") from error
         except RecursionError:
@@ -68,34 +69,34 @@ def _parse(data: bytes, base: str) -> Triples:
         case "html":
             raise OntologyError("it is a web page; download the raw ontology file instead")
         case "xml":
-            return _xml(data.lstrip(), base)
+            return _xml_triples(data.lstrip(), base)
         case "json-ld":
             return json_ld_triples(data, base)
         case "turtle":
             return rdflib_triples(data, "turtle", base)
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8").read()
-    convert = partial(_converted, base=base)
+    convert = partial(_converted_triples, base=base)
     return obo_triples(text, convert) if syntax == "obo" else convert(text, syntax)
 
 
-def _xml(data: bytes, base: str) -> Triples:
-    survey = survey_xml(data)
-    if survey.root != OWL + "Ontology":
-        return _rdf_xml(data, survey, base)
+def _xml_triples(data: bytes, base: str) -> Triples:
+    traits = check_xml(data)
+    if traits.root != OWL + "Ontology":
+        return _rdf_xml_triples(data, traits, base)
     # py-horned-owl rejects DTD entities, and a round trip expands them.
-    return _converted(ElementTree.canonicalize(data), "owx", base)
+    return _converted_triples(ElementTree.canonicalize(data), "owx", base)
 
 
-def _converted(text: str, syntax: str, base: str) -> Triples:
+def _converted_triples(text: str, syntax: str, base: str) -> Triples:
     data = to_rdf_xml(text, syntax)
-    triples = _rdf_xml(data, survey_xml(data), base)
+    triples = _rdf_xml_triples(data, check_xml(data), base)
     restore_disjointness(triples)
     return triples
 
 
-def _rdf_xml(data: bytes, survey: Survey, base: str) -> Triples:
+def _rdf_xml_triples(data: bytes, traits: XmlTraits, base: str) -> Triples:
     """Owlready2 is several times faster, and rdflib reads all of the syntax."""
-    if survey.plain:
+    if traits.is_plain:
         from owlready2 import OwlReadyOntologyParsingError
 
         try:

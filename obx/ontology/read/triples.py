@@ -65,6 +65,7 @@ class Triples:
             first, rest = self.value(head, RDF + "first"), self.value(head, RDF + "rest")
             if first is None or rest is None or head in items:
                 raise OntologyError("the ontology has an RDF list that is broken or never ends")
-            items[head], head = first, rest
+            items[head] = first
+            head = rest
         # Owlready2 reads an empty collection as a list that holds rdf:nil.
         return [item for item in items.values() if item != RDF + "nil"]

@@ -7,47 +7,42 @@ from itertools import combinations
 from obx.ontology.reason.graphs import components, reach
 from obx.ontology.reason.reasoner import Reasoner
 from obx.ontology.reason.saturation import Saturation
-from obx.ontology.terms import BOTTOM, TOP, Exists, Named, Term
+from obx.ontology.terms import BOTTOM, TOP, Exists, Named, Role, Term
 from obx.space.formulas import ALWAYS, NEVER, Formula, all_of, any_of
 
-# Of the sets of an individual's classes that one successor can see, so many are tried.
+# A view is a subset of the classes that are visible to a successor. So many are tried for a link.
 MAX_VIEWS = 1024
 
-# What a term can come from: a head, or the premises of an inference.
+# What a term can come from: a head, or the premises of an inference that has several.
 Origin = Term | frozenset[Term]
+
+# Premises, and their conclusion.
+_Inference = tuple[Sequence[Term], Term]
 
 
 class Derivations:
-    """`gaps` tells of what these heads may entail beyond the formulas."""
+    """Every way in which the heads give each term.
+
+    A term holds when one of its `origins` does. `gaps` has a sentence for each reason why the
+    heads may entail more than that.
+    """
 
     def __init__(self, reasoner: Reasoner, saturation: Saturation, heads: Sequence[Term]) -> None:
-        self.gaps: set[str] = set()
-        follows: dict[Origin, set[Term]] = defaultdict(set)
+        self.gaps = set(_chain_gaps(reasoner, heads))
+        conclusions: dict[Origin, set[Term]] = defaultdict(set)
         for premises, conclusion in self._inferences(reasoner, saturation, heads):
-            follows[premises[0] if len(set(premises)) == 1 else frozenset(premises)].add(conclusion)
-        joint = [origin for origin in follows if isinstance(origin, frozenset)]
-        closures: dict[Term, set[Term]] = {}
+            distinct = frozenset(premises)
+            origin = premises[0] if len(distinct) == 1 else distinct
+            conclusions[origin].add(conclusion)
+        self.origins = _origins(heads, conclusions)
 
-        def closure(terms: Iterable[Term]) -> set[Term]:
-            for term in terms:
-                if term not in closures:
-                    closures[term] = set(reach([term], lambda own: follows.get(own, ())))
-            return set().union(*(closures[term] for term in terms))
-
-        self.origins: dict[Term, list[Origin]] = defaultdict(list)
-        for head in dict.fromkeys([TOP, *heads]):
-            for term in closure([head]):
-                self.origins[term].append(head)
-        for inference in sorted(joint, key=sorted):
-            # What one premise gives alone needs no inference; that breaks a definition's circle.
-            for term in closure(follows[inference]) - closure(inference):
-                self.origins[term].append(inference)
-
-    def heads_under(self, terms: Iterable[Term]) -> set[Term]:
-        return {origin for origin in self._under(terms) if not isinstance(origin, frozenset)}
+    def heads_behind(self, terms: Iterable[Term]) -> set[Term]:
+        """The heads on which any of these terms depends."""
+        origins = self._origins_behind(terms)
+        return {origin for origin in origins if not isinstance(origin, frozenset)}
 
     def formulas(self, terms: Iterable[Term], given: Mapping[Term, Formula]) -> dict[Term, Formula]:
-        """The least fixpoint, where each head holds under the formula that is `given`."""
+        """When each term holds, `given` when each head does. This is a least fixpoint."""
         terms = list(terms)
         known: dict[Origin, Formula] = {TOP: ALWAYS}
 
@@ -55,67 +50,111 @@ class Derivations:
             origins = self.origins.get(term, ())
             return any_of(known.get(origin, NEVER) for origin in origins)
 
-        for circle in components(self._under(terms), self._before):
-            # Each round lets a derivation go one step further round the circle.
-            for _ in circle:
-                for origin in circle:
+        for component in components(self._origins_behind(terms), self._origins_of_premises):
+            # Each round lets a derivation go one step further along a cycle.
+            for _ in range(len(component)):
+                for origin in component:
                     if isinstance(origin, frozenset):
                         known[origin] = all_of(map(formula, sorted(origin)))
                     elif origin != TOP:
                         known[origin] = given.get(origin, NEVER)
         return {term: formula(term) for term in terms}
 
-    def _before(self, origin: Origin) -> list[Origin]:
-        premises = sorted(origin) if isinstance(origin, frozenset) else ()
-        return [earlier for premise in premises for earlier in self.origins.get(premise, ())]
+    def _origins_of(self, terms: Iterable[Term]) -> list[Origin]:
+        return [origin for term in terms for origin in self.origins.get(term, ())]
 
-    def _under(self, terms: Iterable[Term]) -> list[Origin]:
-        return list(reach((o for term in terms for o in self.origins.get(term, ())), self._before))
+    def _origins_of_premises(self, origin: Origin) -> list[Origin]:
+        return self._origins_of(sorted(origin)) if isinstance(origin, frozenset) else []
+
+    def _origins_behind(self, terms: Iterable[Term]) -> list[Origin]:
+        return list(reach(self._origins_of(terms), self._origins_of_premises))
 
     def _inferences(
         self, reasoner: Reasoner, saturation: Saturation, heads: Sequence[Term]
-    ) -> Iterator[tuple[Sequence[Term], Term]]:
-        """All that an individual with every head makes; one with fewer makes some of them."""
-        root, stated = saturation.of(heads), set(heads)
-        seated: dict[int, list[Term]] = defaultdict(list)
-        for term in root.facts:
-            yield from (((term,), sup) for sup in reasoner.directly_above(term))
+    ) -> Iterator[_Inference]:
+        """The inferences about an individual that has every head. One with fewer needs no other."""
+        root = saturation.of(heads)
+        # The terms that a mapping or an axiom states. Only links among them require a successor.
+        stated = set(heads)
+        terms_by_group: dict[int, list[Term]] = defaultdict(list)
+        for term in root.terms:
+            for sup in reasoner.directly_above(term):
+                yield (term,), sup
             stated.update(reasoner.tbox.superterms.get(term, ()))
-            for rule in saturation.rules.get(term, ()):
-                if all(premise in root.facts for premise in rule.premises):
+            for rule in saturation.rules_by_premise.get(term, ()):
+                if all(premise in root.terms for premise in rule.premises):
                     stated.add(rule.conclusion)
                     yield rule.premises, rule.conclusion
-            for group in saturation.seats.get(term, ()):
-                yield from (((term, other), BOTTOM) for other in seated[group])
-                seated[group].append(term)
+            for group in saturation.disjoint_groups.get(term, ()):
+                for other in terms_by_group[group]:
+                    yield (term, other), BOTTOM
+                terms_by_group[group].append(term)
             if isinstance(term, Named):
-                yield from (((term,), Exists(role, term.iri)) for role in reasoner.loops)
-        backward = {
-            role
-            for head in heads
-            if isinstance(head, Exists)
-            for role in reasoner.roles_above(head.role.inverted)
-        }
-        for chain in reasoner.tbox.chains:
-            if not chain.is_reversed and backward & {chain.first, chain.second}:
-                self.gaps.add(f"not followed back along a mapped link: {chain.text}")
+                for role in reasoner.reflexive_roles:
+                    yield (term,), Exists(role, term.iri)
         for link in stated:
             if isinstance(link, Exists) and link.role.iri not in reasoner.tbox.data_roles:
-                yield from self._through(saturation, link, saturation.shown(root, link))
+                visible = saturation.visible_classes(root, link)
+                yield from self._inferences_from_link(saturation, link, visible)
 
-    def _through(
-        self, saturation: Saturation, link: Exists, shown: frozenset[Named]
-    ) -> Iterator[tuple[Sequence[Term], Term]]:
-        given = {frozenset[Named](): set(saturation.through(link, frozenset()))}
-        yield from (((link,), term) for term in given[frozenset()])
-        if not shown or given[frozenset()] == set(saturation.through(link, shown)):
+    def _inferences_from_link(
+        self, saturation: Saturation, link: Exists, visible: frozenset[Named]
+    ) -> Iterator[_Inference]:
+        """What the link's successor gives back, with each least view that makes it do so."""
+        unconditional = set(saturation.terms_from_link(link, frozenset()))
+        for term in unconditional:
+            yield (link,), term
+        if not visible or unconditional == set(saturation.terms_from_link(link, visible)):
             return
-        sizes = range(1, len(shown) + 1)
-        for view in (frozenset(own) for size in sizes for own in combinations(sorted(shown), size)):
-            if len(given) >= MAX_VIEWS:
+        terms_by_view = {frozenset[Named](): unconditional}
+        for view in _nonempty_subsets(visible):
+            if len(terms_by_view) >= MAX_VIEWS:
                 self.gaps.add("some “only” axioms combine in more ways than were tried")
                 return
-            given[view] = set(saturation.through(link, view))
-            new = given[view].difference(*(given[view - {term}] for term in view))
+            terms_by_view[view] = set(saturation.terms_from_link(link, view))
+            from_smaller_views = (terms_by_view[view - {named}] for named in view)
             premises: list[Term] = [link, *view]
-            yield from ((premises, term) for term in new)
+            for term in terms_by_view[view].difference(*from_smaller_views):
+                yield premises, term
+
+
+def _origins(
+    heads: Sequence[Term], conclusions: Mapping[Origin, set[Term]]
+) -> dict[Term, list[Origin]]:
+    closures: dict[Term, set[Term]] = {}
+
+    def closure(terms: Iterable[Term]) -> set[Term]:
+        """All that follows from the terms by inferences with a single premise."""
+        for term in terms:
+            if term not in closures:
+                closures[term] = set(reach([term], lambda premise: conclusions.get(premise, ())))
+        return set().union(*(closures[term] for term in terms))
+
+    origins: dict[Term, list[Origin]] = defaultdict(list)
+    for head in dict.fromkeys([TOP, *heads]):
+        for term in closure([head]):
+            origins[term].append(head)
+    premise_sets = [origin for origin in conclusions if isinstance(origin, frozenset)]
+    for premises in sorted(premise_sets, key=sorted):
+        # What one premise gives alone does not need the others. Leaving it out breaks the cycle
+        # between a defined class and its parts.
+        for term in closure(conclusions[premises]) - closure(premises):
+            origins[term].append(premises)
+    return origins
+
+
+def _chain_gaps(reasoner: Reasoner, heads: Sequence[Term]) -> Iterator[str]:
+    """Saturation follows a role chain only forward, so it misses one that uses a head's inverse."""
+    backward = set[Role]()
+    for head in heads:
+        if isinstance(head, Exists):
+            backward.update(reasoner.roles_above(head.role.inverted))
+    for chain in reasoner.tbox.chains:
+        if not chain.is_reversed and backward & {chain.first, chain.second}:
+            yield f"not followed back along a mapped link: {chain.text}"
+
+
+def _nonempty_subsets(classes: frozenset[Named]) -> Iterator[frozenset[Named]]:
+    """The smallest come first."""
+    for size in range(1, len(classes) + 1):
+        yield from map(frozenset, combinations(sorted(classes), size))

@@ -1,4 +1,4 @@
-"""Breadth-first search, so that chains are shortest and nothing recurses."""
+"""Searches in directed graphs. They are breadth first: paths are shortest, and none recurses."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -42,6 +42,7 @@ def components(
     from scipy.sparse.csgraph import connected_components
 
     number = {node: index for index, node in enumerate(nodes)}
+    # An arc from each node to itself puts even a node with no neighbours in the matrix.
     arcs = [(number[node], number[other]) for node in nodes for other in (node, *neighbours(node))]
     if not arcs:
         return []
@@ -52,5 +53,8 @@ def components(
     for node, label in zip(nodes, labels, strict=True):
         members[label].append(node)
     for start, end in arcs:
-        order.add(labels[start], *{labels[end]} - {labels[start]})
+        if labels[start] == labels[end]:
+            order.add(labels[start])
+        else:
+            order.add(labels[start], labels[end])
     return [members[label] for label in order.static_order()]

@@ -13,6 +13,7 @@ from obx.ontology.terms import THING, Exists, Named, Role, signature
 
 
 def left_out_in_module(tbox: TBox, seed: Iterable[str]) -> list[LeftOut]:
+    # Each left-out axiom is looked at again whenever a name of its trigger joins the signature.
     waiting: dict[str, list[tuple[frozenset[str], LeftOut]]] = defaultdict(list)
     for axiom in tbox.left_out:
         for needed in axiom.trigger:
@@ -26,7 +27,7 @@ def left_out_in_module(tbox: TBox, seed: Iterable[str]) -> list[LeftOut]:
         if iri in names:
             continue
         names.add(iri)
-        # A disjointness joins the module only when it has no name left to add.
+        # Disjointness is skipped: it joins the module only once all its names are in the signature.
         for term in Named(iri), Exists(Role(iri)), Exists(Role(iri, inverse=True)):
             for sup in tbox.superterms.get(term, ()):
                 queue += signature(sup)

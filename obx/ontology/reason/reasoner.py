@@ -12,30 +12,33 @@ from obx.ontology.reason.graphs import path, reach
 from obx.ontology.tbox import AUXILIARY, Axiom, Reflexive, Subrole, Subterm, TBox
 from obx.ontology.terms import THING, TOP, Exists, Named, Role, Term
 
-Reached = dict[Term, Term | None]
+# The terms of an individual, each with the term that it first followed from.
+Closure = dict[Term, Term | None]
 
 
 class Reasoner:
     def __init__(self, tbox: TBox) -> None:
         self.tbox = tbox
+        # These caches are keyed by the ontology's own roles and terms, so its size bounds them.
         self._roles_above: dict[Role, dict[Role, Role | None]] = {}
         self._fillers: dict[Exists, list[str]] = {}
         self._consequences: dict[Term, frozenset[Term]] = {}
-        loops = [Role(iri, inverse) for iri in tbox.reflexive for inverse in (False, True)]
-        self.loops = reach(loops, self._superroles)
+        stated = [Role(iri, inverse) for iri in tbox.reflexive for inverse in (False, True)]
+        self.reflexive_roles = reach(stated, self._superroles)
         """The roles that link everything to itself."""
 
     def roles_above(self, role: Role) -> dict[Role, Role | None]:
+        """The role and every role above it, each with the role that it was first reached from."""
         if role not in self._roles_above:
             self._roles_above[role] = reach([role], self._superroles)
         return self._roles_above[role]
 
-    def closure(self, *terms: Term) -> Reached:
+    def closure(self, *terms: Term) -> Closure:
         """The basic terms of an individual that has these, and the `R some C` stated of them."""
         return reach([*terms, TOP], self.directly_above)
 
-    def successor(self, link: Exists) -> Reached:
-        """The closure of the anonymous individual that `link` calls for."""
+    def successor(self, link: Exists) -> Closure:
+        """The closure of the anonymous individual that `link` requires. A data value has none."""
         if link.role.iri in self.tbox.data_roles:
             return {}
         return self.closure(Named(link.filler), Exists(link.role.inverted))
@@ -43,51 +46,63 @@ class Reasoner:
     def directly_above(self, term: Term) -> Iterator[Term]:
         yield from self.tbox.superterms.get(term, ())
         if isinstance(term, Named):
-            if self.loops and term == TOP:
-                yield from (Exists(role) for role in self.loops if role.iri in self.tbox.reflexive)
+            if self.reflexive_roles and term == TOP:
+                yield from (
+                    Exists(role) for role in self.reflexive_roles if role.iri in self.tbox.reflexive
+                )
         elif term.filler == THING:
             yield from map(Exists, self._superroles(term.role))
         else:
             yield Exists(term.role)
 
     def consequences(self, term: Term) -> frozenset[Term]:
+        """Every term that an individual with `term` must have, except `Thing`."""
         if term not in self._consequences:
-            closure = self.closure(term)
-            classes = named_classes(closure)
-            found: set[Term] = set(map(Named, classes))
-            found.update(Exists(role, iri) for role in self.loops for iri in classes)
-            for link in closure:
-                if isinstance(link, Exists):
-                    found.add(Exists(link.role))
-                    fillers = self._fillers_of(link)
-                    for role in self.roles_above(link.role) if fillers else ():
-                        found.update(Exists(role, iri) for iri in fillers)
-            self._consequences[term] = frozenset(found)
+            self._consequences[term] = self._find_consequences(term)
         return self._consequences[term]
+
+    def _find_consequences(self, term: Term) -> frozenset[Term]:
+        closure = self.closure(term)
+        classes = named_classes(closure)
+        found: set[Term] = set(map(Named, classes))
+        found.update(Exists(role, iri) for role in self.reflexive_roles for iri in classes)
+        for link in closure:
+            if not isinstance(link, Exists):
+                continue
+            found.add(Exists(link.role))
+            if fillers := self._fillers_of(link):
+                for role in self.roles_above(link.role):
+                    found.update(Exists(role, iri) for iri in fillers)
+        return frozenset(found)
 
     def derivation(self, head: Term, term: Term) -> list[Axiom]:
         """Axioms that lead from `head` to one of its consequences."""
         closure = self.closure(head)
         if term in closure:
-            return self.chain(closure, term)
+            return self.axioms_to(closure, term)
         if isinstance(term, Exists):
-            filler = Named(term.filler)
-            chains = [
-                self.chain(closure, link)
-                + role_chain(self.roles_above(link.role), term.role)
-                + self.chain(self.successor(link), filler)
-                for link in closure
-                if isinstance(link, Exists)
-                and term.role in self.roles_above(link.role)
-                and term.filler in self._fillers_of(link)
-            ]
-            if term.role in self.loops and filler in closure:
-                chains.append(self.chain(closure, filler) + self.loop_chain(term.role))
-            if chains:
-                return min(chains, key=len)
+            derivations = list(self._derivations_by_neighbours(closure, term))
+            if derivations:
+                return min(derivations, key=len)
         raise ValueError(f"{term} is no consequence of {head}")
 
-    def chain(self, closure: Reached, end: Term) -> list[Axiom]:
+    def _derivations_by_neighbours(self, closure: Closure, term: Exists) -> Iterator[list[Axiom]]:
+        """A derivation for each successor that satisfies `term`, and for the individual itself."""
+        filler = Named(term.filler)
+        for link in closure:
+            if not isinstance(link, Exists):
+                continue
+            above = self.roles_above(link.role)
+            if term.role in above and term.filler in self._fillers_of(link):
+                yield [
+                    *self.axioms_to(closure, link),
+                    *subrole_axioms(above, term.role),
+                    *self.axioms_to(self.successor(link), filler),
+                ]
+        if term.role in self.reflexive_roles and filler in closure:
+            yield self.axioms_to(closure, filler) + self.reflexivity_axioms(term.role)
+
+    def axioms_to(self, closure: Closure, end: Term) -> list[Axiom]:
         """The axioms by which a closure came to hold `end`."""
         axioms: list[Axiom] = []
         for sub, sup in pairwise(path(closure, end)):
@@ -99,8 +114,10 @@ class Reasoner:
                 axioms.append(Subrole(sub.role, sup.role))
         return axioms
 
-    def loop_chain(self, role: Role) -> list[Axiom]:
-        return [Reflexive(path(self.loops, role)[0].iri), *role_chain(self.loops, role)]
+    def reflexivity_axioms(self, role: Role) -> list[Axiom]:
+        """The axioms by which one of the `reflexive_roles` is reflexive."""
+        stated = path(self.reflexive_roles, role)[0]
+        return [Reflexive(stated.iri), *subrole_axioms(self.reflexive_roles, role)]
 
     def _superroles(self, role: Role) -> tuple[Role, ...]:
         return self.tbox.superroles.get(role, ())
@@ -111,7 +128,8 @@ class Reasoner:
         return self._fillers[link]
 
 
-def role_chain(above: dict[Role, Role | None], end: Role) -> list[Axiom]:
+def subrole_axioms(above: dict[Role, Role | None], end: Role) -> list[Axiom]:
+    """The inclusions that lead up to `end`, in a result of `Reasoner.roles_above`."""
     return [Subrole(sub, sup) for sub, sup in pairwise(path(above, end))]
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from obx.ontology.tbox import (
     Axiom,
-    Chain,
     DisjointRoles,
     DisjointTerms,
+    HornRule,
     Irreflexive,
     Reflexive,
-    Rule,
+    RoleChain,
     Subrole,
     Subterm,
 )
@@ -33,7 +33,7 @@ def sentence(axiom: Axiom, label: Callable[[str], str]) -> str:
         return f"{quoted(first.iri)} {verb} {reverse}{quoted(second.iri)}"
 
     match axiom:
-        case Rule() | Chain():
+        case HornRule() | RoleChain():
             return axiom.text
         case Subterm(sub, sup) if sup == BOTTOM:
             return f"nothing {having(sub)}"

@@ -7,7 +7,7 @@ import pytest
 
 from obx.base.deadline import Deadline, OutOfTime
 from obx.base.errors import LimitError, ObxError, QueryError
-from obx.ontology.query.queries import Variable
+from obx.ontology.query.queries import QueryVariable
 from obx.ontology.query.rewriting import rewrite
 from obx.ontology.query.rules import admitting_unknown_names, parse_rule
 from obx.ontology.query.sparql import parse_pattern
@@ -140,7 +140,7 @@ def test_faulty_rules(text, message):
 def test_sparql_patterns():
     ontology = from_turtle(SMALL)
     query = parse_pattern("SELECT DISTINCT ?x { ?x :p/^:p [ a :A ] ; :p 3 }", ontology)
-    assert query.answer == (Variable("x"),)
+    assert query.answer == (QueryVariable("x"),)
     assert sorted(len(atom.arguments) for atom in query.atoms) == [1, 2, 2, 2]
 
 

@@ -8,29 +8,29 @@ from obx.ontology.read.expressions import MAX_EXPRESSION_DEPTH
 from obx.ontology.read.triples import Triples, invalid_iri
 from obx.ontology.terms import OWL, RDF, RDFS, XSD
 
-_NAMES = {"owx": "OWL/XML", "ofn": "functional", "omn": "Manchester", "obo": "OBO"}
+_SYNTAX_NAMES = {"owx": "OWL/XML", "ofn": "functional", "omn": "Manchester", "obo": "OBO"}
 _STANDARD_PREFIXES = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
 _PREFIX_FORMS = {"ofn": "Prefix({}:=<{}>) ", "omn": "Prefix: {}: <{}> "}
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|<[^\s<>]*>|#.*|[(),]|[^\s(),"<]+', re.ASCII)
 _NESTING_WORDS = {"some", "only", "min", "max", "exactly", "not", "Annotations:"}
 # py-horned-owl writes DisjointClasses(A B C) without B–C, but keeps a disjoint union whole.
-_DISJOINT = "urn:obx:disjoint"
+_DISJOINT_MARKER = "urn:obx:disjoint"
 
 
 def to_rdf_xml(text: str, syntax: str) -> bytes:
-    model = import_extra("pyhornedowl.model", "syntaxes", f"reading {_NAMES[syntax]} syntax")
+    model = import_extra("pyhornedowl.model", "syntaxes", f"reading {_SYNTAX_NAMES[syntax]} syntax")
     import pyhornedowl
 
     if syntax in _PREFIX_FORMS:
         _check_nesting(text)
         text = _undeclared_standard_prefixes(text, syntax) + text
     if syntax == "omn":
-        # The parser lacks this other word for `and`.
+        # Manchester syntax allows `that` for `and`, but the parser does not.
         text = _TOKEN.sub(lambda token: "and" if token[0] == "that" else token[0], text)
     try:
         document: Any = pyhornedowl.open_ontology_from_string(text, syntax)  # type: ignore[arg-type]
-        marker = model.Class(model.IRI.parse(_DISJOINT))
-        # The writer garbles a property chain that has annotations, so each axiom goes bare.
+        marker = model.Class(model.IRI.parse(_DISJOINT_MARKER))
+        # The writer garbles a property chain that has annotations, so all are dropped.
         bare = pyhornedowl.PyIndexedOntology()
         for annotated in document.get_components():
             component = annotated.component
@@ -42,17 +42,21 @@ def to_rdf_xml(text: str, syntax: str) -> bytes:
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
         cause = _bad_iri(text, syntax) or _cause(str(error), text)
-        raise OntologyError(f"it is not valid {_NAMES[syntax]} syntax: {cause}") from error
+        raise OntologyError(f"it is not valid {_SYNTAX_NAMES[syntax]} syntax: {cause}") from error
 
 
 def restore_disjointness(triples: Triples) -> None:
-    for members in triples.remove(_DISJOINT, OWL + "disjointUnionOf"):
+    """Turn the disjoint unions that `to_rdf_xml` wrote as stand-ins back into disjoint classes."""
+    for members in triples.remove(_DISJOINT_MARKER, OWL + "disjointUnionOf"):
         triples.add(f"{members}group", RDF + "type", OWL + "AllDisjointClasses")
         triples.add(f"{members}group", OWL + "members", members)
 
 
 def _undeclared_standard_prefixes(text: str, syntax: str) -> str:
-    """Both syntaxes predefine these. They go on the first line, so line numbers hold."""
+    """Declarations of the prefixes that both syntaxes predefine, where the text lacks them.
+
+    They hold no line break, so that line numbers in errors stay right.
+    """
     declared = re.findall(r"Prefix\s*[:(]\s*(\w+):", text)
     return "".join(
         _PREFIX_FORMS[syntax].format(prefix, iri)
@@ -68,7 +72,8 @@ def _check_nesting(text: str) -> None:
     for match in _TOKEN.finditer(text):
         token = match[0]
         if token == "(":
-            opened.append(depth := depth + 1)
+            depth += 1
+            opened.append(depth)
         elif token == ")" and len(opened) > 1:
             depth = opened.pop() - 1
         elif token in _NESTING_WORDS:
@@ -81,10 +86,12 @@ def _check_nesting(text: str) -> None:
 
 
 def _bad_iri(text: str, syntax: str) -> str | None:
-    written = (
-        r'IRI="([^"]*(?: |&quot;)[^"]*)"' if syntax == "owx" else r'<(\w+:[^<>\n]*[ "][^<>\n]*)>'
-    )
-    return invalid_iri(found[1]) if (found := re.search(written, text)) else None
+    """A message about the first IRI that holds a space or a quote, if there is one."""
+    if syntax == "owx":
+        found = re.search(r'IRI="([^"]*(?: |&quot;)[^"]*)"', text)
+    else:
+        found = re.search(r'<(\w+:[^<>\n]*[ "][^<>\n]*)>', text)
+    return invalid_iri(found[1]) if found else None
 
 
 def _cause(report: str, text: str) -> str:

@@ -76,7 +76,7 @@ def _documents(source: Any) -> Iterator[_OntologyDocument]:
     import rdflib
 
     if isinstance(source, rdflib.Graph):
-        yield graph_triples(source.triples((None, None, None))), ()
+        yield graph_triples(source.triples), ()
     elif isinstance(source, owlready2.Ontology):
         for part in dict.fromkeys([source, *source.indirectly_imported_ontologies()]):
             saved = io.BytesIO()

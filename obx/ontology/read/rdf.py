@@ -5,14 +5,15 @@ import json
 import logging
 import uuid
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from obx.base.errors import OntologyError
 from obx.ontology.literals import Text
 from obx.ontology.read.triples import Node, Triples
+from obx.ontology.terms import OWL
 
 
 def owlready2_triples(data: bytes, base: str) -> Triples:
@@ -45,8 +46,8 @@ def rdflib_triples(data: bytes, syntax: str, base: str) -> Triples:
     graph = rdflib.Graph()
     with quiet_rdflib():
         graph.parse(data=data, format=syntax, publicID=base)
-    # JSON-LD may put its triples in named graphs.
-    return graph_triples(triple for triple, _ in graph.store.triples((None, None, None)))
+    # JSON-LD may put its triples in named graphs, so the whole store is searched.
+    return graph_triples(lambda pattern: (triple for triple, _ in graph.store.triples(pattern)))
 
 
 def json_ld_triples(data: bytes, base: str) -> Triples:
@@ -65,8 +66,9 @@ def json_ld_triples(data: bytes, base: str) -> Triples:
     return rdflib_triples(data, "json-ld", base)
 
 
-def graph_triples(graph: Iterable[tuple[Any, Any, Any]]) -> Triples:
-    from rdflib import BNode, Literal
+def graph_triples(matching: Callable[[Any], Iterable[tuple[Any, Any, Any]]]) -> Triples:
+    """`matching` gives the triples that fit a pattern, as rdflib's `Graph.triples` does."""
+    from rdflib import BNode, Literal, URIRef
 
     triples = Triples()
     blank_prefix = _new_blank_prefix()
@@ -79,7 +81,12 @@ def graph_triples(graph: Iterable[tuple[Any, Any, Any]]) -> Triples:
             return Text(str(value), value.language or "", str(value.datatype or ""))
         return name(value)
 
-    for subject, predicate, value in graph:
+    # Role chains are numbered as they come, and the digest holds the numbers. rdflib gives all
+    # triples in a random order, but those of one predicate in the order of the document.
+    chain_axiom = URIRef(OWL + "propertyChainAxiom")
+    chains = matching((None, chain_axiom, None))
+    others = (triple for triple in matching((None, None, None)) if triple[1] != chain_axiom)
+    for subject, predicate, value in chain(chains, others):
         triples.add(name(subject), str(predicate), node(value))
     return triples
 

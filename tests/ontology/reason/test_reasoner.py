@@ -124,6 +124,11 @@ def test_the_digest_does_not_depend_on_the_hash_seed():
     assert len(digests) == 1
 
 
+def test_the_digest_of_several_long_role_chains_is_the_same_on_every_reading():
+    chains = "".join(f":r{n} owl:propertyChainAxiom (:p :q :s{n}) .\n" for n in range(6))
+    assert len({from_turtle(chains).digest for _ in range(5)}) == 1
+
+
 SOME = "[ owl:onProperty :p ; owl:someValuesFrom :C ]"
 
 

@@ -10,9 +10,12 @@ from obx.base.errors import LimitError, ObxError, Place, Problem, did_you_mean
 
 MAX_NESTING = 100
 
-# A level keeps a few symbols open in the parser. The rest is room for needless brackets, which
-# make no level.
+# Each level of nesting keeps a few symbols on the parser's stack. This limit is far above that,
+# since needless brackets use the stack too, but make no level in the tree.
 _MOST_OPEN_SYMBOLS = 100 * MAX_NESTING
+
+_STRAIGHT_QUOTES = frozenset("\"'`")
+_TYPOGRAPHIC_QUOTES = frozenset("“”„‘’«»")
 
 
 @cache
@@ -46,7 +49,7 @@ def parse(
 def _parse_unless_too_deep(
     parser: Lark, start: str, text: str, source: str, first_line: int
 ) -> Tree[Token]:
-    """Token by token, so that a text which is far too deep is not read to its end."""
+    """Parse token by token, so that a text which is far too deep is not read to its end."""
     parsing = parser.parse_interactive(text, start=start)
     token = None
     try:
@@ -55,7 +58,7 @@ def _parse_unless_too_deep(
                 raise _too_deep(place_of(token, source, first_line))
         return parsing.feed_eof(token)
     except UnexpectedInput as unexpected:
-        # Lark asks this which tokens could have come next.
+        # Lark needs the parser to work out which tokens could have come next.
         unexpected.interactive_parser = parsing
         raise
 
@@ -77,28 +80,36 @@ def rule_of(node: Token | Tree[Token]) -> str:
 
 
 def _syntax_problem(
-    parser: Lark, unexpected: UnexpectedInput, source: str, skipped: int
+    parser: Lark, unexpected: UnexpectedInput, source: str, lines_before: int
 ) -> Problem:
-    place = Place(source, max(unexpected.line, 1) + skipped, max(unexpected.column, 1))
+    place = Place(source, max(unexpected.line, 1) + lines_before, max(unexpected.column, 1))
     if not isinstance(unexpected, UnexpectedToken):
         character = unexpected.char if isinstance(unexpected, UnexpectedCharacters) else ""
-        if character and character in "\"'`":
-            return Problem(f"the quote {character} is never closed", place)
-        hint = "; write a straight quote" if character and character in "“”„‘’«»" else ""
-        return Problem(f"unexpected character {character!r}{hint}", place)
+        return Problem(_character_message(character), place)
     token = unexpected.token
     expected = sorted({_describe(parser, name) for name in unexpected.accepts or ()})
+    expectation = f"expected {', '.join(expected)}"
     if token.type == "$END":
-        found, hint = "end of the text", ""
-        place = Place(source, (token.end_line or 1) + skipped, token.end_column or place.column)
-    else:
-        found = repr(token[:40])
-        hint = did_you_mean(repr(str(token[:40])), (e for e in expected if e[1:-1].isalpha()))
-    return Problem(f"unexpected {found}; expected {', '.join(expected)}{hint}", place)
+        end = Place(source, (token.end_line or 1) + lines_before, token.end_column or place.column)
+        return Problem(f"unexpected end of the text; {expectation}", end)
+    found = repr(token[:40])
+    keywords = (quoted for quoted in expected if quoted[1:-1].isalpha())
+    return Problem(f"unexpected {found}; {expectation}{did_you_mean(found, keywords)}", place)
+
+
+def _character_message(character: str) -> str:
+    if character in _STRAIGHT_QUOTES:
+        return f"the quote {character} is never closed"
+    hint = "; write a straight quote" if character in _TYPOGRAPHIC_QUOTES else ""
+    return f"unexpected character {character!r}{hint}"
 
 
 def _describe(parser: Lark, terminal: str) -> str:
-    """A keyword as it is typed; any other terminal by its name, so name terminals for users."""
+    """A terminal as an error message names it.
+
+    A keyword is shown as it is typed, and any other terminal by its name. So a grammar's terminals
+    need names that users understand.
+    """
     if terminal == "$END":
         return "the end"
     pattern = parser.get_terminal(terminal).pattern

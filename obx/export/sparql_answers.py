@@ -38,7 +38,7 @@ from obx.ontology.terms import OBX
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, holds
 from obx.spec.spec import Spec
-from obx.spec.unfolding import Unfolder, shortfall
+from obx.spec.unfolding import Unfolder, incompleteness_caveats
 
 MAX_PATTERN_ANSWERS = 1_000_000
 
@@ -76,7 +76,7 @@ class RowQuery:
             _without_empty_group(node)
         use_standard_numbers(self._query.algebra)
         self.caveats = spec.caveats(*(a.term for part, _ in self._parts for a in part.atoms))
-        self.caveats += shortfall(spec, (part for part, _ in self._parts))
+        self.caveats += incompleteness_caveats(spec, (part for part, _ in self._parts))
         triples = [triple for pattern in patterns for triple in pattern.triples]
         names = [value if predicate == RDF.type else predicate for _, predicate, value in triples]
         self.is_open = any(not _steps(name) or "!" in name.n3() for name in names)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_FLAGS = bytes.maketrans(b"01", b"\0\1")
+_DIGITS_TO_FLAGS = bytes.maketrans(b"01", b"\0\1")
 
 
 def bit_set(indices: Iterable[int]) -> int:
@@ -19,7 +19,9 @@ def bit_set(indices: Iterable[int]) -> int:
 
 def among(items: Iterable[T], chosen: int) -> list[T]:
     """The items whose indices are members."""
-    return list(compress(items, f"{chosen:b}"[::-1].encode().translate(_FLAGS)))
+    # A byte for each bit, the lowest first. This is much faster than shifting a long integer.
+    flags = f"{chosen:b}"[::-1].encode().translate(_DIGITS_TO_FLAGS)
+    return list(compress(items, flags))
 
 
 def members(chosen: int) -> list[int]:

@@ -11,8 +11,10 @@ T = TypeVar("T")
 
 
 def delete_needless(kept: list[T], is_needless: Callable[[list[T], T], bool]) -> list[T]:
-    """Try each item in turn against the rest. The list shrinks in place, so that a caller whose
-    time runs out still has what was reached."""
+    """Delete each item in turn for which `is_needless(the others, item)` holds.
+
+    The list shrinks in place, so that a caller whose time runs out still has what was reached.
+    """
     index = 0
     while index < len(kept):
         if is_needless(kept[:index] + kept[index + 1 :], kept[index]):

@@ -14,9 +14,11 @@ from operator import and_
 from obx.base.deadline import Deadline
 from obx.solvers.bit_sets import members
 
+_EVERY_MEMBER = -1
+
 
 class OverBudget(Exception):  # noqa: N818 - an outcome, not an error
-    """The family needs a method that learns from its failures."""
+    """The search has used up its branches. The caller should turn to a solver that learns."""
 
 
 class HittingSets:
@@ -32,12 +34,17 @@ class HittingSets:
         is_useful: Callable[[int], bool],
         deadline: Deadline,
     ) -> int | None:
-        """Implicit hitting sets (Moreno-Centeno and Karp, 2013): a smallest candidate of which
-        `missed_by` names no further set. None once a size, each a lower bound, is not useful."""
+        """A smallest hitting set of a family that is known only in part.
+
+        This is the implicit hitting set method (Moreno-Centeno and Karp, 2013). `missed_by` gives
+        further sets that a candidate misses, and none if it is a solution. Sizes are tried in
+        rising order, so each is a lower bound. The result is None once `is_useful` rejects a size.
+        """
         size = 0
         while is_useful(size):
             for candidate in self.within(size, deadline):
-                if not (missed := missed_by(candidate)):
+                missed = missed_by(candidate)
+                if not missed:
                     return candidate
                 self.sets += missed
             size += 1
@@ -46,42 +53,52 @@ class HittingSets:
     def within(self, size: int, deadline: Deadline) -> Iterator[int]:
         """Hitting sets of at most `size` members, if there are any.
 
-        The caller may append to `sets` between one and the next, to reject it; the search then
-        goes on from where it is, since what hit too few sets before still does.
+        The caller may reject one by appending to `sets`. The search then goes on from where it
+        is, since a branch that failed with fewer sets would fail again.
         """
-        # Each branch has the sets that it must still hit, among the first `seen`.
-        stack: list[tuple[list[int], int, int, int]] = [([], 0, 0, -1)]
+        # A branch has its unhit sets among the family's first `seen`, the members that it has
+        # chosen, and those that it is allowed to add. Earlier branches have tried the others.
+        stack: list[tuple[list[int], int, int, int]] = [([], 0, 0, _EVERY_MEMBER)]
         while stack:
             deadline.check()
             self._budget -= 1
             if self._budget < 0:
                 raise OverBudget
-            sets, seen, chosen, allowed = stack.pop()
-            sets = [s & allowed for s in (*sets, *self.sets[seen:]) if not s & chosen]
+            unhit, seen, chosen, allowed = stack.pop()
+            unhit = [each & allowed for each in (*unhit, *self.sets[seen:]) if not each & chosen]
             seen = len(self.sets)
-            if not sets:
+            if not unhit:
                 yield chosen
-                if len(self.sets) > seen:
-                    stack.append((sets, seen, chosen, allowed))
+                was_rejected = len(self.sets) > seen
+                if was_rejected:
+                    stack.append((unhit, seen, chosen, allowed))
                 continue
-            left = size - chosen.bit_count()
-            if left == 1:
-                options = _single_bits(reduce(and_, sets))
-            else:
-                sets.sort(key=int.bit_count)
-                if _needs_more(sets, left):
-                    continue
-                options = _single_bits(sets[0])
-                options.sort(key=lambda member: -sum(map(member.__and__, sets)) // member)
             branches = []
-            for member in options:
-                branches.append((sets, seen, chosen | member, allowed))
+            for member in _members_to_try(unhit, room=size - chosen.bit_count()):
+                branches.append((unhit, seen, chosen | member, allowed))
                 allowed &= ~member
             stack += reversed(branches)
 
 
+def _members_to_try(unhit: list[int], room: int) -> list[int]:
+    """Single bits, of which any `room` members that hit all the sets include one.
+
+    It may sort the sets in place.
+    """
+    if room == 1:
+        return _single_bits(reduce(and_, unhit))
+    unhit.sort(key=int.bit_count)
+    if _needs_more(unhit, room):
+        return []
+
+    def sets_hit(member: int) -> int:
+        return sum(map(member.__and__, unhit)) // member
+
+    return sorted(_single_bits(unhit[0]), key=sets_hit, reverse=True)
+
+
 def _needs_more(sets: list[int], size: int) -> bool:
-    """Sets that share no member need one each."""
+    """Whether the sets surely need more than `size` members, as disjoint sets need one each."""
     covered = 0
     for each in sets:
         if not each & covered:

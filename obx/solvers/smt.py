@@ -10,7 +10,11 @@ _POLLING_SECONDS = 0.02
 
 
 def satisfiable(solver: z3.Solver, deadline: Deadline, *assumptions: z3.BoolRef) -> bool:
-    """z3 reports its own time-out and Ctrl-C alike. So it gets neither, and runs in a thread."""
+    """Whether the solver's constraints and the assumptions can hold together.
+
+    z3 reports its own time-out and Ctrl-C in the same way. So it is left to handle neither: it runs
+    in a thread, and this one interrupts it.
+    """
     deadline.check()
     solver.set(ctrl_c=False)
     with ThreadPoolExecutor(1) as executor:

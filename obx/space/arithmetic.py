@@ -33,6 +33,9 @@ from obx.space.valuesets import ValueSet
 # How many combinations of values one comparison may be tried on.
 _MAX_CASES = 512
 
+# A linear expression: the slope of each attribute by its position, and the offset.
+_Linear = tuple[dict[int, Fraction], Fraction]
+
 _MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -46,12 +49,16 @@ def compare(left: Expression, relation: str, right: Expression) -> Formula:
     line = linear_terms(difference) if len(mentioned) == 1 else None
     if line is None:
         return Comparison(left, relation, right)
-    (variable,), slope, offset = mentioned, sum(line[0].values()), line[1]
+    (variable,) = mentioned
     attribute = variable.attribute
+    slopes, offset = line
+    slope = slopes.get(variable.position, 0)
     if slope == 0:
         values = attribute.domain.present if RELATIONS[relation](offset, 0) else ValueSet()
     else:
-        values = meeting(attribute, relation if slope > 0 else _MIRRORED[relation], -offset / slope)
+        # Dividing by a negative slope turns the relation round.
+        solved_relation = relation if slope > 0 else _MIRRORED[relation]
+        values = meeting(attribute, solved_relation, -offset / slope)
     return within(variable.position, values, attribute.domain)
 
 
@@ -59,7 +66,8 @@ def meeting(attribute: Attribute, relation: str, bound: Fraction) -> ValueSet:
     """The present values of an attribute that stand in this relation to a number."""
     present = attribute.domain.present
     if not attribute.is_numeric:
-        test, keys = RELATIONS[relation], range(len(attribute.categories))
+        test = RELATIONS[relation]
+        keys = range(len(attribute.categories))
         return ValueSet.of(*(key for key in keys if test(attribute.number(key), bound)))
     at_least, at_most = attribute.at_least(bound), attribute.at_most(bound)
     return {
@@ -74,26 +82,34 @@ def meeting(attribute: Attribute, relation: str, bound: Fraction) -> ValueSet:
 
 @lru_cache(maxsize=4096)
 def expanded(comparison: Comparison) -> Formula:
-    """The same comparison without arithmetic where the domains are small, or else itself."""
+    """An equivalent formula without arithmetic if the domains are small, or else the comparison."""
     if comparison.negated:
         return negation(expanded(replace(comparison, negated=False)))
-    formula = _by_cases(comparison.left, comparison.relation, comparison.right, _MAX_CASES)
+    formula = _expand_by_cases(comparison.left, comparison.relation, comparison.right, _MAX_CASES)
     return comparison if formula is None else formula
 
 
-def _by_cases(left: Expression, relation: str, right: Expression, budget: int) -> Formula | None:
+def _expand_by_cases(
+    left: Expression, relation: str, right: Expression, budget: int
+) -> Formula | None:
+    """Try each value of the attribute that has fewest, until the comparison is linear in the last.
+
+    None if that takes more than `budget` combinations of values.
+    """
     formula = compare(left, relation, right)
     if not any(isinstance(atom, Comparison) for atom in atoms(formula)):
         return formula
     mentioned = sorted(set(variables(left, right)), key=lambda v: (_size(v), v.position))
-    variable, attribute = mentioned[0], mentioned[0].attribute
+    variable = mentioned[0]
+    attribute = variable.attribute
     if max(_size(variable), math.prod(map(_size, mentioned[:-1]))) > budget:
         return None
     keys_by_outcome: dict[Formula, list[int]] = {}
     for key in attribute.domain.present.keys():  # noqa: SIM118
         number = attribute.number(key)
-        sides = (_substituted(side, variable, number) for side in (left, right))
-        outcome = _by_cases(next(sides), relation, next(sides), budget // _size(variable))
+        new_left = _substituted(left, variable, number)
+        new_right = _substituted(right, variable, number)
+        outcome = _expand_by_cases(new_left, relation, new_right, budget // _size(variable))
         if outcome is None:
             return None
         keys_by_outcome.setdefault(outcome, []).append(key)
@@ -114,7 +130,7 @@ def _substituted(expression: Expression, variable: Variable, number: Fraction) -
     return number if expression == variable else expression
 
 
-def linear_terms(expression: Expression) -> tuple[dict[int, Fraction], Fraction] | None:
+def linear_terms(expression: Expression) -> _Linear | None:
     """The slopes by position, and the offset; None if it is not linear, or divides by zero."""
     if isinstance(expression, Fraction):
         return {}, expression
@@ -125,14 +141,26 @@ def linear_terms(expression: Expression) -> tuple[dict[int, Fraction], Fraction]
         line = linear_terms(operand)
         if total is None or line is None:
             return None
-        (a, b), (c, d), operation = total, line, OPERATIONS[sign]
-        if sign in "+-":
-            slopes = {p: operation(a.get(p, 0), c.get(p, 0)) for p in a | c}
-        elif sign == "*" and not a:
-            slopes = {p: b * slope for p, slope in c.items()}
-        elif c or (sign == "/" and not d):
-            return None
-        else:
-            slopes = {p: operation(slope, d) for p, slope in a.items()}
-        total = {p: slope for p, slope in slopes.items() if slope}, operation(b, d)
+        total = _combined(total, sign, line)
     return total
+
+
+def _combined(left: _Linear, sign: str, right: _Linear) -> _Linear | None:
+    left_slopes, left_offset = left
+    right_slopes, right_offset = right
+    operation = OPERATIONS[sign]
+    if sign in "+-":
+        slopes = {
+            position: operation(left_slopes.get(position, 0), right_slopes.get(position, 0))
+            for position in left_slopes | right_slopes
+        }
+    elif sign == "*" and not left_slopes:
+        slopes = {position: left_offset * slope for position, slope in right_slopes.items()}
+    elif right_slopes or (sign == "/" and right_offset == 0):
+        return None
+    else:
+        slopes = {
+            position: operation(slope, right_offset) for position, slope in left_slopes.items()
+        }
+    nonzero = {position: slope for position, slope in slopes.items() if slope}
+    return nonzero, operation(left_offset, right_offset)

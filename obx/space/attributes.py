@@ -36,6 +36,7 @@ def float_key(number: float) -> int:
 
 
 def key_float(key: int) -> float:
+    """The inverse of `float_key`."""
     return math.copysign(_DOUBLE.unpack(_LONG.pack(abs(key)))[0], -1 if key < 0 else 1)
 
 
@@ -52,10 +53,12 @@ _LARGEST_REAL = exact(sys.float_info.max)
 class Attribute:
     """A column and its domain. Make one with `integer`, `real` or `categorical`.
 
-    `trained` are the values that a model looks up in it, with None if it was trained on missing
-    ones. They decide how leniently a row's text is read. If the model takes only one spelling in a
-    frame for the missing value, that is its `known_gap`. If it knows values that it cannot name,
-    a text might be one of them, and so the attribute `needs_exact_text`.
+    The last three fields come from the model, and decide how leniently a row is read:
+
+    - `trained` has the values that the model looks up, and None if it was trained on missing ones.
+    - `known_gap` is set if the model takes only that spelling in a frame for a missing value.
+    - `needs_exact_text` is set if the model knows values that obx cannot list. A text that is only
+      close to a category might then be one of those.
     """
 
     stored_as = "Attribute name kind domain categories"
@@ -133,7 +136,7 @@ class Attribute:
         return exact(value)
 
     def is_open_at(self, key: int) -> bool:
-        """Whether this is where float64 ends, and so where an open range does."""
+        """Whether the key is at an end of float64, which stands for a range with no bound there."""
         return self.is_numeric and abs(self.number(key)) >= _LARGEST_REAL
 
     def at_least(self, bound: Fraction) -> ValueSet:
@@ -145,8 +148,10 @@ class Attribute:
         return self.domain & ValueSet.between(-MISSING, -self._ceiling(-bound))
 
     def _ceiling(self, bound: Fraction) -> int:
+        """The least key whose number is `bound` or more."""
         if self.kind == "integer":
             return math.ceil(bound)
         # The float nearest to the bound is the only one whose decimal can be on either side.
         nearest = float(min(max(bound, -_LARGEST_REAL), _LARGEST_REAL))
-        return float_key(nearest) + (exact(nearest) < bound)
+        key = float_key(nearest)
+        return key + 1 if exact(nearest) < bound else key

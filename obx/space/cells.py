@@ -37,10 +37,11 @@ class Cells:
         edges = self.domain.edges
         stop = starts[following] if following < len(starts) else edges[-1]
         values = ValueSet((starts[first], stop))
+        # Within the domain's first run there is no hole to cut out.
         return values if stop <= edges[1] else values & self.domain
 
     def runs(self, values: ValueSet) -> list[tuple[int, int]]:
-        """The first and last of each run of cells that hold some of the values."""
+        """The first and last index of each run of cells that hold some of the values."""
         edges, starts = values.edges, self.starts
         if len(edges) == 2:
             return [(bisect_right(starts, edges[0]) - 1, bisect_left(starts, edges[1]) - 1)]

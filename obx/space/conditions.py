@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NoReturn
 
 from lark import Token, Tree
@@ -40,15 +40,23 @@ from obx.space.valuesets import MISSING, ValueSet
 
 Node = Token | Tree[Token]
 
+# Gives the formula of a term, from its node and whether that stands under a “not”.
+TermFormula = Callable[[Node, bool], Formula]
+
 MAX_DIGITS = 400
 MAX_FACTORS = 1000
 
 # Formulas are walked by recursion, and Python's stack holds little more than this.
 MAX_LEVELS_WRITTEN_OUT = 150
 
+# Rules and terminals of `conditions.lark`.
 _ROLE_TERMS = ("some", "inverse_some")
-_RELATIONS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
-_CODE = re.compile(
+_NAMES = ("NAME", "QUOTED_NAME")
+_CALCULATIONS = ("arithmetic", "opposite")
+_CONNECTIVES = ("any_of", "all_of", "negated", "at_least")
+_RELATION_SPELLINGS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
+# A line up to its comment. A # within an IRI or quotation marks starts none.
+_BEFORE_COMMENT = re.compile(
     r"""(<[A-Za-z][\w+.-]*:[^\s<>]*>|'[^'\n]*'|[^#"`]|"([^"\\]|\\.)*"|`([^`\\]|\\.)*`)*"""
 )
 
@@ -88,7 +96,9 @@ def category_of(node: Node, place: Place) -> Category:
         return unquote(node)
     number = number_of(node, place)
     is_float = abs(number) <= LARGEST and exact(float(number)) == number
-    if number.denominator == 1 and not (is_float and float(number) != number):
+    # 1e23 is the shortest decimal of a float that differs from that integer. It means the float.
+    is_inexact_float = is_float and float(number) != number
+    if number.denominator == 1 and not is_inexact_float:
         return int(number)
     if not is_float:
         raise SpecError(Problem("this number has more digits than a float64 holds", place))
@@ -96,7 +106,7 @@ def category_of(node: Node, place: Place) -> Category:
 
 
 class AlreadyReportedError(Exception):
-    """The attribute's own declaration is wrong, and that was said."""
+    """A condition uses a name whose declaration is wrong, which has been reported already."""
 
 
 @dataclass
@@ -106,11 +116,12 @@ class ConditionReader:
     space: Space
     source: str
     first_line: int = 1
-    undeclarable: Collection[str] = ()
+    misdeclared_names: Collection[str] = ()
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
-    # The formula of a term, given whether it stands under a “not”; where terms are allowed.
-    terms: Callable[[Node, bool], Formula] | None = None
+    # None where a condition may not name terms.
+    term_formula: TermFormula | None = None
+    # How many times “not” encloses the node that is being read.
     _negations: int = 0
 
     def condition(self, tree: Node, text: str) -> Condition:
@@ -119,14 +130,14 @@ class ConditionReader:
         self._check_nesting(tree, formula)
         return Condition(formula, _written(tree, text), self.place(tree))
 
-    def meaning(self, node: Node) -> Expression | Formula:
-        """Of what a name is defined as."""
-        meaning = self._meaning(node)
+    def definition(self, node: Node) -> Expression | Formula:
+        """Read the right side of a `define` line, which is a condition or a calculation."""
+        meaning = self._read_definition(node)
         self._check_nesting(node, meaning)
         return meaning
 
     def _check_nesting(self, node: Node, meaning: Expression | Formula) -> None:
-        """The parser has limited the text, but definitions can build on each other without end."""
+        """The parser limits the depth of one text, but definitions can build on each other."""
         if not self._names_a_definition(node):
             return
         if is_deeper_than(meaning, MAX_LEVELS_WRITTEN_OUT):
@@ -139,124 +150,151 @@ class ConditionReader:
     def _names_a_definition(self, node: Node) -> bool:
         if isinstance(node, Tree) and self.space.defined:
             return any(map(self._names_a_definition, node.children))
-        return self._defined(node) is not None
+        return self._meaning_of_name(node) is not None
 
-    def _meaning(self, node: Node) -> Expression | Formula:
-        is_condition = rule_of(node) not in (
-            "arithmetic",
-            "opposite",
-            "NUMBER",
-            "NAME",
-            "QUOTED_NAME",
-        )
-        if is_condition or not isinstance(self._defined(node), Expression | None):
+    def _read_definition(self, node: Node) -> Expression | Formula:
+        is_condition = rule_of(node) not in (*_CALCULATIONS, *_NAMES, "NUMBER")
+        names_a_condition = isinstance(self._meaning_of_name(node), Formula)
+        if is_condition or names_a_condition:
             return self._formula(node)
         expression = self._expression(node)
         if any(islice(variables(expression), MAX_FACTORS, None)):
             self._fail(node, f"a definition names attributes at most {MAX_FACTORS:,} times")
         return expression
 
-    def _defined(self, node: Node) -> Expression | Formula | None:
-        is_name = isinstance(node, Token) and rule_of(node) in ("NAME", "QUOTED_NAME")
-        return (
-            self.space.defined.get(name_of(node)) if is_name and isinstance(node, Token) else None
-        )
+    def _meaning_of_name(self, node: Node) -> Expression | Formula | None:
+        """What a `define` line gave this name. None for any other node."""
+        if isinstance(node, Token) and rule_of(node) in _NAMES:
+            return self.space.defined.get(name_of(node))
+        return None
 
-    def _alone(self, node: Node) -> Formula:
-        meaning, rule = self._defined(node), rule_of(node)
-        if meaning is not None and not isinstance(meaning, Expression):
+    def _without_comparison(self, node: Node) -> Formula:
+        """Read a node that compares nothing. It must be a defined condition, `true` or a term."""
+        meaning = self._meaning_of_name(node)
+        if isinstance(meaning, Formula):
             return meaning
+        rule = rule_of(node)
         if rule == "NAME" and str(node).lower() == "true":
             return ALWAYS
         is_term = rule in ("NAME", "TERM_NAME", *_ROLE_TERMS) and node not in self.space.positions
         if not is_term or meaning is not None:
             self._fail(node, "this is no condition; compare it with a value, as in “age >= 65”")
-        if self.terms is None:
+        if self.term_formula is None:
             self._fail(node, "expected a comparison; only a mapping's condition can name a term")
-        return self.terms(node, self._negations > 0)
+        return self.term_formula(node, self._negations > 0)
 
     def place(self, node: Node) -> Place:
         return place_of(node, self.source, self.first_line)
 
-    def _formula(self, tree: Node) -> Formula:
-        rule = rule_of(tree)
-        if isinstance(tree, Token) or rule not in ("any_of", "all_of", "negated", "at_least"):
-            try:
-                if isinstance(tree, Token) or rule in (*_ROLE_TERMS, "arithmetic", "opposite"):
-                    return self._alone(tree)
-                return self._test(rule, tree)
-            except (SpecError, LimitError) as error:
-                self.problems += error.problems
-            except AlreadyReportedError:
-                pass
+    def _formula(self, node: Node) -> Formula:
+        """A part with a problem reads as `NEVER`, so that the other parts are still checked."""
+        rule = rule_of(node)
+        if isinstance(node, Tree) and rule in _CONNECTIVES:
+            if rule == "negated":
+                return self._negation(node)
+            if rule == "at_least":
+                return self._at_least(node)
+            parts = list(map(self._formula, node.children))
+            return any_of(parts) if rule == "any_of" else all_of(parts)
+        try:
+            if isinstance(node, Token) or rule in (*_ROLE_TERMS, *_CALCULATIONS):
+                return self._without_comparison(node)
+            if rule == "comparison":
+                return self._comparison_chain(node)
+            return self._membership(node)
+        except (SpecError, LimitError) as error:
+            self.problems += error.problems
+        except AlreadyReportedError:
+            pass
+        return NEVER
+
+    def _negation(self, tree: Tree[Token]) -> Formula:
+        self._negations += 1
+        formula = negation(self._formula(tree.children[0]))
+        self._negations -= 1
+        if isinstance(tree.children[0], Tree):
+            self._warn_of_missing(tree, formula)
+        return formula
+
+    def _at_least(self, tree: Tree[Token]) -> Formula:
+        _, count_node, *part_nodes = tree.children
+        parts = list(map(self._formula, part_nodes))
+        count = str(count_node)
+        if not re.fullmatch("[0-9]{1,9}", count) or not 1 <= int(count) <= len(parts):
+            message = f"“at least” takes a whole number from 1 to {len(parts)} here"
+            self.problems.append(Problem(message, self.place(count_node)))
             return NEVER
-        self._negations += rule == "negated"
-        parts = list(map(self._formula, tree.children[2 if rule == "at_least" else 0 :]))
-        self._negations -= rule == "negated"
-        if rule == "at_least":
-            count = str(tree.children[1])
-            if not re.fullmatch("[0-9]{1,9}", count) or not 1 <= int(count) <= len(parts):
-                message = f"“at least” takes a whole number from 1 to {len(parts)} here"
-                self.problems.append(Problem(message, self.place(tree.children[1])))
-                return NEVER
-            return at_least(int(count), parts)
-        if rule == "negated":
-            self._warn_of_missing(tree, negation(parts[0]))
-            return negation(parts[0])
-        return any_of(parts) if rule == "any_of" else all_of(parts)
+        return at_least(int(count), parts)
 
     def _warn_of_missing(self, tree: Tree[Token], formula: Formula) -> None:
-        attributes = self.space.attributes
-        asked = {str(t.children[0]) for t in tree.iter_subtrees() if "missing" in rule_of(t)}
-        for position in sorted(positions(formula)) if isinstance(tree.children[0], Tree) else ():
-            name = spell_name(attributes[position].name)
-            if attributes[position].may_be_missing and name not in asked:
+        """Warn of each attribute under a “not” that may be missing, unless it tests for that."""
+        tests = (part for part in tree.iter_subtrees() if "missing" in rule_of(part))
+        tested = {str(test.children[0]) for test in tests}
+        for position in sorted(positions(formula)):
+            attribute = self.space.attributes[position]
+            name = spell_name(attribute.name)
+            if attribute.may_be_missing and name not in tested:
                 message = (
                     f"this “not” can hold where {name} is missing; "
                     f"add “and {name} is not missing” if it should not"
                 )
                 self.warnings.append(Problem(message, self.place(tree)))
 
-    def _test(self, rule: str, tree: Tree[Token]) -> Formula:
-        subject, *rest = tree.children
-        if rule == "comparison":
-            links = zip(tree.children[::2], map(str, rest[::2]), rest[1::2], strict=False)
-            return all_of(
-                [self._comparison(a, _RELATIONS.get(sign, sign), b) for a, sign, b in links]
-            )
-        variable = self._variable(subject)
-        domain = variable.attribute.domain
-        if rule in ("missing", "not_missing"):
-            values = ValueSet.of(MISSING) if rule == "missing" else domain.present
+    def _comparison_chain(self, tree: Tree[Token]) -> Formula:
+        """Read `a < b`, or a chain such as `a < b <= c`."""
+        operands = tree.children[::2]
+        signs = map(str, tree.children[1::2])
+        parts = []
+        for (left, right), sign in zip(pairwise(operands), signs, strict=True):
+            parts.append(self._comparison(left, _RELATION_SPELLINGS.get(sign, sign), right))
+        return all_of(parts)
+
+    def _membership(self, tree: Tree[Token]) -> Formula:
+        """Read `is missing`, `is not missing`, `in {…}` or `not in {…}`."""
+        rule = rule_of(tree)
+        variable = self._variable(tree.children[0])
+        present = variable.attribute.domain.present
+        if rule == "missing":
+            values = ValueSet.of(MISSING)
+        elif rule == "not_missing":
+            values = present
         else:
-            listed = rest[0].children if isinstance(rest[0], Tree) else []
-            members = (self._member(variable.attribute, node) for node in listed)
-            values = ValueSet.covering(span for member in members for span in member.spans())
-            values = values if rule == "member" else domain.present - values
+            listed = self._listed_values(variable.attribute, tree.children[1])
+            values = listed if rule == "member" else present - listed
         return self.space.within(variable.position, values)
+
+    def _listed_values(self, attribute: Attribute, listing: Node) -> ValueSet:
+        nodes = listing.children if isinstance(listing, Tree) else []
+        members = (self._values_equal_to(attribute, node) for node in nodes)
+        return ValueSet.covering(span for member in members for span in member.spans())
 
     def _comparison(self, left: Node, relation: str, right: Node) -> Formula:
         if relation in ("=", "!="):
-            for subject, other in ((left, right), (right, left)):
-                variable = self._categorical(subject)
-                if variable and self._is_category(other, variable.attribute):
-                    values = self._member(variable.attribute, other)
-                    if relation == "!=":
-                        values = variable.attribute.domain.present - values
-                    return self.space.within(variable.position, values)
-            first, second = self._categorical(left), self._categorical(right)
-            if first and second:
-                return self._same_category(first, relation, second)
-        trees = [side for side in (left, right) if isinstance(side, Tree)]
-        if (
-            sum(1 for tree in trees for _ in tree.scan_values(lambda t: t in ("*", "/")))
-            > MAX_FACTORS
-        ):
+            formula = self._category_comparison(left, relation, right)
+            if formula is not None:
+                return formula
+        if _count_products(left) + _count_products(right) > MAX_FACTORS:
             self._fail(left, f"a comparison has at most {MAX_FACTORS:,} products and quotients")
-        sides = self._expression(left), self._expression(right)
-        if not any(variables(*sides)):
+        left_side, right_side = self._expression(left), self._expression(right)
+        if not any(variables(left_side, right_side)):
             self._fail(left, "a comparison must name an attribute")
-        return compare(sides[0], relation, sides[1])
+        return compare(left_side, relation, right_side)
+
+    def _category_comparison(self, left: Node, relation: str, right: Node) -> Formula | None:
+        """Compare a categorical attribute with a category or with another such attribute.
+
+        None if the sides are anything else.
+        """
+        first, second = self._categorical(left), self._categorical(right)
+        for variable, other in (first, right), (second, left):
+            if variable and self._is_category(other, variable.attribute):
+                values = self._values_equal_to(variable.attribute, other)
+                if relation == "!=":
+                    values = variable.attribute.domain.present - values
+                return self.space.within(variable.position, values)
+        if first and second:
+            return self._same_category(first, relation, second)
+        return None
 
     def _same_category(self, first: Variable, relation: str, second: Variable) -> Formula:
         cases = []
@@ -279,7 +317,7 @@ class ConditionReader:
             return rule == "opposite" and rule_of(node.children[1]) == "NUMBER"
         return rule != "QUOTED_NAME"
 
-    def _member(self, attribute: Attribute, node: Node) -> ValueSet:
+    def _values_equal_to(self, attribute: Attribute, node: Node) -> ValueSet:
         name = spell_name(attribute.name)
         if attribute.is_numeric:
             if rule_of(node) in ("NAME", "QUOTED_TEXT"):
@@ -287,20 +325,23 @@ class ConditionReader:
             return meeting(attribute, "=", number_of(node, self.place(node)))
         category = category_of(node, self.place(node))
         key = attribute.category_keys.get(category)
+        # Python takes True for 1, but here a Boolean is no number.
         if key is None or isinstance(category, bool) != isinstance(attribute.value(key), bool):
             written = spell_value(category)
             hint = did_you_mean(written, map(spell_value, attribute.categories))
             if category == "missing":
                 hint = f"; write “{name} is missing”"
-            known = hint or f"; it is one of {shortened(spell_domain(attribute))}"
-            self._fail(node, f"{written} is not a category of {name}{known}")
+            elif not hint:
+                hint = f"; it is one of {shortened(spell_domain(attribute))}"
+            self._fail(node, f"{written} is not a category of {name}{hint}")
         return ValueSet.of(key)
 
     def _expression(self, node: Node) -> Expression:
         rule = rule_of(node)
         if isinstance(node, Tree) and rule == "opposite":
             return Arithmetic((Fraction(0), self._expression(node.children[1])), ("-",))
-        if isinstance(meaning := self._defined(node), Expression):
+        meaning = self._meaning_of_name(node)
+        if isinstance(meaning, Expression):
             return meaning
         if isinstance(node, Tree) and rule == "arithmetic":
             signs = tuple(map(str, node.children[1::2]))
@@ -315,17 +356,17 @@ class ConditionReader:
         return variable
 
     def _categorical(self, node: Node) -> Variable | None:
-        if isinstance(node, Token) and rule_of(node) in ("NAME", "QUOTED_NAME"):
+        if isinstance(node, Token) and rule_of(node) in _NAMES:
             position = self.space.positions.get(name_of(node))
             if position is not None and not self.space.attributes[position].is_numeric:
                 return Variable(position, self.space.attributes[position])
         return None
 
     def _variable(self, node: Node) -> Variable:
-        if isinstance(node, Tree) or rule_of(node) not in ("NAME", "QUOTED_NAME"):
+        if isinstance(node, Tree) or rule_of(node) not in _NAMES:
             self._fail(node, "expected the name of an attribute")
         name = name_of(node)
-        if name in self.undeclarable:
+        if name in self.misdeclared_names:
             raise AlreadyReportedError
         if name not in self.space.positions:
             hint = did_you_mean(str(node), map(spell_name, self.space.positions))
@@ -337,12 +378,18 @@ class ConditionReader:
         raise SpecError(Problem(message, self.place(node)))
 
 
+def _count_products(node: Node) -> int:
+    if isinstance(node, Token):
+        return 0
+    return sum(1 for _ in node.scan_values(lambda token: token in ("*", "/")))
+
+
 def shortened(text: str, width: int = 120) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def _written(tree: Node, text: str) -> str:
-    """A tree's own text."""
+    """The part of `text` that the tree was parsed from, on one line."""
     if isinstance(tree, Token):
         return str(tree)
     written = text[tree.meta.container_start_pos : tree.meta.container_end_pos]  # type: ignore[attr-defined]
@@ -350,6 +397,7 @@ def _written(tree: Node, text: str) -> str:
 
 
 def on_one_line(written: str) -> str:
-    """Without comments, too."""
-    lines = (_CODE.match(line) for line in written.splitlines())
-    return " ".join(line[0].strip() for line in lines if line and line[0].strip())
+    """The text's lines joined by spaces, without their comments."""
+    matches = map(_BEFORE_COMMENT.match, written.splitlines())
+    lines = (match[0].strip() for match in matches if match)
+    return " ".join(line for line in lines if line)

@@ -1,4 +1,4 @@
-"""Functions of one attribute that are straight on each of some sets of its values.
+"""Piecewise linear functions of one attribute.
 
 >>> age = Attribute.integer("age", 18, 100)
 >>> distance = Curve.distance(0, age, 40, Fraction(2))
@@ -12,7 +12,7 @@ from fractions import Fraction
 from obx.space.attributes import Attribute
 from obx.space.valuesets import MISSING, ValueSet
 
-# Some values, and the slope and the offset there. Only present numbers have a slope.
+# A set of values, and the slope and the offset on it. Only present numbers can have a slope.
 Line = tuple[ValueSet, Fraction, Fraction]
 
 _ZERO = Fraction(0)
@@ -20,7 +20,7 @@ _ZERO = Fraction(0)
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """The `lines` partition the attribute's domain."""
+    """A function of the attribute at `position`. The sets of its `lines` partition the domain."""
 
     position: int
     attribute: Attribute
@@ -28,17 +28,23 @@ class Curve:
 
     @staticmethod
     def distance(position: int, attribute: Attribute, key: int, rate: Fraction) -> "Curve":
-        """`rate` for each unit away from a number, where a missing one counts as 0; or else for any
-        change."""
-        own, domain = ValueSet.of(key), attribute.domain
-        lines: list[Line] = [(own, _ZERO, _ZERO)]
+        """The cost of changing the attribute from the value with this key.
+
+        A number costs `rate` for each unit that it moves, and a missing one starts from the value
+        nearest to 0. Any other change costs `rate` once.
+        """
+        domain = attribute.domain
+        unchanged = ValueSet.of(key)
+        lines: list[Line] = [(unchanged, _ZERO, _ZERO)]
+        at_flat_rate = domain - unchanged
         if attribute.is_numeric:
             origin = domain.present.nearest(0) if key == MISSING else key
-            at = rate * attribute.number(origin)
+            offset = rate * attribute.number(origin)
             below = domain & ValueSet.between(-MISSING, origin - 1)
-            lines += [(below, -rate, at), (domain.present - below - own, rate, -at)]
-            own |= domain.present
-        lines.append((domain - own, _ZERO, rate))
+            above = domain.present - below - unchanged
+            lines += [(below, -rate, offset), (above, rate, -offset)]
+            at_flat_rate -= domain.present
+        lines.append((at_flat_rate, _ZERO, rate))
         return Curve(position, attribute, tuple(line for line in lines if line[0]))
 
     def __neg__(self) -> "Curve":
@@ -50,21 +56,23 @@ class Curve:
         return slope * self.attribute.number(key) + offset if slope else offset
 
     def extremes(self, values: ValueSet) -> tuple[Fraction, Fraction]:
+        """The curve's minimum and maximum over these values."""
         return -(-self).peak(values)[0], self.peak(values)[0]
 
     def peak(self, values: ValueSet) -> tuple[Fraction, int]:
-        """The most that it is among some values, and a key at which it is."""
-        parts = ((own & values, slope, offset) for own, slope, offset in self.lines)
-        return max(
-            (slope * self.attribute.number(key) + offset if slope else offset, key)
-            for part, slope, offset in parts
-            if part
-            for key in [part.last if slope.numerator > 0 else part.first]
-        )
+        """The curve's maximum over these values, and a key at which it is reached."""
+        candidates = []
+        for line_values, slope, offset in self.lines:
+            if shared := line_values & values:
+                key = shared.last if slope.numerator > 0 else shared.first
+                height = slope * self.attribute.number(key) + offset if slope else offset
+                candidates.append((height, key))
+        return max(candidates)
 
     def up_to(self, most: Fraction) -> ValueSet:
-        """The values at which it is at most this."""
-        attribute, found = self.attribute, ValueSet()
+        """The values at which the curve is `most` or less."""
+        attribute = self.attribute
+        found = ValueSet()
         for values, slope, offset in self.lines:
             if slope:
                 side = attribute.at_most if slope > 0 else attribute.at_least

@@ -74,7 +74,10 @@ class Within:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """False with a missing value or a division by zero, unless `negated`, which flips it all."""
+    """`left relation right`, which is false if a value is missing or a divisor is zero.
+
+    If `negated`, it is true exactly where it would be false, those cases included.
+    """
 
     stored_as = "Comparison left relation right negated"
     left: Expression
@@ -85,7 +88,10 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class Total:
-    """The `curves` add up to `bound` or more, unless `negated`. No specification can say this."""
+    """The `curves` add up to `bound` or more; or to less, if `negated`.
+
+    obx makes these itself, as for a budget. A specification has no syntax for one.
+    """
 
     curves: tuple[Curve, ...]
     bound: Fraction
@@ -101,12 +107,16 @@ class Junction:
     _hash: int
 
     def __new__(cls, parts: tuple["Formula", ...], count: int | None = None) -> Self:
-        count = count if count is not None else len(parts) if cls is AllOf else 1
+        if count is None:
+            count = len(parts) if cls is AllOf else 1
         key = parts, count
         with _interning:
-            if (junction := _junctions.get((cls, key))) is None:
+            junction = _junctions.get((cls, key))
+            if junction is None:
                 junction = _junctions[cls, key] = super().__new__(cls)
-                junction.parts, junction.count, junction._hash = parts, count, hash(key)
+                junction.parts = parts
+                junction.count = count
+                junction._hash = hash(key)
         return junction
 
     def __hash__(self) -> int:
@@ -129,6 +139,7 @@ class Junction:
         return frozenset().union(*map(positions, self.parts))
 
 
+# Every junction that is in use, so that an equal one is never made.
 _junctions: WeakValueDictionary[object, Any] = WeakValueDictionary()
 _interning = Lock()
 
@@ -142,7 +153,7 @@ class AnyOf(Junction):
 
 
 class AtLeast(Junction):
-    """More than one of the parts, and fewer than all."""
+    """A junction whose `count` is more than one, and less than the number of its parts."""
 
     stored_as = "AtLeast parts count"
 
@@ -174,10 +185,14 @@ def at_least(count: int, parts: Iterable[Formula]) -> Formula:
     given = list(parts)
     kept = [part for part in given if part not in (ALWAYS, NEVER)]
     count -= given.count(ALWAYS)
-    if not 0 < count <= len(kept):
-        return ALWAYS if count <= 0 else NEVER
-    if count in (1, len(kept)):
-        return any_of(kept) if count == 1 else all_of(kept)
+    if count <= 0:
+        return ALWAYS
+    if count > len(kept):
+        return NEVER
+    if count == 1:
+        return any_of(kept)
+    if count == len(kept):
+        return all_of(kept)
     return AtLeast(tuple(kept), count)
 
 
@@ -186,10 +201,12 @@ def conjuncts(formula: Formula) -> tuple[Formula, ...]:
 
 
 def _joined(junction: type[AllOf] | type[AnyOf], parts: Iterable[Formula]) -> Formula:
+    """Flatten nested junctions of this kind, merge each attribute's sets, and drop constants."""
     sets: dict[int, list[Within]] = {}
     others: dict[Formula, None] = {}
     for part in parts:
-        for piece in part.parts if isinstance(part, junction) else (part,):
+        pieces = part.parts if isinstance(part, junction) else (part,)
+        for piece in pieces:
             if isinstance(piece, Within):
                 sets.setdefault(piece.position, []).append(piece)
             else:
@@ -203,6 +220,7 @@ def _joined(junction: type[AllOf] | type[AnyOf], parts: Iterable[Formula]) -> Fo
 
 
 def _merged(junction: type[AllOf] | type[AnyOf], group: Sequence[Within]) -> Formula:
+    """The union or the intersection of several sets of one attribute's values."""
     position, domain = group[0].position, group[0].domain
     if len(group) == 1:
         return group[0]
@@ -241,6 +259,7 @@ def fold(
 
 
 def holds(formula: Formula, instance: Instance, known: dict[int, bool] | None = None) -> bool:
+    """Whether the instance meets the formula. `known` has the junctions met so far, by `id`."""
     if isinstance(formula, Within):
         return instance[formula.position] in formula.values
     if isinstance(formula, Comparison):
@@ -252,7 +271,9 @@ def holds(formula: Formula, instance: Instance, known: dict[int, bool] | None = 
         return (total >= formula.bound) != formula.negated
     known = {} if known is None else known
     if id(formula) not in known:
-        needed, spare = formula.count, len(formula.parts) - formula.count
+        # How many more parts must hold, and how many more may fail.
+        needed = formula.count
+        spare = len(formula.parts) - formula.count
         for part in formula.parts:
             if holds(part, instance, known):
                 needed -= 1
@@ -265,7 +286,7 @@ def holds(formula: Formula, instance: Instance, known: dict[int, bool] | None = 
 
 
 def value_of(expression: Expression, instance: Instance) -> Fraction | None:
-    """None where a value is missing or a divisor is zero."""
+    """The expression's exact value, or None if a value is missing or a divisor is zero."""
     if isinstance(expression, Fraction):
         return expression
     if isinstance(expression, Variable):
@@ -295,7 +316,7 @@ def variables(*expressions: Expression) -> Iterator[Variable]:
 
 
 def positions(formula: Formula) -> frozenset[int]:
-    """The attributes that a formula mentions."""
+    """The positions of the attributes that a formula mentions."""
     if isinstance(formula, Within):
         return frozenset((formula.position,))
     if isinstance(formula, Comparison):
@@ -306,7 +327,7 @@ def positions(formula: Formula) -> frozenset[int]:
 
 
 def moved(formula: Formula, to: Mapping[int, int]) -> Formula:
-    """The same formula about other positions, which have the same domains."""
+    """The formula with its positions replaced as `to` says. The new ones have the same domains."""
 
     def of_atom(atom: Atom) -> Formula:
         if isinstance(atom, Within):

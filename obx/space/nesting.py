@@ -8,7 +8,7 @@ _Part = Expression | Formula
 def is_deeper_than(whole: _Part, levels: int) -> bool:
     level = [whole]
     for _ in range(levels + 1):
-        # By identity, so that a shared part counts once and none is hashed.
+        # Keyed by identity, so that a shared part counts once. Hashing a part would recurse.
         below = {id(inner): inner for part in level for inner in _inside(part)}
         if not below:
             return False

@@ -14,34 +14,42 @@ from obx.space.attributes import Instance
 from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Junction, Within, holds
 
 Mask = NDArray[np.bool_]
-# One bit for each row.
-Rows = int
-# A formula, or an attribute and the least rank that its value may have.
-_Question = Formula | tuple[int, int]
+# A set of rows, with one bit for each.
+_RowBits = int
+# What a row may pass: a formula, or an attribute's position and the least rank of its value.
+_RowTest = Formula | tuple[int, int]
 
 _MAX_CACHED_BYTES = 1 << 25
+# A set of values with more edges than this is evaluated whole, and not edge by edge.
 _FEW_EDGES = 64
 # 2^64 over the golden ratio, as in Fibonacci hashing.
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Population:
-    """Stored by column: an attribute's distinct keys in rising order, and each row's index."""
+    """Rows, stored by column.
+
+    For each attribute, `keys` has its distinct keys in rising order, and `ranks` has each row's
+    index into them.
+    """
 
     def __init__(self, instances: Iterable[Instance], width: int) -> None:
-        seen: list[dict[int, int]] = [{} for _ in range(width)]
-        codes, self._size = array("i"), 0
+        # The rows are read once, so each column's keys are first coded in their order of arrival.
+        codebooks: list[dict[int, int]] = [{} for _ in range(width)]
+        codes = array("i")
+        self._size = 0
         for instance in instances:
-            codes.extend([s.setdefault(k, len(s)) for s, k in zip(seen, instance, strict=True)])
+            columns = zip(codebooks, instance, strict=True)
+            codes.extend([codebook.setdefault(key, len(codebook)) for codebook, key in columns])
             self._size += 1
-        self.keys = [sorted(keys) for keys in seen]
-        self.ranks = [
-            np.argsort([by_arrival[key] for key in keys]).astype(np.int32)[
-                np.asarray(codes)[position::width]
-            ]
-            for position, (by_arrival, keys) in enumerate(zip(seen, self.keys, strict=True))
-        ]
-        self._known: dict[_Question, Rows] = {}
+        self.keys = [sorted(codebook) for codebook in codebooks]
+        self.ranks = []
+        for position, codebook in enumerate(codebooks):
+            code_by_rank = [codebook[key] for key in self.keys[position]]
+            rank_by_code = np.argsort(code_by_rank).astype(np.int32)
+            self.ranks.append(rank_by_code[np.asarray(codes)[position::width]])
+        # Emptied when it is full. Threads may share it, as each use is one dictionary operation.
+        self._cache: dict[_RowTest, _RowBits] = {}
 
     def __len__(self) -> int:
         return self._size
@@ -54,31 +62,39 @@ class Population:
         return zip(*(map(keys.__getitem__, ranks.tolist()) for keys, ranks in columns), strict=True)
 
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_known": {}}
+        return {**vars(self), "_cache": {}}
 
     def rows(self, part: slice) -> list[Instance]:
         return list(self.taking(np.arange(*part.indices(len(self)))))
 
     def taking(self, rows: NDArray[np.integer]) -> "Population":
-        """Some rows; with a column of indices for each attribute, mixtures of rows."""
+        """The rows with these indices.
+
+        Given a matrix with a column for each attribute, each new row mixes values of several rows.
+        """
         taken = copy.copy(self)
-        taken._size, taken._known = len(rows), {}
-        taken.ranks = [
-            own[rows if rows.ndim == 1 else rows[:, p]] for p, own in enumerate(self.ranks)
-        ]
+        taken._size = len(rows)
+        taken._cache = {}
+        if rows.ndim == 1:
+            taken.ranks = [ranks[rows] for ranks in self.ranks]
+        else:
+            taken.ranks = [ranks[rows[:, position]] for position, ranks in enumerate(self.ranks)]
         return taken
 
     def equals(self, instance: Instance) -> Mask:
         """Which rows are this instance."""
-        rows, mask = np.arange(len(self)), np.zeros(len(self), bool)
+        mask = np.zeros(len(self), bool)
+        rows = np.arange(len(self))
         for keys, ranks, key in zip(self.keys, self.ranks, instance, strict=True):
             rank = bisect_left(keys, key)
-            rows = rows[ranks[rows] == rank] if keys[rank : rank + 1] == [key] else rows[:0]
+            if rank == len(keys) or keys[rank] != key:
+                return mask
+            rows = rows[ranks[rows] == rank]
         mask[rows] = True
         return mask
 
     def content_hashes(self) -> NDArray[np.uint64]:
-        """A scattered number for each row. Equal rows have the same, in any order of the rows."""
+        """A hash of each row's values. It does not depend on the order of the rows."""
         hashes = np.zeros(len(self), np.uint64)
         for ranks in self.ranks:
             hashes = (hashes + ranks.astype(np.uint64) + np.uint64(1)) * _ODD_MULTIPLIER
@@ -86,35 +102,41 @@ class Population:
         return hashes * _ODD_MULTIPLIER
 
     def count(self, formula: Formula) -> int:
-        return self._rows(formula).bit_count()
+        return self._row_bits(formula).bit_count()
 
     def meets(self, formula: Formula) -> Mask:
-        packed = np.frombuffer(self._rows(formula).to_bytes(len(self) // 8 + 1, "little"), np.uint8)
+        packed = np.frombuffer(
+            self._row_bits(formula).to_bytes(len(self) // 8 + 1, "little"), np.uint8
+        )
         return np.unpackbits(packed, count=len(self), bitorder="little").view(bool)
 
-    def _rows(self, formula: Formula) -> Rows:
-        """Conjunctions and sets seldom recur, but their parts and edges do."""
+    def _row_bits(self, formula: Formula) -> _RowBits:
+        """The rows that meet the formula.
+
+        A conjunction or a set of values is seldom asked for twice, so its parts or edges are cached
+        instead.
+        """
         match formula:
             case AllOf(parts):
-                return reduce(and_, map(self._rows, parts), (1 << len(self)) - 1)
+                return reduce(and_, map(self._row_bits, parts), (1 << len(self)) - 1)
             case Within(position, values) if len(values.edges) <= _FEW_EDGES:
                 # A value is inside if an odd number of the set's edges are at or below it.
                 edges = ((position, bisect_left(self.keys[position], e)) for e in values.edges)
                 return reduce(xor, map(self._cached, edges), 0)
         return self._cached(formula)
 
-    def _cached(self, question: _Question) -> Rows:
-        rows = self._known.get(question)
+    def _cached(self, test: _RowTest) -> _RowBits:
+        rows = self._cache.get(test)
         if rows is None:
-            if len(self._known) * (len(self) // 8 + 1000) > _MAX_CACHED_BYTES:
-                self._known.clear()
-            rows = self._known[question] = self._evaluate(question)
+            if len(self._cache) * (len(self) // 8 + 1000) > _MAX_CACHED_BYTES:
+                self._cache.clear()
+            rows = self._cache[test] = self._evaluate(test)
         return rows
 
-    def _evaluate(self, question: _Question) -> Rows:
-        match question:
+    def _evaluate(self, test: _RowTest) -> _RowBits:
+        match test:
             case AnyOf(parts):
-                return reduce(or_, map(self._rows, parts), 0)
+                return reduce(or_, map(self._row_bits, parts), 0)
             case Junction(parts, count):
                 mask = sum((self.meets(part) for part in parts), np.zeros(len(self), int)) >= count
             case Within(position, values):
@@ -124,7 +146,7 @@ class Population:
                     inside[bisect_left(keys, first) : bisect_left(keys, last + 1)] = True
                 mask = inside[self.ranks[position]]
             case Comparison():
-                mask = np.array([holds(question, instance) for instance in self], dtype=bool)
+                mask = np.array([holds(test, instance) for instance in self], dtype=bool)
             case position, rank:
                 mask = self.ranks[position] >= rank
         return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")

@@ -14,7 +14,7 @@ from obx.space.attributes import Attribute, float_key
 from obx.space.spelling import spell_condition, spell_key, spell_name
 from obx.space.valuesets import MISSING, ValueSet
 
-# A number with more characters than this is the trace of a float cast.
+# A number with more characters than this is taken to come from a float cast, as 2.4999998807 does.
 _LONGEST_NUMBER = 9
 # The libraries' thresholds at zero come out at such sizes as 1e-35 and 7e-46.
 _TRACE_OF_ZERO = 1e-30
@@ -27,6 +27,7 @@ def digits_of(attribute: Attribute, key: int) -> int:
 
 
 def is_trace_of_zero(attribute: Attribute, key: int) -> bool:
+    """Whether the value is a tiny number that a library's threshold at zero has left behind."""
     return attribute.kind == "real" and 0 < abs(key) < float_key(_TRACE_OF_ZERO)
 
 
@@ -38,8 +39,9 @@ def is_unreadable(attribute: Attribute, key: int) -> bool:
 def with_readable_ends(
     attribute: Attribute, values: ValueSet, kept: Sequence[int], closeness: float = 1e-3
 ) -> ValueSet:
-    """The values, with each unreadable end moved inward to a round number. It moves by at most a
-    share of `closeness`, and past none of the sorted keys that are `kept`.
+    """The values, with each unreadable end moved inward to a round number.
+
+    An end moves by at most `closeness` times its size, and past none of the sorted keys in `kept`.
 
     >>> years = Attribute.real("years")
     >>> above = years.at_least(Fraction(1, 10**35)) & years.at_most(Fraction("2.4999998807"))
@@ -48,20 +50,27 @@ def with_readable_ends(
     """
     for first, last in values.present.spans():
         for end, inward, other_end in (first, 1, last), (last, -1, first):
-            beyond = end - inward
-            if beyond not in attribute.domain:
+            if not _needs_rounding(attribute, end, beyond=end - inward):
                 continue
-            # A readable number just beyond the end will do, as in `x > 2.5`.
-            if not (is_unreadable(attribute, end) and is_unreadable(attribute, beyond)):
-                continue
-            nearest = _nearest_inward(kept, end, inward)
-            room = min(abs(stop - end) for stop in (other_end, nearest) if stop is not None)
-            moves = _round_keys(attribute, end, inward, nearest, closeness)
-            moved = next((key for key in moves if abs(key - end) <= room), end)
-            # The other end may have moved in already.
-            if moved in values:
-                values -= ValueSet.between(*sorted((end, moved))) - ValueSet.of(moved)
+            nearest_kept = _nearest_inward(kept, end, inward)
+            room = abs(other_end - end)
+            if nearest_kept is not None:
+                room = min(room, abs(nearest_kept - end))
+            candidates = _round_keys(attribute, end, inward, nearest_kept, closeness)
+            new_end = next((key for key in candidates if abs(key - end) <= room), end)
+            # The other end may have moved past this key already.
+            if new_end in values:
+                passed = ValueSet.between(*sorted((end, new_end))) - ValueSet.of(new_end)
+                values -= passed
     return values
+
+
+def _needs_rounding(attribute: Attribute, end: int, beyond: int) -> bool:
+    # The domain's own end is not written at all.
+    if beyond not in attribute.domain:
+        return False
+    # A readable number just beyond the end will do, as in `x > 2.5`.
+    return is_unreadable(attribute, end) and is_unreadable(attribute, beyond)
 
 
 def _nearest_inward(keys: Sequence[int], end: int, inward: int) -> int | None:
@@ -74,16 +83,16 @@ def _round_keys(
 ) -> Iterator[int]:
     """Round numbers on the inner side of an end, the roundest first."""
     if not is_trace_of_zero(attribute, end):
-        number, rounding = attribute.number(end), ROUND_CEILING if inward > 0 else ROUND_FLOOR
-        rounder = (
-            rounded(attribute, end, n, rounding) for n in range(1, digits_of(attribute, end))
-        )
-        close = (near for near in rounder if abs(near - number) <= closeness * abs(number))
-        yield from (attribute.key(float(near)) for near in close)
+        number = attribute.number(end)
+        rounding = ROUND_CEILING if inward > 0 else ROUND_FLOOR
+        for digits in range(1, digits_of(attribute, end)):
+            near = rounded(attribute, end, digits, rounding)
+            if abs(near - number) <= closeness * abs(number):
+                yield attribute.key(float(near))
     elif end * inward < 0:
-        yield 0
+        yield 0  # Zero itself lies just inside the end.
     else:
-        # No share of such an end is a readable step, so the nearest value sets the scale.
+        # The end is too small to give a readable step, so the nearest kept value sets the scale.
         size = 1 if nearest is None else abs(attribute.number(nearest))
         step = _LARGEST_STEP_FROM_ZERO
         while step * 10 > size:
@@ -100,11 +109,13 @@ def _decimal(attribute: Attribute, key: int) -> Decimal:
 
 
 def spell_roundly(attribute: Attribute, values: ValueSet) -> list[str]:
-    """The alternatives that together are the condition."""
+    """The condition that these values meet, as alternatives to be joined by “or”."""
     name, present = spell_name(attribute.name), values.present
     if attribute.is_numeric and present != attribute.domain.present:
-        spans = (_ends(attribute, *span) for span in present.spans())
-        choices = [" and ".join(f"{name} {sign} {at}" for sign, at in ends) for ends in spans]
+        choices = [
+            " and ".join(f"{name} {sign} {number}" for sign, number in _ends(attribute, *span))
+            for span in present.spans()
+        ]
     else:
         choices = [spell_condition(attribute, present)] if present else []
     return [*choices, f"{name} is missing"] if MISSING in values else choices
@@ -116,18 +127,18 @@ def _ends(attribute: Attribute, first: int, last: int) -> Iterator[tuple[str, st
         yield "=", spell_key(attribute, first)
         return
     for sign, inside, outside in (">", first, first - 1), ("<", last, last + 1):
-        if outside in attribute.domain:
-            is_strict = digits_of(attribute, outside) < digits_of(attribute, inside)
-            yield (
-                (sign, spell_key(attribute, outside))
-                if is_strict
-                else (f"{sign}=", spell_key(attribute, inside))
-            )
+        if outside not in attribute.domain:
+            continue
+        if digits_of(attribute, outside) < digits_of(attribute, inside):
+            yield sign, spell_key(attribute, outside)
+        else:
+            yield f"{sign}=", spell_key(attribute, inside)
 
 
 def in_words(attribute: Attribute, values: ValueSet) -> str:
     """A condition as a label, such as "paid under 2000"."""
-    present, others = values.present, attribute.domain.present - values
+    present = values.present
+    others = attribute.domain.present - values
     if not others:
         choices = ["known"]
     elif attribute.is_numeric:
@@ -137,8 +148,9 @@ def in_words(attribute: Attribute, values: ValueSet) -> str:
         choices = ["other than " + " or ".join(_categories(attribute, others))]
     else:
         choices = _categories(attribute, present)
-    missing = ["missing"] if MISSING in values else []
-    return f"{attribute.name.replace('_', ' ')} {' or '.join([*choices, *missing])}"
+    if MISSING in values:
+        choices.append("missing")
+    return f"{attribute.name.replace('_', ' ')} {' or '.join(choices)}"
 
 
 def _interval_words(ends: Sequence[tuple[str, str]]) -> str:

@@ -26,8 +26,9 @@ class Condition:
 class Space:
     attributes: tuple[Attribute, ...]
     assumptions: tuple[Condition, ...] = ()
-    # What the columns of a bare array are, if not the attributes as declared.
+    # The names of an array's columns, if they are not the attributes in their declared order.
     array_order: tuple[str, ...] | None = field(default=None, compare=False, repr=False)
+    # What each `define` line gives its name.
     defined: Mapping[str, Expression | Formula] = field(
         default_factory=dict, compare=False, repr=False
     )
@@ -38,6 +39,9 @@ class Space:
 
     @cached_property
     def with_known_gap(self) -> tuple[Attribute, ...]:
+        """The attributes that may be missing, and for which the model takes only one spelling of
+        that.
+        """
         return tuple(a for a in self.attributes if a.known_gap and a.may_be_missing)
 
     @property
@@ -51,7 +55,7 @@ class Space:
         return within(position, values, self.attributes[position].domain)
 
     def outline(self, formula: Formula) -> Box:
-        """A box around the formula's solutions."""
+        """A box that holds every instance that meets the formula, and perhaps others."""
         box = [attribute.domain for attribute in self.attributes]
         for part in conjuncts(formula):
             if isinstance(part, Within):

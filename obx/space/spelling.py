@@ -65,12 +65,15 @@ def spell_key(attribute: Attribute, key: int) -> str:
 
 def spell_instance(space: Space, instance: Instance) -> str:
     """An instance as `--instance` takes it."""
-    values = space.values(instance).items()
-    return ",".join(f"{spell_name(n)}={'' if v is None else spell_value(v)}" for n, v in values)
+    assignments = []
+    for name, value in space.values(instance).items():
+        written = "" if value is None else spell_value(value)
+        assignments.append(f"{spell_name(name)}={written}")
+    return ",".join(assignments)
 
 
 def spell_condition(attribute: Attribute, values: ValueSet) -> str:
-    """A condition that exactly these values meet; they are some of the domain, but not all."""
+    """A condition that exactly these values meet. They must be some of the domain, but not all."""
     name = spell_name(attribute.name)
     present, everything = values.present, attribute.domain.present
     if present == everything:
@@ -85,7 +88,8 @@ def spell_condition(attribute: Attribute, values: ValueSet) -> str:
 
 
 def _spell_span(attribute: Attribute, first: int, last: int) -> str:
-    name, everything = spell_name(attribute.name), attribute.domain.present
+    name = spell_name(attribute.name)
+    everything = attribute.domain.present
     if first == last:
         return f"{name} = {spell_key(attribute, first)}"
     ends = []
@@ -97,6 +101,7 @@ def _spell_span(attribute: Attribute, first: int, last: int) -> str:
 
 
 def _spell_end(attribute: Attribute, sign: str, inside: int, outside: int) -> str:
+    """A real's bound is strict if that is shorter: `> 1.2` rather than `>= 1.2000000000000002`."""
     inclusive, strict = spell_key(attribute, inside), spell_key(attribute, outside)
     if attribute.kind == "real" and len(strict) < len(inclusive):
         return f"{sign} {strict}"
@@ -104,7 +109,8 @@ def _spell_end(attribute: Attribute, sign: str, inside: int, outside: int) -> st
 
 
 def _spell_categories(attribute: Attribute, values: ValueSet) -> str:
-    name, others = spell_name(attribute.name), attribute.domain.present - values
+    name = spell_name(attribute.name)
+    others = attribute.domain.present - values
     if values.size == 1:
         return f"{name} = {spell_key(attribute, values.first)}"
     if others.size == 1:

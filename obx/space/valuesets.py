@@ -52,12 +52,16 @@ class ValueSet:
             yield from range(first, last + 1)
 
     def nearest(self, key: int) -> int:
-        """The key itself if it is here, or else the closest one that is."""
+        """The member that is closest to the key, which may be the key itself."""
         after = bisect_right(self.edges, key)
         if after % 2:
             return key
-        neighbours = [self.edges[after - 1] - 1] if after else []
-        return min([*neighbours, *self.edges[after : after + 1]], key=lambda k: abs(k - key))
+        neighbours = []
+        if after > 0:
+            neighbours.append(self.edges[after - 1] - 1)
+        if after < len(self.edges):
+            neighbours.append(self.edges[after])
+        return min(neighbours, key=lambda neighbour: abs(neighbour - key))
 
     @property
     def size(self) -> int:
@@ -73,7 +77,7 @@ class ValueSet:
 
     @property
     def present(self) -> "ValueSet":
-        """The same set without the missing value."""
+        """This set without the missing value."""
         return ValueSet(self.edges[:-2]) if self.edges and self.edges[-1] > MISSING else self
 
     def __bool__(self) -> bool:
@@ -100,6 +104,7 @@ class ValueSet:
         return ValueSet(tuple(edges))
 
     def __sub__(self, other: "ValueSet") -> "ValueSet":
+        # An edge before all others and one after them turn a set into its complement.
         return self & ValueSet((-MISSING, *other.edges, MISSING + 2))
 
     def __le__(self, other: "ValueSet") -> bool:

@@ -5,6 +5,9 @@
 ... age >= 65 -> Senior
 ... ''')
 <Spec specification: 1 attributes, 1 mappings, 1 classes>
+
+A condition that names a term is read twice. The first reading only lists its terms, since their
+formulas depend on the ontology and on the other mappings.
 """
 
 import re
@@ -17,7 +20,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from lark import Token, Tree
+from lark import Token
 
 from obx.base.errors import LimitError, ObxError, Place, Problem, SpecError
 from obx.base.files import StrPath, fingerprint, read_text
@@ -27,17 +30,17 @@ from obx.ontology.read.loading import load_ontology
 from obx.ontology.read.normalising import TBoxBuilder
 from obx.ontology.terms import LOCAL, Named, Role, Term
 from obx.space.attributes import Attribute
-from obx.space.conditions import AlreadyReportedError, ConditionReader, Node, name_of
+from obx.space.conditions import AlreadyReportedError, ConditionReader, Node, TermFormula, name_of
 from obx.space.formulas import NEVER, Formula
 from obx.space.space import Condition, Space
 from obx.space.spelling import unquote
 from obx.spec.attributes import declared_attribute
-from obx.spec.range_cases import caveats_of_cases
+from obx.spec.data_properties import DataPropertyTie
+from obx.spec.range_caveats import caveats_of_cases
 from obx.spec.spec import Mapping, Spec
 from obx.spec.statements import Statement, statements
-from obx.spec.strata import stratified
+from obx.spec.strata import TermUse, stratified
 from obx.spec.terms import TermReader, names_in
-from obx.spec.ties import Tie
 
 MAX_SPEC_BYTES = 5_000_000
 MAX_PROBLEMS = 50
@@ -66,28 +69,19 @@ def load_spec(
     thesaurus's concepts as classes. Whether the specification is consistent is checked by
     `Explainer` and `check`.
     """
-    reader = _Reader(str(path), Path(path).parent)
+    reader = _SpecReader(str(path), Path(path).parent)
     options = _options(language, ignore_missing_imports, logic, skos)
     try:
         spec = reader.read(read_text(path, MAX_SPEC_BYTES), ontologies, options)
-        files = {
-            f"ontology {n}": fingerprint(file) for n, file in enumerate(spec.ontology.files, 1)
-        }
-        files = {} if ontologies else {"specification": fingerprint(path), **files}
+        # With ontologies from the caller, files alone cannot make the specification again.
+        files = {} if ontologies else _fingerprints(path, spec.ontology)
         return replace(spec, files=files, options=options)
     except ObxError as error:
-        suffix = Path(path).suffix.lower()[1:]
-        for kind, suffixes in _OTHER_FILES.items():
-            if (
-                suffix in suffixes.split()
-                and Path(path).is_file()
-                and not reader.parsed["attribute"]
-            ):
-                message = (
-                    f"{path} is not a specification, which is a .obx file; it seems to be {kind}"
-                )
-                raise type(error)(message) from None
-        raise
+        kind = _other_kind_of_file(Path(path))
+        if kind is None or reader.lines["attribute"]:
+            raise
+        message = f"{path} is not a specification, which is a .obx file; it seems to be {kind}"
+        raise type(error)(message) from None
 
 
 def parse_spec(
@@ -103,88 +97,110 @@ def parse_spec(
     if len(text) > MAX_SPEC_BYTES:
         raise LimitError(f"the specification is longer than {MAX_SPEC_BYTES:,} characters")
     options = _options(language, ignore_missing_imports, logic, skos)
-    return _Reader("specification", Path()).read(text, ontologies, options)
+    return _SpecReader("specification", Path()).read(text, ontologies, options)
 
 
-def _options(language: str, waive: bool, logic: str, skos: bool) -> dict[str, Any]:
-    return {"language": language, "ignore_missing_imports": waive, "logic": logic, "skos": skos}
+def _options(language: str, ignore_missing_imports: bool, logic: str, skos: bool) -> dict[str, Any]:
+    return {
+        "language": language,
+        "ignore_missing_imports": ignore_missing_imports,
+        "logic": logic,
+        "skos": skos,
+    }
+
+
+def _fingerprints(path: StrPath, ontology: Ontology) -> dict[str, tuple[str, str]]:
+    files = {"specification": fingerprint(path)}
+    for number, file in enumerate(ontology.files, 1):
+        files[f"ontology {number}"] = fingerprint(file)
+    return files
+
+
+def _other_kind_of_file(path: Path) -> str | None:
+    """What the file seems to be by its suffix, if that is a model, a table or an ontology."""
+    suffix = path.suffix.lower().removeprefix(".")
+    for kind, suffixes in _OTHER_FILES.items():
+        if suffix in suffixes.split() and path.is_file():
+            return kind
+    return None
 
 
 @dataclass(frozen=True)
-class _Parsed:
+class _Line:
+    """A parsed statement. Its `parts` are as in `spec.lark`, with None for an absent option."""
+
     statement: Statement
-    # Optional parts are None.
     parts: list[Any]
+
+    @property
+    def number(self) -> int:
+        return self.statement.line
 
 
 @dataclass
-class _Reader:
+class _SpecReader:
+    """Reads one specification, and gathers every problem instead of stopping at the first."""
+
     source: str
     folder: Path
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
-    parsed: dict[str, list[_Parsed]] = field(default_factory=lambda: defaultdict(list))
-    undeclarable: set[str] = field(default_factory=set)
+    # By the kind of statement, such as "attribute" or "mapping".
+    lines: dict[str, list[_Line]] = field(default_factory=lambda: defaultdict(list))
+    # A use of one of these is not reported, since its declaration was.
+    misdeclared_names: set[str] = field(default_factory=set)
+    # By the index of a mapping: each term in its condition, and whether it is under a “not”.
+    term_nodes: dict[int, list[tuple[Node, bool]]] = field(default_factory=dict)
 
-    def read(self, text: str, extra: Sequence[Any], options: dict[str, Any]) -> Spec:
+    def read(self, text: str, extra_ontologies: Sequence[Any], options: dict[str, Any]) -> Spec:
         for statement in statements(text):
             self._parse(statement)
-        attributes = self._attributes()
-        bare = self._with_definitions(Space(attributes))
-        assumed = [self._condition(line, bare) for line in self.parsed["assume"]]
-        lines, named = self.parsed["mapping"], defaultdict[int, list[tuple[Node, bool]]](list)
+        space = self._with_definitions(Space(self._attributes()))
+        assumptions = [self._condition(line, space) for line in self.lines["assume"]]
         conditions = [
-            self._condition(line, bare, partial(_noted, named, number))
-            for number, line in enumerate(lines)
+            self._condition(line, space, partial(self._note_term, index))
+            for index, line in enumerate(self.lines["mapping"])
         ]
+
         prefixes = self._prefixes()
-        ontology = self._ontology(extra, options)
+        ontology = self._ontology(extra_ontologies, options)
         if ontology is None:
             raise self._error()
         terms = TermReader(ontology, prefixes, self.source, self.problems, self.warnings)
-        ontology = self._with_axioms(ontology, terms)
-        mappings = []
-        for line, condition in zip(lines, conditions, strict=True):
-            heads = (terms.term(head, line.statement.line) for head in line.parts[1].children)
-            mappings.append(Mapping(condition, tuple(dict.fromkeys(heads)), line.statement.written))
-            self._stop_if_swamped()
-        ties, written_count = [], len(mappings)
-        for line, tie in self._ties(bare, terms):
+        ontology = self._with_class_axioms(ontology, terms)
+
+        written_mappings = self._mappings(conditions, terms)
+        ties = []
+        tied_mappings: list[Mapping] = []
+        for line, tie in self._ties(space, terms):
             ties.append(tie)
-            mappings += tie.mappings(ontology, self._place(line), line.statement.written)
+            tied_mappings += tie.mappings(ontology, self._place(line), line.statement.written)
             if tie.has_fractions:
                 ontology = ontology.with_fractions_in(tie.role)
-        meant = {
-            node: terms.in_condition(node, lines[number].statement.line)
-            for number, own in named.items()
-            for node, _ in own
-        }
-        if not attributes and not self.problems:
+        term_by_node = self._terms_in_conditions(terms)
+        if not space.attributes and not self.problems:
             self.problems.append(Problem(f"{self.source} declares no attribute"))
         if self.problems:
             raise self._error()
 
-        def reread(number: int, formulas: dict[Term, Formula]) -> Condition:
-            return self._condition(lines[number], bare, lambda node, _: formulas[meant[node]])
-
-        uses = {n: [(meant[node], negated) for node, negated in own] for n, own in named.items()}
         tied_roles = tuple(
             (above.iri, tie.position)
             for tie in ties
             for above in ontology.reasoner.roles_above(Role(tie.role))
         )
-        written, tied = mappings[:written_count], mappings[written_count:]
-        range_caveats = [
-            *(caveat for tie in ties for caveat in tie.caveats(ontology)),
-            *caveats_of_cases(ontology, written, tied, dict(tied_roles)),
-        ]
+        range_caveats = [caveat for tie in ties for caveat in tie.caveats(ontology)]
+        tied_iris = {iri for iri, _ in tied_roles}
+        range_caveats += caveats_of_cases(ontology, written_mappings, tied_mappings, tied_iris)
+        mappings = written_mappings + tied_mappings
+        if self.term_nodes:
+            mappings = self._with_terms_resolved(mappings, term_by_node, space, ontology)
         return Spec(
-            self.source,
-            replace(bare, assumptions=tuple(assumed)),
-            tuple(stratified(mappings, uses, ontology, reread) if uses else mappings),
-            ontology,
-            prefixes,
-            tuple(sorted(dict.fromkeys(self.warnings), key=_order)),
+            source=self.source,
+            space=replace(space, assumptions=tuple(assumptions)),
+            mappings=tuple(mappings),
+            ontology=ontology,
+            prefixes=prefixes,
+            warnings=tuple(sorted(dict.fromkeys(self.warnings), key=_by_place)),
             ties=tied_roles,
             range_caveats=tuple(dict.fromkeys(range_caveats)),
         )
@@ -192,153 +208,217 @@ class _Reader:
     def _parse(self, statement: Statement) -> None:
         try:
             tree = statement.parsed(self.source)
-            self.parsed[rule_of(tree)].append(_Parsed(statement, tree.children))
+            self.lines[rule_of(tree)].append(_Line(statement, tree.children))
         except SpecError as error:
             self.problems += error.problems
-            self.undeclarable.add(statement.declared_name or "")
-            self._stop_if_swamped()
+            self.misdeclared_names.add(statement.declared_name or "")
+            self._stop_if_too_many_problems()
 
     def _attributes(self) -> tuple[Attribute, ...]:
         attributes: dict[str, Attribute] = {}
-        for line in self.parsed["attribute"]:
+        for line in self.lines["attribute"]:
             written, domain, missing, _ = line.parts
-            name, place = name_of(written), self._place(line, 1)
-            with self._noting(self._place(line)):
+            name = name_of(written)
+            with self._gathering_problems(self._place(line)):
                 if name in attributes:
                     raise SpecError(f"the attribute {written} is declared twice")
-                self.undeclarable.add(name)
+                # The name stays listed if its declaration raises.
+                self.misdeclared_names.add(name)
+                place = self._place(line, part=1)
                 attributes[name] = declared_attribute(name, domain, missing is not None, place)
-                self.undeclarable.remove(name)
+                self.misdeclared_names.remove(name)
         return tuple(attributes.values())
 
     def _with_definitions(self, space: Space) -> Space:
-        for line in self.parsed["define"]:
-            name = name_of(line.parts[0])
-            with self._noting(self._place(line)), suppress(AlreadyReportedError):
+        for line in self.lines["define"]:
+            written, body = line.parts
+            name = name_of(written)
+            with self._gathering_problems(self._place(line)), suppress(AlreadyReportedError):
                 if name in space.positions or name in space.defined:
-                    raise SpecError(f"{line.parts[0]} is already declared")
-                self.undeclarable.add(name)
-                meaning = self._reader(line, space).meaning(line.parts[1])
+                    raise SpecError(f"{written} is already declared")
+                self.misdeclared_names.add(name)
+                meaning = self._condition_reader(line, space).definition(body)
                 space = replace(space, defined={**space.defined, name: meaning})
-                self.undeclarable.remove(name)
+                self.misdeclared_names.remove(name)
         return space
 
-    def _with_axioms(self, ontology: Ontology, terms: TermReader) -> Ontology:
-        """With what the `class` lines say."""
-        lines, names = self.parsed["class"], ontology.lexicon
-        parents = [
-            (LOCAL + line.parts[0], terms.term(parent, line.statement.line), self._place(line))
-            for line in lines
-            for parent in (line.parts[3].children if line.parts[3] else ())
-        ]
-        builder = TBoxBuilder(names.label, ontology.tbox.data_roles)
-        for line in (line for line in lines if line.parts[2]):
-            own = Named(LOCAL + line.parts[0])
-            meaning = terms.expression(line.parts[2], line.statement.line)
-            builder.subclass(own, meaning)
-            builder.subclass(meaning, own)
-        ontology = (
-            ontology.merged(builder.build(), builder.auxiliary_labels)
-            if builder.classes
-            else ontology
+    def _condition(
+        self, line: _Line, space: Space, term_formula: TermFormula | None = None
+    ) -> Condition:
+        reader = self._condition_reader(line, space, term_formula)
+        return reader.condition(line.parts[0], line.statement.text)
+
+    def _condition_reader(
+        self, line: _Line, space: Space, term_formula: TermFormula | None = None
+    ) -> ConditionReader:
+        self._stop_if_too_many_problems()
+        return ConditionReader(
+            space,
+            self.source,
+            first_line=line.number,
+            misdeclared_names=self.misdeclared_names,
+            problems=self.problems,
+            warnings=self.warnings,
+            term_formula=term_formula,
         )
-        return ontology.declaring({}, (), parents) if parents else ontology
 
-    def _ties(self, space: Space, terms: TermReader) -> Iterator[tuple[_Parsed, Tie]]:
-        for line in self.parsed["attribute"]:
-            name, _, _, written_role = line.parts
-            if written_role:
-                role = terms.iri(written_role, "role", line.statement.line)
-                if (position := space.positions.get(name_of(name))) is not None:
-                    yield line, Tie(space, position, role)
-
-    def _reader(self, line: _Parsed, space: Space, terms: Any = None) -> ConditionReader:
-        self._stop_if_swamped()
-        notes = self.undeclarable, self.problems, self.warnings
-        return ConditionReader(space, self.source, line.statement.line, *notes, terms)
-
-    def _condition(self, line: _Parsed, space: Space, terms: Any = None) -> Condition:
-        return self._reader(line, space, terms).condition(line.parts[0], line.statement.text)
+    def _note_term(self, index: int, node: Node, is_negated: bool) -> Formula:
+        """List a term on a condition's first reading, and return a stand-in for its formula."""
+        self.term_nodes.setdefault(index, []).append((node, is_negated))
+        return NEVER
 
     def _prefixes(self) -> dict[str, str]:
         prefixes: dict[str, str] = {}
-        for line in self.parsed["prefix"]:
-            name, iri = line.parts[0][:-1], line.parts[1][1:-1]
+        for line in self.lines["prefix"]:
+            name = line.parts[0].removesuffix(":")
+            iri = line.parts[1][1:-1]
             if prefixes.setdefault(name, iri) != iri:
                 self.problems.append(Problem(f"{name}: is declared twice", self._place(line)))
         return prefixes
 
     def _ontology(self, extra: Sequence[Any], options: dict[str, Any]) -> Ontology | None:
-        """The ontologies, with the names that the specification itself declares."""
-        lines = self.parsed["ontology"]
+        """The ontologies, with the names that the specification declares; None after a problem."""
+        lines = self.lines["ontology"]
         sources = [*(self.folder / _path(line.parts[0]) for line in lines), *extra]
-        with self._noting(self._place(lines[0]) if len(lines) == 1 else None):
+        with self._gathering_problems(self._place(lines[0]) if len(lines) == 1 else None):
             ontology = load_ontology(sources, **options)
-            classes, roles = self._classes(ontology), []
-            for name, kind in () if sources else self._head_names():
-                if _LOCAL_NAME.fullmatch(name) and name not in ("Thing", "Nothing"):
-                    if kind == "role":
-                        roles.append(LOCAL + name)
-                    else:
-                        classes.setdefault(LOCAL + name, None)
+            classes = self._declared_classes(ontology)
+            roles = []
+            # With no ontology to look names up in, each one that is used declares itself.
+            implied = self._used_names() if not sources else ()
+            for name, kind in implied:
+                if not _LOCAL_NAME.fullmatch(name) or name in ("Thing", "Nothing"):
+                    continue
+                if kind == "role":
+                    roles.append(LOCAL + name)
+                else:
+                    classes.setdefault(LOCAL + name, None)
             return ontology.declaring(classes, roles, ()) if classes or roles else ontology
         return None
 
-    def _classes(self, ontology: Ontology) -> dict[str, str | None]:
+    def _declared_classes(self, ontology: Ontology) -> dict[str, str | None]:
+        """The IRI of each `class` line, with its label or None."""
         classes: dict[str, str | None] = {}
-        for line in self.parsed["class"]:
+        for line in self.lines["class"]:
             name, label, _, _ = line.parts
             if LOCAL + name in classes or name in ("Thing", "Nothing") or ontology.defines(name):
                 self.problems.append(Problem(f"{name} is already declared", self._place(line)))
             else:
-                classes[LOCAL + name] = label and unquote(label)
+                classes[LOCAL + name] = unquote(label) if label else None
         return classes
 
-    def _head_names(self) -> Iterator[tuple[Token, str]]:
-        for line in (*self.parsed["mapping"], *self.parsed["class"]):
-            terms: Tree[Any] | None = line.parts[-1]
-            for term in terms.children if terms else ():
-                yield from names_in(term)
-        for line in (line for line in self.parsed["class"] if line.parts[2]):
-            for part in line.parts[2].find_pred(
-                lambda tree: tree.data in ("named", "exists", "nested")
-            ):
-                yield from islice(names_in(part), 1 if part.data == "nested" else 2)
+    def _used_names(self) -> Iterator[tuple[Token, str]]:
+        """The classes and roles in the heads of mappings, and in what `class` lines say."""
+        for line in (*self.lines["mapping"], *self.lines["class"]):
+            heads_or_parents = line.parts[-1]
+            if heads_or_parents:
+                for term in heads_or_parents.children:
+                    yield from names_in(term)
+        for line in self.lines["class"]:
+            _, _, definition, _ = line.parts
+            if not definition:
+                continue
+            for part in definition.iter_subtrees():
+                if part.data in ("named", "exists"):
+                    yield from names_in(part)
+                elif part.data == "nested":
+                    # Only its role; the filler is a subtree of its own.
+                    yield from islice(names_in(part), 1)
 
-    def _place(self, line: _Parsed, part: int = 0) -> Place:
-        return place_of(line.parts[part], self.source, line.statement.line)
+    def _with_class_axioms(self, ontology: Ontology, terms: TermReader) -> Ontology:
+        """The ontology with the `subclass of` and `equivalent to` parts of the `class` lines."""
+        subclass_axioms = []
+        for line in self.lines["class"]:
+            name, _, _, parents = line.parts
+            if parents:
+                for parent in parents.children:
+                    term = terms.term(parent, line.number)
+                    subclass_axioms.append((LOCAL + name, term, self._place(line)))
+        builder = TBoxBuilder(ontology.lexicon.label, ontology.tbox.data_roles)
+        for line in self.lines["class"]:
+            name, _, definition, _ = line.parts
+            if definition:
+                meaning = terms.expression(definition, line.number)
+                builder.subclass(Named(LOCAL + name), meaning)
+                builder.subclass(meaning, Named(LOCAL + name))
+        if builder.classes:
+            ontology = ontology.merged(builder.build(), builder.auxiliary_labels)
+        if subclass_axioms:
+            ontology = ontology.declaring({}, (), subclass_axioms)
+        return ontology
+
+    def _mappings(self, conditions: list[Condition], terms: TermReader) -> list[Mapping]:
+        mappings = []
+        for line, condition in zip(self.lines["mapping"], conditions, strict=True):
+            heads = (terms.term(head, line.number) for head in line.parts[1].children)
+            mappings.append(Mapping(condition, tuple(dict.fromkeys(heads)), line.statement.written))
+            self._stop_if_too_many_problems()
+        return mappings
+
+    def _ties(self, space: Space, terms: TermReader) -> Iterator[tuple[_Line, DataPropertyTie]]:
+        for line in self.lines["attribute"]:
+            name, _, _, written_role = line.parts
+            if written_role:
+                role = terms.iri(written_role, "role", line.number)
+                position = space.positions.get(name_of(name))
+                if position is not None:
+                    yield line, DataPropertyTie(space, position, role)
+
+    def _terms_in_conditions(self, terms: TermReader) -> dict[Node, Term]:
+        term_by_node = {}
+        for index, nodes in self.term_nodes.items():
+            line = self.lines["mapping"][index]
+            for node, _ in nodes:
+                term_by_node[node] = terms.in_condition(node, line.number)
+        return term_by_node
+
+    def _with_terms_resolved(
+        self,
+        mappings: list[Mapping],
+        term_by_node: dict[Node, Term],
+        space: Space,
+        ontology: Ontology,
+    ) -> list[Mapping]:
+        """The mappings after the second reading of each condition that names terms."""
+
+        def reread(index: int, formulas: dict[Term, Formula]) -> Condition:
+            line = self.lines["mapping"][index]
+            return self._condition(line, space, lambda node, _: formulas[term_by_node[node]])
+
+        uses = {
+            index: [TermUse(term_by_node[node], is_negated) for node, is_negated in nodes]
+            for index, nodes in self.term_nodes.items()
+        }
+        return stratified(mappings, uses, ontology, reread)
+
+    def _place(self, line: _Line, part: int = 0) -> Place:
+        return place_of(line.parts[part], self.source, line.number)
 
     @contextmanager
-    def _noting(self, place: Place | None) -> Iterator[None]:
+    def _gathering_problems(self, place: Place | None) -> Iterator[None]:
+        """Record an error's problems and go on, unless it is a limit. `place` is the default."""
         try:
             yield
         except LimitError:
             raise
         except ObxError as error:
-            self.problems += (Problem(p.message, p.place or place) for p in error.problems)
+            for problem in error.problems:
+                self.problems.append(Problem(problem.message, problem.place or place))
 
-    def _stop_if_swamped(self) -> None:
+    def _stop_if_too_many_problems(self) -> None:
         if len(self.problems) > MAX_PROBLEMS:
             raise self._error()
 
     def _error(self) -> SpecError:
-        problems = sorted(self.problems, key=_order)
+        problems = sorted(self.problems, key=_by_place)
         more = ["and more; these are the first"] if len(problems) > MAX_PROBLEMS else []
         return SpecError(*problems[:MAX_PROBLEMS], *more)
 
 
-def _noted(
-    named: dict[int, list[tuple[Node, bool]]], line: int, node: Node, negated: bool
-) -> Formula:
-    """On a first reading a condition's terms are only listed; what they mean is known later."""
-    named[line].append((node, negated))
-    return NEVER
-
-
 def _path(quoted: str) -> str:
-    """A path is taken as typed, but for doubled backslashes, so Windows paths work anywhere."""
+    """An `ontology` line's path. Backslashes become slashes, so Windows paths work anywhere."""
     return re.sub(r"\\+", "/", quoted[1:-1].replace('\\"', '"'))
 
 
-def _order(problem: Problem) -> tuple[bool, Place]:
+def _by_place(problem: Problem) -> tuple[bool, Place]:
     return problem.place is None, problem.place or Place("", 0, 0)

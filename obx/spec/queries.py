@@ -21,14 +21,15 @@ from obx.space.formulas import Formula
 from obx.spec.spec import Spec
 from obx.spec.statements import spec_grammar
 from obx.spec.terms import TermReader, names_in
-from obx.spec.unfolding import Unfolder, shortfall
+from obx.spec.unfolding import Unfolder, incompleteness_caveats
 from obx.spec.vocabulary import Vocabulary
 
 MAX_QUERY_LENGTH = 1_000_000
 
 _SOURCE = "query"
 
-# A term or a condition is its formula at once; anything else may take long to unfold.
+# A conjunct's text and its meaning. A term or a condition has its formula at once. Any other
+# conjunct stays a conjunctive query until it is asked, since it may take long to unfold.
 _Conjunct = tuple[str, Formula | ConjunctiveQuery]
 
 
@@ -44,7 +45,8 @@ class Query:
         self, spec: Spec, is_met: Callable[[Formula], bool], deadline: Deadline
     ) -> list[tuple[str, Formula]]:
         """Each conjunct's certain answers; `is_met` says if some instance meets a formula."""
-        unfolder, formulas = Unfolder(spec), []
+        unfolder = Unfolder(spec)
+        formulas = []
         for text, conjunct in self.conjuncts:
             if isinstance(conjunct, ConjunctiveQuery):
                 conjunct = unfolder.certain_answers(conjunct, is_met, deadline)
@@ -67,13 +69,15 @@ def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:
     if len(query.answer) != 1 or not isinstance(query.answer[0], QueryVariable):
         raise QueryError("the query must have exactly one answer variable, for the instance")
     parts = query.parts()
-    caveats = (*spec.caveats(*(atom.term for atom in query.atoms)), *shortfall(spec, parts))
-    reaches_individuals = not all(part.answer for part in parts) or not all(
-        isinstance(argument, QueryVariable) for atom in query.atoms for argument in atom.arguments
-    )
-    facts = sum(axiom.kind == "assertion" for axiom in spec.ontology.left_out)
-    if reaches_individuals and facts:
-        message = f"left out: the ontology's {facts:,} assertion(s) about individuals"
+    caveats = spec.caveats(*(atom.term for atom in query.atoms))
+    caveats += incompleteness_caveats(spec, parts)
+    # A constant, or a part that is not linked to the answer, could match a named individual.
+    arguments = [argument for atom in query.atoms for argument in atom.arguments]
+    has_constant = not all(isinstance(argument, QueryVariable) for argument in arguments)
+    has_unlinked_part = not all(part.answer for part in parts)
+    assertions = sum(axiom.kind == "assertion" for axiom in spec.ontology.left_out)
+    if assertions and (has_constant or has_unlinked_part):
+        message = f"left out: the ontology's {assertions:,} assertion(s) about individuals"
         caveats += (Caveat("axiom", message),)
     names = spec.ontology.lexicon
     return Query(tuple((part.spell_body(names), part) for part in parts), caveats)
@@ -86,9 +90,9 @@ def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
     conjuncts: list[_Conjunct] = []
     terms: list[Term] = []
     for part in _conjuncts(parse(spec_grammar(), "query", text, _SOURCE, QueryError)):
-        first, written = part.children[0], text[part.meta.start_pos : part.meta.end_pos]
+        written = text[part.meta.start_pos : part.meta.end_pos]
         if part.data == "raw":
-            condition = conditions.condition(first, text)
+            condition = conditions.condition(part.children[0], text)
             conjuncts.append((condition.text, condition.formula))
         elif part.data == "nested":
             variables = (QueryVariable(str(number)) for number in count())
@@ -97,12 +101,13 @@ def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
             terms += (atom.term for atom in atoms)
             conjuncts.append((written, ConjunctiveQuery((answer,), atoms)))
         else:
-            terms.append(names.term(part))
-            conjuncts.append((written, vocabulary.formula(terms[-1])))
+            term = names.term(part)
+            terms.append(term)
+            conjuncts.append((written, vocabulary.formula(term)))
     if conditions.problems:
         raise QueryError(*conditions.problems)
     nested = (part for _, part in conjuncts if isinstance(part, ConjunctiveQuery))
-    return Query(tuple(conjuncts), (*spec.caveats(*terms), *shortfall(spec, nested)))
+    return Query(tuple(conjuncts), (*spec.caveats(*terms), *incompleteness_caveats(spec, nested)))
 
 
 def _conjuncts(tree: Tree[Token]) -> list[Tree[Token]]:
@@ -114,6 +119,9 @@ def _conjuncts(tree: Tree[Token]) -> list[Tree[Token]]:
 def _atoms(
     part: Tree[Token], subject: QueryVariable, fresh: Iterator[QueryVariable], names: TermReader
 ) -> Iterator[QueryAtom]:
+    """The atoms that say a Manchester expression of `subject`, with a fresh variable for each
+    `some`.
+    """
     first, last = part.children[0], part.children[-1]
     if part.data == "raw":
         message = "a condition is about the instance itself, so it cannot stand inside “some”"
@@ -121,7 +129,9 @@ def _atoms(
     elif isinstance(first, Token):
         yield QueryAtom(names.iri(first, "class"), (subject,))
     else:
-        role, other = Role(names.iri(*next(names_in(part))), first.data == "inverse"), next(fresh)
+        role_name, _ = next(names_in(part))
+        role = Role(names.iri(role_name, "role"), inverse=first.data == "inverse")
+        other = next(fresh)
         yield role_atom(role, subject, other)
         if isinstance(last, Token):
             yield QueryAtom(names.iri(last, "class"), (other,))

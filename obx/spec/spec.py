@@ -18,7 +18,10 @@ from obx.space.space import Condition, Space
 
 @dataclass(frozen=True)
 class Mapping:
-    """An instance that meets the condition has the heads. `written` is its line."""
+    """An instance that meets the condition has the heads.
+
+    `written` is the text of its line, and `names_terms` says whether the condition names a term.
+    """
 
     condition: Condition
     heads: tuple[Term, ...]
@@ -31,7 +34,7 @@ def formulas_by_head(mappings: Iterable[Mapping]) -> dict[Term, Formula]:
     for mapping in mappings:
         for head in mapping.heads:
             conditions[head].append(mapping.condition.formula)
-    return {head: any_of(own) for head, own in conditions.items()}
+    return {head: any_of(formulas) for head, formulas in conditions.items()}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,12 +47,12 @@ class Spec:
     ontology: Ontology = field(default_factory=Ontology)
     prefixes: Lookup[str, str] = field(default_factory=dict)
     warnings: tuple[Problem, ...] = ()
-    # If files alone made it: the fingerprint of each, and the options that they were read with.
+    # The fingerprint of each file, if files alone made it, and the options they were read with.
     files: Lookup[str, tuple[str, str]] = field(default_factory=dict)
     options: Lookup[str, Any] = field(default_factory=dict)
     # Each data property whose values an attribute gives, with the attribute's position.
     ties: tuple[tuple[str, int], ...] = ()
-    # Where obx does not read the ontology's data ranges just as OWL does.
+    # Caveats for the ontology's data ranges that obx does not read exactly as OWL does.
     range_caveats: tuple[Caveat, ...] = ()
 
     def __repr__(self) -> str:
@@ -68,7 +71,9 @@ class Spec:
 
     @cached_property
     def facts(self) -> dict[Term, Formula]:
-        """When each head holds; and with rules, each term that follows, `Nothing` included."""
+        """The formula of each head. With Horn rules, also of each term that follows, even
+        `Nothing`.
+        """
         given = formulas_by_head(self.mappings)
         if not self.ontology.has_rules:
             return given
@@ -86,7 +91,7 @@ class Spec:
 
     def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
         """What a proof about the heads, and about these terms, leaves out or takes for granted."""
-        caveats = *self.ontology.caveats((*self.heads, *terms)), *self.space.caveats
+        caveats = self.ontology.caveats((*self.heads, *terms)) + self.space.caveats
         if not self.ontology.has_rules:
             return caveats
         gaps = (Caveat("axiom", gap) for gap in sorted(self.derivations.gaps))

@@ -60,24 +60,34 @@ def spec_grammar() -> Lark:
 
 
 def statements(text: str) -> Iterator[Statement]:
+    """Each statement is one line, or several while a bracket is open."""
     lines: list[str] = []
-    first = depth = 0
+    first_line = 0
+    depth = 0
     is_mapping = False
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
+        # An `attribute` line starts a new statement, even if a bracket was left open before it.
         if lines and _DECLARATION.match(line):
-            yield Statement("\n".join(lines), first, is_mapping)
+            yield Statement("\n".join(lines), first_line, is_mapping)
             lines = []
         if not lines:
             if not line.strip() or line.lstrip().startswith("#"):
                 continue
-            first, depth, is_mapping = number, 0, False
+            first_line = number
+            depth = 0
+            is_mapping = False
         lines.append(line)
         for mark in _MARKS.finditer(line):
-            # No arrow is inside brackets, so one ends a bracket that was left open.
-            depth = 0 if mark[0] == "->" else depth + (mark[0] in "({") - (mark[0] in ")}")
-            is_mapping |= mark[0] == "->"
+            if mark[0] == "->":
+                is_mapping = True
+                # No arrow belongs inside brackets, so one closes any that were left open.
+                depth = 0
+            elif mark[0] in ("(", "{"):
+                depth += 1
+            elif mark[0] in (")", "}"):
+                depth -= 1
         if depth <= 0:
-            yield Statement("\n".join(lines), first, is_mapping)
+            yield Statement("\n".join(lines), first_line, is_mapping)
             lines = []
     if lines:
-        yield Statement("\n".join(lines), first, is_mapping)
+        yield Statement("\n".join(lines), first_line, is_mapping)

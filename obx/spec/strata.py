@@ -1,7 +1,8 @@
 """Mappings whose conditions name terms, worked out in order as in stratified Datalog."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from obx.base.errors import LimitError, Problem, SpecError
 from obx.ontology.ontology import Ontology
@@ -16,36 +17,48 @@ from obx.spec.spec import Mapping, formulas_by_head
 MAX_LEVELS_WRITTEN_OUT = 400
 
 
+class TermUse(NamedTuple):
+    """A term that a mapping's condition names."""
+
+    term: Term
+    is_negated: bool
+
+
 def stratified(
     mappings: Sequence[Mapping],
-    uses: dict[int, list[tuple[Term, bool]]],
+    uses: dict[int, list[TermUse]],
     ontology: Ontology,
     reread: Callable[[int, dict[Term, Formula]], Condition],
 ) -> list[Mapping]:
-    """`uses` has the terms of some mappings, each with whether it stands under a “not”. `reread`
-    gives a mapping's condition, once its terms have formulas."""
+    """The mappings, with each term in a condition replaced by its formula.
+
+    `uses` has an entry for each mapping that names terms, by its index. `reread` gives such a
+    mapping's condition, from its index and the formulas of its terms.
+    """
     derivations = ontology.derivations([head for mapping in mappings for head in mapping.heads])
 
-    def feeding(terms: list[Term]) -> list[int]:
-        heads = derivations.heads_behind(terms)
-        return [number for number in uses if heads.intersection(mappings[number].heads)]
+    def mappings_behind(used: Iterable[TermUse]) -> list[int]:
+        heads = derivations.heads_behind(use.term for use in used)
+        return [index for index in uses if heads.intersection(mappings[index].heads)]
 
-    before = {number: feeding([term for term, _ in own]) for number, own in uses.items()}
-    done = list(mappings)
-    for number in uses:
-        done[number] = replace(done[number], condition=Condition(NEVER, ""))
-    for circle in components(list(uses), before.__getitem__):
-        for number in circle:
-            for other in set(circle) & {*feeding([t for t, negated in uses[number] if negated])}:
-                way = path(reach([other], before.__getitem__), number)
-                raise _circular([mappings[step] for step in reversed(way)])
-        # A circle without “not” has a least fixpoint, and a round for each member reaches it.
-        for number in circle * len(circle):
-            formulas = derivations.formulas((t for t, _ in uses[number]), formulas_by_head(done))
-            condition = reread(number, formulas)
-            _check_nesting(condition)
-            done[number] = replace(done[number], condition=condition, names_terms=True)
-    return done
+    dependencies = {index: mappings_behind(used) for index, used in uses.items()}
+    resolved = list(mappings)
+    for index in uses:
+        resolved[index] = replace(resolved[index], condition=Condition(NEVER, ""))
+    for component in components(list(uses), dependencies.__getitem__):
+        for index in component:
+            behind_not = mappings_behind(use for use in uses[index] if use.is_negated)
+            for other in set(component) & set(behind_not):
+                cycle = path(reach([other], dependencies.__getitem__), index)
+                raise _cycle_error([mappings[step] for step in reversed(cycle)])
+        # A cycle without “not” has a least fixpoint, and one round for each member reaches it.
+        for _ in range(len(component)):
+            for index in component:
+                terms = [use.term for use in uses[index]]
+                condition = reread(index, derivations.formulas(terms, formulas_by_head(resolved)))
+                _check_nesting(condition)
+                resolved[index] = replace(resolved[index], condition=condition, names_terms=True)
+    return resolved
 
 
 def _check_nesting(condition: Condition) -> None:
@@ -57,9 +70,9 @@ def _check_nesting(condition: Condition) -> None:
         raise LimitError(Problem(message, condition.place))
 
 
-def _circular(circle: Sequence[Mapping]) -> SpecError:
-    lines = "".join(
-        f"\n  line {m.condition.place and m.condition.place.line}: {m.written}" for m in circle
-    )
-    message = f"a term depends on its own absence, through “not” and this circle:{lines}"
-    return SpecError(Problem(message, circle[0].condition.place))
+def _cycle_error(cycle: Sequence[Mapping]) -> SpecError:
+    message = "a term depends on its own absence, through “not” and this circle:"
+    for mapping in cycle:
+        place = mapping.condition.place
+        message += f"\n  line {place.line if place else None}: {mapping.written}"
+    return SpecError(Problem(message, cycle[0].condition.place))

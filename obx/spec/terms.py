@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from lark import Token, Tree
 
 from obx.base.errors import OntologyError, Problem
 from obx.base.parsing import place_of, rule_of
+from obx.ontology.lexicon import Kind
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.expressions import Boolean, Expression, Restriction
 from obx.ontology.terms import TOP, Exists, Named, Role, Term
-
-Kind = Literal["class", "role"]
 
 
 def names_in(term: Tree[Token]) -> Iterator[tuple[Token, Kind]]:
@@ -41,6 +40,9 @@ class TermReader:
         return Named(iris[0])
 
     def in_condition(self, node: Any, first_line: int) -> Term:
+        """A term that a mapping's condition names. The grammar of conditions has its own rules for
+        it.
+        """
         if isinstance(node, Token):
             return Named(self.iri(node, "class", first_line))
         name, filler = node.children
@@ -48,7 +50,7 @@ class TermReader:
         return Exists(role, self.iri(filler, "class", first_line))
 
     def expression(self, tree: Any, first_line: int) -> Expression:
-        """What a class is equivalent to."""
+        """The class expression that follows `equivalent to`."""
         if tree.data == "raw":
             message = "a definition is made of terms; give the condition a term by a mapping"
             self.problems.append(Problem(message, place_of(tree, self.source, first_line)))
@@ -57,24 +59,26 @@ class TermReader:
             parts = tuple(self.expression(part, first_line) for part in tree.children)
             return parts[0] if len(parts) == 1 else Boolean("and", parts)
         first, last = tree.children[0], tree.children[-1]
-        filler = (
-            Named(self.iri(last, "class", first_line))
-            if isinstance(last, Token)
-            else self.expression(last, first_line)
-        )
+        filler: Expression
+        if isinstance(last, Token):
+            filler = Named(self.iri(last, "class", first_line))
+        else:
+            filler = self.expression(last, first_line)
         if tree.data == "named":
             return filler
         role = Role(self.iri(first.children[0], "role", first_line), first.data == "inverse")
         return Restriction("some", role, filler)
 
     def iri(self, name: Token, kind: Kind, first_line: int = 1) -> str:
+        """The IRI of a name. For an unknown one, a problem is recorded and the name is returned."""
         place = place_of(name, self.source, first_line)
         try:
             iri = self.ontology.resolve(str(name), kind, self.prefixes)
         except OntologyError as error:
-            is_thesaurus = self.ontology.lexicon.has_unread_concepts
-            hint = "; to read SKOS concepts as classes, pass --skos (skos=True)" * is_thesaurus
-            self.problems.append(Problem(f"{error}{hint}", place))
+            message = str(error)
+            if self.ontology.lexicon.has_unread_concepts:
+                message += "; to read SKOS concepts as classes, pass --skos (skos=True)"
+            self.problems.append(Problem(message, place))
             return str(name)
         if self.ontology.is_obsolete(iri):
             self.warnings.append(Problem(f"{name} is obsolete in the ontology", place))

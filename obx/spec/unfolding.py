@@ -19,31 +19,38 @@ from obx.spec.spec import Spec
 
 
 @dataclass(frozen=True)
-class Match:
+class QueryMatch:
     """One way to answer a query: each argument is an instance that meets its formula."""
 
     answer: tuple[Argument, ...]
     formulas: dict[Argument, Formula]
 
 
-def shortfall(spec: Spec, queries: Iterable[ConjunctiveQuery]) -> tuple[Caveat, ...]:
-    """Rules give an instance all its terms. Of things without a name, a query sees only what
-    DL-Lite_R says, and what one term does."""
-    for query in queries if spec.ontology.has_rules else ():
-        others = Counter(a for atom in query.atoms for a in atom.arguments if a not in query.answer)
-        links = sum(len(atom.arguments) == 2 for atom in query.atoms)
-        if (
-            links > len(others)
-            or max(others.values(), default=0) > 2
-            or len(query.answer) != 1
-            or any(
-                len(atom.arguments) == 2 and query.answer[0] not in atom.arguments
-                for atom in query.atoms
-            )
-        ):
-            message = "there may be more answers: defined classes are not applied inside a pattern"
-            return (Caveat("axiom", message),)
-    return ()
+def incompleteness_caveats(spec: Spec, queries: Iterable[ConjunctiveQuery]) -> tuple[Caveat, ...]:
+    """A caveat if Horn rules could give one of the queries answers that unfolding misses.
+
+    The rules give an instance all its terms. But about anonymous individuals, a query sees only
+    what DL-Lite_R entails, and what a single term `R some C` says.
+    """
+    if not spec.ontology.has_rules or all(map(_is_conjunction_of_terms, queries)):
+        return ()
+    message = "there may be more answers: defined classes are not applied inside a pattern"
+    return (Caveat("axiom", message),)
+
+
+def _is_conjunction_of_terms(query: ConjunctiveQuery) -> bool:
+    """Whether each link goes from the one answer variable to a variable with at most one class."""
+    if len(query.answer) != 1:
+        return False
+    (answer,) = query.answer
+    links = [atom for atom in query.atoms if len(atom.arguments) == 2]
+    mentions = Counter(argument for atom in query.atoms for argument in atom.arguments)
+    del mentions[answer]
+    return (
+        all(answer in link.arguments for link in links)
+        and len(links) <= len(mentions)
+        and all(count <= 2 for count in mentions.values())
+    )
 
 
 class Unfolder:
@@ -54,33 +61,34 @@ class Unfolder:
     def _reducer(self) -> Reducer:
         return Reducer(self._spec.ontology.reasoner, list(self._spec.facts), linked=False)
 
-    def matches(self, query: ConjunctiveQuery, deadline: Deadline) -> Iterator[Match]:
+    def matches(self, query: ConjunctiveQuery, deadline: Deadline) -> Iterator[QueryMatch]:
         for reduction in self._reducer.reductions(query, deadline):
             demands = defaultdict(list)
             for argument, demand in reduction.demands:
                 demands[argument].append(demand)
             formulas = {
-                argument: all_of(map(self._formula, sorted(its, key=sorted)))
-                for argument, its in demands.items()
+                argument: all_of(map(self._formula, sorted(own_demands, key=sorted)))
+                for argument, own_demands in demands.items()
             }
-            yield Match(reduction.answer, formulas)
+            yield QueryMatch(reduction.answer, formulas)
 
     def certain_answers(
         self, query: ConjunctiveQuery, is_met: Callable[[Formula], bool], deadline: Deadline
     ) -> Formula:
         """The instances that answer a query of at most one answer variable.
 
-        What it asks of another variable is true if some instance meets it, which `is_met` decides.
-        A constant names no instance, so no mapping says anything of it.
+        What the query asks of another variable is true if some instance meets it, which `is_met`
+        decides. A constant names no instance, so no mapping says anything of it.
         """
-        ways = []
+        alternatives = []
         for match in self.matches(query, deadline):
-            own = match.formulas.pop(match.answer[0], ALWAYS) if match.answer else ALWAYS
-            if all(isinstance(a, QueryVariable) for a in (*match.answer, *match.formulas)) and all(
-                map(is_met, match.formulas.values())
-            ):
-                ways.append(own)
-        return any_of(sorted(ways, key=repr))
+            others = dict(match.formulas)
+            of_answer = others.pop(match.answer[0], ALWAYS) if match.answer else ALWAYS
+            arguments = *match.answer, *others
+            has_constant = not all(isinstance(argument, QueryVariable) for argument in arguments)
+            if not has_constant and all(map(is_met, others.values())):
+                alternatives.append(of_answer)
+        return any_of(sorted(alternatives, key=repr))
 
     def _formula(self, demand: Demand) -> Formula:
         return any_of(formula for term, formula in self._spec.facts.items() if term in demand)

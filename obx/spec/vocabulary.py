@@ -47,34 +47,21 @@ class Vocabulary:
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
-        ontology = spec.ontology
-        sources: dict[Term, list[TermSource]] = defaultdict(list)
-        heads = [TermSource(head, mapping) for mapping in spec.mappings for head in mapping.heads]
-        for source in (TermSource(Named(THING), None), *heads):
-            for term in ontology.consequences(source.head):
-                sources[term].append(source)
-        self._sources = dict(sources)
+        self._sources = _sources_by_term(spec)
+        formulas = spec.facts if spec.ontology.has_rules else _formulas_by_term(self._sources)
+        self._formulas = {term: formula for term, formula in formulas.items() if _is_shown(term)}
         self._distinct: dict[TermKind, dict[Formula, Term]] = {}
-        # Terms with the same sources share one formula, which a long subclass chain makes matter.
-        shared: dict[tuple[int, ...], Formula] = {}
-        self._formulas: dict[Term, Formula] = {}
-        for term, its in sources.items():
-            key = tuple(map(id, its))
-            if key not in shared:
-                shared[key] = any_of(source.formula for source in its)
-            self._formulas[term] = shared[key]
-        if ontology.has_rules:
-            self._formulas = dict(spec.facts)
-        self._formulas = {term: f for term, f in self._formulas.items() if _is_shown(term)}
 
     @cached_property
     def _ranked(self) -> tuple[Term, ...]:
-        heads, spell = set(self.spec.heads), self.spec.ontology.spell
+        heads = set(self.spec.heads)
 
-        def plainness(term: Term) -> tuple[bool, bool, bool, str]:
-            return isinstance(term, Exists), term not in heads, _is_basic(term), spell(term)
+        def rank(term: Term) -> tuple[bool, bool, bool, str]:
+            """Classes come first, then heads, and `R some C` comes before `R some Thing`."""
+            spelling = self.spec.ontology.spell(term)
+            return isinstance(term, Exists), term not in heads, _is_basic(term), spelling
 
-        return tuple(sorted(self._formulas, key=plainness))
+        return tuple(sorted(self._formulas, key=rank))
 
     def terms(self, kind: TermKind = "qualified") -> tuple[Term, ...]:
         if kind not in ("basic", "qualified"):
@@ -87,18 +74,22 @@ class Vocabulary:
 
     @cached_property
     def defined(self) -> frozenset[Term]:
-        """The classes that several terms give together."""
-        origins = self.spec.derivations.origins if self.spec.ontology.has_rules else {}
-        named = (term for term in self._ranked if isinstance(term, Named))
-        return frozenset(
-            t for t in named if any(isinstance(o, frozenset) for o in origins.get(t, ()))
-        )
+        """The classes that follow from several terms together, by a Horn rule."""
+        if not self.spec.ontology.has_rules:
+            return frozenset()
+        origins = self.spec.derivations.origins
+
+        def has_several_premises(term: Term) -> bool:
+            return any(isinstance(origin, frozenset) for origin in origins.get(term, ()))
+
+        classes = (term for term in self._formulas if isinstance(term, Named))
+        return frozenset(filter(has_several_premises, classes))
 
     def sources(self, term: Term) -> list[TermSource]:
         return self._sources.get(term, [])
 
     def of(self, instance: Instance, kind: TermKind = "qualified") -> list[Term]:
-        """The saturated chase of an instance."""
+        """Every term that the instance has."""
         return [term for term in self.terms(kind) if holds(self._formulas[term], instance)]
 
     def distinct(self, kind: TermKind = "qualified") -> dict[Formula, Term]:
@@ -107,13 +98,37 @@ class Vocabulary:
             plainest: dict[Formula, Term] = {}
             for term in self.terms(kind):
                 plainest.setdefault(self._formulas[term], term)
-            self._distinct[kind] = {f: t for f, t in plainest.items() if f not in (ALWAYS, NEVER)}
+            plainest.pop(ALWAYS, None)
+            plainest.pop(NEVER, None)
+            self._distinct[kind] = plainest
         return self._distinct[kind]
 
 
+def _sources_by_term(spec: Spec) -> dict[Term, list[TermSource]]:
+    heads = [TermSource(head, mapping) for mapping in spec.mappings for head in mapping.heads]
+    sources = defaultdict(list)
+    for source in (TermSource(Named(THING), None), *heads):
+        for term in spec.ontology.consequences(source.head):
+            sources[term].append(source)
+    return dict(sources)
+
+
+def _formulas_by_term(sources_by_term: dict[Term, list[TermSource]]) -> dict[Term, Formula]:
+    # Terms with the same sources share one formula. That saves much on a long subclass chain.
+    shared: dict[tuple[int, ...], Formula] = {}
+    formulas = {}
+    for term, sources in sources_by_term.items():
+        key = tuple(map(id, sources))
+        if key not in shared:
+            shared[key] = any_of(source.formula for source in sources)
+        formulas[term] = shared[key]
+    return formulas
+
+
 def _is_shown(term: Term) -> bool:
-    is_own = not any(iri.startswith(AUXILIARY) or iri == NOTHING for iri in signature(term))
-    return is_own and term != Named(THING)
+    """Users never see `Thing` itself, or a term with `Nothing` or an auxiliary name in it."""
+    is_internal = any(iri.startswith(AUXILIARY) or iri == NOTHING for iri in signature(term))
+    return not is_internal and term != Named(THING)
 
 
 def _is_basic(term: Term) -> bool:

@@ -1,4 +1,7 @@
-"""An attribute as a data property: a mapping for each range of it that the ontology speaks of."""
+"""An attribute that gives a data property its values, as in `attribute age: integer as hasAge`.
+
+Such a tie makes one mapping for each range of the property that the ontology speaks of.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,7 +24,7 @@ from obx.tables.rows import read_key
 
 
 @dataclass(frozen=True)
-class Tie:
+class DataPropertyTie:
     """The attribute at `position` of the space gives the values of the data property `role`."""
 
     space: Space
@@ -34,24 +37,24 @@ class Tie:
 
     @property
     def has_fractions(self) -> bool:
-        categories = self.attribute.categories
-        return self.attribute.kind == "real" or any(
-            isinstance(category, float) and not category.is_integer() for category in categories
-        )
+        if self.attribute.kind == "real":
+            return True
+        floats = (category for category in self.attribute.categories if isinstance(category, float))
+        return not all(number.is_integer() for number in floats)
 
     def mappings(self, ontology: Ontology, place: Place, written: str) -> Iterator[Mapping]:
         attribute = self.attribute
-        meanings: dict[Term, ValueSet] = {Exists(Role(self.role)): attribute.domain.present}
+        keys_by_head: dict[Term, ValueSet] = {Exists(Role(self.role)): attribute.domain.present}
         for iri, values in ontology.ranges_of(self.role).items():
-            meanings[Named(iri)] = _inside(attribute, values)
-        for head, keys in meanings.items():
+            keys_by_head[Named(iri)] = _values_in(attribute, values)
+        for head, keys in keys_by_head.items():
             if keys:
                 formula = self.space.within(self.position, keys)
                 condition = Condition(formula, spell_condition(attribute, keys), place)
                 yield Mapping(condition, (head,), written)
 
     def caveats(self, ontology: Ontology) -> Iterator[Caveat]:
-        """Where the attribute's values are not of the kind that the ontology expects."""
+        """Caveats for where the attribute's values are not of the kind the ontology expects."""
         name, role = spell_name(self.attribute.name), ontology.lexicon.label(self.role)
         ranges = ontology.ranges_of(self.role).values()
         if self.has_fractions and any(values.kind == "integer" for values in ranges):
@@ -70,8 +73,11 @@ class Tie:
                 )
 
 
-def _inside(attribute: Attribute, values: DataRange) -> ValueSet:
-    """A number counts whatever its numeric datatype, since a table's cells have none."""
+def _values_in(attribute: Attribute, values: DataRange) -> ValueSet:
+    """The attribute's values that lie in the range.
+
+    A number counts whatever the range's numeric datatype, since a table's numbers have none.
+    """
     if values.kind:
         return _numbers_within(attribute, values.bounds)
     keys = ValueSet()
@@ -108,8 +114,11 @@ def _equal_to(attribute: Attribute, literal: Text) -> ValueSet:
 
 
 def _lookalikes(attribute: Attribute, values: DataRange) -> Iterator[tuple[Text, int]]:
-    """Each literal that a table's cell would be read from, as a value that the range lacks."""
-    inside = _inside(attribute, values)
+    """The range's literals whose text, in a table, would be read as a value outside the range.
+
+    Each comes with that value's key.
+    """
+    inside = _values_in(attribute, values)
     for literal in values.members:
         with suppress(DataError):
             key = read_key(attribute, literal.value)

@@ -8,7 +8,10 @@ End = tuple[str, int | float]
 
 
 def bounds(attribute: Attribute, values: ValueSet) -> tuple[list[Category], list[list[End]]]:
-    """The present values: those that stand alone, and ranges by the ends that the domain lacks."""
+    """The set's present values, as single values and as ranges.
+
+    A range lists only the ends that are not the domain's own, so it may list none.
+    """
     present, everything = values.present, attribute.domain.present
     if not attribute.is_numeric:
         return [attribute.categories[key] for key in present.keys()], []  # noqa: SIM118
@@ -18,14 +21,17 @@ def bounds(attribute: Attribute, values: ValueSet) -> tuple[list[Category], list
         if first == last:
             singles.append(_number(attribute, first))
             continue
-        ends = [_end(attribute, ">", first, first - 1)] if first > everything.first else []
-        ends += [_end(attribute, "<", last, last + 1)] if last < everything.last else []
+        ends = []
+        if first > everything.first:
+            ends.append(_end(attribute, ">", inside=first, outside=first - 1))
+        if last < everything.last:
+            ends.append(_end(attribute, "<", inside=last, outside=last + 1))
         ranges.append(ends)
     return singles, ranges
 
 
 def _end(attribute: Attribute, sign: str, inside: int, outside: int) -> End:
-    """`> 1.2` rather than `>= 1.2000000000000002`."""
+    """A real's bound is strict if that is shorter: `> 1.2` rather than `>= 1.2000000000000002`."""
     inclusive, strict = _number(attribute, inside), _number(attribute, outside)
     if attribute.kind == "real" and len(repr(strict)) < len(repr(inclusive)):
         return sign, strict

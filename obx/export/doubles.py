@@ -12,7 +12,7 @@ def is_beyond_doubles(number: int | float) -> bool:
 
 
 def reaches_beyond_doubles(attribute: Attribute) -> bool:
-    """Whether some value of the attribute is such an integer."""
+    """Whether some value of the attribute is an integer that shares its double with another."""
     present = attribute.domain.present
     if attribute.kind == "integer":
         return is_beyond_doubles(present.first) or is_beyond_doubles(present.last)
@@ -20,5 +20,5 @@ def reaches_beyond_doubles(attribute: Attribute) -> bool:
 
 
 def double_literal(number: float) -> str:
-    """With an exponent; without one, both languages read a decimal."""
+    """The number with an exponent. Without one, SQL and SPARQL read a decimal, not a double."""
     return repr(number) if "e" in repr(number) else f"{number!r}e0"

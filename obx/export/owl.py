@@ -17,41 +17,53 @@ _FACETS = {">=": "minInclusive", ">": "minExclusive", "<=": "maxInclusive", "<":
 def owl_class(
     conjunction: Conjunction, spec: Spec, iri: str, label: str, comments: Iterable[str]
 ) -> str:
-    """Each attribute is a functional data property, which a missing value lacks."""
-    terms, data_roles = conjunction.terms, spec.ontology.tbox.data_roles
-    names = spec.ontology.lexicon
-    declarations = {}
-    for term in terms:
+    """An ontology in which the class `iri` is equivalent to the conjunction.
+
+    Each attribute becomes a functional data property. Where its value is missing, it has none.
+    """
+    parts = [_term(term, spec.ontology.tbox.data_roles) for term in conjunction.terms]
+    for condition in conjunction.conditions:
+        parts.append(_condition(spec.space.attributes[condition.position], condition.values))
+    definition = _joined("intersectionOf", parts) if parts else "owl:Thing"
+    imports = "".join(f" ;\n  owl:imports {reference(source)}" for source in spec.ontology.iris)
+    ontology_iri = iri.replace("#", "/") + "/ontology"
+    lines = [
+        f"@prefix owl: <{OWL}> .\n@prefix rdfs: <{RDFS}> .\n@prefix xsd: <{XSD}> .\n",
+        f"{reference(ontology_iri)} a owl:Ontology{imports} .\n",
+        *_declarations(conjunction, spec),
+        f"\n{reference(iri)} a owl:Class ; rdfs:label {literal(label)} ;",
+        *(f"  rdfs:comment {literal(comment)} ;" for comment in comments),
+        f"  owl:equivalentClass {definition} .\n",
+    ]
+    return "\n".join(lines)
+
+
+def _declarations(conjunction: Conjunction, spec: Spec) -> list[str]:
+    """A line with the type and the label of each class, role and attribute that is used."""
+    labels = {}
+    for term in conjunction.terms:
         for name in set(signature(term)) - {THING}:
-            is_role = isinstance(term, Exists) and name == term.role.iri
-            kind = "DatatypeProperty" if name in data_roles else "ObjectProperty"
-            declarations[name, kind if is_role else "Class"] = _label(name, names)
-    parts = [_term(term, data_roles) for term in terms]
+            if not isinstance(term, Exists) or name != term.role.iri:
+                kind = "Class"
+            elif name in spec.ontology.tbox.data_roles:
+                kind = "DatatypeProperty"
+            else:
+                kind = "ObjectProperty"
+            labels[name, kind] = _label(name, spec.ontology.lexicon)
     for condition in conjunction.conditions:
         attribute = spec.space.attributes[condition.position]
         kind = "DatatypeProperty, owl:FunctionalProperty"
-        declarations[attribute_iri(attribute), kind] = literal(attribute.name)
-        parts.append(_condition(attribute, condition.values))
-    definition = _joined("intersectionOf", parts) if parts else "owl:Thing"
-    imports = "".join(f" ;\n  owl:imports {reference(own)}" for own in spec.ontology.iris)
-    return "\n".join(
-        [
-            f"@prefix owl: <{OWL}> .\n@prefix rdfs: <{RDFS}> .\n@prefix xsd: <{XSD}> .\n",
-            f"{reference(iri.replace('#', '/') + '/ontology')} a owl:Ontology{imports} .\n",
-            *(
-                f"{reference(name)} a owl:{kind} ; rdfs:label {text} ."
-                for (name, kind), text in sorted(declarations.items())
-            ),
-            f"\n{reference(iri)} a owl:Class ; rdfs:label {literal(label)} ;",
-            *(f"  rdfs:comment {literal(comment)} ;" for comment in comments),
-            f"  owl:equivalentClass {definition} .\n",
-        ]
-    )
+        labels[attribute_iri(attribute), kind] = literal(attribute.name)
+    return [
+        f"{reference(name)} a owl:{kind} ; rdfs:label {label} ."
+        for (name, kind), label in sorted(labels.items())
+    ]
 
 
 def _label(iri: str, names: Lexicon) -> str:
     """The label in use, in the language that the ontology gives it."""
-    label, language = literal(names.label(iri)), names.language_of_label(iri)
+    label = literal(names.label(iri))
+    language = names.language_of_label(iri)
     return f"{label}@{language}" if is_language_tag(language) else label
 
 
@@ -68,10 +80,10 @@ def _term(term: Term, data_roles: frozenset[str]) -> str:
     if isinstance(term, Named):
         return reference(term.iri)
     role = reference(term.role.iri)
+    if term.role.inverse:
+        role = f"[ owl:inverseOf {role} ]"
     filler = "rdfs:Literal" if term.role.iri in data_roles else reference(term.filler)
-    return _restriction(
-        f"[ owl:inverseOf {role} ]" if term.role.inverse else role, f"someValuesFrom {filler}"
-    )
+    return _restriction(role, f"someValuesFrom {filler}")
 
 
 def _condition(attribute: Attribute, values: ValueSet) -> str:

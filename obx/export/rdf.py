@@ -23,9 +23,14 @@ def typed(value: Value) -> tuple[str, str | None]:
     if isinstance(value, bool):
         return str(value).lower(), XSD + "boolean"
     if isinstance(value, float):
+        # Adding zero turns -0.0 into 0.0.
         digits = format(Decimal(repr(value + 0.0)), "f")
-        return digits if "." in digits else f"{digits}.0", XSD + "decimal"
-    return str(value), XSD + "integer" if isinstance(value, int) else None
+        if "." not in digits:
+            digits += ".0"
+        return digits, XSD + "decimal"
+    if isinstance(value, int):
+        return str(value), XSD + "integer"
+    return str(value), None
 
 
 def literal(value: Value) -> str:

@@ -50,7 +50,11 @@ def _any_of(tests: list[str]) -> str:
 
 
 def _comparison(attribute: Attribute, variable: str, sign: str, value: Category) -> str:
-    """An engine may hold as few as 18 digits of a number, but it keeps a longer one's text."""
+    """A test of the variable against a value.
+
+    An engine may hold as few as 18 digits of a number, but it keeps the text of a longer one. So a
+    number that may be long is read from its text.
+    """
     if isinstance(value, str | bool) or not _may_be_long(attribute):
         return f"{variable} {sign} {literal(value)}"
     if any(isinstance(category, str) for category in attribute.categories):
@@ -69,6 +73,6 @@ def _by_text(variable: str, sign: str, number: int | float) -> str:
         return f"{double} {sign} {double_literal(float(number))}"
     if sign == "=":
         return f'STR({variable}) = "{number}"'
-    # Several integers share this double, and only among those must the engine use its own.
+    # Several integers share this double. Only among those is the engine's own comparison needed.
     is_clearly_so = f"{double} {sign.removesuffix('=')} {double_literal(float(number))}"
     return f"({is_clearly_so} || {variable} {sign} {number})"

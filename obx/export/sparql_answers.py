@@ -24,7 +24,7 @@ from obx.base.errors import LimitError, QueryError, did_you_mean
 from obx.export.graph import vocabulary_of
 from obx.export.rdf import ATTRIBUTE, ROW
 from obx.export.sparql_numbers import is_number, same_number, use_standard_numbers
-from obx.export.sparql_scopes import variables, watched_patterns
+from obx.export.sparql_scopes import patterns_with_visible_variables, variables
 from obx.ontology.query.queries import Argument, ConjunctiveQuery, Constant, QueryVariable
 from obx.ontology.query.sparql import (
     Triple,
@@ -36,66 +36,70 @@ from obx.ontology.query.sparql import (
 )
 from obx.ontology.terms import OBX
 from obx.space.attributes import Instance
-from obx.space.formulas import ALWAYS, holds
+from obx.space.formulas import ALWAYS, Formula, holds
 from obx.spec.spec import Spec
 from obx.spec.unfolding import Unfolder, incompleteness_caveats
 
 MAX_PATTERN_ANSWERS = 1_000_000
 
-_MINTED = (ROW, "urn:obx:some#", "urn:obx:explanation#")
+_GENERATED_NAMESPACES = (ROW, "urn:obx:some#", "urn:obx:explanation#")
 _LOOK_UP = "urn:obx:answer#"
 
 
 class RowQuery:
-    """A query whose names are checked, before any row is explained for it. The table has more
-    `columns` than the attributes. What it `needs` of the graph is worked out from its names."""
+    """A SPARQL query over the graph of a table's rows.
+
+    It is parsed and its names are checked at once, before any row is explained for it. `columns`
+    are the table's columns that are no attributes. `needs` tells which parts of the graph the query
+    can see, so that the others need not be built.
+    """
 
     def __init__(self, text: str, spec: Spec, columns: Iterable[str] = ()) -> None:
         self._spec = spec
         self._numbers = count()
-        self._about_classes = {RDFS.subClassOf, OWL.Class, RDFS.label, RDFS.comment}
-        self._about_classes.update(map(URIRef, spec.ontology.lexicon.annotations))
-        self._own = vocabulary_of(spec.space, columns) | self._about_classes
+        self._class_vocabulary = {RDFS.subClassOf, OWL.Class, RDFS.label, RDFS.comment}
+        self._class_vocabulary.update(map(URIRef, spec.ontology.lexicon.annotations))
+        self._graph_vocabulary = vocabulary_of(spec.space, columns) | self._class_vocabulary
         self._query = parse_select(
             text, spec.ontology, {"attr": ATTRIBUTE, **spec.prefixes}, "ASK", "CONSTRUCT"
         )
-        if self._query.algebra.name == "ConstructQuery" and not self._query.algebra.template:
-            template = (t for node in nodes(self._query.algebra) for t in node.triples or ())
-            self._query.algebra["template"] = list(template)
-        if self._query.algebra.name != "SelectQuery":
-            # rdflib projects every variable, but only a template looks at any.
-            projection = next(n for n in nodes(self._query.algebra) if n.name == "Project")
-            projection["PV"] = list(variables(self._query.algebra.template or ()))
+        algebra = self._query.algebra
+        if algebra.name != "SelectQuery":
+            _project_only_the_template(algebra)
+        # Each conjunctive query that was taken out, with the predicates that look up its answers.
         self._parts: list[tuple[ConjunctiveQuery, list[URIRef]]] = []
-        patterns = []
-        for pattern, watched in list(watched_patterns(self._query.algebra)):
-            triples = without_paths(pattern.triples, self._numbers)
-            pattern["triples"] = self._with_look_ups(triples, watched)
-            patterns.append(pattern)
-        for node in list(nodes(self._query.algebra)):
-            _without_empty_group(node)
-        use_standard_numbers(self._query.algebra)
-        self.caveats = spec.caveats(*(a.term for part, _ in self._parts for a in part.atoms))
-        self.caveats += incompleteness_caveats(spec, (part for part, _ in self._parts))
-        triples = [triple for pattern in patterns for triple in pattern.triples]
+        triples: list[Triple] = []
+        for pattern, visible in list(patterns_with_visible_variables(algebra)):
+            plain = without_paths(pattern.triples, self._numbers)
+            pattern["triples"] = self._with_look_ups(plain, visible)
+            triples += pattern.triples
+        for node in list(nodes(algebra)):
+            _filter_empty_group(node)
+        use_standard_numbers(algebra)
+
+        parts = [part for part, _ in self._parts]
+        self.caveats = spec.caveats(*(atom.term for part in parts for atom in part.atoms))
+        self.caveats += incompleteness_caveats(spec, parts)
         names = [value if predicate == RDF.type else predicate for _, predicate, value in triples]
-        self.is_open = any(not _steps(name) or "!" in name.n3() for name in names)
-        self._names = {step for name in names for step in _steps(name)}
-        self.needs_ontology = self.needs(self._about_classes)
+        # A variable or a negated path in the place of a class or a predicate can match any name.
+        self.is_open = any(not _iris_in(name) or "!" in name.n3() for name in names)
+        self._names = {step for name in names for step in _iris_in(name)}
+        self.needs_ontology = self.needs(self._class_vocabulary)
         self.asks_for_languages = bool(re.search(r"(?i)\blang(matches)?\s*\(|[\"']@", text))
 
     def needs(self, names: Collection[URIRef]) -> bool:
+        """Whether the query could match a triple that has one of these classes or predicates."""
         return self.is_open or self.names_any(names)
 
     def names_any(self, names: Collection[URIRef]) -> bool:
         return not self._names.isdisjoint(names)
 
     def answers(self, graph: Graph, rows: Mapping[URIRef, Instance]) -> pd.DataFrame | Graph | bool:
-        combined = _WithLookUps(graph)
+        combined = _GraphWithLookUps(graph)
         unfolder = Unfolder(self._spec)
         for part, columns in self._parts:
             for answer in _certain_answers(part, unfolder, rows):
-                for triple in _look_up(columns, list(answer)):
+                for triple in _look_up_triples(columns, list(answer)):
                     combined.look_ups.add(triple)
         try:
             result = combined.query(self._query)
@@ -107,68 +111,89 @@ class RowQuery:
         cells = [[_plain(binding.get(name)) for name in names] for binding in bindings]
         return pd.DataFrame(cells, columns=list(map(str, names)))
 
-    def _with_look_ups(self, triples: list[Triple], watched: frozenset[Any]) -> list[Triple]:
-        tied, uses = {URIRef(role) for role, _ in self._spec.ties}, Counter(chain(*triples))
+    def _with_look_ups(self, triples: list[Triple], visible: frozenset[Any]) -> list[Triple]:
+        """The pattern, with its triples about the ontology replaced by look-ups of answers."""
+        tied_roles = {URIRef(role) for role, _ in self._spec.ties}
+        mentions = Counter(chain(*triples))
 
-        def asks_for_a_value(predicate: Any, value: Any) -> bool:
-            return predicate in tied and (
-                isinstance(value, Literal) or value in watched or uses[value] > 1
-            )
+        def asks_for_a_value(triple: Triple) -> bool:
+            """The graph has the values of a data property that is tied to an attribute."""
+            _, predicate, value = triple
+            value_matters = isinstance(value, Literal) or value in visible or mentions[value] > 1
+            return predicate in tied_roles and value_matters
 
-        kept = [t for t in triples if asks_for_a_value(*t[1:]) or not self._is_of_the_ontology(t)]
-        rewritten = [triple for triple in triples if triple not in kept]
-        within = dict.fromkeys(variables(rewritten))
+        kept = []
+        replaced = []
+        for triple in triples:
+            if asks_for_a_value(triple) or not self._is_of_the_ontology(triple):
+                kept.append(triple)
+            else:
+                replaced.append(triple)
+        replaced_variables = dict.fromkeys(variables(replaced))
         for subject, predicate, value in kept:
             self._require_known(subject, predicate, value)
-            is_open = predicate == RDF.type and not isinstance(value, URIRef)
-            if is_open and isinstance(subject, BNode) and subject in within:
+            asks_for_class = predicate == RDF.type and not isinstance(value, URIRef)
+            if asks_for_class and isinstance(subject, BNode) and subject in replaced_variables:
                 raise QueryError("the class of a blank node must be named; or ask for obx:has")
-        # A variable that nothing else looks at may stand for something that has no name.
-        watched = watched.union(variables(kept))
-        seen = {argument_of(node): node for node in within if node in watched}
-        atoms = tuple(atom_of(triple, self._spec.ontology) for triple in rewritten)
-        for part in ConjunctiveQuery(tuple(seen), atoms).parts():
-            columns = [URIRef(f"{_LOOK_UP}{next(self._numbers)}") for _ in part.answer or [None]]
+
+        # A variable that nothing else looks at is existential, so it may match an anonymous
+        # individual. The others are answer variables.
+        needed = visible.union(variables(kept))
+        answer_nodes = {argument_of(node): node for node in replaced_variables if node in needed}
+        atoms = tuple(atom_of(triple, self._spec.ontology) for triple in replaced)
+        for part in ConjunctiveQuery(tuple(answer_nodes), atoms).parts():
+            width = max(len(part.answer), 1)
+            columns = [URIRef(f"{_LOOK_UP}{next(self._numbers)}") for _ in range(width)]
             self._parts.append((part, columns))
-            kept += _look_up(columns, [seen[variable] for variable in part.answer])
-        return [(s, p, _AnySpelling(value) if is_number(value) else value) for s, p, value in kept]
+            kept += _look_up_triples(columns, [answer_nodes[variable] for variable in part.answer])
+        return [
+            (subject, predicate, _NumberPattern(value) if is_number(value) else value)
+            for subject, predicate, value in kept
+        ]
 
     def _require_known(self, subject: Any, predicate: Any, value: Any) -> None:
-        """A misspelt name would just match nothing."""
-        ontology, is_path = self._spec.ontology, isinstance(predicate, rdflib.paths.Path)
+        """Refuse a misspelt class as subject or value, which would just match nothing."""
+        ontology = self._spec.ontology
         namespace = ontology.lexicon.namespace
+        is_path = isinstance(predicate, rdflib.paths.Path)
         for node in (subject, value):
-            if not isinstance(node, URIRef) or node in self._own or str(node).startswith(_MINTED):
+            if not isinstance(node, URIRef) or node in self._graph_vocabulary:
                 continue
-            is_checked = is_path or (namespace and node.startswith(namespace))
-            if is_checked and str(node) not in ontology.lexicon.roles:
-                atom_of((subject, RDF.type, node), ontology)
+            if str(node).startswith(_GENERATED_NAMESPACES) or str(node) in ontology.lexicon.roles:
+                continue
+            if is_path or (namespace and node.startswith(namespace)):
+                atom_of((subject, RDF.type, node), ontology)  # It raises for an unknown class.
 
     def _is_of_the_ontology(self, triple: Triple) -> bool:
+        """Whether the triple names a class or a role of the ontology, not one of the graph's."""
         subject, predicate, value = triple
         name = value if predicate == RDF.type else predicate
         if isinstance(name, rdflib.paths.Path):
-            for step in _steps(name):
+            for step in _iris_in(name):
                 if self._is_of_the_ontology((subject, step, BNode())):
+                    # If the role is unknown, this raises the more useful error.
                     atom_of((subject, step, value), self._spec.ontology)
                     raise QueryError("a path over the ontology's roles may use only / and ^")
             return False
 
-        if not isinstance(name, URIRef) or name in self._own:
+        if not isinstance(name, URIRef) or name in self._graph_vocabulary:
             return False
         if str(name).startswith((OBX, ATTRIBUTE)):
-            short = [_shortened(known) for known in self._own]
+            short = [_shortened(known) for known in self._graph_vocabulary]
             written = _shortened(name)
             raise QueryError(f"the graph has no {written}{did_you_mean(written, sorted(short))}")
         return True
 
 
-class _AnySpelling(Literal):
+class _NumberPattern(Literal):
     """A number that is written in a triple pattern. It matches by value, so 1 finds 1.0."""
 
 
-class _WithLookUps(Graph):
-    """The look-ups answer to their own predicates only, so that `?s ?p ?o` never sees them."""
+class _GraphWithLookUps(Graph):
+    """A graph with the look-ups' triples beside it.
+
+    Those are found only by their own predicates, so that `?s ?p ?o` never sees them.
+    """
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph.store, graph.identifier)
@@ -178,21 +203,30 @@ class _WithLookUps(Graph):
         subject, predicate, value = triple
         if isinstance(predicate, URIRef) and str(predicate).startswith(_LOOK_UP):
             return self.look_ups.triples(triple)
-        if isinstance(value, _AnySpelling):
+        if isinstance(value, _NumberPattern):
             candidates = super().triples((subject, predicate, None))
             return (found for found in candidates if same_number(found[2], value))
         return super().triples(triple)
 
 
-def _steps(name: Any) -> list[URIRef]:
+def _iris_in(name: Any) -> list[URIRef]:
     """The names in a predicate or a path."""
     if isinstance(name, rdflib.paths.Path):
         return list(map(URIRef, re.findall("<([^>]*)>", name.n3())))
     return [name] if isinstance(name, URIRef) else []
 
 
-def _without_empty_group(node: CompValue) -> None:
-    """Over nothing, rdflib's GROUP BY gives one row without values. This filters it out."""
+def _project_only_the_template(algebra: CompValue) -> None:
+    """For ASK and CONSTRUCT, rdflib projects every variable. Only a template's are needed."""
+    if algebra.name == "ConstructQuery" and not algebra.template:
+        # In CONSTRUCT WHERE, the pattern is the template. It is copied before it is rewritten.
+        algebra["template"] = [triple for node in nodes(algebra) for triple in node.triples or ()]
+    projection = next(node for node in nodes(algebra) if node.name == "Project")
+    projection["PV"] = list(variables(algebra.template or ()))
+
+
+def _filter_empty_group(node: CompValue) -> None:
+    """Filter out the row without values that rdflib's GROUP BY gives when nothing matches."""
     if node.name == "AggregateJoin" and node.p.expr is not None:
         size = rdflib.Variable("__group_size__")
         counted = [*node.A, CompValue("Aggregate_Count", vars="*", distinct=[], res=size)]
@@ -201,10 +235,11 @@ def _without_empty_group(node: CompValue) -> None:
         node.update(p=groups, expr=Expr("Builtin_BOUND", Builtin_BOUND, arg=size))
 
 
-def _look_up(columns: list[URIRef], values: list[Any]) -> list[Triple]:
-    """One tuple of answers as triples; with variables for values, the pattern that finds them."""
+def _look_up_triples(columns: list[URIRef], values: list[Any]) -> list[Triple]:
+    """The triples that store one answer. Given variables, the pattern that finds each answer."""
     if len(values) <= 1:
-        return [(values[0] if values else columns[0], columns[0], Literal(True))]
+        subject = values[0] if values else columns[0]
+        return [(subject, columns[0], Literal(True))]
     record = BNode()
     return [(record, column, value) for column, value in zip(columns, values, strict=True)]
 
@@ -212,25 +247,36 @@ def _look_up(columns: list[URIRef], values: list[Any]) -> list[Triple]:
 def _certain_answers(
     query: ConjunctiveQuery, unfolder: Unfolder, rows: Mapping[URIRef, Instance]
 ) -> list[tuple[URIRef, ...]]:
+    """The tuples of rows that answer the query, in the order of the table."""
     answers: set[tuple[URIRef, ...]] = set()
     for match in unfolder.matches(query, Deadline(None)):
-        options: dict[Argument, Collection[URIRef]] = {}
-        for argument in {*match.answer, *match.formulas}:
-            formula = match.formulas.get(argument, ALWAYS)
-            options[argument] = [
-                row
-                for row, instance in rows.items()
-                if (isinstance(argument, QueryVariable) or argument == Constant(f"<{row}>"))
-                and holds(formula, instance)
-            ]
-        shown = list(dict.fromkeys(match.answer))
-        if all(options.values()):
-            if len(answers) + math.prod(len(options[a]) for a in shown) > MAX_PATTERN_ANSWERS:
-                raise LimitError(f"a pattern has over {MAX_PATTERN_ANSWERS:,} answers")
-            for chosen in product(*(options[argument] for argument in shown)):
-                answers.add(tuple(chosen[shown.index(argument)] for argument in match.answer))
+        candidates = {
+            argument: _rows_for(argument, match.formulas.get(argument, ALWAYS), rows)
+            for argument in {*match.answer, *match.formulas}
+        }
+        if not all(candidates.values()):
+            continue
+        # Unifying can repeat an argument in the answer, and each place must get the same row.
+        distinct = list(dict.fromkeys(match.answer))
+        choices = [candidates[argument] for argument in distinct]
+        if len(answers) + math.prod(map(len, choices)) > MAX_PATTERN_ANSWERS:
+            raise LimitError(f"a pattern has over {MAX_PATTERN_ANSWERS:,} answers")
+        for chosen in product(*choices):
+            answers.add(tuple(chosen[distinct.index(argument)] for argument in match.answer))
     order = {row: position for position, row in enumerate(rows)}
     return sorted(answers, key=lambda answer: [order[row] for row in answer])
+
+
+def _rows_for(
+    argument: Argument, formula: Formula, rows: Mapping[URIRef, Instance]
+) -> list[URIRef]:
+    """The rows that the argument can stand for, and that meet the formula."""
+    is_variable = isinstance(argument, QueryVariable)
+    return [
+        row
+        for row, instance in rows.items()
+        if (is_variable or argument == Constant(f"<{row}>")) and holds(formula, instance)
+    ]
 
 
 def _shortened(iri: str) -> str:

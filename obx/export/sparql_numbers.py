@@ -35,6 +35,7 @@ def use_standard_numbers(algebra: Any) -> None:
     }
     for node in list(nodes(algebra)):
         if isinstance(node, Expr) and node.name in evaluators:
+            # rdflib calls this as a method of the node.
             node._evalfn = evaluators[node.name].__get__(node)
 
 
@@ -101,14 +102,17 @@ def _product(expression: Expr, _: Any) -> Literal:
 
 def _quotient(dividend: _Number, divisor: _Number) -> _Number:
     if isinstance(dividend, float):
-        return dividend / float(divisor) if divisor else dividend * math.copysign(math.inf, divisor)
+        if divisor:
+            return dividend / float(divisor)
+        # As in IEEE 754, this is an infinity with the right sign, or NaN for zero over zero.
+        return dividend * math.copysign(math.inf, divisor)
     if not divisor:
         raise SPARQLError("division by zero")
     return Decimal(dividend) / Decimal(divisor)
 
 
 def _promoted(left: Literal, right: Literal) -> tuple[_Number, _Number]:
-    """Beside a double or a float, a number becomes one too."""
+    """Both numbers as doubles if either is one, or else as 32-bit floats if either is one."""
     datatypes = left.datatype, right.datatype
     if _DOUBLE in datatypes:
         return _as_double(left), _as_double(right)
@@ -133,7 +137,7 @@ def _as_float32(number: _Number) -> float:
 
 
 def _cast(expression: Expr, context: Any) -> Any:
-    """rdflib takes even Ctrl-C during a cast for a bad value, which would just drop the row."""
+    """Let Ctrl-C through a cast. rdflib takes it for a bad value, and would just drop the row."""
     try:
         return operators.Function(expression, context)
     except SPARQLError as error:

@@ -5,7 +5,7 @@ and the right of a MINUS keep variables to themselves.
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from rdflib import BNode, Variable
 from rdflib.plugins.sparql.parserutils import CompValue
@@ -13,60 +13,81 @@ from rdflib.plugins.sparql.parserutils import CompValue
 from obx.base.errors import QueryError
 
 _OPERANDS = ("p", "p1", "p2")
-_TESTS = ("Builtin_EXISTS", "Builtin_NOTEXISTS")
+_EXISTS_TESTS = ("Builtin_EXISTS", "Builtin_NOTEXISTS")
 
 _Names = frozenset[Any]
 
 
-def watched_patterns(algebra: CompValue) -> Iterator[tuple[CompValue, _Names]]:
+class _Scope(NamedTuple):
+    """What the query around a node does with variables."""
+
+    # Those whose values matter outside the node.
+    visible: _Names = frozenset()
+    # Those that an enclosing EXISTS gets from around it.
+    given: _Names = frozenset()
+    # Those that an EXISTS at this node would get.
+    bound: _Names = frozenset()
+
+
+def patterns_with_visible_variables(algebra: CompValue) -> Iterator[tuple[CompValue, _Names]]:
     """Each basic graph pattern, with the variables whose values matter outside it."""
-    nothing: _Names = frozenset()
-    # `given` comes from around an EXISTS, and `bound` is what an EXISTS here would be given.
-    queue: list[tuple[Any, _Names, _Names, _Names]] = [(algebra, nothing, nothing, nothing)]
-    for node, watched, given, bound in queue:
+    queue: list[tuple[Any, _Scope]] = [(algebra, _Scope())]
+    for node, scope in queue:
         if isinstance(node, list | tuple):
-            queue += ((item, watched, given, bound) for item in node)
+            queue += ((item, scope) for item in node)
         elif not isinstance(node, CompValue):
             continue
         elif node.name == "BGP":
-            yield node, watched
-        elif node.name in _TESTS:
+            yield node, scope.visible
+        elif node.name in _EXISTS_TESTS:
             if node.graph.name == "GroupGraphPatternSub":
                 raise QueryError(
                     "EXISTS works in FILTER and BIND only; BIND it to a variable first"
                 )
-            queue.append((node.graph, bound, bound, bound))
+            queue.append((node.graph, scope._replace(visible=scope.bound, given=scope.bound)))
         else:
-            parts = _parts(node)
-            if operands := [parts[key] for key in _OPERANDS if key in parts]:
-                bound = given.union(variables(operands, binding=True))
-            for key, part in parts.items():
-                seen = _watched_in(node, key, watched, given) if key in _OPERANDS else watched
-                queue.append((part, seen, given, bound))
+            queue += _parts_with_scopes(node, scope)
 
 
-def _watched_in(node: CompValue, operand: str, watched: _Names, given: _Names) -> _Names:
+def _parts_with_scopes(node: CompValue, scope: _Scope) -> Iterator[tuple[Any, _Scope]]:
+    parts = _parts(node)
+    operands = [parts[key] for key in _OPERANDS if key in parts]
+    if operands:
+        scope = scope._replace(bound=scope.given.union(variables(operands, binding=True)))
+    for key, part in parts.items():
+        if key in _OPERANDS:
+            visible = _visible_outside(node, key, scope.visible, scope.given)
+            yield part, scope._replace(visible=visible)
+        else:
+            yield part, scope
+
+
+def _visible_outside(node: CompValue, operand: str, visible: _Names, given: _Names) -> _Names:
+    """The variables that matter outside one operand of a node, given those outside the node."""
     if node.name == "Union":
-        return watched
+        return visible
     if node.name == "Project":
         return frozenset(node.PV)
     if (node.name, operand) == ("Minus", "p2"):
         return given.union(variables(node.p1, binding=True))
     if node.name == "AggregateJoin" and any(aggregate.vars == "*" for aggregate in node.A):
-        watched |= {name for name in variables(node.p, binding=True) if isinstance(name, Variable)}
-    return watched.union(variables([part for key, part in _parts(node).items() if key != operand]))
+        visible |= {name for name in variables(node.p, binding=True) if isinstance(name, Variable)}
+    return visible.union(variables([part for key, part in _parts(node).items() if key != operand]))
 
 
 def variables(algebra: Any, binding: bool = False) -> Iterator[Any]:
-    """Each mention of a variable or a blank node that shows outside; or each that may bind one."""
+    """Each mention of a variable or a blank node that no subquery hides.
+
+    With `binding`, only the mentions that may give it a value.
+    """
     queue = [algebra]
     for node in queue:
         if isinstance(node, Variable | BNode):
             yield node
         elif isinstance(node, CompValue):
             parts = {"PV": node.PV} if node.name == "Project" else _parts(node)
-            silent = ("expr", "p2") if node.name == "Minus" else ("expr",)
-            queue += (part for key, part in parts.items() if not (binding and key in silent))
+            binds_nothing = ("expr", "p2") if node.name == "Minus" else ("expr",)
+            queue += (part for key, part in parts.items() if not (binding and key in binds_nothing))
         elif isinstance(node, dict | list | tuple):
             queue += node
 

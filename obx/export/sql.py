@@ -14,7 +14,7 @@ from fractions import Fraction
 
 from obx.base.errors import LimitError, QueryError
 from obx.export.bounds import bounds
-from obx.export.sql_cells import LARGEST_INTEGER, Cell, number_literal, quoted
+from obx.export.sql_columns import LARGEST_INTEGER, SqlColumn, number_literal, quoted
 from obx.space.arithmetic import expanded
 from obx.space.formulas import (
     OPERATIONS,
@@ -37,37 +37,45 @@ MAX_SQL_ARITHMETIC = 100_000
 
 
 def select(formula: Formula, space: Space, table: str, approximate: bool = False) -> str:
-    cells = [Cell(attribute) for attribute in space.attributes]
+    columns = [SqlColumn(attribute) for attribute in space.attributes]
     parts = conjuncts(formula) or (formula,)  # WHERE needs a test even if nothing is asked.
-    tests = "\n  AND ".join(_test(part, cells, approximate) for part in parts)
+    tests = "\n  AND ".join(_test(part, columns, approximate) for part in parts)
     source = quoted(table, '"')
     return f"SELECT * FROM {source} AS t\nWHERE {tests}"
 
 
-def _test(formula: Formula, cells: list[Cell], approximate: bool) -> str:
+def _test(formula: Formula, columns: list[SqlColumn], approximate: bool) -> str:
     match formula:
         case Within(position, values):
-            return _within(cells[position], values)
+            return _within(columns[position], values)
         case AllOf(parts):
-            return _joined("AND", [_test(part, cells, approximate) for part in parts])
+            return _joined("AND", [_test(part, columns, approximate) for part in parts])
         case AnyOf(parts):
-            return _joined("OR", [_test(part, cells, approximate) for part in parts])
+            return _joined("OR", [_test(part, columns, approximate) for part in parts])
         case Junction(parts, count):
-            flags = (f"CASE WHEN {_test(p, cells, approximate)} THEN 1 ELSE 0 END" for p in parts)
+            flags = (f"CASE WHEN {_test(p, columns, approximate)} THEN 1 ELSE 0 END" for p in parts)
             return f"{_joined('+', list(flags))} >= {count}"
     assert isinstance(formula, Comparison)
-    test = _exact(formula)
+    return _comparison_test(formula, columns, approximate)
+
+
+def _comparison_test(comparison: Comparison, columns: list[SqlColumn], approximate: bool) -> str:
+    """Use exact arithmetic if possible, or else a list of cases, or else floats if allowed."""
+    left, right = comparison.left, comparison.right
+    test = _exact_test(comparison)
     if test is None:
-        if not isinstance(cases := expanded(formula), Comparison):
-            return _test(cases, cells, approximate)
+        cases = expanded(comparison)
+        if not isinstance(cases, Comparison):
+            return _test(cases, columns, approximate)
         if not approximate:
-            names = dict.fromkeys(v.attribute.name for v in variables(formula.left, formula.right))
+            names = dict.fromkeys(variable.attribute.name for variable in variables(left, right))
             raise QueryError(
                 f"SQL would round the arithmetic on {' and '.join(names)}, so it could select "
                 "other rows at the boundary; pass approximate=True, or use the pandas mask"
             )
-        test = f"{_rounded(formula.left)} {_relation(formula.relation)} {_rounded(formula.right)}"
-    return f"CASE WHEN {test} THEN 1 ELSE 0 END = 0" if formula.negated else test
+        test = f"{_float_sql(left)} {_relation(comparison.relation)} {_float_sql(right)}"
+    # NOT would leave an unknown test unknown, where the negation must be true.
+    return f"CASE WHEN {test} THEN 1 ELSE 0 END = 0" if comparison.negated else test
 
 
 def _joined(operator: str, tests: list[str]) -> str:
@@ -76,17 +84,19 @@ def _joined(operator: str, tests: list[str]) -> str:
         tests = [_joined(operator, tests[:half]), _joined(operator, tests[half:])]
     if len(tests) > 1:
         return f"({f' {operator} '.join(tests)})"
-    return tests[0] if tests else "1 = 1" if operator == "AND" else "1 = 0"
+    if tests:
+        return tests[0]
+    return "1 = 1" if operator == "AND" else "1 = 0"
 
 
-def _within(cell: Cell, values: ValueSet) -> str:
-    singles, ranges = bounds(cell.attribute, values)
-    tests = cell.ways_to_be(singles)
+def _within(column: SqlColumn, values: ValueSet) -> str:
+    singles, ranges = bounds(column.attribute, values)
+    tests = column.equality_tests(singles)
     for ends in ranges:
-        limits = [cell.compared(sign, bound) for sign, bound in ends]
-        tests.append(_joined("AND", limits) if limits else cell.is_present())
+        limits = [column.compared(sign, bound) for sign, bound in ends]
+        tests.append(_joined("AND", limits) if limits else column.is_present())
     if MISSING in values:
-        tests += cell.ways_to_be_missing()
+        tests += column.missing_tests()
     return _joined("OR", tests)
 
 
@@ -94,14 +104,15 @@ def _relation(sign: str) -> str:
     return "<>" if sign == "!=" else sign
 
 
-def _rounded(expression: Expression) -> str:
+def _float_sql(expression: Expression) -> str:
     if isinstance(expression, Fraction):
         return f"({number_literal(float(expression))})"
     if isinstance(expression, Variable):
-        return Cell(expression.attribute).as_float()
-    total, *others = map(_rounded, expression.operands)
+        return SqlColumn(expression.attribute).as_float()
+    total, *others = map(_float_sql, expression.operands)
     for sign, other in zip(expression.operators, others, strict=True):
-        total = f"({total} {sign} {f'NULLIF({other}, 0)' if sign == '/' else other})"
+        operand = f"NULLIF({other}, 0)" if sign == "/" else other
+        total = f"({total} {sign} {operand})"
     return total
 
 
@@ -138,16 +149,21 @@ class _Integer:
 _ONE = _Integer.of(1)
 
 
-def _exact(comparison: Comparison) -> str | None:
-    """The comparison without rounding: of two reals as they are, or of integers, multiplied out."""
-    left, relation, right = comparison.left, _relation(comparison.relation), comparison.right
+def _exact_test(comparison: Comparison) -> str | None:
+    """The comparison without rounding, or None if there is no such test.
+
+    Two attributes of one numeric kind are compared as they are. Arithmetic on integers is brought
+    over a common denominator, so that the database never divides.
+    """
+    left, right = comparison.left, comparison.right
+    relation = _relation(comparison.relation)
     if (
         isinstance(left, Variable)
         and isinstance(right, Variable)
         and left.attribute.kind == right.attribute.kind != "categorical"
     ):
-        read = Cell.as_float if left.attribute.kind == "real" else Cell.as_integer
-        return f"{read(Cell(left.attribute))} {relation} {read(Cell(right.attribute))}"
+        read = SqlColumn.as_float if left.attribute.kind == "real" else SqlColumn.as_integer
+        return f"{read(SqlColumn(left.attribute))} {relation} {read(SqlColumn(right.attribute))}"
     divisors: list[_Integer] = []
     try:
         numerator, denominator = _ratio(Arithmetic((left, right), ("-",)), divisors)
@@ -160,22 +176,29 @@ def _exact(comparison: Comparison) -> str | None:
 
 
 def _ratio(expression: Expression, divisors: list[_Integer]) -> tuple[_Integer, _Integer]:
+    """The expression's numerator and denominator. What must not be zero is added to `divisors`."""
     if isinstance(expression, Fraction):
         return _Integer.of(expression.numerator), _Integer.of(expression.denominator)
     if isinstance(expression, Variable):
-        attribute, present = expression.attribute, expression.attribute.domain.present
+        attribute = expression.attribute
         if attribute.kind != "integer":
             raise _InexactError
+        present = attribute.domain.present
         bound = max(abs(present.first), abs(present.last))
-        return _Integer(Cell(attribute).as_integer(), bound), _ONE
-    a, b = _ratio(expression.operands[0], divisors)
+        return _Integer(SqlColumn(attribute).as_integer(), bound), _ONE
+    numerator, denominator = _ratio(expression.operands[0], divisors)
     for sign, operand in zip(expression.operators, expression.operands[1:], strict=True):
-        c, d = _ratio(operand, divisors)
+        next_numerator, next_denominator = _ratio(operand, divisors)
         if sign == "*":
-            a, b = a.apply("*", c), b.apply("*", d)
+            numerator = numerator.apply("*", next_numerator)
+            denominator = denominator.apply("*", next_denominator)
         elif sign == "/":
-            divisors.append(c)
-            a, b = a.apply("*", d), b.apply("*", c)
+            divisors.append(next_numerator)
+            numerator = numerator.apply("*", next_denominator)
+            denominator = denominator.apply("*", next_numerator)
         else:
-            a, b = a.apply("*", d).apply(sign, c.apply("*", b)), b.apply("*", d)
-    return a, b
+            left = numerator.apply("*", next_denominator)
+            right = next_numerator.apply("*", denominator)
+            numerator = left.apply(sign, right)
+            denominator = denominator.apply("*", next_denominator)
+    return numerator, denominator

@@ -32,7 +32,10 @@ def decimal_mark(text: str) -> str | None:
 
 
 def with_point(text: str) -> str:
-    """A number with a decimal point and no groups; a lone mark is decimal. Other text stays."""
+    """Rewrite a number with a decimal point and no groups of thousands.
+
+    A single mark is taken as the decimal mark. A text that is no number is returned unchanged.
+    """
     if _DECIMAL.fullmatch(text):
         return text.replace(",", ".")
     if grouped := _GROUPED.fullmatch(text):

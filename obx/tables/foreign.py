@@ -18,18 +18,21 @@ def require_rows(table: Any) -> None:
 
 
 def is_frame(table: Any) -> bool:
-    """Of any library; not an array or a file."""
+    """Whether it is a frame of any library, and not an array or a file. A lazy one is refused."""
     require_rows(table)
     return hasattr(table, "columns") and hasattr(table, "shape")
 
 
 def is_foreign(table: Any) -> bool:
-    """A frame of polars, Arrow or their like."""
+    """Whether it is a frame of polars, Arrow or another library that is not pandas."""
     return is_frame(table) and not hasattr(table, "iloc")
 
 
 def as_pandas(table: Any, space: Space | None, names: Sequence[str] | None = None) -> Any:
-    """A polars or Arrow table, or an array with the model's columns; anything else as it is."""
+    """Convert a foreign frame or an array to pandas, and return anything else unchanged.
+
+    An array's columns get the `names`, or else those of the space.
+    """
     if _library(table) == "pandas" or not (is_frame(table) or hasattr(table, "shape")):
         return table
     if _library(table) == "numpy":
@@ -38,9 +41,9 @@ def as_pandas(table: Any, space: Space | None, names: Sequence[str] | None = Non
         return _from_array(table, names)
     import pandas as pd
 
-    native = _wrapped(table)
+    native = _as_narwhals(table)
     frame = native.to_pandas()
-    for column in _with_nulls(native):
+    for column in _columns_with_nulls(native):
         if column.dtype.is_integer():
             # As floats they would pass for reals, and the large ones would be rounded.
             frame[column.name] = pd.array(column.to_list(), dtype=_nullable_dtype(column.dtype))
@@ -48,38 +51,38 @@ def as_pandas(table: Any, space: Space | None, names: Sequence[str] | None = Non
 
 
 def with_own_gaps(table: Any, space: Space) -> Any:
-    """Like `as_pandas`, but a null that is not among numbers is None, as a model gets it."""
+    """Like `as_pandas`, but a null in a column that is not numeric is None, as a model gets it."""
     frame = as_pandas(table, space)
     if is_foreign(table):
         import pandas as pd
 
-        for column in _with_nulls(_wrapped(table)):
+        for column in _columns_with_nulls(_as_narwhals(table)):
             if not column.dtype.is_numeric():
                 frame[column.name] = pd.Series(column.to_list(), dtype=object)
     return frame
 
 
 def spread_sample(frame: Any, size: int = 1000) -> Any:
-    """At most so many rows, evenly spread; enough to stand for the dtypes of all."""
+    """At most `size` rows, evenly spread. They are enough to show the dtypes of the whole frame."""
     step = len(frame) // size + 1
     if is_foreign(frame):
-        return _wrapped(frame).gather_every(step).to_native()
+        return _as_narwhals(frame).gather_every(step).to_native()
     return frame.iloc[::step]
 
 
 def part_of(frame: Any, rows: Sequence[int], names: Sequence[str], headers: Sequence[Any]) -> Any:
-    """Some rows of the columns with these names, which get the `headers` instead."""
+    """The `rows` of the columns with these `names`, with the columns renamed to `headers`."""
     if not is_foreign(frame):
         return frame.rename(columns=str)[list(names)].iloc[list(rows)].set_axis(headers, axis=1)
     renamed = dict(zip(names, map(str, headers), strict=True))
-    return _wrapped(frame)[list(rows), list(names)].rename(renamed).to_native()
+    return _as_narwhals(frame)[list(rows), list(names)].rename(renamed).to_native()
 
 
 def as_array(frame: Any) -> Any:
-    return (_wrapped(frame) if is_foreign(frame) else frame).to_numpy()
+    return (_as_narwhals(frame) if is_foreign(frame) else frame).to_numpy()
 
 
-def _wrapped(table: Any) -> Any:
+def _as_narwhals(table: Any) -> Any:
     import narwhals
 
     frame = narwhals.from_native(table, eager_only=True, pass_through=True)
@@ -88,12 +91,12 @@ def _wrapped(table: Any) -> Any:
     return frame
 
 
-def _with_nulls(frame: Any) -> list[Any]:
+def _columns_with_nulls(frame: Any) -> list[Any]:
     return [column for column in map(frame.get_column, frame.columns) if column.null_count()]
 
 
 def _nullable_dtype(integer_type: Any) -> str:
-    """pandas has the same names for them, up to 64 bits."""
+    """The pandas dtype for a narwhals integer type. They have the same names, up to 64 bits."""
     name = str(integer_type)
     return "object" if name.endswith("128") else name
 

@@ -6,7 +6,9 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
+from statistics import median_high
 from typing import Any
 
 import pandas as pd
@@ -17,14 +19,17 @@ from obx.space.attributes import Value
 from obx.space.spelling import BOOLEANS
 from obx.tables.decimals import DECORATED_NUMBER, PLAIN_NUMBERS, with_point
 from obx.tables.headers import folded, match_headers
-from obx.tables.reading import DataTable, Numbers, openings_of, spaces_matter
+from obx.tables.reading import HeadedSheet, NumberReader, header_candidates, spaces_matter
 from obx.tables.rows import PANDAS_MISSING, spells_missing
 from obx.tables.sheets import Sheet, is_blank, sheets_of
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,300}\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 
-# So many different numbers, beside so few words, are a measurement with some bad cells.
-_MANY_NUMBERS, _MANY_DECIMALS, _FEW_WORDS = 12, 4, 3
+# A column with many different numbers or decimals, and few different words, is taken for a
+# measurement with some bad entries, and not for categories.
+_MANY_NUMBERS = 12
+_MANY_DECIMALS = 4
+_FEW_WORDS = 3
 
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
 _TOTAL = re.compile(r"(grand |sub)?totals?|sum(me)?|gesamt|totale|totaal|合计|合計", re.IGNORECASE)
@@ -35,72 +40,94 @@ def read_frame(
     encoding: str = "utf-8-sig",
     trained: Mapping[str, Collection[Value]] | None = None,
 ) -> pd.DataFrame:
-    """A whole table, with each column's type told from its cells, and from the values that a
-    model was `trained` on, by its columns' names."""
+    """Read a whole table, and tell each column's type from its cells.
+
+    `trained` has the values that a model was trained on, by the column's name. They settle which
+    words are categories, and how those are spelt.
+    """
     trained = trained or {}
     sheets = sheets_of(Path(path), encoding, spaces_matter(trained.values()))
-    return _frame_of(_most_regular(sheets), trained)
+    return _frame_of(_likeliest_table(sheets), trained)
 
 
-def _most_regular(sheets: Sequence[Sheet]) -> DataTable:
-    """With no names to look for, the header is the first line that is as full as the rows."""
-    candidates = [openings for sheet in sheets if (openings := openings_of(sheet))]
-    if not candidates:
+def _likeliest_table(sheets: Sequence[Sheet]) -> HeadedSheet:
+    """Choose the most regular sheet. Its header is the first line that is as full as the rows."""
+    by_sheet = [candidates for candidates in map(header_candidates, sheets) if candidates]
+    if not by_sheet:
         raise DataError(f"{sheets[0].path} is empty")
-    openings = max(candidates, key=_regularity)
-    filled = [sum(not is_blank(cell) for cell in table.header) for table in openings]
-    # A header may leave one name out, as pandas does over its index; a title has one cell.
-    least = max(sorted(filled)[len(filled) // 2] - 1, min(2, max(filled)))
-    return next(table for table, count in zip(openings, filled, strict=True) if count >= least)
+    candidates = max(by_sheet, key=_regularity)
+    filled = [sum(not is_blank(cell) for cell in table.header) for table in candidates]
+    # A header may leave one name out, as pandas does over its index.
+    nearly_as_full = median_high(filled) - 1
+    # A line with a single cell is a title, unless no line has more.
+    more_than_a_title = min(2, max(filled))
+    least = max(nearly_as_full, more_than_a_title)
+    return next(table for table, count in zip(candidates, filled, strict=True) if count >= least)
 
 
-def _regularity(openings: Sequence[DataTable]) -> tuple[int, int]:
-    """How many of the lines have the same number of cells, above one, and that number."""
-    widths = Counter(len(table.header) for table in openings if len(table.header) > 1)
+def _regularity(candidates: Sequence[HeadedSheet]) -> tuple[int, int]:
+    """How many lines have the commonest width above one cell, and that width."""
+    widths = Counter(len(table.header) for table in candidates if len(table.header) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 1))
 
 
-def _frame_of(table: DataTable, trained: Mapping[str, Collection[Value]]) -> pd.DataFrame:
-    names = {i: name.removeprefix("\ufeff").strip() for i, name in enumerate(table.header)}
-    names = {index: name for index, name in names.items() if name}
-    place = table.sheet.place(table.start)
+def _frame_of(table: HeadedSheet, trained: Mapping[str, Collection[Value]]) -> pd.DataFrame:
+    names = _column_names(table)
+    lines, rows = _data_rows(table)
+    _check_header(table.sheet.place(table.start), names, rows)
+    if label := _total_label(rows):
+        _warn(f"{table.sheet.place(lines[-1])}: the row “{label}” is left out, as a total")
+        del lines[-1], rows[-1]
+
+    trained_by_index: dict[int, Collection[Value]] = dict.fromkeys(names, ())
+    for name, indices in match_headers(list(trained), table.header).items():
+        trained_by_index.update(dict.fromkeys(indices, trained[name]))
+    columns: dict[int, Any] = {}
+    numeric: dict[int, list[Any]] = {}
+    for index, name in names.items():
+        known = trained_by_index[index]
+        cells = _without_missing_words([row[index] for row in rows], known)
+        as_numbers = _as_if_numeric(cells)
+        was_trained_on_text = any(isinstance(value, str) for value in known)
+        if not was_trained_on_text and _is_numeric(table, name, as_numbers, lines):
+            numeric[index] = as_numbers
+        else:
+            columns[index] = _unified_categories(cells, known)
+
+    # Numbers are read last, since all the numeric columns together show the decimal mark.
+    reader = NumberReader(table, tuple(numeric))
+    for index, cells in numeric.items():
+        placed = zip(cells, lines, strict=True)
+        texts = (reader.read(cell, names[index], line) for cell, line in placed)
+        columns[index] = _number_array(list(map(_to_number, texts)))
+    if len(rows) > 3 and any(_ends_in_its_sum(columns[index]) for index in numeric):
+        _warn(f"{table.sheet.place(lines[-1])}: if this last row is a total, delete it")
+    return pd.DataFrame({name: columns[index] for index, name in names.items()})
+
+
+def _column_names(table: HeadedSheet) -> dict[int, str]:
+    """The name of each column that has one, by its index."""
+    stripped = (name.removeprefix("\ufeff").strip() for name in table.header)
+    names = {index: name for index, name in enumerate(stripped) if name}
     for name, count in Counter(names.values()).items():
         if count > 1:
-            raise DataError(f"{place}: two columns are called {name}")
-    lines, rows = [], []
+            raise DataError(f"{table.sheet.place(table.start)}: two columns are called {name}")
+    return names
+
+
+def _data_rows(table: HeadedSheet) -> tuple[list[int], list[list[Any]]]:
+    """Each row's line number, and each row's cells with None for a blank or NaN."""
+    lines = []
+    rows = []
     for line, cells in table.rows():
         if isinstance(cells, DataError):
             raise cells
         lines.append(line)
+        # Only NaN differs from itself.
         rows.append([None if is_blank(cell) or cell != cell else cell for cell in cells])
     if not rows:
         raise DataError(f"{table.sheet.path} has no rows below its header")
-    _check_header(place, names, rows)
-    if label := _total_label(rows):
-        _warn(f"{table.sheet.place(lines.pop())}: the row “{label}” is left out, as a total")
-        rows.pop()
-    matched = match_headers(list(trained), table.header)
-    known = {index: trained[name] for name, indices in matched.items() for index in indices}
-    columns = {
-        index: _as_trained([row[index] for row in rows], known.get(index, ())) for index in names
-    }
-    gapped = {index: _with_gaps(cells) for index, cells in columns.items()}
-    numeric = [
-        index
-        for index, name in names.items()
-        if not any(isinstance(value, str) for value in known.get(index, ()))
-        and _is_numeric(table, name, gapped[index], lines)
-    ]
-    numbers = Numbers(table, tuple(numeric))
-    for index, name in names.items():
-        if index in numeric:
-            placed = zip(gapped[index], lines, strict=True)
-            columns[index] = _numbers([_number(numbers.read(c, name, line)) for c, line in placed])
-        else:
-            columns[index] = _categories(columns[index], known.get(index, ()))
-    if len(rows) > 3 and any(_ends_in_its_sum(columns[index]) for index in numeric):
-        _warn(f"{table.sheet.place(lines[-1])}: if this last row is a total, delete it")
-    return pd.DataFrame({name: columns[index] for index, name in names.items()})
+    return lines, rows
 
 
 def _warn(message: str) -> None:
@@ -108,23 +135,31 @@ def _warn(message: str) -> None:
 
 
 def _check_header(place: str, names: Mapping[int, str], rows: Sequence[Sequence[Any]]) -> None:
-    """Without a header, the first row would pass for one."""
-    numeric = {i for i, name in names.items() if _is_number(name) and _is_number(rows[0][i])}
-    recurring = {i for i, name in names.items() if any(row[i] == name for row in rows)}
-    # Columns may well be called 0, 1, 2 or 2019, 2020, 2021.
-    whole = [int(names[i]) for i in sorted(numeric) if re.fullmatch("[0-9]{1,4}", names[i])]
-    if len(numeric) == len(whole) > 1 and whole == list(range(whole[0], whole[0] + len(whole))):
+    """Refuse or warn of a header that looks like data. In a file with none, a row passes for it."""
+    numeric = [i for i, name in names.items() if _is_number(name) and _is_number(rows[0][i])]
+    if _count_upward([names[index] for index in numeric]):
         return
+    recurring = [i for i, name in names.items() if any(row[i] == name for row in rows)]
+    like_data = len({*numeric, *recurring})
     advice = f"{place}: the header looks like a row of data; add a line that names the columns"
-    if numeric and len(numeric | recurring) == len(names):
+    if numeric and like_data == len(names):
         raise DataError(advice)
-    if 2 * len(numeric | recurring) >= len(names):
+    if 2 * like_data >= len(names):
         _warn(advice)
+
+
+def _count_upward(names: Sequence[str]) -> bool:
+    """Whether the names are consecutive numbers, as 0, 1, 2 or 2019, 2020, 2021 may well be."""
+    if len(names) < 2 or not all(re.fullmatch("[0-9]{1,4}", name) for name in names):
+        return False
+    return all(int(after) == int(before) + 1 for before, after in pairwise(names))
 
 
 def _total_label(rows: Sequence[Sequence[Any]]) -> str | None:
     """The word by which the last row, and no other, calls itself a total."""
-    for index, cell in enumerate(rows[-1] if len(rows) > 2 else ()):
+    if len(rows) <= 2:
+        return None
+    for index, cell in enumerate(rows[-1]):
         is_label = isinstance(cell, str) and _TOTAL.fullmatch(cell.strip(" :"))
         if is_label and all(row[index] != cell for row in rows[:-1]):
             return cell
@@ -132,23 +167,30 @@ def _total_label(rows: Sequence[Sequence[Any]]) -> str | None:
 
 
 def _ends_in_its_sum(numbers: Any) -> bool:
-    others, last = numbers[:-1].dropna(), numbers[-1]
+    others = numbers[:-1].dropna()
+    last = numbers[-1]
     if pd.isna(last) or (others != 0).sum() < 3:
         return False
     return bool(abs(others.sum() - last) <= 1e-9 * abs(last) and last > others.max())
 
 
-def _as_trained(cells: list[Any], trained: Collection[Value]) -> list[Any]:
-    """Where the model knows a missing value and not the word, pandas read the word as missing."""
+def _without_missing_words(cells: list[Any], trained: Collection[Value]) -> list[Any]:
+    """The cells, with None for each word such as NA that pandas read as missing in training.
+
+    It must have, if the model knows the missing value but not the word.
+    """
     words = PANDAS_MISSING.difference(trained) if None in trained else frozenset()
     return [None if isinstance(cell, str) and cell in words else cell for cell in cells]
 
 
-def _with_gaps(cells: list[Any]) -> list[Any]:
-    """The cells as they would read if the column, which has some number, were numeric."""
+def _as_if_numeric(cells: list[Any]) -> list[Any]:
+    """If the column has some number, its cells with None for each word for a missing number."""
     if not any(map(_is_number, cells)):
         return cells
-    return [None if isinstance(c, str) and spells_missing(c, True) else c for c in cells]
+    return [
+        None if isinstance(cell, str) and spells_missing(cell, among_numbers=True) else cell
+        for cell in cells
+    ]
 
 
 def _is_number(cell: Any) -> bool:
@@ -157,22 +199,26 @@ def _is_number(cell: Any) -> bool:
     return isinstance(cell, int | float | Decimal) and not isinstance(cell, bool)
 
 
-def _is_numeric(table: DataTable, name: str, cells: Sequence[Any], lines: Sequence[int]) -> bool:
+def _is_numeric(table: HeadedSheet, name: str, cells: Sequence[Any], lines: Sequence[int]) -> bool:
+    """Whether the column has only numbers. It raises or warns if it seems meant to, but has not."""
     distinct = {repr(cell): cell for cell in cells if cell is not None}.values()
     words = [cell for cell in distinct if not _is_number(cell)]
-    numbers = [with_point(str(cell).strip()) for cell in distinct if _is_number(cell)]
-    is_measured = len(numbers) >= _MANY_NUMBERS or sum("." in n for n in numbers) >= _MANY_DECIMALS
     if not words:
         return True
-    odd = next(filter(_stands_for_a_number, words), None)
-    shown = words[0] if odd is None else odd
+    number_like = [word for word in words if _stands_for_a_number(word)]
+    shown = number_like[0] if number_like else words[0]
     place = table.sheet.place(lines[cells.index(shown)])
     advice = "write a number there, or leave the cell empty if it is missing"
     if DECORATED_NUMBER.fullmatch(str(shown).strip()):
         advice = PLAIN_NUMBERS
-    if is_measured and len(words) <= _FEW_WORDS:
+
+    numbers = [with_point(str(cell).strip()) for cell in distinct if _is_number(cell)]
+    decimals = [number for number in numbers if "." in number]
+    is_measurement = len(numbers) >= _MANY_NUMBERS or len(decimals) >= _MANY_DECIMALS
+    if is_measurement and len(words) <= _FEW_WORDS:
         raise DataError(f"{place}: {name} holds numbers, and also {shown!r}; {advice}")
-    if odd is not None or 2 * sum(map(_is_number, cells)) > len(cells) - cells.count(None):
+    present = len(cells) - cells.count(None)
+    if number_like or 2 * sum(map(_is_number, cells)) > present:
         _warn(f"{place}: {shown!r} makes categories of {name}; if they are numbers, {advice}")
     return False
 
@@ -182,14 +228,17 @@ def _stands_for_a_number(cell: Any) -> bool:
     return bool(DECORATED_NUMBER.fullmatch(text) or _SPREADSHEET_ERROR.fullmatch(text))
 
 
-def _number(cell: Any) -> Any:
+def _to_number(cell: Any) -> Any:
     if isinstance(cell, str):
         return int(cell) if cell.lstrip("+-").isdigit() else float(cell)
     return float(cell) if isinstance(cell, Decimal) else cell
 
 
-def _numbers(numbers: Sequence[Any]) -> Any:
-    """Whole numbers are integers, also beside a missing value, where pandas saves 3 as 3.0."""
+def _number_array(numbers: Sequence[Any]) -> Any:
+    """An integer array if all are whole, even as 3.0, which pandas saves beside a missing value.
+
+    Otherwise an array of floats.
+    """
     if all(number is None or _is_whole(number) for number in numbers):
         return pd.array([None if n is None else int(n) for n in numbers], dtype="Int64")
     return pd.array(numbers, dtype="Float64")
@@ -202,16 +251,22 @@ def _is_whole(number: float) -> bool:
     return number.is_integer() and abs(number) < 2**53
 
 
-def _categories(cells: Sequence[Any], trained: Collection[Value]) -> list[Any]:
-    """Cells that differ only in letter case or spaces, in the model's spelling or else the
-    commonest. Spellings that the model tells apart stay apart."""
+def _unified_categories(cells: Sequence[Any], trained: Collection[Value]) -> list[Any]:
+    """Give one spelling to cells that differ only in letter case or spaces.
+
+    It is the model's spelling, or else the commonest. Those that the model tells apart stay apart.
+    """
     known = {value for value in trained if isinstance(value, str)}
     texts = [None if cell is None else str(cell) for cell in cells]
-    spellings: dict[str, Any] = {}
     counts = Counter(filter(None, texts))
-    for text in sorted(counts.keys() | known, key=lambda t: (t not in known, -counts[t], t)):
-        spellings.setdefault(folded(text), text if text in known else text.strip())
-    if spellings.keys() <= BOOLEANS.keys() and not known:
-        spellings = dict(BOOLEANS)
-    spelt = {text: text if text in known else spellings[folded(text)] for text in counts}
-    return [spelt[text] if text else math.nan for text in texts]
+
+    def preference(text: str) -> tuple[bool, int, str]:
+        return text not in known, -counts[text], text
+
+    by_folded: dict[str, Any] = {}
+    for text in sorted(counts.keys() | known, key=preference):
+        by_folded.setdefault(folded(text), text if text in known else text.strip())
+    if by_folded.keys() <= BOOLEANS.keys() and not known:
+        by_folded = dict(BOOLEANS)
+    unified = {text: text if text in known else by_folded[folded(text)] for text in counts}
+    return [unified[text] if text else math.nan for text in texts]

@@ -1,4 +1,4 @@
-"""How a frame spells a missing value.
+"""How a frame spells a missing value, which is called a gap here.
 
 scikit-learn's encoders and imputers know one spelling, None or NaN, and take any other for a
 category that they never saw. A file or a mapping has no spelling of its own, and is not checked.
@@ -31,7 +31,9 @@ def unknown_gap_in(space: Space, table: Any) -> str | None:
         return None
     frame = with_own_gaps(table, space)
     columns = match_headers(list(space.positions), list(map(str, frame.columns)))
-    for attribute in (a for a in space.with_known_gap if a.name in columns):
+    for attribute in space.with_known_gap:
+        if attribute.name not in columns:
+            continue
         column = frame.iloc[:, columns[attribute.name][0]]
         for cell in column[column.isna()]:
             if problem := _unknown_gap(attribute, cell):

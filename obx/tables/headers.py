@@ -10,29 +10,33 @@ from unicodedata import normalize
 
 
 def folded(text: str) -> str:
-    """Without regard to letter case and stray spaces."""
+    """The text in a form that ignores letter case and stray spaces."""
     return normalize("NFC", " ".join(text.removeprefix("\ufeff").split())).casefold()
 
 
-def _words(text: str) -> str:
-    """Also without regard to full-width forms, and to what joins the words."""
+def _folded_words(text: str) -> str:
+    """Like `folded`, but it also ignores full-width forms, and what joins the words."""
     return re.sub(r"(?<=\w)[\s_\-‐–]+(?=\w)", " ", folded(normalize("NFKC", text)))
 
 
 def match_headers(names: Sequence[str], headers: Sequence[str]) -> dict[str, list[int]]:
-    """The columns that each name may mean, by the closest spelling that has any.
+    """The indices of the headers that each name may mean.
 
-    A header that would fit two names equally well fits neither.
+    Exact matches are tried first, and then looser ones for the names that are left. A header that
+    would fit two names equally well fits neither.
     """
     found: dict[str, list[int]] = {}
-    spare = dict(enumerate(headers))
-    for spelling in (str, folded, _words):
+    unmatched = dict(enumerate(headers))
+    for normal_form in (str, folded, _folded_words):
         wanted: dict[str, list[str]] = {}
         for name in names:
             if name not in found:
-                wanted.setdefault(spelling(name), []).append(name)
-        for index, header in list(spare.items()) if wanted else ():
-            if len(fitting := wanted.get(spelling(header), [])) == 1:
+                wanted.setdefault(normal_form(name), []).append(name)
+        if not wanted:
+            break
+        for index, header in list(unmatched.items()):
+            fitting = wanted.get(normal_form(header), [])
+            if len(fitting) == 1:
                 found.setdefault(fitting[0], []).append(index)
-                del spare[index]
+                del unmatched[index]
     return {name: found[name] for name in names if name in found}

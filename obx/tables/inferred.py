@@ -58,7 +58,7 @@ def attribute_of(name: str, column: pd.Series) -> Attribute:
 
 
 def holds_dates(column: pd.Series) -> bool:
-    """Dates, times or durations, which no attribute can hold."""
+    """Whether the column has dates, times or durations, which no attribute can hold."""
     kinds = date | time | timedelta | pd.Period
     return any(isinstance(cell, kinds) for cell in column.dropna().head(1))
 
@@ -66,12 +66,12 @@ def holds_dates(column: pd.Series) -> bool:
 def categories_of(name: str, column: pd.Series) -> tuple[Category, ...]:
     """A pandas-categorical column's own categories, or else its values in rising order."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return tuple(_plain(name, column.cat.categories.tolist()))
-    values = dict.fromkeys(_plain(name, column.dropna().tolist()))
+        return tuple(_as_categories(name, column.cat.categories.tolist()))
+    values = dict.fromkeys(_as_categories(name, column.dropna().tolist()))
     return tuple(sorted(values, key=lambda value: (isinstance(value, str), value)))
 
 
-def _plain(name: str, cells: Sequence[Any]) -> list[Category]:
+def _as_categories(name: str, cells: Sequence[Any]) -> list[Category]:
     values = [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
     values = [str(value) if isinstance(value, pd.Interval) else value for value in values]
     for value in values:

@@ -20,19 +20,23 @@ from obx.tables.inferred import column_of
 
 
 def with_one_hot_groups(space: Space, frame: pd.DataFrame) -> Space:
-    """The space, assuming of each group what the frame shows: one flag is set, or at most one."""
-    attributes, texts = {attribute.name: attribute for attribute in space.attributes}, []
+    """The space with assumptions that say what the frame shows of each group of one-hot columns.
+
+    At most one of a group is set; and at least one, if that is so in every row.
+    """
+    attributes = {attribute.name: attribute for attribute in space.attributes}
+    texts = []
     for names, is_complete in _groups(space, frame):
         flags = []
         for name in names:
-            is_boolean = pd.api.types.is_bool_dtype(column_of(frame, name))
-            attributes[name] = (
-                Attribute.categorical(name, (False, True))
-                if is_boolean
-                else Attribute.integer(name, 0, 1)
-            )
-            flags.append(f"{spell_name(name)} = {'true' if is_boolean else 1}")
-        texts += [" or ".join(flags)] if is_complete else []
+            if pd.api.types.is_bool_dtype(column_of(frame, name)):
+                attributes[name] = Attribute.categorical(name, (False, True))
+                flags.append(f"{spell_name(name)} = true")
+            else:
+                attributes[name] = Attribute.integer(name, 0, 1)
+                flags.append(f"{spell_name(name)} = 1")
+        if is_complete:
+            texts.append(" or ".join(flags))
         texts.append(f"not at least 2 of ({', '.join(flags)})")
     bare = Space(tuple(attributes.values()))
     assumed = (Condition(parse_condition(text, bare, "data").formula, text) for text in texts)

@@ -15,9 +15,10 @@ from obx.tables.headers import match_headers
 from obx.tables.rows import PANDAS_MISSING
 from obx.tables.sheets import Line, Sheet, is_blank, sheets_of
 
-# How far down the header may lie, and how many rows are asked for the file's decimal mark.
-HEADER_LINES = 100
-DECIMAL_MARK_ROWS = 10_000
+# The header must be among the first so many lines.
+_HEADER_LINES = 100
+# So many rows are searched for the file's decimal mark.
+_DECIMAL_MARK_ROWS = 10_000
 
 
 def read_rows(
@@ -34,21 +35,24 @@ def read_rows(
     """
     table, indices = locate(path, attributes, extra, encoding)
     numeric = {a.name: indices[a.name] for a in attributes if _holds_numbers(a)}
-    gaps = {
-        a.name: PANDAS_MISSING - a.trained - set(a.categories)
-        for a in attributes
-        if None in a.trained and a.may_be_missing
+    numbers = NumberReader(table, tuple(numeric.values()))
+    # If the model was trained on missing values and does not know a word such as NA, pandas must
+    # have read that word as missing.
+    missing_words = {
+        attribute.name: PANDAS_MISSING - attribute.trained - set(attribute.categories)
+        for attribute in attributes
+        if None in attribute.trained and attribute.may_be_missing
     }
-    return _rows(table, indices, Numbers(table, tuple(numeric.values())), numeric, gaps)
+    return _rows(table, indices, numbers, numeric, missing_words)
 
 
 def locate(
     path: StrPath, attributes: Sequence[Attribute], extra: Sequence[str], encoding: str
-) -> tuple["DataTable", dict[str, int]]:
+) -> tuple["HeadedSheet", dict[str, int]]:
     """The table that has these columns, and where each stands in it."""
     names = list(dict.fromkeys([*(attribute.name for attribute in attributes), *extra]))
     keeps_spaces = spaces_matter({*a.categories, *a.trained} for a in attributes)
-    table = _with_columns(sheets_of(Path(path), encoding, keeps_spaces), names)
+    table = _first_with_columns(sheets_of(Path(path), encoding, keeps_spaces), names)
     columns = match_headers(names, table.header)
     for name, indices in columns.items():
         if len(indices) > 1:
@@ -57,13 +61,16 @@ def locate(
 
 
 def spaces_matter(columns: Iterable[Collection[Value]]) -> bool:
-    """Whether two categories of a column differ only by leading spaces."""
-    texts = ([value.lstrip(" ") for value in own if isinstance(value, str)] for own in columns)
-    return any(len(set(own)) < len(own) for own in texts)
+    """Whether two categories of some column differ only by leading spaces."""
+    for categories in columns:
+        stripped = [category.lstrip(" ") for category in categories if isinstance(category, str)]
+        if len(set(stripped)) < len(stripped):
+            return True
+    return False
 
 
 @dataclass(frozen=True)
-class DataTable:
+class HeadedSheet:
     """A sheet whose `header` is on line `start`."""
 
     sheet: Sheet
@@ -71,45 +78,55 @@ class DataTable:
     header: tuple[str, ...]
 
     def rows(self) -> Iterator[Line]:
-        """The lines below the header that hold anything, each as wide as the header."""
+        """The lines below the header that hold anything, each at least as wide as the header."""
         width = len(self.header)
-        named = max(index for index, name in enumerate(self.header) if name.strip()) + 1
-        usual = None
+        named_width = max(index for index, name in enumerate(self.header) if name.strip()) + 1
+        first_row_width = None
         for number, cells in self.sheet.lines():
             if number <= self.start:
                 continue
             if isinstance(cells, DataError) or self.sheet.is_parquet:
                 yield number, cells
-            elif not all(map(is_blank, cells)):
-                usual = usual or len(cells)
-                # Every row may end in a spare separator; one row that does has shifted.
-                padded = len(cells) == usual and all(map(is_blank, cells[width:]))
-                if self.sheet.page or len(cells) == width or (padded and len(cells) >= named):
-                    yield number, [*cells, *[None] * (width - len(cells))]
-                else:
-                    yield number, self._ragged(number, len(cells))
+                continue
+            if all(map(is_blank, cells)):
+                continue
+            if first_row_width is None:
+                first_row_width = len(cells)
+            # Either the header or all the rows may end in spare separators. But if just one row
+            # has another width, its cells have shifted.
+            differs_by_spare_separators = (
+                len(cells) == first_row_width
+                and len(cells) >= named_width
+                and all(map(is_blank, cells[width:]))
+            )
+            if self.sheet.page or len(cells) == width or differs_by_spare_separators:
+                padding = [None] * (width - len(cells))
+                yield number, [*cells, *padding]
+            else:
+                yield number, self._width_error(number, len(cells))
 
-    def _ragged(self, number: int, count: int) -> DataError:
-        fix = f"; put a value that holds {self.sheet.separator!r} in quotation marks"
-        return DataError(
-            f"{self.sheet.place(number)}: the row has {count} cells and the header "
-            f"{len(self.header)}{fix if count > len(self.header) else ''}"
-        )
+    def _width_error(self, number: int, count: int) -> DataError:
+        message = f"the row has {count} cells and the header {len(self.header)}"
+        if count > len(self.header):
+            message += f"; put a value that holds {self.sheet.separator!r} in quotation marks"
+        return DataError(f"{self.sheet.place(number)}: {message}")
 
 
 @dataclass(frozen=True)
-class Numbers:
+class NumberReader:
     """Reads the cells of a table's numeric columns, which share one decimal mark."""
 
-    table: DataTable
+    table: HeadedSheet
     columns: tuple[int, ...]
 
     def read(self, cell: Any, name: str, line: int) -> Any:
         if not isinstance(cell, str) or cell.isdigit():
             return cell
         text = cell.strip()
-        if is_ambiguous(text) and self._marks != {text[-4]}:
-            whole, decimal = text[:-4] + text[-3:], with_point(text)
+        # An ambiguous number, such as 1,234, has its mark before the last three digits.
+        if is_ambiguous(text) and self._decimal_marks != {text[-4]}:
+            whole = text[:-4] + text[-3:]
+            decimal = with_point(text)
             raise DataError(
                 f"{self.table.sheet.place(line)}: {name} = {text} could mean {whole} or "
                 f"{decimal}; write {whole} for the first, or {text}0 for the second"
@@ -117,17 +134,19 @@ class Numbers:
         return with_point(text)
 
     @cached_property
-    def _marks(self) -> set[str]:
+    def _decimal_marks(self) -> set[str]:
         """The decimal marks that the table shows beyond doubt."""
-        marks = {"."} if self.table.sheet.separator == "," else set()
-        shown = {
-            decimal_mark(cells[index].strip())
-            for _, cells in islice(self.table.rows(), DECIMAL_MARK_ROWS)
-            if not isinstance(cells, DataError)
-            for index in self.columns
-            if isinstance(cells[index], str)
-        }
-        return {mark for mark in shown if mark} or marks
+        marks = set()
+        for _, cells in islice(self.table.rows(), _DECIMAL_MARK_ROWS):
+            if isinstance(cells, DataError):
+                continue
+            for index in self.columns:
+                cell = cells[index]
+                if isinstance(cell, str) and (mark := decimal_mark(cell.strip())):
+                    marks.add(mark)
+        if not marks and self.table.sheet.separator == ",":
+            return {"."}
+        return marks
 
 
 def _holds_numbers(attribute: Attribute) -> bool:
@@ -135,18 +154,20 @@ def _holds_numbers(attribute: Attribute) -> bool:
 
 
 def _rows(
-    table: DataTable,
+    table: HeadedSheet,
     indices: dict[str, int],
-    numbers: Numbers,
+    numbers: NumberReader,
     numeric: Collection[str],
-    gaps: Mapping[str, Collection[str]],
+    missing_words: Mapping[str, Collection[str]],
 ) -> Iterator[dict[str, object] | DataError]:
     for line, cells in table.rows():
         if isinstance(cells, DataError):
             yield cells
             continue
         row = {name: cells[index] for name, index in indices.items()}
-        row.update({n: None for n in gaps if isinstance(row[n], str) and row[n] in gaps[n]})
+        for name, words in missing_words.items():
+            if isinstance(row[name], str) and row[name] in words:
+                row[name] = None
         try:
             row.update({name: numbers.read(row[name], name, line) for name in numeric})
         except DataError as error:
@@ -155,33 +176,39 @@ def _rows(
             yield row
 
 
-def openings_of(sheet: Sheet) -> list[DataTable]:
+def header_candidates(sheet: Sheet) -> list[HeadedSheet]:
     """The sheet with each of its first lines taken as the header."""
-    return [
-        DataTable(sheet, number, tuple("" if cell is None else str(cell) for cell in cells))
-        for number, cells in islice(sheet.lines(), 1 if sheet.is_parquet else HEADER_LINES)
-        if not isinstance(cells, DataError) and not all(map(is_blank, cells))
-    ]
+    candidates = []
+    for number, cells in islice(sheet.lines(), 1 if sheet.is_parquet else _HEADER_LINES):
+        if not isinstance(cells, DataError) and not all(map(is_blank, cells)):
+            header = tuple("" if cell is None else str(cell) for cell in cells)
+            candidates.append(HeadedSheet(sheet, number, header))
+    return candidates
 
 
-def _with_columns(sheets: Sequence[Sheet], names: Sequence[str]) -> DataTable:
-    """The first line that has all the names."""
-    nearest: list[DataTable] = []
-    for table in (table for sheet in sheets for table in openings_of(sheet)):
-        if len(match_headers(names, table.header)) == len(names):
-            return table
-        nearest.append(table)
-    if not nearest:
+def _first_with_columns(sheets: Sequence[Sheet], names: Sequence[str]) -> HeadedSheet:
+    """Take as the header the first line that has all the names."""
+    rejected: list[HeadedSheet] = []
+    for sheet in sheets:
+        for table in header_candidates(sheet):
+            if len(match_headers(names, table.header)) == len(names):
+                return table
+            rejected.append(table)
+    if not rejected:
         raise DataError(f"{sheets[0].path} is empty")
-    best = max(nearest, key=lambda table: len(match_headers(names, table.header)))
+    best = max(rejected, key=lambda table: len(match_headers(names, table.header)))
+    raise _absent_columns_error(best, names)
+
+
+def _absent_columns_error(best: HeadedSheet, names: Sequence[str]) -> DataError:
     present = match_headers(names, best.header)
     absent = [name for name in names if name not in present]
     if len(absent) == len(names) > 1:
-        raise DataError(
-            f"{best.sheet.path} has no header: none of its first {HEADER_LINES} lines names the "
+        return DataError(
+            f"{best.sheet.path} has no header: none of its first {_HEADER_LINES} lines names the "
             f"columns {', '.join(names[:5])}{', …' if len(names) > 5 else ''}"
         )
     taken = {index for indices in present.values() for index in indices}
     spare = [column for index, column in enumerate(best.header) if index not in taken]
     hint = did_you_mean(absent[0], spare).replace("did you mean", "is it")
-    raise DataError(f"{best.sheet.path} has no column {', '.join(absent)}{hint}")
+    return DataError(f"{best.sheet.path} has no column {', '.join(absent)}{hint}")

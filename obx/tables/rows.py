@@ -35,6 +35,7 @@ PANDAS_MISSING = frozenset(
     {"#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN"}
     | {"<NA>", "N/A", "NA", "NULL", "NaN", "None", "n/a", "nan", "null"}
 )
+# The end of each message that refuses a date.
 DATES = "a date; turn dates into numbers, such as days since, before the model and obx get them"
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 
@@ -65,7 +66,7 @@ def read_instance(space: Space, row: Row) -> Instance:
 
 
 def columns_of(space: Space, headers: Sequence[str], holder: str) -> dict[str, int]:
-    """Where each attribute stands among the headers of a row or a table."""
+    """Each attribute's index among the headers. `holder` is "row" or "table", for messages."""
     exact = {header: index for index, header in enumerate(headers)}
     if len(exact) == len(headers) and exact.keys() >= space.positions.keys():
         return {name: exact[name] for name in space.positions}
@@ -73,8 +74,10 @@ def columns_of(space: Space, headers: Sequence[str], holder: str) -> dict[str, i
     for name, indices in columns.items():
         if len(indices) > 1:
             raise DataError(f"the {holder} has two columns called {name}")
-    if absent := [name for name in space.positions if name not in columns]:
-        hint = did_you_mean(absent[0], (h for h in headers if h not in space.positions))
+    absent = [name for name in space.positions if name not in columns]
+    if absent:
+        unused = (header for header in headers if header not in space.positions)
+        hint = did_you_mean(absent[0], unused)
         raise DataError(f"the {holder} has no value for {', '.join(map(spell_name, absent))}{hint}")
     return {name: indices[0] for name, indices in columns.items()}
 
@@ -89,10 +92,12 @@ def parse_row(text: str) -> dict[str, object]:
             column = name_of(name) if isinstance(name, Token) else ""
             if column in row:
                 raise DataError(f"{source} gives {name} twice")
-            if value is None or rule_of(value) == "NUMBER":
-                row[column] = value and _number(str(value))
-            elif isinstance(value, Tree):
-                row[column] = _number("".join(map(str, value.children)))
+            if value is None:
+                row[column] = None
+            elif rule_of(value) == "NUMBER":
+                row[column] = _parse_number(str(value))
+            elif isinstance(value, Tree):  # A minus sign and a number.
+                row[column] = _parse_number("".join(map(str, value.children)))
             else:
                 row[column] = category_of(value, place_of(value, source))
     except ObxError as error:
@@ -101,31 +106,37 @@ def parse_row(text: str) -> dict[str, object]:
 
 
 def spells_missing(text: str, among_numbers: bool) -> bool:
-    """R and NumPy write a word for a missing number; among categories a word is a category."""
-    return text.strip().lower() in (("", "na", "n/a", "nan") if among_numbers else ("",))
+    """Whether the text stands for a missing value.
+
+    R and NumPy write a word for a missing number. Among categories, such a word is a category.
+    """
+    word = text.strip().lower()
+    return not word or (among_numbers and word in ("na", "n/a", "nan"))
 
 
 def read_key(attribute: Attribute, cell: object) -> int:
-    value = _plain(cell)
+    """The key of a row's value. One that is outside the attribute's domain is an error."""
+    value = _python_value(cell)
     if isinstance(value, str) and value not in attribute.category_keys:
-        _require_unconfused(attribute, value)
+        _refuse_undeclared_category(attribute, value)
         value = None if spells_missing(value, attribute.is_numeric) else value.strip()
     if value is None:
         if attribute.may_be_missing:
             return MISSING
         name = spell_name(attribute.name)
         raise DataError(f"{name} is missing, but its declaration does not say “or missing”")
-    key = (
-        _numeric_key(attribute, value) if attribute.is_numeric else _category_key(attribute, value)
-    )
+    if attribute.is_numeric:
+        key = _numeric_key(attribute, value)
+    else:
+        key = _category_key(attribute, value)
     if key is None or key == MISSING or key not in attribute.domain:
-        raise DataError(_outside(attribute, value))
+        raise DataError(_outside_domain_message(attribute, value))
     if attribute.needs_exact_text and isinstance(cell, str):
-        _require_exact(attribute, cell, attribute.value(key))
+        _require_exact_text(attribute, cell, attribute.value(key))
     return key
 
 
-def _require_exact(attribute: Attribute, text: str, value: Value) -> None:
+def _require_exact_text(attribute: Attribute, text: str, value: Value) -> None:
     if text != str(value) and not isinstance(value, bool):
         raise DataError(
             f"{spell_name(attribute.name)} = {spell_value(text)} is not declared in just that "
@@ -134,26 +145,42 @@ def _require_exact(attribute: Attribute, text: str, value: Value) -> None:
 
 
 def free_value(cell: object, is_text: bool) -> Value:
-    """A cell of a column that has no declaration. In a text file, a plain number is one."""
-    value = _plain(cell)
+    """The value of a cell in a column that is no attribute.
+
+    If it comes from a text file, a plain number is read as one. A code such as 007 stays text.
+    """
+    value = _python_value(cell)
     if is_text and isinstance(value, str):
-        number = None if re.match(r"\s*0\d", value) else _number(value.strip())
-        value = (value.strip() or None) if number is None else number
+        text = value.strip()
+        number = None if re.match(r"0\d", text) else _parse_number(text)
+        if number is not None:
+            value = number
+        elif text:
+            value = text
+        else:
+            value = None
     is_plain = isinstance(value, Category | None) and value not in (math.inf, -math.inf)
     return cast(Value, value) if is_plain else str(value)
 
 
-def _require_unconfused(attribute: Attribute, text: str) -> None:
+def _refuse_undeclared_category(attribute: Attribute, text: str) -> None:
     """Refuse to read a text leniently if it may be a category that only the model knows."""
-    if attribute.trained and (twin := _undeclared(attribute, attribute.trained).get(folded(text))):
+    if not attribute.trained:
+        return
+    undeclared = _undeclared_categories(attribute, attribute.trained).get(folded(text))
+    if undeclared:
         raise DataError(
             f"{spell_name(attribute.name)} = {spell_value(text)} is outside its domain; the model "
-            f"knows {spell_value(twin)} as a category of its own, so declare that too"
+            f"knows {spell_value(undeclared)} as a category of its own, so declare that too"
         )
 
 
 @lru_cache(maxsize=1024)
-def _undeclared(attribute: Attribute, trained: frozenset[Value]) -> dict[str, str]:
+def _undeclared_categories(attribute: Attribute, trained: frozenset[Value]) -> dict[str, str]:
+    """The texts that the model knows and the attribute lacks, by their folded form.
+
+    `trained` is an argument of its own since attributes that differ only in it are equal as keys.
+    """
     texts = sorted(v for v in trained if isinstance(v, str) and v not in attribute.category_keys)
     return {folded(text): text for text in texts}
 
@@ -178,7 +205,7 @@ def _cells(space: Space, row: Row) -> Mapping[str, object]:
     return cells
 
 
-def _plain(cell: object) -> object:
+def _python_value(cell: object) -> object:
     """A Python value for a NumPy or pandas one; None for every spelling of missing."""
     if type(cell) not in (str, int, float, bool):
         # Only someone who has imported pandas can hold one of its markers.
@@ -194,18 +221,20 @@ def _plain(cell: object) -> object:
                 return math.inf
             cell = int(cell) if cell == int(cell) else float(cell)
         elif getattr(cell, "shape", None) == () and hasattr(cell, "item"):
-            cell = _item(cell)
+            cell = _numpy_item(cell)
     return None if isinstance(cell, float) and math.isnan(cell) else cell
 
 
-def _item(scalar: Any) -> object:
-    """In nanoseconds, NumPy would give an integer for a date or a duration."""
+def _numpy_item(scalar: Any) -> object:
+    """A NumPy scalar's Python value. A date or a duration in nanoseconds would give an integer."""
     kind = getattr(scalar.dtype, "kind", None)
-    return (scalar.astype(f"{kind}8[us]") if kind in ("M", "m") else scalar).item()
+    if kind in ("M", "m"):
+        scalar = scalar.astype(f"{kind}8[us]")
+    return scalar.item()
 
 
 def _numeric_key(attribute: Attribute, value: object) -> int | None:
-    number = _number(value) if isinstance(value, str) else value
+    number = _parse_number(value) if isinstance(value, str) else value
     if not isinstance(number, (int, float)) or not abs(number) <= sys.float_info.max:
         return None
     if attribute.kind == "real":
@@ -220,49 +249,49 @@ def _category_key(attribute: Attribute, value: object) -> int | None:
     keys = attribute.category_keys
     if value in keys:
         return keys[value]
-    if isinstance(value, str) and (number := _number(value)) in keys and number is not None:
+    number = _parse_number(value) if isinstance(value, str) else None
+    if number is not None and number in keys:
         return keys[number]
-    return _keys_by_text(*attribute.categories).get(_folded(value))
+    return _keys_by_text(*attribute.categories).get(_folded_text(value))
 
 
 # Typed, since False and True equal 0 and 1.
 @lru_cache(maxsize=1024, typed=True)
 def _keys_by_text(*categories: Category) -> dict[str, int | None]:
-    """Categories without regard to letter case or spaces; None where that confuses two."""
+    """Each category's key by its folded text; None for a text that two categories share."""
     keys: dict[str, int | None] = {}
     for key, category in enumerate(categories):
-        text = _folded(category)
+        text = _folded_text(category)
         keys[text] = None if text in keys else key
     return keys
 
 
-def _folded(value: str | int | float) -> str:
+def _folded_text(value: str | int | float) -> str:
     return folded(value) if isinstance(value, str) else spell_value(value)
 
 
-def _number(text: str) -> int | float | None:
+def _parse_number(text: str) -> int | float | None:
     if len(text) > 400 or not _NUMBER.fullmatch(text):
         return None
     whole = re.fullmatch(r"([+-]?[0-9]+)(\.0*)?", text)
     return int(whole[1]) if whole else float(text)
 
 
-def _outside(attribute: Attribute, value: object) -> str:
-    if isinstance(value, str) and (number := _number(value)) is not None:
+def _outside_domain_message(attribute: Attribute, value: object) -> str:
+    name = spell_name(attribute.name)
+    if isinstance(value, str) and (number := _parse_number(value)) is not None:
         value = number
-    if isinstance(value, date) or value in (math.inf, -math.inf):
-        advice = (
-            DATES
-            if isinstance(value, date)
-            else "infinite; cap it, or make it missing, as in training"
-        )
-        return f"{spell_name(attribute.name)} = {value} is outside its domain: it is {advice}"
+    if isinstance(value, date):
+        return f"{name} = {value} is outside its domain: it is {DATES}"
+    if value in (math.inf, -math.inf):
+        advice = "cap it, or make it missing, as in training"
+        return f"{name} = {value} is outside its domain: it is infinite; {advice}"
     written = shortened(spell_value(value) if isinstance(value, str | float) else _brief(value))
     if attribute.is_numeric and isinstance(value, str) and DECORATED_NUMBER.fullmatch(value):
-        return f"{spell_name(attribute.name)} = {written} is text; {PLAIN_NUMBERS}"
+        return f"{name} = {written} is text; {PLAIN_NUMBERS}"
     hint = did_you_mean(written, map(spell_value, attribute.categories))
     domain = shortened(spell_domain(attribute))
-    return f"{spell_name(attribute.name)} = {written} is outside its domain, {domain}{hint}"
+    return f"{name} = {written} is outside its domain, {domain}{hint}"
 
 
 def _brief(value: object) -> str:

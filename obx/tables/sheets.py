@@ -21,7 +21,7 @@ _WORKBOOKS = (".xlsx", ".xlsm")
 _PARQUETS = (".parquet", ".pq")
 _OTHER_WORKBOOKS = (".xls", ".ods", ".numbers")
 
-# Its number in the file, from 1, and its cells or why it has none.
+# A line's number in the file, from 1, and its cells or the error that kept them from being read.
 Line = tuple[int, Sequence[Any] | DataError]
 
 
@@ -29,8 +29,8 @@ Line = tuple[int, Sequence[Any] | DataError]
 class Sheet:
     """One way to read a file: with a `separator`, as a workbook's `page`, or else as Parquet.
 
-    Spaces after a separator are skipped, so that a quotation mark may follow, unless it
-    `keeps_spaces`.
+    Spaces after a separator are skipped, so that a quotation mark may follow them. `keeps_spaces`
+    turns that off.
     """
 
     path: Path
@@ -49,10 +49,12 @@ class Sheet:
         return _parquet_lines(self.path) if self.page is None else _page_lines(self.path, self.page)
 
     def place(self, line: int) -> str:
+        # Parquet has no lines. Its rows count from 0, and the first follows the header's line 1.
         return f"{self.path}, row {line - 2}" if self.is_parquet else f"{self.path}, line {line}"
 
 
 def sheets_of(path: Path, encoding: str, keeps_spaces: bool = False) -> list[Sheet]:
+    """Every way to read the file: one for each page of a workbook, or for each separator."""
     suffix = path.suffix.lower()
     if suffix in _OTHER_WORKBOOKS:
         raise FileError(f"cannot read {path}: save it as CSV or xlsx")
@@ -61,7 +63,9 @@ def sheets_of(path: Path, encoding: str, keeps_spaces: bool = False) -> list[She
     if suffix in _WORKBOOKS:
         with _workbook(path) as book:
             return [Sheet(path, encoding, page=page.title) for page in book.worksheets]
-    return [Sheet(path, encoding, separator, None, keeps_spaces) for separator in _SEPARATORS]
+    return [
+        Sheet(path, encoding, separator, keeps_spaces=keeps_spaces) for separator in _SEPARATORS
+    ]
 
 
 def is_blank(cell: object) -> bool:
@@ -118,7 +122,10 @@ def _bounded(file: TextIO, path: Path) -> Iterator[str]:
 
 @contextmanager
 def _opened_as(path: Path, kind: str) -> Iterator[Any]:
-    """Neither library has one class for the errors of a damaged file."""
+    """Open a file, and turn any error in reading it into a `FileError`.
+
+    Neither openpyxl nor pyarrow has one class for the errors of a damaged file.
+    """
     with reading(path), path.open("rb") as file:
         try:
             yield file
@@ -153,6 +160,10 @@ def _parquet_lines(path: Path) -> Iterator[Line]:
     with _opened_as(path, "Parquet") as file:
         table = parquet.ParquetFile(file)
         yield 1, table.schema_arrow.names
-        batches = table.iter_batches(batch_size=4096)
-        columns = ([column.to_pylist() for column in batch.columns] for batch in batches)
-        yield from enumerate((row for batch in columns for row in zip(*batch, strict=True)), 2)
+        yield from enumerate(_parquet_rows(table), start=2)
+
+
+def _parquet_rows(table: Any) -> Iterator[tuple[Any, ...]]:
+    for batch in table.iter_batches(batch_size=4096):
+        columns = [column.to_pylist() for column in batch.columns]
+        yield from zip(*columns, strict=True)

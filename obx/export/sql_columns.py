@@ -1,4 +1,4 @@
-"""SQL that reads a cell as obx does, whatever the type and the collation of its column.
+"""SQL that reads a column's values as obx does, whatever the column's type and collation.
 
 Left to themselves, databases put NaN or an empty text above every number, compare numbers that are
 stored as text letter by letter, and round a bound to the 32 bits of a column.
@@ -32,22 +32,28 @@ _GAPS_AMONG_NUMBERS = (*_GAPS, "na", "n/a")
 _BOOLEAN_TEXTS = {True: ("true", "1", "1.0"), False: ("false", "0", "0.0")}
 
 
-class Cell:
-    """An attribute's value in a row of the table `t`. A test of a missing value is never true."""
+class SqlColumn:
+    """Writes SQL about one attribute's column in the table `t`.
+
+    Only the `missing_tests` are ever true of a missing value.
+    """
 
     def __init__(self, attribute: Attribute) -> None:
         self.attribute = attribute
 
     def as_float(self) -> str:
-        """NULL unless the cell holds a number."""
+        """The value as a double, or NULL if it is no number."""
         number = f"CAST({self._column} AS DOUBLE PRECISION)"
-        if not self._other_texts:
+        if not self._non_numeric_texts:
             return number
-        is_number = f"{self._folded} NOT IN ({', '.join(map(_lowered, self._other_texts))})"
+        is_number = f"{self._folded} NOT IN ({', '.join(map(_lowered, self._non_numeric_texts))})"
         return f"CASE WHEN {is_number} THEN {number} END"
 
     def as_integer(self) -> str:
-        """In 64 bits. By way of a float where that is exact, as SQLite casts '1e+05' to 1."""
+        """The value as a 64-bit integer.
+
+        It is cast by way of a double where that is exact, since SQLite casts '1e+05' to 1.
+        """
         number = self.as_float()
         small = f"CAST({number} AS BIGINT)"
         if not reaches_beyond_doubles(self.attribute):
@@ -62,18 +68,19 @@ class Cell:
         return f"{number} {sign} {number_literal(bound)}"
 
     def is_present(self) -> str:
-        """Of a numeric attribute."""
+        """A test that a numeric attribute's value is not missing."""
         return f"{self.as_float()} IS NOT NULL"
 
-    def ways_to_be_missing(self) -> list[str]:
+    def missing_tests(self) -> list[str]:
+        """Tests of which one holds exactly when the value is missing."""
         if self.attribute.is_numeric:
             return [f"{self.as_float()} IS NULL"]
-        # Where NaN is a category, it is no gap.
-        gaps = [gap for gap in _GAPS if not gap or gap not in self._lookalikes]
-        return [f"{self._column} IS NULL", *self._ways_to_read(gaps)]
+        # If NaN is one of the categories, it does not mean a missing value.
+        gaps = [gap for gap in _GAPS if not gap or gap not in self._collation_counts]
+        return [f"{self._column} IS NULL", *self._text_tests(gaps)]
 
-    def ways_to_be(self, values: Sequence[Category]) -> list[str]:
-        """Tests, of which one holds just if the cell has one of the values."""
+    def equality_tests(self, values: Sequence[Category]) -> list[str]:
+        """Tests of which one holds exactly when the value is one of these."""
         if self._confusable:
             raise QueryError(
                 f"SQL cannot tell the category {spell_value(self._confusable[0])} of "
@@ -81,16 +88,16 @@ class Cell:
                 "use the pandas mask"
             )
         texts = [text for value in values for text in _texts_of(value)]
-        # A column of codes holds 7.0 for "7" once a gap has made floats of it.
-        floated = [f"{value}.0" for value in values if isinstance(value, str) and _is_code(value)]
-        texts += [text for text in floated if text not in self._lookalikes]
+        # A column of codes holds 7.0 for "7" once a missing value has turned it into floats.
+        as_floats = [f"{value}.0" for value in values if isinstance(value, str) and _is_code(value)]
+        texts += [text for text in as_floats if text not in self._collation_counts]
         numbers = [value for value in values if not isinstance(value, str | bool)]
         small = [number_literal(n) for n in numbers if not is_beyond_doubles(n)]
         large = [number_literal(n) for n in numbers if is_beyond_doubles(n)]
         return [
-            *self._ways_to_read(texts),
-            *_among(self.as_float(), small),
-            *_among(self.as_integer(), large),
+            *self._text_tests(texts),
+            *_in_tests(self.as_float(), small),
+            *_in_tests(self.as_integer(), large),
         ]
 
     @property
@@ -106,32 +113,38 @@ class Cell:
     def _folded(self) -> str:
         return f"LOWER(TRIM({self._text}))"
 
-    def _ways_to_read(self, texts: Sequence[str]) -> list[str]:
-        """Letter case and outer spaces count only where they may tell two categories apart."""
+    def _text_tests(self, texts: Sequence[str]) -> list[str]:
+        """Tests for these texts. They heed letter case and spaces only to tell two categories
+        apart.
+        """
         plain = [_lowered(text) for text in texts if not self._has_lookalike(text)]
         exactly = [self._is_exactly(text) for text in texts if self._has_lookalike(text)]
-        return [*_among(self._folded, plain), *exactly]
+        return [*_in_tests(self._folded, plain), *exactly]
 
     def _is_exactly(self, text: str) -> str:
-        """Unlike `=`, REPLACE heeds no collation; and no COLLATE clause suits every database."""
+        """A test for this very text.
+
+        It uses REPLACE, which unlike `=` heeds no collation. No COLLATE clause suits every
+        database.
+        """
         rest = f"REPLACE({self._text}, {quoted(text)}, '')"
         return f"(LENGTH({self._text}) = {len(text)} AND LENGTH({rest}) = 0)"
 
     def _has_lookalike(self, text: str) -> bool:
-        return self._lookalikes[_skeleton(text)] > 1
+        return self._collation_counts[_collation_key(text)] > 1
 
     @cached_property
-    def _lookalikes(self) -> Counter[str]:
-        """How many of the categories, and the empty cell, have each skeleton."""
-        return Counter(map(_skeleton, ["", *self._category_texts]))
+    def _collation_counts(self) -> Counter[str]:
+        """How many of the categories' texts, and the empty text, have each collation key."""
+        return Counter(map(_collation_key, ["", *self._category_texts]))
 
     @cached_property
     def _category_texts(self) -> list[str]:
         return [text for category in self.attribute.categories for text in _texts_of(category)]
 
     @cached_property
-    def _other_texts(self) -> tuple[str, ...]:
-        """What a valid cell may hold in the place of a number."""
+    def _non_numeric_texts(self) -> tuple[str, ...]:
+        """The texts that a valid row may hold here and that must not be cast to a number."""
         attribute = self.attribute
         gaps = _GAPS_AMONG_NUMBERS if attribute.is_numeric else _GAPS
         return (*self._category_texts, *(gaps if attribute.may_be_missing else ()))
@@ -168,29 +181,31 @@ def _is_code(text: str) -> bool:
 
 
 def _texts_of(category: Category) -> tuple[str, ...]:
-    """Of a category that is compared as text; a number is not."""
+    """The texts that stand for a category. A number has none, as it is compared by value."""
     if isinstance(category, bool):
         return _BOOLEAN_TEXTS[category]
     return (category,) if isinstance(category, str) else ()
 
 
 def _printed(category: bool | int | float) -> Iterable[str]:
+    """The ways in which a database may print a number or a Boolean."""
     return _texts_of(category) or (spell_value(category), f"{spell_value(category)}.0")
 
 
-def _skeleton(text: str) -> str:
-    """Without what a collation may ignore: letter case, accents and stray spaces."""
+def _collation_key(text: str) -> str:
+    """The text without what a collation may ignore: letter case, accents and stray spaces."""
     letters = unicodedata.normalize("NFKD", folded(text))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def _lowered(text: str) -> str:
-    """The database lowers both sides, since each has its own idea of the capitals."""
+    """SQL for the text in lower case. The database lowers it, since each has its own rules."""
     is_lowered = text == text.strip().lower()
     return quoted(text) if is_lowered else f"LOWER(TRIM({quoted(text)}))"
 
 
-def _among(subject: str, literals: Sequence[str]) -> list[str]:
+def _in_tests(subject: str, literals: Sequence[str]) -> list[str]:
+    """One test that the subject is among the literals, or no test if there are none."""
     if len(literals) == 1:
         return [f"{subject} = {literals[0]}"]
     return [f"{subject} IN ({', '.join(literals)})"] if literals else []

@@ -75,7 +75,7 @@ def test_integer_arithmetic_is_exact_with_missing_values_and_zero_divisors(datab
     ],
     ids=lambda text: text[:30],
 )
-def test_conditions(database, text):
+def test_sql_selects_the_rows_that_meet_the_condition(database, text):
     compare(database, text)
 
 

@@ -171,7 +171,8 @@ def chase(axioms, facts, links=()):
     for role, source, target in links:
         model.link(role, (source,), (target,))
     size = None
-    while size != (size := model.size()):
+    while size != model.size():
+        size = model.size()
         if len(model.classes) > 300:
             raise TooLargeError
         for x, (kind, *parts) in itertools.product(list(model.classes), axioms):

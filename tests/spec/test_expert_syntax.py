@@ -71,7 +71,7 @@ def test_a_clash_by_rules_alone_warns_and_falls_back(tmp_path):
     assert explainer.explain({"x": 5, "y": 5}).caveats
 
 
-def test_a_thesaurus(tmp_path):
+def test_skos_concepts_are_classes_only_on_request(tmp_path):
     (tmp_path / "t.ttl").write_text(THESAURUS)
     options = {"ontologies": [tmp_path / "t.ttl"]}
     assert terms("x = 1 -> 'puss'", 1, 0, skos=True, **options) == {"Cat", "Pet", "Animal"}

@@ -109,7 +109,7 @@ def explainer(name):
         ("Q(?x) <- BMovie(?x), CultMovie(?x), BMovie(casablanca)", "row_not_covered"),
     ],
 )
-def test_verify(query, reason):
+def test_verify_gives_the_reason_for_its_verdict(query, reason):
     assert explainer("movies").verify(MOVIE, query).reason == reason
 
 

@@ -33,6 +33,6 @@ def test_a_column_gives_its_type(column, expected):
         ({"a": [1]}, "a pandas DataFrame"),
     ],
 )
-def test_what_gives_no_attribute(data, cause):
+def test_data_that_gives_no_attribute_is_refused_with_the_cause(data, cause):
     with pytest.raises(DataError, match=cause):
         space_from_data(data, ["a"])

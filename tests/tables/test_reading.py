@@ -85,7 +85,7 @@ def test_a_workbook_with_a_cover_page_and_a_title(tmp_path):
     assert_reads_as_clean(tmp_path / "t.XLSX")
 
 
-def test_parquet(tmp_path):
+def test_parquet_reads_as_the_same_rows(tmp_path):
     frame = pd.DataFrame(ROWS, columns=list(SPACE.positions)).astype({"drug": "category"})
     frame.to_parquet(tmp_path / "t.parquet")
     assert_reads_as_clean(tmp_path / "t.parquet")
@@ -147,7 +147,7 @@ def test_a_bad_row_stops_nothing(saved):
         (CLEAN, "t.xls", "save it as CSV or xlsx"),
     ],
 )
-def test_what_is_no_table(text, name, cause, saved):
+def test_a_file_that_is_no_table_is_refused_with_the_cause(text, name, cause, saved):
     with pytest.raises(ObxError, match=cause):
         read_rows(saved(text, name), SPACE.attributes)
 

@@ -78,7 +78,7 @@ def benchmark(name):
 
 
 @pytest.mark.parametrize("name", ["V", "P1", "P5", "S", "U", "A", "P5X", "UX", "AX"])
-def test_the_published_sizes(name):
+def test_rewritings_have_the_published_sizes(name):
     queries = shared("rewriting", f"{name}.txt").read_text().splitlines()
     with shared("rewriting", "sizes.csv").open() as file:
         expected = [int(row["size"]) for row in csv.DictReader(file) if row["ontology"] == name]
@@ -107,7 +107,7 @@ def test_what_holds_of_everything_needs_no_atom():
     assert rewritten("owl:Thing rdfs:subClassOf :A .", "Q(?x) <- A(?x)") == ["Q(?x) <- Thing(?x)"]
 
 
-def test_limits():
+def test_rewriting_keeps_to_its_limits_of_size_and_time():
     body = "".join(f":A{n} rdfs:subClassOf :A ." for n in range(100))
     ontology = from_turtle(body)
     query = parse_rule("Q(?a,?b,?c,?d) <- A(?a), A(?b), A(?c), A(?d)", ontology)

@@ -311,7 +311,7 @@ def nested(depth):
 
 
 @pytest.mark.parametrize("syntax", range(6))
-def test_nesting(load, syntax):
+def test_an_expression_past_the_limit_of_depth_is_refused(load, syntax):
     assert len(load(nested(50)[syntax]).consequences(term("A"))) == 2
     for depth in 51, 74, 245, 20_000:
         with pytest.raises(LimitError):

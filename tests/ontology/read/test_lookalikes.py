@@ -1,4 +1,4 @@
-"""Nothing that reads like an axiom is dropped without a word, and more files open."""
+"""Statements that only look like axioms get a caveat, and unusual files and queries are read."""
 
 import gzip
 from pathlib import Path
@@ -81,7 +81,7 @@ def test_a_path_follows_the_hierarchy():
 
 
 @pytest.mark.parametrize(("grouping", "counts"), [("GROUP BY ?a", []), ("", [0])])
-def test_counting_nothing(grouping, counts):
+def test_a_count_of_no_matches_is_zero_unless_it_is_grouped(grouping, counts):
     inner = f"SELECT (COUNT(?r) AS ?n) {{ ?r attr:a ?a FILTER(?a > 50) }} {grouping}"
     for query in inner, f"SELECT ?n {{ {{ {inner} }} }}":
         assert explainer("").sparql(query, ROWS)["n"].tolist() == counts
@@ -102,7 +102,7 @@ def test_a_trailing_slash_stays(about, resource, expected):
     assert pairs("o.owl", xml) == [expected]
 
 
-def test_manchester_that():
+def test_manchester_syntax_takes_that_for_and():
     text = """Prefix: : <urn:x#> Ontology: <urn:x> ObjectProperty: :r Class: :B
     Class: :A SubClassOf: :B that :r some :B"""
     assert pairs("o.omn", text) == [("urn:x#A", "urn:x#B")]

@@ -124,6 +124,15 @@ def test_the_digest_does_not_depend_on_the_hash_seed():
     assert len(digests) == 1
 
 
+def test_the_digest_of_a_nested_filler_never_changes():
+    """It holds a hash of the filler's repr, and so depends on the names of classes and fields."""
+    filler = "[ owl:unionOf (:B [ owl:oneOf (:i) ]) ]"
+    ontology = from_turtle(
+        f":A rdfs:subClassOf [ owl:onProperty :p ; owl:someValuesFrom {filler} ] ."
+    )
+    assert ontology.digest == "7a2d3aaecce3dae7a0252c5bae3633e608650f813bd032e0b8095d512e1badbe"
+
+
 def test_the_digest_of_several_long_role_chains_is_the_same_on_every_reading():
     chains = "".join(f":r{n} owl:propertyChainAxiom (:p :q :s{n}) .\n" for n in range(6))
     assert len({from_turtle(chains).digest for _ in range(5)}) == 1

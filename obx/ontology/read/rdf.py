@@ -5,21 +5,24 @@ import json
 import logging
 import uuid
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from obx.base.errors import OntologyError
 from obx.ontology.literals import Text
 from obx.ontology.read.triples import Node, Triples
+from obx.ontology.terms import OWL
 
 
 def owlready2_triples(data: bytes, base: str) -> Triples:
-    """Plain RDF/XML, through Owlready2's parser alone: its `load` fetches URLs and runs code."""
+    """Read plain RDF/XML with only Owlready2's parser: its `load` fetches URLs and runs code."""
     from owlready2.rdfxml_2_ntriples import parse
 
-    triples, document, numbers = Triples(), uuid.uuid4().hex[:12], count()
+    triples = Triples()
+    blank_prefix = _new_blank_prefix()
+    numbers = count()
 
     def add_literal(subject: str, predicate: str, value: object, tag: str) -> None:
         if tag and tag.startswith("@"):
@@ -31,7 +34,7 @@ def owlready2_triples(data: bytes, base: str) -> Triples:
         io.BytesIO(data),
         on_prepare_obj=triples.add,
         on_prepare_data=add_literal,
-        new_blank=lambda: f"_:{document}{next(numbers)}",
+        new_blank=lambda: f"{blank_prefix}{next(numbers)}",
         default_base=base,
     )
     return triples
@@ -43,8 +46,8 @@ def rdflib_triples(data: bytes, syntax: str, base: str) -> Triples:
     graph = rdflib.Graph()
     with quiet_rdflib():
         graph.parse(data=data, format=syntax, publicID=base)
-    # JSON-LD may put its triples in named graphs.
-    return graph_triples(triple for triple, _ in graph.store.triples((None, None, None)))
+    # JSON-LD may put its triples in named graphs, so the whole store is searched.
+    return graph_triples(lambda pattern: (triple for triple, _ in graph.store.triples(pattern)))
 
 
 def json_ld_triples(data: bytes, base: str) -> Triples:
@@ -63,22 +66,34 @@ def json_ld_triples(data: bytes, base: str) -> Triples:
     return rdflib_triples(data, "json-ld", base)
 
 
-def graph_triples(graph: Iterable[tuple[Any, Any, Any]]) -> Triples:
-    from rdflib import BNode, Literal
+def graph_triples(matching: Callable[[Any], Iterable[tuple[Any, Any, Any]]]) -> Triples:
+    """`matching` gives the triples that fit a pattern, as rdflib's `Graph.triples` does."""
+    from rdflib import BNode, Literal, URIRef
 
-    triples, document = Triples(), uuid.uuid4().hex[:12]
+    triples = Triples()
+    blank_prefix = _new_blank_prefix()
 
     def name(node: object) -> str:
-        return f"_:{document}{node}" if isinstance(node, BNode) else str(node)
+        return f"{blank_prefix}{node}" if isinstance(node, BNode) else str(node)
 
     def node(value: object) -> Node:
         if isinstance(value, Literal):
             return Text(str(value), value.language or "", str(value.datatype or ""))
         return name(value)
 
-    for subject, predicate, value in graph:
+    # Role chains are numbered as they come, and the digest holds the numbers. rdflib gives all
+    # triples in a random order, but those of one predicate in the order of the document.
+    chain_axiom = URIRef(OWL + "propertyChainAxiom")
+    chains = matching((None, chain_axiom, None))
+    others = (triple for triple in matching((None, None, None)) if triple[1] != chain_axiom)
+    for subject, predicate, value in chain(chains, others):
         triples.add(name(subject), str(predicate), node(value))
     return triples
+
+
+def _new_blank_prefix() -> str:
+    """Each document gets its own, so that blank nodes stay apart when documents are merged."""
+    return f"_:{uuid.uuid4().hex[:12]}"
 
 
 @contextmanager

@@ -5,7 +5,7 @@ first and last of some consecutive cells. A tree with two leaves, and a point th
 5:
 
 >>> trees = Trees([4], [(0, [0, 2])], test=[0, -1, -1], left=[1, -1, -1], right=[2, -1, -1])
->>> Search(trees, [(Score(trees, [0], [0, 1, 7]), 5)], near=[0]).run([], 1.0)
+>>> PointSearch(trees, [(Score(trees, [0], [0, 1, 7]), 5)], near=[0]).run([], 1.0)
 Found(point=[2], slack=2)
 """
 
@@ -148,7 +148,7 @@ class Ended(Enum):
 _FOUND = len(Ended)
 
 
-class Search(Owner):
+class PointSearch(Owner):
     """For a point at which each score is at least its bound, and the formulas may hold. Local
     search comes first, from `starts` if there are any, and else from `near`."""
 

@@ -193,8 +193,10 @@ def test_the_guard_shows_an_instance_on_which_the_model_differs():
 
 def test_the_guard_catches_an_ignored_base_score(monkeypatch):
     fitted = xgboost(base_score=0.8).fit(NUMBERS, LABELS)
-    start = from_xgboost._Document.start.func
-    monkeypatch.setattr(from_xgboost._Document, "start", property(lambda own: 0 * start(own)))
+    start = from_xgboost._XGBoostDocument.start.func
+    monkeypatch.setattr(
+        from_xgboost._XGBoostDocument, "start", property(lambda own: 0 * start(own))
+    )
     with pytest.raises(UnsupportedModelError, match="copy differs"):
         import_model(fitted, SPACE)
 

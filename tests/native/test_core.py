@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from obx.native.core import ANY_CELL, MOST_WORTH, Ended, Score, Search, Trees, band_gains
+from obx.native.core import ANY_CELL, MOST_WORTH, Ended, PointSearch, Score, Trees, band_gains
 
 WITHIN, AT_LEAST, LINEAR = range(3)
 
@@ -117,7 +117,7 @@ def test_a_search_that_goes_on_finds_exactly_the_points_that_meet_the_goal(block
         )
         *starts, near = case.rng.choices(case.points.tolist(), k=2 + seed % 7)
         near = [ANY_CELL if case.rng.random() < 0.2 else cell for cell in near]
-        search = Search(case.trees, goal, near, starts)
+        search = PointSearch(case.trees, goal, near, starts)
         while (outcome := search.run(program, 1e-4, threads)) != Ended.EXHAUSTED:
             program = []
             if outcome != Ended.PAUSED:
@@ -177,7 +177,7 @@ def stump(**changes):
 
 
 def searching(program):
-    return Search(stump(), [], [0]).run(program, 1)
+    return PointSearch(stump(), [], [0]).run(program, 1)
 
 
 def deleting(pins, kept):
@@ -201,12 +201,12 @@ def deleting(pins, kept):
         (lambda: Score(stump(), [0], [0, 1]), "needs a worth"),
         (lambda: Score(stump(), [0], [0, 1, 2**30]), "too large"),
         (lambda: Score(stump(), [], [], {0: [1, 2]}), "does not fit"),
-        (lambda: Search(stump(cells=[4, 4]), [], [0]), "a cell for each axis"),
-        (lambda: Search(stump(), [(Score(stump(), [], []), 0)], [0]), "other trees"),
+        (lambda: PointSearch(stump(cells=[4, 4]), [], [0]), "a cell for each axis"),
+        (lambda: PointSearch(stump(), [(Score(stump(), [], []), 0)], [0]), "other trees"),
         (lambda: searching([1, WITHIN, 1, 0]), "ends too soon"),
         (lambda: searching([1, AT_LEAST, 1, 1, 0]), "out of range"),
-        (lambda: Search(stump(), [], [0], []), "to start from"),
-        (lambda: Search(stump(), [], [-2], [0]).run([], 1), "outside its axis"),
+        (lambda: PointSearch(stump(), [], [0], []), "to start from"),
+        (lambda: PointSearch(stump(), [], [-2], [0]).run([], 1), "outside its axis"),
         (lambda: searching([1, np.nan]), "out of range"),
         (lambda: deleting([(0, [(2, 1)])], 1), "must rise"),
         (lambda: deleting([(0, [(1, 1)])], 0), "wrong size"),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from obx.base.errors import Caveat, ModelError
-from obx.models.pipeline.columns import Column
+from obx.models.pipeline.columns import TracedColumn
 from obx.space.conditions import shortened
 from obx.space.spelling import quote, spell_name, spell_value
 
@@ -29,18 +29,18 @@ class _Known:
     is_complete: bool
 
 
-def texts_to_hash(column: Column) -> list[str]:
+def texts_to_hash(column: TracedColumn) -> list[str]:
     """The declared values, their other spellings, and what the data holds."""
     texts = [text for _, value in column.levels for text in (_text(value), *_spellings(value))]
     return list(dict.fromkeys([*texts, *_texts_in_data(column)]))
 
 
-def _texts_in_data(column: Column) -> list[str]:
+def _texts_in_data(column: TracedColumn) -> list[str]:
     texts = sorted(value for value in column.source.data_values or () if isinstance(value, str))
     return texts[:_MOST_DATA_VALUES]
 
 
-def check_categories(document: Mapping[str, Any], columns: Mapping[int, Column]) -> None:
+def check_categories(document: Mapping[str, Any], columns: Mapping[int, TracedColumn]) -> None:
     """Refuse a misspelt category, and note what the model knows. The `document` has the hashes of
     the columns' `texts_to_hash`."""
     features = document["features_info"]
@@ -51,7 +51,7 @@ def check_categories(document: Mapping[str, Any], columns: Mapping[int, Column])
             _check_column(column, known, hashes)
 
 
-def _check_column(column: Column, known: _Known, hashes: Mapping[str, int]) -> None:
+def _check_column(column: TracedColumn, known: _Known, hashes: Mapping[str, int]) -> None:
     source, name = column.source, spell_name(column.source.label)
     declared = {_text(value): value for _, value in column.levels}
     unmatched = [value for text, value in declared.items() if hashes[text] not in known.hashes]

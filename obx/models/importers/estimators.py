@@ -26,7 +26,7 @@ from obx.models.pipeline.categories import (
     with_dropped_categories,
     with_trained_values,
 )
-from obx.models.pipeline.columns import SourceColumn, Table
+from obx.models.pipeline.columns import SourceColumn, TracedTable
 from obx.models.pipeline.inputs import (
     Feed,
     are_numbered,
@@ -145,10 +145,10 @@ class Layout:
             raise ModelError("columns is for a model fitted without names, and this one has them")
         return sources_by_name(space, self.names, self.underscores_names)
 
-    def traced(self, sources: Sequence[SourceColumn]) -> Table:
+    def traced(self, sources: Sequence[SourceColumn]) -> TracedTable:
         """The columns that reach the classifier. The sources that they need are marked as read."""
         self._note_forms(sources)
-        table = trace(self.parts.steps, Table(tuple(source.column() for source in sources)))
+        table = trace(self.parts.steps, TracedTable(tuple(source.column() for source in sources)))
         if len(table.columns) != self.learner.width:
             raise ModelError(
                 f"the pipeline makes {len(table.columns)} columns, "
@@ -165,7 +165,7 @@ class Layout:
             SourceColumn(source.name, is_float32=source.is_float32, is_narrow=source.is_narrow)
             for source in sources
         ]
-        trace(self.parts.steps, Table(tuple(blank.column() for blank in blanks)))
+        trace(self.parts.steps, TracedTable(tuple(blank.column() for blank in blanks)))
         for source, blank in zip(sources, blanks, strict=True):
             source.missing_as = blank.missing_as
             source.is_float32, source.is_narrow = blank.is_float32, blank.is_narrow
@@ -235,7 +235,7 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
     )
 
 
-def _trained_with_gaps(learner: Learner, table: Table) -> frozenset[int] | None:
+def _trained_with_gaps(learner: Learner, table: TracedTable) -> frozenset[int] | None:
     if learner.gap_columns is None:
         return None
     return frozenset(table.columns[index].source.position for index in learner.gap_columns)

@@ -23,7 +23,7 @@ from obx.models.importers.learner import (
 from obx.models.importers.scoring import summed
 from obx.models.importers.trees import Forest, Nodes, constant_tree, no_codes
 from obx.models.model import WITHOUT_PROOFS
-from obx.models.pipeline.columns import TO_FLOAT32, Column, Table
+from obx.models.pipeline.columns import TO_FLOAT32, TracedColumn, TracedTable
 from obx.models.pipeline.lookups import samples_of
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.attributes import Category
@@ -78,7 +78,7 @@ def _trained_classes(model: Any) -> tuple[Category, ...]:
     return classes if len(trained) == len(classes) else tuple(classes[int(k)] for k in trained)
 
 
-def _listed(categorical: list[int], table: Table) -> Table:
+def _listed(categorical: list[int], table: TracedTable) -> TracedTable:
     """CatBoost keeps only hashes of categories, so each declared value is tried."""
     columns = list(table.densified().columns)
     for index in categorical:
@@ -100,7 +100,7 @@ def _as_category(name: str, value: Any) -> str | int:
     return int(value) if isinstance(value, float) else value
 
 
-def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
+def _copy(model: Any, space: Space, table: TracedTable, threshold: Threshold | None) -> Ensemble:
     categorical = {index: table.columns[index] for index in model.get_cat_feature_indices()}
     document = _document(model, categorical, len(table.columns))
     check_categories(document, categorical)
@@ -125,7 +125,7 @@ def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -
     return forest.ensemble(space, columns, summed(forest, threshold))
 
 
-def _document(model: Any, categorical: Mapping[int, Column], width: int) -> Any:
+def _document(model: Any, categorical: Mapping[int, TracedColumn], width: int) -> Any:
     """The model as JSON, with the hashes of texts that these columns may hold."""
     texts = {index: texts_to_hash(column) for index, column in categorical.items()}
     rows = np.zeros((max(map(len, texts.values()), default=1), width), object)
@@ -144,8 +144,8 @@ def _document(model: Any, categorical: Mapping[int, Column], width: int) -> Any:
 
 
 def _splits(
-    model: Any, document: Any, table: Table
-) -> Iterator[tuple[int, tuple[Column, float, bool]]]:
+    model: Any, document: Any, table: TracedTable
+) -> Iterator[tuple[int, tuple[TracedColumn, float, bool]]]:
     """Each split's index; a column, the highest value that fails it, and whether NaN does."""
     features = document["features_info"]
     floats = {f["feature_index"]: f for f in features.get("float_features", ())}

@@ -15,7 +15,7 @@ from obx.models.importers.learner import Learner, fitted_names, own_classes, wit
 from obx.models.importers.scoring import Boost, SoftVote, boosted, mean_shares, soft_vote
 from obx.models.importers.trees import Forest, Nodes
 from obx.models.model import WITHOUT_PROOFS
-from obx.models.pipeline.columns import Table
+from obx.models.pipeline.columns import TracedTable
 from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import sklearn_name
 from obx.space.space import Space
@@ -68,7 +68,9 @@ def _votes(tree: Any, classes: int, weight: float, against: float) -> Nodes:
     return replace(nodes, value=np.where(is_own, weight, against))
 
 
-def _adaboost(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
+def _adaboost(
+    model: Any, space: Space, table: TracedTable, threshold: Threshold | None
+) -> Ensemble:
     columns, classes, weights = as_float32(table), len(model.classes_), model.estimator_weights_
     for column in columns:
         column.require_present("AdaBoostClassifier")
@@ -88,7 +90,7 @@ def _second_share(probabilities: Any, raw: Floats) -> Floats:
     return probabilities(raw, 2)[:, 1]
 
 
-def _bagging(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
+def _bagging(model: Any, space: Space, table: TracedTable, threshold: Threshold | None) -> Ensemble:
     columns, classes, trees = as_float32(table), len(own_classes(model)), []
     for tree, features in zip(model.estimators_, model.estimators_features_, strict=True):
         # A sample may lack some classes.
@@ -114,7 +116,7 @@ class _MeanOfMeans(SoftVote):
         return np.average(means, axis=0, weights=self.weights)
 
 
-def _voting(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
+def _voting(model: Any, space: Space, table: TracedTable, threshold: Threshold | None) -> Ensemble:
     columns, classes, given = as_float32(table), len(model.classes_), model._weights_not_none
     members = list(map(_trees, model.estimators_))
     weights = np.ones(len(members)) if given is None else np.array(given, np.float64)

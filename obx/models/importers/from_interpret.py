@@ -14,7 +14,7 @@ from obx.models.forms import LEAF, Ensemble, Floats
 from obx.models.importers.learner import Learner, library, own_classes
 from obx.models.importers.scoring import summed
 from obx.models.importers.trees import Forest, Nodes, constant_tree, no_codes
-from obx.models.pipeline.columns import Column, Table, is_nan
+from obx.models.pipeline.columns import TracedColumn, TracedTable, is_nan
 from obx.models.pipeline.encoders import by_category
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.space import Space
@@ -42,7 +42,7 @@ def boosting_machine(model: Any) -> Learner:
     )
 
 
-def _looked_up(model: Any, table: Table) -> Table:
+def _looked_up(model: Any, table: TracedTable) -> TracedTable:
     columns = list(table.densified().columns)
     for index, levels in enumerate(model.bins_):
         if levels and isinstance(levels[0], dict):
@@ -50,7 +50,7 @@ def _looked_up(model: Any, table: Table) -> Table:
     return replace(table, columns=tuple(columns))
 
 
-def _as_trained(column: Column, texts: Mapping[str, int]) -> Column:
+def _as_trained(column: TracedColumn, texts: Mapping[str, int]) -> TracedColumn:
     """The library knows a category by its text, so 1 and 1.0 differ. It is given the text."""
     is_text = any(isinstance(value, str) for _, value in column.levels)
     spellings = {text if is_text else _meant(text): text for text in texts}
@@ -74,8 +74,8 @@ def _are_floats(texts: Mapping[str, int]) -> bool:
     return all(isinstance(_meant(text), float) for text in texts)
 
 
-def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Ensemble:
-    columns: list[Column] = []
+def _copy(model: Any, space: Space, table: TracedTable, threshold: Threshold | None) -> Ensemble:
+    columns: list[TracedColumn] = []
     trees = [constant_tree(np.atleast_1d(model.intercept_))]
     for features, scores in zip(model.term_features_, model.term_scores_, strict=True):
         axes = []
@@ -99,7 +99,7 @@ def _response(link: str, raw: Floats) -> Floats:
     return made if made.ndim == 1 else made[:, 1]
 
 
-def _binned(column: Column, bins: Any) -> tuple[Column, Floats]:
+def _binned(column: TracedColumn, bins: Any) -> tuple[TracedColumn, Floats]:
     """Bin 0 is for the missing value, and the last one for an unseen category."""
     if not isinstance(bins, dict):
         return column.numeric(), np.nextafter(bins, -np.inf)

@@ -25,7 +25,7 @@ from obx.models.importers.learner import (
 from obx.models.importers.scoring import Boost, boosted
 from obx.models.importers.trees import Forest, Nodes, bits_of, damaged, no_codes
 from obx.models.pipeline.categories import nameless_codes
-from obx.models.pipeline.columns import Column, Table
+from obx.models.pipeline.columns import TracedColumn, TracedTable
 from obx.models.pipeline.encoders import category_codes
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.space import Space
@@ -78,7 +78,7 @@ def read_lightgbm(path: Path) -> LightGBMBooster:
 
 def check_text(text: str) -> None:
     """LightGBM trusts a file's indices, and aborts the process over a tree that it cannot parse."""
-    document = _Document.parse(text)
+    document = _LightGBMDocument.parse(text)
     document.forest()
     _check_parameters(text)
     blocks = text.partition("\nend of trees")[0].split("\nTree=")[1:]
@@ -110,7 +110,7 @@ def lightgbm_model(model: Any) -> Learner:
     if not is_bare and model.get_params().get("pred_early_stop"):
         raise UnsupportedModelError("LightGBM's pred_early_stop is not supported")
     # Like predict(), this stops at the best iteration.
-    document = _Document.parse(booster.model_to_string())
+    document = _LightGBMDocument.parse(booster.model_to_string())
     classes = () if document.objective in _REGRESSING else tuple(range(max(2, document.groups)))
     sigmoid = float(booster.params.get("sigmoid", document.steepness))
     if not is_bare and own_classes(model) and not classes:
@@ -127,7 +127,7 @@ def lightgbm_model(model: Any) -> Learner:
 
 
 @dataclass(frozen=True)
-class _Document:
+class _LightGBMDocument:
     """The `key=value` blocks of a model's text, and its pandas categories if it has a record."""
 
     header: dict[str, str]
@@ -135,7 +135,7 @@ class _Document:
     categories: list[list[Any]] | None
 
     @staticmethod
-    def parse(text: str) -> "_Document":
+    def parse(text: str) -> "_LightGBMDocument":
         body, end, rest = text.partition("\nend of trees")
         if not end:
             raise damaged("its text stops before the end of the trees")
@@ -154,7 +154,7 @@ class _Document:
         options = (word.partition(":")[0] for word in header["objective"].split()[1:])
         require_known(options, "sigmoid num_class", "LightGBM's objective")
         listed = re.search(r"(?m)^pandas_categorical:(.*)", rest)
-        return _Document(header, trees, json.loads(listed[1]) if listed else None)
+        return _LightGBMDocument(header, trees, json.loads(listed[1]) if listed else None)
 
     @property
     def width(self) -> int:
@@ -187,7 +187,7 @@ class _Document:
             raise damaged("its trees do not match its classes")
         return Forest.of(list(map(_nodes, self.trees)), 2 * self.width, self.groups)
 
-    def encode(self, table: Table) -> Table:
+    def encode(self, table: TracedTable) -> TracedTable:
         columns = list(table.columns)
         if self.categories is None:
             for index, codes in self._split_codes().items() if self.names else ():
@@ -211,7 +211,7 @@ class _Document:
             if info != "none" and not info.startswith("[")
         }
 
-    def _coded_columns(self, columns: Sequence[Column], lists: list[list[Any]]) -> list[int]:
+    def _coded_columns(self, columns: Sequence[TracedColumn], lists: list[list[Any]]) -> list[int]:
         """LightGBM keeps the pandas categories in order, but not whose they are."""
         infos = self.header["feature_infos"].split(" ")
 
@@ -244,7 +244,7 @@ class _Document:
         )
 
 
-def _has_just(column: Column, categories: Sequence[Any]) -> bool:
+def _has_just(column: TracedColumn, categories: Sequence[Any]) -> bool:
     attribute = column.source.attribute
     if attribute is None or attribute.domain.present.size != len(categories):
         return False
@@ -262,7 +262,7 @@ def _matched(
 
 
 def _nodes(tree: dict[str, str]) -> Nodes:
-    """Splits, then leaves. Column 2j is column j as it is, and 2j + 1 has its zero as missing."""
+    """Splits, then leaves. TracedColumn 2j is column j as it is, and 2j + 1 has its zero as missing."""
 
     def numbers(key: str, dtype: Any = np.int64) -> Any:
         return np.array(tree.get(key, "").split(), dtype=dtype)
@@ -304,11 +304,11 @@ def _nodes(tree: dict[str, str]) -> Nodes:
 
 
 def _copy(
-    document: _Document,
+    document: _LightGBMDocument,
     sigmoid: float,
     is_regressor: bool,
     space: Space,
-    table: Table,
+    table: TracedTable,
     threshold: Threshold | None,
 ) -> Ensemble:
     forest = document.forest()
@@ -343,6 +343,6 @@ def _copy(
     return forest.ensemble(space, columns, scoring, least_code=math.nextafter(-1.0, 0.0))
 
 
-def _with_zero_as(column: Column, value: float) -> Column:
+def _with_zero_as(column: TracedColumn, value: float) -> TracedColumn:
     column = column.numeric().mapped(lambda v: value if abs(v) <= _ZERO else v)
     return column.flattened([(-_ZERO, _ZERO)], [value])

@@ -18,7 +18,7 @@ from obx.models.importers.learner import (
 )
 from obx.models.importers.scoring import Boost, boosted, mean_shares
 from obx.models.importers.trees import Forest, Nodes, bits_of, damaged, no_codes
-from obx.models.pipeline.columns import FLOAT32_MAX, TO_FLOAT32, Column, Table
+from obx.models.pipeline.columns import FLOAT32_MAX, TO_FLOAT32, TracedColumn, TracedTable
 from obx.models.pipeline.encoders import ordinal
 from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import sklearn_name
@@ -63,7 +63,7 @@ def _learner(model: Any, description: str, copy: Any) -> Learner:
     )
 
 
-def _coded(model: Any, table: Table) -> Table:
+def _coded(model: Any, table: TracedTable) -> TracedTable:
     """The table with the model's own categorical columns as codes; an unknown value is NaN."""
     if getattr(model, "_preprocessor", None) is None:
         return table
@@ -75,7 +75,7 @@ def _coded(model: Any, table: Table) -> Table:
 
 
 def _voting(
-    model: Any, trees: Sequence[Any], space: Space, table: Table, threshold: Threshold | None
+    model: Any, trees: Sequence[Any], space: Space, table: TracedTable, threshold: Threshold | None
 ) -> Ensemble:
     columns = as_float32(table)
     if table.sparse:
@@ -89,7 +89,7 @@ def _voting(
 
 
 def _gradient_boosting(
-    model: Any, space: Space, table: Table, threshold: Threshold | None
+    model: Any, space: Space, table: TracedTable, threshold: Threshold | None
 ) -> Ensemble:
     columns = as_float32(table)
     for column in columns:
@@ -123,7 +123,7 @@ def _check_groups(model: Any, counts: Sequence[int]) -> None:
         raise damaged("its trees do not match its classes")
 
 
-def as_float32(table: Table) -> list[Column]:
+def as_float32(table: TracedTable) -> list[TracedColumn]:
     columns = [column.then(TO_FLOAT32) for column in table.densified().columns]
     for column in columns:
         column.limit(FLOAT32_MAX)
@@ -173,7 +173,7 @@ def _hashed_left(seed: Any, count: int) -> frozenset[int]:
 
 
 def _histogram_boosting(
-    model: Any, space: Space, table: Table, threshold: Threshold | None
+    model: Any, space: Space, table: TracedTable, threshold: Threshold | None
 ) -> Ensemble:
     columns = list(table.columns)
     if model._preprocessor is not None:

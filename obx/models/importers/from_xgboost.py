@@ -26,7 +26,7 @@ from obx.models.importers.scoring import Boost, boosted
 from obx.models.importers.trees import Forest, Nodes, damaged, is_coded, no_codes
 from obx.models.options import UnusedEarlyStop
 from obx.models.pipeline.categories import nameless_codes
-from obx.models.pipeline.columns import FLOAT32_MAX, TO_FLOAT32, Absent, Column, Table
+from obx.models.pipeline.columns import FLOAT32_MAX, TO_FLOAT32, Absent, TracedColumn, TracedTable
 from obx.models.pipeline.encoders import category_codes
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.attributes import Category
@@ -110,7 +110,7 @@ def read_xgboost(path: Path) -> XGBoostBooster | UnusedEarlyStop:
     if "learner" not in whole:
         raise ModelError(f"{path} is JSON, but not a model from XGBoost's save_model()")
     # XGBoost trusts a file's indices, so they are checked before it sees them.
-    _Document(whole).forest(0)
+    _XGBoostDocument(whole).forest(0)
     booster = library("xgboost").Booster(model_file=bytearray(content))
     rounds = booster.num_boosted_rounds()
     best = int(booster.attr("best_iteration") or rounds - 1) + 1
@@ -123,13 +123,13 @@ def read_xgboost(path: Path) -> XGBoostBooster | UnusedEarlyStop:
 
 def check_snapshot(content: bytes) -> None:
     """Refuse a damaged booster in the form that it pickles itself in."""
-    _Document(ubjson.decode(content)["Model"]).forest(0)
+    _XGBoostDocument(ubjson.decode(content)["Model"]).forest(0)
 
 
 def xgboost_model(model: Any) -> Learner:
     is_bare = isinstance(model, XGBoostBooster)
     booster = model.booster if is_bare else model.get_booster()
-    document = _Document(ubjson.decode(bytes(booster.save_raw("ubj"))))
+    document = _XGBoostDocument(ubjson.decode(bytes(booster.save_raw("ubj"))))
     classes: tuple[Category, ...]
     if is_bare:
         classes = () if model.is_regressor else tuple(range(max(2, document.groups)))
@@ -155,7 +155,7 @@ def xgboost_model(model: Any) -> Learner:
 
 
 @dataclass(frozen=True, eq=False)
-class _Document:
+class _XGBoostDocument:
     """A saved model, as JSON or UBJSON gives it."""
 
     whole: dict[str, Any]
@@ -271,7 +271,7 @@ class _Document:
         text = json.dumps({**self.whole, "learner": learner}, default=np.ndarray.tolist)
         return library("xgboost").Booster(model_file=bytearray(text, "ascii"))
 
-    def encode(self, table: Table) -> Table:
+    def encode(self, table: TracedTable) -> TracedTable:
         columns = list(table.columns)
         encodings = enumerate(self.model.get("cats", {}).get("enc", ()))
         named = {index: stored for index, stored in encodings if len(stored["values"])}
@@ -395,11 +395,11 @@ def _codes(tree: dict[str, Any], count: int) -> Any:
 
 
 def _copy(
-    document: _Document,
+    document: _XGBoostDocument,
     rounds: int,
     missing: float,
     space: Space,
-    table: Table,
+    table: TracedTable,
     threshold: Threshold | None,
 ) -> Ensemble:
     link, cut = _OBJECTIVES.get(document.objective, ("above", 0.0))
@@ -426,7 +426,7 @@ def _response(empty: Any, raw: Any) -> Any:
     return empty.inplace_predict(np.zeros((len(raw), empty.num_features())), base_margin=raw)
 
 
-def _as_read(column: Column, missing: float) -> Column:
+def _as_read(column: TracedColumn, missing: float) -> TracedColumn:
     """In float32, with absent sparse entries and the `missing` value as NaN."""
     column = column.then(TO_FLOAT32)
     column.limit(FLOAT32_MAX)

@@ -12,7 +12,7 @@ from obx.base.errors import ModelError, UnsupportedModelError
 from obx.models.forms import Ensemble, Linear
 from obx.models.importers.own_rows import OwnRows
 from obx.models.importers.replay import library_call
-from obx.models.pipeline.columns import Table
+from obx.models.pipeline.columns import TracedTable
 from obx.models.pipeline.inputs import Feed
 from obx.space.attributes import Category, Instance
 from obx.space.space import Space
@@ -28,7 +28,7 @@ class ImportCheck:
 
     form: Ensemble | Linear
     classes: tuple[Category, ...]
-    table: Table
+    table: TracedTable
     steps: tuple[Any, ...]
     predict: Callable[[Any], list[int]]
 

@@ -10,7 +10,7 @@ import numpy as np
 from obx.base.errors import UnsupportedModelError, import_extra
 from obx.models.forms import Ensemble, Linear
 from obx.models.model import SCORE_METHODS, ScoreMethod
-from obx.models.pipeline.columns import Table
+from obx.models.pipeline.columns import TracedTable
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.attributes import Category
 from obx.space.space import Space
@@ -29,9 +29,9 @@ class Learner:
     classes: tuple[Category, ...]
     width: int
     names: tuple[str, ...] | None
-    copy: Callable[[Space, Table, Threshold | None], Ensemble | Linear]
+    copy: Callable[[Space, TracedTable, Threshold | None], Ensemble | Linear]
     underscores_names: bool = False
-    encode: Callable[[Table], Table] = Table.unchanged
+    encode: Callable[[TracedTable], TracedTable] = TracedTable.unchanged
     score_methods: tuple[ScoreMethod, ...] = SCORE_METHODS
     gap_columns: frozenset[int] | None = None
 

@@ -27,10 +27,10 @@ from obx.models.pipeline.columns import (
     FLOAT32_MAX,
     FLOAT64_MAX,
     TO_FLOAT32,
-    Column,
     Doubles,
     Operation,
-    Table,
+    TracedColumn,
+    TracedTable,
 )
 from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import LINEAR_CLASSIFIERS, sklearn_name
@@ -102,7 +102,7 @@ class _Line:
 
 
 # A column's weight for each class, the size that bounds their rounding, and the column.
-_Term = tuple[list[Fraction], Fraction, _Line]
+_WeightedLine = tuple[list[Fraction], Fraction, _Line]
 
 
 class _Predictor:
@@ -149,7 +149,7 @@ class _Predictor:
         return classes.tolist()
 
 
-def _copy(model: Any, space: Space, table: Table, threshold: Threshold | None) -> Linear:
+def _copy(model: Any, space: Space, table: TracedTable, threshold: Threshold | None) -> Linear:
     weights, intercepts, dtype = _coefficients(model, len(table.columns))
     sizes, summands = _summands(model, weights)
     if has_bands := bool(threshold and threshold.count > 2):
@@ -245,12 +245,16 @@ def _crossings(model: Any, threshold: Threshold | None, dtype: Any) -> tuple[lis
 
 
 def _pieces(
-    columns: Sequence[Column], weights: Doubles, sizes: Doubles, unit: Fraction, growth: Fraction
+    columns: Sequence[TracedColumn],
+    weights: Doubles,
+    sizes: Doubles,
+    unit: Fraction,
+    growth: Fraction,
 ) -> tuple[Piece, ...]:
     """One attribute's columns, added up over each set of values on which all are straight."""
     sets = [keys for column in columns for keys in (column.ramp, *(k for k, _ in column.levels))]
     cells = Cells.cut(ValueSet.covering(span for keys in sets for span in keys.spans()), sets)
-    terms: list[list[_Term]] = [[] for _ in range(len(cells))]
+    terms: list[list[_WeightedLine]] = [[] for _ in range(len(cells))]
     for column, own, large in zip(columns, weights.T.tolist(), sizes.T.tolist(), strict=True):
         exact, size = list(map(Fraction, own)), _two_largest(list(map(Fraction, large)))
         lines = [(keys, _Line(_ZERO, Fraction(value))) for keys, value in column.levels if value]
@@ -262,7 +266,7 @@ def _pieces(
     return tuple(_piece(cells.values(i), own, len(weights)) for i, own in enumerate(terms))
 
 
-def _ramp_line(column: Column, unit: Fraction) -> _Line:
+def _ramp_line(column: TracedColumn, unit: Fraction) -> _Line:
     # The float that the library is given is already a rounding of x.
     line = _Line(Fraction(1), _ZERO, offset_error=_TINY).rounded(unit)
     for operation in column.operations if column.ramp else ():
@@ -270,7 +274,7 @@ def _ramp_line(column: Column, unit: Fraction) -> _Line:
     return line
 
 
-def _piece(values: ValueSet, terms: Sequence[_Term], classes: int) -> Piece:
+def _piece(values: ValueSet, terms: Sequence[_WeightedLine], classes: int) -> Piece:
     slopes, offsets = [_ZERO] * classes, [_ZERO] * classes
     slope_error = offset_error = _ZERO
     for weights, size, line in terms:

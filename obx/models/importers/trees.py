@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from obx.base.errors import LimitError, ModelError
 from obx.models.forms import LEAF, Ensemble, Floats, Indices, Link
-from obx.models.pipeline.columns import Column, is_nan
+from obx.models.pipeline.columns import TracedColumn, is_nan
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
 
@@ -92,7 +92,11 @@ class Forest:
         return self.nodes.left == LEAF
 
     def ensemble(
-        self, space: Space, columns: Sequence[Column], scoring: Scoring, least_code: float = 0.0
+        self,
+        space: Space,
+        columns: Sequence[TracedColumn],
+        scoring: Scoring,
+        least_code: float = 0.0,
     ) -> Ensemble:
         """A number from `least_code` up is truncated to a category's code; a lower one has none."""
         nodes = self.nodes
@@ -179,7 +183,7 @@ def _grouped(indices: Indices, keys: Indices) -> Iterator[tuple[int, Indices]]:
     return zip(distinct.tolist(), np.split(indices, starts)[1:], strict=True)
 
 
-def _at_most(column: Column, questions: Sequence[tuple[float, bool]]) -> Iterator[ValueSet]:
+def _at_most(column: TracedColumn, questions: Sequence[tuple[float, bool]]) -> Iterator[ValueSet]:
     ramps = column.at_most(np.array([threshold for threshold, _ in questions]))
     for ramp, (threshold, nan_left) in zip(ramps, questions, strict=True):
         spans = [
@@ -192,7 +196,7 @@ def _at_most(column: Column, questions: Sequence[tuple[float, bool]]) -> Iterato
 
 
 def _in_set(
-    column: Column, questions: Sequence[tuple[frozenset[int], bool]], least_code: float
+    column: TracedColumn, questions: Sequence[tuple[frozenset[int], bool]], least_code: float
 ) -> Iterator[ValueSet]:
     named = sorted(frozenset().union(*(codes for codes, _ in questions)))
     truncated = [(code or least_code, math.nextafter(code + 1, 0)) for code in named]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from obx.base.errors import Caveat, ModelError
-from obx.models.pipeline.columns import Column, SourceColumn
+from obx.models.pipeline.columns import SourceColumn, TracedColumn
 from obx.models.pipeline.encoders import category_codes
 from obx.space.attributes import Attribute, Value
 from obx.space.space import Space
@@ -78,7 +78,7 @@ def unseen_categories(space: Space, sources: Sequence[SourceColumn]) -> Iterator
             )
 
 
-def nameless_codes(column: Column, codes: Collection[int], library: str) -> Column:
+def nameless_codes(column: TracedColumn, codes: Collection[int], library: str) -> TracedColumn:
     """A column that the trees split by these category codes, whose names the model has lost."""
     source, attribute = column.source, column.source.attribute
     if attribute is None or source.holds_codes or not column.is_raw:

@@ -99,22 +99,22 @@ class SourceColumn:
     low: int = -LARGEST
     high: int = LARGEST
 
-    def column(self) -> "Column":
+    def column(self) -> "TracedColumn":
         attribute = self.attribute
         if attribute is None:
-            return Column(self)
+            return TracedColumn(self)
         domain = attribute.domain
         if self.hot is not None:
-            return Column(self).with_levels([(self.hot, True), (domain - self.hot, False)])
+            return TracedColumn(self).with_levels([(self.hot, True), (domain - self.hot, False)])
         missing = [(domain - domain.present, math.nan)]
         if attribute.is_numeric:
             cast = (TO_FLOAT32,) if self.is_float32 else ()
-            column = Column(self, (), domain.present, cast).with_levels(missing)
+            column = TracedColumn(self, (), domain.present, cast).with_levels(missing)
             column.limit(FLOAT64_MAX)
             return column
         present = domain.present.keys()
         levels = [(ValueSet.of(key), attribute.value(key)) for key in present]
-        return Column(self).with_levels(levels + missing)
+        return TracedColumn(self).with_levels(levels + missing)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "data": None}
@@ -133,7 +133,7 @@ class SourceColumn:
 
 
 @dataclass(frozen=True)
-class Column:
+class TracedColumn:
     """`ramp` and the levels' sets partition the attribute's domain."""
 
     source: SourceColumn
@@ -143,17 +143,17 @@ class Column:
     # Whether it still holds the attribute's own values, but for a filled gap.
     is_raw: bool = True
 
-    def with_levels(self, levels: Iterable[Level], ramp: ValueSet | None = None) -> "Column":
+    def with_levels(self, levels: Iterable[Level], ramp: ValueSet | None = None) -> "TracedColumn":
         kept = tuple(level for level in levels if level[0])
         return replace(self, levels=kept, ramp=self.ramp if ramp is None else ramp)
 
-    def encoded(self, levels: Iterable[Level]) -> "Column":
+    def encoded(self, levels: Iterable[Level]) -> "TracedColumn":
         return replace(self.with_levels(levels), is_raw=False)
 
-    def mapped(self, function: Callable[[Any], Any]) -> "Column":
+    def mapped(self, function: Callable[[Any], Any]) -> "TracedColumn":
         return self.with_levels((keys, function(value)) for keys, value in self.levels)
 
-    def numeric(self) -> "Column":
+    def numeric(self) -> "TracedColumn":
         """The same column, for a step that takes numbers only."""
         self.source.read = True
         return self.mapped(self._number)
@@ -169,7 +169,7 @@ class Column:
                 + (PLAIN_NUMBERS if DECORATED_NUMBER.fullmatch(str(value)) else advice)
             ) from None
 
-    def then(self, *operations: Operation) -> "Column":
+    def then(self, *operations: Operation) -> "TracedColumn":
         """The column after more arithmetic, which leaves absent entries as they are."""
         column = self.numeric().mapped(
             lambda v: v if isinstance(v, Absent) else float(_apply(operations, np.float64(v)))
@@ -224,11 +224,11 @@ class Column:
             found.append(self.ramp & ValueSet.covering(spans))
         return found
 
-    def straight(self) -> "Column":
+    def straight(self) -> "TracedColumn":
         """The same column, with a ramp only if that is a straight line."""
         return self.enumerated("a linear model after a curved step") if self._is_curved else self
 
-    def enumerated(self, reader: str) -> "Column":
+    def enumerated(self, reader: str) -> "TracedColumn":
         """The same column, with a level for each value of its ramp."""
         self.source.read = True
         if self.ramp.size > MAX_ENUMERATED:
@@ -252,7 +252,9 @@ class Column:
             for low, under, keys in zip(lows, below, upto, strict=True)
         ]
 
-    def flattened(self, spans: Sequence[tuple[float, float]], values: Iterable[Any]) -> "Column":
+    def flattened(
+        self, spans: Sequence[tuple[float, float]], values: Iterable[Any]
+    ) -> "TracedColumn":
         """The column with the ramp set to one value over each of some disjoint spans."""
         parts = self.between(spans)
         taken = ValueSet.covering(span for part in parts for span in part.spans())
@@ -266,7 +268,7 @@ class Column:
             self.source.low = max(self.source.low, below + 1)
             self.source.high = min(self.source.high, last)
 
-    def saturated(self) -> "Column":
+    def saturated(self) -> "TracedColumn":
         """The column with values that the library refuses taken as the nearest accepted one."""
         low, high = self.source.low, self.source.high
         accepted = self.ramp & ValueSet.between(low, high)
@@ -346,10 +348,10 @@ def _apply(operations: Sequence[Operation], numbers: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Table:
+class TracedTable:
     """What one step hands to the next. The first has no `stored` dtype, since it is a frame."""
 
-    columns: tuple[Column, ...]
+    columns: tuple[TracedColumn, ...]
     sparse: bool = False
     stored: np.dtype[Any] | None = None
 
@@ -365,23 +367,23 @@ class Table:
             source.is_narrow, source.is_float32 = False, True
         return np.dtype(np.float32)
 
-    def unchanged(self) -> "Table":
+    def unchanged(self) -> "TracedTable":
         return self
 
-    def taking(self, indices: Iterable[int]) -> "Table":
+    def taking(self, indices: Iterable[int]) -> "TracedTable":
         return replace(self, columns=tuple(self.columns[index] for index in indices))
 
-    def densified(self) -> "Table":
+    def densified(self) -> "TracedTable":
         if not self.sparse:
             return self
         columns = (c.mapped(lambda v: 0.0 if isinstance(v, Absent) else v) for c in self.columns)
-        return Table(tuple(columns), False, self.dtype)
+        return TracedTable(tuple(columns), False, self.dtype)
 
-    def sparsified(self) -> "Table":
+    def sparsified(self) -> "TracedTable":
         if self.sparse:
             return self
         columns = (
             column.numeric().mapped(lambda v: v or Absent()).flattened([(0.0, 0.0)], [Absent()])
             for column in self.columns
         )
-        return Table(tuple(columns), True, self.dtype)
+        return TracedTable(tuple(columns), True, self.dtype)

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from obx.base.errors import ModelError, UnsupportedModelError
-from obx.models.pipeline.columns import TO_FLOAT32, Absent, Column, Table, is_nan
+from obx.models.pipeline.columns import TO_FLOAT32, Absent, TracedColumn, TracedTable, is_nan
 from obx.space.valuesets import ValueSet
 
 
-def one_hot(step: Any, table: Table) -> Table:
+def one_hot(step: Any, table: TracedTable) -> TracedTable:
     looked_up, samples = _samples(step, table)
     encoder = plain_copy(step)
     encoder.sparse_output, encoder.dtype = True, np.float64
@@ -26,20 +26,20 @@ def one_hot(step: Any, table: Table) -> Table:
         rows = encoded.indices[encoded.indptr[output] : encoded.indptr[output + 1]]
         hot = _united(looked_up[owner], rows.tolist())
         columns.append(looked_up[owner].encoded([(hot, 1.0), (domains[owner] - hot, cold)]))
-    return Table(tuple(columns), step.sparse_output, np.dtype(step.dtype))
+    return TracedTable(tuple(columns), step.sparse_output, np.dtype(step.dtype))
 
 
-def ordinal(step: Any, table: Table) -> Table:
+def ordinal(step: Any, table: TracedTable) -> TracedTable:
     looked_up, samples = _samples(step, table)
     codes = plain_copy(step).transform(samples)
     columns = (
         column.encoded((keys, float(codes[i, j])) for i, (keys, _) in enumerate(column.levels))
         for j, column in enumerate(looked_up)
     )
-    return Table(tuple(columns), False, np.dtype(step.dtype))
+    return TracedTable(tuple(columns), False, np.dtype(step.dtype))
 
 
-def category_codes(column: Column, categories: Any, refuser: str | None) -> Column:
+def category_codes(column: TracedColumn, categories: Any, refuser: str | None) -> TracedColumn:
     """A pandas-categorical column as its codes. Unseen values are NaN, unless there's a refuser."""
     column.source.categories = categories
     column = _looked_up(column, categories)
@@ -57,12 +57,12 @@ def plain_copy(step: Any) -> Any:
     return encoder
 
 
-def _united(column: Column, rows: Collection[int]) -> ValueSet:
+def _united(column: TracedColumn, rows: Collection[int]) -> ValueSet:
     levels = column.levels
     return ValueSet.covering(s for row in rows if row < len(levels) for s in levels[row][0].spans())
 
 
-def _samples(step: Any, table: Table) -> tuple[list[Column], Any]:
+def _samples(step: Any, table: TracedTable) -> tuple[list[TracedColumn], Any]:
     """The columns as levels alone, and an array that lists each column's values for the encoder."""
     refuser = type(step).__name__ if step.handle_unknown == "error" else None
     columns = [
@@ -78,8 +78,8 @@ def _samples(step: Any, table: Table) -> tuple[list[Column], Any]:
 
 
 def by_category(
-    column: Column, categories: Any, refuser: str | None, as_objects: bool = True
-) -> Column:
+    column: TracedColumn, categories: Any, refuser: str | None, as_objects: bool = True
+) -> TracedColumn:
     """The column as levels alone, for a step that looks its values up among these."""
     known = categories.tolist()
     column.source.as_objects |= as_objects and categories.dtype.kind not in "biuf"
@@ -103,7 +103,7 @@ def by_category(
     return column
 
 
-def _looked_up(column: Column, known: Sequence[Any]) -> Column:
+def _looked_up(column: TracedColumn, known: Sequence[Any]) -> TracedColumn:
     """The column with a level for each known number, and one for all the other numbers."""
     column.source.read = True
     # The bins of pandas.cut are declared by their text.
@@ -123,7 +123,9 @@ def _looked_up(column: Column, known: Sequence[Any]) -> Column:
     return column.with_levels([*column.levels, (column.ramp, other)], ValueSet())
 
 
-def _check_unseen(column: Column, unseen: Sequence[Any], known: Any, refuser: str | None) -> None:
+def _check_unseen(
+    column: TracedColumn, unseen: Sequence[Any], known: Any, refuser: str | None
+) -> None:
     """Refuse values on which the step raises, and those that look like a slip of spelling."""
     if refuser and set(column.operations) <= {TO_FLOAT32} and column.source.only is None:
         column.source.only = list(known)

@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 
 from obx.base.errors import UnsupportedModelError
-from obx.models.pipeline.columns import Column, Table, bin_spans
+from obx.models.pipeline.columns import TracedColumn, TracedTable, bin_spans
 from obx.models.pipeline.encoders import by_category, plain_copy
 from obx.space.valuesets import ValueSet
 
 
-def target_encoder(step: Any, table: Table) -> Table:
+def target_encoder(step: Any, table: TracedTable) -> TracedTable:
     known = enumerate(step.categories_)
     levelled = {i: by_category(table.columns[i], categories, None) for i, categories in known}
     owners = np.repeat(list(levelled), len(step.encodings_) // len(levelled)).tolist()
     return _tabulated(plain_copy(step), table, levelled, owners, None)
 
 
-def category_encoder(step: Any, table: Table) -> Table:
+def category_encoder(step: Any, table: TracedTable) -> TracedTable:
     """One of category_encoders', which leave the columns that are not theirs as they are."""
     names, outputs = list(step.feature_names_in_), list(step.feature_names_out_)
     if getattr(step, "composite_cols", None) or not set(outputs) <= set(names):
@@ -34,14 +34,14 @@ def category_encoder(step: Any, table: Table) -> Table:
     return replace(encoded, stored=None) if step.return_df else encoded
 
 
-def binning_process(step: Any, table: Table) -> Table:
+def binning_process(step: Any, table: TracedTable) -> TracedTable:
     process = getattr(step, "process", step)
     names, owners = list(process.variable_names), process.get_support(indices=True).tolist()
     levelled = {i: _binned(table.columns[i], process._binned_variables[names[i]]) for i in owners}
     return _tabulated(step, table, levelled, owners, names)
 
 
-def _binned(column: Column, binning: Any) -> Column:
+def _binned(column: TracedColumn, binning: Any) -> TracedColumn:
     if type(binning).__name__ not in ("OptimalBinning", "ContinuousOptimalBinning"):
         raise UnsupportedModelError(f"optbinning's {type(binning).__name__} is not supported")
     codes = binning.special_codes
@@ -58,7 +58,7 @@ def _binned(column: Column, binning: Any) -> Column:
     return column.with_levels([*column.levels, *zip(bins, values, strict=True)], ValueSet())
 
 
-def samples_of(columns: Mapping[int, Column], width: int) -> pd.DataFrame:
+def samples_of(columns: Mapping[int, TracedColumn], width: int) -> pd.DataFrame:
     """A table in which each of these columns lists the values of its levels. The others are 0."""
     height = max([1, *(len(column.levels) for column in columns.values())])
     frame = pd.DataFrame(np.zeros((height, width)))
@@ -71,11 +71,11 @@ def samples_of(columns: Mapping[int, Column], width: int) -> pd.DataFrame:
 
 def _tabulated(
     step: Any,
-    table: Table,
-    levelled: Mapping[int, Column],
+    table: TracedTable,
+    levelled: Mapping[int, TracedColumn],
     owners: Sequence[int],
     names: Sequence[Any] | None,
-) -> Table:
+) -> TracedTable:
     """`owners` has the input of each output. Inputs that are not `levelled` pass through."""
     columns = [levelled.get(owner, table.columns[owner]) for owner in owners]
     if all(column.levels for column in levelled.values()):
@@ -87,4 +87,4 @@ def _tabulated(
             columns[output] = columns[output].encoded(
                 zip(keys, made[:, output].tolist(), strict=False)
             )
-    return Table(tuple(columns), False, np.dtype(np.float64))
+    return TracedTable(tuple(columns), False, np.dtype(np.float64))

@@ -9,7 +9,7 @@ import numpy as np
 
 from obx.base.errors import ModelError, UnsupportedModelError
 from obx.models.model import WITHOUT_PROOFS
-from obx.models.pipeline.columns import CALL, TO_FLOAT32, Column, Doubles, Table, is_nan
+from obx.models.pipeline.columns import CALL, TO_FLOAT32, Doubles, TracedColumn, TracedTable, is_nan
 from obx.models.pipeline.encoders import plain_copy
 
 _RISING = "log log1p log2 log10 sqrt cbrt arcsinh arctan tanh exp expm1"
@@ -17,11 +17,11 @@ _RISING = "log log1p log2 log10 sqrt cbrt arcsinh arctan tanh exp expm1"
 _LARGEST = 1e30
 
 
-def fitted_curve(step: Any, table: Table) -> Table:
+def fitted_curve(step: Any, table: TracedTable) -> TracedTable:
     return _applied(type(step).__name__, plain_copy(step).transform, table)
 
 
-def function_transformer(step: Any, table: Table) -> Table:
+def function_transformer(step: Any, table: TracedTable) -> TracedTable:
     if step.kw_args or not any(step.func is getattr(np, name) for name in _RISING.split()):
         raise UnsupportedModelError(
             f"a FunctionTransformer is supported with NumPy's {_RISING.replace(' ', ', ')}; not "
@@ -30,14 +30,14 @@ def function_transformer(step: Any, table: Table) -> Table:
     return _applied(step.func.__name__, step.func, table)
 
 
-def binarizer(step: Any, table: Table) -> Table:
+def binarizer(step: Any, table: TracedTable) -> TracedTable:
     cut = float(np.array(step.threshold).astype(np.result_type(table.dtype, np.float32)))
     spans = [(-math.inf, cut), (math.nextafter(cut, math.inf), math.inf)]
     columns = [column.numeric() for column in table.densified().columns]
     for column in columns:
         column.require_present("Binarizer")
     flags = (c.encoded((k, float(v > cut)) for k, v in c.levels) for c in columns)
-    made = Table(tuple(c.flattened(spans, [0.0, 1.0]) for c in flags), False, table.dtype)
+    made = TracedTable(tuple(c.flattened(spans, [0.0, 1.0]) for c in flags), False, table.dtype)
     return made.sparsified() if table.sparse else made
 
 
@@ -59,7 +59,7 @@ class _OneColumn:
         return made.reshape(np.shape(numbers))
 
 
-def _applied(name: str, transform: Callable[[Any], Any], table: Table) -> Table:
+def _applied(name: str, transform: Callable[[Any], Any], table: TracedTable) -> TracedTable:
     if table.sparse:
         raise UnsupportedModelError(f"{name} on a sparse matrix is not supported")
     dtype = np.dtype(np.float32 if table.dtype == np.float32 else np.float64)
@@ -73,13 +73,13 @@ def _applied(name: str, transform: Callable[[Any], Any], table: Table) -> Table:
     return replace(table, columns=tuple(columns), stored=dtype)
 
 
-def _ends(column: Column) -> tuple[float, float]:
+def _ends(column: TracedColumn) -> tuple[float, float]:
     values = [value for _, value in column.levels if not is_nan(value)]
     values += column.values([column.ramp.first, column.ramp.last]).tolist() if column.ramp else []
     return min(values, default=1.0), max(values, default=1.0)
 
 
-def _require_defined(name: str, function: _OneColumn, column: Column) -> None:
+def _require_defined(name: str, function: _OneColumn, column: TracedColumn) -> None:
     try:
         with np.errstate(all="ignore"):
             is_defined = bool(np.isfinite(function(np.array(function.ends))).all())

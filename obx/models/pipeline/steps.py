@@ -16,9 +16,9 @@ from obx.models.pipeline.columns import (
     FLOAT64_MAX,
     TO_FLOAT32,
     TO_FLOAT64,
-    Column,
     Operation,
-    Table,
+    TracedColumn,
+    TracedTable,
     bin_spans,
     is_nan,
 )
@@ -26,7 +26,7 @@ from obx.models.pipeline.encoders import one_hot, ordinal
 from obx.models.pipeline.wrappers import is_passthrough, kind_of, require_fitted, sklearn_name
 
 
-def trace(steps: Iterable[Any], table: Table) -> Table:
+def trace(steps: Iterable[Any], table: TracedTable) -> TracedTable:
     for step in steps:
         if not is_passthrough(step):
             require_supported(step)
@@ -49,15 +49,15 @@ def require_supported(step: Any) -> None:
         require_fitted(step)
 
 
-def _pipeline(step: Any, table: Table) -> Table:
+def _pipeline(step: Any, table: TracedTable) -> TracedTable:
     return trace((inner for _, inner in step.steps), table)
 
 
-def _frozen(step: Any, table: Table) -> Table:
+def _frozen(step: Any, table: TracedTable) -> TracedTable:
     return trace([step.estimator], table)
 
 
-def _column_transformer(step: Any, table: Table) -> Table:
+def _column_transformer(step: Any, table: TracedTable) -> TracedTable:
     if step.transformer_weights:
         raise UnsupportedModelError("ColumnTransformer's transformer_weights are not supported")
     parts = [
@@ -68,17 +68,17 @@ def _column_transformer(step: Any, table: Table) -> Table:
     return _stacked(parts, step.sparse_output_)
 
 
-def _stacked(parts: Sequence[Table], sparse: bool) -> Table:
+def _stacked(parts: Sequence[TracedTable], sparse: bool) -> TracedTable:
     alike = [part.sparsified() if sparse else part.densified() for part in parts]
     dtype = np.result_type(np.bool_, *(part.dtype for part in parts))
-    return Table(tuple(column for part in alike for column in part.columns), sparse, dtype)
+    return TracedTable(tuple(column for part in alike for column in part.columns), sparse, dtype)
 
 
-def _selector(step: Any, table: Table) -> Table:
+def _selector(step: Any, table: TracedTable) -> TracedTable:
     return replace(table, stored=table.dtype).taking(step.get_support(indices=True))
 
 
-def _imputer(step: Any, table: Table) -> Table:
+def _imputer(step: Any, table: TracedTable) -> TracedTable:
     marker, takes_objects = step.missing_values, step._fit_dtype.kind == "O"
     if marker is None or marker is pd.NA or is_nan(marker):
         marked = list(table.columns)
@@ -102,36 +102,36 @@ def _imputer(step: Any, table: Table) -> Table:
     filled = (
         _filled(marked[index], fill) for index, fill in zip(kept, fills.tolist(), strict=True)
     )
-    parts = [Table(tuple(filled), table.sparse, table.dtype)]
+    parts = [TracedTable(tuple(filled), table.sparse, table.dtype)]
     if step.add_indicator:
         flags = (_flag(marked[index]) for index in step.indicator_.features_)
-        parts.append(Table(tuple(flags), stored=np.dtype(np.bool_)))
+        parts.append(TracedTable(tuple(flags), stored=np.dtype(np.bool_)))
     return _stacked(parts, table.sparse)
 
 
-def _with_none_unfilled(column: Column) -> Column:
+def _with_none_unfilled(column: TracedColumn) -> TracedColumn:
     """An imputer of NaN lets None through, and a later encoder then has it as a category."""
     if column.source.missing_as is None and column.has_own_gap:
         return column.mapped(lambda value: None if is_nan(value) else value)
     return column
 
 
-def _marked_missing(column: Column, marker: Any) -> Column:
+def _marked_missing(column: TracedColumn, marker: Any) -> TracedColumn:
     column.require_present(f"SimpleImputer(missing_values={marker!r})")
     if not isinstance(marker, str):
         column = column.flattened([(float(marker), float(marker))], [math.nan])
     return column.mapped(lambda value: math.nan if value == marker else value)
 
 
-def _filled(column: Column, fill: Any) -> Column:
+def _filled(column: TracedColumn, fill: Any) -> TracedColumn:
     return column.mapped(lambda value: fill if is_nan(value) else value)
 
 
-def _flag(column: Column) -> Column:
+def _flag(column: TracedColumn) -> TracedColumn:
     return column.mapped(lambda v: float(is_nan(v))).flattened([(-math.inf, math.inf)], [0.0])
 
 
-def _standard_scaler(step: Any, table: Table) -> Table:
+def _standard_scaler(step: Any, table: TracedTable) -> TracedTable:
     centres, scales = step.mean_ if step.with_mean else None, step.scale_
     if table.dtype == np.float32 and not table.sparse and _rounds_its_statistics():
         centres, scales = (x if x is None else x.astype(np.float32) for x in (centres, scales))
@@ -143,28 +143,28 @@ def _rounds_its_statistics() -> bool:
     return tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8)
 
 
-def _robust_scaler(step: Any, table: Table) -> Table:
+def _robust_scaler(step: Any, table: TracedTable) -> TracedTable:
     return _centred(step, table, step.center_, step.scale_)
 
 
-def _max_abs_scaler(step: Any, table: Table) -> Table:
+def _max_abs_scaler(step: Any, table: TracedTable) -> TracedTable:
     scaled = _centred(step, table, None, step.scale_)
     return _clipped(scaled, -1.0, 1.0) if getattr(step, "clip", False) else scaled
 
 
-def _min_max_scaler(step: Any, table: Table) -> Table:
+def _min_max_scaler(step: Any, table: TracedTable) -> TracedTable:
     scaled = _computed(step, table, [("*", step.scale_), ("+", step.min_)])
     return _clipped(scaled, *map(float, step.feature_range)) if step.clip else scaled
 
 
-def _centred(step: Any, table: Table, centres: Any, scales: Any) -> Table:
+def _centred(step: Any, table: TracedTable, centres: Any, scales: Any) -> TracedTable:
     stages = [] if centres is None else [("-", centres)]
     if scales is not None:
         stages.append(("*", 1 / scales) if table.sparse else ("/", scales))
     return _computed(step, table, stages)
 
 
-def _computed(step: Any, table: Table, stages: Sequence[tuple[str, Any]]) -> Table:
+def _computed(step: Any, table: TracedTable, stages: Sequence[tuple[str, Any]]) -> TracedTable:
     name = type(step).__name__
     if table.dtype == np.float16:
         raise UnsupportedModelError(f"{name} after a step with dtype=float16 is not supported")
@@ -178,10 +178,12 @@ def _computed(step: Any, table: Table, stages: Sequence[tuple[str, Any]]) -> Tab
             )
         columns.append(column.then(*(o for exact in operations for o in (exact, *rounding))))
         columns[-1].limit(FLOAT64_MAX)
-    return Table(tuple(columns), table.sparse, np.dtype(np.float32 if rounding else np.float64))
+    return TracedTable(
+        tuple(columns), table.sparse, np.dtype(np.float32 if rounding else np.float64)
+    )
 
 
-def _clipped(table: Table, low: float, high: float) -> Table:
+def _clipped(table: TracedTable, low: float, high: float) -> TracedTable:
     low, high = np.array([low, high], dtype=table.dtype).tolist()
     columns = (
         column.mapped(lambda v: low if v < low else high if v > high else v).flattened(
@@ -192,7 +194,7 @@ def _clipped(table: Table, low: float, high: float) -> Table:
     return replace(table, columns=tuple(columns))
 
 
-def _discretizer(step: Any, table: Table) -> Table:
+def _discretizer(step: Any, table: TracedTable) -> TracedTable:
     dtype = np.dtype(step.dtype or (np.float32 if table.dtype == np.float32 else np.float64))
     columns = []
     for column, edges in zip(table.columns, step.bin_edges_, strict=True):
@@ -200,7 +202,7 @@ def _discretizer(step: Any, table: Table) -> Table:
         column.require_present("KBinsDiscretizer")
         column.limit(FLOAT64_MAX)
         columns.append(_binned(column, np.asarray(edges[1:-1], dtype=np.float64)))
-    binned = Table(tuple(columns), False, dtype)
+    binned = TracedTable(tuple(columns), False, dtype)
     return (
         binned
         if step.encode == "ordinal"
@@ -208,7 +210,7 @@ def _discretizer(step: Any, table: Table) -> Table:
     )
 
 
-def _binned(column: Column, edges: Any) -> Column:
+def _binned(column: TracedColumn, edges: Any) -> TracedColumn:
     column = column.mapped(lambda value: float(np.searchsorted(edges, value, side="right")))
     return column.flattened(bin_spans(edges), map(float, range(len(edges) + 1)))
 
@@ -227,7 +229,7 @@ _SELECTORS = (
     "SequentialFeatureSelector",
     "VarianceThreshold",
 )
-_TRACERS: dict[str, Callable[[Any, Table], Table]] = {
+_TRACERS: dict[str, Callable[[Any, TracedTable], TracedTable]] = {
     "Binarizer": monotone.binarizer,
     "ColumnTransformer": _column_transformer,
     "FunctionTransformer": monotone.function_transformer,

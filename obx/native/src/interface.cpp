@@ -78,9 +78,10 @@ int64_t checked(int64_t needed) {
     return needed;
 }
 
-Search::Clock::time_point after(double seconds) {
+PointSearch::Clock::time_point after(double seconds) {
     require(0 <= seconds && seconds <= 3600, "a slice of time is from 0 to 3600 seconds");
-    return Search::Clock::now() + std::chrono::microseconds(static_cast<int64_t>(seconds * 1e6));
+    return PointSearch::Clock::now() +
+           std::chrono::microseconds(static_cast<int64_t>(seconds * 1e6));
 }
 
 }  // namespace
@@ -222,7 +223,7 @@ OBX_EXPORT obx_score_climb(const Score* score, const bool* flags, int64_t cells,
     });
 }
 
-OBX_EXPORT obx_search_new(Search** made, const Trees* trees, const Score* const* scores,
+OBX_EXPORT obx_search_new(PointSearch** made, const Trees* trees, const Score* const* scores,
                           int64_t size, const int64_t* needed, int64_t needed_size,
                           const int32_t* starts, int64_t starts_size) {
     return guarded([&] {
@@ -233,17 +234,17 @@ OBX_EXPORT obx_search_new(Search** made, const Trees* trees, const Score* const*
             require(scores[i]->trees == trees, "a score belongs to other trees");
             goal.push_back({scores[i], checked(needed[i])});
         }
-        *made = new Search(*trees, std::move(goal), points_of(*trees, starts, starts_size),
-                           trees->everything());
+        *made = new PointSearch(*trees, std::move(goal), points_of(*trees, starts, starts_size),
+                                trees->everything());
         return 0;
     });
 }
 
-OBX_EXPORT obx_search_free(Search* search) { return delete search, 0; }
+OBX_EXPORT obx_search_free(PointSearch* search) { return delete search, 0; }
 
 // Require a program's formulas, and go on. Where a point is found, it is brought near within the
 // margin, and `found` gets its cells and then its slack.
-OBX_EXPORT obx_search_run(Search* search, const double* program, int64_t program_size,
+OBX_EXPORT obx_search_run(PointSearch* search, const double* program, int64_t program_size,
                           double seconds, int64_t threads, int64_t budget, int64_t margin,
                           const int32_t* near, int64_t axes, int64_t* found, int64_t size) {
     return guarded([&] {
@@ -251,9 +252,9 @@ OBX_EXPORT obx_search_run(Search* search, const double* program, int64_t program
         require(std::all_of(near, near + axes, [](int32_t cell) { return cell >= kAnyCell; }),
                 "a point lies outside its axis");
         search->formula().add(program, program_size);
-        const Search::Status status = search->run(
+        const PointSearch::Status status = search->run(
             after(seconds), static_cast<int>(std::clamp<int64_t>(threads, 1, 256)), budget);
-        if (status == Search::kFound) {
+        if (status == PointSearch::kFound) {
             search->approach(Point(near, near + axes), margin);
             *std::copy(search->found().begin(), search->found().end(), found) = search->slack();
         }

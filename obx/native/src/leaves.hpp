@@ -107,7 +107,7 @@ public:
             walk(root);
             close_tree();
         }
-        for (const Table& table : score_.tables) {
+        for (const AxisWorths& table : score_.tables) {
             const Part whole = parts_[table.axis];
             for (int run = whole.runs; run < whole.runs + whole.size; ++run)
                 for (int cell = pool_[run].first; cell <= pool_[run].last; ++cell) {

@@ -17,7 +17,7 @@ struct Pin {
 // not settled by `end`, or only by a point that does not win by the margin, and gives its index.
 inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& outer,
                        const Vector<Pin>& pins, const Point& near, int32_t* kept, int start,
-                       Search::Clock::time_point end) {
+                       PointSearch::Clock::time_point end) {
     Box box = outer;
     for (int i = 0; i < count(pins); ++i)
         if (kept[i]) box[pins[i].axis] = pins[i].cells;
@@ -26,8 +26,8 @@ inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& 
         Box wider = box;
         const int stop = std::min(start + block, count(pins));
         for (int i = start; i < stop; ++i) wider[pins[i].axis] = outer[pins[i].axis];
-        if (Search(*inequality.score->trees, {inequality}, {near}, wider).run(end, 1, 1) !=
-            Search::kExhausted)
+        if (PointSearch(*inequality.score->trees, {inequality}, {near}, wider).run(end, 1, 1) !=
+            PointSearch::kExhausted)
             continue;
         box = std::move(wider);
         std::fill(kept + start, kept + stop, 0);
@@ -36,14 +36,14 @@ inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& 
     for (int i = start; i < count(pins); ++i) {
         const auto& [axis, cells] = pins[i];
         box[axis] = side(outer[axis], cells, kOutside);
-        Search::Status status = Search::kExhausted;
+        PointSearch::Status status = PointSearch::kExhausted;
         if (!box[axis].empty()) {
-            Search search(*inequality.score->trees, {inequality}, {near}, box);
+            PointSearch search(*inequality.score->trees, {inequality}, {near}, box);
             status = search.run(end, 1);
-            if (status == Search::kPaused) return i;
-            if (status == Search::kFound && search.slack() < margin) return i;
+            if (status == PointSearch::kPaused) return i;
+            if (status == PointSearch::kFound && search.slack() < margin) return i;
         }
-        kept[i] = status == Search::kFound;
+        kept[i] = status == PointSearch::kFound;
         box[axis] = kept[i] ? cells : outer[axis];
     }
     return count(pins);

@@ -11,7 +11,7 @@ public:
     Paths(const Score& score, const Point& start)
         : score_(&score), point_(start), tested_(score.roots.size()) {
         for (int tree = 0; tree < count(tested_); ++tree) total_ += score.worths[follow(tree)];
-        for (const Table& table : score.tables) total_ += table.worths[start[table.axis]];
+        for (const AxisWorths& table : score.tables) total_ += table.worths[start[table.axis]];
     }
 
     int64_t score() const { return total_; }
@@ -47,7 +47,7 @@ public:
         }
         scores.pop_back();
         for (int i = 1; i < count(scores); ++i) scores[i] += scores[i - 1];
-        for (const Table& table : score_->tables)
+        for (const AxisWorths& table : score_->tables)
             for (int i = 0; table.axis == axis && i < count(scores); ++i)
                 scores[i] += table.worths[first + i];
         const int64_t others = total_ - scores[at - first];

@@ -10,14 +10,14 @@
 
 namespace obx {
 
-class Search {
+class PointSearch {
 public:
     using Clock = std::chrono::steady_clock;
     enum Status { kExhausted, kPaused, kOverBudget, kFound };
     static constexpr int64_t kNoBudget = std::numeric_limits<int64_t>::max();
 
     // Each run begins with local search from the last few of `starts`, of which there must be one.
-    Search(const Trees& trees, Vector<Inequality> goal, Vector<Point> starts, Box box)
+    PointSearch(const Trees& trees, Vector<Inequality> goal, Vector<Point> starts, Box box)
         : question_{std::move(goal), Formula(trees), {}},
           starts_(std::move(starts)),
           box_(std::move(box)) {

@@ -79,7 +79,7 @@ struct Trees {
 };
 
 // A worth for each cell of one axis.
-struct Table {
+struct AxisWorths {
     int32_t axis;
     Vector<int32_t> worths;
 };
@@ -90,7 +90,7 @@ struct Score {
     const Trees* trees;
     Vector<int32_t> roots;
     Vector<int32_t> worths;  // of each leaf; a split has the highest below it
-    Vector<Table> tables;
+    Vector<AxisWorths> tables;
 
     void raise_splits() {
         for (int at = roots.empty() ? 0 : count(worths); at-- > 0;)
@@ -122,7 +122,7 @@ struct Score {
         int64_t total = 0;
         Vector<int32_t> pending;
         for (const int root : roots) total += highest(root, box, pending);
-        for (const Table& table : tables)
+        for (const AxisWorths& table : tables)
             total += *std::max_element(table.worths.begin(), table.worths.end());
         return total;
     }

@@ -16,10 +16,10 @@ from numpy.typing import ArrayLike
 from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import Ensemble
 from obx.models.model import Model
-from obx.native.core import ANY_CELL, Ended, Found, Pin, Search
+from obx.native.core import ANY_CELL, Ended, Found, Pin, PointSearch
 from obx.prove.ensembles.boxes import box_of, sides_of, with_the_same_leaves, without_solutions
 from obx.prove.ensembles.formulas import program_of
-from obx.prove.ensembles.scores import Difference
+from obx.prove.ensembles.scores import ScoreDifference
 from obx.prove.ensembles.totals import inequalities
 from obx.prove.goals import Inequality
 from obx.prove.prover import Prover
@@ -49,7 +49,7 @@ _MOST_PROGRAMS, _MOST_SCORE_NODES = 20_000, 1 << 25
 class _Shared:
     """What all provers of one ensemble share. It only saves work, and changes no answer."""
 
-    differences: dict[tuple[int, int], Difference] = field(default_factory=dict)
+    differences: dict[tuple[int, int], ScoreDifference] = field(default_factory=dict)
     needed: dict[Inequality, int] = field(default_factory=dict)
     programs: dict[Formula, bytes] = field(default_factory=dict)
 
@@ -137,7 +137,7 @@ class EnsembleProver(Prover):
                 scores += (
                     s for t in totals for s in inequalities(t, self._ensemble, box, bounds, near)
                 )
-            search = Search(self._ensemble.compiled, scores, target, starts)
+            search = PointSearch(self._ensemble.compiled, scores, target, starts)
             program = b"".join(programs)
             while found := _next_point(search, program, margin, deadline):
                 instance = self._witness(found.point, formulas, near, deadline)
@@ -291,16 +291,16 @@ class EnsembleProver(Prover):
             program = known[formula] = program_of(formula, self.space, self._cells)
         return program
 
-    def _differences(self, classes: Collection[int]) -> list[Difference]:
+    def _differences(self, classes: Collection[int]) -> list[ScoreDifference]:
         return [self._difference(each) for goal in self.goals(classes) for each in goal]
 
-    def _difference(self, inequality: Inequality) -> Difference:
+    def _difference(self, inequality: Inequality) -> ScoreDifference:
         known, pair = self._shared.differences, inequality[:2]
         difference = known.get(pair)
         if difference is None:
             if len(known) * len(self._ensemble.test) > _MOST_SCORE_NODES:
                 known.clear()
-            difference = known[pair] = Difference.of(self._ensemble, *pair)
+            difference = known[pair] = ScoreDifference.of(self._ensemble, *pair)
         return difference
 
     def _needed(self, inequality: Inequality) -> int:
@@ -310,7 +310,9 @@ class EnsembleProver(Prover):
         return known[inequality]
 
 
-def _next_point(search: Search, program: bytes, margin: int, deadline: Deadline) -> Found | None:
+def _next_point(
+    search: PointSearch, program: bytes, margin: int, deadline: Deadline
+) -> Found | None:
     # Threads race, so a search with a budget keeps to one: its outcome must be repeatable.
     budget, threads = deadline.nodes, _threads() if deadline.nodes == math.inf else 1
     outcome = search.run(array("d", program), _FIRST_SLICE_SECONDS, 1, margin, budget)

@@ -13,7 +13,7 @@ from obx.prove.goals import Inequality
 
 
 @dataclass(frozen=True, eq=False)
-class Difference:
+class ScoreDifference:
     """A leaf's worth is its part of the difference times `scale`, rounded up.
 
     A point whose worths beat what is `needed` by `margin` meets the inequality however the model
@@ -29,7 +29,7 @@ class Difference:
     margin: int
 
     @staticmethod
-    def of(ensemble: Ensemble, above: int, below: int) -> "Difference":
+    def of(ensemble: Ensemble, above: int, below: int) -> "ScoreDifference":
         is_leaf = ensemble.test == LEAF
         upper, lower = (np.where(is_leaf, ensemble.scores[:, k], 0.0) for k in (above, below))
         largest = max(float(np.abs(upper).max()), float(np.abs(lower).max()), 1e-30)
@@ -46,7 +46,7 @@ class Difference:
         base = Fraction(float(ensemble.base[above])) - Fraction(float(ensemble.base[below]))
         whole = worths.astype(np.int32)
         score = Score(ensemble.compiled, roots, whole)
-        return Difference(score, roots, whole, scale, base, tolerance, int(min(margin, 2**62)))
+        return ScoreDifference(score, roots, whole, scale, base, tolerance, int(min(margin, 2**62)))
 
     def needed(self, inequality: Inequality) -> int:
         """The least total worth with which the inequality may hold."""

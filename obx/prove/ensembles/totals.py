@@ -12,7 +12,7 @@ import numpy as np
 
 from obx.models.forms import Ensemble, Floats
 from obx.native.core import MOST_NEEDED, MOST_WORTH, Score
-from obx.prove.ensembles.scores import Difference
+from obx.prove.ensembles.scores import ScoreDifference
 from obx.space.attributes import Instance
 from obx.space.cells import Cells
 from obx.space.curves import Curve
@@ -45,7 +45,7 @@ def inequalities(
     total: Total,
     ensemble: Ensemble,
     box: Sequence[ValueSet],
-    goal: Sequence[tuple[Difference, int]],
+    goal: Sequence[tuple[ScoreDifference, int]],
     near: Instance,
 ) -> Iterator[tuple[Score, int]]:
     """Scores and their bounds, which every instance in the box that meets the total also meets."""

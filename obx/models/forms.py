@@ -5,34 +5,43 @@ float casts are already folded in, so nothing above this package knows which lib
 Classes are positions in `Model.classes`.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal
+from functools import partial
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from obx.base.caching import cached_property
+from obx.base.digests import content_text
 from obx.models.rules import Rule
 from obx.native.core import Trees
 from obx.space.attributes import Attribute, Instance
 from obx.space.cells import Cells
 from obx.space.space import Space
-from obx.space.valuesets import ValueSet
+from obx.space.valuesets import MISSING, ValueSet
 
 Indices = NDArray[np.integer]
 Floats = NDArray[np.floating]
+Predict = Callable[[Sequence[Instance]], list[int]]
 
-# How the library's score of a class follows the ideal scores. It rises with the class's `leads`
-# over the others, as a softmax does; or is its `own` ideal score, scaled; or its `share` of the
-# sigmoids of all of them.
+# What the library's score of a class rises with:
+# - "leads": the class's leads over the others in ideal score, as a softmax does;
+# - "own": the class's own ideal score, which the library only scales;
+# - "share": the class's share of the sum of the sigmoids of all ideal scores.
 Link = Literal["leads", "own", "share"]
 
 LEAF = -1
 
 # Rows times trees times classes that are predicted at once, to bound memory.
 _WALK_SIZE = 1 << 21
+# These bound the work of finding instances at a model's boundaries.
+_MOST_PATH_STEPS = 20_000
+_BISECTED_PAIRS = 8
+_BISECTIONS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +54,7 @@ class Ensemble:
     A class's ideal score is `base` plus the `scores` of the leaves reached, summed exactly. The
     predicted class is never more than `tolerance` below another in ideal score. A tolerance of
     zero promises more: the highest ideal score wins, and the first class wins a tie. `decide`
-    has the last word: it maps leaves (rows by trees) to classes with the library's own floats.
+    gives the class: it maps leaves (rows by trees) to classes with the library's own floats.
 
     `exact` marks leaves whose sums never round: where all the leaves reached are such, the promise
     of a zero tolerance holds. Without it, a forest's many exact ties would each need a replay.
@@ -91,9 +100,11 @@ class Ensemble:
 
     @cached_property
     def parents(self) -> Indices:
-        """Of each node; `LEAF` at a root."""
-        splits, parents = np.flatnonzero(self.test != LEAF), np.full(len(self.test), LEAF, np.int32)
-        parents[self.left[splits]] = parents[self.right[splits]] = splits
+        """The parent of each node, or `LEAF` for a root."""
+        splits = np.flatnonzero(self.test != LEAF)
+        parents = np.full(len(self.test), LEAF, np.int32)
+        parents[self.left[splits]] = splits
+        parents[self.right[splits]] = splits
         return parents
 
     def __getstate__(self) -> dict[str, object]:
@@ -107,12 +118,72 @@ class Ensemble:
         return self.compiled.leaves(self.roots, list(map(self.point, instances)))
 
     def predict(self, instances: Sequence[Instance]) -> list[int]:
-        step = max(1, _WALK_SIZE // (len(self.roots) * len(self.base)))
-        return [
-            predicted
-            for start in range(0, len(instances), step)
-            for predicted in self.decide(self.leaves(instances[start : start + step])).tolist()
-        ]
+        batch_size = max(1, _WALK_SIZE // (len(self.roots) * len(self.base)))
+        classes: list[int] = []
+        for start in range(0, len(instances), batch_size):
+            leaves = self.leaves(instances[start : start + batch_size])
+            classes += self.decide(leaves).tolist()
+        return classes
+
+    def with_replay(self, replay: Predict) -> "Ensemble":
+        """An ensemble never needs to ask the library, since `decide` rounds as that does."""
+        return self
+
+    def may_round_to(self, instance: Instance, other_class: int) -> bool:
+        """Whether the library may give a class that `predict` does not. Here it never may."""
+        return False
+
+    def digest_parts(self) -> list[str | memoryview]:
+        """The content that a model's digest hashes. Journals store digests, so it cannot change."""
+        tests = [(position, values.edges) for position, values in self.tests]
+        arrays = self.roots, self.test, self.left, self.right, self.scores, self.base
+        packed = [np.ascontiguousarray(array, "<f8").data for array in arrays]
+        return [repr((tests, self.tolerance)), *packed]
+
+    def cut_keys(self, position: int) -> list[int]:
+        """The keys of an attribute that the model may treat otherwise than the key before."""
+        return list(self.cells[position].starts)
+
+    def boundary_instances(
+        self, backgrounds: Sequence[Instance], rng: random.Random
+    ) -> Iterator[Instance]:
+        """Pairs of instances that reach a random split, and leave it by different sides.
+
+        Each is one of the `backgrounds` but for the values that the split's path needs. There are
+        no more pairs than backgrounds.
+        """
+        splits = np.flatnonzero(self.test != LEAF)
+        steps = 0
+        for index in rng.sample(range(len(splits)), min(len(backgrounds), len(splits))):
+            node = int(splits[index])
+            box, depth = self._box_reaching(node)
+            position, going_left = self.tests[self.test[node]]
+            reaching = box.get(position, self.space.attributes[position].domain)
+            left, right = reaching & going_left, reaching - going_left
+            if left and right and all(box.values()):
+                instance = list(rng.choice(backgrounds))
+                for tested, allowed in box.items():
+                    instance[tested] = allowed.nearest(instance[tested])
+                left_key = left.nearest(right.first)
+                for key in left_key, right.nearest(left_key):
+                    instance[position] = key
+                    yield tuple(instance)
+            steps += depth
+            if steps > _MOST_PATH_STEPS:
+                return
+
+    def _box_reaching(self, node: int) -> tuple[dict[int, ValueSet], int]:
+        """The values that lead to a node, for each attribute tested above it; and its depth."""
+        box: dict[int, ValueSet] = {}
+        depth = 0
+        while (parent := self.parents[node]) != LEAF:
+            position, going_left = self.tests[self.test[parent]]
+            allowed = box.get(position, self.space.attributes[position].domain)
+            is_left = self.left[parent] == node
+            box[position] = allowed & going_left if is_left else allowed - going_left
+            node = parent
+            depth += 1
+        return box, depth
 
 
 def _ranges(attribute: Attribute, cells: Cells) -> Floats:
@@ -150,8 +221,11 @@ class Piece:
         return any(self.slopes) or self.slope_error != 0
 
     def lead(self, above: int, below: int, sign: int) -> tuple[Fraction, Fraction, Fraction]:
-        """What it adds to one score's lead over another, `POSSIBLY` or `SURELY`: the factors of x
-        and of |x|, and an offset."""
+        """What this piece adds to the lead of the score `above` over the score `below`.
+
+        The result is the factor of x, the factor of |x|, and an offset. `sign` is `POSSIBLY` for
+        the most that the lead can be after rounding, and `SURELY` for the least.
+        """
         offset = self.offsets[above] - self.offsets[below] + sign * self.offset_error
         return self.slopes[above] - self.slopes[below], sign * self.slope_error, offset
 
@@ -169,12 +243,70 @@ class Linear:
     pieces: dict[int, tuple[Piece, ...]]
     base: tuple[Fraction, ...]
     base_error: Fraction
-    predict: Callable[[Sequence[Instance]], list[int]]
+    predict: Predict
     link: Link = "leads"
 
     @cached_property
     def used(self) -> frozenset[int]:
         return frozenset(self.pieces)
+
+    def with_replay(self, replay: Predict) -> "Linear":
+        """This form, with a `predict` that asks the library wherever rounding may decide the class.
+
+        The present `predict` must take `replay` as a keyword, as the importer's does.
+        """
+        return replace(self, predict=partial(cast(Any, self.predict), replay=replay))
+
+    def may_round_to(self, instance: Instance, other_class: int) -> bool:
+        """Whether the library may give a class that `predict` does not. It may if the class is
+        within rounding of the highest ideal score."""
+        scores = list(self.base)
+        margin = self.base_error
+        for position, pieces in self.pieces.items():
+            key = instance[position]
+            piece = next(piece for piece in pieces if key in piece.values)
+            x = self.space.attributes[position].number(key) if piece.is_sloped else Fraction(0)
+            for k, offset in enumerate(piece.offsets):
+                scores[k] += offset + piece.slopes[k] * x
+            margin += piece.slope_error * abs(x) + piece.offset_error
+        return max(scores) - scores[other_class] <= margin
+
+    def digest_parts(self) -> list[str | memoryview]:
+        """The content that a model's digest hashes. Journals store digests, so it cannot change."""
+        return [content_text((self.pieces, self.base, self.base_error))]
+
+    def cut_keys(self, position: int) -> list[int]:
+        """The keys at which an attribute's pieces start and stop."""
+        return [edge for piece in self.pieces.get(position, ()) for edge in piece.values.edges]
+
+    def boundary_instances(
+        self, backgrounds: Sequence[Instance], rng: random.Random
+    ) -> Iterator[Instance]:
+        """Instances ever closer to a boundary between classes, found by bisection between
+        consecutive `backgrounds` of different classes."""
+        classes = self.predict(backgrounds)
+        changes = [i for i in range(len(classes) - 1) if classes[i] != classes[i + 1]]
+        changes = changes[:_BISECTED_PAIRS]
+        if not changes:
+            return
+        insides = [backgrounds[i] for i in changes]
+        outsides = [backgrounds[i + 1] for i in changes]
+        inside_classes = [classes[i] for i in changes]
+        for _ in range(_BISECTIONS):
+            middles = list(map(self._halfway, insides, outsides))
+            for pair, predicted in enumerate(self.predict(middles)):
+                if predicted == inside_classes[pair]:
+                    insides[pair] = middles[pair]
+                else:
+                    outsides[pair] = middles[pair]
+            yield from middles
+
+    def _halfway(self, start: Instance, end: Instance) -> Instance:
+        """Where either value is missing, the result keeps that of `start`."""
+        return tuple(
+            first if MISSING in (first, last) else attribute.domain.nearest((first + last) // 2)
+            for attribute, first, last in zip(self.space.attributes, start, end, strict=True)
+        )
 
 
 Form = Rule | Ensemble | Linear

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from obx.models.forms import LEAF, Ensemble
-from obx.models.importers.import_check import may_get
 from obx.models.importers.probes import probes
 from obx.models.loading import import_model, infer_space
 from obx.space.valuesets import MISSING, ValueSet
@@ -76,7 +75,7 @@ def check_contract(form, instances, predicted):
             for piece in pieces:
                 if MISSING in piece.values or not attributes[position].is_numeric:
                     assert not any(piece.slopes) and not piece.slope_error
-        assert all(may_get(form, *pair) for pair in zip(instances, predicted, strict=True))
+        assert all(form.may_round_to(*pair) for pair in zip(instances, predicted, strict=True))
         return
     splits = np.flatnonzero(form.test != LEAF)
     assert (form.left[splits] > splits).all() and (form.right[splits] > splits).all()

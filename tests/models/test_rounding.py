@@ -9,7 +9,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from obx.models.importers.import_check import may_get
 from obx.models.importers.scoring import Boost, boosted, soft_vote
 from obx.models.loading import import_model, infer_space
 from obx.models.pipeline.thresholds import Threshold
@@ -144,9 +143,9 @@ def test_on_a_linear_boundary_every_batch_size_keeps_the_promise(dtype):
     check_contract(form, boundary, model.replay(boundary))
     check_contract(form, boundary, [model.replay([row])[0] for row in boundary])
     assert form.predict(boundary) == model.replay(boundary)
-    assert all(may_get(form, row, 0) and may_get(form, row, 1) for row in boundary)
+    assert all(form.may_round_to(row, 0) and form.may_round_to(row, 1) for row in boundary)
     step = 2**10 if dtype == "float64" else 2**39
-    assert not any(may_get(form, row, 0) for row in moved(high + step))
+    assert not any(form.may_round_to(row, 0) for row in moved(high + step))
 
 
 def test_equal_copies_have_equal_digests():

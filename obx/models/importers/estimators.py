@@ -6,13 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
-
-from obx.base.digests import content_text, digest
+from obx.base.digests import digest
 from obx.base.errors import LimitError, ModelError, ObxError, UnsupportedModelError
-from obx.models.forms import Ensemble, Linear
 from obx.models.importers.bands import chosen_bands
 from obx.models.importers.import_check import ImportCheck
 from obx.models.importers.learner import Learner, first_line, fitted_names
@@ -47,7 +44,6 @@ from obx.models.pipeline.wrappers import (
     sklearn_name,
     unwrap,
 )
-from obx.space.attributes import Category
 from obx.space.space import Space
 from obx.tables.foreign import as_pandas, is_frame, spread_sample
 from obx.tables.gaps import unknown_gap_in
@@ -58,9 +54,23 @@ MAX_COLUMNS = 100_000
 
 _LINEAR = (
     *LINEAR_CLASSIFIERS,
-    *("SVC", "SVR", "LinearSVR", "LinearRegression", "BayesianRidge"),
-    *(name + search for name in ("Ridge", "Lasso", "ElasticNet") for search in ("", "CV")),
-    *(f"{name}Regressor" for name in ("Gamma", "Huber", "Poisson", "Quantile", "SGD", "Tweedie")),
+    "BayesianRidge",
+    "ElasticNet",
+    "ElasticNetCV",
+    "GammaRegressor",
+    "HuberRegressor",
+    "Lasso",
+    "LassoCV",
+    "LinearRegression",
+    "LinearSVR",
+    "PoissonRegressor",
+    "QuantileRegressor",
+    "Ridge",
+    "RidgeCV",
+    "SGDRegressor",
+    "SVC",
+    "SVR",
+    "TweedieRegressor",
 )
 # The importer of each kind of model, loaded only for such a model. * is Classifier or Regressor.
 _FAMILIES = {
@@ -134,7 +144,8 @@ class Layout:
         return self.learner.underscores_names and self.names is self.learner.names
 
     def goes_by_name(self, available: Collection[str]) -> bool:
-        """Columns called 0, 1, … are known by their order, unless those names are available."""
+        """Whether columns are matched to attributes by name. Columns called 0, 1, … are matched by
+        their order instead, unless those names are `available`."""
         names = self.names
         return names is not None and (not are_numbered(names) or names[0] in available)
 
@@ -147,7 +158,7 @@ class Layout:
 
     def traced(self, sources: Sequence[SourceColumn]) -> TracedTable:
         """The columns that reach the classifier. The sources that they need are marked as read."""
-        self._note_forms(sources)
+        self._note_dtypes_and_gaps(sources)
         table = trace(self.parts.steps, TracedTable(tuple(source.column() for source in sources)))
         if len(table.columns) != self.learner.width:
             raise ModelError(
@@ -158,9 +169,9 @@ class Layout:
             column.source.read = True
         return table
 
-    def _note_forms(self, sources: Sequence[SourceColumn]) -> None:
+    def _note_dtypes_and_gaps(self, sources: Sequence[SourceColumn]) -> None:
         """Only a later step may show that a column's gaps are None, or that its integers become
-        float32. The earlier steps need to know, so all are first traced with no values."""
+        float32. The earlier steps need to know, so all steps are first traced with no values."""
         blanks = [
             SourceColumn(source.name, is_float32=source.is_float32, is_narrow=source.is_narrow)
             for source in sources
@@ -190,28 +201,34 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
             source.holds_codes = options.category_codes
         table = layout.traced(sources)
         require_attributes(sources, space)
-        form = learner.copy(space, learner.encode(table), layout.parts.rule(chosen))
+        threshold = layout.parts.deciding_threshold(chosen)
+        form = learner.copy(space, learner.encode(table), threshold)
+
     trained = with_trained_values(space, sources)
     if frame is not None:
         trained = with_dropped_categories(trained, sources, frame)
     unseen = tuple(unseen_categories(trained, sources))
-    feed = Feed(sources, layout.names is not None)
+
+    feed = Feed(sources, named=layout.names is not None)
     replay = Replay(layout.model, feed, learner.classes, chosen, _score_methods(layout))
     instances = probes(form)
-    if isinstance(form, Linear):
-        form = replace(form, predict=partial(cast(Any, form.predict), replay=replay))
-    check = ImportCheck(
-        form, labels, table, tuple(_working_steps(layout.parts.steps)), replay.on_rows
-    )
+    form = form.with_replay(replay)
+    steps = tuple(_working_steps(layout.parts.steps))
+    check = ImportCheck(form, labels, table, steps, predict=replay.on_rows)
     check.on_instances(instances, replay.rows(instances))
     if is_frame(data):
         _require_trained_gaps(trained, data)
         check.on_data(data, feed)
+
     caveats = [source.caveat for source in sources if source.caveat]
     caveats += loading_caveats(estimator)
-    order = None if layout.goes_by_name(space.positions) else tuple(i.label for i in sources)
+    order = None
+    if not layout.goes_by_name(space.positions):
+        order = tuple(source.label for source in sources)
     if order and options.columns is None:
-        caveats += order_caveats(sources, None if data is None else attribute_order(space, data))
+        order_in_data = None if data is None else attribute_order(space, data)
+        caveats += order_caveats(sources, order_in_data)
+
     cuts = _cuts(layout, chosen)
     sample = spread_sample(data) if is_frame(data) else None
     return Model(
@@ -220,14 +237,14 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         form=form,
         replay=replay,
         scores=replay.scores,
-        digest=_digest(labels, form),
+        digest=digest([repr(labels), *form.digest_parts()]),
         space=trained,
         columns=order,
         caveats=tuple(caveats),
         warnings=unseen,
         cuts=cuts,
         recut=partial(_recut, estimator, space, options, sample) if cuts else None,
-        decision=repr(layout.parts.rule(chosen)),
+        decision=repr(threshold),
         scored_by=replay.scored_by,
         response=replay.response if replay.has_bands else None,
         has_arithmetic=any(column.operations for column in table.columns),
@@ -251,13 +268,22 @@ def _score_methods(layout: Layout) -> tuple[ScoreMethod, ...]:
 
 
 def _cuts(layout: Layout, chosen: Threshold | None) -> tuple[float, ...]:
-    """In the probability where the model has one, and else in its score."""
-    has_probability = hasattr(layout.model, "predict_proba") and bool(layout.learner.classes)
-    if (rule := chosen or layout.parts.threshold) is None:
-        return (0.5 if has_probability else 0.0,) if len(layout.learner.classes) == 2 else ()
-    if rule.of_probability != has_probability:
+    """The cuts between the classes: in the second class's probability if the model has one, and
+    else in its score. There are none if the classes are not bands of that number."""
+    classes = layout.learner.classes
+    has_probability = hasattr(layout.model, "predict_proba") and bool(classes)
+    threshold = chosen or layout.parts.threshold
+    if threshold is None:
+        default_cut = 0.5 if has_probability else 0.0
+        return (default_cut,) if len(classes) == 2 else ()
+    if threshold.of_probability != has_probability:
         return ()
-    return tuple(float(v) if rule.positive else has_probability - float(v) for v in rule.values)
+    cuts = tuple(map(float, threshold.values))
+    if threshold.positive:
+        return cuts
+    # The threshold is on the first class. The two probabilities add up to 1, and the scores to 0.
+    total = 1.0 if has_probability else 0.0
+    return tuple(total - cut for cut in cuts)
 
 
 def _recut(
@@ -269,8 +295,9 @@ def _recut(
 
 @contextmanager
 def inspecting(estimator: object) -> Iterator[None]:
-    """A file can hold an estimator whose fitted attributes are absent or of any shape, and the
-    libraries raise errors of their own over them."""
+    """Turn any error in reading an estimator into one of obx's. A file can hold an estimator whose
+    fitted attributes are absent or of any shape, and the libraries raise their own errors over
+    them."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -295,6 +322,7 @@ def _load(path: str) -> Any:
 
 
 def _working_steps(steps: Sequence[Any]) -> Iterator[Any]:
+    """The steps that transform the data, with nested pipelines flattened."""
     for step in steps:
         if sklearn_name(step) == "Pipeline":
             yield from _working_steps([inner for _, inner in step.steps])
@@ -305,14 +333,8 @@ def _working_steps(steps: Sequence[Any]) -> Iterator[Any]:
 
 
 def as_classifier(model: Any) -> Any:
-    """A booster as something with `predict()`, and anything else as it is."""
-    model = model.model if isinstance(model, InDoubt) else model
-    return _load(_BOOSTERS[kind_of(model)])(model) if kind_of(model) in _BOOSTERS else model
-
-
-def _digest(labels: tuple[Category, ...], form: Ensemble | Linear) -> str:
-    if isinstance(form, Linear):
-        return digest([repr(labels), content_text((form.pieces, form.base, form.base_error))])
-    tests = repr(([(p, keys.edges) for p, keys in form.tests], form.tolerance))
-    arrays = form.roots, form.test, form.left, form.right, form.scores, form.base
-    return digest([repr(labels), tests, *(np.ascontiguousarray(a, "<f8").data for a in arrays)])
+    """Wrap a bare booster so that it has `predict()`. Any other model is returned as it is."""
+    if isinstance(model, InDoubt):
+        model = model.model
+    wrapper = _BOOSTERS.get(kind_of(model))
+    return _load(wrapper)(model) if wrapper else model

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,8 @@ _COMPARED_CELLS = 200_000
 
 @dataclass(frozen=True)
 class ImportCheck:
-    """The copy's `form` and traced `table`, beside the model's own `steps` and `predict`."""
+    """Compares obx's copy with the model. `form` and `table` are the copy's; `steps` and `predict`
+    are the model's own."""
 
     form: Ensemble | Linear
     classes: tuple[Category, ...]
@@ -38,7 +38,8 @@ class ImportCheck:
         self._check_steps(instances, rows, "")
 
     def on_data(self, data: Any, feed: Feed) -> None:
-        """The same on the user's own frame, whose dtypes decide the libraries' precision."""
+        """Refuse the copy unless it agrees with the model on the user's own frame, whose dtypes
+        decide the precision that the libraries work in."""
         names = [
             source.name if source.data is None else str(source.data.name) for source in feed.sources
         ]
@@ -64,7 +65,7 @@ class ImportCheck:
         differing = [
             (instance, ours, theirs)
             for instance, ours, theirs in outcomes
-            if ours != theirs and not (isinstance(form, Linear) and may_get(form, instance, theirs))
+            if ours != theirs and not form.may_round_to(instance, theirs)
         ]
         if differing:
             instance, ours, theirs = min(
@@ -74,7 +75,8 @@ class ImportCheck:
             raise _mismatch(form.space, instance, said + advice)
 
     def _check_steps(self, instances: Sequence[Instance], rows: Any, advice: str) -> None:
-        """Bit for bit: a wrong cut seldom changes a class, so predictions alone would miss it."""
+        """Compare the columns that the steps make, bit for bit. A wrong cut seldom changes a class,
+        so predictions alone would miss it."""
         if not self.steps:
             return
         count = max(8, _COMPARED_CELLS // len(self.table.columns))
@@ -87,11 +89,13 @@ class ImportCheck:
             source = column.source
             if source.categories is not None or any(isinstance(v, str) for _, v in column.levels):
                 continue
-            ours = column.numeric().saturated().values([i[source.position] for i in instances])
+            keys = [instance[source.position] for instance in instances]
+            ours = column.numeric().saturated().values(keys)
             with library_call():
                 theirs = pd.Series(rows[:, index]).to_numpy(np.float64, na_value=np.nan)
             wrong = np.flatnonzero((ours != theirs) & ~(np.isnan(ours) & np.isnan(theirs)))
-            for row in wrong[:1].tolist():
+            if wrong.size:
+                row = int(wrong[0])
                 made = (
                     f"the pipeline makes {theirs[row]} of {source.label} and the copy {ours[row]}"
                 )
@@ -103,16 +107,3 @@ def _mismatch(space: Space, instance: Instance, difference: str) -> UnsupportedM
         "obx's copy differs from the model, so it would prove nothing about it: "
         f"for {spell_instance(space, instance)} {difference}"
     )
-
-
-def may_get(form: Linear, instance: Instance, predicted: int) -> bool:
-    """Whether a class is within rounding of the highest ideal score."""
-    scores, margin = list(form.base), form.base_error
-    for position, pieces in form.pieces.items():
-        key = instance[position]
-        piece = next(piece for piece in pieces if key in piece.values)
-        x = form.space.attributes[position].number(key) if piece.is_sloped else Fraction(0)
-        for k, offset in enumerate(piece.offsets):
-            scores[k] += offset + piece.slopes[k] * x
-        margin += piece.slope_error * abs(x) + piece.offset_error
-    return max(scores) - scores[predicted] <= margin

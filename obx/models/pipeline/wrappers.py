@@ -35,13 +35,17 @@ class Parts:
     calibration: "Calibration | None"
     classes: tuple[Any, ...] | None
 
-    def rule(self, chosen: Threshold | None) -> Threshold | None:
-        """What picks the class from the classifier's own response. The user's choice is first."""
-        threshold, calibration = chosen or self.threshold, self.calibration
-        if not calibration:
+    def deciding_threshold(self, chosen: Threshold | None) -> Threshold | None:
+        """What picks the class from the classifier's own response. A threshold that the user has
+        `chosen` replaces the model's, and a calibration applies to either."""
+        threshold = chosen or self.threshold
+        if not self.calibration:
             return threshold
-        kind = calibration.of_probability
-        return replace(threshold or Threshold(()), of_probability=kind, calibration=calibration)
+        return replace(
+            threshold or Threshold(()),
+            of_probability=self.calibration.of_probability,
+            calibration=self.calibration,
+        )
 
 
 @dataclass(frozen=True)

@@ -37,10 +37,12 @@ from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
 _MAX_GAPS = 30
+_MOST_ROUNDINGS = 60
 
 
 class ArithmeticSolver:
-    """One question: `formulas`, and any terms added with `require`."""
+    """Decides whether the `formulas`, and any z3 constraints added with `require`, have a solution.
+    Make a new solver for each question."""
 
     def __init__(self, space: Space, formulas: Sequence[Formula]) -> None:
         self._space = space
@@ -49,12 +51,13 @@ class ArithmeticSolver:
         self._context = z3.Context()
         self._solver = z3.Solver(ctx=self._context)
         self._unknowns: dict[int, z3.ArithRef] = {}
+        # Each formula is required only if its switch is assumed, so that z3 can name a core.
         self._switches = [z3.Bool(f"formula{i}", self._context) for i in range(len(formulas))]
         for switch, formula in zip(self._switches, formulas, strict=True):
             self.require(z3.Implies(switch, self.truth(formula)))
 
-    def require(self, term: z3.BoolRef) -> None:
-        self._solver.add(term)
+    def require(self, constraint: z3.BoolRef) -> None:
+        self._solver.add(constraint)
 
     def constant(self, number: Fraction | int) -> z3.ArithRef:
         return z3.RealVal(str(number), self._context)
@@ -83,7 +86,8 @@ class ArithmeticSolver:
         return z3.Not(truth) if atom.negated else truth
 
     def _curve(self, curve: Curve) -> z3.ArithRef:
-        # Between two lines of a real there are numbers, but no floats.
+        # One line ends at a float and the next starts at the following float. Keep z3 out of the
+        # real numbers between them.
         inside = [self._within(curve.position, values) for values, _, _ in curve.lines]
         self.require(z3.Or(*inside, self._context))
         value = self.constant(0)
@@ -117,7 +121,8 @@ class ArithmeticSolver:
         raise Undecided("the arithmetic has real solutions, but none was found in float64 values")
 
     def core(self, deadline: Deadline) -> list[int]:
-        """After `find` gave None: an irredundant part of the formulas with no solution."""
+        """The indices of a minimal set of formulas with no solution. Call it after `find` gave
+        None."""
         named = {str(switch) for switch in self._solver.unsat_core()}
         kept = [i for i, switch in enumerate(self._switches) if str(switch) in named]
 
@@ -129,13 +134,18 @@ class ArithmeticSolver:
     def _in_floats(
         self, rest: Instance, is_solution: Callable[[Instance], bool], deadline: Deadline
     ) -> Instance | None:
-        """Fix the reals one at a time to short decimals, until rounding the others will do."""
+        """Turn z3's solution in real numbers into one in float64 values.
+
+        The real attributes are fixed to short decimals one at a time, until rounding the others
+        gives a solution. The result is None if that fails.
+        """
         fixed = list(self._switches)
         reals = [p for p in sorted(self._unknowns) if self._space.attributes[p].kind == "real"]
         model = self._solver.model()
         for position in [*reals, None]:
-            if rounded := next(filter(is_solution, self._rounded(model, rest)), None):
-                return rounded
+            for rounded in self._rounded_instances(model, rest):
+                if is_solution(rounded):
+                    return rounded
             if position is None or z3.is_true(model.eval(self._missing(position), True)):
                 continue
             attribute, unknown = self._space.attributes[position], self._unknowns[position]
@@ -151,14 +161,15 @@ class ArithmeticSolver:
                 return None
         return None
 
-    def _rounded(self, model: z3.ModelRef, rest: Instance) -> list[Instance]:
+    def _rounded_instances(self, model: z3.ModelRef, rest: Instance) -> list[Instance]:
+        """z3's solution as instances, with all of its real numbers rounded to ever more digits."""
         choices: list[list[int]] = [[key] for key in rest]
         for position, unknown in self._unknowns.items():
             attribute, solved = self._space.attributes[position], model.eval(unknown, True)
             if z3.is_true(model.eval(self._missing(position), True)):
                 keys = [MISSING]
             elif attribute.kind == "real":
-                keys = list(islice(roundings(attribute, _fraction(solved)), 60))
+                keys = list(islice(roundings(attribute, _fraction(solved)), _MOST_ROUNDINGS))
                 keys += islice(attribute.at_least(_fraction(solved)).keys(), 1)
             else:
                 keys = [solved.as_long()]
@@ -169,10 +180,14 @@ class ArithmeticSolver:
         ]
 
     def _rule_out_gap(self, position: int, number: Fraction) -> None:
+        """Forbid the real numbers between the two floats on either side of `number`."""
         attribute, unknown = self._space.attributes[position], self._unknowns[position]
         below, above = attribute.at_most(number), attribute.at_least(number)
-        sides = [unknown <= self.constant(attribute.number(below.last))] if below else []
-        sides += [unknown >= self.constant(attribute.number(above.first))] if above else []
+        sides = []
+        if below:
+            sides.append(unknown <= self.constant(attribute.number(below.last)))
+        if above:
+            sides.append(unknown >= self.constant(attribute.number(above.first)))
         self.require(z3.Or(*sides, self._context))
 
     def _unknown(self, position: int) -> z3.ArithRef:
@@ -182,7 +197,9 @@ class ArithmeticSolver:
             sort = z3.Real if attribute.kind == "real" else z3.Int
             unknown = self._unknowns[position] = sort(f"value{position}", self._context)
             present = attribute.domain.present
-            low, high = (self._bound(attribute, key) for key in (present.first, present.last))
+            low, high = (
+                self._key_constant(attribute, key) for key in (present.first, present.last)
+            )
             # Open ends are left open: numbers of 300 digits would only slow z3 down.
             if not attribute.is_open_at(present.first):
                 self.require(unknown >= low)
@@ -197,20 +214,26 @@ class ArithmeticSolver:
 
     def _within(self, position: int, values: ValueSet) -> z3.BoolRef:
         attribute, unknown = self._space.attributes[position], self._unknown(position)
-        present, spans = attribute.domain.present, []
+        present = attribute.domain.present
+        spans = []
         for first, last in values.present.spans():
-            ends = [unknown >= self._bound(attribute, first)] if first > present.first else []
-            ends += [unknown <= self._bound(attribute, last)] if last < present.last else []
+            ends = []
+            if first > present.first:
+                ends.append(unknown >= self._key_constant(attribute, first))
+            if last < present.last:
+                ends.append(unknown <= self._key_constant(attribute, last))
             spans.append(z3.And(*ends, self._context))
         inside = z3.Or(*spans, self._context)
         return z3.If(self._missing(position), z3.BoolVal(MISSING in values, self._context), inside)
 
-    def _bound(self, attribute: Attribute, key: int) -> z3.ArithRef:
+    def _key_constant(self, attribute: Attribute, key: int) -> z3.ArithRef:
         if attribute.kind == "real":
             return self.constant(attribute.number(key))
         return z3.IntVal(key, self._context)
 
     def _value(self, expression: Expression, defined: list[z3.BoolRef]) -> z3.ArithRef:
+        """An expression in z3. The condition that each divisor is not zero is added to
+        `defined`."""
         if isinstance(expression, Fraction):
             return self.constant(expression)
         if isinstance(expression, Variable):

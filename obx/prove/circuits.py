@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class CircuitProver(Prover):
     def __init__(self, model: Model, space: Space) -> None:
         super().__init__(model, space)
-        self._goals: dict[frozenset[int], int] = {}
+        self._class_literals: dict[frozenset[int], int] = {}
 
     @abstractmethod
     def _encode(self, classes: frozenset[int], deadline: Deadline) -> int:
@@ -34,10 +34,10 @@ class CircuitProver(Prover):
         deadline: Deadline,
         near: Instance | None = None,
     ) -> Instance | None:
-        goal = frozenset(classes)
-        if goal not in self._goals:
-            self._goals[goal] = self._encode(goal, deadline)
-        literals = [self._goals[goal], *map(self.instances.literal, constraints)]
+        wanted = frozenset(classes)
+        if wanted not in self._class_literals:
+            self._class_literals[wanted] = self._encode(wanted, deadline)
+        literals = [self._class_literals[wanted], *map(self.instances.literal, constraints)]
         return self.instances.solve(literals, deadline, near)
 
 
@@ -75,11 +75,13 @@ class TreeProver(CircuitProver):
             if tests[node] == LEAF:
                 continue
             left, right = reaches[lefts[node]], reaches[rights[node]]
-            reaches[node] = here = left if left == right else sat.variable()
-            if left != right:
-                deadline.check()
-                goes_left = self.instances.within(*tree.tests[tests[node]])
-                sat.add([-here, -goes_left, left])
-                sat.add([-here, goes_left, right])
-                sat.add([-here, left, right])
+            if left == right:
+                reaches[node] = left
+                continue
+            reaches[node] = here = sat.variable()
+            deadline.check()
+            goes_left = self.instances.within(*tree.tests[tests[node]])
+            sat.add([-here, -goes_left, left])
+            sat.add([-here, goes_left, right])
+            sat.add([-here, left, right])
         return reaches[int(tree.roots[0])]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Inequality(NamedTuple):
-    """The ideal score `above`, less the score `below`, is at least `bound`; over it if `strict`.
+    """Says that `scores[above] - scores[below] >= bound` in ideal scores, or `>` if `strict`.
 
     A prover allows for the model's rounding on top of this.
     """
@@ -17,7 +17,7 @@ class Inequality(NamedTuple):
     strict: bool = False
 
 
-# All must hold at once.
+# A goal is met where all of its inequalities hold.
 Goal = tuple[Inequality, ...]
 
 

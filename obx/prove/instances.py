@@ -47,9 +47,12 @@ class InstanceSolver:
         self.sat = Sat()
         self._counters = Counters(self.sat)
         self._plain = plain_instance(space)
+        # For each attribute, the keys at which it is cut, and for each cut the literal that says
+        # "the attribute's key is at least this".
         self._cuts: list[list[int]] = [[] for _ in space.attributes]
         self._at_least: list[list[int]] = [[] for _ in space.attributes]
         self._literals: dict[Formula, int] = {}
+        # The variables that stand for arithmetic, and which of them each gate depends on.
         self._arithmetic: dict[int, Comparison | Total] = {}
         self._arithmetic_under: dict[int, set[int]] = {}
         self._assumed = [self.literal(assumption.formula) for assumption in space.assumptions]
@@ -74,16 +77,17 @@ class InstanceSolver:
         return self.sat.any_of([self.sat.all_of([start, -stop]) for start, stop in spans])
 
     def any_of(self, literals: Sequence[int]) -> int:
-        """Like `Sat.any_of`, but it keeps track of the arithmetic beneath."""
+        """A literal for the disjunction. Use this, not `Sat.any_of`, so that `solve` knows which
+        arithmetic the literal depends on."""
         return self._noting_arithmetic(self.sat.any_of(literals), literals)
 
     def _noting_arithmetic(self, gate: int, literals: Sequence[int]) -> int:
-        if self._arithmetic and (beneath := self._beneath(literals)):
+        if self._arithmetic and (beneath := self._arithmetic_in(literals)):
             self._arithmetic_under.setdefault(abs(gate), set()).update(beneath)
         return gate
 
     def exists(self, literals: Sequence[int], deadline: Deadline) -> bool:
-        """`solve`, without the cost of building the instance."""
+        """Whether `solve` would find an instance. Without arithmetic, this saves building one."""
         if self._arithmetic:
             return self.solve(literals, deadline) is not None
         return self.sat.solve(literals, deadline)
@@ -94,15 +98,21 @@ class InstanceSolver:
         """An instance that has these literals; after None, `sat.core()` tells which clash."""
         if near is not None:
             self._prefer(near)
-        pending = sorted(self._beneath([*self._assumed, *literals])) if self._arithmetic else []
+        pending = (
+            sorted(self._arithmetic_in([*self._assumed, *literals])) if self._arithmetic else []
+        )
         while self.sat.solve(literals, deadline):
             true = self.sat.model()
             cells = [self._cell(position, true) for position in range(len(self._cuts))]
             instance = tuple(map(nearest_key, cells, near or self._plain))
-            signed = [variable if variable in true else -variable for variable in pending]
-            if all(holds(self._comparison(literal), instance) for literal in signed):
+            arithmetic_literals = [
+                variable if variable in true else -variable for variable in pending
+            ]
+            if all(
+                holds(self._comparison_of(literal), instance) for literal in arithmetic_literals
+            ):
                 return instance
-            if inside := self._inside(cells, signed, instance, deadline):
+            if inside := self._solve_in_cells(cells, arithmetic_literals, instance, deadline):
                 return inside
         return None
 
@@ -129,10 +139,11 @@ class InstanceSolver:
                 self._arithmetic_under[variable] = {variable}
                 return variable
 
-    def _beneath(self, literals: Sequence[int]) -> set[int]:
+    def _arithmetic_in(self, literals: Sequence[int]) -> set[int]:
+        """The variables for arithmetic that these literals depend on."""
         return set().union(*(self._arithmetic_under.get(abs(literal), ()) for literal in literals))
 
-    def _comparison(self, literal: int) -> Comparison | Total:
+    def _comparison_of(self, literal: int) -> Comparison | Total:
         return replace(self._arithmetic[abs(literal)], negated=literal < 0)
 
     def _key_at_least(self, position: int, key: int) -> int:
@@ -155,6 +166,7 @@ class InstanceSolver:
         return literals[index]
 
     def _prefer(self, near: Instance) -> None:
+        """Have the SAT solver try the cells of `near` first."""
         phases: list[int] = []
         for key, cuts, literals in zip(near, self._cuts, self._at_least, strict=True):
             met = bisect_left(cuts, key + 1)
@@ -163,22 +175,30 @@ class InstanceSolver:
         self.sat.prefer(phases)
 
     def _cell(self, position: int, true: frozenset[int]) -> ValueSet:
+        """An attribute's cell in the SAT model that has these true literals."""
         cuts, domain = self._cuts[position], self.space.attributes[position].domain
         if not cuts:
             return domain
         met = bisect_left(self._at_least[position], True, key=lambda literal: literal not in true)
         start = cuts[met - 1] if met else domain.first
-        return domain & ValueSet((start, cuts[met] if met < len(cuts) else domain.edges[-1]))
+        stop = cuts[met] if met < len(cuts) else domain.edges[-1]
+        return domain & ValueSet((start, stop))
 
-    def _inside(
-        self, cells: list[ValueSet], signed: list[int], rest: Instance, deadline: Deadline
+    def _solve_in_cells(
+        self,
+        cells: list[ValueSet],
+        arithmetic_literals: list[int],
+        rest: Instance,
+        deadline: Deadline,
     ) -> Instance | None:
         """Solve the arithmetic inside the candidate cell, or learn why it cannot be."""
-        comparisons = [self._comparison(literal) for literal in signed]
-        box = {p: cells[p] for p in sorted(set().union(*map(positions, comparisons)))}
+        comparisons = [self._comparison_of(literal) for literal in arithmetic_literals]
+        involved = set().union(*map(positions, comparisons))
+        box = {position: cells[position] for position in sorted(involved)}
         for comparison in comparisons:
             if is_refuted(comparison, box):
-                self._learn([comparison, *self._bounds(self._loosened(comparison, box))])
+                refuted = self._loosened(comparison, box)
+                self._learn([comparison, *self._end_formulas(refuted)])
                 return None
         for instance in samples(self.space.attributes, box, rest):
             deadline.check()
@@ -186,14 +206,15 @@ class InstanceSolver:
                 return instance
         from obx.prove.arithmetic import ArithmeticSolver
 
-        formulas = [*comparisons, *self._bounds(box)]
+        formulas = [*comparisons, *self._end_formulas(box)]
         solver = ArithmeticSolver(self.space, formulas)
         if (found := solver.find(rest, deadline)) is None:
             self._learn([formulas[index] for index in solver.core(deadline)])
         return found
 
     def _loosened(self, comparison: Comparison | Total, box: Box) -> Box:
-        """Move each end of the box out, over the cuts so far, while it stays refuted."""
+        """Widen a box in which the comparison is refuted, so that the clause learnt from it rules
+        out more. Each end moves out over the existing cuts for as long as the refutation holds."""
         loose = {position: box[position] for position in sorted(positions(comparison))}
         for position, upward in product(loose, (False, True)):
             domain, part = self.space.attributes[position].domain, loose[position]
@@ -211,8 +232,9 @@ class InstanceSolver:
                 loose[position] = domain & ValueSet(wider[steps - 1])
         return loose
 
-    def _bounds(self, box: Box) -> list[Formula]:
-        """The two ends of each part apart, so that a clause need name only one."""
+    def _end_formulas(self, box: Box) -> list[Formula]:
+        """A box as formulas, with one for each end of each range. A learnt clause can then name one
+        end alone."""
         return [
             self.space.within(position, ValueSet.between(*ends))
             for position, part in box.items()

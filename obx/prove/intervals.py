@@ -19,22 +19,26 @@ from obx.space.valuesets import MISSING, ValueSet
 
 Box = Mapping[int, ValueSet]
 
-_CORNERS, _INNER_POINTS = 81, 40
+_MOST_CORNERS = 81
+_INNER_POINTS = 40
 
 
 def is_refuted(comparison: Comparison | Total, box: Box) -> bool:
     """Whether interval arithmetic shows that no instance in the box meets the comparison."""
     if isinstance(comparison, Total):
-        ends = (c.extremes(box[c.position])[not comparison.negated] for c in comparison.curves)
-        return (sum(ends) >= comparison.bound) == comparison.negated
+        ranges = [curve.extremes(box[curve.position]) for curve in comparison.curves]
+        if comparison.negated:
+            return sum(least for least, _ in ranges) >= comparison.bound
+        return sum(most for _, most in ranges) < comparison.bound
     parts = [box[position] for position in positions(comparison)]
     if not all(part.present for part in parts):
+        # A comparison with a missing value is false, so its negation is true.
         return not comparison.negated
     left, right = _range(comparison.left, box), _range(comparison.right, box)
     if left is None or right is None:
         return False
     least, most = left[0] - right[1], left[1] - right[0]
-    differences = [least, most, *([0] if least < 0 < most else [])]
+    differences = [least, most, 0] if least < 0 < most else [least, most]
     outcomes = {RELATIONS[comparison.relation](difference, 0) for difference in differences}
     if comparison.negated:
         return outcomes == {True} and not any(MISSING in part for part in parts)
@@ -46,19 +50,25 @@ def samples(attributes: Sequence[Attribute], box: Box, rest: Instance) -> Iterat
     rng = random.Random(0)
 
     def ends(position: int) -> list[int]:
-        keys = rest[position], box[position].first, (box[position].present or box[position]).last
-        return list(dict.fromkeys(k for k in keys if not _is_extreme(attributes[position], k)))
+        attribute, values = attributes[position], box[position]
+        last = (values.present or values).last
+        keys = dict.fromkeys([rest[position], values.first, last])
+        return [key for key in keys if not _is_extreme(attribute, key)]
 
     def inner(position: int) -> int:
-        attribute, keys = attributes[position], [key for key in ends(position) if key != MISSING]
-        if not keys or attribute.kind != "real":
-            return rng.randint(min(keys), max(keys)) if keys else rest[position]
+        attribute = attributes[position]
+        keys = [key for key in ends(position) if key != MISSING]
+        if not keys:
+            return rest[position]
+        if attribute.kind != "real":
+            return rng.randint(min(keys), max(keys))
         low, high = attribute.number(min(keys)), attribute.number(max(keys))
         number = low + (high - low) * rng.randint(1, 99) / 100
         return box[position].nearest(attribute.at_least(number).first)
 
-    corners = islice(product(*map(ends, box)), _CORNERS)
-    for keys in chain(corners, (map(inner, box) for _ in range(_INNER_POINTS))):
+    corners = islice(product(*map(ends, box)), _MOST_CORNERS)
+    inner_points = (map(inner, box) for _ in range(_INNER_POINTS))
+    for keys in chain(corners, inner_points):
         chosen = dict(zip(box, keys, strict=True))
         yield tuple(chosen.get(position, key) for position, key in enumerate(rest))
 
@@ -68,7 +78,7 @@ def _is_extreme(attribute: Attribute, key: int) -> bool:
 
 
 def _range(expression: Expression, box: Box) -> tuple[Fraction, Fraction] | None:
-    """The least and the most that it can be; None if a divisor may be zero."""
+    """The least and the greatest value of an expression in a box; None if a divisor may be zero."""
     if isinstance(expression, Fraction):
         return expression, expression
     if isinstance(expression, Variable):

@@ -7,7 +7,7 @@ error is neither a counterexample nor ruled out, and leaves the question undecid
 
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import repeat
 
 from obx.base.deadline import Deadline, Undecided
@@ -33,7 +33,10 @@ from obx.space.valuesets import ValueSet
 # A counterexample is sought this near to the row first, so that it has no absurd values.
 _RADII = tuple(Fraction(10) ** power for power in (0, 2, 4, 6, 10, 20, 36, 60, 120))
 
+# A bound on a real attribute is refined until a step in it moves a score by about this much.
 _SCORE_RESOLUTION = Fraction(1, 1000)
+# A gain is capped so that it fits in a float.
+_LARGEST_GAIN = Fraction(10**300)
 
 _TIE = "a score of the linear model is within rounding error of a tie"
 
@@ -42,29 +45,30 @@ class LinearProver(Prover):
     def __init__(self, model: Model, space: Space, linear: Linear) -> None:
         super().__init__(model, space)
         self._linear = linear
-        self._best = lru_cache(maxsize=4096)(_Extremes(linear))
+        self._contribution = lru_cache(maxsize=4096)(partial(_greatest_contribution, linear))
 
     def distinctions(self, position: int) -> Sequence[ValueSet] | None:
         pieces = self._linear.pieces.get(position, ())
         return None if any(p.is_sloped for p in pieces) else [p.values for p in pieces]
 
     def resolution(self, position: int) -> Fraction | None:
-        slopes = [
-            slope for piece in self._linear.pieces.get(position, ()) for slope in piece.slopes
-        ]
-        steepest = max(map(abs, slopes), default=0)
-        return Fraction(10) ** order_of(_SCORE_RESOLUTION / steepest) if steepest else None
+        pieces = self._linear.pieces.get(position, ())
+        steepest = max((abs(slope) for piece in pieces for slope in piece.slopes), default=0)
+        if not steepest:
+            return None
+        return Fraction(10) ** order_of(_SCORE_RESOLUTION / steepest)
 
     def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
         inequalities = [inequality for goal in self.goals(classes) for inequality in goal]
         gains = [0.0] * len(instance)
         for position in self._linear.pieces:
-            free, pinned = self.space.attributes[position].domain, ValueSet.of(instance[position])
+            domain = self.space.attributes[position].domain
+            pinned = ValueSet.of(instance[position])
             for inequality in inequalities:
-                best, here = (
-                    self._best(position, v, inequality, POSSIBLY)[0] for v in (free, pinned)
-                )
-                gains[position] = max(gains[position], float(min(best - here, Fraction(10**300))))
+                best, _ = self._contribution(position, domain, inequality, POSSIBLY)
+                current, _ = self._contribution(position, pinned, inequality, POSSIBLY)
+                gain = min(best - current, _LARGEST_GAIN)
+                gains[position] = max(gains[position], float(gain))
         return gains
 
     def find(
@@ -78,9 +82,9 @@ class LinearProver(Prover):
         near = near or plain_instance(self.space)
         doubt = None
         for goal in self.goals(classes):
-            for box, rest in self._hopeful_boxes(whole, goal, near, deadline):
+            for box, formula in self._candidate_boxes(whole, goal, near, deadline):
                 try:
-                    if instance := self._winner(box, rest, goal, near, deadline):
+                    if instance := self._instance_in(box, formula, goal, near, deadline):
                         return instance
                 except Undecided as undecided:
                     doubt = undecided
@@ -89,69 +93,77 @@ class LinearProver(Prover):
             raise doubt
         return None
 
-    def _hopeful_boxes(
+    def _candidate_boxes(
         self, whole: Formula, goal: Goal, near: Instance, deadline: Deadline
     ) -> Iterator[tuple[Box, Formula]]:
-        """Parts of the formula where the goal may be met, and no disjunction is in the way."""
+        """Split the formula into cases, and yield those in which the goal may be met, each with a
+        box around it. A case is split until the best corner of its box meets all of its
+        disjunctions."""
         pending = [whole]
         while pending:
             deadline.check()
             formula = pending.pop()
-            parts, box = conjuncts(formula), self.space.outline(formula)
-            if any(self._lead(box, inequality, POSSIBLY) < 0 for inequality in goal):
+            parts = conjuncts(formula)
+            box = self.space.outline(formula)
+            if any(self._greatest_lead(box, inequality, POSSIBLY) < 0 for inequality in goal):
                 continue
-            corner = self._corner(box, goal, near)
+            corner = self._best_corner(box, goal, near)
             junctions = (part for part in parts if isinstance(part, Junction))
             unmet = next((part for part in junctions if not holds(part, corner)), None)
             if unmet is None:
                 yield box, formula
                 continue
             others = [part for part in parts if part is not unmet]
+            # There is one case for each part that may be the first to hold.
             for index, choice in enumerate(unmet.parts):
                 earlier = [negation(p) for p in unmet.parts[:index] if isinstance(p, Within)]
                 later = at_least(unmet.count - 1, unmet.parts[index + 1 :])
                 pending.append(all_of([*others, *earlier, choice, later]))
 
-    def _winner(
+    def _instance_in(
         self, box: Box, formula: Formula, goal: Goal, near: Instance, deadline: Deadline
     ) -> Instance | None:
-        farthest = self._corner(box, goal, near)
+        """An instance that meets the formula and surely meets the goal, or None if none possibly
+        does. If rounding leaves that open, it raises `Undecided`."""
+        farthest = self._best_corner(box, goal, near)
         if holds(formula, farthest) and self._surely_wins(farthest, goal):
             for radius in _RADII:
                 nearby = list(map(around, self.space.attributes, box, near, repeat(radius)))
-                corner = self._corner(nearby, goal, near)
+                corner = self._best_corner(nearby, goal, near)
                 if holds(formula, corner) and self._surely_wins(corner, goal):
                     return corner
             return farthest
         if holds(formula, farthest) and len(goal) == 1:
             raise Undecided(_TIE)
-        if self._solve(formula, goal, POSSIBLY, near, deadline) is None:
+        if self._solve_with_z3(formula, goal, POSSIBLY, near, deadline) is None:
             return None
-        if instance := self._solve(formula, goal, SURELY, near, deadline):
+        if instance := self._solve_with_z3(formula, goal, SURELY, near, deadline):
             return instance
         raise Undecided(_TIE)
 
     def _surely_wins(self, instance: Instance, goal: Goal) -> bool:
         point = [ValueSet((key, key + 1)) for key in instance]
-        return all(self._lead(point, inequality, SURELY) > 0 for inequality in goal)
+        return all(self._greatest_lead(point, inequality, SURELY) > 0 for inequality in goal)
 
-    def _lead(self, box: Box, inequality: Inequality, sign: int) -> Fraction:
-        """The most by which the winner can lead in the box."""
-        best = (self._best(p, box[p], inequality, sign)[0] for p in self._linear.pieces)
-        return sum(best, self._base(inequality, sign))
+    def _greatest_lead(self, box: Box, inequality: Inequality, sign: int) -> Fraction:
+        """The most by which an instance of the box can exceed the inequality's bound."""
+        best = (self._contribution(p, box[p], inequality, sign)[0] for p in self._linear.pieces)
+        return sum(best, self._base_lead(inequality, sign))
 
-    def _base(self, inequality: Inequality, sign: int) -> Fraction:
+    def _base_lead(self, inequality: Inequality, sign: int) -> Fraction:
         linear = self._linear
         above, below, bound, _ = inequality
         return linear.base[above] - linear.base[below] - bound + sign * linear.base_error
 
-    def _corner(self, box: Box, goal: Goal, near: Instance) -> Instance:
+    def _best_corner(self, box: Box, goal: Goal, near: Instance) -> Instance:
+        """The instance of the box that does best in the goal's first inequality."""
         keys = list(map(nearest_key, box, near))
-        for position in self._linear.pieces if goal else ():
-            keys[position] = self._best(position, box[position], goal[0], SURELY)[1]
+        if goal:
+            for position in self._linear.pieces:
+                _, keys[position] = self._contribution(position, box[position], goal[0], SURELY)
         return tuple(keys)
 
-    def _solve(
+    def _solve_with_z3(
         self, formula: Formula, goal: Goal, sign: int, near: Instance, deadline: Deadline
     ) -> Instance | None:
         import z3
@@ -160,12 +172,12 @@ class LinearProver(Prover):
 
         solver = ArithmeticSolver(self.space, [formula])
         for position, pieces in self._linear.pieces.items():
-            # Between two pieces of a real there are numbers, but no floats.
-            solver.require(
-                z3.Or([solver.truth(self.space.within(position, p.values)) for p in pieces])
-            )
+            # One piece ends at a float and the next starts at the following float. Keep z3 out of
+            # the real numbers between them.
+            in_piece = [solver.truth(self.space.within(position, p.values)) for p in pieces]
+            solver.require(z3.Or(in_piece))
         for inequality in goal:
-            lead = [solver.constant(self._base(inequality, sign))]
+            lead = [solver.constant(self._base_lead(inequality, sign))]
             for position, pieces in self._linear.pieces.items():
                 for piece in pieces:
                     slope, error, offset = piece.lead(inequality.above, inequality.below, sign)
@@ -181,24 +193,22 @@ class LinearProver(Prover):
         return solver.find(near, deadline, lambda instance: self._surely_wins(instance, goal))
 
 
-class _Extremes:
+def _greatest_contribution(
+    linear: Linear, position: int, values: ValueSet, inequality: Inequality, sign: int
+) -> tuple[Fraction, int]:
     """The most that one attribute adds to a lead over some of its values, and at which key."""
-
-    def __init__(self, linear: Linear) -> None:
-        self._linear = linear
-
-    def __call__(
-        self, position: int, values: ValueSet, inequality: Inequality, sign: int
-    ) -> tuple[Fraction, int]:
-        attribute, candidates = self._linear.space.attributes[position], []
-        for piece in self._linear.pieces[position]:
-            inside = piece.values & values
-            slope, error, offset = piece.lead(inequality.above, inequality.below, sign)
-            if inside and not piece.is_sloped:
-                candidates.append((offset, inside.nearest(0)))
-            elif inside:
-                # The error term bends the line at zero.
-                for key in (inside.first, inside.last, inside.nearest(0)):
-                    x = attribute.number(key)
-                    candidates.append((slope * x + error * abs(x) + offset, key))
-        return max(candidates, key=lambda candidate: candidate[0])
+    attribute = linear.space.attributes[position]
+    candidates = []
+    for piece in linear.pieces[position]:
+        inside = piece.values & values
+        if not inside:
+            continue
+        slope, error, offset = piece.lead(inequality.above, inequality.below, sign)
+        if not piece.is_sloped:
+            candidates.append((offset, inside.nearest(0)))
+            continue
+        # The error term bends the line at zero.
+        for key in (inside.first, inside.last, inside.nearest(0)):
+            x = attribute.number(key)
+            candidates.append((slope * x + error * abs(x) + offset, key))
+    return max(candidates, key=lambda candidate: candidate[0])

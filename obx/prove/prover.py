@@ -22,8 +22,8 @@ class Prover(ABC):
     Whether an instance exists never depends on earlier questions, but which one is found may.
     """
 
-    # Whether it searches by branch and bound. It then finds clear cases far more easily than close
-    # ones, and `improving` costs about one proof.
+    # Whether this prover searches by branch and bound. If so, it finds an instance that wins by far
+    # much more easily than one that barely wins, and all of `improving` costs about one proof.
     follows_bounds = False
 
     def __init__(self, model: Model, space: Space) -> None:
@@ -51,8 +51,8 @@ class Prover(ABC):
         with the value itself."""
 
     def resolution(self, position: int) -> Fraction | None:
-        """Where rounding blurs the model's boundary, a step in a real attribute that is fine
-        enough for a bound; None where bounds can be exact."""
+        """The step to which a bound on a real attribute is worth refining, if rounding blurs the
+        model's boundary. None if bounds can be exact."""
         return None
 
     def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
@@ -68,8 +68,11 @@ class Prover(ABC):
         deadline: Deadline,
         near: Instance | None = None,
     ) -> Iterator[Instance]:
-        """Instances as `find` gives them, each of which meets `better` of the one before. Each is
-        an incumbent, and the end of them is the proof that the last cannot be bettered."""
+        """Yield better and better instances that meet the constraints and get one of the classes.
+
+        `better` maps an instance to the formula that the next one must meet. When the iterator
+        ends, it is proved that no instance is better than the last.
+        """
         bound: Formula = ALWAYS
         while instance := self.find([*constraints, bound], classes, deadline, near):
             yield instance
@@ -83,8 +86,12 @@ class Prover(ABC):
         deadline: Deadline,
         row: Instance,
     ) -> ValueSet | None:
-        """A pin's range around the row's number, stretched both ways up to the nearest values with
-        which `find` has an answer. None if this prover has no faster way than bisection."""
+        """Widen a pin on a numeric attribute, both ways from the row's value.
+
+        The result stops just short of the nearest values at which an instance meets the constraints
+        and gets one of the classes. None means that this prover has no faster way than bisection,
+        which is left to the caller.
+        """
         return None
 
     def few_changes(
@@ -95,9 +102,14 @@ class Prover(ABC):
         others: Sequence[int],
         classes: Collection[int],
     ) -> list[int] | None:
-        """Few of the `others`, and late ones if possible, such that some instance of these classes
-        has the row's values at the rest of them and at those `held`. It is a local search from
-        `start`, so None proves nothing."""
+        """Search locally from `start` for an instance of one of the classes that is like the row.
+
+        `held` and `others` are positions of attributes. The instance has the row's values at all
+        that are `held`. It has them at as many of the `others` as the search can manage, trying
+        those in order. The result lists the `others` at which it still differs from the row.
+
+        None proves nothing: the search may miss such an instance, and most provers do not try.
+        """
         return None
 
     def irredundant(
@@ -108,8 +120,8 @@ class Prover(ABC):
         deadline: Deadline,
         near: Instance | None = None,
     ) -> list[int]:
-        """Given that `find` has no answer for all of these, a minimal part of the candidates for
-        which it still has none, as indices."""
+        """The indices of a minimal set of candidates that, with the fixed formulas, rules out the
+        classes. The fixed formulas and all the candidates together must rule them out."""
 
         def is_needless(rest: list[int], index: int) -> bool:
             constraints = [*fixed, *(candidates[i] for i in rest), negation(candidates[index])]
@@ -121,7 +133,8 @@ class Prover(ABC):
     def least_influential_first(
         self, formulas: Sequence[Formula], classes: Collection[int], near: Instance | None
     ) -> list[int]:
-        """Dropping formulas in this order leaves few, and keeps the proofs on the way easy."""
+        """The formulas' indices, ordered by the influence of their attributes. Dropping formulas in
+        this order leaves few, and keeps the proofs on the way easy."""
         if near is None:
             return list(range(len(formulas)))
         influence = self.influence(near, classes)
@@ -135,6 +148,7 @@ class Prover(ABC):
         return goals_for(frozenset(classes), len(self.model.classes))
 
     def others(self, predicted: int) -> frozenset[int]:
+        """Every class but the predicted one."""
         return frozenset(range(len(self.model.classes))) - {predicted}
 
 

@@ -9,12 +9,13 @@ from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
 _MOST_DIGITS = 17
-# A number that is all but zero is also rounded to 0.001, 0.0001 and so on, to so many places.
+# A number very near zero is also rounded to 0.001, 0.0001 and so on, up to this many places.
 _SMALL_DIGITS = 10
 
 
 def plain_instance(space: Space) -> Instance:
-    """The values nearest to zero, and first categories; it may break an assumption."""
+    """The instance with each number nearest to zero and each first category. It may break an
+    assumption."""
     return tuple(attribute.domain.nearest(0) for attribute in space.attributes)
 
 
@@ -24,18 +25,20 @@ def nearest_key(values: ValueSet, key: int) -> int:
 
 
 def order_of(number: Fraction) -> int:
-    """The power of ten at or below a number's size, give or take rounding; 0 for zero."""
-    numerator, denominator = abs(number.numerator) or 1, number.denominator
-    return math.floor(math.log10(numerator) - math.log10(denominator))
+    """The exponent of the power of ten at or below a number's size, give or take rounding. It is 0
+    for zero."""
+    numerator = abs(number.numerator) or 1
+    return math.floor(math.log10(numerator) - math.log10(number.denominator))
 
 
 def roundings(attribute: Attribute, number: Fraction) -> Iterator[int]:
     """The keys of a real number rounded down and up, to more and more digits."""
     magnitude = order_of(number)
     seen = set()
-    small = range(3, min(-magnitude, _SMALL_DIGITS))
-    for digits in sorted({0, 2, *small, *range(-magnitude, _MOST_DIGITS - magnitude + 2)}):
-        step = Fraction(10) ** -digits
+    leading_zeros = range(3, min(-magnitude, _SMALL_DIGITS))
+    significant = range(-magnitude, _MOST_DIGITS - magnitude + 2)
+    for places in sorted({0, 2, *leading_zeros, *significant}):
+        step = Fraction(10) ** -places
         below = number // step * step
         for rounded in sorted((below, below + step), key=lambda r: abs(r - number)):
             values = attribute.at_least(rounded)
@@ -45,7 +48,8 @@ def roundings(attribute: Attribute, number: Fraction) -> Iterator[int]:
 
 
 def around(attribute: Attribute, values: ValueSet, key: int, radius: Fraction) -> ValueSet:
-    """The values but for the numbers that are over a radius from the one nearest to a key."""
+    """Keep only the numbers within `radius` of the one that is nearest to `key`. Categories and the
+    missing value are always kept."""
     present = values.present
     if not attribute.is_numeric or not present:
         return values

@@ -1,6 +1,6 @@
 """Tree ensembles, proved by the compiled search of `obx.native`.
 
-`scores` and `formulas` put a goal and the conditions on the model's cells; `prover` runs the
-search, and turns the cells that it finds into checked instances, or with `boxes` into
-regions to rule out.
+`scores`, `totals` and `formulas` restate a goal and the conditions over the model's cells. `prover`
+runs the search, and turns each point that it finds into a checked instance. Where a point holds no
+answer, `boxes` gives a region around it to rule out.
 """

@@ -12,6 +12,7 @@ from obx.space.attributes import Instance
 from obx.space.cells import Cells
 from obx.space.formulas import Formula
 from obx.space.space import Box, Space
+from obx.space.valuesets import ValueSet
 
 
 def box_of(ensemble: Ensemble, point: Sequence[int]) -> Box:
@@ -29,35 +30,46 @@ def without_solutions(
     formulas: Sequence[Formula],
     deadline: Deadline,
 ) -> Box:
-    """Widen cells in which the formulas have no solution, as far as that stays so."""
-    space, box = instances.space, box_of(ensemble, point)
+    """Widen the box of a point in which the formulas have no solution, while they have none."""
+    space = instances.space
+    box = box_of(ensemble, point)
     fixed = list(map(instances.literal, formulas))
     sides = list(map(instances.literal, sides_of(space, box)))
+    # The answer is known to be no. It is asked for the core, which names the sides that matter.
     instances.exists([*fixed, *sides], deadline)
     core = set(instances.sat.core()) - {TRUE}
     needed = [position for position, side in enumerate(sides) if side in core]
     box = [box[p] if p in needed else cells.domain for p, cells in enumerate(ensemble.cells)]
 
+    def stretched(position: int, cell: int) -> ValueSet:
+        first, last = sorted((point[position], cell))
+        return box[position] | ensemble.cells[position].values(first, last)
+
     def has_solution(position: int, cell: int) -> bool:
-        wider = ensemble.cells[position].values(*sorted((point[position], cell))) | box[position]
-        parts = sides_of(space, [*box[:position], wider, *box[position + 1 :]])
-        return instances.exists([*fixed, *map(instances.literal, parts)], deadline)
+        wider = [*box[:position], stretched(position, cell), *box[position + 1 :]]
+        literals = map(instances.literal, sides_of(space, wider))
+        return instances.exists([*fixed, *literals], deadline)
 
     for position in needed:
-        cells, at = ensemble.cells[position], point[position]
-        for onward in range(at - 1, -1, -1), range(at + 1, len(cells)):
+        downward = range(point[position] - 1, -1, -1)
+        upward = range(point[position] + 1, len(ensemble.cells[position]))
+        for onward in downward, upward:
             if steps := bisect_left(onward, True, key=partial(has_solution, position)):
-                box[position] |= cells.values(*sorted((at, onward[steps - 1])))
+                box[position] = stretched(position, onward[steps - 1])
     return box
 
 
 def with_the_same_leaves(ensemble: Ensemble, instance: Instance) -> Box:
     """The box around an instance in which every tree gives the same leaf."""
     box = [cells.domain for cells in ensemble.cells]
-    nodes, tests = ensemble.leaves([instance])[0], set()
-    while (nodes := ensemble.parents[nodes][ensemble.parents[nodes] != LEAF]).size:
-        tests.update(ensemble.test[nodes].tolist())
-    for position, values in map(ensemble.tests.__getitem__, tests):
+    tests_on_paths = set()
+    nodes = ensemble.leaves([instance])[0]
+    while nodes.size:
+        parents = ensemble.parents[nodes]
+        nodes = parents[parents != LEAF]
+        tests_on_paths.update(ensemble.test[nodes].tolist())
+    for test in tests_on_paths:
+        position, values = ensemble.tests[test]
         goes_left = instance[position] in values
         box[position] = box[position] & values if goes_left else box[position] - values
     return box

@@ -6,8 +6,8 @@ from array import array
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from itertools import compress
+from functools import cache, lru_cache, partial
+from itertools import chain, compress
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,12 +16,12 @@ from numpy.typing import ArrayLike
 from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import Ensemble
 from obx.models.model import Model
-from obx.native.core import ANY_CELL, Ended, Found, Pin, PointSearch
+from obx.native.core import ANY_CELL, Ended, Found, Pin, PointSearch, Score
 from obx.prove.ensembles.boxes import box_of, sides_of, with_the_same_leaves, without_solutions
 from obx.prove.ensembles.formulas import program_of
 from obx.prove.ensembles.scores import ScoreDifference
-from obx.prove.ensembles.totals import inequalities
-from obx.prove.goals import Inequality
+from obx.prove.ensembles.totals import total_inequalities
+from obx.prove.goals import Goal, Inequality
 from obx.prove.prover import Prover
 from obx.prove.witnesses import nearest_key, plain_instance
 from obx.space.attributes import Instance
@@ -40,26 +40,34 @@ from obx.space.space import Box, Space
 from obx.space.valuesets import MISSING, ValueSet
 
 # The search returns this often, for the deadline and Ctrl-C. Its first slice is on one thread.
-_FIRST_SLICE_SECONDS, _SLICE_SECONDS = 0.01, 0.05
-_OBSTACLES = 32
-_MOST_PROGRAMS, _MOST_SCORE_NODES = 20_000, 1 << 25
+_FIRST_SLICE_SECONDS = 0.01
+_SLICE_SECONDS = 0.05
+_MOST_OBSTACLES = 32
+_MOST_PROGRAMS = 20_000
+_MOST_SCORE_NODES = 1 << 25
 
 
 @dataclass
-class _Shared:
-    """What all provers of one ensemble share. It only saves work, and changes no answer."""
+class _EnsembleCache:
+    """What all provers of one ensemble share. It only saves work, and changes no answer.
+
+    `differences` and `programs` are emptied when they pass their limits, and `needed` has an entry
+    for each pair of classes at most. Threads need no lock: each get, set and clear is atomic, and a
+    lost entry is only computed again.
+    """
 
     differences: dict[tuple[int, int], ScoreDifference] = field(default_factory=dict)
     needed: dict[Inequality, int] = field(default_factory=dict)
     programs: dict[Formula, bytes] = field(default_factory=dict)
 
 
-_shared: WeakKeyDictionary[Ensemble, _Shared] = WeakKeyDictionary()
+_caches: WeakKeyDictionary[Ensemble, _EnsembleCache] = WeakKeyDictionary()
 
 
 @cache
 def _threads() -> int:
-    """joblib and Dask set OMP_NUM_THREADS to a worker's share of the cores."""
+    """How many threads a search may use. joblib and Dask set OMP_NUM_THREADS to a worker's share of
+    the cores."""
     allowed = os.environ.get("OMP_NUM_THREADS", "")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(int(allowed) if allowed.isdecimal() else 8, cores or 1)
@@ -70,23 +78,27 @@ class EnsembleProver(Prover):
 
     def __init__(self, model: Model, space: Space, ensemble: Ensemble) -> None:
         super().__init__(model, space)
-        self._ensemble, self._cells = ensemble, ensemble.cells
-        self._shared = _shared.setdefault(ensemble, _Shared())
+        self._ensemble = ensemble
+        self._cells = ensemble.cells
+        self._cache = _caches.setdefault(ensemble, _EnsembleCache())
         self._assumed = [assumption.formula for assumption in space.assumptions]
         self._plain = plain_instance(space)
         self._point = lru_cache(maxsize=2)(ensemble.point)
-        # A box that was widened up to these nearly holds a counterexample next to each.
-        self._obstacles: deque[Sequence[int]] = deque(maxlen=_OBSTACLES)
+        # The points that stopped earlier pins from widening. Each lies just outside the widened
+        # box, so the next counterexample is likely to be near one, and local search starts there.
+        self._obstacles: deque[Sequence[int]] = deque(maxlen=_MOST_OBSTACLES)
 
     def prepare(self) -> None:
-        for own in range(2):
-            self._difference(self.goals(self.others(own))[0][0])
+        for predicted in range(2):
+            first_goal = self.goals(self.others(predicted))[0]
+            self._difference(first_goal[0])
 
     def distinctions(self, position: int) -> Sequence[ValueSet] | None:
         return [ValueSet((start, MISSING + 1)) for start in self._cells[position].starts]
 
     def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
-        point, differences = self._point(instance), self._differences(classes)
+        point = self._point(instance)
+        differences = self._differences(classes)
         gains = (np.divide(each.score.gains(point), each.scale) for each in differences)
         return sum(gains, np.zeros(len(instance))).tolist()
 
@@ -109,7 +121,9 @@ class EnsembleProver(Prover):
     ) -> Iterator[Instance]:
         near = near or self._plain
         point = self._point(near)
-        return self._improving(constraints, classes, better, deadline, near, point, point)
+        return self._improving(
+            constraints, classes, better, deadline, near, target=point, starts=point
+        )
 
     def _improving(
         self,
@@ -121,22 +135,17 @@ class EnsembleProver(Prover):
         target: ArrayLike,
         starts: ArrayLike,
     ) -> Iterator[Instance]:
-        """One search for each goal, which goes on from where it is as the bound tightens."""
+        """Run one search for each goal. Each point that it finds gives a formula that rules the
+        point out, and the search goes on from where it was.
+
+        Local search begins at the points `starts`, and what is found is moved towards `target`.
+        """
         formulas = [*constraints, *self._assumed]
-        parts = (part for f in formulas if type(f) is not Within for part in conjuncts(f))
-        totals = [part for part in parts if isinstance(part, Total) and not part.negated]
+        totals = _required_totals(formulas)
         programs = list(map(self._program, formulas))
         for goal in self.goals(classes):
             deadline.check()
-            differences = list(map(self._difference, goal))
-            scores = [(d.score, self._needed(i)) for d, i in zip(differences, goal, strict=True)]
-            margin = max((difference.margin for difference in differences), default=0)
-            if totals:
-                bounds = [(d, needed) for d, (_, needed) in zip(differences, scores, strict=True)]
-                box = self.space.outline(all_of(formulas))
-                scores += (
-                    s for t in totals for s in inequalities(t, self._ensemble, box, bounds, near)
-                )
+            scores, margin = self._scores_and_margin(goal, totals, formulas, near)
             search = PointSearch(self._ensemble.compiled, scores, target, starts)
             program = b"".join(programs)
             while found := _next_point(search, program, margin, deadline):
@@ -145,14 +154,30 @@ class EnsembleProver(Prover):
                     box = without_solutions(
                         self._ensemble, self.instances, found.point, formulas, deadline
                     )
-                    lesson = self._outside(box)
+                    learnt = self._outside(box)
                 elif found.slack >= margin or self._ensemble.predict([instance])[0] in classes:
                     yield instance
-                    formulas.append(lesson := better(instance))
-                    programs.append(self._program(lesson))
+                    learnt = better(instance)
+                    formulas.append(learnt)
+                    programs.append(self._program(learnt))
                 else:
-                    lesson = self._outside(with_the_same_leaves(self._ensemble, instance))
-                program = program_of(lesson, self.space, self._cells)
+                    # The scores nearly tie, and the library's rounding gives another class.
+                    learnt = self._outside(with_the_same_leaves(self._ensemble, instance))
+                program = program_of(learnt, self.space, self._cells)
+
+    def _scores_and_margin(
+        self, goal: Goal, totals: Sequence[Total], formulas: Sequence[Formula], near: Instance
+    ) -> tuple[list[tuple[Score, int]], int]:
+        """The scores for a search, each with the least that it must be; and the slack with which
+        a point meets the goal however the model rounds."""
+        bounds = [(self._difference(inequality), self._needed(inequality)) for inequality in goal]
+        scores = [(difference.score, needed) for difference, needed in bounds]
+        if totals:
+            box = self.space.outline(all_of(formulas))
+            for total in totals:
+                scores += total_inequalities(total, self._ensemble, box, bounds, near)
+        margin = max((difference.margin for difference, _ in bounds), default=0)
+        return scores, margin
 
     def widest(
         self,
@@ -163,38 +188,47 @@ class EnsembleProver(Prover):
         row: Instance,
     ) -> ValueSet | None:
         """One search serves both sides, since a proof for one costs nearly as much as for two."""
-        position, own, present = pin.position, row[pin.position], pin.domain.present
-        added, obstacles = present - pin.values, {}
+        position = pin.position
+        own = row[position]
+        present = pin.domain.present
+        # The values that the pin may yet gain. Each obstacle cuts some off.
+        added = present - pin.values
         asked = [*constraints, self.space.within(position, added)]
+        obstacles = {}
 
         def up_to(key: int) -> ValueSet:
             return added & ValueSet.between(*sorted((own, key)))
 
-        def nearer(found: Instance) -> Formula:
-            # Within the cells that were found the class is the same, so only the formulas count.
-            nonlocal added
-            key, direction = found[position], 1 if found[position] > own else -1
-            obstacles[direction] = point = self._point(found)
+        def nearest_obstacle(point: Sequence[int], key: int, direction: int) -> int:
+            """Bisect within the point's cells. All of their instances have one class, so only the
+            formulas decide how near to the row's value an obstacle can be."""
             box = box_of(self._ensemble, point)
-            bound = middle = (box[position] & up_to(key)).nearest(own)
-            while key != bound:
-                inside = [
-                    *asked,
-                    *sides_of(self.space, box),
-                    self.space.within(position, up_to(middle)),
-                ]
-                if closer := self.instances.find(inside, deadline, row):
+            nearest_possible = (box[position] & up_to(key)).nearest(own)
+            middle = nearest_possible
+            while key != nearest_possible:
+                in_box = sides_of(self.space, box)
+                near_half = self.space.within(position, up_to(middle))
+                if closer := self.instances.find([*asked, *in_box, near_half], deadline, row):
                     key = closer[position]
                 else:
-                    bound = middle + direction
-                middle = bound + direction * (abs(key - bound) // 2)
-            added -= ValueSet.between(*sorted((key, present.last if key > own else present.first)))
+                    nearest_possible = middle + direction
+                middle = nearest_possible + direction * (abs(key - nearest_possible) // 2)
+            return key
+
+        def cut_off_at(obstacle: Instance) -> Formula:
+            nonlocal added
+            direction = 1 if obstacle[position] > own else -1
+            obstacles[direction] = point = self._point(obstacle)
+            key = nearest_obstacle(point, obstacle[position], direction)
+            end = present.last if key > own else present.first
+            added -= ValueSet.between(*sorted((key, end)))
             return self.space.within(position, added)
 
         start = self._point(row)
         target = [cell if axis == position else ANY_CELL for axis, cell in enumerate(start)]
         starts = [start, *self._obstacles]
-        deque(self._improving(asked, classes, nearer, deadline, row, target, starts), maxlen=0)
+        for _ in self._improving(asked, classes, cut_off_at, deadline, row, target, starts):
+            pass  # Each obstacle shrinks `added`.
         self._obstacles += obstacles.values()
         return pin.values | added
 
@@ -213,8 +247,15 @@ class EnsembleProver(Prover):
         first = target if start == row else self._point(start)
         for (inequality,) in goals:
             difference = self._difference(inequality)
-            question = self._needed(inequality), difference.margin, first, target
-            if point := difference.score.agree(*question, [*held, *others], len(held)):
+            point = difference.score.agree(
+                needed=self._needed(inequality),
+                margin=difference.margin,
+                point=first,
+                row=target,
+                axes=[*held, *others],
+                held=len(held),
+            )
+            if point:
                 return [position for position in others if point[position] != target[position]]
         return None
 
@@ -226,25 +267,34 @@ class EnsembleProver(Prover):
         deadline: Deadline,
         near: Instance | None = None,
     ) -> list[int]:
-        """The same loop in compiled code, where the formulas are just a box."""
-        goals, given = self.goals(classes), [*fixed, *self._assumed]
+        """Run the deletion loop in compiled code, if the formulas are just a box and the goal is
+        one inequality."""
+        goals = self.goals(classes)
+        given = [*fixed, *self._assumed]
         if sum(map(len, goals)) != 1 or not _are_exact_boxes(given, candidates):
             return super().irredundant(fixed, candidates, classes, deadline, near)
         order = self.least_influential_first(candidates, classes, near)
         order = [index for index in order if candidates[index] != ALWAYS]
-        ordered, inequality = [candidates[index] for index in order], goals[0][0]
-        difference, point = self._difference(inequality), self._point(near or self._plain)
-        question = (
-            self._needed(inequality),
-            difference.margin,
-            self._pins(given),
-            self._pins(ordered),
+        ordered = [candidates[index] for index in order]
+        inequality = goals[0][0]
+        difference = self._difference(inequality)
+        kept = np.ones(len(ordered), np.int32)
+        delete_pins = partial(
+            difference.score.delete_pins,
+            needed=self._needed(inequality),
+            margin=difference.margin,
+            fixed=self._pins(given),
+            pins=self._pins(ordered),
+            near=self._point(near or self._plain),
+            kept=kept,
+            seconds=_SLICE_SECONDS,
         )
-        kept, at = np.ones(len(ordered), np.int32), 0
+        at = 0
         while at < len(ordered):
             deadline.check()
-            at = difference.score.delete_pins(*question, point, kept, at, _SLICE_SECONDS)
+            at = delete_pins(start=at)
             if at < len(ordered):
+                # The compiled loop stopped at a pin that is slow to settle, or near a tie.
                 kept[at] = 0
                 constraints = [*fixed, *compress(ordered, kept), negation(ordered[at])]
                 kept[at] = self.find(constraints, classes, deadline, near) is not None
@@ -268,11 +318,11 @@ class EnsembleProver(Prover):
         return self.instances.find([*formulas, *sides_of(self.space, box)], deadline, near)
 
     def _nearest_keys(self, point: Sequence[int], near: Instance) -> list[int]:
+        """For each attribute, the key in the point's cell that is nearest to that of `near`."""
+        axes = zip(self._cells, point, self._point(near), near, strict=True)
         return [
-            key if cell == own else nearest_key(cells.values(cell), key)
-            for cells, cell, own, key in zip(
-                self._cells, point, self._point(near), near, strict=True
-            )
+            key if cell == near_cell else nearest_key(cells.values(cell), key)
+            for cells, cell, near_cell, key in axes
         ]
 
     def _outside(self, box: Box) -> Formula:
@@ -283,7 +333,7 @@ class EnsembleProver(Prover):
         return [(part.position, self._cells[part.position].runs(part.values)) for part in parts]
 
     def _program(self, formula: Formula) -> bytes:
-        known = self._shared.programs
+        known = self._cache.programs
         program = known.get(formula)
         if program is None:
             if len(known) > _MOST_PROGRAMS:
@@ -295,7 +345,8 @@ class EnsembleProver(Prover):
         return [self._difference(each) for goal in self.goals(classes) for each in goal]
 
     def _difference(self, inequality: Inequality) -> ScoreDifference:
-        known, pair = self._shared.differences, inequality[:2]
+        known = self._cache.differences
+        pair = inequality.above, inequality.below
         difference = known.get(pair)
         if difference is None:
             if len(known) * len(self._ensemble.test) > _MOST_SCORE_NODES:
@@ -304,21 +355,31 @@ class EnsembleProver(Prover):
         return difference
 
     def _needed(self, inequality: Inequality) -> int:
-        known = self._shared.needed
+        known = self._cache.needed
         if inequality not in known:
             known[inequality] = self._difference(inequality).needed(inequality)
         return known[inequality]
 
 
+def _required_totals(formulas: Sequence[Formula]) -> list[Total]:
+    # Most formulas are pins, which are quicker to skip than to take apart.
+    compound = (formula for formula in formulas if type(formula) is not Within)
+    parts = chain.from_iterable(map(conjuncts, compound))
+    return [part for part in parts if isinstance(part, Total) and not part.negated]
+
+
 def _next_point(
     search: PointSearch, program: bytes, margin: int, deadline: Deadline
 ) -> Found | None:
+    """Add a program's formulas to the search, and run it to its next point; None at its end."""
+    budget = deadline.nodes
     # Threads race, so a search with a budget keeps to one: its outcome must be repeatable.
-    budget, threads = deadline.nodes, _threads() if deadline.nodes == math.inf else 1
+    threads = _threads() if budget == math.inf else 1
     outcome = search.run(array("d", program), _FIRST_SLICE_SECONDS, 1, margin, budget)
     while outcome == Ended.PAUSED:
         deadline.check()
-        outcome = search.run((), min(_SLICE_SECONDS, deadline.remaining()), threads, margin, budget)
+        seconds = min(_SLICE_SECONDS, deadline.remaining())
+        outcome = search.run((), seconds, threads, margin, budget)
     if outcome == Ended.OVER_BUDGET:
         raise Undecided("the question was put off, as it is hard")
     if isinstance(outcome, Ended):
@@ -328,7 +389,12 @@ def _next_point(
 
 
 def _are_exact_boxes(fixed: Sequence[Formula], candidates: Sequence[Formula]) -> bool:
-    """Whether any of these formulas have a solution in every cell that they all touch."""
+    """Whether the formulas lose nothing when they are taken as sets of cells.
+
+    That is so if each list has at most one set of values for each attribute and nothing else, and
+    each candidate lies within the fixed set of its attribute. Any choice of the formulas then has a
+    solution in every cell that they all touch.
+    """
     outer = {f.position: f.values for f in fixed if isinstance(f, Within)}
     inner = {f.position: f.values for f in candidates if isinstance(f, Within)}
     trivial = sum(f is ALWAYS for f in (*fixed, *candidates))

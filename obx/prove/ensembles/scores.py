@@ -14,10 +14,12 @@ from obx.prove.goals import Inequality
 
 @dataclass(frozen=True, eq=False)
 class ScoreDifference:
-    """A leaf's worth is its part of the difference times `scale`, rounded up.
+    """One class's score less another's, in the whole numbers that the compiled search works in.
 
-    A point whose worths beat what is `needed` by `margin` meets the inequality however the model
-    rounds, and one that falls short of it cannot.
+    A leaf's worth is its part of the difference times `scale`, rounded up. If a point's worths add
+    up to less than `needed`, it cannot meet the inequality. If they add up to `needed` plus
+    `margin` or more, it meets the inequality however the model rounds. In between, the model's own
+    arithmetic must decide.
     """
 
     score: Score
@@ -31,27 +33,40 @@ class ScoreDifference:
     @staticmethod
     def of(ensemble: Ensemble, above: int, below: int) -> "ScoreDifference":
         is_leaf = ensemble.test == LEAF
-        upper, lower = (np.where(is_leaf, ensemble.scores[:, k], 0.0) for k in (above, below))
+        upper = np.where(is_leaf, ensemble.scores[:, above], 0.0)
+        lower = np.where(is_leaf, ensemble.scores[:, below], 0.0)
         largest = max(float(np.abs(upper).max()), float(np.abs(lower).max()), 1e-30)
         # A power of two, so that scaling itself is exact.
-        scale = MOST_WORTH / 4 / 2.0 ** math.frexp(largest)[1]
+        _, exponent = math.frexp(largest)
+        scale = MOST_WORTH / 4 / 2.0**exponent
         worths = np.ceil(upper * scale) - np.floor(lower * scale)
-        doubt, tolerance = 0, ensemble.tolerance
+        tolerance = ensemble.tolerance
+        inexact_bonus = 0
         if ensemble.exact is not None:
-            # Where only some leaves can round, it is they that carry the tolerance.
-            doubt, tolerance = math.ceil(tolerance * scale) + 1, 0.0
-            worths += (is_leaf & ~ensemble.exact) * doubt
-        roots = ensemble.roots[np.add.reduceat(np.abs(worths), ensemble.roots) > 0]
-        margin = (2 + doubt) * len(ensemble.roots) + 4 + 2 * ensemble.tolerance * scale
+            # Only some leaves can round, so the tolerance is added to their worths instead.
+            inexact_bonus = math.ceil(tolerance * scale) + 1
+            worths += (is_leaf & ~ensemble.exact) * inexact_bonus
+            tolerance = 0.0
+        has_worth = np.add.reduceat(np.abs(worths), ensemble.roots) > 0
+        roots = ensemble.roots[has_worth]
+        # A leaf's worth is too high by at most two roundings and the bonus.
+        overstated = (2 + inexact_bonus) * len(ensemble.roots)
+        margin = overstated + 4 + 2 * ensemble.tolerance * scale
         base = Fraction(float(ensemble.base[above])) - Fraction(float(ensemble.base[below]))
-        whole = worths.astype(np.int32)
-        score = Score(ensemble.compiled, roots, whole)
-        return ScoreDifference(score, roots, whole, scale, base, tolerance, int(min(margin, 2**62)))
+        whole_worths = worths.astype(np.int32)
+        return ScoreDifference(
+            score=Score(ensemble.compiled, roots, whole_worths),
+            roots=roots,
+            worths=whole_worths,
+            scale=scale,
+            base=base,
+            tolerance=tolerance,
+            margin=int(min(margin, 2**62)),
+        )
 
     def needed(self, inequality: Inequality) -> int:
         """The least total worth with which the inequality may hold."""
         total = (inequality.bound - self.base - Fraction(self.tolerance)) * Fraction(self.scale)
-        least = (
-            math.floor(total) + 1 if inequality.strict and not self.tolerance else math.ceil(total)
-        )
+        excludes_equality = inequality.strict and not self.tolerance
+        least = math.floor(total) + 1 if excludes_equality else math.ceil(total)
         return max(-MOST_NEEDED, min(MOST_NEEDED, least))

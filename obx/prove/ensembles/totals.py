@@ -1,7 +1,10 @@
-"""A `Total` as inequalities for the search: alone, and added to each of the goal's.
+"""A `Total`, such as a budget, as inequalities for the search.
 
-Alone, a budget and a goal each allow far more than they do together. Their weighted sum, the
-Lagrangian relaxation, prices what a cell gains by what it costs.
+The total gives one inequality of its own, and one more for each of the goal's: a weighted sum of
+the two, which is the Lagrangian relaxation. Taken apart, a budget and a goal each allow far more
+than they do together. The sum sets what a cell gains in score against what it costs.
+
+A cell's **loss** is how far a curve's best value in that cell is below the curve's peak.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,59 +22,73 @@ from obx.space.curves import Curve
 from obx.space.formulas import Total
 from obx.space.valuesets import ValueSet
 
-# Leaves' worths are divided by this, to leave room for the prices.
+# Leaves' worths are divided by this, to leave room for the losses that are added to them.
 _COARSER = 256
 _HUGE = Fraction(10**150)
 
 
 @lru_cache(maxsize=1024)
 def _cell_losses(curve: Curve, cells: Cells, peak: Fraction) -> list[tuple[float, int]]:
-    """How far each cell stays below the peak, and its best key."""
-    tops = (curve.peak(cells.values(cell)) for cell in range(len(cells)))
-    return [(float(max(min(peak - top, _HUGE), -_HUGE)), key) for top, key in tops]
+    """Each cell's loss, and the key at which the curve is highest in it."""
+    losses = []
+    for cell in range(len(cells)):
+        highest, key = curve.peak(cells.values(cell))
+        loss = max(min(peak - highest, _HUGE), -_HUGE)
+        losses.append((float(loss), key))
+    return losses
 
 
-def _losses(curve: Curve, cells: Cells, allowed: ValueSet) -> tuple[Fraction, Floats]:
-    peak, losses = curve.peak(allowed)[0], np.full(len(cells), float(_HUGE))
-    known = _cell_losses(curve, cells, peak)
-    for cell in (cell for first, last in cells.runs(allowed) for cell in range(first, last + 1)):
-        losses[cell], key = known[cell]
-        if key not in allowed:
-            losses[cell] = min(peak - curve.peak(cells.values(cell) & allowed)[0], _HUGE)
+def _peak_and_losses(curve: Curve, cells: Cells, allowed: ValueSet) -> tuple[Fraction, Floats]:
+    """The curve's peak and each cell's loss, if the attribute has only the allowed values."""
+    peak, _ = curve.peak(allowed)
+    unrestricted = _cell_losses(curve, cells, peak)
+    losses = np.full(len(cells), float(_HUGE))
+    for first, last in cells.runs(allowed):
+        for cell in range(first, last + 1):
+            losses[cell], best_key = unrestricted[cell]
+            if best_key not in allowed:
+                highest, _ = curve.peak(cells.values(cell) & allowed)
+                losses[cell] = min(peak - highest, _HUGE)
     return peak, losses
 
 
-def inequalities(
+def total_inequalities(
     total: Total,
     ensemble: Ensemble,
     box: Sequence[ValueSet],
     goal: Sequence[tuple[ScoreDifference, int]],
     near: Instance,
 ) -> Iterator[tuple[Score, int]]:
-    """Scores and their bounds, which every instance in the box that meets the total also meets."""
-    peaks, losses = [], {}
+    """Scores, each with the least that it must be. Every instance in the box that meets the total
+    and the goal meets these too."""
+    peaks = []
+    losses = {}
     for curve in total.curves:
-        cells, allowed = ensemble.cells[curve.position], box[curve.position]
-        peak, lost = _losses(curve, cells, allowed)
+        position = curve.position
+        peak, losses[position] = _peak_and_losses(curve, ensemble.cells[position], box[position])
         peaks.append(peak)
-        losses[curve.position] = lost
+    # The total holds where the losses add up to no more than this.
     spare = sum(peaks, -total.bound)
     if not 1e-100 < spare < 1e100:
         return
 
-    def tables(size: int) -> dict[int, Floats]:
-        """Each cell's loss, where `size` is all that can be spared. A loss is never overstated."""
-        rate = size / float(spare) * (1 - 2**-40)
+    def loss_worths(spare_worth: int) -> dict[int, Floats]:
+        """The losses as negative worths, scaled so that `spare` becomes `spare_worth`. Rounding
+        never overstates a loss."""
+        rate = spare_worth / float(spare) * (1 - 2**-40)
         return {p: np.ceil(np.maximum(-rate * own, -MOST_WORTH)) for p, own in losses.items()}
 
-    trees, whole = ensemble.compiled, MOST_WORTH - 1
-    yield Score(trees, [], np.zeros(len(ensemble.test), np.int32), tables(whole)), -whole
+    trees = ensemble.compiled
+    largest = MOST_WORTH - 1
+    no_worths = np.zeros(len(ensemble.test), np.int32)
+    yield Score(trees, [], no_worths, loss_worths(largest)), -largest
+
+    # In each sum, all that can be spared weighs as much as the score that `near` falls short by.
     leaves = ensemble.leaves([near])[0]
     for difference, needed in goal:
-        lacking = (needed - int(difference.worths[leaves].sum(dtype=np.int64))) // _COARSER
-        if 0 < lacking < whole and abs(needed) < MOST_NEEDED:
-            coarse = -(-difference.worths // _COARSER)
-            yield (
-                Score(trees, difference.roots, coarse, tables(lacking)),
-                needed // _COARSER - lacking,
-            )
+        worth_at_near = int(difference.worths[leaves].sum(dtype=np.int64))
+        shortfall = (needed - worth_at_near) // _COARSER
+        if 0 < shortfall < largest and abs(needed) < MOST_NEEDED:
+            rounded_up = -(-difference.worths // _COARSER)
+            score = Score(trees, difference.roots, rounded_up, loss_worths(shortfall))
+            yield score, needed // _COARSER - shortfall

@@ -1,12 +1,12 @@
 """Trees over numbered cells, whole-number scores of their leaves, and the search for a point.
 
-An **axis** has cells numbered from 0, a **point** is a cell of each axis, and a **run** is the
-first and last of some consecutive cells. A tree with two leaves, and a point that scores at least
-5:
+An **axis** stands for an attribute, and has cells numbered from 0. A **point** is a cell of each
+axis, and a **run** is the first and last of some consecutive cells. A **worth** is the whole number
+that a leaf adds to a score. Here is a tree with two leaves, and a point that scores at least 5:
 
 >>> trees = Trees([4], [(0, [0, 2])], test=[0, -1, -1], left=[1, -1, -1], right=[2, -1, -1])
 >>> PointSearch(trees, [(Score(trees, [0], [0, 1, 7]), 5)], near=[0]).run([], 1.0)
-Found(point=[2], slack=2)
+FoundPoint(point=[2], slack=2)
 """
 
 import math
@@ -19,20 +19,28 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from obx.native.library import Owner, call
+from obx.native.library import NativeObject, call
 
-# A worth's size may be this at most, and a bound's that.
-MOST_WORTH, MOST_NEEDED = 2**29, 2**61
-# In the place of a cell that a point should be near.
+# The largest absolute value of a worth, and of the score that an inequality needs.
+MOST_WORTH = 2**29
+MOST_NEEDED = 2**61
+# In a point that a search should come near, this says that any cell of the axis will do.
 ANY_CELL = -1
 # An axis, and runs of its cells.
 Pin = tuple[int, Sequence[tuple[int, int]]]
 
 
-class Trees(Owner):
-    """`cells` counts each axis's. A test is an axis, and the cells at which going left starts and
-    stops by turns. A leaf's `test` is -1. `ranges` has for each axis the least number of every
-    cell, and the greatest; linear formulas need them."""
+class Trees(NativeObject):
+    """The shape of some trees, without their leaves' values.
+
+    `cells` has the number of cells of each axis. Each of the `tests` is an axis and a list of
+    edges: a point goes left from the first edge up to but not including the second, from the third
+    up to the fourth, and so on. For each node, `test` is an index into `tests`, or -1 at a leaf,
+    and `left` and `right` are its children.
+
+    Only linear formulas need `ranges`. For each axis, it has the least number of every cell, and
+    then the greatest.
+    """
 
     def __init__(
         self,
@@ -44,16 +52,23 @@ class Trees(Owner):
         ranges: Sequence[ArrayLike] | None = None,
     ) -> None:
         self.axes = len(cells)
-        edges = np.fromiter(chain.from_iterable(own for _, own in tests), np.int32).reshape(-1, 2)
-        is_run = edges[:, 0] < edges[:, 1]
-        ends = np.cumsum([0, *(len(own) // 2 for _, own in tests)])
-        starts = np.append(0, np.cumsum(is_run))[ends]
-        heads = np.column_stack([[axis for axis, _ in tests], starts[:-1], starts[1:]])
+        all_edges = chain.from_iterable(edges for _, edges in tests)
+        spans = np.fromiter(all_edges, np.int32).reshape(-1, 2)
+        has_cells = spans[:, 0] < spans[:, 1]
+        runs = spans[has_cells] - (0, 1)
+        # Each test owns a slice of the runs, from its offset up to the next test's.
+        span_offsets = np.cumsum([0, *(len(edges) // 2 for _, edges in tests)])
+        run_offsets = np.append(0, np.cumsum(has_cells))[span_offsets]
+        axes = [axis for axis, _ in tests]
+        test_rows = np.column_stack([axes, run_offsets[:-1], run_offsets[1:]])
+        # A row is a `Node` of trees.hpp. The leaf's row comes last, where the index -1 finds it.
+        leaf_row = [-1, 0, 0]
         nodes = np.empty((np.size(test), 5), np.int32)
-        nodes[:, :3] = np.vstack([heads, [-1, 0, 0]]).astype(np.int32)[np.asarray(test)]
-        nodes[:, 3], nodes[:, 4] = left, right
+        nodes[:, :3] = np.vstack([test_rows, leaf_row]).astype(np.int32)[np.asarray(test)]
+        nodes[:, 3] = left
+        nodes[:, 4] = right
         numbers = np.concatenate(ranges, axis=None) if ranges else np.zeros(2 * sum(cells))
-        super().__init__("trees", cells, edges[is_run] - (0, 1), nodes, numbers)
+        super().__init__("trees", cells, runs, nodes, numbers)
 
     def leaves(self, roots: ArrayLike, points: ArrayLike) -> NDArray[np.int32]:
         """For each point, the leaf that it reaches from each root."""
@@ -62,9 +77,9 @@ class Trees(Owner):
         return leaves.T
 
 
-class Score(Owner):
-    """The `worths` of the leaves reached from the `roots`, plus a worth for the cell of each axis
-    in `tables`."""
+class Score(NativeObject):
+    """A whole number for each point: the sum of the `worths` of the leaves that it reaches from the
+    `roots`. For each axis in `tables`, the worth listed there for the point's cell is added too."""
 
     def __init__(
         self,
@@ -74,7 +89,8 @@ class Score(Owner):
         tables: Mapping[int, ArrayLike] | None = None,
     ) -> None:
         self.trees = trees
-        flat = np.concatenate([[], *chain.from_iterable((tables or {}).items())], axis=None)
+        axes_and_worths = chain.from_iterable((tables or {}).items())
+        flat = np.concatenate([[], *axes_and_worths], axis=None)
         super().__init__("score", trees.handle, roots, worths, flat)
 
     def gains(self, point: ArrayLike) -> list[float]:
@@ -94,13 +110,17 @@ class Score(Owner):
         start: int,
         seconds: float,
     ) -> int:
-        """Given that no point meets the pins and scores what is needed, unmark in `kept` each pin
-        from `start` on without which that stays so. Pins are on different axes, and within the
-        `fixed` ones. Gives the first that is not settled in time, or not by the margin."""
-        lists = _flat(fixed), _flat(pins)
-        return call(
-            "score_delete_pins", self.handle, needed, margin, *lists, near, kept, start, seconds
-        )
+        """Drop the pins that are not needed to keep the score below `needed`.
+
+        No point that meets the `fixed` pins and those marked in `kept` may score `needed`. From the
+        index `start` on, each pin without which that stays so is unmarked in `kept`. The pins must
+        be on different axes, and within the `fixed` ones.
+
+        The loop stops at a pin that is not settled in time, or only by a point whose slack is below
+        the margin. The result is that pin's index, or the number of pins if all are settled.
+        """
+        arguments = needed, margin, _flat(fixed), _flat(pins), near, kept, start, seconds
+        return call("score_delete_pins", self.handle, *arguments)
 
     def agree(
         self,
@@ -111,8 +131,12 @@ class Score(Owner):
         axes: ArrayLike,
         held: int,
     ) -> list[int] | None:
-        """Local search from `point` for one that beats what is needed by the margin. It agrees with
-        `row` on the first `held` of the axes, and then on each of the others where it can."""
+        """Search locally from `point` for one that scores `needed` plus `margin`, and is like
+        `row`.
+
+        The result agrees with `row` on the first `held` of the `axes`, and then on each of the
+        others in turn where it can. It is None if the search finds no such point.
+        """
         moved = np.array(point, np.int32)
         wins = call("score_agree", self.handle, needed, margin, moved, row, axes, held)
         return moved.tolist() if wins else None
@@ -125,32 +149,38 @@ class Score(Owner):
         line: tuple[float, float],
         leads: NDArray[np.float64],
     ) -> None:
-        """Local search in a box, first from `peak`, which ends as the highest point. `box` and
-        `leads` have the cells of all axes in a row; each lead is raised to the highest score found
-        with its cell, put through the `line`'s slope and offset."""
+        """Search a box locally for high scores: once from `peak`, and then from random points.
+
+        `box` has a flag and `leads` a number for every cell, axis after axis. `line` is the slope
+        and offset that turn a score into a lead. Each cell's lead is raised to the highest that is
+        found with that cell, and `peak` is overwritten with the highest point.
+        """
         call("score_climb", self.handle, box, peak, climbs, *line, leads)
 
 
-class Found(NamedTuple):
-    """`slack` is by how much the point meets its tightest inequality."""
+class FoundPoint(NamedTuple):
+    """A point that meets a goal. `slack` is by how much it meets its tightest inequality."""
 
     point: list[int]
     slack: int
 
 
 class Ended(Enum):
+    """Why a run of a search ended without a point. Only `EXHAUSTED` proves that there is none."""
+
     EXHAUSTED = 0
     PAUSED = 1
     OVER_BUDGET = 2
 
 
-# The status that comes after those.
+# The library's status for a point that was found. `Status` in search.hpp has the same order.
 _FOUND = len(Ended)
 
 
-class PointSearch(Owner):
-    """For a point at which each score is at least its bound, and the formulas may hold. Local
-    search comes first, from `starts` if there are any, and else from `near`."""
+class PointSearch(NativeObject):
+    """A search for a point at which each score of the goal reaches its bound, and the formulas
+    given to `run` may hold. Local search comes first, from `starts` if given, and else from
+    `near`."""
 
     def __init__(
         self,
@@ -159,13 +189,14 @@ class PointSearch(Owner):
         near: ArrayLike,
         starts: ArrayLike | None = None,
     ) -> None:
-        self._kept_alive, self._near = (trees, goal), near
+        self._kept_alive = trees, goal
+        self._near = near
+        # The library writes a point's cells here, and then its slack.
         self._found = array("q", [0]) * (trees.axes + 1)
         handles = [score.handle.value for score, _ in goal]
         bounds = [needed for _, needed in goal]
-        super().__init__(
-            "search", trees.handle, handles, bounds, near if starts is None else starts
-        )
+        starts = near if starts is None else starts
+        super().__init__("search", trees.handle, handles, bounds, starts)
 
     def run(
         self,
@@ -174,28 +205,39 @@ class PointSearch(Owner):
         threads: int = 1,
         margin: int = 0,
         budget: float = math.inf,
-    ) -> Found | Ended:
-        """Require more formulas, and go on for about so long, within a `budget` of nodes for all
-        runs. A point is brought towards `near` while it keeps a slack of `margin`. It is found
-        again unless a formula rules it out."""
+    ) -> FoundPoint | Ended:
+        """Require the formulas of a program too, and go on searching for about `seconds`.
+
+        `budget` limits the nodes of all runs together. A point that is found is moved towards
+        `near` while it keeps a slack of `margin`. The next run finds it again, unless a new formula
+        rules it out.
+        """
         limits = seconds, threads, int(min(budget, 2**62))
         status = call("search_run", self.handle, program, *limits, margin, self._near, self._found)
         if status != _FOUND:
             return Ended(status)
         *point, slack = self._found.tolist()
-        return Found(point, slack)
+        return FoundPoint(point, slack)
 
 
 def band_gains(
     sets: NDArray[np.bool_], own: ArrayLike, order: ArrayLike, drops: ArrayLike, states: ArrayLike
 ) -> NDArray[np.float64]:
-    """What each set of an axis's bands adds to the rows' weighted success, over the rows whose
-    `own` band is in it. `states` are the rows' leads, successes and weights. A lead drops by as
-    little as any band of the set lets it; `order` has that band first."""
+    """For each set of an axis's bands, how much holding rows to it raises their weighted success.
+
+    `sets` has a row of flags for each set, and only the data rows whose `own` band is in a set
+    count for it. `states` holds those rows' leads, then their successes, then their weights.
+    `drops` says how far each band lowers each row's lead, and `order` lists each row's bands from
+    the least drop to the greatest. Within a set, a lead drops by the least of its bands' drops.
+    """
     totals = np.zeros(len(sets))
     call("band_gains", sets, own, order, drops, states, totals)
     return totals
 
 
 def _flat(pins: Sequence[Pin]) -> list[int]:
-    return [n for axis, runs in pins for n in (axis, len(runs), *chain.from_iterable(runs))]
+    """Each pin as its axis, its number of runs, and each run's first and last cell."""
+    numbers = []
+    for axis, runs in pins:
+        numbers += [axis, len(runs), *chain.from_iterable(runs)]
+    return numbers

@@ -9,9 +9,18 @@ from typing import Any
 
 import numpy as np
 
-# An argument is a handle, a whole number, a real one, or an array of a type code with its size.
-_HANDLE, _WHOLE, _REAL = ctypes.c_void_p, ctypes.c_int64, ctypes.c_double
-_INTS, _LONGS, _DOUBLES, _FLAGS, _BYTES, _HANDLES = *"iqd?B", np.dtype(np.uintp).char
+# The kinds of argument. A scalar's kind is its C type. An array's is the type code of its items,
+# and it is passed as an address and a size.
+_HANDLE = ctypes.c_void_p
+_WHOLE = ctypes.c_int64
+_REAL = ctypes.c_double
+_INTS = "i"
+_LONGS = "q"
+_DOUBLES = "d"
+_FLAGS = "?"
+_BYTES = "B"
+_HANDLES = np.dtype(np.uintp).char
+
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "error": (_BYTES,),
     "trees_new": (_HANDLE, _INTS, _INTS, _INTS, _DOUBLES),
@@ -24,7 +33,9 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "search_new": (_HANDLE, _HANDLE, _HANDLES, _LONGS, _INTS),
     "search_run": (_HANDLE, _DOUBLES, _REAL, _WHOLE, _WHOLE, _WHOLE, _INTS, _LONGS),
     "band_gains": (_FLAGS, _INTS, _INTS, _DOUBLES, _DOUBLES, _DOUBLES),
-    **{f"{kind}_free": (_HANDLE,) for kind in ("trees", "score", "search")},
+    "trees_free": (_HANDLE,),
+    "score_free": (_HANDLE,),
+    "search_free": (_HANDLE,),
 }
 _OUT_OF_MEMORY = -2
 
@@ -38,16 +49,16 @@ def _library() -> ctypes.CDLL:
 def _function(name: str) -> Callable[..., int]:
     function = _library()[f"obx_{name}"]
     function.restype = _WHOLE
-    function.argtypes = [
-        part
-        for kind in _SIGNATURES[name]
-        for part in ((_HANDLE, _WHOLE) if isinstance(kind, str) else (kind,))
-    ]
+    types: list[Any] = []
+    for kind in _SIGNATURES[name]:
+        types += [_HANDLE, _WHOLE] if isinstance(kind, str) else [kind]
+    function.argtypes = types
     return function
 
 
 def call(name: str, *arguments: Any) -> int:
-    """An array that the function writes to must have the right dtype, and be contiguous."""
+    """Call the library's function `obx_<name>`. An array that it writes to must have the right
+    dtype and be contiguous, or else it writes to a copy."""
     passed: list[Any] = []
     kept_alive: list[Any] = []
     for kind, argument in zip(_SIGNATURES[name], arguments, strict=True):
@@ -68,15 +79,17 @@ def call(name: str, *arguments: Any) -> int:
         raise MemoryError
     if result < 0:
         text = np.zeros(200, np.uint8)
-        raise ValueError(text[: call("error", text)].tobytes().decode())
+        length = call("error", text)
+        raise ValueError(text[:length].tobytes().decode())
     return result
 
 
-class Owner:
-    """An object of the library, which lives as long as this does."""
+class NativeObject:
+    """Owns an object in the compiled library, and frees it when it is itself collected."""
 
     def __init__(self, kind: str, *arguments: Any) -> None:
-        self.handle, self._free = ctypes.c_void_p(), _function(f"{kind}_free")
+        self.handle = ctypes.c_void_p()
+        self._free = _function(f"{kind}_free")
         call(f"{kind}_new", ctypes.byref(self.handle), *arguments)
 
     def __del__(self) -> None:

@@ -13,19 +13,14 @@ using PerBucket = std::array<T, kBuckets>;
 
 struct Buckets {
     int size = 1;
-    PerBucket<int32_t> firsts{};  // cells; past `size`, above every cell
-    uint32_t alive = 1;           // those that hold a cell of the box
+    // The first cell of each bucket. Entries past `size` are above every cell.
+    PerBucket<int32_t> firsts{};
+    // A bit for each bucket that holds a cell of the box, and is not ruled out.
+    uint32_t alive = 1;
 
     // Cut where the conditions do: at all of their edges if those are few, and else at quantiles.
     void cut(Runs cells, const Vector<const Vector<Condition>*>& lists, const Vector<Run>& pool) {
-        constexpr int kSample = 128;
-        Vector<int32_t> edges;
-        for (const Vector<Condition>* conditions : lists)
-            for (int i = 0; i < count(*conditions); i += count(*conditions) / kSample + 1)
-                for (const Run& run : Runs(&pool[(*conditions)[i].runs], (*conditions)[i].size))
-                    for (const int edge : {run.first, run.last + 1})
-                        if (cells.first() < edge && edge <= cells.last()) edges.push_back(edge);
-        std::sort(edges.begin(), edges.end());
+        const Vector<int32_t> edges = sampled_edges(cells, lists, pool);
         int distinct = 0;
         for (int i = 0; i < count(edges); ++i) distinct += i == 0 || edges[i] != edges[i - 1];
         firsts.fill(std::numeric_limits<int32_t>::max());
@@ -39,6 +34,23 @@ struct Buckets {
         alive = touched(cells, cells);
     }
 
+    // The edges that some of the conditions have within the hull of the cells, in rising order.
+    static Vector<int32_t> sampled_edges(Runs cells, const Vector<const Vector<Condition>*>& lists,
+                                         const Vector<Run>& pool) {
+        constexpr int kSampleSize = 128;
+        Vector<int32_t> edges;
+        for (const Vector<Condition>* conditions : lists) {
+            const int step = count(*conditions) / kSampleSize + 1;
+            for (int i = 0; i < count(*conditions); i += step)
+                for (const Run& run : (*conditions)[i].cells(pool))
+                    for (const int edge : {run.first, run.last + 1})
+                        if (cells.first() < edge && edge <= cells.last()) edges.push_back(edge);
+        }
+        std::sort(edges.begin(), edges.end());
+        return edges;
+    }
+
+    // The bucket of a cell, by a binary search without branches.
     int of(int cell) const {
         int bucket = 0;
         for (int step = kBuckets / 2; step > 0; step /= 2)
@@ -47,11 +59,12 @@ struct Buckets {
     }
 
     Run cells(int bucket) const {
-        return {firsts[bucket], bucket + 1 < size ? firsts[bucket + 1] - 1
-                                                  : std::numeric_limits<int32_t>::max() - 1};
+        const int32_t stop =
+            bucket + 1 < size ? firsts[bucket + 1] : std::numeric_limits<int32_t>::max();
+        return {firsts[bucket], stop - 1};
     }
 
-    // The buckets that hold some of the runs, within the hull of the box's cells.
+    // A bit for each bucket that holds some of the runs, within the hull of the box's cells.
     uint32_t touched(Runs runs, Runs box) const {
         uint32_t mask = 0;
         for (const Run& run : runs)

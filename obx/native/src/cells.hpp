@@ -70,7 +70,7 @@ inline Point nearest_in(const Box& box, Point point) {
     return point;
 }
 
-// Call `inside` and `outside` with the pieces of `set` that lie so of `test`.
+// Cut `set` into runs, and call `inside` with each that is in `test` and `outside` with the rest.
 template <class Inside, class Outside>
 void partition(Runs set, Runs test, Inside inside, Outside outside) {
     const Run* next = test.begin();
@@ -92,8 +92,9 @@ enum Overlap { kInside = 1, kOutside = 2, kBoth = 3 };
 inline Overlap overlap(Runs set, Runs test) {
     if (set.end() - set.begin() == 1 && test.end() - test.begin() == 1) {
         const Run a = *set.begin(), b = *test.begin();
-        return Overlap((a.last >= b.first && a.first <= b.last) |
-                       (a.first < b.first || a.last > b.last) << 1);
+        const bool has_inside = a.last >= b.first && a.first <= b.last;
+        const bool has_outside = a.first < b.first || a.last > b.last;
+        return Overlap(has_inside * kInside | has_outside * kOutside);
     }
     int sides = 0;
     partition(set, test, [&](Run) { sides |= kInside; }, [&](Run) { sides |= kOutside; });

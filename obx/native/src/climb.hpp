@@ -8,9 +8,9 @@
 namespace obx {
 
 // A point of a box, and its exact score under the leaves that the box reaches.
-class Climber {
+class LeafScorer {
 public:
-    Climber(const Leaves& leaves, const Vector<Run>& pool, const Point& start)
+    LeafScorer(const Leaves& leaves, const Vector<Run>& pool, const Point& start)
         : leaves_(&leaves), pool_(&pool), unmet_(leaves.worths.size()), score_(leaves.constant) {
         for (int axis = 0; axis < count(start); ++axis)
             for (const Condition& each : leaves.conditions[axis])
@@ -22,11 +22,13 @@ public:
     int64_t score() const { return score_; }
     bool depends_on(int axis) const { return !leaves_->conditions[axis].empty(); }
 
-    // The score as the point moves along an axis from the cell `at`, for each cell of the hull.
+    // Set `scores` to the point's score with each cell of an axis, from the first of `cells` to the
+    // last. The point is now in the cell `at`. Differences are noted first, and then summed.
     void line(int axis, int at, Runs cells, Vector<int64_t>& scores) const {
         const int first = cells.first(), last = cells.last();
         scores.assign(last - first + 2, 0);
         for (const Condition& each : leaves_->conditions[axis]) {
+            // Skip a leaf that has an unmet condition on another axis.
             if (unmet_[each.leaf] > 1 || unmet_[each.leaf] == runs(each).contains(at)) continue;
             for (const Run& run : runs(each)) {
                 if (run.last < first || run.first > last) continue;
@@ -47,11 +49,11 @@ public:
     }
 
 private:
-    Runs runs(const Condition& each) const { return {&(*pool_)[each.runs], each.size}; }
+    Runs runs(const Condition& each) const { return each.cells(*pool_); }
 
     const Leaves* leaves_;
     const Vector<Run>* pool_;
-    Vector<int32_t> unmet_;  // of each leaf's conditions
+    Vector<int32_t> unmet_;  // for each leaf, how many of its conditions the point fails
     int64_t score_;
 };
 
@@ -61,26 +63,27 @@ constexpr int32_t kAnyCell = -1;
 struct Question {
     Vector<Inequality> goal;
     Formula formula;
-    Vector<Run> pool;
+    Vector<Run> pool;  // the runs of all the leaves' conditions
 };
 
-// A point that moves under all the inequalities at once, with a `Climber` or `Paths` for each.
+// A point that moves under all the inequalities at once. Each has a `LeafScorer` or a `PathScorer`.
 template <class Scorer>
-class Walk {
+class LocalSearch {
 public:
-    Walk(const Question& question, const Vector<Leaves>& all, const Point& start)
+    LocalSearch(const Question& question, const Vector<Leaves>& all, const Point& start)
         : question_(&question), point_(start), lines_(all.size()) {
         for (const Leaves& leaves : all) scorers_.emplace_back(leaves, question.pool, start);
     }
 
-    Walk(const Question& question, const Point& start)
+    LocalSearch(const Question& question, const Point& start)
         : question_(&question), point_(start), lines_(question.goal.size()) {
         for (const Inequality& each : question.goal) scorers_.emplace_back(*each.score, start);
     }
 
     const Point& point() const { return point_; }
 
-    // By how much the tightest inequality is met: here, or in a cell of the axis looked along.
+    // By how much the tightest inequality is met: at the point, or with the point moved to a cell
+    // of the axis that was last given to `look_along`.
     int64_t slack(int cell = -1) const {
         int64_t least = std::numeric_limits<int64_t>::max();
         for (int i = 0; i < count(lines_); ++i) {
@@ -90,7 +93,7 @@ public:
         return least;
     }
 
-    // Whether the point comes to have this slack.
+    // Move each axis in turn to its best cell, until the slack is `wanted`. Returns whether it is.
     bool climb(const Box& box, int sweeps, int64_t wanted = 0) {
         const bool is_allowed = question_->formula.allows(point_);
         const int axes = count(box);
@@ -98,20 +101,25 @@ public:
         for (int turn = 0, settled = 0; turn < sweeps * axes && settled < axes && slack() < wanted;
              ++turn) {
             const int axis = turn % axes;
-            // A sweep seldom gains half as much as the one before.
-            if (axis == 0 && turn > 0 &&
-                slack() + (slack() - std::exchange(before, slack())) / 2 < wanted)
-                break;
+            if (axis == 0 && turn > 0) {
+                // A sweep seldom gains half as much as the one before.
+                const int64_t gained = slack() - before;
+                if (slack() + gained / 2 < wanted) break;
+                before = slack();
+            }
             ++settled;
             const auto depends = [&](const Scorer& each) { return each.depends_on(axis); };
             if (is_one_cell(box[axis]) || std::none_of(scorers_.begin(), scorers_.end(), depends))
                 continue;
-            look(axis, box[axis]);
+            look_along(axis, box[axis]);
             int best = point_[axis];
             int64_t most = slack();
             for (const Run& run : box[axis])
                 for (int cell = run.first; cell <= run.last; ++cell)
-                    if (slack(cell) > most) best = cell, most = slack(cell);
+                    if (slack(cell) > most) {
+                        best = cell;
+                        most = slack(cell);
+                    }
             if (best != point_[axis] && move(best, is_allowed)) settled = 1;
         }
         return slack() >= wanted;
@@ -124,26 +132,33 @@ public:
         for (int axis = 0; axis < count(box); ++axis) {
             if (near[axis] == kAnyCell) continue;
             const Runs cells = box[axis];
-            const int target = cells.nearest(near[axis]), from = point_[axis];
+            const int target = cells.nearest(near[axis]);
+            const int from = point_[axis];
             if (target == from) continue;
-            look(axis, cells);
-            for (int cell = target, tries = 8; cell != from && tries > 0;
-                 cell += from > cell ? 1 : -1)
-                if (cells.contains(cell) && slack(cell) >= margin)
-                    tries = move(cell, true) ? 0 : tries - 1;
+            look_along(axis, cells);
+            // Take the cell nearest to the target that will do. The formula may refuse only a few.
+            const int step = from > target ? 1 : -1;
+            int tries_left = 8;
+            for (int cell = target; cell != from && tries_left > 0; cell += step) {
+                if (!cells.contains(cell) || slack(cell) < margin) continue;
+                if (move(cell, /*keeping_formula=*/true)) break;
+                --tries_left;
+            }
         }
     }
 
+    // Move one axis to a cell, whatever that does to the scores and the formula.
     void jump(int axis, int cell) {
         const auto [first, last] = std::minmax(cell, point_[axis]);
         const Run between{first, last};
-        look(axis, {&between, 1});
-        move(cell, false);
+        look_along(axis, {&between, 1});
+        move(cell, /*keeping_formula=*/false);
     }
 
 private:
-    void look(int axis, Runs cells) {
-        axis_ = axis, first_ = cells.first();
+    void look_along(int axis, Runs cells) {
+        axis_ = axis;
+        first_ = cells.first();
         for (int i = 0; i < count(lines_); ++i)
             scorers_[i].line(axis, point_[axis], cells, lines_[i]);
     }
@@ -162,6 +177,7 @@ private:
     const Question* question_;
     Point point_;
     Vector<Scorer> scorers_;
+    // From `look_along`: each inequality's score with each cell of `axis_`, from the cell `first_`.
     Vector<Vector<int64_t>> lines_;
     int axis_ = 0, first_ = 0;
 };

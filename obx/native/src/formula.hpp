@@ -1,6 +1,6 @@
-// Formulas over cells, as one graph in which a node comes after its parts.
+// Formulas over cells, as one graph in which a gate comes after its parts.
 //
-// They are relaxed: a node is possible in a box unless it is false all over it. So what the search
+// They are relaxed: a gate is possible in a box unless it is false all over it. So what the search
 // rules out has no solution, and the caller checks what it finds.
 #pragma once
 
@@ -54,13 +54,13 @@ public:
     }
 
     struct Split {
-        int axis = -1;
-        CellSet first;
+        int axis = -1;  // -1 for no split
+        CellSet first;  // the cells of the side to search first
     };
 
-    // Of a box in which the formulas are possible: nothing if they are so at the point too, and
-    // else a split that parts the point from where an atom that it fails may hold.
-    Split failure(const Box& box, const Point& point) const {
+    // The formulas must be possible in the box. If they fail at the point, find an atom that fails
+    // there, and split the point off from where that atom may hold. Otherwise there is no split.
+    Split split_at_failure(const Box& box, const Point& point) const {
         Vector<char> here, possible;
         evaluate(point, here);
         const auto root =
@@ -72,7 +72,7 @@ public:
             gate = &gates_[*std::find_if(gate->parts.begin(), gate->parts.end(),
                                          [&](int part) { return possible[part] && !here[part]; })];
         if (gate->kind == kWithin) return {gate->axis, gate->cells};
-        return halving(*gate, box, point);
+        return halving_split(*gate, box, point);
     }
 
     bool allows(const Point& point) const {
@@ -88,8 +88,10 @@ private:
         Kind kind;
         int axis = 0, count = 0;
         CellSet cells;
-        Vector<int32_t> parts;   // gates; of a linear gate, axes
-        Vector<double> numbers;  // the set's least and greatest number; or coefficients, a constant
+        // kAtLeast: the gates that it counts. kLinear: the axis of each term.
+        Vector<int32_t> parts;
+        // kWithin: the least and the greatest number. kLinear: the coefficients, then a constant.
+        Vector<double> numbers;
     };
 
     struct Reader {
@@ -166,14 +168,17 @@ private:
         possible.resize(gates_.size());
         for (int at = 0; at < count(gates_); ++at) {
             const Gate& gate = gates_[at];
-            possible[at] = gate.kind == kWithin    ? meets(region, gate)
-                           : gate.kind == kAtLeast ? possible_parts(gate, possible) >= gate.count
-                                                   : !(most(gate, region) < 0);
+            if (gate.kind == kWithin)
+                possible[at] = meets(region, gate);
+            else if (gate.kind == kAtLeast)
+                possible[at] = possible_parts(gate, possible) >= gate.count;
+            else
+                possible[at] = !(greatest_sum(gate, region) < 0);  // NaN rules nothing out.
         }
     }
 
     // The most that one term of a linear gate can be over some cells. Numbers rise with the cells.
-    double most(const Gate& gate, int term, Run cells) const {
+    double greatest_term(const Gate& gate, int term, Run cells) const {
         const int axis = gate.parts[term];
         const double coefficient = gate.numbers[term];
         const double end = coefficient > 0
@@ -184,20 +189,26 @@ private:
 
     // The most that a linear gate's sum can be, with other cells for one term if one is given.
     template <class Region>
-    double most(const Gate& gate, const Region& region, int term = -1, Run cells = {}) const {
+    double greatest_sum(const Gate& gate, const Region& region, int term = -1,
+                        Run cells = {}) const {
         double total = rounded_up(gate.numbers.back());
         for (int i = 0; i < count(gate.parts); ++i)
-            total += most(gate, i, i == term ? cells : hull(region, gate.parts[i]));
+            total += greatest_term(gate, i, i == term ? cells : hull(region, gate.parts[i]));
         return total;
     }
 
-    // Far more than all the rounding of a sum. An overflow rules nothing out.
+    // Raise a term by far more than all the rounding of a sum. An overflow rules nothing out.
     static double rounded_up(double term) { return term + std::fabs(term) * 1e-9 + 1e-290; }
 
+    // Drop the cells with which an atom must fail, and set `narrowed` if there were any. False if
+    // none are left.
     bool narrow(const Gate& gate, Box& box, bool& narrowed) const {
         const auto keep = [&](int axis, Runs cells) {
             const Overlap sides = overlap(box[axis], cells);
-            if (sides == kBoth) box[axis] = side(box[axis], cells, kInside), narrowed = true;
+            if (sides == kBoth) {
+                box[axis] = side(box[axis], cells, kInside);
+                narrowed = true;
+            }
             return sides != kOutside;
         };
         if (gate.kind == kWithin) return keep(gate.axis, gate.cells);
@@ -205,40 +216,45 @@ private:
             Run kept = hull(box, gate.parts[term]);
             const bool rising = gate.numbers[term] > 0;
             // Bisect for the last cell, from the worse end, with which the gate must fail.
-            int fails = rising ? kept.first - 1 : kept.last + 1,
-                holds = rising ? kept.last : kept.first;
+            int fails = rising ? kept.first - 1 : kept.last + 1;
+            int holds = rising ? kept.last : kept.first;
             while (std::abs(holds - fails) > 1) {
                 const int middle = (holds + fails) / 2;
-                (most(gate, box, term, {middle, middle}) < 0 ? fails : holds) = middle;
+                if (greatest_sum(gate, box, term, {middle, middle}) < 0)
+                    fails = middle;
+                else
+                    holds = middle;
             }
-            (rising ? kept.first : kept.last) = holds;
+            kept = rising ? Run{holds, kept.last} : Run{kept.first, holds};
             if (!keep(gate.parts[term], Runs(&kept, 1))) return false;
         }
         return true;
     }
 
     // Halve the axis on which a linear gate loses most at the point.
-    Split halving(const Gate& gate, const Box& box, const Point& point) const {
+    Split halving_split(const Gate& gate, const Box& box, const Point& point) const {
         Split split;
         double greatest = -1;
         for (int term = 0; term < count(gate.parts); ++term) {
             const int axis = gate.parts[term];
             const Run all = hull(box, axis);
-            const double loss = most(gate, term, all) - most(gate, term, hull(point, axis));
+            const double loss =
+                greatest_term(gate, term, all) - greatest_term(gate, term, hull(point, axis));
             if (all.first == all.last || (split.axis >= 0 && !(loss > greatest))) continue;
             const int middle = (all.first + all.last) / 2;
             greatest = loss;
-            split = {axis,
-                     {gate.numbers[term] > 0 ? Run{middle + 1, all.last} : Run{all.first, middle}}};
+            const bool rising = gate.numbers[term] > 0;
+            const Run better_half = rising ? Run{middle + 1, all.last} : Run{all.first, middle};
+            split = {axis, {better_half}};
         }
         return split;
     }
 
     const Trees* trees_;
     Vector<Gate> gates_;
-    Vector<int32_t> roots_;
-    Vector<int> required_sets_;  // the gate of each axis, if it has one
-    Vector<double> lows_, highs_;
+    Vector<int32_t> roots_;        // the gates that must hold
+    Vector<int> required_sets_;    // for each axis, its kWithin gate among the roots, or -1
+    Vector<double> lows_, highs_;  // for each axis, the bounds that those put on its number
 };
 
 }  // namespace obx

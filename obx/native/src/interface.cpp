@@ -17,6 +17,7 @@ namespace {
 
 thread_local std::string last_error;
 
+// No exception may reach Python. Running out of memory returns -2, and any other error -1.
 template <class Body>
 int64_t guarded(Body body) noexcept {
     try {
@@ -29,7 +30,7 @@ int64_t guarded(Body body) noexcept {
     }
 }
 
-// Items that are laid out as whole numbers of `Scalar`.
+// Copy an array of scalars as items, each of which is one or more of those scalars.
 template <class Item, class Scalar>
 Vector<Item> items(const Scalar* data, int64_t size) {
     constexpr int64_t kWidth = sizeof(Item) / (sizeof(Scalar));
@@ -73,12 +74,12 @@ Vector<Pin> pins_of(const Trees& trees, const int32_t* data, int64_t size) {
     return pins;
 }
 
-int64_t checked(int64_t needed) {
+int64_t checked_bound(int64_t needed) {
     require(-(int64_t{1} << 61) <= needed && needed <= int64_t{1} << 61, "a bound is too large");
     return needed;
 }
 
-PointSearch::Clock::time_point after(double seconds) {
+PointSearch::Clock::time_point time_after(double seconds) {
     require(0 <= seconds && seconds <= 3600, "a slice of time is from 0 to 3600 seconds");
     return PointSearch::Clock::now() +
            std::chrono::microseconds(static_cast<int64_t>(seconds * 1e6));
@@ -100,7 +101,8 @@ OBX_EXPORT obx_trees_new(Trees** made, const int32_t* cells, int64_t axes, const
         trees.check();
         trees.simplify_tests();
         for (const int64_t size : trees.cells) {
-            require((ranges_size -= 2 * size) >= 0, "each cell needs a range");
+            ranges_size -= 2 * size;
+            require(ranges_size >= 0, "each cell needs a range");
             trees.lows.emplace_back(ranges, ranges + size);
             trees.highs.emplace_back(ranges + size, ranges + 2 * size);
             ranges += 2 * size;
@@ -110,7 +112,10 @@ OBX_EXPORT obx_trees_new(Trees** made, const int32_t* cells, int64_t axes, const
     });
 }
 
-OBX_EXPORT obx_trees_free(Trees* trees) { return delete trees, 0; }
+OBX_EXPORT obx_trees_free(Trees* trees) {
+    delete trees;
+    return 0;
+}
 
 OBX_EXPORT obx_trees_leaves(const Trees* trees, const int32_t* roots, int64_t roots_size,
                             const int32_t* cells, int64_t cells_size, int32_t* leaves,
@@ -138,19 +143,24 @@ OBX_EXPORT obx_score_new(Score** made, const Trees* trees, const int32_t* roots,
         require(roots_size == 0 || worths_size == count(trees->nodes), "each node needs a worth");
         Score score{
             trees, roots_of(*trees, roots, roots_size), checked_worths(worths, worths_size), {}};
-        for (const int32_t* end = tables + tables_size; tables != end;
-             tables += 1 + trees->cells[*tables]) {
-            require(0 <= *tables && *tables < trees->axes() && end - tables > trees->cells[*tables],
+        const int32_t* const end = tables + tables_size;
+        while (tables != end) {
+            const int32_t axis = *tables++;
+            require(0 <= axis && axis < trees->axes() && end - tables >= trees->cells[axis],
                     "a table does not fit its axis");
-            score.tables.push_back({*tables, checked_worths(tables + 1, trees->cells[*tables])});
+            score.tables.push_back({axis, checked_worths(tables, trees->cells[axis])});
+            tables += trees->cells[axis];
         }
-        score.raise_splits();
+        score.fill_split_worths();
         *made = new Score(std::move(score));
         return 0;
     });
 }
 
-OBX_EXPORT obx_score_free(Score* score) { return delete score, 0; }
+OBX_EXPORT obx_score_free(Score* score) {
+    delete score;
+    return 0;
+}
 
 OBX_EXPORT obx_score_gains(const Score* score, const int32_t* cells, int64_t axes, double* gains,
                            int64_t size) {
@@ -173,9 +183,9 @@ OBX_EXPORT obx_score_delete_pins(const Score* score, int64_t needed, int64_t mar
         const Vector<Pin> candidates = pins_of(trees, pins, pins_size);
         require(kept_size == count(candidates) && 0 <= start && start <= kept_size,
                 "an array has a wrong size");
-        return delete_pins({score, checked(needed)}, margin, outer, candidates,
+        return delete_pins({score, checked_bound(needed)}, margin, outer, candidates,
                            point_of(trees, near, axes), kept, static_cast<int>(start),
-                           after(seconds));
+                           time_after(seconds));
     });
 }
 
@@ -189,14 +199,14 @@ OBX_EXPORT obx_score_agree(const Score* score, int64_t needed, int64_t margin, i
         Point point = point_of(trees, cells, size);
         require(0 <= held && held <= axes_size, "more axes are held than are given");
         const bool wins =
-            agree({score, checked(needed)}, margin, point, point_of(trees, row, row_size),
+            agree({score, checked_bound(needed)}, margin, point, point_of(trees, row, row_size),
                   items<int32_t>(axes, axes_size), static_cast<int>(held));
         std::copy(point.begin(), point.end(), cells);
         return wins;
     });
 }
 
-// `box` flags the cells of all axes in one line, and `leads` is on that line too. Each lead is
+// `flags` marks the box's cells, axis after axis, and `leads` is laid out alike. Each lead is
 // raised to the highest `unit * score + offset` found with that cell.
 OBX_EXPORT obx_score_climb(const Score* score, const bool* flags, int64_t cells, int32_t* peak,
                            int64_t axes, int64_t climbs, double unit, double offset, double* leads,
@@ -232,7 +242,7 @@ OBX_EXPORT obx_search_new(PointSearch** made, const Trees* trees, const Score* c
         Vector<Inequality> goal;
         for (int64_t i = 0; i < size; ++i) {
             require(scores[i]->trees == trees, "a score belongs to other trees");
-            goal.push_back({scores[i], checked(needed[i])});
+            goal.push_back({scores[i], checked_bound(needed[i])});
         }
         *made = new PointSearch(*trees, std::move(goal), points_of(*trees, starts, starts_size),
                                 trees->everything());
@@ -240,7 +250,10 @@ OBX_EXPORT obx_search_new(PointSearch** made, const Trees* trees, const Score* c
     });
 }
 
-OBX_EXPORT obx_search_free(PointSearch* search) { return delete search, 0; }
+OBX_EXPORT obx_search_free(PointSearch* search) {
+    delete search;
+    return 0;
+}
 
 // Require a program's formulas, and go on. Where a point is found, it is brought near within the
 // margin, and `found` gets its cells and then its slack.
@@ -253,10 +266,11 @@ OBX_EXPORT obx_search_run(PointSearch* search, const double* program, int64_t pr
                 "a point lies outside its axis");
         search->formula().add(program, program_size);
         const PointSearch::Status status = search->run(
-            after(seconds), static_cast<int>(std::clamp<int64_t>(threads, 1, 256)), budget);
+            time_after(seconds), static_cast<int>(std::clamp<int64_t>(threads, 1, 256)), budget);
         if (status == PointSearch::kFound) {
             search->approach(Point(near, near + axes), margin);
-            *std::copy(search->found().begin(), search->found().end(), found) = search->slack();
+            std::copy(search->found().begin(), search->found().end(), found);
+            found[axes] = search->slack();
         }
         return status;
     });
@@ -272,8 +286,9 @@ OBX_EXPORT obx_band_gains(const bool* sets, int64_t sets_size, const int32_t* ow
         require(order_size == rows * bands && drops_size == order_size && states_size == 3 * rows,
                 "an array has a wrong size");
         for (int64_t row = 0; row < rows; ++row, order += bands, drops += bands) {
-            const double lead = states[row], before = states[rows + row],
-                         weight = states[2 * rows + row];
+            const double lead = states[row];
+            const double before = states[rows + row];
+            const double weight = states[2 * rows + row];
             if (!(weight > 0)) continue;
             const auto is_band = [&](int32_t band) { return 0 <= band && band < bands; };
             require(is_band(own[row]) && std::all_of(order, order + bands, is_band),
@@ -284,9 +299,8 @@ OBX_EXPORT obx_band_gains(const bool* sets, int64_t sets_size, const int32_t* ow
                 if (!set[own[row]]) continue;
                 const int32_t* first =
                     std::find_if(order, order + bands - 1, [&](int32_t band) { return set[band]; });
-                totals[index] +=
-                    weight *
-                    ((first == order ? untouched : success(lead - drops[*first])) - before);
+                const double after = first == order ? untouched : success(lead - drops[*first]);
+                totals[index] += weight * (after - before);
             }
         }
         return 0;

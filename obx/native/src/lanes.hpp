@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-// A function with this is compiled twice, and the loader picks by the processor.
+// A function marked OBX_VECTORISED is compiled twice, and the loader picks by the processor.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && \
     !defined(__SANITIZE_THREAD__)
 #define OBX_VECTORISED __attribute__((target_clones("avx2", "default")))
@@ -47,7 +47,7 @@ struct Lanes {
         return {low > other.low ? low : other.low, high > other.high ? high : other.high};
     }
 
-    // kNone in the lanes whose bits are not set.
+    // A copy with kNone in the lanes whose bits are not set.
     OBX_INLINE Lanes only(std::uint32_t bits) const {
         const Half lower = *reinterpret_cast<const Half*>(&kCeilings[bits & 255]);
         const Half upper = *reinterpret_cast<const Half*>(&kCeilings[bits >> 8 & 255]);

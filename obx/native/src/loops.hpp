@@ -26,9 +26,8 @@ inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& 
         Box wider = box;
         const int stop = std::min(start + block, count(pins));
         for (int i = start; i < stop; ++i) wider[pins[i].axis] = outer[pins[i].axis];
-        if (PointSearch(*inequality.score->trees, {inequality}, {near}, wider).run(end, 1, 1) !=
-            PointSearch::kExhausted)
-            continue;
+        PointSearch search(*inequality.score->trees, {inequality}, {near}, wider);
+        if (search.run(end, /*threads=*/1, /*budget=*/1) != PointSearch::kExhausted) continue;
         box = std::move(wider);
         std::fill(kept + start, kept + stop, 0);
         start = stop;
@@ -39,7 +38,7 @@ inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& 
         PointSearch::Status status = PointSearch::kExhausted;
         if (!box[axis].empty()) {
             PointSearch search(*inequality.score->trees, {inequality}, {near}, box);
-            status = search.run(end, 1);
+            status = search.run(end, /*threads=*/1);
             if (status == PointSearch::kPaused) return i;
             if (status == PointSearch::kFound && search.slack() < margin) return i;
         }
@@ -58,7 +57,8 @@ inline bool agree(const Inequality& inequality, int64_t margin, Point& point, co
     const Question question{{inequality}, Formula(trees), {}};
     Box box = trees.everything();
     for (int i = 0; i < held; ++i) box[axes[i]] = {{row[axes[i]], row[axes[i]]}};
-    Walk<Paths> walk(question, nearest_in(box, point)), trial = walk;
+    LocalSearch<PathScorer> walk(question, nearest_in(box, point));
+    LocalSearch<PathScorer> trial = walk;
     if (!walk.climb(box, kSweeps, margin)) return false;
     for (const int axis : axes) {
         CellSet all = std::exchange(box[axis], {{row[axis], row[axis]}});
@@ -75,7 +75,7 @@ inline bool agree(const Inequality& inequality, int64_t margin, Point& point, co
 }
 
 // Climb from `peak`, and then from random points of the box. `peak` ends as the highest point.
-// `note` is told each score along each line that is looked at.
+// `note` is called with an axis, a cell and a score for every move that is considered.
 template <class Note>
 void climb_often(const Score& score, const Box& box, Point& peak, int climbs, Note note) {
     constexpr int kMostSweeps = 5;
@@ -92,10 +92,12 @@ void climb_often(const Score& score, const Box& box, Point& peak, int climbs, No
             if (attempt > 0 || !Runs(box[axis]).contains(point[axis]))
                 point[axis] = run.first + static_cast<int>(random() % (run.last - run.first + 1));
         }
-        Climber climber(leaves, pool, point);
+        LeafScorer scorer(leaves, pool, point);
         for (int turn = 0, settled = 0; turn < kMostSweeps * axes && settled < axes; ++turn) {
-            const int axis = (7 * attempt + turn) % axes, first = box[axis][0].first;
-            climber.line(axis, point[axis], box[axis], line);
+            // Each attempt starts its sweeps at another axis.
+            const int axis = (7 * attempt + turn) % axes;
+            const int first = box[axis][0].first;
+            scorer.line(axis, point[axis], box[axis], line);
             int best = point[axis];
             for (const Run& run : box[axis])
                 for (int cell = run.first; cell <= run.last; ++cell) {
@@ -103,10 +105,15 @@ void climb_often(const Score& score, const Box& box, Point& peak, int climbs, No
                     best = line[cell - first] > line[best - first] ? cell : best;
                 }
             settled = best == point[axis] ? settled + 1 : 1;
-            if (best != point[axis])
-                climber.move(axis, std::exchange(point[axis], best), best, line[best - first]);
+            if (best != point[axis]) {
+                scorer.move(axis, point[axis], best, line[best - first]);
+                point[axis] = best;
+            }
         }
-        if (climber.score() > highest) highest = climber.score(), peak = point;
+        if (scorer.score() > highest) {
+            highest = scorer.score();
+            peak = point;
+        }
     }
 }
 
@@ -116,12 +123,14 @@ inline Vector<double> gains_alone(const Score& score, const Point& point) {
     Box box;
     for (const int cell : point) box.push_back({{cell, cell}});
     Vector<double> gains(point.size());
-    Vector<int32_t> last_root(point.size(), -1), pending;
+    Vector<int32_t> last_root(point.size(), -1);  // the last tree in which each axis was freed
+    Vector<int32_t> pending;
     for (const int root : score.roots) {
         const int64_t own = score.worths[trees.leaf(root, point)];
         for (int at = root; trees.nodes[at].axis != kLeaf; at = trees.child(at, point)) {
             const int axis = trees.nodes[at].axis;
-            if (std::exchange(last_root[axis], root) == root) continue;
+            if (last_root[axis] == root) continue;
+            last_root[axis] = root;
             box[axis][0] = {0, trees.cells[axis] - 1};
             gains[axis] += static_cast<double>(score.highest(at, box, pending) - own);
             box[axis][0] = {point[axis], point[axis]};

@@ -47,13 +47,16 @@ public:
             if (leaves_[i].simple_bound() < question_.goal[i].needed) return {};
         Box box = box_;
         guess_ = nearest_in(box, std::move(guess_));
-        if (!bound(box) || !question_.formula.propagate(box)) return {};
-        Walk<Climber> walk(question_, leaves_, nearest_in(box, std::move(guess_)));
-        const bool wins = walk.climb(box, depth_ % kClimbEvery == 0);
+        if (!tighten_bounds() || !drop_dead_buckets(box) || !question_.formula.propagate(box))
+            return {};
+        LocalSearch<LeafScorer> walk(question_, leaves_, nearest_in(box, std::move(guess_)));
+        const int sweeps = depth_ % kClimbEvery == 0 ? 1 : 0;
+        const bool wins = walk.climb(box, sweeps);
         guess_ = walk.point();
         Formula::Split split;
         if (wins) {
-            split = question_.formula.failure(box, guess_);
+            split = question_.formula.split_at_failure(box, guess_);
+            // The box stays to be searched, since it may hold more points than this one.
             if (split.axis < 0) return {guess_, {box}, walk.slack()};
         } else {
             split = most_contested();
@@ -66,7 +69,8 @@ public:
     }
 
 private:
-    // Sweeps go on while so many more like the last could close the node.
+    // Sweeps of the bound go on while kPatience more, each gaining as much as the last, would rule
+    // the node out.
     static constexpr int kMostSweeps = 16, kPatience = 5;
     // Local search runs at every so many levels.
     static constexpr int kClimbEvery = 4;
@@ -79,6 +83,7 @@ private:
         return total;
     }
 
+    // Cut an axis's buckets anew if its cells have changed, or a third of its conditions are gone.
     void cut_buckets() {
         for (int axis = 0; axis < axes(); ++axis) {
             const int size = conditions(axis);
@@ -91,19 +96,19 @@ private:
             buckets_[axis].cut(box_[axis], lists, question_.pool);
             for (Leaves& leaves : leaves_)
                 for (Condition& each : leaves.conditions[axis])
-                    each.buckets =
-                        buckets_[axis].touched({&question_.pool[each.runs], each.size}, box_[axis]);
+                    each.buckets = buckets_[axis].touched(each.cells(question_.pool), box_[axis]);
         }
     }
 
-    struct Contested {
+    struct AxisProfile {
         int axis;
         int64_t slack;
         Bound::Profile profile;
     };
 
-    // Tighten the bounds, and drop from the box the buckets that they rule out.
-    bool bound(Box& box) {
+    // Tighten each inequality's bound, and mark the buckets that it rules out. False if that rules
+    // out the whole node.
+    bool tighten_bounds() {
         cut_buckets();
         Vector<int> order = changed_;
         for (int axis = 0; axis < axes(); ++axis)
@@ -128,6 +133,12 @@ private:
             }
             if (bound.slack() < 0) return false;
         }
+        return true;
+    }
+
+    // Narrow the box to the buckets that are alive, and move the guess into the best of each axis.
+    // False if that leaves the box empty.
+    bool drop_dead_buckets(Box& box) {
         for (const auto& [axis, slack, profile] : profiles_) {
             const Buckets& buckets = buckets_[axis];
             CellSet alive;
@@ -145,23 +156,33 @@ private:
         return true;
     }
 
-    // The axis on which the trees disagree most, split so that its best buckets are parted.
+    // The cell at which to cut an axis so that both sides are about equally promising, or -1.
+    static int balanced_cut(const Buckets& buckets, const Bound::Profile& profile) {
+        PerBucket<double> weights{};
+        double total = 0;
+        for (int i = 0; i < buckets.size; ++i) {
+            if (buckets.alive >> i & 1) weights[i] = std::sqrt(profile.slacks[i] + 1.0);
+            total += weights[i];
+        }
+        int cut = -1;
+        double below = 0, best_balance = -1;
+        for (int i = 1; i < buckets.size; ++i) {
+            below += weights[i - 1];
+            const double balance = below * (total - below);
+            if (below > 0 && weights[i] > 0 && balance > best_balance) {
+                best_balance = balance;
+                cut = buckets.firsts[i];
+            }
+        }
+        return cut;
+    }
+
+    // Split the axis on which the trees disagree most. The side with the guess is searched first.
     Formula::Split most_contested() const {
         Formula::Split split;
         double most = -1;
         for (const auto& [axis, slack, profile] : profiles_) {
-            const Buckets& buckets = buckets_[axis];
-            PerBucket<double> weights{};
-            double total = 0, lower = 0, balance = -1;
-            for (int i = 0; i < buckets.size; ++i)
-                if (buckets.alive >> i & 1)
-                    total += weights[i] = std::sqrt(profile.slacks[i] + 1.0);
-            int cut = -1;
-            for (int i = 1; i < buckets.size; ++i) {
-                lower += weights[i - 1];
-                if (lower > 0 && weights[i] > 0 && lower * (total - lower) > balance)
-                    balance = lower * (total - lower), cut = buckets.firsts[i];
-            }
+            const int cut = balanced_cut(buckets_[axis], profile);
             const bool is_lower_better = guess_[axis] < cut;
             const double merit = (profile.contention + 1.0) / (slack + 1.0);
             if (cut < 0 || merit <= most) continue;
@@ -173,13 +194,13 @@ private:
 
     const Question& question_;
     Box box_;
-    Point guess_;
-    Vector<int> changed_;
+    Point guess_;          // the most promising point so far
+    Vector<int> changed_;  // the axes on which the box is smaller than the parent's
     Vector<Buckets> buckets_;
     Vector<int> cut_for_;  // how many conditions each axis had when its buckets were cut
     Vector<Leaves> leaves_;
     Vector<Vector<int64_t>> refunds_;
-    Vector<Contested> profiles_;
+    Vector<AxisProfile> profiles_;
     int depth_ = 0;
 };
 

@@ -5,10 +5,11 @@
 
 namespace obx {
 
-// It serves as a `Climber` does, where no leaves have been collected.
-class Paths {
+// A point and its exact score. It has the methods of `LeafScorer` in climb.hpp, but walks the trees
+// themselves, so no leaves need be collected first.
+class PathScorer {
 public:
-    Paths(const Score& score, const Point& start)
+    PathScorer(const Score& score, const Point& start)
         : score_(&score), point_(start), tested_(score.roots.size()) {
         for (int tree = 0; tree < count(tested_); ++tree) total_ += score.worths[follow(tree)];
         for (const AxisWorths& table : score.tables) total_ += table.worths[start[table.axis]];
@@ -32,9 +33,11 @@ public:
         while (!pending_.empty()) {
             auto [node_at, run] = pending_.back();
             pending_.pop_back();
-            const Node* node;
-            while (node = &trees.nodes[node_at], node->axis != kLeaf && node->axis != axis)
+            const Node* node = &trees.nodes[node_at];
+            while (node->axis != kLeaf && node->axis != axis) {
                 node_at = trees.child(node_at, point_);
+                node = &trees.nodes[node_at];
+            }
             if (node->axis == kLeaf) {
                 scores[run.first - first] += score_->worths[node_at];
                 scores[run.last + 1 - first] -= score_->worths[node_at];
@@ -48,8 +51,8 @@ public:
         scores.pop_back();
         for (int i = 1; i < count(scores); ++i) scores[i] += scores[i - 1];
         for (const AxisWorths& table : score_->tables)
-            for (int i = 0; table.axis == axis && i < count(scores); ++i)
-                scores[i] += table.worths[first + i];
+            if (table.axis == axis)
+                for (int i = 0; i < count(scores); ++i) scores[i] += table.worths[first + i];
         const int64_t others = total_ - scores[at - first];
         for (int64_t& score : scores) score += others;
     }
@@ -62,9 +65,10 @@ public:
     }
 
 private:
-    // Axes that share a bit only cost time.
+    // With more than 64 axes, some share a bit. That only makes more trees be walked.
     static uint64_t bit(int axis) { return uint64_t{1} << (axis & 63); }
 
+    // The leaf that the point reaches in a tree. The axes on the way are noted in `tested_`.
     int follow(int tree) {
         const Trees& trees = *score_->trees;
         uint64_t axes = 0;

@@ -24,16 +24,16 @@ public:
         tasks_.push_back({nullptr, box_});
     }
 
-    // More formulas may be added between runs, as against a point that was found.
+    // More formulas may be added between runs, for example to rule out a point that was found.
     Formula& formula() { return question_.formula; }
     const Point& found() const { return *found_; }
     int64_t slack() const { return slack_; }
     int axes() const { return count(box_); }
 
-    // Bring the point that was found towards `near`, within the margin. Where `near` has no cell,
-    // the point moves so as to make room for that.
+    // Bring the point that was found towards `near`, while it keeps a slack of `margin`. The axes
+    // on which `near` has kAnyCell move to raise the slack, which lets the others come nearer.
     void approach(const Point& near, int64_t margin) {
-        Walk<Paths> walk(question_, *found_);
+        LocalSearch<PathScorer> walk(question_, *found_);
         Box room = box_;
         for (Point before; before != walk.point();) {
             for (int axis = 0; axis < axes(); ++axis)
@@ -44,7 +44,7 @@ public:
             walk.approach(box_, near, margin);
             if (!std::count(near.begin(), near.end(), kAnyCell)) break;
         }
-        found_ = walk.point(), slack_ = walk.slack();
+        keep(walk.point(), walk.slack());
         starts_.push_back(*found_);
     }
 
@@ -53,7 +53,8 @@ public:
         budget_ = budget;
         found_.reset();
         end_ = end;
-        for (int left = visited_ > 0 ? kClimbs : 1; left > 0 && !starts_.empty(); --left)
+        const int climbs = visited_ > 0 ? kClimbsPerRun : 1;
+        for (int i = 0; i < climbs && !starts_.empty(); ++i)
             if (climb()) return kFound;
         Vector<std::thread> helpers;
         try {
@@ -64,19 +65,25 @@ public:
         work();
         for (std::thread& helper : helpers) helper.join();
         if (error_) std::rethrow_exception(error_);
-        if (found_ || tasks_.empty()) return found_ ? kFound : kExhausted;
+        if (found_) return kFound;
+        if (tasks_.empty()) return kExhausted;
         return visited_ < budget_ ? kPaused : kOverBudget;
     }
 
 private:
-    static constexpr int kSweeps = 2, kClimbs = 4;
+    static constexpr int kSweeps = 2, kClimbsPerRun = 4;
 
     struct Task {
         std::shared_ptr<const SearchNode> parent;
         Box box;
     };
 
-    // Local search first: where it finds a point, no leaves need be collected.
+    void keep(Point point, int64_t slack) {
+        found_ = std::move(point);
+        slack_ = slack;
+    }
+
+    // Local search from the last start. Where it finds a point, no leaves need be collected.
     bool climb() {
         guess_ = std::move(starts_.back());
         starts_.pop_back();
@@ -88,13 +95,14 @@ private:
              std::any_of(question_.goal.begin(), question_.goal.end(), is_hopeless)))
             tasks_.clear();
         if (tasks_.empty()) return false;
-        Walk<Paths> walk(question_, nearest_in(box_, guess_));
+        LocalSearch<PathScorer> walk(question_, nearest_in(box_, guess_));
         if (walk.climb(box_, kSweeps) && question_.formula.allows(walk.point()))
-            found_ = walk.point(), slack_ = walk.slack();
+            keep(walk.point(), walk.slack());
         guess_ = walk.point();
         return found_.has_value();
     }
 
+    // Each thread visits nodes until none are left, a point is found, or a limit is reached.
     void work() {
         std::unique_lock lock(mutex_);
         do {
@@ -102,7 +110,8 @@ private:
             if (tasks_.empty() || found_ || error_) break;
             Task task = std::move(tasks_.back());
             tasks_.pop_back();
-            ++busy_, ++visited_;
+            ++busy_;
+            ++visited_;
             try {
                 visit(std::move(task), lock);
             } catch (...) {
@@ -125,7 +134,7 @@ private:
         }
         task.parent.reset();
         lock.lock();
-        if (outcome.found) found_ = std::move(outcome.found), slack_ = outcome.slack;
+        if (outcome.found) keep(std::move(*outcome.found), outcome.slack);
         for (Box& box : outcome.children) tasks_.push_back({node, std::move(box)});
     }
 

@@ -33,6 +33,7 @@ struct Trees {
 
     int child(int at, const Point& point) const {
         const Node& node = nodes[at];
+        // An index and not a branch, which the processor could not predict.
         const int32_t children[] = {node.right, node.left};
         return children[test(node).contains(point[node.axis])];
     }
@@ -92,8 +93,9 @@ struct Score {
     Vector<int32_t> worths;  // of each leaf; a split has the highest below it
     Vector<AxisWorths> tables;
 
-    void raise_splits() {
-        for (int at = roots.empty() ? 0 : count(worths); at-- > 0;)
+    void fill_split_worths() {
+        if (roots.empty()) return;
+        for (int at = count(worths); at-- > 0;)
             if (const Node& node = trees->nodes[at]; node.axis != kLeaf)
                 worths[at] = std::max(worths[node.left], worths[node.right]);
     }
@@ -101,12 +103,14 @@ struct Score {
     // The best worth that the box reaches below a node. `pending` is only room to work in.
     int32_t highest(int top, const Box& box, Vector<int32_t>& pending) const {
         int32_t best = -kMostWorth;
-        for (pending.push_back(top); !pending.empty();) {
+        pending.push_back(top);
+        while (!pending.empty()) {
             int at = pending.back();
             pending.pop_back();
             while (worths[at] > best && trees->nodes[at].axis != kLeaf) {
                 const Node& node = trees->nodes[at];
                 const Overlap sides = overlap(box[node.axis], trees->test(node));
+                // Where both sides are open, the one with the higher worth comes first.
                 const bool is_left =
                     sides == kBoth ? worths[node.left] == worths[at] : sides == kInside;
                 if (sides == kBoth) pending.push_back(is_left ? node.right : node.left);

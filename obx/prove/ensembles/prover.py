@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import Ensemble
 from obx.models.model import Model
-from obx.native.core import ANY_CELL, Ended, Found, Pin, PointSearch, Score
+from obx.native.core import ANY_CELL, Ended, FoundPoint, Pin, PointSearch, Score
 from obx.prove.ensembles.boxes import box_of, sides_of, with_the_same_leaves, without_solutions
 from obx.prove.ensembles.formulas import program_of
 from obx.prove.ensembles.scores import ScoreDifference
@@ -370,7 +370,7 @@ def _required_totals(formulas: Sequence[Formula]) -> list[Total]:
 
 def _next_point(
     search: PointSearch, program: bytes, margin: int, deadline: Deadline
-) -> Found | None:
+) -> FoundPoint | None:
     """Add a program's formulas to the search, and run it to its next point; None at its end."""
     budget = deadline.nodes
     # Threads race, so a search with a budget keeps to one: its outcome must be repeatable.

@@ -56,7 +56,8 @@ def read_model(path: Path, trust_pickle: bool) -> object:
 
 
 def _with_version(model: Any, warned: list[warnings.WarningMessage]) -> Any:
-    """scikit-learn tells of another version only by an InconsistentVersionWarning."""
+    """Wrap the model in `OtherVersion` if another version of scikit-learn saved it. Only an
+    InconsistentVersionWarning during loading shows that."""
     for warning in warned:
         details = vars(warning.message)
         if saved_by := details.get("original_sklearn_version"):

@@ -15,10 +15,11 @@ from obx.models.importers.trees import damaged
 
 MAX_TRIAL_SECONDS = 120
 
-# All that obx will ask of CatBoost. It finds its modules where this process does.
+# This script makes every call that obx will make to CatBoost. It is given this process's sys.path.
 _TRIAL = """
 import json, sys
-path, kind, exported, sys.path[:] = *sys.argv[1:4], json.loads(sys.argv[4])
+path, kind, exported, search_path = sys.argv[1:]
+sys.path[:] = json.loads(search_path)
 import catboost, numpy
 model = catboost.CatBoost().load_model(path, kind)
 if not model.get_text_feature_indices() and not model.get_embedding_feature_indices():
@@ -33,15 +34,16 @@ if not model.get_text_feature_indices() and not model.get_embedding_feature_indi
 
 def read_catboost(path: Path, kind: str) -> Any:
     catboost = library("catboost")
-    if document := _exported_elsewhere(path, kind):
+    if document := _exported_in_subprocess(path, kind):
         _check_trees(document)
     loss = loss_of(catboost.CatBoost().load_model(str(path), kind))
-    made = catboost.CatBoostClassifier if loss in CLASSIFYING else catboost.CatBoostRegressor
-    return made().load_model(str(path), kind)
+    model = catboost.CatBoostClassifier() if loss in CLASSIFYING else catboost.CatBoostRegressor()
+    return model.load_model(str(path), kind)
 
 
-def _exported_elsewhere(path: Path, kind: str) -> Any:
-    """The model as JSON, from a process that may crash. With text features, it has no JSON."""
+def _exported_in_subprocess(path: Path, kind: str) -> Any:
+    """The model as JSON, from a process that is free to crash. None for a model with text or
+    embedding features, which has no JSON."""
     with tempfile.TemporaryDirectory() as folder:
         exported = Path(folder, "model.json")
         arguments = path, kind, exported, json.dumps(list(map(str, sys.path)))
@@ -65,9 +67,11 @@ def _exported_elsewhere(path: Path, kind: str) -> Any:
 
 
 def _check_trees(document: Any) -> None:
-    """An index that is out of range may crash one process and not another."""
+    """Check the splits' indices. One that is out of range may spare the trial process, and still
+    crash this one."""
     features = document["features_info"]
-    numeric, categorical = (features.get(f"{k}_features", ()) for k in ("float", "categorical"))
+    numeric = features.get("float_features", ())
+    categorical = features.get("categorical_features", ())
     splits = sum(len(f.get("borders") or ()) for f in (*numeric, *features.get("ctrs", ())))
     splits += sum(len(f.get("values") or ()) for f in categorical)
     trees = document.get("oblivious_trees", ())

@@ -56,8 +56,9 @@ _TRUSTED = [f"{module}.{name}" for module, names in _NAMES.items() for name in n
 
 def read_skops(path: Path) -> object:
     with zipfile.ZipFile(path) as archive:
-        schema = json.loads(archive.read("schema.json"), object_hook=partial(_checked, archive))
-        with zipfile.ZipFile(content := io.BytesIO(), "w") as checked:
+        schema = json.loads(archive.read("schema.json"), object_hook=partial(_made_safe, archive))
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w") as checked:
             for name in set(archive.namelist()) - {"schema.json"}:
                 checked.writestr(name, archive.read(name))
             checked.writestr("schema.json", json.dumps(schema))
@@ -70,9 +71,13 @@ def read_skops(path: Path) -> object:
         ) from None
 
 
-def _checked(archive: zipfile.ZipFile, node: dict[str, Any]) -> dict[str, Any]:
-    """Loading a booster hands its bytes to native code, so they are checked first. Loading a SciPy
-    distribution runs text from the file, so a search gets none: it needs them only to fit."""
+def _made_safe(archive: zipfile.ZipFile, node: dict[str, Any]) -> dict[str, Any]:
+    """Check or change a node of the file's schema before skops loads it.
+
+    Loading a booster hands its bytes to native code, so they are checked first. Loading a SciPy
+    distribution runs text from the file, so a search's distributions are replaced by a harmless
+    setting. It needs them only to fit.
+    """
     if node.get("__class__") in ("RandomizedSearchCV", "HalvingRandomSearchCV"):
         settings = node["content"]["content"]
         settings["param_distributions"] = settings["verbose"]

@@ -16,8 +16,13 @@ from obx.space.attributes import Category
 def chosen_bands(
     model: Any, own: tuple[Category, ...], options: ModelOptions
 ) -> tuple[Threshold | None, tuple[Category, ...]]:
-    """`own` are the model's classes; a regressor has none."""
-    values = options.cuts or (() if options.threshold is None else (options.threshold,))
+    """The threshold that the options ask for, if any, and the labels of the classes that result.
+
+    `own` are the model's own classes. A regressor has none.
+    """
+    values = options.cuts or ()
+    if not values and options.threshold is not None:
+        values = (options.threshold,)
     if not own and not options.cuts:
         raise UnsupportedModelError(
             f"{type(model).__name__} predicts a number; say where to cut that into classes, with "
@@ -36,7 +41,7 @@ def chosen_bands(
         if of_probability and not 0 <= float(value) <= 1:
             raise ModelError(f"a threshold is a probability, from 0 to 1, not {value}")
     names = own if len(own) == len(values) + 1 else _band_names(values)
-    return Threshold(values, 1, of_probability), class_labels(names, options.classes)
+    return Threshold(values, of_probability=of_probability), class_labels(names, options.classes)
 
 
 def _band_names(cuts: Sequence[float]) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
-"""Declared categories beside those that a CatBoost model knows.
+"""Checks the declared categories against those that a CatBoost model knows.
 
-CatBoost keeps only a hash of each category's text, and takes a text that it never saw without a
-word. So other spellings of each declared value are hashed too, to see which the model knows.
+CatBoost keeps only a hash of each category's text, and silently accepts a text that it never saw.
+So other spellings of each declared value are hashed too, to see which the model knows.
 """
 
 import json
@@ -17,11 +17,12 @@ from obx.space.spelling import quote, spell_name, spell_value
 # A table of target statistics is keyed by a category's hash times the square of this, in 64 bits.
 _KEY_FACTOR = 0x4906BA494954CB65
 _EMPTY_KEY = 2**64 - 1
-_WIDEST_PADDING, _MOST_DATA_VALUES = 8, 10_000
+_WIDEST_PADDING = 8
+_MOST_DATA_VALUES = 10_000
 
 
 @dataclass(frozen=True)
-class _Known:
+class _KnownHashes:
     """The hashes of a feature's categories. Target statistics list all that were seen in training,
     and one-hot splits only those that they test."""
 
@@ -46,20 +47,21 @@ def check_categories(document: Mapping[str, Any], columns: Mapping[int, TracedCo
     features = document["features_info"]
     hashes = {entry["value"]: entry["hash"] for entry in features.get("cat_features_hash", ())}
     for feature in features.get("categorical_features", ()):
-        column, known = columns[feature["flat_feature_index"]], _known(document, feature)
+        column = columns[feature["flat_feature_index"]]
+        known = _known_hashes(document, feature)
         if column.is_raw and column.source.hot is None and known.hashes:
             _check_column(column, known, hashes)
 
 
-def _check_column(column: TracedColumn, known: _Known, hashes: Mapping[str, int]) -> None:
+def _check_column(column: TracedColumn, known: _KnownHashes, hashes: Mapping[str, int]) -> None:
     source, name = column.source, spell_name(column.source.label)
     declared = {_text(value): value for _, value in column.levels}
     unmatched = [value for text, value in declared.items() if hashes[text] not in known.hashes]
     undeclared = known.hashes - {hashes[text] for text in declared}
     for value in unmatched:
-        if twins := [text for text in _spellings(value) if hashes[text] in undeclared]:
+        if respelt := [text for text in _spellings(value) if hashes[text] in undeclared]:
             raise ModelError(
-                f"the model knows {name} = {quote(twins[0])}, and gives no sign of knowing "
+                f"the model knows {name} = {quote(respelt[0])}, and gives no sign of knowing "
                 f"{spell_value(value)}; declare {name} with all the values that it was trained on"
             )
     if known.is_complete and len(unmatched) == len(declared):
@@ -80,20 +82,22 @@ def _check_column(column: TracedColumn, known: _Known, hashes: Mapping[str, int]
         source.trained |= set(declared.values()).difference(unmatched)
     else:
         # Any value may have been seen, so a row's other spelling must not pass for a declared one.
-        source.trained |= {*declared.values(), *(set(_texts_in_data(column)) - declared.keys())}
+        only_in_data = set(_texts_in_data(column)) - declared.keys()
+        source.trained |= {*declared.values(), *only_in_data}
 
 
-def _known(document: Mapping[str, Any], feature: Mapping[str, Any]) -> _Known:
+def _known_hashes(document: Mapping[str, Any], feature: Mapping[str, Any]) -> _KnownHashes:
     own = [
         {"cat_feature_index": feature["feature_index"], "combination_element": "cat_feature_value"}
     ]
-    inverse, counted = pow(_KEY_FACTOR, -2, 2**64), set[int]()
+    inverse = pow(_KEY_FACTOR, -2, 2**64)
+    counted: set[int] = set()
     for name, statistics in document.get("ctr_data", {}).items():
         if json.loads(name)["identifier"] == own:
             keys = map(int, statistics["hash_map"][:: statistics["hash_stride"]])
             counted.update(key * inverse % 2**32 for key in keys if key != _EMPTY_KEY)
     tested = {signed % 2**32 for signed in feature.get("values") or ()}
-    return _Known(frozenset(counted | tested), is_complete=bool(counted))
+    return _KnownHashes(frozenset(counted | tested), is_complete=bool(counted))
 
 
 def _text(value: Any) -> str:

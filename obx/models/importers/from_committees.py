@@ -40,21 +40,31 @@ def bagging(model: Any) -> Learner:
 
 
 def voting(model: Any) -> Learner:
-    is_soft = model.voting == "soft"
-    return _learner(model, f"a {model.voting} vote", _TREES + _FORESTS * is_soft, _voting)
+    kind = f"a {model.voting} vote"
+    if model.voting == "hard":
+        return _learner(model, kind, _TREES, _hard_voting)
+    return _learner(model, kind, _TREES + _FORESTS, _soft_voting)
 
 
 def _learner(model: Any, kind: str, allowed: Sequence[str], copy: Any) -> Learner:
     for member in model.estimators_:
-        trees = _trees(member) if sklearn_name(member) in allowed else None
-        if trees is None or any(getattr(tree, "_preprocessor", None) for tree in [member, *trees]):
+        if sklearn_name(member) not in allowed or _encodes_categories(member):
             raise UnsupportedModelError(
                 f"{type(model).__name__} of {type(member).__name__} is not supported, as its votes "
                 f"are no sum of trees. {WITHOUT_PROOFS}"
             )
-    description = with_tree_count(kind, sum(len(_trees(member)) for member in model.estimators_))
-    width, names = model.n_features_in_, fitted_names(model)
-    return Learner(description, own_classes(model), width, names, partial(copy, model))
+    tree_count = sum(len(_trees(member)) for member in model.estimators_)
+    return Learner(
+        description=with_tree_count(kind, tree_count),
+        width=model.n_features_in_,
+        names=fitted_names(model),
+        classes=own_classes(model),
+        copy=partial(copy, model),
+    )
+
+
+def _encodes_categories(member: Any) -> bool:
+    return any(getattr(each, "_preprocessor", None) for each in [member, *_trees(member)])
 
 
 def _trees(member: Any) -> list[Any]:
@@ -71,15 +81,18 @@ def _votes(tree: Any, classes: int, weight: float, against: float) -> Nodes:
 def _adaboost(
     model: Any, space: Space, table: TracedTable, threshold: Threshold | None
 ) -> Ensemble:
-    columns, classes, weights = as_float32(table), len(model.classes_), model.estimator_weights_
+    columns = as_float32(table)
+    classes = len(model.classes_)
+    weights = model.estimator_weights_
     for column in columns:
         column.require_present("AdaBoostClassifier")
     pairs = zip(model.estimators_, weights, strict=False)
-    trees = [_votes(tree, classes, w, -1 / (classes - 1) * w) for tree, w in pairs]
+    trees = [_votes(tree, classes, w, against=-1 / (classes - 1) * w) for tree, w in pairs]
     forest = Forest.of(trees, len(columns), classes)
     values, roots, leaf = forest.nodes.value, forest.roots, forest.is_leaf
     if classes > 2:
-        return forest.ensemble(space, columns, soft_vote(values, roots, leaf, None, weights.sum()))
+        scoring = soft_vote(values, roots, leaf, threshold=None, divisor=weights.sum())
+        return forest.ensemble(space, columns, scoring)
     boost = Boost.single(values[:, 1], len(roots), 0.0, threshold)
     response = partial(_second_share, model._compute_proba_from_decision)
     boost = replace(boost, divisor=weights.sum() / 2, response=response)
@@ -91,9 +104,11 @@ def _second_share(probabilities: Any, raw: Floats) -> Floats:
 
 
 def _bagging(model: Any, space: Space, table: TracedTable, threshold: Threshold | None) -> Ensemble:
-    columns, classes, trees = as_float32(table), len(own_classes(model)), []
+    columns = as_float32(table)
+    classes = len(own_classes(model))
+    trees = []
     for tree, features in zip(model.estimators_, model.estimators_features_, strict=True):
-        # A sample may lack some classes.
+        # A tree's sample may lack some classes. A regressor's value is the second class's share.
         own = tree.classes_.astype(int) if classes else [1]
         nodes = tree_nodes(tree, len(own))
         shares = np.zeros((len(nodes.left), max(2, classes)))
@@ -105,7 +120,7 @@ def _bagging(model: Any, space: Space, table: TracedTable, threshold: Threshold 
 
 @dataclass(frozen=True, eq=False)
 class _MeanOfMeans(SoftVote):
-    """The weighted mean of some forests, which have so many trees each."""
+    """The weighted mean of the votes of some forests. `sizes` has each forest's number of trees."""
 
     sizes: Sequence[int]
     weights: Sequence[float] | None
@@ -116,22 +131,39 @@ class _MeanOfMeans(SoftVote):
         return np.average(means, axis=0, weights=self.weights)
 
 
-def _voting(model: Any, space: Space, table: TracedTable, threshold: Threshold | None) -> Ensemble:
-    columns, classes, given = as_float32(table), len(model.classes_), model._weights_not_none
-    members = list(map(_trees, model.estimators_))
-    weights = np.ones(len(members)) if given is None else np.array(given, np.float64)
-    if model.voting == "hard":
-        if threshold:
-            raise UnsupportedModelError("a hard vote has no probability to cut")
-        trees = [_votes(own[0], classes, w, 0.0) for own, w in zip(members, weights, strict=True)]
-    else:
-        trees = [tree_nodes(tree, classes) for own in members for tree in own]
+def _hard_voting(
+    model: Any, space: Space, table: TracedTable, threshold: Threshold | None
+) -> Ensemble:
+    columns = as_float32(table)
+    classes = len(model.classes_)
+    if threshold:
+        raise UnsupportedModelError("a hard vote has no probability to cut")
+    pairs = zip(model.estimators_, _member_weights(model), strict=True)
+    trees = [_votes(tree, classes, weight, against=0.0) for tree, weight in pairs]
     forest = Forest.of(trees, len(columns), classes)
-    shares, roots, leaf = forest.nodes.value, forest.roots, forest.is_leaf
-    if model.voting == "hard":
-        return forest.ensemble(space, columns, soft_vote(shares, roots, leaf, None, 1))
+    scoring = soft_vote(forest.nodes.value, forest.roots, forest.is_leaf, threshold=None, divisor=1)
+    return forest.ensemble(space, columns, scoring)
+
+
+def _soft_voting(
+    model: Any, space: Space, table: TracedTable, threshold: Threshold | None
+) -> Ensemble:
+    columns = as_float32(table)
+    classes = len(model.classes_)
+    members = list(map(_trees, model.estimators_))
+    trees = [tree_nodes(tree, classes) for member in members for tree in member]
+    forest = Forest.of(trees, len(columns), classes)
+    shares = forest.nodes.value
+    # Each tree's shares are scaled so that their plain mean is the weighted mean of the members.
     sizes = list(map(len, members))
-    factors = np.repeat(weights / sizes / weights.sum() * len(roots), sizes)
-    scaled = shares * np.repeat(factors, np.diff(roots, append=len(leaf)))[:, None]
-    decide = _MeanOfMeans(shares, threshold, 1, sizes, given)
+    weights = _member_weights(model)
+    tree_factors = np.repeat(weights / sizes / weights.sum() * len(trees), sizes)
+    node_factors = np.repeat(tree_factors, np.diff(forest.roots, append=len(shares)))
+    scaled = shares * node_factors[:, None]
+    decide = _MeanOfMeans(shares, threshold, 1, sizes=sizes, weights=model._weights_not_none)
     return forest.ensemble(space, columns, mean_shares(forest, scaled, threshold, decide))
+
+
+def _member_weights(model: Any) -> Floats:
+    given = model._weights_not_none
+    return np.ones(len(model.estimators_)) if given is None else np.array(given, np.float64)

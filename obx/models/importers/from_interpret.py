@@ -19,8 +19,8 @@ from obx.models.pipeline.encoders import by_category
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.space import Space
 
-# A column, and the highest value of each of its bins but the last.
-_Axis = tuple[int, Floats]
+# A column's index, and the highest value of each of its bins but the last.
+_BinnedColumn = tuple[int, Floats]
 
 
 def boosting_machine(model: Any) -> Learner:
@@ -30,30 +30,29 @@ def boosting_machine(model: Any) -> Learner:
         )
     names = tuple(model.feature_names_in_)
     is_named = names != tuple(f"feature_{index:04}" for index in range(len(names)))
-    description = f"an explainable boosting machine of {len(model.term_features_)} terms"
-    copy, encode = partial(_copy, model), partial(_looked_up, model)
     return Learner(
-        description,
-        own_classes(model),
-        len(names),
-        names if is_named else None,
-        copy,
-        encode=encode,
+        description=f"an explainable boosting machine of {len(model.term_features_)} terms",
+        classes=own_classes(model),
+        width=len(names),
+        names=names if is_named else None,
+        copy=partial(_copy, model),
+        encode=partial(_with_trained_texts, model),
     )
 
 
-def _looked_up(model: Any, table: TracedTable) -> TracedTable:
+def _with_trained_texts(model: Any, table: TracedTable) -> TracedTable:
     columns = list(table.densified().columns)
-    for index, levels in enumerate(model.bins_):
-        if levels and isinstance(levels[0], dict):
-            columns[index] = _as_trained(columns[index], levels[0])
+    for index, binnings in enumerate(model.bins_):
+        if binnings and isinstance(binnings[0], dict):
+            columns[index] = _as_trained(columns[index], binnings[0])
     return replace(table, columns=tuple(columns))
 
 
 def _as_trained(column: TracedColumn, texts: Mapping[str, int]) -> TracedColumn:
-    """The library knows a category by its text, so 1 and 1.0 differ. It is given the text."""
+    """The column with each category as the text that the model was trained on. The library knows a
+    category by its text, so 1 and 1.0 differ."""
     is_text = any(isinstance(value, str) for _, value in column.levels)
-    spellings = {text if is_text else _meant(text): text for text in texts}
+    spellings = {text if is_text else _value_of_text(text): text for text in texts}
     if len(spellings) < len(texts) or not (column.is_raw or is_text or _are_floats(texts)):
         raise UnsupportedModelError(
             f"the model's categories of {column.source.label} are ambiguous"
@@ -64,34 +63,33 @@ def _as_trained(column: TracedColumn, texts: Mapping[str, int]) -> TracedColumn:
     return made.mapped(lambda value: spellings.get(value, value))
 
 
-def _meant(text: str) -> Any:
+def _value_of_text(text: str) -> Any:
     with suppress(ValueError):
         return int(text) if text.lstrip("-").isdecimal() else float(text)
     return {"False": False, "True": True}.get(text, text)
 
 
 def _are_floats(texts: Mapping[str, int]) -> bool:
-    return all(isinstance(_meant(text), float) for text in texts)
+    return all(isinstance(_value_of_text(text), float) for text in texts)
 
 
 def _copy(model: Any, space: Space, table: TracedTable, threshold: Threshold | None) -> Ensemble:
     columns: list[TracedColumn] = []
     trees = [constant_tree(np.atleast_1d(model.intercept_))]
     for features, scores in zip(model.term_features_, model.term_scores_, strict=True):
-        axes = []
+        binned = []
         for feature in features:
-            levels = model.bins_[feature]
-            column, highest = _binned(
-                table.columns[feature], levels[min(len(features), len(levels)) - 1]
-            )
-            axes.append((len(columns), highest))
+            # A feature has a binning for terms of each size. The last serves all larger terms too.
+            binnings = model.bins_[feature]
+            bins = binnings[min(len(features), len(binnings)) - 1]
+            column, highest = _binned(table.columns[feature], bins)
+            binned.append((len(columns), highest))
             columns.append(column)
-        trees.append(_lookup_tree(axes, scores.reshape(*scores.shape[: len(axes)], -1)))
+        trees.append(_lookup_tree(binned, scores.reshape(*scores.shape[: len(binned)], -1)))
     forest = Forest.of(trees, len(columns), trees[0].value.shape[1])
     response = partial(_response, model.link_)
-    return forest.ensemble(
-        space, columns, summed(forest, threshold, response, model.link_ == "log")
-    )
+    scoring = summed(forest, threshold, response, is_exponential=model.link_ == "log")
+    return forest.ensemble(space, columns, scoring)
 
 
 def _response(link: str, raw: Floats) -> Floats:
@@ -100,7 +98,10 @@ def _response(link: str, raw: Floats) -> Floats:
 
 
 def _binned(column: TracedColumn, bins: Any) -> tuple[TracedColumn, Floats]:
-    """Bin 0 is for the missing value, and the last one for an unseen category."""
+    """The column as numbers, and the highest number in each bin but the last.
+
+    The library keeps bin 0 for the missing value, and a last bin for an unseen category.
+    """
     if not isinstance(bins, dict):
         return column.numeric(), np.nextafter(bins, -np.inf)
     unseen = max(bins.values(), default=0) + 1
@@ -108,20 +109,25 @@ def _binned(column: TracedColumn, bins: Any) -> tuple[TracedColumn, Floats]:
     return coded, np.arange(1.0, unseen)
 
 
-def _lookup_tree(axes: Sequence[_Axis], table: Floats) -> Nodes:
-    """Halve the table until each part has one value."""
-    pending = [[(0, len(highest) + 2) for _, highest in axes]]
+def _lookup_tree(binned: Sequence[_BinnedColumn], table: Floats) -> Nodes:
+    """A tree that looks up a term's table. It halves the table until each part has one value."""
+    # A node's box is a start and a stop among the bins of each column. The list grows in the loop.
+    boxes = [[(0, len(highest) + 2) for _, highest in binned]]
     rows = []
-    for box in pending:
+    for box in boxes:
         part = table[tuple(slice(*span) for span in box)].reshape(-1, table.shape[-1])
         if (part == part[0]).all():
             rows.append((LEAF, LEAF, 0, 0.0, False, part[0]))
             continue
-        at = max(range(len(box)), key=lambda axis: box[axis][1] - box[axis][0])
-        (column, highest), (start, stop) = axes[at], box[at]
+        widths = [stop - start for start, stop in box]
+        widest = widths.index(max(widths))
+        column, highest = binned[widest]
+        start, stop = box[widest]
         middle = (start + stop) // 2
+        # Bins below `middle` go left. Bin 0 has only NaN, so `highest` starts with bin 1.
         cut = highest[middle - 2] if middle > 1 else -math.inf
-        rows.append((len(pending), len(pending) + 1, column, cut, True, part[0]))
-        pending += ([*box[:at], half, *box[at + 1 :]] for half in ((start, middle), (middle, stop)))
+        rows.append((len(boxes), len(boxes) + 1, column, cut, True, part[0]))
+        for half in (start, middle), (middle, stop):
+            boxes.append([*box[:widest], half, *box[widest + 1 :]])
     left, right, columns, cuts, nan_left, values = map(np.array, zip(*rows, strict=True))
     return Nodes(left, right, columns, cuts, nan_left, no_codes(len(rows)), values)

@@ -37,12 +37,10 @@ _ZERO = float(np.float32(1e-35))
 _CATEGORICAL, _DEFAULT_LEFT = 1, 2
 _NOTHING_MISSING, _ZERO_MISSING, _NAN_MISSING = range(3)
 
-# Arrays that only LightGBM reads, with an entry for each split, or with one more for the leaves.
-_STATISTICS = {
-    **dict.fromkeys(("split_gain", "internal_value", "internal_weight", "internal_count"), 0),
-    **dict.fromkeys(("leaf_weight", "leaf_count"), 1),
-}
-
+# Arrays that only LightGBM reads. Some have an entry for each split, and some for each leaf.
+_SPLIT_STATISTICS = ("split_gain", "internal_value", "internal_weight", "internal_count")
+_LEAF_STATISTICS = ("leaf_weight", "leaf_count")
+_STATISTICS = (*_SPLIT_STATISTICS, *_LEAF_STATISTICS)
 
 _HEADER_KEYS = (
     "tree version num_class num_tree_per_iteration label_index max_feature_idx objective "
@@ -77,7 +75,8 @@ def read_lightgbm(path: Path) -> LightGBMBooster:
 
 
 def check_text(text: str) -> None:
-    """LightGBM trusts a file's indices, and aborts the process over a tree that it cannot parse."""
+    """Refuse a damaged model before LightGBM sees it. LightGBM trusts a file's indices, and aborts
+    the process over a tree that it cannot parse."""
     document = _LightGBMDocument.parse(text)
     document.forest()
     _check_parameters(text)
@@ -88,9 +87,10 @@ def check_text(text: str) -> None:
     for tree in document.trees:
         if not math.isfinite(float(tree.get("shrinkage", 1))) or int(tree["num_cat"]) < 0:
             raise damaged("a tree's shrinkage or its number of categories is impossible")
-        for key, extra in _STATISTICS.items():
+        for key in _STATISTICS:
             count = len(np.array(tree.get(key, "").split(), dtype=float))
-            if key in tree and tree["num_leaves"] not in ("1", str(count + 1 - extra)):
+            leaves = count if key in _LEAF_STATISTICS else count + 1
+            if key in tree and tree["num_leaves"] not in ("1", str(leaves)):
                 raise damaged(f"a tree's {key} is of the wrong length")
 
 
@@ -115,12 +115,13 @@ def lightgbm_model(model: Any) -> Learner:
     sigmoid = float(booster.params.get("sigmoid", document.steepness))
     if not is_bare and own_classes(model) and not classes:
         raise UnsupportedModelError(f"a classifier cannot have the objective {document.objective}")
+    is_regressor = not is_bare and not own_classes(model)
     return Learner(
-        with_tree_count("a LightGBM ensemble", len(document.trees)),
-        classes if is_bare else own_classes(model),
-        document.width,
-        document.names,
-        partial(_copy, document, sigmoid, not is_bare and not own_classes(model)),
+        description=with_tree_count("a LightGBM ensemble", len(document.trees)),
+        classes=classes if is_bare else own_classes(model),
+        width=document.width,
+        names=document.names,
+        copy=partial(_copy, document, sigmoid, is_regressor),
         underscores_names=True,
         encode=document.encode,
     )
@@ -139,10 +140,7 @@ class _LightGBMDocument:
         body, end, rest = text.partition("\nend of trees")
         if not end:
             raise damaged("its text stops before the end of the trees")
-        header, *trees = (
-            dict(line.partition("=")[::2] for line in block.split("\n"))
-            for block in body.split("\nTree=")
-        )
+        header, *trees = (_pairs(block.split("\n"), "=") for block in body.split("\nTree="))
         objective = header.get("objective", "custom").split()[0]
         if objective not in (*_CLASSIFYING, *_REGRESSING):
             raise UnsupportedModelError(f"LightGBM's objective {objective} is not supported")
@@ -171,7 +169,7 @@ class _LightGBMDocument:
 
     @property
     def options(self) -> dict[str, str]:
-        return dict(word.partition(":")[::2] for word in self.header["objective"].split())
+        return _pairs(self.header["objective"].split(), ":")
 
     @property
     def objective(self) -> str:
@@ -190,11 +188,14 @@ class _LightGBMDocument:
     def encode(self, table: TracedTable) -> TracedTable:
         columns = list(table.columns)
         if self.categories is None:
-            for index, codes in self._split_codes().items() if self.names else ():
-                columns[index] = nameless_codes(columns[index], codes, "LightGBM")
+            # A model without the columns' names was not given a frame, so it saw only codes.
+            if self.names:
+                for index, codes in self._split_codes().items():
+                    columns[index] = nameless_codes(columns[index], codes, "LightGBM")
         elif any(column.source.attribute is None for column in columns):
-            # Without attributes, the categories are placed only if all were split as such.
-            if len(indices := list(self._split_codes())) == len(self.categories):
+            # Without attributes, the categories' columns are known only if all were split as such.
+            indices = list(self._split_codes())
+            if len(indices) == len(self.categories):
                 for index, categories in zip(indices, self.categories, strict=True):
                     columns[index].source.trained |= set(categories)
         else:
@@ -205,35 +206,43 @@ class _LightGBMDocument:
 
     def _split_codes(self) -> dict[int, set[int]]:
         """The codes that training saw, in each column that may be split by category."""
-        return {
-            index: {int(code) for code in info.split(":")} - {-1} or {0}
-            for index, info in enumerate(self.header["feature_infos"].split(" "))
-            if info != "none" and not info.startswith("[")
-        }
+        codes = {}
+        for index, info in enumerate(self.header["feature_infos"].split(" ")):
+            if _lists_codes(info):
+                seen = {int(code) for code in info.split(":")} - {-1}
+                codes[index] = seen or {0}
+        return codes
 
     def _coded_columns(self, columns: Sequence[TracedColumn], lists: list[list[Any]]) -> list[int]:
-        """LightGBM keeps the pandas categories in order, but not whose they are."""
+        """The index of the column that each list of pandas categories belongs to.
+
+        LightGBM keeps the lists in the columns' order, but does not say whose they are. Three tests
+        are tried in turn, until one allows only a single way to match them.
+        """
         infos = self.header["feature_infos"].split(" ")
 
         def fits(index: int, categories: Sequence[Any]) -> bool:
-            is_text = any(isinstance(value, str) for _, value in columns[index].levels)
+            column_is_text = any(isinstance(value, str) for _, value in columns[index].levels)
+            list_is_text = any(isinstance(category, str) for category in categories)
             seen = [float(x) for x in infos[index].strip("[]").split(":") if x != "none"]
-            return is_text == any(isinstance(c, str) for c in categories) and all(
-                code.is_integer() and -1 <= code < len(categories) for code in seen
-            )
+            are_codes = all(code.is_integer() and -1 <= code < len(categories) for code in seen)
+            return column_is_text == list_is_text and are_codes
 
-        def is_so_in_data(index: int, categories: Sequence[Any]) -> bool:
+        def is_categorical_in_data(index: int, categories: Sequence[Any]) -> bool:
             return columns[index].source.data_categories is not None and fits(index, categories)
 
-        def is_declared_so(index: int, categories: Sequence[Any]) -> bool:
+        def is_declared_with(index: int, categories: Sequence[Any]) -> bool:
             # The info alone is no proof: integers can be split as categories, and the reverse.
-            is_split_so = infos[index] != "none" and not infos[index].startswith("[")
-            return is_split_so and fits(index, categories) and _has_just(columns[index], categories)
+            return (
+                _lists_codes(infos[index])
+                and fits(index, categories)
+                and _has_exactly(columns[index], categories)
+            )
 
         indices = range(len(infos))
-        for test in fits, is_so_in_data, is_declared_so:
-            earliest = _matched(indices, lists, test)
-            latest = _matched(indices[::-1], lists[::-1], test)[::-1]
+        for test in fits, is_categorical_in_data, is_declared_with:
+            earliest = _first_match(indices, lists, test)
+            latest = _first_match(indices[::-1], lists[::-1], test)[::-1]
             if earliest == latest and len(earliest) == len(lists):
                 return earliest
         listed = "; ".join(", ".join(map(repr, values[:5])) for values in lists[:8])
@@ -244,16 +253,28 @@ class _LightGBMDocument:
         )
 
 
-def _has_just(column: TracedColumn, categories: Sequence[Any]) -> bool:
+def _pairs(items: Iterable[str], separator: str) -> dict[str, str]:
+    """Items such as `key=value` as a dictionary. An item with no separator has an empty value."""
+    parts = (item.partition(separator) for item in items)
+    return {key: value for key, _, value in parts}
+
+
+def _lists_codes(info: str) -> bool:
+    """A column's info is `none` if it is unused, `[low:high]` for numbers, and else its codes."""
+    return info != "none" and not info.startswith("[")
+
+
+def _has_exactly(column: TracedColumn, categories: Sequence[Any]) -> bool:
     attribute = column.source.attribute
     if attribute is None or attribute.domain.present.size != len(categories):
         return False
     return set(map(attribute.value, attribute.domain.present.keys())) == set(categories)
 
 
-def _matched(
+def _first_match(
     indices: Iterable[int], wanted: Sequence[Any], fits: Callable[[int, Any], bool]
 ) -> list[int]:
+    """Match each of the `wanted` in turn with the first later index that fits it."""
     found: list[int] = []
     for index in indices:
         if len(found) < len(wanted) and fits(index, wanted[len(found)]):
@@ -262,45 +283,65 @@ def _matched(
 
 
 def _nodes(tree: dict[str, str]) -> Nodes:
-    """Splits, then leaves. TracedColumn 2j is column j as it is, and 2j + 1 has its zero as missing."""
+    """A tree's nodes: its splits, and then its leaves.
 
-    def numbers(key: str, dtype: Any = np.int64) -> Any:
-        return np.array(tree.get(key, "").split(), dtype=dtype)
-
-    values, thresholds = numbers("leaf_value", float), numbers("threshold", float)
-    kinds, splits = numbers("decision_type"), len(values) - 1
-    children = [numbers("left_child"), numbers("right_child")]
-    if int(tree["num_leaves"]) != len(values) or len(kinds) != splits:
+    Each split chooses whether zero counts as missing, so each of the model's columns becomes two:
+    column 2j is column j as it is, and column 2j + 1 is the same with NaN for zero.
+    """
+    leaf_values = _numbers(tree, "leaf_value", float)
+    thresholds = _numbers(tree, "threshold", float)
+    decision_types = _numbers(tree, "decision_type")
+    left = _numbers(tree, "left_child")
+    right = _numbers(tree, "right_child")
+    leaves = len(leaf_values)
+    splits = leaves - 1
+    if int(tree["num_leaves"]) != leaves or len(decision_types) != splits:
         raise damaged("a tree's size does not match its contents")
-    if any((side >= splits).any() for side in children):
+    if (left >= splits).any() or (right >= splits).any():
         raise damaged("a node's child lies outside its tree")
-    is_coded, missing = kinds & _CATEGORICAL > 0, kinds >> 2
-    for kind in kinds[(missing < 0) | (missing > _NAN_MISSING)][:1]:
-        raise UnsupportedModelError(f"LightGBM's decision_type {kind} is not supported")
+
+    is_categorical = (decision_types & _CATEGORICAL) > 0
+    defaults_left = (decision_types & _DEFAULT_LEFT) > 0
+    missing_kinds = decision_types >> 2
+    unknown = decision_types[(missing_kinds < 0) | (missing_kinds > _NAN_MISSING)]
+    if unknown.size:
+        raise UnsupportedModelError(f"LightGBM's decision_type {unknown[0]} is not supported")
     # Where training saw nothing missing, NaN counts as zero.
-    nan_left = np.where(missing == _NOTHING_MISSING, thresholds >= 0, kinds & _DEFAULT_LEFT > 0)
-    codes = no_codes(splits + len(values))
-    bounds, words = numbers("cat_boundaries"), numbers("cat_threshold")
-    for node in np.flatnonzero(is_coded):
+    nan_left = np.where(missing_kinds == _NOTHING_MISSING, thresholds >= 0, defaults_left)
+    is_zero_missing = (missing_kinds == _ZERO_MISSING) & ~is_categorical
+
+    # At a categorical split, the threshold is the number of a set of codes.
+    codes = no_codes(splits + leaves)
+    bounds = _numbers(tree, "cat_boundaries")
+    words = _numbers(tree, "cat_threshold")
+    for node in np.flatnonzero(is_categorical):
         at = int(thresholds[node])
-        is_listed = 0 <= at < len(bounds) - 1 == int(tree["num_cat"])
+        sets = len(bounds) - 1
+        is_listed = 0 <= at < sets and sets == int(tree["num_cat"])
         if not is_listed or not 0 <= bounds[at] <= bounds[at + 1] <= len(words):
             raise damaged("a node names categories that the model does not have")
         codes[node] = bits_of(words[bounds[at] : bounds[at + 1]])
 
-    def padded(array: Any, fill: Any = 0) -> Any:
-        return np.concatenate([array, np.full(len(values), fill, dtype=array.dtype)])
+    def with_leaves(of_splits: Any, fill: Any = 0) -> Any:
+        return np.concatenate([of_splits, np.full(leaves, fill, dtype=of_splits.dtype)])
 
-    left, right = (padded(np.where(side < 0, splits + ~side, side), LEAF) for side in children)
+    def node_numbers(children: Any) -> Any:
+        # LightGBM writes the child that is leaf k as ~k.
+        return np.where(children < 0, splits + ~children, children)
+
     return Nodes(
-        left,
-        right,
-        padded(2 * numbers("split_feature") + ((missing == _ZERO_MISSING) & ~is_coded)),
-        padded(thresholds),
-        padded(nan_left & ~is_coded),
-        codes,
-        np.concatenate([np.zeros(splits), values]),
+        left=with_leaves(node_numbers(left), LEAF),
+        right=with_leaves(node_numbers(right), LEAF),
+        column=with_leaves(2 * _numbers(tree, "split_feature") + is_zero_missing),
+        threshold=with_leaves(thresholds),
+        nan_left=with_leaves(nan_left & ~is_categorical),
+        codes=codes,
+        value=np.concatenate([np.zeros(splits), leaf_values]),
     )
+
+
+def _numbers(tree: dict[str, str], key: str, dtype: Any = np.int64) -> Any:
+    return np.array(tree.get(key, "").split(), dtype=dtype)
 
 
 def _copy(
@@ -313,8 +354,8 @@ def _copy(
 ) -> Ensemble:
     forest = document.forest()
     groups = document.groups
-    regresses = document.objective in _REGRESSING
-    if threshold and is_regressor and not regresses:
+    has_regression_objective = document.objective in _REGRESSING
+    if threshold and is_regressor and not has_regression_objective:
         threshold = replace(threshold, of_probability=True)
     if threshold and groups > 1:
         raise UnsupportedModelError("a threshold is not supported with the objective multiclass")
@@ -323,18 +364,19 @@ def _copy(
         raise UnsupportedModelError(f"a threshold is not supported with sigmoid={sigmoid}")
     rounds = len(document.trees) // groups
     # A random forest's raw score is a sum, and only its probability comes from the mean.
-    is_raw = threshold and not threshold.of_probability and not regresses
+    is_raw = threshold and not threshold.of_probability and not has_regression_objective
     is_mean = "average_output" in document.header and not is_raw
     boost = Boost(
-        forest.nodes.value,
-        np.tile(np.arange(groups), rounds),
-        np.zeros(groups),
-        "probability",
-        threshold,
+        values=forest.nodes.value,
+        groups=np.tile(np.arange(groups), rounds),
+        start=np.zeros(groups),
+        link="probability",
+        threshold=threshold,
         steepness=document.steepness,
         divisor=rounds if is_mean else 1,
         is_exponential=document.objective in _EXPONENTIAL,
     )
+    # `_nodes` expects two versions of each column.
     columns = []
     for column in table.columns:
         plain = column.numeric() if table.sparse else _with_zero_as(column, 0.0)

@@ -39,10 +39,12 @@ _NUMERIC, _BIT_SET, _HASHED = range(3)
 def voting_trees(model: Any) -> Learner:
     name = type(model).__name__
     if hasattr(model, "tree_"):
-        trees, description = [model], "a decision tree"
+        trees = [model]
+        description = "a decision tree"
     else:
         kind = "a random forest" if "RandomForest" in name else "an extra-trees forest"
-        trees, description = model.estimators_, with_tree_count(kind, len(model.estimators_))
+        trees = model.estimators_
+        description = with_tree_count(kind, len(trees))
     return _learner(model, description, partial(_voting, model, trees))
 
 
@@ -57,13 +59,17 @@ def histogram_boosting(model: Any) -> Learner:
 
 
 def _learner(model: Any, description: str, copy: Any) -> Learner:
-    width, names = model.n_features_in_, fitted_names(model)
     return Learner(
-        description, own_classes(model), width, names, copy, encode=partial(_coded, model)
+        description=description,
+        width=model.n_features_in_,
+        names=fitted_names(model),
+        classes=own_classes(model),
+        copy=copy,
+        encode=partial(_with_category_codes, model),
     )
 
 
-def _coded(model: Any, table: TracedTable) -> TracedTable:
+def _with_category_codes(model: Any, table: TracedTable) -> TracedTable:
     """The table with the model's own categorical columns as codes; an unknown value is NaN."""
     if getattr(model, "_preprocessor", None) is None:
         return table
@@ -84,6 +90,7 @@ def _voting(
     outputs = len(own_classes(model)) or 1
     forest = Forest.of([tree_nodes(tree, outputs) for tree in trees], len(columns), outputs)
     values = forest.nodes.value
+    # A regressor's prediction stands in for the second class's share.
     shares = values if own_classes(model) else np.hstack([0 * values, values])
     return forest.ensemble(space, columns, mean_shares(forest, shares, threshold))
 
@@ -103,15 +110,14 @@ def _gradient_boosting(
     stages, groups = model.estimators_.shape
     start = model._raw_predict_init(np.zeros((1, len(columns)), dtype=np.float32))[0]
     _check_groups(model, [groups, len(start)])
-    forest = Forest.of(
-        [tree_nodes(tree, 1) for tree in model.estimators_.flat], len(columns), groups
-    )
+    trees = [tree_nodes(tree, 1) for tree in model.estimators_.flat]
+    forest = Forest.of(trees, len(columns), groups)
     boost = Boost(
-        model.learning_rate * forest.nodes.value[:, 0],
-        np.tile(np.arange(groups), stages),
-        start,
-        "from",
-        threshold,
+        values=model.learning_rate * forest.nodes.value[:, 0],
+        groups=np.tile(np.arange(groups), stages),
+        start=start,
+        link="from",
+        threshold=threshold,
         steepness=2.0 if model.loss == "exponential" else 1.0,
     )
     return forest.ensemble(space, columns, boosted(boost, forest.roots, forest.is_leaf))
@@ -119,7 +125,8 @@ def _gradient_boosting(
 
 def _check_groups(model: Any, counts: Sequence[int]) -> None:
     classes = len(own_classes(model))
-    if set(counts) != {1 if classes in (0, 2) else classes}:
+    groups = 1 if classes in (0, 2) else classes
+    if set(counts) != {groups}:
         raise damaged("its trees do not match its classes")
 
 
@@ -138,14 +145,14 @@ def tree_nodes(estimator: Any, outputs: int) -> Nodes:
     state = tree.__getstate__()
     require_known([*state, *state["nodes"].dtype.names], _TREE_FIELDS, "a scikit-learn tree")
     return Nodes(
-        tree.children_left,
-        tree.children_right,
-        tree.feature,
+        left=tree.children_left,
+        right=tree.children_right,
+        column=tree.feature,
         # scikit-learn 1.4 can leave NaN here, which no number is at or below.
-        np.where(np.isnan(tree.threshold), -np.inf, tree.threshold),
-        tree.missing_go_to_left.astype(bool),
-        _left_codes(tree, state["nodes"]),
-        tree.value[:, 0, :],
+        threshold=np.where(np.isnan(tree.threshold), -np.inf, tree.threshold),
+        nan_left=tree.missing_go_to_left.astype(bool),
+        codes=_left_codes(tree, state["nodes"]),
+        value=tree.value[:, 0, :],
     )
 
 
@@ -208,11 +215,11 @@ def _histogram_nodes(predictor: Any, coded_count: int) -> Nodes:
             raise damaged("a node names categories that the model does not have")
         codes[at] = bits_of(bitsets[index])
     return Nodes(
-        np.where(leaf, LEAF, nodes["left"].astype(np.int64)),
-        nodes["right"].astype(np.int64),
-        nodes["feature_idx"],
-        nodes["num_threshold"],
-        nodes["missing_go_to_left"].astype(bool),
-        codes,
-        nodes["value"],
+        left=np.where(leaf, LEAF, nodes["left"].astype(np.int64)),
+        right=nodes["right"].astype(np.int64),
+        column=nodes["feature_idx"],
+        threshold=nodes["num_threshold"],
+        nan_left=nodes["missing_go_to_left"].astype(bool),
+        codes=codes,
+        value=nodes["value"],
     )

@@ -43,12 +43,14 @@ _OBJECTIVES: dict[str, tuple[Literal["probability", "above"], float]] = {
 }
 _EXPONENTIAL = ("count:poisson", "reg:gamma", "reg:tweedie")
 _REGRESSING = (
-    *(
-        f"reg:{loss}error"
-        for loss in ("squared", "squaredlog", "absolute", "pseudohuber", "quantile")
-    ),
+    "reg:absoluteerror",
+    "reg:pseudohubererror",
+    "reg:quantileerror",
+    "reg:squarederror",
+    "reg:squaredlogerror",
     *_EXPONENTIAL,
 )
+# XGBoost numbers the types of numeric categories from 7.
 _CATEGORY_DTYPES = dict(enumerate(["f4", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], 7))
 
 
@@ -72,7 +74,8 @@ _KEYS = {
 
 @dataclass(frozen=True, eq=False)
 class XGBoostBooster(BareBooster):
-    """A Booster uses every round; a classifier's file stops where the classifier did."""
+    """`rounds` is how many boosting rounds to predict with, or 0 for all. A Booster uses all, but a
+    file that a classifier saved stops at that classifier's best round."""
 
     rounds: int = 0
 
@@ -92,7 +95,7 @@ class XGBoostBooster(BareBooster):
             return super().predict_proba(rows)
         from scipy.special import softmax
 
-        # With this objective the booster's output is the class, so this is as XGBClassifier has it.
+        # With this objective the booster outputs the class. Like XGBClassifier, use the margins.
         rounds = 0, self.rounds
         margins = self.booster.inplace_predict(rows, iteration_range=rounds, predict_type="margin")
         return softmax(margins, axis=1)
@@ -133,22 +136,25 @@ def xgboost_model(model: Any) -> Learner:
     classes: tuple[Category, ...]
     if is_bare:
         classes = () if model.is_regressor else tuple(range(max(2, document.groups)))
-        rounds, missing = model.rounds, math.nan
+        rounds = model.rounds
+        missing = math.nan
     else:
         classes = own_classes(model)
-        rounds, missing = getattr(model, "best_iteration", -1) + 1, model.missing
-        if document.objective not in (_OBJECTIVES if classes else (*_REGRESSING, "reg:logistic")):
+        rounds = getattr(model, "best_iteration", -1) + 1
+        missing = math.nan if model.missing is None else model.missing
+        supported = _OBJECTIVES if classes else (*_REGRESSING, "reg:logistic")
+        if document.objective not in supported:
             raise UnsupportedModelError(
                 f"{type(model).__name__} with the objective {document.objective} is not supported"
             )
         if document.groups == 2 and document.objective == "multi:softprob":
             raise UnsupportedModelError("for two classes use binary:logistic, not multi:softprob")
     return Learner(
-        with_tree_count("an XGBoost ensemble", document.tree_count(rounds)),
-        classes,
-        document.width,
-        tuple(booster.feature_names) if booster.feature_names else None,
-        partial(_copy, document, rounds, math.nan if missing is None else missing),
+        description=with_tree_count("an XGBoost ensemble", document.tree_count(rounds)),
+        classes=classes,
+        width=document.width,
+        names=tuple(booster.feature_names) if booster.feature_names else None,
+        copy=partial(_copy, document, rounds, missing),
         encode=document.encode,
         gap_columns=document.gap_columns() if is_bare else None,
     )
@@ -200,16 +206,19 @@ class _XGBoostDocument:
 
     def leaf_values(self, forest: Forest) -> Any:
         """What each leaf adds, after dart's weight for its tree."""
-        booster, values = self.learner["gradient_booster"], forest.nodes.value
+        booster = self.learner["gradient_booster"]
+        values = forest.nodes.value
         weights = booster.get("weight_drop", self.model.get("weight_drop", ()))
         if not len(weights):
             return values
         if len(weights) != len(self.model["trees"]):
             raise damaged("its weights do not match its trees")
-        sizes, trees = np.diff(forest.roots, append=len(values)), len(forest.roots)
+        trees = len(forest.roots)
+        sizes = np.diff(forest.roots, append=len(values))
         if "gbtree" in booster:
             # Before 3.4, each tree's prediction is made with the base score, which is then removed.
-            base = np.repeat(self.start[np.asarray(self.model["tree_info"][:trees], int)], sizes)
+            groups = np.asarray(self.model["tree_info"][:trees], int)
+            base = np.repeat(self.start[groups], sizes)
             values = (base + values) - base
         return values * np.repeat(np.asarray(weights[:trees], dtype=np.float32), sizes)
 
@@ -229,7 +238,8 @@ class _XGBoostDocument:
         return int(self.model["iteration_indptr"][rounds]) if rounds else len(self.model["trees"])
 
     def forest(self, rounds: int) -> Forest:
-        trees, groups = self.model["trees"], np.asarray(self.model["tree_info"])
+        trees = self.model["trees"]
+        groups = np.asarray(self.model["tree_info"])
         starts = np.asarray(self.model.get("iteration_indptr", [0, len(trees)]))
         if (
             [tree["id"] for tree in trees] != list(range(len(groups)))
@@ -239,9 +249,8 @@ class _XGBoostDocument:
             or (np.diff(starts) < 0).any()
         ):
             raise damaged("its trees do not match its rounds or its classes")
-        return Forest.of(
-            list(map(_nodes, trees[: self.tree_count(rounds)])), self.width, self.groups
-        )
+        used = trees[: self.tree_count(rounds)]
+        return Forest.of(list(map(_nodes, used)), self.width, self.groups)
 
     @cached_property
     def start(self) -> Any:
@@ -250,15 +259,20 @@ class _XGBoostDocument:
 
     @cached_property
     def empty(self) -> Any:
-        """The same booster with a single leaf of zero."""
+        """This booster with one leaf of zero for its trees. XGBoost can then be asked for its base
+        score and its link function alone."""
         leaf = {
             "id": 0,
             "tree_param": {"num_nodes": "1", "num_feature": "1", "size_leaf_vector": "1"},
             "default_left": [0],
             "split_indices": [0],
-            **{key: [-1] for key in ("left_children", "right_children", "parents")},
-            **{key: [0.0] for key in ("split_conditions", "base_weights")},
-            **{key: [0.0] for key in ("loss_changes", "sum_hessian")},
+            "left_children": [-1],
+            "right_children": [-1],
+            "parents": [-1],
+            "split_conditions": [0.0],
+            "base_weights": [0.0],
+            "loss_changes": [0.0],
+            "sum_hessian": [0.0],
         }
         counts = {"num_trees": "1", "num_parallel_tree": "1"}
         model = {"gbtree_model_param": counts, "trees": [leaf], "tree_info": [0]}
@@ -279,34 +293,38 @@ class _XGBoostDocument:
             categories = _categories(stored, columns[index].source.label)
             columns[index] = category_codes(columns[index], categories, "XGBoost")
         # A model without the columns' names was not given a frame, so it saw the codes themselves.
-        for index, most in (
-            self._highest_codes().items() if self.learner.get("feature_names") else ()
-        ):
-            if index not in named:
-                columns[index] = nameless_codes(columns[index], range(most + 1), "XGBoost")
+        if self.learner.get("feature_names"):
+            for index, highest in self._highest_codes().items():
+                if index not in named:
+                    columns[index] = nameless_codes(columns[index], range(highest + 1), "XGBoost")
         return replace(table, columns=tuple(columns))
 
     def gap_columns(self) -> frozenset[int]:
-        """The columns that show signs of gaps in training. Without any, a missing value goes the
-        same way at every numeric split: right, or with `tree_method="exact"` left."""
-        going: dict[bool, set[int]] = {False: set(), True: set()}
+        """The columns that show signs of missing values in training.
+
+        If training saw none, a missing value goes the same way at every numeric split: right, or
+        left with `tree_method="exact"`.
+        """
+        sent_left: set[int] = set()
+        sent_right: set[int] = set()
         for tree in self.model["trees"]:
-            columns, left = (
-                np.asarray(tree["split_indices"]),
-                np.asarray(tree["default_left"], bool),
-            )
-            is_numeric = np.asarray(tree["left_children"]) != LEAF
-            is_numeric &= np.asarray(tree.get("split_type", 0)) == 0
-            for side, own in going.items():
-                own.update(columns[is_numeric & (left == side)].tolist())
-        if not going[False]:
+            columns = np.asarray(tree["split_indices"])
+            goes_left = np.asarray(tree["default_left"], bool)
+            is_numeric_split = np.asarray(tree["left_children"]) != LEAF
+            is_numeric_split &= np.asarray(tree.get("split_type", 0)) == 0
+            sent_left.update(columns[is_numeric_split & goes_left].tolist())
+            sent_right.update(columns[is_numeric_split & ~goes_left].tolist())
+        if not sent_right:
             return frozenset()
-        return frozenset(going[True] & going[False] or going[True])
+        sent_both_ways = sent_left & sent_right
+        return frozenset(sent_both_ways or sent_left)
 
     def _highest_codes(self) -> dict[int, int]:
         """For each categorical column, the highest code that a split names."""
         highest: dict[int, int] = {}
-        for tree in (tree for tree in self.model["trees"] if len(tree.get("categories", ()))):
+        for tree in self.model["trees"]:
+            if not len(tree.get("categories", ())):
+                continue
             codes = _codes(tree, len(tree["split_indices"]))
             for node in np.flatnonzero(is_coded(codes)):
                 column = int(tree["split_indices"][node])
@@ -315,7 +333,7 @@ class _XGBoostDocument:
 
 
 def _check_categories(cats: dict[str, Any], width: int) -> None:
-    """Each column's categories, and the index by which XGBoost looks them up."""
+    """Refuse damage in the columns' categories, or in the index by which XGBoost looks them up."""
     counts = []
     for stored in cats["enc"]:
         offsets = [int(offset) for offset in stored.get("offsets", ())]
@@ -324,7 +342,8 @@ def _check_categories(cats: dict[str, Any], width: int) -> None:
         if offsets and offsets[-1] != len(stored["values"]):
             raise damaged("its categories' names are cut short")
         counts.append(len(offsets) - 1 if offsets else len(stored["values"]))
-    bounds, index = [0, *accumulate(counts)], list(cats["sorted_idx"])
+    bounds = [0, *accumulate(counts)]
+    index = list(cats["sorted_idx"])
     if (
         len(counts) != width
         or list(cats["feature_segments"]) != bounds
@@ -360,17 +379,19 @@ def _nodes(tree: dict[str, Any]) -> Nodes:
         raise damaged("a node's children are not side by side")
     conditions = np.array(tree["split_conditions"], dtype=np.float32)
     codes = _codes(tree, len(left))
-    # Categories in the set go right, so those nodes are turned round.
-    turned = is_coded(codes) & (left != LEAF)
+    # XGBoost sends the categories in the set right, and `Nodes` left, so those children swap.
+    is_swapped = is_coded(codes) & (left != LEAF)
+    # XGBoost goes left below the condition, and `Nodes` at or below the threshold.
+    thresholds = np.nextafter(conditions, np.float32(-np.inf))
     return Nodes(
-        np.where(turned, right, left),
-        np.where(turned, left, right),
-        columns,
+        left=np.where(is_swapped, right, left),
+        right=np.where(is_swapped, left, right),
+        column=columns,
         # Before 2.0, a categorical split's condition is NaN.
-        np.where(turned, 0, np.nextafter(conditions, np.float32(-np.inf))).astype(np.float64),
-        np.array(tree["default_left"], dtype=bool) != turned,
-        codes,
-        conditions,
+        threshold=np.where(is_swapped, 0, thresholds).astype(np.float64),
+        nan_left=np.array(tree["default_left"], dtype=bool) != is_swapped,
+        codes=codes,
+        value=conditions,
     )
 
 
@@ -382,8 +403,9 @@ def _codes(tree: dict[str, Any], count: int) -> Any:
         for key in ("nodes", "segments", "sizes")
     )
     kinds = np.asarray(tree.get("split_type", ()))
-    for kind in kinds[(kinds != 0) & (kinds != 1)][:1]:
-        raise UnsupportedModelError(f"XGBoost's split_type {kind} is not supported")
+    unknown = kinds[(kinds != 0) & (kinds != 1)]
+    if unknown.size:
+        raise UnsupportedModelError(f"XGBoost's split_type {unknown[0]} is not supported")
     if nodes != np.flatnonzero(kinds).tolist():
         raise damaged("its categorical nodes do not match their categories")
     for node, start, size in zip(nodes, starts, sizes, strict=True):
@@ -418,7 +440,7 @@ def _copy(
     boost = Boost(document.leaf_values(forest), groups, document.start, link, threshold, cut)
     if document.objective in _EXPONENTIAL:
         boost = replace(boost, is_exponential=True, response=partial(_response, document.empty))
-    columns = [_as_read(column, float(np.float32(missing))) for column in table.columns]
+    columns = [_as_xgboost_reads(column, float(np.float32(missing))) for column in table.columns]
     return forest.ensemble(space, columns, boosted(boost, forest.roots, forest.is_leaf))
 
 
@@ -426,8 +448,8 @@ def _response(empty: Any, raw: Any) -> Any:
     return empty.inplace_predict(np.zeros((len(raw), empty.num_features())), base_margin=raw)
 
 
-def _as_read(column: TracedColumn, missing: float) -> TracedColumn:
-    """In float32, with absent sparse entries and the `missing` value as NaN."""
+def _as_xgboost_reads(column: TracedColumn, missing: float) -> TracedColumn:
+    """The column in float32, with absent sparse entries and the `missing` value as NaN."""
     column = column.then(TO_FLOAT32)
     column.limit(FLOAT32_MAX)
     column = column.mapped(lambda v: math.nan if isinstance(v, Absent) or v == missing else v)

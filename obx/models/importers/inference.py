@@ -21,21 +21,28 @@ def model_space(estimator: object, df: pd.DataFrame, order: Sequence[str] | None
     if layout.names is None or not layout.goes_by_name(columns):
         given = df if order is None else pd.concat([column_of(df, str(c)) for c in order], axis=1)
         chosen = _without_label(given, layout.width, layout.learner.classes)
-        return Space(tuple(_attribute(df, c, i) for c, i in zip(chosen, sources, strict=True)))
-    spelled = {c.replace(" ", "_") if layout.underscores_names else c: c for c in columns}
+        pairs = zip(chosen, sources, strict=True)
+        return Space(tuple(_attribute(df, name, source) for name, source in pairs))
+    # From each name as the model would spell it, to the name in the data.
+    in_data = {c.replace(" ", "_") if layout.underscores_names else c: c for c in columns}
+    # `get_dummies` removes the column that it encodes, so that is among those the model lacks.
+    not_in_model = in_data.keys() - layout.names
     attributes: dict[str, Attribute] = {}
     suffixes: dict[str, list[str]] = {}
-    spread = spelled.keys() - layout.names
     lacking = []
-    for source in (source for source in sources if source.read):
-        if source.name in spelled:
-            attributes[spelled[source.name]] = _attribute(df, spelled[source.name], source)
-        elif owner := dummy_owner(source.name, spread):
-            suffixes.setdefault(spelled[owner], []).append(source.name[len(owner) + 1 :])
+    for source in sources:
+        if not source.read:
+            continue
+        if source.name in in_data:
+            name = in_data[source.name]
+            attributes[name] = _attribute(df, name, source)
+        elif owner := dummy_owner(source.name, not_in_model):
+            suffix = source.name[len(owner) + 1 :]
+            suffixes.setdefault(in_data[owner], []).append(suffix)
         else:
             lacking.append(source.name)
     for name, endings in suffixes.items():
-        attributes[name] = _dummied(df, name, endings, layout.underscores_names)
+        attributes[name] = _dummy_attribute(df, name, endings, layout.underscores_names)
     if lacking:
         raise DataError(
             f"the model needs the column {', '.join(lacking)}, which the data lacks"
@@ -45,7 +52,8 @@ def model_space(estimator: object, df: pd.DataFrame, order: Sequence[str] | None
 
 
 def _attribute(df: pd.DataFrame, name: str, source: SourceColumn) -> Attribute:
-    """Where an encoder refuses unseen values, numbers too are categories."""
+    """The attribute for a column. Where an encoder refuses unseen values, it is categorical even if
+    the values are numbers."""
     column = column_of(df, name)
     attribute = attribute_of(name, column)
     if source.only is None or source.spellings:
@@ -55,7 +63,9 @@ def _attribute(df: pd.DataFrame, name: str, source: SourceColumn) -> Attribute:
     return Attribute.categorical(name, categories, attribute.may_be_missing)
 
 
-def _dummied(df: pd.DataFrame, name: str, suffixes: Sequence[str], underscored: bool) -> Attribute:
+def _dummy_attribute(
+    df: pd.DataFrame, name: str, suffixes: Sequence[str], underscored: bool
+) -> Attribute:
     """An attribute behind `get_dummies`, with the categories that only the model has seen."""
     column = column_of(df, name)
     attribute = attribute_of(name, column)

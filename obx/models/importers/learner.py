@@ -18,11 +18,14 @@ from obx.space.space import Space
 
 @dataclass(frozen=True)
 class Learner:
-    """The last step of a model.
+    """The last step of a model, which is its classifier or regressor.
 
-    A regressor has no `classes`. `encode` turns pandas categories into the library's codes, and
-    `copy` builds the form over the columns that result. Of the `score_methods`, those that the
-    model has rise with the form's scores. `gap_columns` are for `Model.trained_with_gaps`.
+    `classes` are empty for a regressor. `width` and `names` describe the columns that it was fitted
+    on, and `underscores_names` says that its library writes the spaces in a name as underscores.
+
+    `encode` turns pandas categories into the library's codes, and `copy` builds the form over the
+    columns that result. `score_methods` lists the methods whose output rises with the form's
+    scores; the model may lack some. `gap_columns` are the columns behind `Model.trained_with_gaps`.
     """
 
     description: str
@@ -38,8 +41,8 @@ class Learner:
 
 @dataclass(frozen=True, eq=False)
 class BareBooster(ABC):
-    """A booster as a classifier whose classes are 0, 1, …, decided as its library's would; or as
-    a regressor."""
+    """Gives a booster the methods of a classifier or a regressor. The classes are 0, 1, …, and are
+    picked as the library's own classifier would pick them."""
 
     booster: Any
 
@@ -69,18 +72,16 @@ def library(name: str) -> Any:
 def is_regressor(model: Any) -> bool:
     if isinstance(model, BareBooster):
         return model.is_regressor
-    return not hasattr(getattr(model, "estimator_", model), "classes_") and not hasattr(
-        model, "classes_"
-    )
+    inner = getattr(model, "estimator_", model)
+    return not hasattr(inner, "classes_") and not hasattr(model, "classes_")
 
 
 def own_classes(classifier: Any) -> tuple[Category, ...]:
     name = type(classifier).__name__
     if getattr(classifier, "n_outputs_", 1) != 1:
         raise UnsupportedModelError(f"{name} with several outputs is not supported")
-    classes = [
-        c.item() if isinstance(c, np.generic) else c for c in getattr(classifier, "classes_", ())
-    ]
+    labels = getattr(classifier, "classes_", ())
+    classes = [label.item() if isinstance(label, np.generic) else label for label in labels]
     if not all(isinstance(label, Category) for label in classes):
         raise UnsupportedModelError(f"the classes of {name} must be text, numbers or Booleans")
     return tuple(classes)
@@ -100,7 +101,8 @@ def require_known(found: Iterable[str], known: str, holder: str) -> None:
 
 
 def with_tree_count(kind: str, trees: int) -> str:
-    return f"{kind} of {trees:,} tree{'s' * (trees != 1)}"
+    noun = "tree" if trees == 1 else "trees"
+    return f"{kind} of {trees:,} {noun}"
 
 
 def first_line(error: Exception) -> str:

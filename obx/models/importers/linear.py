@@ -9,17 +9,17 @@ Numerical Algorithms, section 3.1).
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from obx.base.errors import UnsupportedModelError
-from obx.models.forms import Linear, Link, Piece
+from obx.models.forms import Linear, Link, Piece, Predict
 from obx.models.importers.learner import Learner, fitted_names, own_classes
 from obx.models.importers.trees import damaged
 from obx.models.model import SCORE_METHODS, WITHOUT_PROOFS
@@ -34,7 +34,7 @@ from obx.models.pipeline.columns import (
 )
 from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import LINEAR_CLASSIFIERS, sklearn_name
-from obx.space.attributes import Instance
+from obx.space.attributes import Attribute, Instance
 from obx.space.cells import Cells
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
@@ -44,32 +44,46 @@ _ZERO = Fraction(0)
 
 
 def linear_model(model: Any) -> Learner:
-    name, classes = type(model).__name__, own_classes(model)
-    description = "a linear classifier" if classes else "a linear regression"
-    description = "a logistic regression" if name.startswith("Logistic") else description
-    if getattr(getattr(model, "_label_binarizer", None), "y_type_", "").startswith("multilabel"):
+    name = type(model).__name__
+    classes = own_classes(model)
+    binarizer = getattr(model, "_label_binarizer", None)
+    if getattr(binarizer, "y_type_", "").startswith("multilabel"):
         raise UnsupportedModelError(f"{name} with several outputs is not supported")
     if name in ("SVC", "SVR") and (model.kernel != "linear" or len(classes) > 2):
         raise UnsupportedModelError(
             f"{name} is not a supported classifier, but for kernel='linear' and two classes. "
             f"{WITHOUT_PROOFS}"
         )
-    width, names = model.n_features_in_, fitted_names(model)
-    # libsvm fits its probabilities apart from the model, and they may even fall as its score rises.
-    methods = ("decision_function",) if name == "SVC" else SCORE_METHODS
-    return Learner(description, classes, width, names, partial(_copy, model), score_methods=methods)
+    if name.startswith("Logistic"):
+        description = "a logistic regression"
+    else:
+        description = "a linear classifier" if classes else "a linear regression"
+    return Learner(
+        description=description,
+        classes=classes,
+        width=model.n_features_in_,
+        names=fitted_names(model),
+        copy=partial(_copy, model),
+        # libsvm fits its probabilities apart from the model, and they may fall as its score rises.
+        score_methods=("decision_function",) if name == "SVC" else SCORE_METHODS,
+    )
 
 
 def one_against_the_rest(model: Any) -> Learner:
-    """Of more than two classes; with two, it is just its one member."""
+    """A OneVsRestClassifier of more than two classes. With two, `unwrap` takes out its member."""
     for member in model.estimators_:
         if sklearn_name(member) not in LINEAR_CLASSIFIERS:
             raise UnsupportedModelError(
                 f"OneVsRestClassifier of {type(member).__name__} is supported for two classes "
                 f"only. {WITHOUT_PROOFS}"
             )
-    width, names = model.n_features_in_, fitted_names(model)
-    return Learner("a linear classifier", own_classes(model), width, names, partial(_copy, model))
+    return Learner(
+        description="a linear classifier",
+        classes=own_classes(model),
+        width=model.n_features_in_,
+        names=fitted_names(model),
+        copy=partial(_copy, model),
+    )
 
 
 @dataclass(frozen=True)
@@ -82,6 +96,7 @@ class _Line:
     offset_error: Fraction = _ZERO
 
     def rounded(self, unit: Fraction) -> "_Line":
+        """The line after one more rounding, whose relative error is at most `unit`."""
         return _Line(
             self.slope,
             self.offset,
@@ -90,9 +105,18 @@ class _Line:
         )
 
     def then(self, operation: Operation, unit: Fraction) -> "_Line":
-        sign, number = operation[0], Fraction(operation[1])
-        factor = number if sign == "*" else 1 / number if sign == "/" else Fraction(1)
-        shift = {"+": number, "-": -number}.get(sign, _ZERO)
+        """The line after one more float operation. A pipeline's factors are all positive."""
+        operator, number = operation[0], Fraction(operation[1])
+        factor, shift = Fraction(1), _ZERO
+        match operator:
+            case "*":
+                factor = number
+            case "/":
+                factor = 1 / number
+            case "+":
+                shift = number
+            case "-":
+                shift = -number
         return _Line(
             self.slope * factor,
             self.offset * factor + shift,
@@ -101,12 +125,28 @@ class _Line:
         ).rounded(unit)
 
 
-# A column's weight for each class, the size that bounds their rounding, and the column.
-_WeightedLine = tuple[list[Fraction], Fraction, _Line]
+class _WeightedLine(NamedTuple):
+    """A column over some values, with its weight for each class. The line's error times `size`
+    bounds the column's error in a difference of two scores."""
+
+    weights: list[Fraction]
+    size: Fraction
+    line: _Line
+
+
+class _FloatPieces(NamedTuple):
+    """One attribute's pieces in float64: a row for each, with the error in the last column."""
+
+    position: int
+    attribute: Attribute
+    first_keys: list[int]
+    slopes: Doubles
+    offsets: Doubles
 
 
 class _Predictor:
-    """The ideal scores in float64. That takes no more roundings than the pieces' errors allow."""
+    """Predicts from the ideal scores, worked out in float64. That takes no more roundings than the
+    pieces' errors allow for."""
 
     def __init__(
         self,
@@ -115,77 +155,107 @@ class _Predictor:
         base: Sequence[Fraction],
         base_error: Fraction,
     ) -> None:
-        # The error rides along as one more class.
+        # The error is added up beside the scores, as if it were one more class.
         self._base = np.array([*base, base_error], dtype=np.float64)
-        self._attributes = [
-            (
-                position,
-                space.attributes[position],
-                [piece.values.first for piece in own],
-                np.array([(*p.slopes, p.slope_error) for p in own], dtype=np.float64),
-                np.array([(*p.offsets, p.offset_error) for p in own], dtype=np.float64),
+        self._pieces = [
+            _FloatPieces(
+                position=position,
+                attribute=space.attributes[position],
+                first_keys=[piece.values.first for piece in own],
+                slopes=np.array([(*p.slopes, p.slope_error) for p in own], dtype=np.float64),
+                offsets=np.array([(*p.offsets, p.offset_error) for p in own], dtype=np.float64),
             )
             for position, own in pieces.items()
         ]
 
-    def __call__(
-        self,
-        instances: Sequence[Instance],
-        replay: Callable[[Sequence[Instance]], list[int]] | None = None,
-    ) -> list[int]:
+    def __call__(self, instances: Sequence[Instance], replay: Predict | None = None) -> list[int]:
         """With `replay`, the library itself is asked where rounding may decide."""
         totals = np.tile(self._base, (len(instances), 1))
-        for position, attribute, starts, slopes, offsets in self._attributes:
+        for position, attribute, first_keys, slopes, offsets in self._pieces:
             keys = [instance[position] for instance in instances]
-            at = [bisect_right(starts, key) - 1 for key in keys]
-            numbers = [(attribute.is_numeric and attribute.value(key)) or 0 for key in keys]
-            terms = slopes[at] * np.array(numbers, dtype=np.float64)[:, None]
-            terms[:, -1] = np.abs(terms[:, -1])
-            totals += terms + offsets[at]
-        classes, ranked = totals[:, :-1].argmax(axis=1), np.sort(totals[:, :-1])
-        close = np.flatnonzero(ranked[:, -1] - ranked[:, -2] <= 2 * totals[:, -1]).tolist()
-        if replay and close:
-            classes[close] = replay([instances[row] for row in close])
+            piece_of = [bisect_right(first_keys, key) - 1 for key in keys]
+            # A category or a missing value has no slope, so any number will do for it.
+            numbers = np.zeros(len(keys))
+            if attribute.is_numeric:
+                numbers[:] = [attribute.value(key) or 0 for key in keys]
+            sloped = slopes[piece_of] * numbers[:, None]
+            sloped[:, -1] = np.abs(sloped[:, -1])
+            totals += sloped + offsets[piece_of]
+        scores, errors = totals[:, :-1], totals[:, -1]
+        classes = scores.argmax(axis=1)
+        ranked = np.sort(scores)
+        leads = ranked[:, -1] - ranked[:, -2]
+        near_ties = np.flatnonzero(leads <= 2 * errors).tolist()
+        if replay and near_ties:
+            classes[near_ties] = replay([instances[row] for row in near_ties])
         return classes.tolist()
 
 
 def _copy(model: Any, space: Space, table: TracedTable, threshold: Threshold | None) -> Linear:
     weights, intercepts, dtype = _coefficients(model, len(table.columns))
-    sizes, summands = _summands(model, weights)
-    if has_bands := bool(threshold and threshold.count > 2):
-        steps = np.arange(threshold.count if threshold else 0)
-        weights = np.outer(steps, weights[1])
-        sizes = np.outer(steps, sizes[1])
-        intercepts = steps * intercepts[1]
+    sizes, extra_summands = _summands(model, weights)
+    has_bands = False
+    if threshold and threshold.count > 2:
+        # The score of band k is k times the model's one score, less the cuts below that band.
+        has_bands = True
+        multiples = np.arange(threshold.count)
+        weights = np.outer(multiples, weights[1])
+        sizes = np.outer(multiples, sizes[1])
+        intercepts = multiples * intercepts[1]
+
     columns = [column.numeric().straight() for column in table.densified().columns]
-    largest = FLOAT32_MAX if table.dtype == np.float32 or summands else FLOAT64_MAX
-    if table.dtype == np.float32 or any(TO_FLOAT32 in column.operations for column in columns):
+    is_float32 = table.dtype == np.float32
+    if is_float32 or any(TO_FLOAT32 in column.operations for column in columns):
         dtype = np.float32
-    for column, own in zip(columns, weights.T, strict=True):
-        column.require_present(type(model).__name__)
-        # Within this size no sum of the terms, nor a difference of two sums, overflows.
-        column.limit(largest / max(1.0, 4 * len(columns) * float(np.abs(own).max())))
-    columns = [column.saturated() for column in columns]
+    largest_sum = FLOAT32_MAX if is_float32 or extra_summands else FLOAT64_MAX
+    columns = _without_overflow(columns, weights, largest_sum, type(model).__name__)
+
     unit = Fraction(float(np.finfo(dtype).eps)) / 2
     # The intercept is one more term, and keeping slopes and offsets as floats one more rounding.
-    count = len(columns) + 2 + summands + has_bands
-    growth = count * unit / (1 - count * unit)
-    by_position: dict[int, list[int]] = {}
+    roundings = len(columns) + 2 + extra_summands + has_bands
+    sum_error = roundings * unit / (1 - roundings * unit)
+    pieces = {}
+    for position, indices in _columns_by_attribute(columns, sizes):
+        own = [columns[index] for index in indices]
+        pieces[position] = _pieces(own, weights[:, indices], sizes[:, indices], unit, sum_error)
+
+    base = list(map(Fraction, intercepts.tolist()))
+    base_error = sum_error * _sum_of_two_largest(base) + 2 * roundings * _TINY
+    cuts, slack = _raw_cuts(model, threshold, dtype)
+    for band, cuts_below in enumerate(accumulate(map(Fraction, cuts)), 1):
+        base[band] -= cuts_below
+        base_error += Fraction(slack) + sum_error * abs(cuts_below)
+    return Linear(
+        space=space,
+        pieces=pieces,
+        base=tuple(base),
+        base_error=_rounded_up(base_error),
+        predict=_Predictor(space, pieces, base, base_error),
+        link=_link(model),
+    )
+
+
+def _without_overflow(
+    columns: Sequence[TracedColumn], weights: Doubles, largest_sum: float, model_name: str
+) -> list[TracedColumn]:
+    """Limit the columns so that no score, nor a difference of two scores, can overflow."""
+    for column, own_weights in zip(columns, weights.T, strict=True):
+        column.require_present(model_name)
+        largest_weight = float(np.abs(own_weights).max())
+        column.limit(largest_sum / max(1.0, 4 * len(columns) * largest_weight))
+    # Columns of one attribute share its limit, so all limits are set before any is applied.
+    return [column.saturated() for column in columns]
+
+
+def _columns_by_attribute(
+    columns: Sequence[TracedColumn], sizes: Doubles
+) -> list[tuple[int, list[int]]]:
+    """Each attribute's position, with the indices of its columns that can affect a score."""
+    indices: dict[int, list[int]] = {}
     for index, column in enumerate(columns):
         if sizes[:, index].any():
-            by_position.setdefault(column.source.position, []).append(index)
-    pieces = {
-        position: _pieces([columns[i] for i in own], weights[:, own], sizes[:, own], unit, growth)
-        for position, own in sorted(by_position.items())
-    }
-    base = list(map(Fraction, intercepts.tolist()))
-    base_error = growth * _two_largest(base) + 2 * count * _TINY
-    cuts, slack = _crossings(model, threshold, dtype)
-    for band, passed in enumerate(accumulate(map(Fraction, cuts)), 1):
-        base[band] -= passed
-        base_error += Fraction(slack) + growth * abs(passed)
-    predict = _Predictor(space, pieces, base, base_error)
-    return Linear(space, pieces, tuple(base), _rounded_up(base_error), predict, _link(model))
+            indices.setdefault(column.source.position, []).append(index)
+    return sorted(indices.items())
 
 
 def _link(model: Any) -> Link:
@@ -202,7 +272,8 @@ def _link(model: Any) -> Link:
 
 
 def _coefficients(model: Any, width: int) -> tuple[Doubles, Doubles, Any]:
-    """One row of weights a class, and the precision that the library may work in."""
+    """A row of weights and an intercept for each class, and the dtype that the library may work
+    in."""
     members = getattr(model, "estimators_", [model])
     stored = np.vstack([_dense(member.coef_) for member in members])
     weights = stored.astype(np.float64)
@@ -211,7 +282,9 @@ def _coefficients(model: Any, width: int) -> tuple[Doubles, Doubles, Any]:
     if len(weights) > 1 and not own_classes(model):
         raise UnsupportedModelError(f"{type(model).__name__} with several outputs is not supported")
     if len(weights) == 1:
-        weights, intercepts = np.vstack([0 * weights, weights]), np.append(0.0, intercepts)
+        # The model's one score is the second class's, and the first class scores zero.
+        weights = np.vstack([0 * weights, weights])
+        intercepts = np.append(0.0, intercepts)
     if weights.shape != (len(own_classes(model)) or 2, width):
         raise damaged("its coefficients do not match its classes and columns")
     if not np.isfinite(weights).all() or not np.isfinite(intercepts).all():
@@ -224,8 +297,12 @@ def _dense(matrix: Any) -> Any:
 
 
 def _summands(model: Any, weights: Doubles) -> tuple[Doubles, int]:
-    """The size of what the library adds up for each weight, and how many more terms that takes.
-    libsvm adds a term for each support vector, and so does the working out of `coef_`."""
+    """The size of the numbers that the library adds up for each weight, and how many more summands
+    a score has than columns.
+
+    Most models just use their weights. libsvm adds a summand for each support vector, and so does
+    the working out of `coef_`.
+    """
     if not hasattr(model, "support_vectors_"):
         return weights, 0
     vectors = _dense(model.support_vectors_)
@@ -233,7 +310,8 @@ def _summands(model: Any, weights: Doubles) -> tuple[Doubles, int]:
     return np.vstack([0 * sizes, sizes]), 2 * len(vectors)
 
 
-def _crossings(model: Any, threshold: Threshold | None, dtype: Any) -> tuple[list[float], float]:
+def _raw_cuts(model: Any, threshold: Threshold | None, dtype: Any) -> tuple[list[float], float]:
+    """The raw score at each of the threshold's cuts, and how far rounding may move a cut."""
     if threshold is None:
         return [], 0.0
     unusual = ("loss", "modified_huber"), ("multi_class", "multinomial"), ("kernel", "linear")
@@ -249,35 +327,45 @@ def _pieces(
     weights: Doubles,
     sizes: Doubles,
     unit: Fraction,
-    growth: Fraction,
+    sum_error: Fraction,
 ) -> tuple[Piece, ...]:
-    """One attribute's columns, added up over each set of values on which all are straight."""
-    sets = [keys for column in columns for keys in (column.ramp, *(k for k, _ in column.levels))]
-    cells = Cells.cut(ValueSet.covering(span for keys in sets for span in keys.spans()), sets)
-    terms: list[list[_WeightedLine]] = [[] for _ in range(len(cells))]
-    for column, own, large in zip(columns, weights.T.tolist(), sizes.T.tolist(), strict=True):
-        exact, size = list(map(Fraction, own)), _two_largest(list(map(Fraction, large)))
-        lines = [(keys, _Line(_ZERO, Fraction(value))) for keys, value in column.levels if value]
-        for keys, line in [*lines, (column.ramp, _ramp_line(column, unit))]:
-            term = exact, size, line.rounded(growth)
-            for start, stop in zip(*[iter(cells.edges(keys))] * 2, strict=True):
+    """One attribute's columns, added up over each cell in which all of them are straight.
+
+    `unit` is the relative error of one operation, and `sum_error` that of the whole dot product.
+    """
+    sets = []
+    for column in columns:
+        sets += [column.ramp, *(keys for keys, _ in column.levels)]
+    domain = ValueSet.covering(span for keys in sets for span in keys.spans())
+    cells = Cells.cut(domain, sets)
+    lines_in: list[list[_WeightedLine]] = [[] for _ in range(len(cells))]
+    for index, column in enumerate(columns):
+        exact_weights = list(map(Fraction, weights[:, index].tolist()))
+        size = _sum_of_two_largest(list(map(Fraction, sizes[:, index].tolist())))
+        flat = [(keys, _Line(_ZERO, Fraction(value))) for keys, value in column.levels if value]
+        for keys, line in [*flat, (column.ramp, _ramp_line(column, unit))]:
+            weighted = _WeightedLine(exact_weights, size, line.rounded(sum_error))
+            edges = cells.edges(keys)
+            for start, stop in zip(edges[::2], edges[1::2], strict=True):
                 for cell in range(start, stop):
-                    terms[cell].append(term)
-    return tuple(_piece(cells.values(i), own, len(weights)) for i, own in enumerate(terms))
+                    lines_in[cell].append(weighted)
+    classes = len(weights)
+    return tuple(_piece(cells.values(cell), lines, classes) for cell, lines in enumerate(lines_in))
 
 
 def _ramp_line(column: TracedColumn, unit: Fraction) -> _Line:
     # The float that the library is given is already a rounding of x.
     line = _Line(Fraction(1), _ZERO, offset_error=_TINY).rounded(unit)
-    for operation in column.operations if column.ramp else ():
-        line = line.then(operation, unit)
+    if column.ramp:
+        for operation in column.operations:
+            line = line.then(operation, unit)
     return line
 
 
-def _piece(values: ValueSet, terms: Sequence[_WeightedLine], classes: int) -> Piece:
+def _piece(values: ValueSet, lines: Sequence[_WeightedLine], classes: int) -> Piece:
     slopes, offsets = [_ZERO] * classes, [_ZERO] * classes
     slope_error = offset_error = _ZERO
-    for weights, size, line in terms:
+    for weights, size, line in lines:
         for k, weight in enumerate(weights):
             slopes[k] += weight * line.slope
             offsets[k] += weight * line.offset
@@ -292,7 +380,8 @@ def _piece(values: ValueSet, terms: Sequence[_WeightedLine], classes: int) -> Pi
     )
 
 
-def _two_largest(numbers: Sequence[Fraction]) -> Fraction:
+def _sum_of_two_largest(numbers: Sequence[Fraction]) -> Fraction:
+    """Errors count in a difference of two scores, so the two largest sizes bound them."""
     return sum(sorted(map(abs, numbers))[-2:], _ZERO)
 
 

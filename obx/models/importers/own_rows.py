@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from obx.base.errors import DataError
-from obx.space.attributes import Instance
+from obx.space.attributes import Instance, Value
 from obx.space.space import Space
 from obx.tables.foreign import as_pandas, part_of, spread_sample
 from obx.tables.rows import read_instance
@@ -18,7 +18,7 @@ _MOST_ROWS = 500
 
 @dataclass(frozen=True)
 class OwnRows:
-    """`frame` is of the user's own library, in the user's own dtypes."""
+    """The same rows twice. `frame` has them in the user's own table library and dtypes."""
 
     instances: list[Instance]
     frame: Any
@@ -27,8 +27,8 @@ class OwnRows:
     def of(
         space: Space, data: Any, names: Sequence[str], headers: Sequence[Any]
     ) -> "OwnRows | None":
-        """The columns with these `names`, under the model's `headers`; None if the data lacks one,
-        or has no valid row."""
+        """A sample of the data's valid rows, with the columns `names` renamed to the model's
+        `headers`. None if the data lacks one of the columns, or has no valid row."""
         sample = spread_sample(data, _MOST_ROWS)
         cells = as_pandas(sample, space).rename(columns=str)
         instances = _as_written(space, cells) if set(names) <= set(cells) else {}
@@ -38,16 +38,18 @@ class OwnRows:
 
 
 def _as_written(space: Space, frame: pd.DataFrame) -> dict[int, Instance]:
-    """The valid rows, but for those with text that obx reads more leniently than a model does."""
+    """The valid rows by their numbers. A row is left out if obx reads some text in it as another
+    value, since the model would not be so lenient."""
     instances = {}
     for number, row in enumerate(frame.to_dict("records")):
         with suppress(DataError):
             instance = read_instance(space, row)
-            pairs = ((row.get(name), value) for name, value in space.values(instance).items())
-            if all(
-                cell == value
-                for cell, value in pairs
-                if isinstance(cell, str) or isinstance(value, str)
-            ):
+            values = space.values(instance)
+            if not any(_is_respelt(row.get(name), value) for name, value in values.items()):
                 instances[number] = instance
     return instances
+
+
+def _is_respelt(written: Any, read: Value) -> bool:
+    involves_text = isinstance(written, str) or isinstance(read, str)
+    return involves_text and written != read

@@ -19,6 +19,7 @@ from obx.space.attributes import Category, Instance
 
 @contextmanager
 def library_call() -> Iterator[None]:
+    """Run a model's library quietly and repeatably, and turn its errors into a `ModelError`."""
     try:
         # Threads would add a forest's trees in an order that changes from call to call.
         with (
@@ -38,9 +39,10 @@ def library_call() -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """The model's own `predict()`, or its response against the user's cuts.
+    """Predicts through the model's own library: by its `predict()`, or by comparing its response
+    with the user's `threshold`.
 
-    A regressor has no `classes`.
+    `feed` writes instances as the model's input. A regressor has no `classes`.
     """
 
     model: Any
@@ -86,8 +88,9 @@ class Replay:
         return self.model.decision_function(rows)
 
     def scores(self, instances: Sequence[Instance]) -> Floats:
-        """For each class its probability, or else its decision function, or else 1 or 0.
-        A band's score is how far the response lies inside it."""
+        """A score for each class: its probability, or else the decision function, or else 1 for the
+        predicted class and 0 for the rest. A band's score is how far the response lies inside
+        it."""
         if self.threshold and self.has_bands:
             response = self.response(instances)[:, None]
             ends = np.array([-np.inf, *self.threshold.values, np.inf])
@@ -96,7 +99,8 @@ class Replay:
         if self.scored_by:
             with library_call():
                 scores = _as_floats(getattr(self.model, self.scored_by)(rows))
-            scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+            if scores.ndim == 1:
+                scores = np.column_stack([-scores, scores])
             if scores.shape[1] == len(self.classes):
                 return scores
             # CatBoost has columns for classes that it was told of and never trained on.
@@ -114,6 +118,7 @@ class Replay:
 
 
 def _as_floats(numbers: Any) -> Floats:
-    """float32 stays so, since that tells how the library rounds."""
+    """Convert to float64, but keep float32, since the dtype tells callers how the library
+    rounds."""
     numbers = np.asarray(numbers)
     return numbers if numbers.dtype == np.float32 else numbers.astype(np.float64)

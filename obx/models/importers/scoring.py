@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from obx.base.errors import UnsupportedModelError
 from obx.models.forms import Floats, Indices
 from obx.models.importers.trees import Forest, Scoring
-from obx.models.pipeline.thresholds import LINK_ULPS, Threshold, widening
+from obx.models.pipeline.thresholds import LINK_ULPS, Threshold, band_error_factor
 
 # Covers the float64 rounding in working out a bound.
 _SAFETY = 1 + 2.0**-20
@@ -26,7 +26,8 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class SoftVote:
-    """The trees' `shares`, summed in their order and then divided."""
+    """Picks the class as a forest does: it sums the leaves' `shares` in the trees' order, and
+    divides by `divisor`."""
 
     shares: Floats
     threshold: Threshold | None
@@ -37,8 +38,10 @@ class SoftVote:
         return np.cumsum(self.shares[leaves], axis=1)[:, -1] / self.divisor
 
     def __call__(self, leaves: Indices) -> Indices:
-        total, threshold = self.total(leaves), self.threshold
-        return threshold.decide(total[:, threshold.side]) if threshold else total.argmax(axis=1)
+        total = self.total(leaves)
+        if self.threshold:
+            return self.threshold.decide(total[:, self.threshold.side])
+        return total.argmax(axis=1)
 
 
 def soft_vote(
@@ -49,34 +52,61 @@ def soft_vote(
     divisor: float | None = None,
     decide: SoftVote | None = None,
 ) -> Scoring:
-    """A threshold is on the mean. Another `decide` may round each term a few times more."""
-    shares, is_plain = np.where(leaf[:, None], shares, 0.0), decide is None
-    trees, classes = len(roots), threshold.count if threshold else shares.shape[1]
+    """The scoring of trees whose leaves give each class a share. A threshold is on the mean share.
+
+    By default the class comes from a `SoftVote`. A `decide` in its place may round each term a few
+    times more, which the tolerance then allows for.
+    """
+    shares = np.where(leaf[:, None], shares, 0.0)
+    trees = len(roots)
+    is_plain_sum = decide is None
     decide = decide or SoftVote(shares, threshold, divisor or trees)
-    scores, base, slack, wider = shares, np.zeros(classes), 0.0, 1
     if threshold:
-        steps = np.arange(classes) if threshold.side else np.array([1, 0])
-        scores, wider = shares[:, [threshold.side]] * steps, widening(classes)
+        multiples = np.arange(threshold.count) if threshold.side else np.array([1, 0])
+        scores = shares[:, [threshold.side]] * multiples
         if trees == 1:
             return _one_tree(decide, leaf, scores)
+        error_factor = band_error_factor(threshold.count)
+    else:
+        scores = shares
+        error_factor = 1
+
+    largest_sum = trees * max(1.0, float(np.abs(shares).max()))
     # On this grid every sum is exact, and two sums stay apart when divided by the number of trees.
-    reach = trees * max(1.0, float(np.abs(shares).max()))
-    grid = 2.0 ** (math.ceil(math.log2(reach * wider)) - 48)
-    exact = np.count_nonzero(np.fmod(shares, grid), axis=1) == 0
+    grid = 2.0 ** (math.ceil(math.log2(largest_sum * error_factor)) - 48)
+    is_on_grid = np.count_nonzero(np.fmod(shares, grid), axis=1) == 0
     if threshold:
-        brackets = threshold.brackets(np.float64)
-        least = np.array([_least_sum(low, trees, reach, grid) for low, _ in brackets])
-        # The first class wins a tie, so the next must be strictly ahead at the least sum.
-        above = np.cumsum((least - grid)[::-1])[::-1]
-        base = np.append(above, 0.0) if threshold.side else np.append(0.0, least)
-        slack = trees * max(high - low for low, high in brackets) * _SAFETY
-    is_plain &= not slack
-    if is_plain and (exact.all() or trees == 1):
+        base, slack = _base_and_slack_of_vote(threshold, trees, largest_sum, grid)
+    else:
+        base, slack = np.zeros(shares.shape[1]), 0.0
+    can_be_exact = is_plain_sum and not slack
+    if can_be_exact and (is_on_grid.all() or trees == 1):
         return Scoring(scores, base, 0.0, decide)
-    # Threads add the trees in any order: each of n - 1 sums and one division errs by u * reach.
-    error = 2.0**-53 * (trees if is_plain else 2 * trees + 16) * reach * _SAFETY
-    tolerance = (2 * error + (grid if threshold else 0.0) + slack) * wider
-    return Scoring(scores, base, tolerance, decide, exact if is_plain else None)
+
+    # Threads add the trees in any order. Each of n - 1 sums and one division errs by at most u
+    # times the largest sum.
+    roundings = trees if can_be_exact else 2 * trees + 16
+    error = 2.0**-53 * roundings * largest_sum * _SAFETY
+    cut_error = grid if threshold else 0.0
+    tolerance = (2 * error + cut_error + slack) * error_factor
+    return Scoring(scores, base, tolerance, decide, exact=is_on_grid if can_be_exact else None)
+
+
+def _base_and_slack_of_vote(
+    threshold: Threshold, trees: int, largest_sum: float, grid: float
+) -> tuple[Floats, float]:
+    """The base scores that make the highest score pick the threshold's class, and how far a
+    calibration leaves the cuts in doubt."""
+    brackets = threshold.brackets(np.float64)
+    least = np.array([_least_sum(low, trees, largest_sum, grid) for low, _ in brackets])
+    if threshold.side:
+        # The first class wins a tie, so the next must be strictly ahead at the least sum.
+        cuts_above = np.cumsum((least - grid)[::-1])[::-1]
+        base = np.append(cuts_above, 0.0)
+    else:
+        base = np.append(0.0, least)
+    slack = trees * max(high - low for low, high in brackets) * _SAFETY
+    return base, slack
 
 
 def mean_shares(
@@ -87,23 +117,29 @@ def mean_shares(
     return scoring if threshold else replace(scoring, link="own")
 
 
-def _least_sum(value: float, trees: int, reach: float, grid: float) -> float:
+def _least_sum(value: float, trees: int, largest_sum: float, grid: float) -> float:
     """The least multiple of the grid whose mean over the trees is `value` or more."""
-    least = (math.floor(min(max(value * trees, -2 * reach), 2 * reach) / grid) - 2) * grid
-    while least / trees < value and least <= reach:
+    estimate = min(max(value * trees, -2 * largest_sum), 2 * largest_sum)
+    least = (math.floor(estimate / grid) - 2) * grid
+    while least / trees < value and least <= largest_sum:
         least += grid
     return least
 
 
 @dataclass(frozen=True, eq=False)
 class Boost:
-    """`start`, plus each tree's value added to its group's raw score, in the dtype of `values`.
+    """Picks the class as a boosted ensemble does, in the dtype of `values`.
 
-    With two classes there is one group. `link` is how the library picks the class: by the largest
-    probability, or by the raw score, which must exceed `cut` (`above`) or reach it (`from`).
+    Each tree belongs to one of the `groups`: there is one for each class, or one in all for two
+    classes. A group's raw score is its `start` plus the `values` of its trees' leaves, over
+    `divisor`.
 
-    A threshold is on the library's `response` to the raw score: its sigmoid, the exponential, or
-    the score itself. It is given where the library does not call the C library for it.
+    `link` says how the library goes on: by the largest `probability`, or by the raw score. A single
+    raw score gives the second class if it is `above` the `cut`, or `from` the cut on.
+
+    A threshold is on the library's response to the raw score: the sigmoid of `steepness` times it,
+    its exponential, or the score itself. `response` computes that for a library that does not leave
+    it to the C library.
     """
 
     values: Floats
@@ -119,6 +155,7 @@ class Boost:
 
     @staticmethod
     def single(values: Floats, trees: int, start: float, threshold: Threshold | None) -> "Boost":
+        """A `Boost` whose trees all add to one raw score, which gives the second class above 0."""
         return Boost(values, np.zeros(trees, int), np.array([start]), "above", threshold)
 
     def __call__(self, leaves: Indices) -> Indices:
@@ -128,24 +165,26 @@ class Boost:
             raw[group] = np.cumsum(added, axis=1)[:, -1]
         raw /= self.divisor
         if len(raw) == 1:
-            return self._of_one(raw[0])
+            return self._decide_from_one_score(raw[0])
         return (_softmax(raw) if self.link == "probability" else raw).argmax(axis=0)
 
-    def _of_one(self, raw: Any) -> Indices:
+    def _decide_from_one_score(self, raw: Any) -> Indices:
         # SciPy's functions call the C library's exp, as the libraries do; NumPy has its own.
         from scipy.special import expit, inv_boxcox
 
         threshold, response = self.threshold, self.response
-        if threshold and self.is_exponential:
+        if threshold is None:
+            if self.link == "probability":
+                is_second = expit(self.steepness * raw) > 0.5
+            else:
+                is_second = raw > self.cut if self.link == "above" else raw >= self.cut
+            return is_second.astype(np.int64)
+        if self.is_exponential:
             return threshold.decide(response(raw) if response else inv_boxcox(raw, 0))
-        if threshold and not threshold.of_probability:
+        if not threshold.of_probability:
             return threshold.decide(raw if threshold.side else -raw)
-        if threshold:
-            share = response(raw) if response else expit(self.steepness * raw)
-            return threshold.decide(share if threshold.side else 1 - share)
-        if self.link == "probability":
-            return (expit(self.steepness * raw) > 0.5).astype(np.int64)
-        return (raw > self.cut if self.link == "above" else raw >= self.cut).astype(np.int64)
+        share = response(raw) if response else expit(self.steepness * raw)
+        return threshold.decide(share if threshold.side else 1 - share)
 
 
 def _softmax(raw: Any) -> Any:
@@ -154,30 +193,47 @@ def _softmax(raw: Any) -> Any:
 
 
 def boosted(boost: Boost, roots: Indices, leaf: Mask) -> Scoring:
-    groups, threshold = len(boost.start), boost.threshold
-    classes = threshold.count if threshold else max(2, groups)
+    groups = len(boost.start)
+    classes = boost.threshold.count if boost.threshold else max(2, groups)
     values = np.where(leaf, boost.values, 0).astype(np.float64)
-    group_of = np.repeat(boost.groups, np.diff(roots, append=len(leaf)))
-    is_own = group_of[:, None] == np.arange(classes)
-    scores = np.where(is_own, values[:, None], 0.0) if groups > 1 else _multiples(values, classes)
+    if groups > 1:
+        group_of_node = np.repeat(boost.groups, np.diff(roots, append=len(leaf)))
+        is_own_class = group_of_node[:, None] == np.arange(classes)
+        scores = np.where(is_own_class, values[:, None], 0.0)
+    else:
+        scores = _multiples(values, classes)
     if len(roots) == 1:
         return _one_tree(boost, leaf, scores)
-    error = sum(sorted(_sum_error(boost, roots, leaf, group) for group in range(groups))[-2:])
-    dtype, wider = boost.values.dtype, 1
+
+    # Two classes are compared at a time, so the two largest errors count.
+    errors = [_sum_error(boost, roots, leaf, group) for group in range(groups)]
+    error = sum(sorted(errors)[-2:])
+    base: Floats
     if groups > 1:
-        slack = LINK_ULPS * float(np.finfo(dtype).eps) if boost.link == "probability" else 0.0
         base = boost.start.astype(np.float64)
+        softmax_slack = LINK_ULPS * float(np.finfo(boost.values.dtype).eps)
+        slack = softmax_slack if boost.link == "probability" else 0.0
+        error_factor = 1
     else:
-        cuts, slack, wider = [boost.cut], 0.0, widening(classes)
-        if threshold or boost.link == "probability":
-            rule = threshold or Threshold((0.5,))
-            cuts, slack = rule.crossings(dtype, boost.steepness, boost.is_exponential)
-        sums = np.array(cuts) * boost.divisor
-        base = np.append(0.0, np.cumsum(float(boost.start[0]) - sums))
-        slack += math.ulp(np.abs(base).max()) + math.ulp(np.abs(sums).max())
+        base, slack = _base_and_slack_of_one_score(boost)
+        error_factor = band_error_factor(classes)
     # The larger factor covers the last two roundings where the divisor is below 1.
-    tolerance = (error + slack * max(boost.divisor, 1)) * wider * _SAFETY + 2.0**-100
+    tolerance = (error + slack * max(boost.divisor, 1)) * error_factor * _SAFETY + 2.0**-100
     return Scoring(scores, base, tolerance, boost)
+
+
+def _base_and_slack_of_one_score(boost: Boost) -> tuple[Floats, float]:
+    """The base scores that make neighbouring classes tie at each cut in the one raw score, and how
+    far rounding may move a cut."""
+    if boost.threshold or boost.link == "probability":
+        threshold = boost.threshold or Threshold((0.5,))
+        cuts, slack = threshold.crossings(boost.values.dtype, boost.steepness, boost.is_exponential)
+    else:
+        cuts, slack = [boost.cut], 0.0
+    sums_at_cuts = np.array(cuts) * boost.divisor
+    base = np.append(0.0, np.cumsum(float(boost.start[0]) - sums_at_cuts))
+    slack += math.ulp(np.abs(base).max()) + math.ulp(np.abs(sums_at_cuts).max())
+    return base, slack
 
 
 def _multiples(values: Floats, classes: int) -> Floats:
@@ -190,32 +246,35 @@ def summed(
     response: Callable[[Floats], Floats] | None = None,
     is_exponential: bool = False,
 ) -> Scoring:
-    """For leaves that are added in float64, with one raw score or one for each class."""
+    """The scoring of leaves that are added in float64, to one raw score or one for each class."""
     values, roots, leaf = forest.nodes.value, forest.roots, forest.is_leaf
     if values.shape[1] > 1:
-        return soft_vote(values, roots, leaf, None, 1)
+        return soft_vote(values, roots, leaf, threshold=None, divisor=1)
     boost = Boost.single(values[:, 0], len(roots), 0.0, threshold)
     return boosted(replace(boost, response=response, is_exponential=is_exponential), roots, leaf)
 
 
 def _sum_error(boost: Boost, roots: Indices, leaf: Mask, group: int) -> float:
+    """A bound on the rounding error in one group's raw score."""
     own = boost.groups == group
     values = boost.values.astype(np.float64)
     lows = np.minimum.reduceat(np.where(leaf, values, np.inf), roots)[own]
     highs = np.maximum.reduceat(np.where(leaf, values, -np.inf), roots)[own]
     start = float(boost.start[group])
     terms = np.maximum(np.abs(lows), np.abs(highs))
-    partial = np.maximum(np.abs(start + np.cumsum(lows)), np.abs(start + np.cumsum(highs)))
+    partial_sums = np.maximum(np.abs(start + np.cumsum(lows)), np.abs(start + np.cumsum(highs)))
     limits = np.finfo(boost.values.dtype)
     if not abs(start) + terms.sum() < float(limits.max) / 4:
         raise UnsupportedModelError("the model's scores are so large that their sum may overflow")
     unit = float(limits.eps) / 2
     # One more rounding of each term covers a fused multiply-add, and a division at the end.
-    return unit * (1 + unit) ** len(terms) * float(partial.sum() + terms.sum() + abs(start))
+    rounded_sizes = float(partial_sums.sum() + terms.sum() + abs(start))
+    return unit * (1 + unit) ** len(terms) * rounded_sizes
 
 
 def _one_tree(decide: Callable[[Indices], Indices], leaf: Mask, graded: Floats) -> Scoring:
     """Each leaf scores 1 for the class that the library gives it, which leaves no ties."""
-    scores, leaves = np.zeros_like(graded), np.flatnonzero(leaf)
+    leaves = np.flatnonzero(leaf)
+    scores = np.zeros_like(graded)
     scores[leaves, decide(leaves[:, None])] = 1.0
-    return Scoring(scores, np.zeros(graded.shape[1]), 0.0, decide, None, graded)
+    return Scoring(scores, np.zeros(graded.shape[1]), 0.0, decide, graded=graded)

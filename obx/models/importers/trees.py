@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,7 +39,8 @@ class Nodes:
 
 @dataclass(frozen=True)
 class Scoring:
-    """The fields of an `Ensemble` that bear these names."""
+    """How an `Ensemble` scores its leaves and picks a class. Its docstring describes these
+    fields."""
 
     scores: Floats
     base: Floats
@@ -53,7 +53,8 @@ class Scoring:
 
 @dataclass(frozen=True)
 class Forest:
-    """Checked trees, end to end, each with its reachable nodes only and parents first."""
+    """Trees that have been checked, in one set of arrays. Nodes that no path reaches are left out,
+    and a parent comes before its children."""
 
     nodes: Nodes
     roots: Indices
@@ -69,15 +70,18 @@ class Forest:
             raise damaged("a tree's arrays differ in length")
         joined = {name: np.concatenate([getattr(tree, name) for tree in trees]) for name in names}
         starts = np.cumsum([0, *sizes[:-1]])
-        offsets, ends = np.repeat(starts, sizes), np.repeat(starts + sizes, sizes)
-        splits = joined["left"] != LEAF
+        # For each node, where its tree starts and ends.
+        offsets = np.repeat(starts, sizes)
+        ends = np.repeat(starts + sizes, sizes)
+        is_split = joined["left"] != LEAF
         for side in ("left", "right"):
             child = joined[side].astype(np.int64) + offsets
-            if (splits & ((child < offsets) | (child >= ends))).any():
+            if (is_split & ((child < offsets) | (child >= ends))).any():
                 raise damaged("a node's child lies outside its tree")
-            joined[side] = np.where(splits, child, LEAF)
+            joined[side] = np.where(is_split, child, LEAF)
         order = _reachable(starts, joined["left"], joined["right"])
         order = order[np.argsort(offsets[order], kind="stable")]
+        # The extra last entry is what the index LEAF finds, so a leaf keeps LEAF for its children.
         renumbered = np.full(len(offsets) + 1, LEAF)
         renumbered[order] = np.arange(len(order))
         kept = {name: array[order] for name, array in joined.items()}
@@ -98,33 +102,52 @@ class Forest:
         scoring: Scoring,
         least_code: float = 0.0,
     ) -> Ensemble:
-        """A number from `least_code` up is truncated to a category's code; a lower one has none."""
+        """The trees with their splits on columns turned into tests on attributes.
+
+        At a split by category, a number from `least_code` up is truncated to a category's code,
+        and a lower number is in no category.
+        """
         nodes = self.nodes
-        numbers: dict[tuple[int, ValueSet], int] = {}
+        test_numbers: dict[tuple[int, ValueSet], int] = {}
         test = np.full(len(nodes.left), LEAF, dtype=np.int64)
+        # All splits of one kind on one column are translated at once.
         groups = 2 * nodes.column.astype(np.int64) + is_coded(nodes.codes)
         for group, at in _grouped(np.flatnonzero(~self.is_leaf), groups):
-            column = columns[group // 2].saturated()
-            if group % 2:
-                questions = list(zip(nodes.codes[at], nodes.nan_left[at].tolist(), strict=True))
-                going_left = partial(_in_set, least_code=least_code)
+            index, is_by_code = divmod(group, 2)
+            column = columns[index].saturated()
+            criteria = nodes.codes[at] if is_by_code else nodes.threshold[at].tolist()
+            splits = list(zip(criteria, nodes.nan_left[at].tolist(), strict=True))
+            distinct = list(dict.fromkeys(splits))
+            if is_by_code:
+                going_left = _left_by_code(column, distinct, least_code)
             else:
-                thresholds = nodes.threshold[at].tolist()
-                questions = list(zip(thresholds, nodes.nan_left[at].tolist(), strict=True))
-                going_left = partial(_at_most)
-            distinct = list(dict.fromkeys(questions))
-            answers = {
-                question: numbers.setdefault((column.source.position, keys), len(numbers))
-                for question, keys in zip(distinct, going_left(column, distinct), strict=True)
-            }
-            test[at] = [answers[question] for question in questions]
-        shape = self.roots, test, nodes.left, nodes.right, tuple(numbers)
-        return Ensemble(space, *shape, **vars(scoring))
+                going_left = _left_by_threshold(column, distinct)
+            test_of = {}
+            for split, keys in zip(distinct, going_left, strict=True):
+                tested = column.source.position, keys
+                test_of[split] = test_numbers.setdefault(tested, len(test_numbers))
+            test[at] = [test_of[split] for split in splits]
+        return Ensemble(
+            space=space,
+            roots=self.roots,
+            test=test,
+            left=nodes.left,
+            right=nodes.right,
+            tests=tuple(test_numbers),
+            **vars(scoring),
+        )
 
 
 def constant_tree(value: Any) -> Nodes:
-    leaf, zero = np.array([LEAF]), np.zeros(1, np.int64)
-    return Nodes(leaf, leaf, zero, 0.0 * zero, zero > 0, no_codes(1), np.array([value], np.float64))
+    return Nodes(
+        left=np.array([LEAF]),
+        right=np.array([LEAF]),
+        column=np.zeros(1, np.int64),
+        threshold=np.zeros(1),
+        nan_left=np.zeros(1, bool),
+        codes=no_codes(1),
+        value=np.array([value], np.float64),
+    )
 
 
 def no_codes(count: int) -> NDArray[Any]:
@@ -178,14 +201,18 @@ def _check_contents(nodes: Nodes, width: int) -> None:
 
 
 def _grouped(indices: Indices, keys: Indices) -> Iterator[tuple[int, Indices]]:
+    """Each distinct value of `keys[indices]`, with the indices that have it."""
     indices = indices[np.argsort(keys[indices], kind="stable")]
     distinct, starts = np.unique(keys[indices], return_index=True)
     return zip(distinct.tolist(), np.split(indices, starts)[1:], strict=True)
 
 
-def _at_most(column: TracedColumn, questions: Sequence[tuple[float, bool]]) -> Iterator[ValueSet]:
-    ramps = column.at_most(np.array([threshold for threshold, _ in questions]))
-    for ramp, (threshold, nan_left) in zip(ramps, questions, strict=True):
+def _left_by_threshold(
+    column: TracedColumn, splits: Sequence[tuple[float, bool]]
+) -> Iterator[ValueSet]:
+    """The attribute's values that go left at each split. A split is a threshold and `nan_left`."""
+    ramps = column.at_most(np.array([threshold for threshold, _ in splits]))
+    for ramp, (threshold, nan_left) in zip(ramps, splits, strict=True):
         spans = [
             span
             for keys, value in column.levels
@@ -195,15 +222,19 @@ def _at_most(column: TracedColumn, questions: Sequence[tuple[float, bool]]) -> I
         yield ValueSet.covering([*spans, *ramp.spans()]) if spans else ramp
 
 
-def _in_set(
-    column: TracedColumn, questions: Sequence[tuple[frozenset[int], bool]], least_code: float
+def _left_by_code(
+    column: TracedColumn, splits: Sequence[tuple[frozenset[int], bool]], least_code: float
 ) -> Iterator[ValueSet]:
-    named = sorted(frozenset().union(*(codes for codes, _ in questions)))
+    """The attribute's values that go left at each split. A split is some codes and `nan_left`."""
+    named = sorted(frozenset().union(*(codes for codes, _ in splits)))
+    # The numbers that are truncated to each code. For 0, they may start below zero.
     truncated = [(code or least_code, math.nextafter(code + 1, 0)) for code in named]
     spans: dict[int | None, list[tuple[int, int]]] = defaultdict(list)
     for keys, value in column.flattened(truncated, named).levels:
-        if is_nan(value) or least_code <= value < math.inf:
-            spans[None if is_nan(value) else int(value)] += keys.spans()
-    for codes, nan_left in questions:
+        if is_nan(value):
+            spans[None] += keys.spans()
+        elif least_code <= value < math.inf:
+            spans[int(value)] += keys.spans()
+    for codes, nan_left in splits:
         going = [*codes, None] if nan_left else codes
         yield ValueSet.covering(span for code in going for span in spans[code])

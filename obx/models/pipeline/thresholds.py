@@ -17,10 +17,15 @@ LINK_ULPS = 8
 
 @dataclass(frozen=True)
 class Threshold:
-    """The class is the number of `values` that the response reaches: a probability, or else a raw
-    score. If `positive` is 0, the response is that of the first of two classes, and picks it.
+    """Cuts a model's response into classes: the class is the number of `values` that it reaches.
 
-    A `calibration` maps the second class's response first; with no `values`, it picks the class.
+    The response is a probability if `of_probability`, and else a raw score. It is the second
+    class's, unless `positive` is 0. It is then the first class's, and reaching the value gives that
+    class.
+
+    With a `calibration`, the second class's response is calibrated before it is compared. If there
+    are then no `values`, the class with the higher calibrated probability wins.
+
     A value keeps the type that it came in, which decides whether NumPy compares in float32.
     """
 
@@ -31,7 +36,7 @@ class Threshold:
 
     @property
     def count(self) -> int:
-        """Of classes."""
+        """The number of classes."""
         return max(2, len(self.values) + 1)
 
     @property
@@ -49,13 +54,16 @@ class Threshold:
         return band if self.positive else 1 - band
 
     def brackets(self, dtype: Any) -> list[tuple[float, float]]:
-        """For each cut, the response from which it may be passed, and that from which it is."""
+        """For each cut, two responses: below the first the cut is surely not passed, and from the
+        second on it surely is. They differ only with a calibration."""
         values = list(map(float, self.values or [0.5]))
         if not self.calibration:
             return [(value, value) for value in values]
+        if not self.positive:
+            values = [1 - value for value in values]
         return [
-            self.calibration.bracket(v if self.positive else 1 - v, self.decide, band, dtype)
-            for band, v in enumerate(values, 1)
+            self.calibration.bracket(value, self.decide, band, dtype)
+            for band, value in enumerate(values, 1)
         ]
 
     def crossings(
@@ -71,7 +79,8 @@ class Threshold:
         cuts, slacks = [], []
         for low, high in self.brackets(dtype):
             if self.of_probability:
-                low, high = (low, high) if self.side else (1 - high, 1 - low)
+                if not self.side:
+                    low, high = 1 - high, 1 - low
                 low, high = _logits(low, high, error, steepness)
                 slack = 4 * math.ulp((low + high) / 2)
             elif is_exponential:
@@ -80,16 +89,20 @@ class Threshold:
                 low, high = math.log(low), math.log(high)
                 slack = error * (1 + abs(low))
             else:
-                low, high = (low, high) if self.side else (-high, -low)
+                if not self.side:
+                    low, high = -high, -low
                 slack = error * max(abs(low), abs(high))
             cuts.append((low + high) / 2)
             slacks.append(high - low + slack)
         return cuts, max(slacks)
 
 
-def widening(classes: int) -> int:
-    """Bands are classes whose scores are 0, 1, 2, … times one score, less the cuts passed. Errors
-    then grow by at most this factor, with the rounding of those multiples."""
+def band_error_factor(classes: int) -> int:
+    """By how much cutting a score into so many classes may multiply its rounding error.
+
+    The score of band k is k times the model's one score, less the cuts below that band. The factor
+    covers those multiples, and their own rounding.
+    """
     return 1 if classes == 2 else 4 * classes**2
 
 

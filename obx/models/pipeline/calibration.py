@@ -15,32 +15,34 @@ from obx.space.attributes import float_key, key_float
 
 # Temperature scaling takes logarithms, multiplies them and then a softmax.
 _ULPS = 256
-_LARGEST_SCORE, _MOST_TRIED = 1e30, 1 << 22
+_LARGEST_SCORE = 1e30
+_MOST_TRIED = 1 << 22
 # The first of these that a model has is calibrated. scikit-learn 1.10 reversed the order.
 _RESPONSES = getattr(
     calibration, "_CLASSIFIER_RESPONSE_METHODS", ("decision_function", "predict_proba")
 )
 
 
-class _Given(ClassifierMixin, BaseEstimator):
-    """In the model's place, so that the library calibrates responses that obx has worked out."""
+class _StandIn(ClassifierMixin, BaseEstimator):
+    """Takes the model's place in the calibrator, and returns its input as its response. The library
+    then calibrates responses that obx has worked out."""
 
     def __init__(self, classes: Any) -> None:
         self.classes = self.classes_ = classes
 
 
-class _GivenProbability(_Given):
+class _ProbabilityStandIn(_StandIn):
     def predict_proba(self, response: Any) -> Any:
         return np.column_stack([1 - response, response])
 
 
-class _GivenScore(_Given):
+class _ScoreStandIn(_StandIn):
     def decision_function(self, response: Any) -> Any:
         return response
 
 
 class Calibration:
-    """From the `model`'s responses to the calibrated probabilities of both classes."""
+    """A function from the `model`'s responses to the calibrated probabilities of both classes."""
 
     def __init__(self, wrapper: Any) -> None:
         members = wrapper.calibrated_classifiers_
@@ -57,7 +59,7 @@ class Calibration:
         method = next(name for name in _RESPONSES if hasattr(self.model, name))
         self.of_probability = method == "predict_proba"
         self._member = copy.copy(members[0])
-        given = _GivenProbability if self.of_probability else _GivenScore
+        given = _ProbabilityStandIn if self.of_probability else _ScoreStandIn
         self._member.estimator = given(wrapper.classes_)
         self._ends = (0.0, 1.0) if self.of_probability else (-_LARGEST_SCORE, _LARGEST_SCORE)
         lowest, highest = self(np.array(self._ends))[:, 1]
@@ -72,7 +74,8 @@ class Calibration:
     def bracket(
         self, share: float, decide: Callable[[Any], Any], band: int, dtype: Any
     ) -> tuple[float, float]:
-        """The responses between which the probability passes `share`, and the class `band`."""
+        """Two responses between which the calibrated probability passes `share`, and so the class
+        that `decide` gives reaches `band`. They are equal if the cut is known exactly."""
         error = _ULPS * float(np.finfo(dtype).eps)
         lowest, highest = self(np.array(self._ends, dtype))[:, 1]
         if not lowest + error < share < highest - error:
@@ -81,15 +84,18 @@ class Calibration:
                 f"score rises; a cut must lie between them by more than rounding, and {share:g} "
                 "does not"
             )
-        low = self._first(lambda x: self(x)[:, 1] >= share - error, dtype)
-        high = self._first(lambda x: self(x)[:, 1] >= share + error, dtype)
+        low = self._first_passing(lambda x: self(x)[:, 1] >= share - error, dtype)
+        high = self._first_passing(lambda x: self(x)[:, 1] >= share + error, dtype)
         # An isotonic map may be flat just at the cut, which would leave a wide band in doubt.
-        cut, tried = self._first(lambda x: decide(x) >= band, dtype), self._turns(low, high, dtype)
+        # So look for an exact cut, and check it wherever rounding could make the map fall.
+        cut = self._first_passing(lambda x: decide(x) >= band, dtype)
+        tried = self._responses_to_check(low, high, dtype)
         if tried is not None and ((decide(tried) >= band) == (tried >= np.array(cut, dtype))).all():
             return cut, cut
         return low, high
 
-    def _first(self, passes: Callable[[Any], Any], dtype: Any) -> float:
+    def _first_passing(self, passes: Callable[[Any], Any], dtype: Any) -> float:
+        """The least response that passes a test, by a search that tries 65 responses at a time."""
         low, high = map(float_key, self._ends)
         while low + 1 < high:
             keys = [low + (high - low) * step // 64 for step in range(65)]
@@ -98,7 +104,7 @@ class Calibration:
             low, high = keys[at - 1], keys[at]
         return key_float(high)
 
-    def _turns(self, low: float, high: float, dtype: Any) -> Any:
+    def _responses_to_check(self, low: float, high: float, dtype: Any) -> Any:
         """All the responses at which rounding may make the map fall; None if they are too many."""
         if dtype == np.float32 and low > 0:
             first, last = np.array([low, high], dtype).view(np.int32).tolist()

@@ -1,4 +1,4 @@
-"""Declared categories beside those that a model was trained on."""
+"""Compares the declared categories with those that a model was trained on."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -32,8 +32,12 @@ def with_trained_values(space: Space, sources: Sequence[SourceColumn]) -> Space:
 
 
 def with_dropped_categories(space: Space, sources: Sequence[SourceColumn], frame: Any) -> Space:
-    """`drop_first` leaves no column for the first category. A text in the frame that comes before
-    all the others may be that one, so it must not pass for another spelling of one of them."""
+    """The space, with the categories that `get_dummies(drop_first=True)` may have dropped.
+
+    That option leaves no column for the first category. A text in the frame that sorts before all
+    the known ones may be that category. It is marked as trained, so that it is not taken for
+    another spelling of a declared one.
+    """
     attributes = list(space.attributes)
     dummied = {source.position for source in sources if source.hot is not None and source.read}
     for position in sorted(dummied):
@@ -60,15 +64,20 @@ def unseen_categories(space: Space, sources: Sequence[SourceColumn]) -> Iterator
     dummied = {source.position for source in sources if source.hot is not None}
     for position, attribute in enumerate(space.attributes):
         trained, name = attribute.trained, spell_name(attribute.name)
-        unseen = [c for c in attribute.categories if c not in trained] if trained - {None} else []
-        for word in sorted(PANDAS_MISSING.intersection(unseen)) if None in trained else ():
+        if not trained - {None}:
+            continue
+        unseen = [category for category in attribute.categories if category not in trained]
+        words_for_missing = PANDAS_MISSING.intersection(unseen)
+        if words_for_missing and None in trained:
+            word = min(words_for_missing)
             raise ModelError(
                 f"the model never saw {name} = {spell_value(word)}, but it did see a missing "
                 f"{name}, which is how pandas reads that word. Remove the category, and declare "
                 f"{name} “or missing”: a file's {word} is then read as in training"
             )
         # With drop_first, one category has no column of its own.
-        if len(unseen) > (position in dummied):
+        expected_unseen = 1 if position in dummied else 0
+        if len(unseen) > expected_unseen:
             more = ", …" if len(unseen) > _MOST_LISTED else ""
             listed = ", ".join(map(spell_value, unseen[:_MOST_LISTED])) + more
             yield (
@@ -79,7 +88,9 @@ def unseen_categories(space: Space, sources: Sequence[SourceColumn]) -> Iterator
 
 
 def nameless_codes(column: TracedColumn, codes: Collection[int], library: str) -> TracedColumn:
-    """A column that the trees split by these category codes, whose names the model has lost."""
+    """Encode a column that the trees split by category codes, when the model has lost the
+    categories' names. The names come from the data's dtype, or else the values must be the
+    codes."""
     source, attribute = column.source, column.source.attribute
     if attribute is None or source.holds_codes or not column.is_raw:
         return column
@@ -107,6 +118,8 @@ def nameless_codes(column: TracedColumn, codes: Collection[int], library: str) -
 
 
 def _may_be_codes(attribute: Attribute, seen: set[Value] | None, codes: Collection[int]) -> bool:
+    """Whether the attribute's values include all the codes, and are numbers that are not negative.
+    `seen` are its values in the data, if there is any."""
     if seen is None and attribute.is_numeric:
         return attribute.domain.first >= 0 and all(
             attribute.key(code) in attribute.domain for code in codes

@@ -62,40 +62,43 @@ def bin_spans(edges: Doubles) -> list[tuple[float, float]]:
 
 @dataclass(eq=False)
 class SourceColumn:
-    """A column of the table that the model is given, and the form in which it wants it.
+    """A column of the table that the model is given, and how the model wants it written.
 
-    With `hot`, it is a `get_dummies` column: 1 for those keys and 0 for the rest. With no
-    `attribute`, the specification lacks it, which matters only if it is marked as `read`.
-
-    The user's `data` show whether it `is_float32`, which decides the precision that scalers work
-    in, or `is_narrow`: of integers that become float32 beside such a column. The user may also
-    state that it `holds_codes` of categories.
-
-    Tracing the pipeline fills in the other fields: whether to give it `as_objects` or as pandas
-    `categories` or in other `spellings`, the values that it was `trained` on, and that the library
-    accepts `only` some values, or keys from `low` to `high`. A missing value is given as
-    `missing_as`; where a step `tells_gaps_apart`, no other spelling is missing to it. A model
-    that keeps only hashes `knows_unnamed` values if some hash matches no text that was tried.
+    Tracing the pipeline fills in what the model asks of the column, so this class is mutable.
     """
 
     name: str
     position: int = -1
+    # None if the specification lacks the attribute, which matters only if the column is `read`.
     attribute: Attribute | None = None
+    # For a column from `get_dummies`, the keys for which it is 1. It is 0 for the rest.
     hot: ValueSet | None = None
-    is_float32: bool = False
-    is_narrow: bool = False
-    spellings: dict[Any, Any] | None = None
+
+    # The user's data for the column, if any. Its dtype decides the precision that scalers work in.
     data: Any = None
+    is_float32: bool = False
+    # Whether it holds integers so narrow that they become float32 beside a float32 column.
+    is_narrow: bool = False
+    # Whether the user has said that its values are themselves the codes of categories.
     holds_codes: bool = False
-    trained: frozenset[Value] = frozenset()
-    caveat: Caveat | None = None
+
+    # Whether any step or the classifier uses the column.
     read: bool = False
+    # The values that the model is known to have been trained on.
+    trained: frozenset[Value] = frozenset()
+    # Whether a model that keeps only hashes has one that matches no text that was tried.
+    knows_unnamed: bool = False
+    caveat: Caveat | None = None
+
+    # How to give it to the model: as objects, as pandas categories, or in other spellings.
     as_objects: bool = False
     categories: Sequence[Any] | None = None
-    only: Sequence[Any] | None = None
+    spellings: dict[Any, Any] | None = None
+    # How to give a missing value. If a step `tells_gaps_apart`, no other spelling is missing to it.
     missing_as: Any = math.nan
     tells_gaps_apart: bool = False
-    knows_unnamed: bool = False
+    # The library may accept `only` some values, and only keys from `low` to `high`.
+    only: Sequence[Any] | None = None
     low: int = -LARGEST
     high: int = LARGEST
 
@@ -134,7 +137,11 @@ class SourceColumn:
 
 @dataclass(frozen=True)
 class TracedColumn:
-    """`ramp` and the levels' sets partition the attribute's domain."""
+    """What the steps so far make of one source column, for every value of its attribute.
+
+    The `ramp` and the sets of the `levels` partition the attribute's domain. On the ramp, the
+    column is the attribute's number put through the `operations`.
+    """
 
     source: SourceColumn
     levels: tuple[Level, ...] = ()
@@ -148,13 +155,15 @@ class TracedColumn:
         return replace(self, levels=kept, ramp=self.ramp if ramp is None else ramp)
 
     def encoded(self, levels: Iterable[Level]) -> "TracedColumn":
+        """The column with new levels, whose values are no longer the attribute's own."""
         return replace(self.with_levels(levels), is_raw=False)
 
     def mapped(self, function: Callable[[Any], Any]) -> "TracedColumn":
+        """The column with a function applied to each level's value. The ramp is unchanged."""
         return self.with_levels((keys, function(value)) for keys, value in self.levels)
 
     def numeric(self) -> "TracedColumn":
-        """The same column, for a step that takes numbers only."""
+        """The column with its levels as floats, for a step that takes numbers only."""
         self.source.read = True
         return self.mapped(self._number)
 
@@ -163,17 +172,22 @@ class TracedColumn:
             return value if isinstance(value, Absent) else float(value)
         except (TypeError, ValueError):
             advice = "declare it with the values that the model was trained on"
+            if DECORATED_NUMBER.fullmatch(str(value)):
+                advice = PLAIN_NUMBERS
             raise ModelError(
                 f"the model reads {self.source.label} as a number, but the specification gives it "
-                f"the category {value!r}; "
-                + (PLAIN_NUMBERS if DECORATED_NUMBER.fullmatch(str(value)) else advice)
+                f"the category {value!r}; {advice}"
             ) from None
 
     def then(self, *operations: Operation) -> "TracedColumn":
         """The column after more arithmetic, which leaves absent entries as they are."""
-        column = self.numeric().mapped(
-            lambda v: v if isinstance(v, Absent) else float(_apply(operations, np.float64(v)))
-        )
+
+        def computed(value: float) -> float:
+            if isinstance(value, Absent):
+                return value
+            return float(_apply(operations, np.float64(value)))
+
+        column = self.numeric().mapped(computed)
         return replace(column, operations=self.operations + operations, is_raw=False)
 
     @property
@@ -202,34 +216,43 @@ class TracedColumn:
             return [self.ramp] * len(bounds)
         lasts = self._last_keys(bounds)
         if self._is_curved:
-            return self._tried_around(lasts, bounds)
+            return self._at_most_by_trial(lasts, bounds)
         return [self.ramp & ValueSet.between(-MISSING, last) for last in lasts]
 
-    def _tried_around(self, lasts: Sequence[int], bounds: Doubles) -> list[ValueSet]:
+    def _at_most_by_trial(self, lasts: Sequence[int], bounds: Doubles) -> list[ValueSet]:
+        """`at_most` for a library's function, which may fall by a rounding. Every key is tried in
+        a window around each of the `lasts` that bisection found."""
         first, last = self.ramp.first, self.ramp.last
-        centres = [min(max(key, first), last) for key in lasts]
-        windows = [range(key - _JITTER, key + _JITTER) for key in centres]
-        values = self._ramp_values([min(max(key, first), last) for keys in windows for key in keys])
+
+        def clamped(key: int) -> int:
+            return min(max(key, first), last)
+
+        windows = [range(key - _JITTER, key + _JITTER) for key in map(clamped, lasts)]
+        values = self._ramp_values([clamped(key) for window in windows for key in window])
+        are_within = values.reshape(len(lasts), -1) <= bounds[:, None]
         found = []
-        for keys, fits in zip(
-            windows, values.reshape(len(lasts), -1) <= bounds[:, None], strict=True
-        ):
-            edge = _JITTER // 2
-            if len(set(fits[:edge])) > 1 or len(set(fits[-edge:])) > 1:
+        for window, is_within in zip(windows, are_within, strict=True):
+            # Keys beyond a window are taken to be like its end, so each end must be steady.
+            end = _JITTER // 2
+            if len(set(is_within[:end])) > 1 or len(set(is_within[-end:])) > 1:
                 raise UnsupportedModelError(
                     f"a step rounds {self.source.label} too unevenly to copy"
                 )
-            spans = [(key, key) for key in compress(keys, fits)]
-            spans += [(-MISSING, keys[0])] * bool(fits[0]) + [(keys[-1], MISSING)] * bool(fits[-1])
+            spans = [(key, key) for key in compress(window, is_within)]
+            if is_within[0]:
+                spans.append((-MISSING, window[0]))
+            if is_within[-1]:
+                spans.append((window[-1], MISSING))
             found.append(self.ramp & ValueSet.covering(spans))
         return found
 
     def straight(self) -> "TracedColumn":
-        """The same column, with a ramp only if that is a straight line."""
+        """The column for a linear model. A ramp that is not a straight line becomes levels."""
         return self.enumerated("a linear model after a curved step") if self._is_curved else self
 
     def enumerated(self, reader: str) -> "TracedColumn":
-        """The same column, with a level for each value of its ramp."""
+        """The column with a level for each value of its ramp. `reader` names the step that needs
+        this, for the error if there are too many values."""
         self.source.read = True
         if self.ramp.size > MAX_ENUMERATED:
             raise UnsupportedModelError(
@@ -261,7 +284,8 @@ class TracedColumn:
         return self.with_levels([*self.levels, *zip(parts, values, strict=True)], self.ramp - taken)
 
     def limit(self, magnitude: float) -> None:
-        """Note that the library refuses this column, or overflows, beyond a magnitude."""
+        """Note on the source that the library refuses this column, or overflows, beyond a
+        magnitude. `saturated` applies the limit."""
         if self.ramp:
             bounds = np.array([math.nextafter(-magnitude, -math.inf), magnitude])
             below, last = self._last_keys(bounds)
@@ -312,10 +336,15 @@ class TracedColumn:
 # Many columns ask the same thing, such as where float32 ends.
 @lru_cache(maxsize=16)
 def _last_ranks(operations: tuple[Operation, ...], packed_bounds: bytes) -> list[int]:
+    """For each bound, the rank of the last float that the operations keep at or below it.
+
+    A float's rank is its key. The bounds come as bytes so that the cache can hash them.
+    """
     bounds = np.frombuffer(packed_bounds)
     within = np.full(len(bounds), -_LAST_RANK - 1)
     beyond = np.full(len(bounds), _LAST_RANK + 1)
     while (unsettled := within + 1 < beyond).any():
+        # This is their mean, rounded down. Their sum could overflow.
         middle = (within >> 1) + (beyond >> 1) + (within & beyond & 1)
         numbers = np.copysign(np.abs(middle).view(np.float64), middle)
         fits = _apply(operations, numbers) <= bounds
@@ -349,7 +378,8 @@ def _apply(operations: Sequence[Operation], numbers: Any) -> Any:
 
 @dataclass(frozen=True)
 class TracedTable:
-    """What one step hands to the next. The first has no `stored` dtype, since it is a frame."""
+    """The columns that one step hands to the next. The model's input is a frame, with a dtype for
+    each column, so the first table has no `stored` dtype."""
 
     columns: tuple[TracedColumn, ...]
     sparse: bool = False
@@ -357,14 +387,18 @@ class TracedTable:
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The dtype of the table as one array. If that turns narrow integers into float32, their
+        sources are marked as float32 too."""
         if self.stored is not None:
             return self.stored
         sources = [column.source for column in self.columns]
-        is_float32 = all(source.is_float32 or source.is_narrow for source in sources)
-        if not is_float32 or (sources and not any(source.is_float32 for source in sources)):
+        has_wide = not all(source.is_float32 or source.is_narrow for source in sources)
+        has_only_integers = bool(sources) and not any(source.is_float32 for source in sources)
+        if has_wide or has_only_integers:
             return np.dtype(np.float64)
         for source in sources:
-            source.is_narrow, source.is_float32 = False, True
+            source.is_narrow = False
+            source.is_float32 = True
         return np.dtype(np.float32)
 
     def unchanged(self) -> "TracedTable":
@@ -377,7 +411,7 @@ class TracedTable:
         if not self.sparse:
             return self
         columns = (c.mapped(lambda v: 0.0 if isinstance(v, Absent) else v) for c in self.columns)
-        return TracedTable(tuple(columns), False, self.dtype)
+        return TracedTable(tuple(columns), sparse=False, stored=self.dtype)
 
     def sparsified(self) -> "TracedTable":
         if self.sparse:
@@ -386,4 +420,4 @@ class TracedTable:
             column.numeric().mapped(lambda v: v or Absent()).flattened([(0.0, 0.0)], [Absent()])
             for column in self.columns
         )
-        return TracedTable(tuple(columns), True, self.dtype)
+        return TracedTable(tuple(columns), sparse=True, stored=self.dtype)

@@ -18,13 +18,14 @@ def one_hot(step: Any, table: TracedTable) -> TracedTable:
     encoder = plain_copy(step)
     encoder.sparse_output, encoder.dtype = True, np.float64
     encoded = encoder.transform(samples).tocsc()
+    # For each output column, the input column that it comes from.
     owners = np.repeat(np.arange(len(looked_up)), step._n_features_outs)
     cold = Absent() if step.sparse_output else 0.0
-    domains = [_united(column, range(len(column.levels))) for column in looked_up]
+    domains = [_keys_of_levels(column, range(len(column.levels))) for column in looked_up]
     columns = []
     for output, owner in enumerate(owners):
         rows = encoded.indices[encoded.indptr[output] : encoded.indptr[output + 1]]
-        hot = _united(looked_up[owner], rows.tolist())
+        hot = _keys_of_levels(looked_up[owner], rows.tolist())
         columns.append(looked_up[owner].encoded([(hot, 1.0), (domains[owner] - hot, cold)]))
     return TracedTable(tuple(columns), step.sparse_output, np.dtype(step.dtype))
 
@@ -32,20 +33,24 @@ def one_hot(step: Any, table: TracedTable) -> TracedTable:
 def ordinal(step: Any, table: TracedTable) -> TracedTable:
     looked_up, samples = _samples(step, table)
     codes = plain_copy(step).transform(samples)
-    columns = (
-        column.encoded((keys, float(codes[i, j])) for i, (keys, _) in enumerate(column.levels))
-        for j, column in enumerate(looked_up)
-    )
-    return TracedTable(tuple(columns), False, np.dtype(step.dtype))
+    columns = []
+    for index, column in enumerate(looked_up):
+        levels = [(keys, float(codes[row, index])) for row, (keys, _) in enumerate(column.levels)]
+        columns.append(column.encoded(levels))
+    return TracedTable(tuple(columns), sparse=False, stored=np.dtype(step.dtype))
 
 
-def category_codes(column: TracedColumn, categories: Any, refuser: str | None) -> TracedColumn:
-    """A pandas-categorical column as its codes. Unseen values are NaN, unless there's a refuser."""
+def category_codes(column: TracedColumn, categories: Any, refused_by: str | None) -> TracedColumn:
+    """A pandas-categorical column as its codes.
+
+    An unseen value becomes NaN. If the library raises an error on one instead, `refused_by` names
+    that library.
+    """
     column.source.categories = categories
-    column = _looked_up(column, categories)
+    column = _as_levels(column, categories)
     codes = {category: float(code) for code, category in enumerate(categories)}
     unseen = [value for _, value in column.levels if not is_nan(value) and value not in codes]
-    _check_unseen(column, unseen, categories, refuser)
+    _check_unseen(column, unseen, categories, refused_by)
     return column.encoded((keys, codes.get(value, math.nan)) for keys, value in column.levels)
 
 
@@ -57,16 +62,18 @@ def plain_copy(step: Any) -> Any:
     return encoder
 
 
-def _united(column: TracedColumn, rows: Collection[int]) -> ValueSet:
-    levels = column.levels
-    return ValueSet.covering(s for row in rows if row < len(levels) for s in levels[row][0].spans())
+def _keys_of_levels(column: TracedColumn, rows: Collection[int]) -> ValueSet:
+    """The keys that some rows of the samples stand for. Rows past the levels are only padding."""
+    sets = [column.levels[row][0] for row in rows if row < len(column.levels)]
+    return ValueSet.covering(span for keys in sets for span in keys.spans())
 
 
 def _samples(step: Any, table: TracedTable) -> tuple[list[TracedColumn], Any]:
-    """The columns as levels alone, and an array that lists each column's values for the encoder."""
-    refuser = type(step).__name__ if step.handle_unknown == "error" else None
+    """The columns with levels only, and an array to give the encoder. Row i has each column's level
+    i, and shorter columns are padded with a known category."""
+    refused_by = type(step).__name__ if step.handle_unknown == "error" else None
     columns = [
-        by_category(column, known, refuser)
+        by_category(column, known, refused_by)
         for column, known in zip(table.columns, step.categories_, strict=True)
     ]
     height = max(1, *(len(column.levels) for column in columns))
@@ -78,12 +85,15 @@ def _samples(step: Any, table: TracedTable) -> tuple[list[TracedColumn], Any]:
 
 
 def by_category(
-    column: TracedColumn, categories: Any, refuser: str | None, as_objects: bool = True
+    column: TracedColumn, categories: Any, refused_by: str | None, as_objects: bool = True
 ) -> TracedColumn:
-    """The column as levels alone, for a step that looks its values up among these."""
+    """The column with levels only, for a step that looks its values up among `categories`.
+
+    `refused_by` names the step if it raises an error on an unseen value.
+    """
     known = categories.tolist()
     column.source.as_objects |= as_objects and categories.dtype.kind not in "biuf"
-    column = _looked_up(column, known)
+    column = _as_levels(column, known)
     knows_nan = any(map(is_nan, known))
     if knows_nan and None in known:
         raise UnsupportedModelError(
@@ -95,53 +105,55 @@ def by_category(
     if None in known:
         column.source.missing_as = None
         column = column.mapped(lambda value: None if is_nan(value) else value)
-    if refuser and not knows_nan:
-        column.require_present(refuser)
+    if refused_by and not knows_nan:
+        column.require_present(refused_by)
     seen = set(known)
     unseen = [value for _, value in column.levels if not is_nan(value) and value not in seen]
-    _check_unseen(column, unseen, categories, refuser)
+    _check_unseen(column, unseen, categories, refused_by)
     return column
 
 
-def _looked_up(column: TracedColumn, known: Sequence[Any]) -> TracedColumn:
+def _as_levels(column: TracedColumn, known: Sequence[Any]) -> TracedColumn:
     """The column with a level for each known number, and one for all the other numbers."""
     column.source.read = True
     # The bins of pandas.cut are declared by their text.
-    if bins := {str(value): value for value in known if isinstance(value, pd.Interval)}:
+    bins = {str(value): value for value in known if isinstance(value, pd.Interval)}
+    if bins:
         column.source.spellings = bins
         column = column.mapped(lambda value: bins.get(value, value))
     if column.is_raw and column.source.hot is None:
-        column.source.trained |= {*bins, *(None if is_nan(v) else v for v in known)} - {
-            *bins.values()
-        }
+        values = {None if is_nan(value) else value for value in known}
+        column.source.trained |= (values - set(bins.values())) | bins.keys()
     numbers = [v for v in known if isinstance(v, int | float | np.number) and math.isfinite(v)]
     column = column.flattened([(float(v), float(v)) for v in numbers], numbers)
     if not column.ramp:
         return column
-    nearest_zero = column.ramp & ValueSet.between(0, column.ramp.last) or column.ramp
-    other = float(column.values([nearest_zero.first])[0])
+    # All other numbers are unknown to the step, so any one of them can stand for the rest.
+    not_negative = column.ramp & ValueSet.between(0, column.ramp.last)
+    key = not_negative.first if not_negative else column.ramp.first
+    other = float(column.values([key])[0])
     return column.with_levels([*column.levels, (column.ramp, other)], ValueSet())
 
 
 def _check_unseen(
-    column: TracedColumn, unseen: Sequence[Any], known: Any, refuser: str | None
+    column: TracedColumn, unseen: Sequence[Any], known: Any, refused_by: str | None
 ) -> None:
     """Refuse values on which the step raises, and those that look like a slip of spelling."""
-    if refuser and set(column.operations) <= {TO_FLOAT32} and column.source.only is None:
+    if refused_by and set(column.operations) <= {TO_FLOAT32} and column.source.only is None:
         column.source.only = list(known)
     if not unseen:
         return
     name = column.source.label
     listed = ", ".join(map(_shown, known[:12])) + (", …" if len(known) > 12 else "")
     advice = f"declare {name} with the values that it was trained on: {listed}"
-    if refuser:
-        raise ModelError(f"{refuser} has never seen {name} = {_shown(unseen[0])}; {advice}")
+    if refused_by:
+        raise ModelError(f"{refused_by} has never seen {name} = {_shown(unseen[0])}; {advice}")
     declared = {value for _, value in column.levels}
     lookalikes = {str(v).strip().casefold(): v for v in known if v not in declared}
     for value in unseen:
-        twin = lookalikes.get(str(value).strip().casefold())
-        if twin is not None and not is_nan(twin):
-            raise ModelError(f"the model knows {_shown(twin)}, not {_shown(value)}; {advice}")
+        lookalike = lookalikes.get(str(value).strip().casefold())
+        if lookalike is not None and not is_nan(lookalike):
+            raise ModelError(f"the model knows {_shown(lookalike)}, not {_shown(value)}; {advice}")
     present = sum(value is not None and not is_nan(value) for _, value in column.levels)
     if len(unseen) == present and any(v is not None and not is_nan(v) for v in known):
         raise ModelError(f"the model has never seen any declared value of {name}; {advice}")

@@ -22,7 +22,8 @@ DUMMY_MISSING = ("nan", "None", "<NA>")
 
 def are_numbered(names: Sequence[str]) -> bool:
     """Whether these are the names that a library makes up, or takes from a frame without any."""
-    return any(list(names) == [f"{stem}{i}" for i in range(len(names))] for stem in ("", "f"))
+    numbers = list(map(str, range(len(names))))
+    return list(names) in (numbers, [f"f{number}" for number in numbers])
 
 
 def sources_in_order(
@@ -61,11 +62,15 @@ def order_caveats(sources: Sequence[SourceColumn], shown: Sequence[str] | None) 
 
 
 def sources_by_name(space: Space, names: Sequence[str], underscored: bool) -> list[SourceColumn]:
-    """`underscored` says that the library wrote the names' spaces as underscores."""
+    """Match the model's columns with attributes by name, directly or as `get_dummies` columns.
+
+    `underscored` says that the library wrote the names' spaces as underscores.
+    """
 
     def spelled(text: str) -> str:
         return text.replace(" ", "_") if underscored else text
 
+    # What each name may stand for: an attribute's position, and the keys of a dummy column.
     meanings: dict[str, list[tuple[int, ValueSet | None]]] = {}
     for position, attribute in enumerate(space.attributes):
         meanings.setdefault(spelled(attribute.name), []).append((position, None))
@@ -81,20 +86,21 @@ def sources_by_name(space: Space, names: Sequence[str], underscored: bool) -> li
         for name, suffix in suffixes.items():
             keys = [key for text, key in categories if text == suffix]
             for key in keys or _dummy_keys(attribute, suffix):
-                meanings.setdefault(name, []).append(
-                    (position, attribute.domain & ValueSet.of(key))
-                )
+                hot = attribute.domain & ValueSet.of(key)
+                meanings.setdefault(name, []).append((position, hot))
     sources = [_source(space, name, meanings.get(name, [])) for name in names]
     _require_one_column_each(sources)
     return sources
 
 
 def _require_one_column_each(sources: Sequence[SourceColumn]) -> None:
-    """The columns code_01 and code_1 would both be set for the number 1."""
+    """Refuse two dummy columns for one value, as code_01 and code_1 are for the number 1."""
     first: dict[tuple[int, ValueSet], str] = {}
     for source in sources:
-        earlier = source.hot and first.setdefault((source.position, source.hot), source.name)
-        if earlier and earlier != source.name:
+        if not source.hot:
+            continue
+        earlier = first.setdefault((source.position, source.hot), source.name)
+        if earlier != source.name:
             raise ModelError(
                 f"the model's columns {earlier} and {source.name} would stand for the same value "
                 f"of {source.label}; declare its categories as text, in quotes"
@@ -102,7 +108,7 @@ def _require_one_column_each(sources: Sequence[SourceColumn]) -> None:
 
 
 def dummy_owner(name: str, columns: Collection[str]) -> str | None:
-    """The column that `get_dummies` would have made one of this name from."""
+    """The column from which `get_dummies` would have made a column of this name, if any."""
     owners = [c for c in columns if name.startswith(tuple(c + sign for sign in DUMMY_SEPARATORS))]
     return max(owners, key=len, default=None)
 
@@ -133,9 +139,11 @@ def _source(
         raise ModelError(f"the model's column {name} could stand for {owners}; rename one of them")
     position, hot = meanings[0]
     attribute = space.attributes[position]
+    if hot is None:
+        return SourceColumn(name, position, attribute)
     # The column for the missing value has no key where the attribute cannot be missing.
-    trained = [] if hot is None else [attribute.value(hot.first) if hot else None]
-    return SourceColumn(name, position, attribute, hot, trained=frozenset(trained))
+    value = attribute.value(hot.first) if hot else None
+    return SourceColumn(name, position, attribute, hot, trained=frozenset([value]))
 
 
 def require_attributes(sources: Sequence[SourceColumn], space: Space) -> None:
@@ -155,6 +163,7 @@ def _lacking(name: str, space: Space) -> str:
 
 
 def note_data(sources: Sequence[SourceColumn], data: pd.DataFrame) -> None:
+    """Give each source its column of the user's data, and note what that column's dtype implies."""
     columns = match_headers([source.label for source in sources], list(map(str, data.columns)))
     for source in sources:
         if source.hot is None and source.label in columns:
@@ -179,12 +188,12 @@ class Feed:
         return pd.Index([i.name for i in self.sources] if self.named else range(len(self.sources)))
 
     def __call__(self, instances: Sequence[Instance]) -> Any:
-        columns = {i: _cells(source, instances) for i, source in enumerate(self.sources)}
+        columns = {i: _input_values(source, instances) for i, source in enumerate(self.sources)}
         frame = pd.DataFrame(columns).set_axis(self.headers, axis=1)
         return frame if self.takes_frames else frame.to_numpy()
 
 
-def _cells(source: SourceColumn, instances: Sequence[Instance]) -> Any:
+def _input_values(source: SourceColumn, instances: Sequence[Instance]) -> Any:
     attribute = source.attribute
     if attribute is None:
         return np.zeros(len(instances))
@@ -193,9 +202,11 @@ def _cells(source: SourceColumn, instances: Sequence[Instance]) -> Any:
     if source.hot is not None:
         values = [key in source.hot for key in keys]
     else:
+        # A number that the library refuses is given as the nearest that it accepts.
         low, high = source.low, source.high
         values = [None if k == MISSING else attribute.value(min(max(k, low), high)) for k in keys]
-    values = [source.spellings.get(v, v) for v in values] if source.spellings else values
+    if source.spellings:
+        values = [source.spellings.get(value, value) for value in values]
     if source.categories is not None:
         codes = {category: code for code, category in enumerate(source.categories)}
         return pd.Categorical.from_codes([codes.get(v, -1) for v in values], source.categories)

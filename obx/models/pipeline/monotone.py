@@ -36,14 +36,21 @@ def binarizer(step: Any, table: TracedTable) -> TracedTable:
     columns = [column.numeric() for column in table.densified().columns]
     for column in columns:
         column.require_present("Binarizer")
-    flags = (c.encoded((k, float(v > cut)) for k, v in c.levels) for c in columns)
-    made = TracedTable(tuple(c.flattened(spans, [0.0, 1.0]) for c in flags), False, table.dtype)
+    flags = []
+    for column in columns:
+        levels = [(keys, float(value > cut)) for keys, value in column.levels]
+        flags.append(column.encoded(levels).flattened(spans, [0.0, 1.0]))
+    made = TracedTable(tuple(flags), sparse=False, stored=table.dtype)
     return made.sparsified() if table.sparse else made
 
 
 @dataclass(frozen=True, eq=False)
 class _OneColumn:
-    """A function of tables, on one column. It is flat outside the values that it can be given."""
+    """A step's `transform` of whole tables, as a function of the column at `index`.
+
+    The other columns hold `filler`. Numbers are first clipped to `ends`, the column's range, since
+    the step may be undefined outside that.
+    """
 
     transform: Callable[[Any], Any]
     filler: Any
@@ -63,19 +70,22 @@ def _applied(name: str, transform: Callable[[Any], Any], table: TracedTable) -> 
     if table.sparse:
         raise UnsupportedModelError(f"{name} on a sparse matrix is not supported")
     dtype = np.dtype(np.float32 if table.dtype == np.float32 else np.float64)
-    filler, columns = np.ones(len(table.columns), dtype), []
+    filler = np.ones(len(table.columns), dtype)
+    casts = [TO_FLOAT32] if dtype == np.float32 else []
+    columns = []
     for index, column in enumerate(table.columns):
-        column = column.then(*[TO_FLOAT32] * (dtype == np.float32))
+        column = column.then(*casts)
         column.limit(_LARGEST)
-        function = _OneColumn(transform, filler, index, _ends(column.saturated()))
+        function = _OneColumn(transform, filler, index, _value_range(column.saturated()))
         _require_defined(name, function, column)
         columns.append(column.then((CALL, function)))
     return replace(table, columns=tuple(columns), stored=dtype)
 
 
-def _ends(column: TracedColumn) -> tuple[float, float]:
+def _value_range(column: TracedColumn) -> tuple[float, float]:
     values = [value for _, value in column.levels if not is_nan(value)]
-    values += column.values([column.ramp.first, column.ramp.last]).tolist() if column.ramp else []
+    if column.ramp:
+        values += column.values([column.ramp.first, column.ramp.last]).tolist()
     return min(values, default=1.0), max(values, default=1.0)
 
 

@@ -60,11 +60,13 @@ def _frozen(step: Any, table: TracedTable) -> TracedTable:
 def _column_transformer(step: Any, table: TracedTable) -> TracedTable:
     if step.transformer_weights:
         raise UnsupportedModelError("ColumnTransformer's transformer_weights are not supported")
-    parts = [
-        trace([inner], table.taking(indices))
-        for name, inner, _ in step.transformers_
-        if inner != "drop" and len(indices := step._transformer_to_input_indices[name])
-    ]
+    parts = []
+    for name, inner, _ in step.transformers_:
+        if inner == "drop":
+            continue
+        indices = step._transformer_to_input_indices[name]
+        if len(indices):
+            parts.append(trace([inner], table.taking(indices)))
     return _stacked(parts, step.sparse_output_)
 
 
@@ -79,7 +81,8 @@ def _selector(step: Any, table: TracedTable) -> TracedTable:
 
 
 def _imputer(step: Any, table: TracedTable) -> TracedTable:
-    marker, takes_objects = step.missing_values, step._fit_dtype.kind == "O"
+    marker = step.missing_values
+    takes_objects = step._fit_dtype.kind == "O"
     if marker is None or marker is pd.NA or is_nan(marker):
         marked = list(table.columns)
     else:
@@ -94,17 +97,16 @@ def _imputer(step: Any, table: TracedTable) -> TracedTable:
             column.source.tells_gaps_apart |= column.has_own_gap
     if takes_objects and is_nan(marker):
         marked = list(map(_with_none_unfilled, marked))
+    # A column that had no value in training has NaN for its fill, and is dropped by default.
     fills = step.statistics_.astype(object)
     kept = [i for i, fill in enumerate(fills) if step.keep_empty_features or not is_nan(fill)]
     fills = fills[kept].astype(getattr(step, "_fill_dtype", object))
-    if table.dtype == np.float32 and step._fit_dtype.kind != "O":
+    if table.dtype == np.float32 and not takes_objects:
         fills = fills.astype(np.float32)
-    filled = (
-        _filled(marked[index], fill) for index, fill in zip(kept, fills.tolist(), strict=True)
-    )
+    filled = map(_filled, [marked[index] for index in kept], fills.tolist())
     parts = [TracedTable(tuple(filled), table.sparse, table.dtype)]
     if step.add_indicator:
-        flags = (_flag(marked[index]) for index in step.indicator_.features_)
+        flags = (_missing_flag(marked[index]) for index in step.indicator_.features_)
         parts.append(TracedTable(tuple(flags), stored=np.dtype(np.bool_)))
     return _stacked(parts, table.sparse)
 
@@ -127,14 +129,16 @@ def _filled(column: TracedColumn, fill: Any) -> TracedColumn:
     return column.mapped(lambda value: fill if is_nan(value) else value)
 
 
-def _flag(column: TracedColumn) -> TracedColumn:
+def _missing_flag(column: TracedColumn) -> TracedColumn:
     return column.mapped(lambda v: float(is_nan(v))).flattened([(-math.inf, math.inf)], [0.0])
 
 
 def _standard_scaler(step: Any, table: TracedTable) -> TracedTable:
-    centres, scales = step.mean_ if step.with_mean else None, step.scale_
+    centres = step.mean_ if step.with_mean else None
+    scales = step.scale_
     if table.dtype == np.float32 and not table.sparse and _rounds_its_statistics():
-        centres, scales = (x if x is None else x.astype(np.float32) for x in (centres, scales))
+        centres = None if centres is None else centres.astype(np.float32)
+        scales = None if scales is None else scales.astype(np.float32)
     return _centred(step, table, centres, scales)
 
 
@@ -165,10 +169,12 @@ def _centred(step: Any, table: TracedTable, centres: Any, scales: Any) -> Traced
 
 
 def _computed(step: Any, table: TracedTable, stages: Sequence[tuple[str, Any]]) -> TracedTable:
+    """The table after a scaler's arithmetic. A stage is an operator and a number for each
+    column."""
     name = type(step).__name__
     if table.dtype == np.float16:
         raise UnsupportedModelError(f"{name} after a step with dtype=float16 is not supported")
-    rounding = [TO_FLOAT32] if table.dtype == np.float32 else []
+    is_float32 = table.dtype == np.float32
     columns = []
     for index, column in enumerate(table.columns):
         operations: list[Operation] = [(sign, float(by[index])) for sign, by in stages]
@@ -176,38 +182,42 @@ def _computed(step: Any, table: TracedTable, stages: Sequence[tuple[str, Any]]) 
             raise UnsupportedModelError(
                 f"{name} was fitted without any value of {column.source.label}; drop that column"
             )
-        columns.append(column.then(*(o for exact in operations for o in (exact, *rounding))))
-        columns[-1].limit(FLOAT64_MAX)
-    return TracedTable(
-        tuple(columns), table.sparse, np.dtype(np.float32 if rounding else np.float64)
-    )
+        if is_float32:
+            operations = [each for exact in operations for each in (exact, TO_FLOAT32)]
+        scaled = column.then(*operations)
+        scaled.limit(FLOAT64_MAX)
+        columns.append(scaled)
+    dtype = np.dtype(np.float32 if is_float32 else np.float64)
+    return TracedTable(tuple(columns), table.sparse, dtype)
 
 
 def _clipped(table: TracedTable, low: float, high: float) -> TracedTable:
     low, high = np.array([low, high], dtype=table.dtype).tolist()
-    columns = (
-        column.mapped(lambda v: low if v < low else high if v > high else v).flattened(
-            [(-math.inf, low), (high, math.inf)], [low, high]
-        )
-        for column in table.columns
-    )
+
+    def clip(value: float) -> float:
+        # A value in the range is returned itself, so NaN and `Absent` stay what they are.
+        if value < low:
+            return low
+        return high if value > high else value
+
+    tails = [(-math.inf, low), (high, math.inf)]
+    columns = (column.mapped(clip).flattened(tails, [low, high]) for column in table.columns)
     return replace(table, columns=tuple(columns))
 
 
 def _discretizer(step: Any, table: TracedTable) -> TracedTable:
     dtype = np.dtype(step.dtype or (np.float32 if table.dtype == np.float32 else np.float64))
+    casts = [TO_FLOAT64, TO_FLOAT32] if dtype == np.float32 else [TO_FLOAT64]
     columns = []
     for column, edges in zip(table.columns, step.bin_edges_, strict=True):
-        column = column.then(TO_FLOAT64, *([TO_FLOAT32] if dtype == np.float32 else []))
+        column = column.then(*casts)
         column.require_present("KBinsDiscretizer")
         column.limit(FLOAT64_MAX)
         columns.append(_binned(column, np.asarray(edges[1:-1], dtype=np.float64)))
-    binned = TracedTable(tuple(columns), False, dtype)
-    return (
-        binned
-        if step.encode == "ordinal"
-        else replace(one_hot(step._encoder, binned), stored=dtype)
-    )
+    binned = TracedTable(tuple(columns), sparse=False, stored=dtype)
+    if step.encode == "ordinal":
+        return binned
+    return replace(one_hot(step._encoder, binned), stored=dtype)
 
 
 def _binned(column: TracedColumn, edges: Any) -> TracedColumn:

@@ -27,7 +27,7 @@ _SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "Halvi
 
 @dataclass(frozen=True)
 class Parts:
-    """`classes` are those of a wrapper that renames the classifier's."""
+    """A model without its wrappers. `classes` is set only if a wrapper renames the classifier's."""
 
     steps: tuple[Any, ...]
     classifier: Any
@@ -75,9 +75,9 @@ def kind_of(thing: object) -> str:
 def sklearn_name(thing: object) -> str | None:
     """The name of a scikit-learn class itself. A subclass may predict otherwise, and has none."""
     kind = kind_of(thing)
-    return (
-        type(thing).__name__ if kind.startswith("sklearn.") or kind == "imblearn.Pipeline" else None
-    )
+    if kind.startswith("sklearn.") or kind == "imblearn.Pipeline":
+        return type(thing).__name__
+    return None
 
 
 def is_passthrough(step: Any) -> bool:
@@ -89,19 +89,24 @@ def is_passthrough(step: Any) -> bool:
 
 
 def require_fitted(estimator: Any) -> None:
+    if not _is_fitted(estimator):
+        raise ModelError(f"{type(estimator).__name__} is not fitted; call fit() first")
+
+
+def _is_fitted(estimator: Any) -> bool:
     from sklearn.exceptions import NotFittedError
     from sklearn.utils.validation import check_is_fitted
 
+    if kind_of(estimator).startswith(("obx.", "optbinning.", "catboost.")):
+        # optbinning has a flag and CatBoost a method. obx's own wrappers are always fitted.
+        if not getattr(estimator, "_is_fitted", True):
+            return False
+        return not hasattr(estimator, "is_fitted") or estimator.is_fitted()
     try:
-        if not kind_of(estimator).startswith(("obx.", "optbinning.", "catboost.")):
-            check_is_fitted(estimator)
-        elif (
-            not getattr(estimator, "_is_fitted", True)
-            or not getattr(estimator, "is_fitted", object)()
-        ):
-            raise NotFittedError
+        check_is_fitted(estimator)
     except NotFittedError:
-        raise ModelError(f"{type(estimator).__name__} is not fitted; call fit() first") from None
+        return False
+    return True
 
 
 def unwrap(model: Any) -> Parts:
@@ -122,7 +127,8 @@ def unwrap(model: Any) -> Parts:
         elif name in ("FixedThresholdClassifier", "TunedThresholdClassifierCV"):
             inner = getattr(model, "estimator_", model.estimator)
             # An outer threshold reads the probabilities, which an inner one does not change.
-            threshold = threshold or (None if calibration else _threshold(model, inner))
+            if not threshold and not calibration:
+                threshold = _threshold(model, inner)
             model = inner
         elif name == "CalibratedClassifierCV" and not calibration:
             from obx.models.pipeline.calibration import Calibration
@@ -130,8 +136,9 @@ def unwrap(model: Any) -> Parts:
             require_fitted(model)
             calibration = Calibration(model)
             model = calibration.model
-        elif name == "OneVsRestClassifier" and len(_members(model)) == 1:
-            classes, model = classes or tuple(model.classes_.tolist()), model.estimators_[0]
+        elif name == "OneVsRestClassifier" and len(_checked_members(model)) == 1:
+            classes = classes or tuple(model.classes_.tolist())
+            model = model.estimators_[0]
             if not threshold and not calibration:
                 threshold = _one_member_threshold(model)
         elif kind_of(model) == "optbinning.Scorecard":
@@ -142,7 +149,7 @@ def unwrap(model: Any) -> Parts:
             return Parts(tuple(steps), model, threshold, calibration, classes)
 
 
-def _members(wrapper: Any) -> list[Any]:
+def _checked_members(wrapper: Any) -> list[Any]:
     require_fitted(wrapper)
     if wrapper.multilabel_:
         raise UnsupportedModelError("OneVsRestClassifier with several outputs is not supported")
@@ -150,14 +157,15 @@ def _members(wrapper: Any) -> list[Any]:
 
 
 def _one_member_threshold(member: Any) -> Threshold:
-    """The second class is given above 0 in a decision function, and else above 0.5: in the
-    probability, or in a regressor's prediction."""
+    """How a OneVsRestClassifier of two classes decides. It gives the second class where its one
+    member's decision function is above 0, or else its probability or prediction is above 0.5."""
     from sklearn.base import is_regressor
 
     if is_regressor(member):
         return Threshold((np.nextafter(0.5, 1),), of_probability=False)
-    is_raw = hasattr(member, "decision_function")
-    return Threshold((np.nextafter(0.0 if is_raw else 0.5, 1),), of_probability=not is_raw)
+    if hasattr(member, "decision_function"):
+        return Threshold((np.nextafter(0.0, 1),), of_probability=False)
+    return Threshold((np.nextafter(0.5, 1),), of_probability=True)
 
 
 def _threshold(wrapper: Any, inner: Any) -> Threshold:
@@ -176,4 +184,5 @@ def _threshold(wrapper: Any, inner: Any) -> Threshold:
         raise UnsupportedModelError(
             f"{type(wrapper).__name__} needs two classes, and a pos_label that is one of them"
         )
-    return Threshold((value,), 1 if label is None else classes.index(label), of_probability)
+    positive = 1 if label is None else classes.index(label)
+    return Threshold((value,), positive, of_probability)

@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from obx.base.errors import DataError, ModelError, UnsupportedModelError
-from obx.models.importers import from_xgboost
+from obx.models.importers.xgboost_document import XGBoostDocument
 from obx.models.loading import import_model, infer_space
 from obx.models.pipeline import steps
 from obx.space.attributes import Attribute
@@ -193,10 +193,8 @@ def test_the_guard_shows_an_instance_on_which_the_model_differs():
 
 def test_the_guard_catches_an_ignored_base_score(monkeypatch):
     fitted = xgboost(base_score=0.8).fit(NUMBERS, LABELS)
-    start = from_xgboost._XGBoostDocument.start.func
-    monkeypatch.setattr(
-        from_xgboost._XGBoostDocument, "start", property(lambda own: 0 * start(own))
-    )
+    start = XGBoostDocument.start.func
+    monkeypatch.setattr(XGBoostDocument, "start", property(lambda own: 0 * start(own)))
     with pytest.raises(UnsupportedModelError, match="copy differs"):
         import_model(fitted, SPACE)
 

@@ -89,7 +89,7 @@ def _made_safe(archive: zipfile.ZipFile, node: dict[str, Any]) -> dict[str, Any]
 
         check_snapshot(archive.read(state["handle"]["file"]))
     elif node["__module__"] == "lightgbm.basic":
-        from obx.models.importers.from_lightgbm import check_text
+        from obx.models.importers.lightgbm_document import check_text
 
         check_text(json.loads(state["_handle"]["content"]))
     return node

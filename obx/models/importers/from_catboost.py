@@ -23,8 +23,9 @@ from obx.models.importers.learner import (
 from obx.models.importers.scoring import summed
 from obx.models.importers.trees import Forest, Nodes, constant_tree, no_codes
 from obx.models.model import WITHOUT_PROOFS
-from obx.models.pipeline.columns import TO_FLOAT32, TracedColumn, TracedTable
+from obx.models.pipeline.columns import TracedColumn, TracedTable
 from obx.models.pipeline.lookups import samples_of
+from obx.models.pipeline.operations import TO_FLOAT32
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.attributes import Category
 from obx.space.space import Space

@@ -18,8 +18,9 @@ from obx.models.importers.learner import (
 )
 from obx.models.importers.scoring import Boost, boosted, mean_shares
 from obx.models.importers.trees import Forest, Nodes, bits_of, damaged, no_codes
-from obx.models.pipeline.columns import FLOAT32_MAX, TO_FLOAT32, TracedColumn, TracedTable
+from obx.models.pipeline.columns import TracedColumn, TracedTable
 from obx.models.pipeline.encoders import ordinal
+from obx.models.pipeline.operations import FLOAT32_MAX, TO_FLOAT32
 from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import sklearn_name
 from obx.space.space import Space

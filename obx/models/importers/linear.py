@@ -23,15 +23,8 @@ from obx.models.forms import Linear, Link, Piece, Predict
 from obx.models.importers.learner import Learner, fitted_names, own_classes
 from obx.models.importers.trees import damaged
 from obx.models.model import SCORE_METHODS, WITHOUT_PROOFS
-from obx.models.pipeline.columns import (
-    FLOAT32_MAX,
-    FLOAT64_MAX,
-    TO_FLOAT32,
-    Doubles,
-    Operation,
-    TracedColumn,
-    TracedTable,
-)
+from obx.models.pipeline.columns import TracedColumn, TracedTable
+from obx.models.pipeline.operations import FLOAT32_MAX, FLOAT64_MAX, TO_FLOAT32, Doubles, Operation
 from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import LINEAR_CLASSIFIERS, sklearn_name
 from obx.space.attributes import Attribute, Instance

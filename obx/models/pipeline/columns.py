@@ -13,36 +13,31 @@ threshold.
 """
 
 import math
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import compress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from obx.base.errors import Caveat, ModelError, UnsupportedModelError
 from obx.models.model import WITHOUT_PROOFS
-from obx.space.attributes import LARGEST, Attribute, Value, float_key, key_float
-from obx.space.formulas import OPERATIONS
+from obx.models.pipeline.operations import (
+    CALL,
+    FLOAT64_MAX,
+    TO_FLOAT32,
+    Doubles,
+    Operation,
+    apply_operations,
+    last_integer,
+    last_ranks,
+)
+from obx.space.attributes import LARGEST, Attribute, Value, key_float
 from obx.space.valuesets import MISSING, ValueSet
 from obx.tables.decimals import DECORATED_NUMBER, PLAIN_NUMBERS
 
-Doubles = NDArray[np.float64]
-# An operator and a number; or `CALL` and a rising function.
-Operation = tuple[str, Any]
 Level = tuple[ValueSet, Any]
-
-CALL = "call"
 MAX_ENUMERATED = 10_000
-TO_FLOAT32: Operation = ("float32", 0.0)
-TO_FLOAT64: Operation = ("*", 1.0)
-FLOAT64_MAX = sys.float_info.max
-FLOAT32_MAX = float(np.finfo(np.float32).max)
-
-_LAST_RANK = float_key(FLOAT64_MAX)
 # A library's function may fall by a rounding, so this many keys are tried on each side of a cut.
 _JITTER = 64
 
@@ -185,7 +180,7 @@ class TracedColumn:
         def computed(value: float) -> float:
             if isinstance(value, Absent):
                 return value
-            return float(_apply(operations, np.float64(value)))
+            return float(apply_operations(operations, np.float64(value)))
 
         column = self.numeric().mapped(computed)
         return replace(column, operations=self.operations + operations, is_raw=False)
@@ -325,55 +320,12 @@ class TracedColumn:
 
     def _ramp_values(self, keys: Sequence[int]) -> Doubles:
         numbers = [float(key) if self._is_integer else key_float(key) for key in keys]
-        return _apply(self.operations, np.array(numbers, dtype=np.float64))
+        return apply_operations(self.operations, np.array(numbers, dtype=np.float64))
 
     def _last_keys(self, bounds: Doubles) -> list[int]:
         """For each bound, the last key, in the domain or not, at which the ramp is within it."""
-        ranks = _last_ranks(self.operations, bounds.tobytes())
-        return [_last_integer(rank) for rank in ranks] if self._is_integer else ranks
-
-
-# Many columns ask the same thing, such as where float32 ends.
-@lru_cache(maxsize=16)
-def _last_ranks(operations: tuple[Operation, ...], packed_bounds: bytes) -> list[int]:
-    """For each bound, the rank of the last float that the operations keep at or below it.
-
-    A float's rank is its key. The bounds come as bytes so that the cache can hash them.
-    """
-    bounds = np.frombuffer(packed_bounds)
-    within = np.full(len(bounds), -_LAST_RANK - 1)
-    beyond = np.full(len(bounds), _LAST_RANK + 1)
-    while (unsettled := within + 1 < beyond).any():
-        # This is their mean, rounded down. Their sum could overflow.
-        middle = (within >> 1) + (beyond >> 1) + (within & beyond & 1)
-        numbers = np.copysign(np.abs(middle).view(np.float64), middle)
-        fits = _apply(operations, numbers) <= bounds
-        within = np.where(unsettled & fits, middle, within)
-        beyond = np.where(unsettled & ~fits, middle, beyond)
-    return within.tolist()
-
-
-def _last_integer(rank: int) -> int:
-    """The last integer that rounds to the float of this rank or to a lower one."""
-    if rank < -_LAST_RANK:
-        return -LARGEST - 1
-    number = key_float(rank)
-    if abs(number) < 2**53 or rank == _LAST_RANK:
-        return math.floor(number)
-    middle = (int(number) + int(key_float(rank + 1))) // 2
-    return middle if float(middle) <= number else middle - 1
-
-
-def _apply(operations: Sequence[Operation], numbers: Any) -> Any:
-    with np.errstate(all="ignore"):
-        for operation in operations:
-            if operation == TO_FLOAT32:
-                numbers = numbers.astype(np.float32).astype(np.float64)
-            elif operation[0] == CALL:
-                numbers = operation[1](numbers)
-            else:
-                numbers = OPERATIONS[operation[0]](numbers, operation[1])
-    return numbers
+        ranks = last_ranks(self.operations, bounds.tobytes())
+        return [last_integer(rank) for rank in ranks] if self._is_integer else ranks
 
 
 @dataclass(frozen=True)

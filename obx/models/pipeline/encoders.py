@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from obx.base.errors import ModelError, UnsupportedModelError
-from obx.models.pipeline.columns import TO_FLOAT32, Absent, TracedColumn, TracedTable, is_nan
+from obx.models.pipeline.columns import Absent, TracedColumn, TracedTable, is_nan
+from obx.models.pipeline.operations import TO_FLOAT32
 from obx.space.valuesets import ValueSet
 
 

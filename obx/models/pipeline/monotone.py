@@ -9,8 +9,9 @@ import numpy as np
 
 from obx.base.errors import ModelError, UnsupportedModelError
 from obx.models.model import WITHOUT_PROOFS
-from obx.models.pipeline.columns import CALL, TO_FLOAT32, Doubles, TracedColumn, TracedTable, is_nan
+from obx.models.pipeline.columns import TracedColumn, TracedTable, is_nan
 from obx.models.pipeline.encoders import plain_copy
+from obx.models.pipeline.operations import CALL, TO_FLOAT32, Doubles
 
 _RISING = "log log1p log2 log10 sqrt cbrt arcsinh arctan tanh exp expm1"
 # No model tells larger numbers apart, and a power of one may overflow.

@@ -12,17 +12,9 @@ import sklearn
 from obx.base.errors import UnsupportedModelError
 from obx.models.model import WITHOUT_PROOFS
 from obx.models.pipeline import lookups, monotone
-from obx.models.pipeline.columns import (
-    FLOAT64_MAX,
-    TO_FLOAT32,
-    TO_FLOAT64,
-    Operation,
-    TracedColumn,
-    TracedTable,
-    bin_spans,
-    is_nan,
-)
+from obx.models.pipeline.columns import TracedColumn, TracedTable, bin_spans, is_nan
 from obx.models.pipeline.encoders import one_hot, ordinal
+from obx.models.pipeline.operations import FLOAT64_MAX, TO_FLOAT32, TO_FLOAT64, Operation
 from obx.models.pipeline.wrappers import is_passthrough, kind_of, require_fitted, sklearn_name
 
 

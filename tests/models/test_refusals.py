@@ -182,7 +182,7 @@ def test_bad_options(labels, options, cause):
         import_model(tree().fit(NUMBERS, labels), SPACE, **options)
 
 
-def test_the_guard_shows_an_instance_on_which_the_model_differs():
+def test_the_import_check_shows_an_instance_on_which_the_model_differs():
     fitted = tree().fit(NUMBERS, LABELS)
     honest = fitted.predict
     # Just the floats at a threshold are predicted otherwise.
@@ -191,7 +191,7 @@ def test_the_guard_shows_an_instance_on_which_the_model_differs():
         import_model(fitted, SPACE)
 
 
-def test_the_guard_catches_an_ignored_base_score(monkeypatch):
+def test_the_import_check_catches_an_ignored_base_score(monkeypatch):
     fitted = xgboost(base_score=0.8).fit(NUMBERS, LABELS)
     start = XGBoostDocument.start.func
     monkeypatch.setattr(XGBoostDocument, "start", property(lambda own: 0 * start(own)))
@@ -199,7 +199,7 @@ def test_the_guard_catches_an_ignored_base_score(monkeypatch):
         import_model(fitted, SPACE)
 
 
-def test_the_guard_catches_a_step_that_is_off_by_one_rounding(monkeypatch):
+def test_the_import_check_catches_a_step_that_is_off_by_one_rounding(monkeypatch):
     def multiplying(step, table):
         return steps._computed(step, table, [("-", step.mean_), ("*", 1 / step.scale_)])
 
@@ -208,7 +208,7 @@ def test_the_guard_catches_a_step_that_is_off_by_one_rounding(monkeypatch):
         import_model(make_pipeline(StandardScaler(), tree()).fit(NUMBERS, 0 * LABELS), SPACE)
 
 
-def test_the_guard_catches_a_linear_model_that_is_slightly_off():
+def test_the_import_check_catches_a_linear_model_that_is_slightly_off():
     fitted = LogisticRegression().fit(NUMBERS, LABELS)
     fitted.predict = lambda rows: (fitted.decision_function(rows) > 1e-3).astype(int)
     with pytest.raises(UnsupportedModelError, match="copy differs"):
@@ -225,7 +225,7 @@ def test_a_mixture_of_dtypes_that_changes_the_precision_is_copied_or_caught():
         import_model(fitted.fit(frame, LABELS), SPACE, data=frame)
 
 
-def test_the_guard_catches_integers_that_lightgbm_casts_to_float32():
+def test_the_import_check_catches_integers_that_lightgbm_casts_to_float32():
     frame = pd.DataFrame({"time": 1_700_000_000 + np.arange(300)})
     columns = make_column_transformer(("passthrough", ["time"]))
     fitted = make_pipeline(columns, lightgbm()).fit(frame, frame.index > 150)
@@ -246,7 +246,7 @@ def test_an_encoder_that_tells_none_from_nan():
         infer_space(fitted, frame)
 
 
-def test_the_guard_tries_the_data_where_the_model_reads_it_as_obx_does():
+def test_the_import_check_tries_the_data_where_the_model_reads_it_as_obx_does():
     steps = OneHotEncoder(handle_unknown="ignore"), tree()
     fitted = make_pipeline(*steps).fit(colours("red", "blue", np.nan), [0, 0, 1] * 20)
     space = infer_space(fitted, colours("red", "blue", np.nan))

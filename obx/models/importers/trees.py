@@ -39,8 +39,7 @@ class Nodes:
 
 @dataclass(frozen=True)
 class Scoring:
-    """How an `Ensemble` scores its leaves and picks a class. Its docstring describes these
-    fields."""
+    """How leaves are scored and a class is picked. `Ensemble` describes these fields."""
 
     scores: Floats
     base: Floats

@@ -13,36 +13,31 @@ threshold.
 """
 
 import math
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import compress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from obx.base.errors import Caveat, ModelError, UnsupportedModelError
 from obx.models.model import WITHOUT_PROOFS
-from obx.space.attributes import LARGEST, Attribute, Value, float_key, key_float
-from obx.space.formulas import OPERATIONS
+from obx.models.pipeline.operations import (
+    CALL,
+    FLOAT64_MAX,
+    TO_FLOAT32,
+    Doubles,
+    Operation,
+    apply_operations,
+    last_integer,
+    last_ranks,
+)
+from obx.space.attributes import LARGEST, Attribute, Value, key_float
 from obx.space.valuesets import MISSING, ValueSet
 from obx.tables.decimals import DECORATED_NUMBER, PLAIN_NUMBERS
 
-Doubles = NDArray[np.float64]
-# An operator and a number; or `CALL` and a rising function.
-Operation = tuple[str, Any]
 Level = tuple[ValueSet, Any]
-
-CALL = "call"
 MAX_ENUMERATED = 10_000
-TO_FLOAT32: Operation = ("float32", 0.0)
-TO_FLOAT64: Operation = ("*", 1.0)
-FLOAT64_MAX = sys.float_info.max
-FLOAT32_MAX = float(np.finfo(np.float32).max)
-
-_LAST_RANK = float_key(FLOAT64_MAX)
 # A library's function may fall by a rounding, so this many keys are tried on each side of a cut.
 _JITTER = 64
 
@@ -62,59 +57,62 @@ def bin_spans(edges: Doubles) -> list[tuple[float, float]]:
 
 @dataclass(eq=False)
 class SourceColumn:
-    """A column of the table that the model is given, and the form in which it wants it.
+    """A column of the table that the model is given, and how the model wants it written.
 
-    With `hot`, it is a `get_dummies` column: 1 for those keys and 0 for the rest. With no
-    `attribute`, the specification lacks it, which matters only if it is marked as `read`.
-
-    The user's `data` show whether it `is_float32`, which decides the precision that scalers work
-    in, or `is_narrow`: of integers that become float32 beside such a column. The user may also
-    state that it `holds_codes` of categories.
-
-    Tracing the pipeline fills in the other fields: whether to give it `as_objects` or as pandas
-    `categories` or in other `spellings`, the values that it was `trained` on, and that the library
-    accepts `only` some values, or keys from `low` to `high`. A missing value is given as
-    `missing_as`; where a step `tells_gaps_apart`, no other spelling is missing to it. A model
-    that keeps only hashes `knows_unnamed` values if some hash matches no text that was tried.
+    Tracing the pipeline fills in what the model asks of the column, so this class is mutable.
     """
 
     name: str
     position: int = -1
+    # None if the specification lacks the attribute, which matters only if the column is `read`.
     attribute: Attribute | None = None
+    # For a column from `get_dummies`, the keys for which it is 1. It is 0 for the rest.
     hot: ValueSet | None = None
-    is_float32: bool = False
-    is_narrow: bool = False
-    spellings: dict[Any, Any] | None = None
+
+    # The user's data for the column, if any. Its dtype decides the precision that scalers work in.
     data: Any = None
+    is_float32: bool = False
+    # Whether it holds integers so narrow that they become float32 beside a float32 column.
+    is_narrow: bool = False
+    # Whether the user has said that its values are themselves the codes of categories.
     holds_codes: bool = False
-    trained: frozenset[Value] = frozenset()
-    caveat: Caveat | None = None
+
+    # Whether any step or the classifier uses the column.
     read: bool = False
+    # The values that the model is known to have been trained on.
+    trained: frozenset[Value] = frozenset()
+    # Whether a model that keeps only hashes has one that matches no text that was tried.
+    knows_unnamed: bool = False
+    caveat: Caveat | None = None
+
+    # How to give it to the model: as objects, as pandas categories, or in other spellings.
     as_objects: bool = False
     categories: Sequence[Any] | None = None
-    only: Sequence[Any] | None = None
+    spellings: dict[Any, Any] | None = None
+    # How to give a missing value. If a step `tells_gaps_apart`, no other spelling is missing to it.
     missing_as: Any = math.nan
     tells_gaps_apart: bool = False
-    knows_unnamed: bool = False
+    # The library may accept `only` some values, and only keys from `low` to `high`.
+    only: Sequence[Any] | None = None
     low: int = -LARGEST
     high: int = LARGEST
 
-    def column(self) -> "Column":
+    def column(self) -> "TracedColumn":
         attribute = self.attribute
         if attribute is None:
-            return Column(self)
+            return TracedColumn(self)
         domain = attribute.domain
         if self.hot is not None:
-            return Column(self).with_levels([(self.hot, True), (domain - self.hot, False)])
+            return TracedColumn(self).with_levels([(self.hot, True), (domain - self.hot, False)])
         missing = [(domain - domain.present, math.nan)]
         if attribute.is_numeric:
             cast = (TO_FLOAT32,) if self.is_float32 else ()
-            column = Column(self, (), domain.present, cast).with_levels(missing)
+            column = TracedColumn(self, (), domain.present, cast).with_levels(missing)
             column.limit(FLOAT64_MAX)
             return column
         present = domain.present.keys()
         levels = [(ValueSet.of(key), attribute.value(key)) for key in present]
-        return Column(self).with_levels(levels + missing)
+        return TracedColumn(self).with_levels(levels + missing)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "data": None}
@@ -133,8 +131,12 @@ class SourceColumn:
 
 
 @dataclass(frozen=True)
-class Column:
-    """`ramp` and the levels' sets partition the attribute's domain."""
+class TracedColumn:
+    """What the steps so far make of one source column, for every value of its attribute.
+
+    The `ramp` and the sets of the `levels` partition the attribute's domain. On the ramp, the
+    column is the attribute's number put through the `operations`.
+    """
 
     source: SourceColumn
     levels: tuple[Level, ...] = ()
@@ -143,18 +145,20 @@ class Column:
     # Whether it still holds the attribute's own values, but for a filled gap.
     is_raw: bool = True
 
-    def with_levels(self, levels: Iterable[Level], ramp: ValueSet | None = None) -> "Column":
+    def with_levels(self, levels: Iterable[Level], ramp: ValueSet | None = None) -> "TracedColumn":
         kept = tuple(level for level in levels if level[0])
         return replace(self, levels=kept, ramp=self.ramp if ramp is None else ramp)
 
-    def encoded(self, levels: Iterable[Level]) -> "Column":
+    def encoded(self, levels: Iterable[Level]) -> "TracedColumn":
+        """The column with new levels, whose values are no longer the attribute's own."""
         return replace(self.with_levels(levels), is_raw=False)
 
-    def mapped(self, function: Callable[[Any], Any]) -> "Column":
+    def mapped(self, function: Callable[[Any], Any]) -> "TracedColumn":
+        """The column with a function applied to each level's value. The ramp is unchanged."""
         return self.with_levels((keys, function(value)) for keys, value in self.levels)
 
-    def numeric(self) -> "Column":
-        """The same column, for a step that takes numbers only."""
+    def numeric(self) -> "TracedColumn":
+        """The column with its levels as floats, for a step that takes numbers only."""
         self.source.read = True
         return self.mapped(self._number)
 
@@ -163,17 +167,22 @@ class Column:
             return value if isinstance(value, Absent) else float(value)
         except (TypeError, ValueError):
             advice = "declare it with the values that the model was trained on"
+            if DECORATED_NUMBER.fullmatch(str(value)):
+                advice = PLAIN_NUMBERS
             raise ModelError(
                 f"the model reads {self.source.label} as a number, but the specification gives it "
-                f"the category {value!r}; "
-                + (PLAIN_NUMBERS if DECORATED_NUMBER.fullmatch(str(value)) else advice)
+                f"the category {value!r}; {advice}"
             ) from None
 
-    def then(self, *operations: Operation) -> "Column":
+    def then(self, *operations: Operation) -> "TracedColumn":
         """The column after more arithmetic, which leaves absent entries as they are."""
-        column = self.numeric().mapped(
-            lambda v: v if isinstance(v, Absent) else float(_apply(operations, np.float64(v)))
-        )
+
+        def computed(value: float) -> float:
+            if isinstance(value, Absent):
+                return value
+            return float(apply_operations(operations, np.float64(value)))
+
+        column = self.numeric().mapped(computed)
         return replace(column, operations=self.operations + operations, is_raw=False)
 
     @property
@@ -202,34 +211,43 @@ class Column:
             return [self.ramp] * len(bounds)
         lasts = self._last_keys(bounds)
         if self._is_curved:
-            return self._tried_around(lasts, bounds)
+            return self._at_most_by_trial(lasts, bounds)
         return [self.ramp & ValueSet.between(-MISSING, last) for last in lasts]
 
-    def _tried_around(self, lasts: Sequence[int], bounds: Doubles) -> list[ValueSet]:
+    def _at_most_by_trial(self, lasts: Sequence[int], bounds: Doubles) -> list[ValueSet]:
+        """`at_most` for a library's function, which may fall by a rounding. Every key is tried in
+        a window around each of the `lasts` that bisection found."""
         first, last = self.ramp.first, self.ramp.last
-        centres = [min(max(key, first), last) for key in lasts]
-        windows = [range(key - _JITTER, key + _JITTER) for key in centres]
-        values = self._ramp_values([min(max(key, first), last) for keys in windows for key in keys])
+
+        def clamped(key: int) -> int:
+            return min(max(key, first), last)
+
+        windows = [range(key - _JITTER, key + _JITTER) for key in map(clamped, lasts)]
+        values = self._ramp_values([clamped(key) for window in windows for key in window])
+        are_within = values.reshape(len(lasts), -1) <= bounds[:, None]
         found = []
-        for keys, fits in zip(
-            windows, values.reshape(len(lasts), -1) <= bounds[:, None], strict=True
-        ):
-            edge = _JITTER // 2
-            if len(set(fits[:edge])) > 1 or len(set(fits[-edge:])) > 1:
+        for window, is_within in zip(windows, are_within, strict=True):
+            # Keys beyond a window are taken to be like its end, so each end must be steady.
+            end = _JITTER // 2
+            if len(set(is_within[:end])) > 1 or len(set(is_within[-end:])) > 1:
                 raise UnsupportedModelError(
                     f"a step rounds {self.source.label} too unevenly to copy"
                 )
-            spans = [(key, key) for key in compress(keys, fits)]
-            spans += [(-MISSING, keys[0])] * bool(fits[0]) + [(keys[-1], MISSING)] * bool(fits[-1])
+            spans = [(key, key) for key in compress(window, is_within)]
+            if is_within[0]:
+                spans.append((-MISSING, window[0]))
+            if is_within[-1]:
+                spans.append((window[-1], MISSING))
             found.append(self.ramp & ValueSet.covering(spans))
         return found
 
-    def straight(self) -> "Column":
-        """The same column, with a ramp only if that is a straight line."""
+    def straight(self) -> "TracedColumn":
+        """The column for a linear model. A ramp that is not a straight line becomes levels."""
         return self.enumerated("a linear model after a curved step") if self._is_curved else self
 
-    def enumerated(self, reader: str) -> "Column":
-        """The same column, with a level for each value of its ramp."""
+    def enumerated(self, reader: str) -> "TracedColumn":
+        """The column with a level for each value of its ramp. `reader` names the step that needs
+        this, for the error if there are too many values."""
         self.source.read = True
         if self.ramp.size > MAX_ENUMERATED:
             raise UnsupportedModelError(
@@ -252,21 +270,24 @@ class Column:
             for low, under, keys in zip(lows, below, upto, strict=True)
         ]
 
-    def flattened(self, spans: Sequence[tuple[float, float]], values: Iterable[Any]) -> "Column":
+    def flattened(
+        self, spans: Sequence[tuple[float, float]], values: Iterable[Any]
+    ) -> "TracedColumn":
         """The column with the ramp set to one value over each of some disjoint spans."""
         parts = self.between(spans)
         taken = ValueSet.covering(span for part in parts for span in part.spans())
         return self.with_levels([*self.levels, *zip(parts, values, strict=True)], self.ramp - taken)
 
     def limit(self, magnitude: float) -> None:
-        """Note that the library refuses this column, or overflows, beyond a magnitude."""
+        """Note on the source that the library refuses this column, or overflows, beyond a
+        magnitude. `saturated` applies the limit."""
         if self.ramp:
             bounds = np.array([math.nextafter(-magnitude, -math.inf), magnitude])
             below, last = self._last_keys(bounds)
             self.source.low = max(self.source.low, below + 1)
             self.source.high = min(self.source.high, last)
 
-    def saturated(self) -> "Column":
+    def saturated(self) -> "TracedColumn":
         """The column with values that the library refuses taken as the nearest accepted one."""
         low, high = self.source.low, self.source.high
         accepted = self.ramp & ValueSet.between(low, high)
@@ -299,89 +320,56 @@ class Column:
 
     def _ramp_values(self, keys: Sequence[int]) -> Doubles:
         numbers = [float(key) if self._is_integer else key_float(key) for key in keys]
-        return _apply(self.operations, np.array(numbers, dtype=np.float64))
+        return apply_operations(self.operations, np.array(numbers, dtype=np.float64))
 
     def _last_keys(self, bounds: Doubles) -> list[int]:
         """For each bound, the last key, in the domain or not, at which the ramp is within it."""
-        ranks = _last_ranks(self.operations, bounds.tobytes())
-        return [_last_integer(rank) for rank in ranks] if self._is_integer else ranks
-
-
-# Many columns ask the same thing, such as where float32 ends.
-@lru_cache(maxsize=16)
-def _last_ranks(operations: tuple[Operation, ...], packed_bounds: bytes) -> list[int]:
-    bounds = np.frombuffer(packed_bounds)
-    within = np.full(len(bounds), -_LAST_RANK - 1)
-    beyond = np.full(len(bounds), _LAST_RANK + 1)
-    while (unsettled := within + 1 < beyond).any():
-        middle = (within >> 1) + (beyond >> 1) + (within & beyond & 1)
-        numbers = np.copysign(np.abs(middle).view(np.float64), middle)
-        fits = _apply(operations, numbers) <= bounds
-        within = np.where(unsettled & fits, middle, within)
-        beyond = np.where(unsettled & ~fits, middle, beyond)
-    return within.tolist()
-
-
-def _last_integer(rank: int) -> int:
-    """The last integer that rounds to the float of this rank or to a lower one."""
-    if rank < -_LAST_RANK:
-        return -LARGEST - 1
-    number = key_float(rank)
-    if abs(number) < 2**53 or rank == _LAST_RANK:
-        return math.floor(number)
-    middle = (int(number) + int(key_float(rank + 1))) // 2
-    return middle if float(middle) <= number else middle - 1
-
-
-def _apply(operations: Sequence[Operation], numbers: Any) -> Any:
-    with np.errstate(all="ignore"):
-        for operation in operations:
-            if operation == TO_FLOAT32:
-                numbers = numbers.astype(np.float32).astype(np.float64)
-            elif operation[0] == CALL:
-                numbers = operation[1](numbers)
-            else:
-                numbers = OPERATIONS[operation[0]](numbers, operation[1])
-    return numbers
+        ranks = last_ranks(self.operations, bounds.tobytes())
+        return [last_integer(rank) for rank in ranks] if self._is_integer else ranks
 
 
 @dataclass(frozen=True)
-class Table:
-    """What one step hands to the next. The first has no `stored` dtype, since it is a frame."""
+class TracedTable:
+    """The columns that one step hands to the next. The model's input is a frame, with a dtype for
+    each column, so the first table has no `stored` dtype."""
 
-    columns: tuple[Column, ...]
+    columns: tuple[TracedColumn, ...]
     sparse: bool = False
     stored: np.dtype[Any] | None = None
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The dtype of the table as one array. If that turns narrow integers into float32, their
+        sources are marked as float32 too."""
         if self.stored is not None:
             return self.stored
         sources = [column.source for column in self.columns]
-        is_float32 = all(source.is_float32 or source.is_narrow for source in sources)
-        if not is_float32 or (sources and not any(source.is_float32 for source in sources)):
+        has_wide = not all(source.is_float32 or source.is_narrow for source in sources)
+        has_only_integers = bool(sources) and not any(source.is_float32 for source in sources)
+        if has_wide or has_only_integers:
             return np.dtype(np.float64)
         for source in sources:
-            source.is_narrow, source.is_float32 = False, True
+            source.is_narrow = False
+            source.is_float32 = True
         return np.dtype(np.float32)
 
-    def unchanged(self) -> "Table":
+    def unchanged(self) -> "TracedTable":
         return self
 
-    def taking(self, indices: Iterable[int]) -> "Table":
+    def taking(self, indices: Iterable[int]) -> "TracedTable":
         return replace(self, columns=tuple(self.columns[index] for index in indices))
 
-    def densified(self) -> "Table":
+    def densified(self) -> "TracedTable":
         if not self.sparse:
             return self
         columns = (c.mapped(lambda v: 0.0 if isinstance(v, Absent) else v) for c in self.columns)
-        return Table(tuple(columns), False, self.dtype)
+        return TracedTable(tuple(columns), sparse=False, stored=self.dtype)
 
-    def sparsified(self) -> "Table":
+    def sparsified(self) -> "TracedTable":
         if self.sparse:
             return self
         columns = (
             column.numeric().mapped(lambda v: v or Absent()).flattened([(0.0, 0.0)], [Absent()])
             for column in self.columns
         )
-        return Table(tuple(columns), True, self.dtype)
+        return TracedTable(tuple(columns), sparse=True, stored=self.dtype)

@@ -7,14 +7,14 @@ from typing import Any
 from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import DataError, ModelError, Problem, QueryError
 from obx.base.files import StrPath
-from obx.foil.boolean.model import BooleanModel, sides_for_query
+from obx.foil.boolean.model import BooleanModel, oracles_for_query
 from obx.foil.boolean.spelling import read_partial
 from obx.foil.boolean.structure import BooleanStructure
 from obx.foil.engine.evaluation import Evaluator
 from obx.foil.engine.methods import Progress
 from obx.foil.engine.planner import Plan, plan_answers, plan_truth
 from obx.foil.engine.witnesses import SearchingEvaluator
-from obx.foil.language.queries import Query, read_query
+from obx.foil.language.queries import FoilQuery, read_query
 from obx.foil.results import Answers, Truth, spell_answer
 from obx.foil.structure import Bindings, Partial, Structure
 
@@ -46,19 +46,21 @@ def ask(
 
 
 def ask_boolean(
-    model: BooleanModel, query: Query, given: Mapping[str, Any], timeout: float | None
+    model: BooleanModel, query: FoilQuery, given: Mapping[str, Any], timeout: float | None
 ) -> Answers | Truth:
     if not isinstance(model, BooleanModel):
         raise ModelError(
             f"this is a {type(model).__name__}, not a Boolean model; "
             "use obx.load_boolean_model first, or Explainer.ask"
         )
-    structure = BooleanStructure(model.dimension, sides_for_query(model))
+    structure = BooleanStructure(model.dimension, oracles_for_query(model))
     bindings = bind(query, given, lambda value, name: read_partial(value, model.dimension, name))
     return answer(structure, query, bindings, timeout)
 
 
-def bind(query: Query, given: Mapping[str, Any], read: Callable[[Any, str], Partial]) -> Bindings:
+def bind(
+    query: FoilQuery, given: Mapping[str, Any], read: Callable[[Any, str], Partial]
+) -> Bindings:
     """The values of the variables given, in the query's order, and of its constants."""
     query.check_given(given)
     bindings = {name: read(given[name], name) for name in query.variables if name in given}
@@ -72,26 +74,27 @@ def bind(query: Query, given: Mapping[str, Any], read: Callable[[Any, str], Part
 
 
 def answer(
-    structure: Structure, query: Query, bindings: Bindings, timeout: float | None
+    structure: Structure, query: FoilQuery, bindings: Bindings, timeout: float | None
 ) -> Answers | Truth:
-    evaluator = SearchingEvaluator(structure, deadline := Deadline(timeout))
+    deadline = Deadline(timeout)
+    evaluator = SearchingEvaluator(structure, deadline)
     unknown = next((name for name in query.variables if name not in bindings), None)
     if unknown is not None:
-        return Answers(
-            unknown, evaluator, partial(_plan, evaluator, query, unknown, bindings), timeout
-        )
+        planner = partial(_plan, evaluator, query, unknown, bindings)
+        return Answers(unknown, evaluator, planner, timeout)
     try:
         with deadline.catching_ctrl_c():
             _check_fit(evaluator, bindings)
             steps, decide = plan_truth(evaluator, query, bindings)
-            holds, caveats = decide(), tuple(structure.caveats(deadline))
+            holds = decide()
+            caveats = tuple(structure.caveats(deadline))
     except Undecided as undecided:
         return Truth(None, str(undecided))
     return Truth(holds, plan=(*steps, structure.method()), caveats=caveats)
 
 
 def _plan(
-    evaluator: Evaluator, query: Query, name: str, bindings: Bindings, progress: Progress
+    evaluator: Evaluator, query: FoilQuery, name: str, bindings: Bindings, progress: Progress
 ) -> Plan:
     _check_fit(evaluator, bindings)
     return plan_answers(evaluator, query, name, bindings, progress)

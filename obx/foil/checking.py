@@ -11,7 +11,7 @@ from obx.foil.asking import DEFAULT_TIMEOUT
 from obx.foil.boolean.spelling import spelled
 from obx.foil.engine.validity import example_of, order_violations
 from obx.foil.formulas import Formula, Minimal, is_atomic, negation
-from obx.foil.language.queries import Query, read_query
+from obx.foil.language.queries import FoilQuery, read_query
 from obx.foil.layers import COSTS, Layer, layer_of
 from obx.foil.results import Truth, result_json
 from obx.results.base import BaseResult, Outcome
@@ -31,7 +31,7 @@ class QueryReport(BaseResult):
 
     @property
     def cost(self) -> str:
-        """For a fixed query, on models whose AllPos and AllNeg take polynomial time."""
+        """The complexity of a fixed query, where AllPos and AllNeg take polynomial time."""
         return COSTS[self.layer]
 
     def to_dict(self) -> dict[str, Any]:
@@ -79,14 +79,14 @@ def check_validity(
     >>> check_validity("x ⪯ y → x ⊆ y").holds
     False
     """
-    query = _atomic(read_query(formula, definitions))
+    query = _checkable(read_query(formula, definitions))
 
     def refute(deadline: Deadline) -> Truth | None:
-        example = _example(query.variables, negation(query.formula), deadline)
+        example = _spelled_example(query.variables, negation(query.formula), deadline)
         if example is None:
             return None
         dimension, values = example
-        reason = f"it fails in dimension {dimension}{_with(values)}"
+        reason = f"it fails in dimension {dimension}{_with_values(values)}"
         return Truth(False, reason, values)
 
     return _unless_refuted(refute, timeout)
@@ -101,14 +101,15 @@ def check_order(
     >>> check_order("y ⊂ z").holds, check_order("y ⊆ z").holds
     (True, False)
     """
-    query = _atomic(read_query(order, definitions))
+    query = _checkable(read_query(order, definitions))
     if not {"y", "z"} <= set(query.variables):
         raise QueryError("an order says when y comes before z, so it must mention both")
     return _is_order(query.formula, "y", "z", timeout)
 
 
-def report_on(query: Query, timeout: float | None) -> QueryReport:
-    formula, order = query.formula, None
+def report_on(query: FoilQuery, timeout: float | None) -> QueryReport:
+    formula = query.formula
+    order = None
     if isinstance(formula, Minimal) and is_atomic(formula.order):
         order = _is_order(formula.order, formula.rival, formula.name, timeout)
     is_proved_order = order is not None and order.holds is True
@@ -122,13 +123,15 @@ def _is_order(order: Formula, before: str, after: str, timeout: float | None) ->
 
     def refute(deadline: Deadline) -> Truth | None:
         for violation in order_violations(order, before, after):
-            example = _example([*violation.names, *parameters], violation.formula, deadline)
-            if example is not None:
-                values = example[1]
-                chain = [values.pop(name) for name in violation.names]
-                reason = violation.template.format(*(p or "the empty instance" for p in chain))
-                numbered = {str(n): partial for n, partial in enumerate(chain, 1)}
-                return Truth(False, reason + _with(values), numbered | values)
+            example = _spelled_example([*violation.names, *parameters], violation.formula, deadline)
+            if example is None:
+                continue
+            _, values = example
+            chain = [values.pop(name) for name in violation.names]
+            shown = [partial or "the empty instance" for partial in chain]
+            reason = violation.template.format(*shown) + _with_values(values)
+            numbered = {str(number): partial for number, partial in enumerate(chain, 1)}
+            return Truth(False, reason, numbered | values)
         return None
 
     return _unless_refuted(refute, timeout)
@@ -144,20 +147,25 @@ def _unless_refuted(refute: Callable[[Deadline], Truth | None], timeout: float |
     return Truth(True) if refutation is None else refutation
 
 
-def _example(
+def _spelled_example(
     names: Sequence[str], formula: Formula, deadline: Deadline
 ) -> tuple[int, dict[str, str]] | None:
     example = example_of(names, formula, deadline)
-    return example and (example[0], {name: spelled(value) for name, value in example[1].items()})
+    if example is None:
+        return None
+    dimension, values = example
+    return dimension, {name: spelled(value) for name, value in values.items()}
 
 
-def _with(values: dict[str, str]) -> str:
+def _with_values(values: dict[str, str]) -> str:
     assignments = ", ".join(f"{name} = {value}" for name, value in values.items() if value)
     return f", with {assignments}" if assignments else ""
 
 
-def _atomic(query: Query) -> Query:
-    if obstacle := layer_of(query.formula)[1].get("atomic"):
+def _checkable(query: FoilQuery) -> FoilQuery:
+    """Refuse a query that cannot be checked for all dimensions at once."""
+    _, obstacles = layer_of(query.formula)
+    if obstacle := obstacles.get("atomic"):
         message = "this asks about the model, and only atomic formulas can be checked"
         raise QueryError(Problem(message, obstacle.place))
     for _, place in query.constants.values():

@@ -1,9 +1,12 @@
 """The one form that every query is lowered to, in negation normal form.
 
-Whatever ignores the model counts the features that show a pattern (`AtMost`). Whatever concerns
-the model asks if a partial instance can reach a class (`Reach`). A bound variable is named `#h`,
-with h above that of every binder inside it, so renaming never captures a variable, and formulas
-that differ only in their bound names are equal.
+There are two kinds of atom. `AtMost` ignores the model, and counts the features that show a
+pattern: x ⊆ y says that no feature shows "x is defined, and is not the same as y". `Reach` asks
+whether a partial instance reaches a class: AllPos(x) says that x does not reach the negative one.
+
+A bound variable is named `#h`, where the number h is above that of every variable bound inside
+it. So renaming never captures a variable, and formulas that differ only in their bound names are
+equal.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,8 +17,11 @@ from obx.base.caching import cached_property
 from obx.base.errors import Place
 
 
-class Test(NamedTuple):
-    """At a feature, `left` and `right` are defined and equal; or not so, if not `wanted`."""
+class FeatureTest(NamedTuple):
+    """Tests whether the variables `left` and `right` are both defined and equal at a feature.
+
+    The feature passes if the outcome is the `wanted` one.
+    """
 
     left: str
     right: str
@@ -23,18 +29,18 @@ class Test(NamedTuple):
 
 
 # A feature shows a pattern when it passes all of its tests.
-Pattern = tuple[Test, ...]
+Pattern = tuple[FeatureTest, ...]
 
 
-def same(left: str, right: str, wanted: bool = True) -> Test:
-    return Test(min(left, right), max(left, right), wanted)
+def same(left: str, right: str, wanted: bool = True) -> FeatureTest:
+    return FeatureTest(min(left, right), max(left, right), wanted)
 
 
-def defined(name: str, wanted: bool = True) -> Test:
-    return Test(name, name, wanted)
+def defined(name: str, wanted: bool = True) -> FeatureTest:
+    return FeatureTest(name, name, wanted)
 
 
-def pattern(*tests: Test) -> Pattern:
+def pattern(*tests: FeatureTest) -> Pattern:
     return tuple(sorted(set(tests)))
 
 
@@ -75,10 +81,15 @@ class AtMost(_Node):
         """The pattern, if this says just that no feature shows it."""
         return self.plus if self.minus is None and self.bound == 0 else None
 
+    @property
+    def required(self) -> Pattern | None:
+        """The pattern, if this says just that some feature shows it."""
+        return self.minus if self.plus is None and self.bound == -1 else None
+
 
 @dataclass(frozen=True)
 class Reach(_Node):
-    """Some instance that fits `name` has the class `positive`; or none, if not `wanted`."""
+    """Some instance that fits `name` has the class `positive`. A false `wanted` negates this."""
 
     name: str
     positive: bool
@@ -130,14 +141,14 @@ class _Quantifier(_Node):
         return self.body.free - {self.name}
 
 
-class Exists(_Quantifier):
+class Existential(_Quantifier):
     pass
 
 
-class Forall(_Quantifier):
+class Universal(_Quantifier):
     @cached_property
     def refutation(self) -> "Formula":
-        """What a counterexample meets."""
+        """The formula that a counterexample meets."""
         return negation(self.body)
 
 
@@ -177,12 +188,16 @@ class Minimal(_Node):
 
     @cached_property
     def expansion(self) -> "Formula":
-        own = {self.name: self.subject}
-        beaten = all_of([renamed(self.order, own), renamed(self.body, {self.name: self.rival})])
-        return all_of([renamed(self.body, own), Forall(self.rival, negation(beaten), self.place)])
+        """The same statement, written with a universal quantifier."""
+        to_subject = {self.name: self.subject}
+        subject_meets_body = renamed(self.body, to_subject)
+        rival_meets_body = renamed(self.body, {self.name: self.rival})
+        rival_comes_first = renamed(self.order, to_subject)
+        rival_wins = all_of([rival_comes_first, rival_meets_body])
+        return all_of([subject_meets_body, Universal(self.rival, negation(rival_wins), self.place)])
 
 
-Formula = AtMost | Reach | And | Or | Exists | Forall | Minimal
+Formula = AtMost | Reach | And | Or | Existential | Universal | Minimal
 
 ALWAYS = And(())
 NEVER = Or(())
@@ -212,7 +227,7 @@ def exists(name: str, body: Formula, place: Place | None = None) -> Formula:
     if name not in body.free:
         return body
     bound = f"#{body.height + 1}"
-    return Exists(bound, renamed(body, {name: bound}), place)
+    return Existential(bound, renamed(body, {name: bound}), place)
 
 
 def forall(name: str, body: Formula, place: Place | None = None) -> Formula:
@@ -238,30 +253,32 @@ def negation(formula: Formula) -> Formula:
             return any_of(map(negation, parts))
         case Or(parts):
             return all_of(map(negation, parts))
-        case Exists(name, body, place):
-            return Forall(name, negation(body), place)
-        case Forall(name, _, place):
-            return Exists(name, formula.refutation, place)
+        case Existential(name, body, place):
+            return Universal(name, negation(body), place)
+        case Universal(name, _, place):
+            return Existential(name, formula.refutation, place)
         case Minimal():
             return negation(formula.expansion)
 
 
 def renamed(formula: Formula, names: Mapping[str, str], place: Place | None = None) -> Formula:
-    """The formula with other free variables, and, if one is given, all of it at `place`."""
+    """Rename free variables. If a `place` is given, every part of the formula moves to it."""
     if place is None and formula.free.isdisjoint(names):
         return formula
     match formula:
         case AtMost(plus, minus, bound):
             return AtMost(_renamed_pattern(plus, names), _renamed_pattern(minus, names), bound)
-        case Reach(name, positive, wanted, own):
-            return Reach(names.get(name, name), positive, wanted, place or own)
+        case Reach(name, positive, wanted, old_place):
+            return Reach(names.get(name, name), positive, wanted, place or old_place)
         case And(parts) | Or(parts):
             return type(formula)(tuple([renamed(part, names, place) for part in parts]))
-        case Exists(name, body, own) | Forall(name, body, own):
-            return type(formula)(name, renamed(body, names, place), place or own)
-        case Minimal(subject, name, body, rival, order, own):
-            body, order = renamed(body, names, place), renamed(order, names, place)
-            return Minimal(names.get(subject, subject), name, body, rival, order, place or own)
+        case Existential(name, body, old_place) | Universal(name, body, old_place):
+            return type(formula)(name, renamed(body, names, place), place or old_place)
+        case Minimal(subject, name, body, rival, order, old_place):
+            subject = names.get(subject, subject)
+            body = renamed(body, names, place)
+            order = renamed(order, names, place)
+            return Minimal(subject, name, body, rival, order, place or old_place)
 
 
 def _renamed_pattern(tests: Pattern | None, names: Mapping[str, str]) -> Pattern | None:
@@ -275,11 +292,11 @@ def conjuncts(formula: Formula) -> tuple[Formula, ...]:
 
 
 def necessary_atoms(formula: Formula) -> Iterator[AtMost]:
-    """Counts of its free variables that hold whenever the formula does."""
+    """Atoms about the formula's free variables that hold whenever the formula does."""
     for part in conjuncts(formula):
         if isinstance(part, AtMost):
             yield part
-        elif isinstance(part, Exists):
+        elif isinstance(part, Existential):
             yield from (atom for atom in necessary_atoms(part.body) if part.name not in atom.free)
         elif isinstance(part, Or) and part.parts:
             first, *others = (list(necessary_atoms(option)) for option in part.parts)
@@ -290,10 +307,11 @@ def necessary_atoms(formula: Formula) -> Iterator[AtMost]:
 
 
 def subformulas(formula: Formula) -> Iterator[Formula]:
-    """The formula and all within it, in the order of writing."""
+    """The formula and every formula within it, in the order of writing."""
     waiting = [formula]
     while waiting:
-        yield (current := waiting.pop())
+        current = waiting.pop()
+        yield current
         waiting += reversed(current.children)
 
 
@@ -303,13 +321,13 @@ def is_atomic(formula: Formula) -> bool:
 
 
 def has_universal(formula: Formula) -> bool:
-    return any(isinstance(part, Forall | Minimal) for part in subformulas(formula))
+    return any(isinstance(part, Universal | Minimal) for part in subformulas(formula))
 
 
 def without_universals(formula: Formula) -> Formula:
-    """A formula that this one implies."""
+    """Replace each universal part by true, which gives a formula that this one implies."""
     match formula:
-        case Forall():
+        case Universal():
             return ALWAYS
         case Minimal():
             return without_universals(formula.expansion)
@@ -317,7 +335,7 @@ def without_universals(formula: Formula) -> Formula:
             return all_of(map(without_universals, parts))
         case Or(parts):
             return any_of(map(without_universals, parts))
-        case Exists(name, body, place):
+        case Existential(name, body, place):
             body = without_universals(body)
-            return Exists(name, body, place) if name in body.free else body
+            return Existential(name, body, place) if name in body.free else body
     return formula

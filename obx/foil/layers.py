@@ -5,18 +5,18 @@ Opt-FOIL (§5.2). They are judged with negations pushed inwards, and ∧ and ∨
 formulas count as that layer, since their quantifiers can be moved to the front.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from obx.base.errors import Problem
 from obx.foil.formulas import (
     And,
-    Exists,
-    Forall,
+    Existential,
     Formula,
     Minimal,
     Or,
     Reach,
+    Universal,
     is_atomic,
     negation,
     subformulas,
@@ -56,8 +56,10 @@ def layer_of(formula: Formula, ordered: bool = True) -> tuple[Layer, dict[Layer,
 
 
 def _outside_atomic(formula: Formula) -> Problem | None:
-    places = (part.place for part in subformulas(formula) if isinstance(part, Reach))
-    return next((Problem("this asks about the model", place) for place in places), None)
+    for part in subformulas(formula):
+        if isinstance(part, Reach):
+            return Problem("this asks about the model", part.place)
+    return None
 
 
 def _outside_quantified(formula: Formula) -> Problem | None:
@@ -65,10 +67,10 @@ def _outside_quantified(formula: Formula) -> Problem | None:
         return None
     if isinstance(formula, Minimal):
         return Problem("min compares with every other partial instance", formula.place)
-    if isinstance(formula, Forall) and not is_guarded(formula.name, formula.refutation):
+    if isinstance(formula, Universal) and not is_guarded(formula.name, formula.refutation):
         message = "this is universal, asks about the model, and is not guarded by Single"
         return Problem(message, formula.place)
-    return next(filter(None, map(_outside_quantified, formula.children)), None)
+    return _first_obstacle(map(_outside_quantified, formula.children))
 
 
 def _outside_opt_foil(formula: Formula, ordered: bool) -> Problem | None:
@@ -85,9 +87,14 @@ def _outside_explainer(formula: Formula) -> Problem | None:
     if isinstance(formula, Minimal):
         return _outside_explainer(formula.expansion)
     if isinstance(formula, And | Or):
-        return next(filter(None, map(_outside_explainer, formula.parts)), None)
-    direct, negated = _outside_quantified(formula), _outside_quantified(negation(formula))
+        return _first_obstacle(map(_outside_explainer, formula.parts))
+    direct = _outside_quantified(formula)
+    negated = _outside_quantified(negation(formula))
     if direct is None or negated is None:
         return None
-    inner = direct if isinstance(formula, Exists) else negated
+    inner = direct if isinstance(formula, Existential) else negated
     return Problem("unguarded quantifiers alternate here", inner.place)
+
+
+def _first_obstacle(obstacles: Iterable[Problem | None]) -> Problem | None:
+    return next(filter(None, obstacles), None)

@@ -8,9 +8,10 @@ from collections.abc import Callable
 
 from obx.foil.formulas import (
     AtMost,
+    FeatureTest,
     Formula,
+    Pattern,
     Reach,
-    Test,
     all_of,
     conjuncts,
     defined,
@@ -20,11 +21,11 @@ from obx.foil.formulas import (
 )
 
 
-def nowhere(*tests: Test) -> AtMost:
+def nowhere(*tests: FeatureTest) -> AtMost:
     return AtMost(pattern(*tests), None, 0)
 
 
-def _once(*tests: Test) -> Formula:
+def _exactly_once(*tests: FeatureTest) -> Formula:
     return all_of([AtMost(pattern(*tests), None, 1), negation(nowhere(*tests))])
 
 
@@ -42,8 +43,17 @@ def equal(x: str, y: str) -> Formula:
 
 def no_larger(x: str | int, y: str | int, slack: int = 0) -> AtMost:
     """The size of x is at most that of y plus `slack`; a number stands for a size."""
-    bound = slack + (y if isinstance(y, int) else 0) - (x if isinstance(x, int) else 0)
-    plus, minus = (None if isinstance(side, int) else (defined(side),) for side in (x, y))
+    plus: Pattern | None = None
+    minus: Pattern | None = None
+    bound = slack
+    if isinstance(x, int):
+        bound -= x
+    else:
+        plus = (defined(x),)
+    if isinstance(y, int):
+        bound += y
+    else:
+        minus = (defined(y),)
     return AtMost(plus, minus, bound)
 
 
@@ -52,7 +62,7 @@ def full(x: str) -> AtMost:
 
 
 def single(x: str) -> Formula:
-    return _once(defined(x))
+    return _exactly_once(defined(x))
 
 
 def is_guarded(name: str, condition: Formula) -> bool:
@@ -61,7 +71,7 @@ def is_guarded(name: str, condition: Formula) -> bool:
 
 
 def _predecessor(x: str, y: str) -> Formula:
-    return all_of([subsumed(x, y), _once(defined(y), defined(x, False))])
+    return all_of([subsumed(x, y), _exactly_once(defined(y), defined(x, False))])
 
 
 def _level_up(x: str, y: str) -> Formula:
@@ -90,8 +100,9 @@ def _same_features(x: str, y: str) -> Formula:
     return all_of([nowhere(defined(x), defined(y, False)), nowhere(defined(y), defined(x, False))])
 
 
-def subsumed_outside(f: str, x: str, y: str) -> Formula:
-    return nowhere(defined(f, False), defined(x), same(x, y, False))
+def subsumed_outside(mask: str, x: str, y: str) -> Formula:
+    """x ⊆ y, at the features that `mask` leaves undefined."""
+    return nowhere(defined(mask, False), defined(x), same(x, y, False))
 
 
 DIRECT_FORMS: dict[str, Callable[..., Formula]] = {

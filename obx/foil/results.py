@@ -27,9 +27,11 @@ def spell_answer(answer: Any) -> str:
     """An answer as a query, or `--let`, would write it."""
     if isinstance(answer, str):
         return answer
-    values = ("" if value is None else value for value in answer.values())
-    entries = zip(map(spell_name, answer), map(spell_value, values), strict=True)
-    return "{" + ", ".join(f"{name} = {value}" for name, value in entries) + "}"
+    entries = (
+        f"{spell_name(name)} = {spell_value('' if value is None else value)}"
+        for name, value in answer.items()
+    )
+    return "{" + ", ".join(entries) + "}"
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -111,7 +113,7 @@ class Answers(BaseResult, Iterator[Any]):
         self._found: list[Partial] = []
         self._taken = 0
         self._plan = Plan((), iter(()))
-        with self._working():
+        with self._on_the_clock():
             self._plan = planner(self._progress)
 
     def __next__(self) -> Any:
@@ -144,14 +146,17 @@ class Answers(BaseResult, Iterator[Any]):
 
     @property
     def best_so_far(self) -> Any:
-        """If time ran out in a `min` by size or distance: a partial instance that is proved to
-        meet its formula, but **not** proved to be a minimum. Otherwise None."""
-        best = None if self._found else self._progress.best
-        return None if best is None else self._evaluator.structure.show(best)
+        """The best candidate of a `min` by size or distance that ran out of time, or else None.
+
+        It is proved to meet the formula, but **not** proved to be a minimum.
+        """
+        if self._found or self._progress.best is None:
+            return None
+        return self._evaluator.structure.show(self._progress.best)
 
     @property
     def lower_bound(self) -> int | None:
-        """In a `min` for the least size or distance: a number that the least is not below."""
+        """A proved lower bound on the size or distance that a `min` minimises, or else None."""
         return self._progress.lower_bound
 
     @cached_property
@@ -200,13 +205,16 @@ class Answers(BaseResult, Iterator[Any]):
                 yield f"the minimum is at least {self.lower_bound}"
 
     def _summary(self) -> str:
-        ending = "and no more" if self.complete else self.reason or "and perhaps more"
+        if self.complete:
+            return f"{len(self._found)} found, and no more"
+        ending = self.reason or "and perhaps more"
         return f"{len(self._found)} found, {ending}"
 
     def _compute(self, count: int | None) -> None:
+        """Search until `count` answers are found in all. None asks for every answer."""
         if self.complete or self.reason:
             return
-        with self._working():
+        with self._on_the_clock():
             while not self.complete and (count is None or len(self._found) < count):
                 answer = next(self._plan.answers, None)
                 if answer is None:
@@ -215,8 +223,10 @@ class Answers(BaseResult, Iterator[Any]):
                     self._found.append(answer)
 
     @contextmanager
-    def _working(self) -> Iterator[None]:
-        self._evaluator.deadline = deadline = Deadline(self._seconds_left)
+    def _on_the_clock(self) -> Iterator[None]:
+        """Charge the block's time to the limit. If the work stops early, record why."""
+        deadline = Deadline(self._seconds_left)
+        self._evaluator.deadline = deadline
         start = time.monotonic()
         try:
             with deadline.catching_ctrl_c():

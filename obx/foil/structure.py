@@ -14,7 +14,8 @@ Partial = tuple[int | None, ...]
 # A feature, a value, and whether the feature has that value or some other one.
 Fact = tuple[int, int, bool]
 
-# What one feature of an unknown may be, each with a literal; exactly one of these is true.
+# One feature of a partial instance that a SAT solver chooses: a literal for each value that it may
+# have, with None for undefined. Exactly one of the literals is true.
 Slot = Mapping[int | None, int]
 
 # The values of the variables that have one.
@@ -26,13 +27,18 @@ def facts_of(partial: Partial) -> list[Fact]:
 
 
 def meets(instance: Partial, fact: Fact) -> bool:
-    return (instance[fact[0]] == fact[1]) == fact[2]
+    feature, value, equal = fact
+    return (instance[feature] == value) == equal
 
 
 class Structure(ABC):
     """A model whose features have finitely many values; one is made for each query.
 
     In the methods, `positive` is the class that an instance is to have, and None stands for any.
+
+    A **conflict** of a partial instance is a bit set of its features, of which every part that
+    rules the class out must keep one. The features where an instance of the class differs from the
+    partial instance are such a set.
     """
 
     dimension: int
@@ -86,8 +92,10 @@ class Structure(ABC):
     def conflict(
         self, kept: Sequence[Fact], ceiling: Partial, positive: bool | None, deadline: Deadline
     ) -> int | None:
-        """A small one of the `conflicts` of `ceiling`, which these facts of it miss; None if they
-        rule the class out."""
+        """A small conflict of `ceiling` that has no feature of the facts `kept` from it.
+
+        There is none if those facts rule the class out.
+        """
         instance = self.find(kept, positive, deadline, ceiling)
         if instance is None:
             return None
@@ -97,8 +105,10 @@ class Structure(ABC):
     def closest(
         self, instance: Partial, goal: Partial, positive: bool | None, deadline: Deadline
     ) -> Partial:
-        """From an instance of the class, one that agrees with `goal` wherever that does, and in
-        so many more features that no further one can."""
+        """Move an instance towards `goal`, feature by feature, for as long as it keeps its class.
+
+        The set of features where the result agrees with `goal` is maximal.
+        """
         facts = facts_of(goal)
         for fact in facts:
             if not meets(instance, fact):
@@ -109,13 +119,18 @@ class Structure(ABC):
     def encode(
         self, sat: Sat, slots: Sequence[Slot], positive: bool, wanted: bool, deadline: Deadline
     ) -> int | None:
-        """A literal that can be true just when the unknown reaches the class, or, if not
-        `wanted`, just when it does not. None leaves this to be learnt from `find`."""
+        """A literal that can be true just when the partial instance in `slots` reaches the class.
+
+        If `wanted` is false, it can be true just when the class is not reached. A structure with no
+        such encoding returns None, and the engine then learns clauses from `find`.
+        """
         return None
 
     def conflicts(self, partial: Partial, positive: bool) -> list[int] | None:
-        """Bit sets of features, such that a part of `partial` rules the class out just when it
-        keeps a feature of each. None leaves these to be learnt from `find`."""
+        """Enough conflicts that any part of `partial` with a feature of each rules the class out.
+
+        A structure that cannot list them returns None, and the engine then learns them from `find`.
+        """
         return None
 
     def caveats(self, deadline: Deadline) -> list[Caveat]:

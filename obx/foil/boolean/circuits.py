@@ -7,7 +7,7 @@ negative where it is negated. In a bit set of features, feature f is bit f - 1.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, starmap
 from operator import and_, or_
 from typing import Any, TypeVar
 
@@ -32,9 +32,9 @@ def cube_of(literals: Iterable[int]) -> Cube:
     ones = zeros = 0
     for literal in literals:
         if literal > 0:
-            ones |= 1 << literal - 1
+            ones |= 1 << (literal - 1)
         else:
-            zeros |= 1 << -literal - 1
+            zeros |= 1 << (-literal - 1)
     return ones, zeros
 
 
@@ -62,11 +62,17 @@ class Nnf:
         for wire in self.literals:
             values[wire] = literal(wire)
         for wire, (conjunctive, inputs) in enumerate(self.gates, self.dimension + 1):
-            values[wire] = (conjoin if conjunctive else disjoin)([values[i] for i in inputs])
+            join = conjoin if conjunctive else disjoin
+            values[wire] = join([values[i] for i in inputs])
         return values[self.dimension + len(self.gates)]
 
     def value(self, ones: int) -> bool:
-        return self.fold(lambda wire: (ones >> abs(wire) - 1 & 1) == (wire > 0), all, any)
+        """The output, for the instance in which just these features are 1."""
+
+        def is_true(wire: int) -> bool:
+            return bool(ones & _bit_of(wire)) == (wire > 0)
+
+        return self.fold(is_true, all, any)
 
     @cached_property
     def shared_feature(self) -> int | None:
@@ -81,23 +87,25 @@ class Nnf:
                 seen |= support
             return seen
 
-        self.fold(lambda wire: 1 << abs(wire) - 1, conjoin, lambda s: reduce(or_, s, 0))
-        return (shared & -shared).bit_length() or None
+        self.fold(_bit_of, conjoin, _union)
+        lowest_bit = shared & -shared
+        return lowest_bit.bit_length() if shared else None
 
     def plainly_deterministic(self) -> bool:
         """Whether every two inputs of an ∨ imply opposite literals, as compilers arrange."""
         plain = True
 
+        # A gate's value is the cube of the literals that it implies.
         def conjoin(implied: list[Cube]) -> Cube:
-            return reduce(or_, (c[0] for c in implied), 0), reduce(or_, (c[1] for c in implied), 0)
+            return _union(ones for ones, _ in implied), _union(zeros for _, zeros in implied)
 
         def disjoin(implied: list[Cube]) -> Cube:
             nonlocal plain
-            plain &= len(implied) <= _WIDEST_DECISION and all(
-                (a[0] | b[0]) & (a[1] | b[1]) for a, b in combinations(implied, 2)
-            )
-            ones = reduce(and_, (c[0] for c in implied), -1)
-            return ones, reduce(and_, (c[1] for c in implied), -1)
+            is_narrow = len(implied) <= _WIDEST_DECISION
+            plain &= is_narrow and all(starmap(_contradict, combinations(implied, 2)))
+            shared_ones = _intersection(ones for ones, _ in implied)
+            shared_zeros = _intersection(zeros for _, zeros in implied)
+            return shared_ones, shared_zeros
 
         self.fold(lambda wire: cube_of([wire]), conjoin, disjoin)
         return plain
@@ -139,17 +147,17 @@ class Circuit:
         return -self.all_of([-wire for wire in wires])
 
     def decision(self, feature: int, low: int, high: int) -> int:
-        branches = (-feature, low), (feature, high)
-        return self.any_of(
-            [
-                literal if wire == self.true else self.all_of((literal, wire))
-                for literal, wire in branches
-                if wire != -self.true
-            ]
-        )
+        """A wire that is `low` where the feature is 0, and `high` where it is 1."""
+        branches = []
+        for literal, wire in (-feature, low), (feature, high):
+            if wire == self.true:
+                branches.append(literal)
+            elif wire != -self.true:
+                branches.append(self.all_of((literal, wire)))
+        return self.any_of(branches)
 
     def nnf(self, output: int) -> Nnf:
-        """What the output depends on, with negations pushed down to the features."""
+        """The gates that the output depends on, with negations pushed down to the features."""
         dimension = self.dimension
         inputs: dict[int, Sequence[int]] = {}
         waiting = [output]
@@ -159,6 +167,31 @@ class Circuit:
                 own = self._gates[abs(wire) - dimension - 1]
                 inputs[wire] = own if wire > 0 else [-other for other in own]
                 waiting += inputs[wire]
-        numbers = {wire: n for n, wire in enumerate(sorted(inputs, key=abs), dimension + 1)}
-        gates = [(wire > 0, tuple([numbers.get(i, i) for i in inputs[wire]])) for wire in numbers]
-        return Nnf(dimension, tuple(gates or [(True, (output,))]))
+        if not inputs:
+            # The output is a literal, and an `Nnf` ends in a gate.
+            return Nnf(dimension, ((True, (output,)),))
+        in_order = sorted(inputs, key=abs)
+        renumbered = {wire: number for number, wire in enumerate(in_order, dimension + 1)}
+        gates = []
+        for wire in in_order:
+            own_inputs = tuple([renumbered.get(other, other) for other in inputs[wire]])
+            gates.append((wire > 0, own_inputs))
+        return Nnf(dimension, tuple(gates))
+
+
+def _bit_of(literal: int) -> int:
+    return 1 << (abs(literal) - 1)
+
+
+def _union(bit_sets: Iterable[int]) -> int:
+    return reduce(or_, bit_sets, 0)
+
+
+def _intersection(bit_sets: Iterable[int]) -> int:
+    return reduce(and_, bit_sets, -1)
+
+
+def _contradict(first: Cube, second: Cube) -> bool:
+    ones = first[0] | second[0]
+    zeros = first[1] | second[1]
+    return bool(ones & zeros)

@@ -29,6 +29,7 @@ def build_tree(
 ) -> BooleanModel:
     """`split` gives a leaf's class, or a node's feature and its children for 0 and for 1."""
     paths: tuple[list[Cube], list[Cube]] = [], []
+    # Each leaf's class and each inner node's feature, in preorder.
     visited: list[bool | int] = []
     waiting = [(root, 0, 0)]
     while waiting:
@@ -44,18 +45,23 @@ def build_tree(
         else:
             feature, low, high = content
             visited.append(feature)
-            bit = 1 << feature - 1
+            bit = 1 << (feature - 1)
             waiting += (high, ones | bit, zeros), (low, ones, zeros | bit)
-    roots = []
-    for positive in False, True:
-        wires = []
-        for step in reversed(visited):
-            if isinstance(step, bool):
-                wires.append(circuit.true if step == positive else -circuit.true)
-            else:
-                wires.append(circuit.decision(step, wires.pop(), wires.pop()))
-        roots.append(wires.pop())
+    roots = [_tree_wire(circuit, visited, positive) for positive in (False, True)]
     return from_tree(circuit, roots, paths)
+
+
+def _tree_wire(circuit: Circuit, preorder: list[bool | int], positive: bool) -> int:
+    """A wire that is true where the tree gives this class."""
+    wires = []
+    for step in reversed(preorder):
+        if isinstance(step, bool):
+            wires.append(circuit.true if step == positive else -circuit.true)
+        else:
+            low = wires.pop()
+            high = wires.pop()
+            wires.append(circuit.decision(step, low, high))
+    return wires.pop()
 
 
 def in_order(inputs: Mapping[Node, Iterable[Node]]) -> Iterator[Node]:
@@ -81,15 +87,16 @@ def _read_tree(circuit: Circuit, document: Mapping[str, Any]) -> BooleanModel:
 
 def _read_diagram(circuit: Circuit, document: Mapping[str, Any]) -> BooleanModel:
     nodes = {name: _decision(circuit, node) for name, node in _named(document, "nodes").items()}
-    for child in (child for node in nodes.values() for child in node[1:]):
-        if not isinstance(child, bool | str):
+    for _, low, high in nodes.values():
+        if not isinstance(low, bool | str) or not isinstance(high, bool | str):
             raise ModelError('"low" and "high" are true, false, or the name of a node in quotes')
     root = document.get("root")
     if not isinstance(root, bool) and not (isinstance(root, str) and root in nodes):
         raise ModelError('"root" must be true, false, or the name of a node')
-    inputs = {name: [c for c in node[1:] if isinstance(c, str)] for name, node in nodes.items()}
+    inputs = {name: _names_among([low, high]) for name, (_, low, high) in nodes.items()}
     order = list(in_order(inputs))
     roots = []
+    # The negative class is the same diagram with its leaves swapped.
     for true in -circuit.true, circuit.true:
         wires: dict[bool | str, int] = {True: true, False: -true}
         for name in order:
@@ -108,15 +115,20 @@ def _read_circuit(circuit: Circuit, document: Mapping[str, Any]) -> BooleanModel
             return circuit.true if written else -circuit.true
         return wires[written] if isinstance(written, str) else circuit.literal(written)
 
-    inputs = {name: [i for i in gate[1] if isinstance(i, str)] for name, gate in gates.items()}
+    inputs = {name: _names_among(written) for name, (_, written) in gates.items()}
     for name in in_order(inputs):
         kind, written = gates[name]
         join = circuit.any_of if kind == "or" else circuit.all_of
-        wires[name] = join(list(map(wire, written))) * (-1 if kind == "not" else 1)
+        joined = join(list(map(wire, written)))
+        wires[name] = -joined if kind == "not" else joined
     output = document.get("output")
     if output is None or (isinstance(output, str) and output not in wires):
         raise ModelError('"output" must be the name of a gate')
     return from_circuit("circuit", circuit, -wire(output), wire(output))
+
+
+def _names_among(inputs: Iterable[Any]) -> list[str]:
+    return [written for written in inputs if isinstance(written, str)]
 
 
 def _decision(circuit: Circuit, node: Any) -> tuple[int, Any, Any]:

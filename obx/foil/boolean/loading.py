@@ -7,9 +7,9 @@ from typing import Any
 from obx.base.errors import LimitError, ModelError, UnsupportedModelError
 from obx.base.files import read_text
 from obx.foil.boolean.circuits import Circuit
+from obx.foil.boolean.deep_json import parse_json
 from obx.foil.boolean.graphs import build_tree, read_object
 from obx.foil.boolean.model import BooleanModel
-from obx.foil.boolean.nesting import parse_json
 from obx.foil.boolean.texts import read_lines
 
 MAX_MODEL_BYTES = 20_000_000
@@ -73,13 +73,15 @@ def _from_estimator(estimator: Any, positive: Any) -> BooleanModel:
         raise ModelError(f"say which of the classes {classes} counts as true, with positive=")
     tree = estimator.tree_
     circuit = Circuit(int(estimator.n_features_in_))
-    labels = (tree.value[:, 0].argmax(axis=1) == classes.index(positive)).tolist()
-    features, thresholds = tree.feature.tolist(), tree.threshold.tolist()
+    predicted = tree.value[:, 0].argmax(axis=1)
+    is_positive = (predicted == classes.index(positive)).tolist()
+    features = tree.feature.tolist()
+    thresholds = tree.threshold.tolist()
     left, right = tree.children_left.tolist(), tree.children_right.tolist()
 
     def split(node: int) -> bool | tuple[int, int, int]:
         if left[node] < 0:
-            return labels[node]
+            return is_positive[node]
         if not 0 <= thresholds[node] < 1:
             raise UnsupportedModelError(
                 f"the tree cuts feature {features[node] + 1} at {thresholds[node]:g}, so it was "

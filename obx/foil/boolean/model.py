@@ -6,7 +6,14 @@ from html import escape
 
 from obx.base.errors import ModelError, QueryError
 from obx.foil.boolean.circuits import Circuit, Cube, Nnf, cube_of
-from obx.foil.boolean.sides import Complement, Cubes, Decomposable, Propagated, Side, Solved
+from obx.foil.boolean.oracles import (
+    ClassOracle,
+    CountingOracle,
+    CubeOracle,
+    DecomposableOracle,
+    PropagationOracle,
+    SatOracle,
+)
 from obx.foil.boolean.spelling import read_partial
 
 
@@ -19,14 +26,16 @@ class BooleanModel:
 
     kind: str
     dimension: int
-    _sides: tuple[Side, Side]
+    # The negative class comes first, so a Boolean is an index.
+    _oracles: tuple[ClassOracle, ClassOracle]
 
     def predict(self, instance: str | Sequence[int]) -> bool:
         """The class of an instance such as "1011" or [1, 0, 1, 1]."""
         values = read_partial(instance, self.dimension, "the instance")
         if None in values:
             raise QueryError("the instance has undefined features, so it has no prediction")
-        return self._sides[True].circuit.value(sum(1 << f for f, v in enumerate(values) if v))
+        ones = sum(1 << feature for feature, value in enumerate(values) if value)
+        return self._oracles[True].circuit.value(ones)
 
     def __repr__(self) -> str:
         return f"<{self.kind} over {self.dimension} features>"
@@ -35,22 +44,23 @@ class BooleanModel:
         return f"<p>{escape(self.kind)} over {self.dimension} features</p>"
 
 
-def sides_for_query(model: BooleanModel) -> list[Side]:
-    """The negative side, then the positive one."""
-    return [side.for_query() for side in model._sides]
+def oracles_for_query(model: BooleanModel) -> list[ClassOracle]:
+    """An oracle for the negative class, then one for the positive class."""
+    return [oracle.for_query() for oracle in model._oracles]
 
 
 def from_circuit(kind: str, circuit: Circuit, negative: int, positive: int) -> BooleanModel:
     """`negative` is a wire for the negation of `positive`."""
-    sides = _side(circuit.nnf(negative)), _side(circuit.nnf(positive))
-    return BooleanModel(kind, circuit.dimension, sides)
+    oracles = _general_oracle(circuit.nnf(negative)), _general_oracle(circuit.nnf(positive))
+    return BooleanModel(kind, circuit.dimension, oracles)
 
 
 def from_tree(
     circuit: Circuit, wires: Sequence[int], paths: Sequence[Sequence[Cube]]
 ) -> BooleanModel:
     """The wires and paths of the negative class come first."""
-    negative, positive = (Cubes(circuit.nnf(w), p) for w, p in zip(wires, paths, strict=True))
+    negative = CubeOracle(circuit.nnf(wires[0]), paths[0])
+    positive = CubeOracle(circuit.nnf(wires[1]), paths[1])
     return BooleanModel("decision tree", circuit.dimension, (negative, positive))
 
 
@@ -58,28 +68,40 @@ def from_ddnnf(circuit: Circuit, output: int) -> BooleanModel:
     positive, negative = circuit.nnf(output), circuit.nnf(-output)
     if feature := positive.shared_feature:
         raise ModelError(f"it is not decomposable: two inputs of an AND share feature {feature}")
+    oracles: tuple[ClassOracle, ClassOracle]
     if positive.plainly_deterministic():
-        sides = Complement(negative, positive), Decomposable(positive)
-        return BooleanModel("d-DNNF", circuit.dimension, sides)
-    return BooleanModel("DNNF", circuit.dimension, (_side(negative), Decomposable(positive)))
+        oracles = CountingOracle(negative, positive), DecomposableOracle(positive)
+        return BooleanModel("d-DNNF", circuit.dimension, oracles)
+    oracles = _general_oracle(negative), DecomposableOracle(positive)
+    return BooleanModel("DNNF", circuit.dimension, oracles)
 
 
 def from_clauses(circuit: Circuit, written: Sequence[Sequence[int]], negated: bool) -> BooleanModel:
     """A CNF, or, if `negated`, the DNF that is its negation."""
-    distinct = (dict.fromkeys(clause) for clause in written)
-    clauses = [tuple(c) for c in distinct if not any(-literal in c for literal in c)]
+    clauses = [tuple(dict.fromkeys(clause)) for clause in written if not _is_tautology(clause)]
     output = circuit.all_of([circuit.any_of(clause) for clause in clauses])
-    broken = Cubes(circuit.nnf(-output), [cube_of(-literal for literal in c) for c in clauses])
+    falsifying_cubes = [cube_of(-literal for literal in clause) for clause in clauses]
+    falsified = CubeOracle(circuit.nnf(-output), falsifying_cubes)
     kind = "DNF" if negated else "CNF"
-    met: Side = Propagated(circuit.nnf(output), clauses)
+    satisfied: ClassOracle = PropagationOracle(circuit.nnf(output), clauses)
     if all(len(clause) <= 2 for clause in clauses):
         kind = f"2-{kind}"
-    elif all(sum(literal > 0 for literal in clause) <= 1 for clause in clauses):
+    elif all(map(_is_horn, clauses)):
         kind = "DNF of a negated Horn formula" if negated else "Horn CNF"
     else:
-        met = _side(met.circuit)
-    return BooleanModel(kind, circuit.dimension, (met, broken) if negated else (broken, met))
+        satisfied = _general_oracle(satisfied.circuit)
+    oracles = (satisfied, falsified) if negated else (falsified, satisfied)
+    return BooleanModel(kind, circuit.dimension, oracles)
 
 
-def _side(circuit: Nnf) -> Side:
-    return Solved(circuit) if circuit.shared_feature else Decomposable(circuit)
+def _is_tautology(clause: Sequence[int]) -> bool:
+    literals = set(clause)
+    return any(-literal in literals for literal in literals)
+
+
+def _is_horn(clause: Sequence[int]) -> bool:
+    return sum(literal > 0 for literal in clause) <= 1
+
+
+def _general_oracle(circuit: Nnf) -> ClassOracle:
+    return SatOracle(circuit) if circuit.shared_feature else DecomposableOracle(circuit)

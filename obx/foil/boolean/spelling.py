@@ -20,9 +20,10 @@ def spelled(partial: Partial) -> str:
 
 
 def read_partial(given: Any, dimension: int, name: str) -> Partial:
-    """From "1_0", a sequence of 0, 1 and None, or features and values: {1: 1} or "1=1, 3=0"."""
+    """Read "1_0", [1, None, 0], {1: 1, 3: 0} or "1=1, 3=0". Errors call the value `name`."""
     if isinstance(given, str):
-        given = parse_entries(given, name) if "=" in given or "{" in given else given.strip()
+        names_features = "=" in given or "{" in given
+        given = parse_entries(given, name) if names_features else given.strip()
     if isinstance(given, Mapping):
         positions = {str(feature + 1): feature for feature in range(dimension)}
         values: list[Any] = [None] * dimension

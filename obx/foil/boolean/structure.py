@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 from obx.base.deadline import Deadline
-from obx.foil.boolean.sides import Side
+from obx.foil.boolean.oracles import ClassOracle
 from obx.foil.boolean.spelling import spelled
 from obx.foil.structure import Fact, Partial, Slot, Structure, facts_of
 from obx.solvers.sat import FALSE, Sat
 
 
 class BooleanStructure(Structure):
-    """`sides` are the negative and the positive one; atomic formulas need neither."""
+    """`oracles` are for the negative class and the positive one. Atomic formulas need neither."""
 
     boolean = True
 
-    def __init__(self, dimension: int, sides: Sequence[Side] = ()) -> None:
+    def __init__(self, dimension: int, oracles: Sequence[ClassOracle] = ()) -> None:
         self.dimension = dimension
-        self._sides = sides
+        self._oracles = oracles
 
     def values(self, feature: int) -> Sequence[int]:
         return 0, 1
@@ -25,7 +25,8 @@ class BooleanStructure(Structure):
         return spelled(partial)
 
     def method(self) -> str:
-        return f"decide AllPos by {self._sides[False].method}, AllNeg by {self._sides[True].method}"
+        negative, positive = self._oracles
+        return f"decide AllPos by {negative.method}, AllNeg by {positive.method}"
 
     def find(
         self,
@@ -37,8 +38,9 @@ class BooleanStructure(Structure):
         deadline.check()
         fixed, base = _bit_sets(facts)
         if near is not None:
-            base |= _bit_sets(facts_of(near))[1] & ~fixed
-        found = base if positive is None else self._sides[positive].find(fixed, base, deadline)
+            _, near_ones = _bit_sets(facts_of(near))
+            base |= near_ones & ~fixed
+        found = base if positive is None else self._oracles[positive].find(fixed, base, deadline)
         return None if found is None else tuple([found >> f & 1 for f in range(self.dimension)])
 
     def irredundant(
@@ -50,20 +52,22 @@ class BooleanStructure(Structure):
     ) -> list[Fact]:
         deadline.check()
         bits = [1 << feature for feature, _, _ in candidates]
-        base = _bit_sets([*fixed, *candidates])[1]
-        kept = self._sides[bool(positive)].irredundant(_bit_sets(fixed)[0], bits, base, deadline)
+        fixed_bits, _ = _bit_sets(fixed)
+        _, base = _bit_sets([*fixed, *candidates])
+        kept = self._oracles[bool(positive)].irredundant(fixed_bits, bits, base, deadline)
         return [fact for fact, bit in zip(candidates, bits, strict=True) if kept & bit]
 
     def conflicts(self, partial: Partial, positive: bool) -> list[int] | None:
-        return self._sides[positive].conflicts(*_bit_sets(facts_of(partial)))
+        return self._oracles[positive].conflicts(*_bit_sets(facts_of(partial)))
 
     def encode(
         self, sat: Sat, slots: Sequence[Slot], positive: bool, wanted: bool, deadline: Deadline
     ) -> int | None:
-        circuit = self._sides[positive].circuit
+        circuit = self._oracles[positive].circuit
 
         def possible(literal: int) -> int:
-            return -slots[abs(literal) - 1].get(int(literal < 0), FALSE)
+            opposite_value = int(literal < 0)
+            return -slots[abs(literal) - 1].get(opposite_value, FALSE)
 
         def conjoin(literals: list[int]) -> int:
             deadline.check()
@@ -73,17 +77,22 @@ class BooleanStructure(Structure):
             deadline.check()
             return sat.any_of(literals)
 
+        # Literals can be judged one by one if the circuit is decomposable, or nothing is undefined.
         if not circuit.shared_feature or not any(None in slot for slot in slots):
             reached = circuit.fold(possible, conjoin, disjoin)
             return reached if wanted else -reached
         if not wanted:
             return None
-        # The solver picks a completion.
-        ones = [
-            sat.any_of((slot.get(1, FALSE), sat.all_of((slot.get(None, FALSE), sat.variable()))))
-            for slot in slots
-        ]
-        return circuit.fold(lambda f: ones[f - 1] if f > 0 else -ones[-f - 1], conjoin, disjoin)
+        # Let the solver give each undefined feature a value, and evaluate the circuit on that.
+        is_one = []
+        for slot in slots:
+            filled_with_one = sat.all_of((slot.get(None, FALSE), sat.variable()))
+            is_one.append(sat.any_of((slot.get(1, FALSE), filled_with_one)))
+
+        def completed(literal: int) -> int:
+            return is_one[literal - 1] if literal > 0 else -is_one[-literal - 1]
+
+        return circuit.fold(completed, conjoin, disjoin)
 
 
 def _bit_sets(facts: Sequence[Fact]) -> tuple[int, int]:

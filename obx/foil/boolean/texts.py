@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 
 from obx.base.errors import LimitError, ModelError, Place, Problem
 from obx.foil.boolean.circuits import Circuit
@@ -20,12 +21,14 @@ def read_lines(text: str, source: str, dimension: int | None) -> BooleanModel:
     """`dimension` is for d4's format, which does not state one."""
     if text.count("\n") > MAX_LINES:
         raise LimitError(f"it has more than the limit of {MAX_LINES:,} lines")
-    lines = [
-        (Place(source, number, 1), words)
-        for number, line in enumerate(text.lower().split("\n"), 1)
-        if (words := line.split()) and words[0][0] != "c"
-    ]
-    match lines[0][1] if lines else []:
+    lines: list[Line] = []
+    for number, line in enumerate(text.lower().split("\n"), 1):
+        words = line.split()
+        is_blank_or_comment = not words or words[0].startswith("c")
+        if not is_blank_or_comment:
+            lines.append((Place(source, number, 1), words))
+    first_words = lines[0][1] if lines else []
+    match first_words:
         case ["p", *_]:
             return _read_dimacs(lines)
         case ["nnf", *_]:
@@ -45,6 +48,7 @@ def _read_dimacs(lines: Sequence[Line]) -> BooleanModel:
             raise ModelError("the header is 'p cnf FEATURES CLAUSES' or 'p dnf FEATURES TERMS'")
         dimension, count = _numbers(header[2:])
         circuit = Circuit(dimension)
+    # A DNF is read as the CNF of its negation.
     sign = -1 if header[1] == "dnf" else 1
     clauses: list[list[int]] = [[]]
     for place, words in lines[1:]:
@@ -91,6 +95,7 @@ def _read_c2d(lines: Sequence[Line]) -> BooleanModel:
 
 
 def _read_d4(lines: Sequence[Line], dimension: int | None) -> BooleanModel:
+    """A node is or, and, true or false. An arc conjoins a child with some literals."""
     kinds: dict[int, str] = {}
     arcs: dict[int, list[tuple[int, list[int]]]] = {}
     for place, words in lines:
@@ -98,7 +103,8 @@ def _read_d4(lines: Sequence[Line], dimension: int | None) -> BooleanModel:
             kind = words[0] if words[0] in ("o", "a", "t", "f") else None
             match _numbers(words[1:] if kind else words):
                 case [node, 0] if kind and node not in kinds:
-                    kinds[node], arcs[node] = kind, []
+                    kinds[node] = kind
+                    arcs[node] = []
                 case [node, child, *literals, 0] if not kind and kinds.get(node) in ("o", "a"):
                     arcs[node].append((child, literals))
                 case _:
@@ -107,16 +113,20 @@ def _read_d4(lines: Sequence[Line], dimension: int | None) -> BooleanModel:
                         "or an arc from an earlier o or a node such as '1 2 -3 0'"
                     )
     if dimension is None:
-        used = (abs(f) for own in arcs.values() for _, literals in own for f in literals)
-        dimension = max(used, default=0)
+        dimension = 0
+        for _, literals in chain.from_iterable(arcs.values()):
+            dimension = max([dimension, *map(abs, literals)])
     circuit = Circuit(dimension)
     wires: dict[int, int] = {}
-    for node in in_order({node: [child for child, _ in own] for node, own in arcs.items()}):
+    children = {node: [child for child, _ in own] for node, own in arcs.items()}
+    for node in in_order(children):
         inputs = [
             circuit.all_of([*map(circuit.literal, literals), wires[child]])
             for child, literals in arcs[node]
         ]
-        wires[node] = circuit.all_of(inputs) if kinds[node] in "at" else circuit.any_of(inputs)
+        # True is an ∧ of nothing, and false is an ∨ of nothing.
+        join = circuit.all_of if kinds[node] in ("a", "t") else circuit.any_of
+        wires[node] = join(inputs)
     if 1 not in wires:
         raise ModelError("there is no node 1, which is the root")
     return from_ddnnf(circuit, wires[1])

@@ -1,9 +1,11 @@
 """Universal formulas, by counterexample-guided abstraction refinement (Janota et al., 2012).
 
-A counterexample refutes one choice of the arguments. The body is then required of the
-counterexample itself, which suits comparisons of size, and of a function of the arguments that
-acts on each feature as the counterexample did, which suits subsumption: "drop this feature"
-refutes far more choices than any constant does.
+The **arguments** of ∀y φ are its free variables. A counterexample y refutes one choice of them, and
+two instances of φ are then added to the solver:
+
+1. φ of the counterexample itself. This suits comparisons of size.
+2. φ of a function of the arguments, which acts on each feature as the counterexample did. This
+   suits subsumption: "drop this feature" refutes far more choices than any constant does.
 """
 
 from collections import Counter, defaultdict
@@ -12,20 +14,23 @@ from dataclasses import dataclass
 
 from obx.foil.engine.lazy_solver import LazySolver
 from obx.foil.engine.patterns import Column, Scope, Unknown
-from obx.foil.formulas import Forall
+from obx.foil.formulas import Universal
 from obx.foil.structure import Partial, Slot
 from obx.solvers.sat import FALSE, TRUE
 
-# For each argument at a feature: None if it is undefined, else the first argument equal to it.
+# How the arguments compare at one feature. It has an entry for each argument: None if that is
+# undefined, and otherwise the index of the first argument with the same value.
 Shape = tuple[int | None, ...]
 
-# What the function gives at a feature: the value of the argument with this index, or one of these.
-_UNDEFINED, _CONSTANT = -1, -2
+# An action says what the function gives at a feature. It is the index of an argument to copy, or
+# one of these, which index from the end of the list of possible results.
+_UNDEFINED = -1
+_CONSTANT = -2
 
 
 @dataclass(frozen=True)
-class Universal:
-    formula: Forall
+class UniversalConstraint:
+    formula: Universal
     arguments: Scope
 
     def refine(self, solver: LazySolver, literal: int) -> bool:
@@ -47,6 +52,11 @@ class Universal:
     def _generalised(
         self, solver: LazySolver, values: Sequence[Partial], counterexample: Partial
     ) -> Unknown:
+        """The counterexample as a function of the arguments, which had these `values`.
+
+        Where a feature keeps its shape, the function repeats the counterexample's action there.
+        Where it takes another shape, the function takes the action most usual for that shape.
+        """
         rows = list(zip(*values, strict=True))
         shapes = [_shape(row) for row in rows]
         actions = [_action(row, value) for row, value in zip(rows, counterexample, strict=True)]
@@ -57,22 +67,22 @@ class Universal:
         slots = []
         for feature, value in enumerate(counterexample):
             solver.evaluator.deadline.check()
-            arguments = [
-                argument.slots[feature]
-                if isinstance(argument, Unknown)
-                else {argument[feature]: TRUE}
-                for argument in self.arguments.values()
-            ]
-            own = actions[feature]
+            arguments = [_slot_at(argument, feature) for argument in self.arguments.values()]
+            own_action = actions[feature]
             cases = [
                 (solver.sat.all_of(_has_shape(solver, arguments, shape)), action)
                 for shape, action in usual.items()
-                if shape != shapes[feature] and action != own
+                if shape != shapes[feature] and action != own_action
             ]
-            cases.append((-solver.sat.any_of(condition for condition, _ in cases), own))
+            otherwise = -solver.sat.any_of(condition for condition, _ in cases)
+            cases.append((otherwise, own_action))
             results: list[Slot] = [*arguments, {value: TRUE}, {None: TRUE}]
             slots.append(_switch(solver, [(case, results[action]) for case, action in cases]))
         return Unknown(slots)
+
+
+def _slot_at(argument: Partial | Unknown, feature: int) -> Slot:
+    return argument.slots[feature] if isinstance(argument, Unknown) else {argument[feature]: TRUE}
 
 
 def _shape(row: Column) -> Shape:
@@ -86,6 +96,7 @@ def _action(row: Column, value: int | None) -> int:
 
 
 def _has_shape(solver: LazySolver, arguments: Sequence[Slot], shape: Shape) -> Iterator[int]:
+    """Literals that are all true just when the arguments have this shape."""
     for index, (slot, first) in enumerate(zip(arguments, shape, strict=True)):
         if first is None:
             yield slot.get(None, FALSE)

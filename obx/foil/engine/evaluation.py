@@ -9,12 +9,12 @@ from obx.foil.formulas import (
     NEVER,
     And,
     AtMost,
-    Exists,
-    Forall,
+    Existential,
     Formula,
     Minimal,
     Or,
     Reach,
+    Universal,
     all_of,
     any_of,
 )
@@ -22,7 +22,10 @@ from obx.foil.structure import Bindings, Partial, Structure
 
 
 class Evaluator(ABC):
-    """The owner may replace `deadline` between one answer and the next."""
+    """Evaluates formulas on one structure, and leaves the quantifiers to a subclass's `witness`.
+
+    Its owner may replace `deadline` between one answer and the next.
+    """
 
     def __init__(self, structure: Structure, deadline: Deadline) -> None:
         self.structure = structure
@@ -39,19 +42,20 @@ class Evaluator(ABC):
                 return all(self.holds(part, bindings) for part in parts)
             case Or(parts):
                 return any(self.holds(part, bindings) for part in parts)
-            case Exists(name, body):
+            case Existential(name, body):
                 return self.witness(name, body, bindings) is not None
-            case Forall():
+            case Universal():
                 return self.counterexample(formula, bindings) is None
             case Minimal():
                 return self.holds(formula.expansion, bindings)
 
     def reaches(self, partial: Partial, positive: bool) -> bool:
-        """Whether an instance of the class fits a partial instance that some instance fits."""
+        """Whether an instance of the class fits `partial`. Some instance must fit it."""
         reached = self._reached.get((partial, positive))
         if reached is None:
             reached = self.structure.reaches(partial, positive, self.deadline)
             self._reached[partial, positive] = reached
+            # It reaches some class; and if it is full in a decisive structure, only one.
             if not reached or (self.structure.decisive and None not in partial):
                 self._reached[partial, not positive] = not reached
         return reached
@@ -65,12 +69,12 @@ class Evaluator(ABC):
                 return all_of(self.reduced(part, bindings) for part in parts)
             case Or(parts):
                 return any_of(self.reduced(part, bindings) for part in parts)
-            case Exists(name, body, place):
+            case Existential(name, body, place):
                 body = self.reduced(body, bindings)
-                return Exists(name, body, place) if name in body.free else body
+                return Existential(name, body, place) if name in body.free else body
         return formula
 
-    def counterexample(self, formula: Forall, bindings: Bindings) -> Partial | None:
+    def counterexample(self, formula: Universal, bindings: Bindings) -> Partial | None:
         return self.witness(formula.name, formula.refutation, bindings)
 
     @abstractmethod

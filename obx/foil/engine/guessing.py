@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from obx.foil.engine.evaluation import Evaluator
-from obx.foil.engine.methods import Task, by_inclusion
+from obx.foil.engine.methods import AnswerTask, by_inclusion
 from obx.foil.engine.orders import ByInclusion
 from obx.foil.formulas import (
     Formula,
@@ -23,26 +23,28 @@ from obx.foil.structure import Bindings, Partial
 _SMALL_DIMENSION = 8
 
 # Wrong guesses in a row after which a direction is given up.
-_PATIENCE = 3
+_MOST_MISSES = 3
 
 
 def guessed(
     evaluator: Evaluator, name: str, formula: Formula, bindings: Bindings
 ) -> Iterator[Partial]:
-    """Some distinct values of the variable that make the formula true; perhaps none of them."""
+    """Distinct values of the variable that make the formula true. It may miss any or all."""
     small = evaluator.structure.dimension <= _SMALL_DIMENSION
     if small or is_atomic(formula) or not has_universal(formula):
         return
-    task = Task(evaluator, name, without_universals(formula), bindings)
+    task = AnswerTask(evaluator, name, without_universals(formula), bindings)
+    # Minimal and maximal solutions take turns, and a direction that succeeds goes again.
     directions = deque((by_inclusion(task, ByInclusion(larger)), 0) for larger in (False, True))
     listed = set()
     while directions:
         guesses, misses = directions.popleft()
-        if (guess := next(guesses, None)) is None:
+        guess = next(guesses, None)
+        if guess is None:
             continue
         if guess not in listed and evaluator.holds(formula, {**bindings, name: guess}):
             listed.add(guess)
             directions.appendleft((guesses, 0))
             yield guess
-        elif misses + 1 < _PATIENCE:
+        elif misses + 1 < _MOST_MISSES:
             directions.append((guesses, misses + 1))

@@ -1,5 +1,9 @@
-"""A SAT solver with lazy constraints: literals that it may set freely, whose meaning is checked in
-each solution and backed with more clauses where it fails."""
+"""A SAT solver with lazy constraints.
+
+A lazy constraint starts as a literal that the solver may set freely. Whenever a solution makes the
+literal true, the constraint is checked, and if it is broken it adds clauses that exclude that
+solution.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,9 +11,7 @@ from typing import Protocol
 
 from obx.foil.engine.evaluation import Evaluator
 from obx.foil.engine.patterns import Scope, Unknown
-from obx.foil.formulas import (
-    Formula,
-)
+from obx.foil.formulas import Formula
 from obx.foil.structure import Partial, Slot
 from obx.solvers.cardinality import Counters
 from obx.solvers.sat import FALSE, TRUE, Sat
@@ -47,22 +49,17 @@ class LazySolver(ABC):
         return both[0] if len(both) == 1 else self.sat.any_of(both)
 
     def solve(self, assumptions: Sequence[int] = ()) -> bool:
-        """Whether there is a solution that keeps every lazy constraint; if not, `sat.core` says
-        why, and the last solution stays as it was."""
-        deadline, last = self.evaluator.deadline, self._solution
-        while True:
-            hint, self.hint = self.hint, []
-            hinted = bool(hint) and self.sat.solve([*assumptions, *hint], deadline)
-            if not hinted and not self.sat.solve(assumptions, deadline):
-                self._solution = last
-                return False
+        """Whether there is a solution that keeps every lazy constraint.
+
+        If there is none, `sat.core` says why, and the last solution stays as it was.
+        """
+        last_solution = self._solution
+        while self._solve_clauses(assumptions):
             self._solution = self.sat.model()
-            # Newest first: an old constraint is refined only when all its earlier repairs hold.
-            if not any(
-                self.is_true(literal) and constraint.refine(self, literal)
-                for literal, constraint in self._lazy[::-1]
-            ):
+            if not self._refine_one():
                 return True
+        self._solution = last_solution
+        return False
 
     def is_true(self, literal: int) -> bool:
         return (abs(literal) in self._solution) == (literal > 0)
@@ -71,6 +68,7 @@ class LazySolver(ABC):
         """The partial instance in the last solution."""
         if isinstance(unknown, tuple):
             return unknown
+        # This is `is_true` written out, since the loop is hot.
         solution = self._solution
         return tuple(
             [
@@ -84,6 +82,21 @@ class LazySolver(ABC):
     def exclude(self, unknown: Unknown, partial: Partial) -> None:
         pairs = zip(unknown.slots, partial, strict=True)
         self.sat.add([-slot.get(value, FALSE) for slot, value in pairs])
+
+    def _solve_clauses(self, assumptions: Sequence[int]) -> bool:
+        deadline = self.evaluator.deadline
+        hint, self.hint = self.hint, []
+        if hint and self.sat.solve([*assumptions, *hint], deadline):
+            return True
+        return self.sat.solve(assumptions, deadline)
+
+    def _refine_one(self) -> bool:
+        """Refine a lazy constraint that the last solution breaks; False if it breaks none."""
+        # Newest first: an old constraint is refined only when all its earlier repairs hold.
+        for literal, constraint in self._lazy[::-1]:
+            if self.is_true(literal) and constraint.refine(self, literal):
+                return True
+        return False
 
     def _lazily(self, constraint: LazyConstraint) -> int:
         literal = self.sat.variable()

@@ -1,4 +1,7 @@
-"""Recognising, by their shape, the orders that have faster methods and need no check."""
+"""Recognising two kinds of order by their shape: by inclusion, and by a count.
+
+Both have faster methods than the general one, and are known to be strict partial orders.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -6,11 +9,11 @@ from functools import lru_cache
 from obx.foil.formulas import (
     And,
     AtMost,
-    Forall,
     Formula,
     Minimal,
     Or,
     Pattern,
+    Universal,
     all_of,
     any_of,
     conjuncts,
@@ -26,7 +29,10 @@ _RIVAL = "@rival"
 
 @dataclass(frozen=True)
 class ByInclusion:
-    """⊂, or ⊃ if the `larger` comes first, outside the features that `disregarded` defines."""
+    """The order ⊂, or ⊃ if the `larger` comes first.
+
+    It ignores the features that the variable `disregarded` defines.
+    """
 
     larger: bool
     disregarded: str | None = None
@@ -34,42 +40,56 @@ class ByInclusion:
 
 @dataclass(frozen=True)
 class ByCount:
-    """Fewer features show the pattern, or more if the `larger` count comes first."""
+    """The order by how many features show a pattern: fewest first, or most first if `larger`."""
 
     pattern: Pattern
     larger: bool
 
 
 @lru_cache(maxsize=256)
-def recognised(goal: Minimal) -> ByInclusion | ByCount | None:
-    """What the order comes to, among the partial instances that meet the body."""
-    name, rival = goal.name, goal.rival
-    required = conjuncts(goal.body)
-    stated = conjuncts(goal.order)
-    facts = (*stated, *required, *(renamed(part, {name: rival}) for part in required))
-    denied = {negation(fact) for fact in facts if isinstance(fact, AtMost)}
-    comparisons: set[Formula] = set()
-    for part in stated:
-        if isinstance(part, Or):
-            part = any_of(option for option in part.parts if option not in denied)
-        if {name, rival} <= part.free:
-            comparisons.add(part)
-        elif renamed(part, {rival: name}) not in required:
-            return None
-    for larger, pair in (False, (rival, name)), (True, (name, rival)):
-        if comparisons == set(conjuncts(strictly_subsumed(*pair))):
+def recognised_order(goal: Minimal) -> ByInclusion | ByCount | None:
+    """The kind of order that the goal has among the solutions of its body, if it is a known one."""
+    comparisons = _comparisons(goal)
+    if comparisons is None:
+        return None
+    for larger in (False, True):
+        low, high = (goal.name, goal.rival) if larger else (goal.rival, goal.name)
+        if comparisons == set(conjuncts(strictly_subsumed(low, high))):
             return ByInclusion(larger)
         for mask in goal.parameters:
-            reverse = negation(subsumed_outside(mask, *reversed(pair)))
-            if comparisons == {subsumed_outside(mask, *pair), reverse}:
-                return ByInclusion(larger, mask)
-        if pattern := _compared_count(comparisons, *pair, name):
+            not_reversed = negation(subsumed_outside(mask, high, low))
+            if comparisons == {subsumed_outside(mask, low, high), not_reversed}:
+                return ByInclusion(larger, disregarded=mask)
+        if pattern := _compared_count(comparisons, low, high, goal.name):
             return ByCount(pattern, larger)
     return None
 
 
+def _comparisons(goal: Minimal) -> set[Formula] | None:
+    """The conjuncts of the order that compare its two variables.
+
+    None means that some other conjunct says more than the body does already.
+    """
+    name, rival = goal.name, goal.rival
+    required = conjuncts(goal.body)
+    required_of_rival = [renamed(part, {name: rival}) for part in required]
+    stated = conjuncts(goal.order)
+    true_parts = (*stated, *required, *required_of_rival)
+    false_atoms = {negation(part) for part in true_parts if isinstance(part, AtMost)}
+    comparisons: set[Formula] = set()
+    for part in stated:
+        if isinstance(part, Or):
+            part = any_of(option for option in part.parts if option not in false_atoms)
+        if {name, rival} <= part.free:
+            comparisons.add(part)
+        elif renamed(part, {rival: name}) not in required:
+            return None
+    return comparisons
+
+
 def _compared_count(comparisons: set[Formula], low: str, high: str, name: str) -> Pattern | None:
-    """The pattern, of `name`, if the comparisons say just that `low` shows it less than `high`."""
+    """If the comparisons say just that `low` shows some pattern less often than `high` does, that
+    pattern, written for the variable `name`."""
     for part in comparisons:
         if not isinstance(part, AtMost) or part.bound != -1 or not (part.plus and part.minus):
             continue
@@ -84,13 +104,16 @@ def _compared_count(comparisons: set[Formula], low: str, high: str, name: str) -
     return None
 
 
-def is_uniform(condition: Formula, goal: Minimal) -> bool:
-    """Whether the condition sees only the count that the order compares, which answers share."""
-    order = recognised(goal)
+def depends_only_on_count(condition: Formula, goal: Minimal) -> bool:
+    """Whether the condition depends on the subject only through the count that is compared.
+
+    All answers have the same count, so such a condition holds of all of them or of none.
+    """
+    order = recognised_order(goal)
     if not isinstance(order, ByCount):
         return False
     if isinstance(condition, And | Or):
-        return all(is_uniform(part, goal) for part in condition.parts)
+        return all(depends_only_on_count(part, goal) for part in condition.parts)
     if not isinstance(condition, AtMost):
         return False
     compared = renamed(AtMost(order.pattern, None, 0), {goal.name: goal.subject})
@@ -99,25 +122,37 @@ def is_uniform(condition: Formula, goal: Minimal) -> bool:
 
 
 def split_minimal(formula: Formula, subject: str) -> tuple[Minimal, Formula] | None:
-    """A `min` that looks for `subject`, written as one or spelled out, and what else is said."""
+    """Split a conjunction into a `min` that looks for `subject`, and the rest.
+
+    The `min` may be written as one, or spelled out with a universal quantifier.
+    """
     parts = conjuncts(formula)
     for chosen in parts:
         others = [part for part in parts if part is not chosen]
-        if isinstance(chosen, Minimal) and chosen.subject == subject not in chosen.parameters:
-            return chosen, all_of(others)
-        if isinstance(chosen, Forall):
-            beaten = conjuncts(renamed(chosen.refutation, {chosen.name: _RIVAL}))
-            copies = {part: renamed(part, {subject: _RIVAL}) for part in others}
-            body = all_of(part for part in others if copies[part] in beaten)
-            order = all_of(part for part in beaten if part not in copies.values())
-            goal = minimal(subject, body, _RIVAL, subject, order, chosen.place)
-            if recognised(goal):
-                return goal, all_of(part for part in others if copies[part] not in beaten)
+        if isinstance(chosen, Minimal):
+            if chosen.subject == subject and subject not in chosen.parameters:
+                return chosen, all_of(others)
+        elif isinstance(chosen, Universal):
+            goal, rest = _as_minimal(chosen, others, subject)
+            if recognised_order(goal):
+                return goal, rest
     return None
 
 
+def _as_minimal(
+    universal: Universal, others: list[Formula], subject: str
+) -> tuple[Minimal, Formula]:
+    """Read φ(x) ∧ ψ(x) ∧ ¬∃y (φ(y) ∧ order(y, x)) as min[φ, order], with ψ left over."""
+    of_rival = conjuncts(renamed(universal.refutation, {universal.name: _RIVAL}))
+    copies = {part: renamed(part, {subject: _RIVAL}) for part in others}
+    body = all_of(part for part in others if copies[part] in of_rival)
+    rest = all_of(part for part in others if copies[part] not in of_rival)
+    order = all_of(part for part in of_rival if part not in copies.values())
+    return minimal(subject, body, _RIVAL, subject, order, universal.place), rest
+
+
 def restricted(goal: Minimal, condition: Formula) -> Minimal:
-    """The same order, over only what meets a further condition on the subject."""
+    """The goal with a further condition on its subject added to its body."""
     own = {goal.name: goal.subject, goal.rival: _RIVAL}
     body = all_of([renamed(goal.body, own), condition])
     return minimal(goal.subject, body, _RIVAL, goal.subject, renamed(goal.order, own), goal.place)

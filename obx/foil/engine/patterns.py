@@ -1,4 +1,4 @@
-"""Patterns on known values, and what they leave possible for an unknown."""
+"""Counting patterns on known values, and narrowing the values that an unknown may take."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ class Unknown:
 
     @cached_property
     def ceiling(self) -> Partial | None:
+        """The partial instance of which every choice is a part, if there is one."""
         return ceiling_of(self.slots)
 
 
@@ -30,7 +31,7 @@ def known(scope: Scope) -> dict[str, Partial]:
     return {name: value for name, value in scope.items() if isinstance(value, tuple)}
 
 
-def shown(pattern: Pattern, columns: Mapping[str, Column]) -> list[bool]:
+def shows_pattern(pattern: Pattern, columns: Mapping[str, Column]) -> list[bool]:
     """For each feature, whether it shows the pattern."""
     tests = [
         [
@@ -43,8 +44,8 @@ def shown(pattern: Pattern, columns: Mapping[str, Column]) -> list[bool]:
 
 
 def count_holds(atom: AtMost, columns: Mapping[str, Column]) -> bool:
-    plus = sum(shown(atom.plus, columns)) if atom.plus else 0
-    minus = sum(shown(atom.minus, columns)) if atom.minus else 0
+    plus = sum(shows_pattern(atom.plus, columns)) if atom.plus else 0
+    minus = sum(shows_pattern(atom.minus, columns)) if atom.minus else 0
     return plus - minus <= atom.bound
 
 
@@ -65,46 +66,69 @@ def ceiling_of(options: Iterable[Iterable[int | None]]) -> Partial | None:
 def narrowed(
     name: str, formula: Formula, scope: Scope, structure: Structure
 ) -> tuple[list[Column], list[AtMost]]:
-    """The values that the formula leaves to each feature, and the atoms that these settle."""
+    """The values that the formula allows the variable at each feature, and the atoms settled.
+
+    An atom is settled if every choice among those values meets it.
+    """
     atoms = [atom for atom in necessary_atoms(formula) if name in atom.free]
-    options, settled = _confined(name, atoms, scope, structure)
+    options, settled = _first_options(name, atoms, scope, structure)
     given = known(scope)
     for atom in atoms:
-        pattern = atom.forbidden or (atom.minus if (atom.plus, atom.bound) == (None, -1) else None)
+        pattern = atom.forbidden or atom.required
         if pattern is None or atom in settled or not atom.free - {name} <= given.keys():
             continue
-        features = [feature for feature, values in enumerate(options) for _ in values]
-        columns = {other: [given[other][f] for f in features] for other in atom.free - {name}}
-        columns[name] = [value for values in options for value in values]
-        showing: dict[int, list[int | None]] = {}
-        for index, shows in enumerate(shown(pattern, columns)):
-            if shows:
-                showing.setdefault(features[index], []).append(columns[name][index])
+        others = {other: given[other] for other in atom.free - {name}}
+        showing = _options_showing(pattern, name, options, others)
         if atom.forbidden:
             for feature, values in showing.items():
                 options[feature] = [value for value in options[feature] if value not in values]
             settled.append(atom)
         elif len(showing) == 1:
             # Some feature must show the pattern, and only this one can.
-            feature, options[feature] = showing.popitem()
+            feature, values = showing.popitem()
+            options[feature] = values
             settled.append(atom)
     return options, settled
 
 
-def _confined(
+def _options_showing(
+    pattern: Pattern, name: str, options: Sequence[Column], others: Mapping[str, Partial]
+) -> dict[int, list[int | None]]:
+    """By feature, the options of the variable `name` with which the feature shows the pattern."""
+    # To test all options at once, lay them end to end, as if each were a feature.
+    features = [feature for feature, values in enumerate(options) for _ in values]
+    columns = {other: [partial[f] for f in features] for other, partial in others.items()}
+    columns[name] = [value for values in options for value in values]
+    showing: dict[int, list[int | None]] = {}
+    for index, shows in enumerate(shows_pattern(pattern, columns)):
+        if shows:
+            showing.setdefault(features[index], []).append(columns[name][index])
+    return showing
+
+
+def _first_options(
     name: str, atoms: Sequence[AtMost], scope: Scope, structure: Structure
 ) -> tuple[list[Column], list[AtMost]]:
-    """Below another variable only its values are possible, and the structure need list no more."""
-    above = {other: atom for atom in atoms if (other := _above(name, atom)) and other in scope}
-    for other, atom in above.items():
-        if isinstance(value := scope[other], tuple):
-            return [(None,) if v is None else (None, v) for v in value], [atom]
-    for other in above:
-        if isinstance(value := scope[other], Unknown):
-            return [tuple(dict.fromkeys((None, *slot))) for slot in value.slots], []
+    """The options to start from, and the atoms that they settle.
+
+    If an atom says that `name` ⊆ y, only the values of y are options. The structure is then not
+    asked for all its values, which it may be unable to list.
+    """
+    subsuming: dict[str, AtMost] = {}
+    for atom in atoms:
+        other = _subsuming_variable(name, atom)
+        if other is not None and other in scope:
+            subsuming[other] = atom
+    for other, atom in subsuming.items():
+        if isinstance(partial := scope[other], tuple):
+            return [(None,) if value is None else (None, value) for value in partial], [atom]
+    for other in subsuming:
+        if isinstance(unknown := scope[other], Unknown):
+            return [tuple(dict.fromkeys((None, *slot))) for slot in unknown.slots], []
     return [(None, *structure.values(feature)) for feature in range(structure.dimension)], []
 
 
 @lru_cache(maxsize=1024)
-def _above(name: str, atom: AtMost) -> str | None:
+def _subsuming_variable(name: str, atom: AtMost) -> str | None:
+    """The variable y, if the atom says that `name` ⊆ y."""
     return next((other for other in atom.free - {name} if atom == subsumed(name, other)), None)

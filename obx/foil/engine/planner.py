@@ -11,12 +11,12 @@ from obx.base.errors import QueryError
 from obx.foil.engine import methods
 from obx.foil.engine.evaluation import Evaluator
 from obx.foil.engine.guessing import guessed
-from obx.foil.engine.methods import Progress, Task
+from obx.foil.engine.methods import AnswerTask, Progress
 from obx.foil.engine.orders import (
     ByCount,
     ByInclusion,
-    is_uniform,
-    recognised,
+    depends_only_on_count,
+    recognised_order,
     restricted,
     split_minimal,
 )
@@ -33,13 +33,13 @@ from obx.foil.formulas import (
     has_universal,
     without_universals,
 )
-from obx.foil.language.queries import Query
+from obx.foil.language.queries import FoilQuery
 from obx.foil.structure import Bindings, Partial
 
 _REFINEMENT = "refine universal quantifiers by counterexamples"
 
-# Candidates that may fail a filter before refinement, which rules out many at once, takes over.
-_PATIENCE = 8
+# After so many candidates fail a filter, refinement takes over, since it rules out many at once.
+_MOST_REJECTED = 8
 _ORDER_CHECK_SECONDS = 0.5
 
 
@@ -47,16 +47,19 @@ _ORDER_CHECK_SECONDS = 0.5
 class Plan:
     """`steps` say in words how `answers` finds them; it does no work until it is iterated.
 
-    Answers that are `few` can all be listed in polynomial time.
+    If `is_polynomial`, all the answers can be listed in polynomial time.
     """
 
     steps: tuple[str, ...]
     answers: Iterator[Partial]
-    few: bool = False
+    is_polynomial: bool = False
 
 
-class _Shape(NamedTuple):
-    """A query as a `min`, a `condition` on the other variables, and a `filter` on its subject."""
+class _MinQuery(NamedTuple):
+    """A query that is the conjunction of a `min` and two more formulas.
+
+    The `filter` mentions the variable that the `min` looks for, and the `condition` does not.
+    """
 
     goal: Minimal
     condition: Formula
@@ -64,43 +67,48 @@ class _Shape(NamedTuple):
 
 
 def plan_answers(
-    evaluator: Evaluator, query: Query, name: str, bindings: Bindings, progress: Progress
+    evaluator: Evaluator, query: FoilQuery, name: str, bindings: Bindings, progress: Progress
 ) -> Plan:
-    shape = _shape(query, name)
-    whole = Task(evaluator, name, query.formula, bindings)
-    if shape is None:
+    min_query = _as_min_query(query, name)
+    whole = AnswerTask(evaluator, name, query.formula, bindings)
+    if min_query is None:
         step = f"list the solutions of a SAT encoding of {name}"
-        return Plan((step, *_refining(query.formula)), _guessed_then_all(whole))
-    if not evaluator.holds(shape.condition, bindings):
+        return Plan((step, *_refinement_steps(query.formula)), _guessed_then_all(whole))
+    if not evaluator.holds(min_query.condition, bindings):
         return Plan((f"none: a part of the query without {name} is false",), iter(()))
-    if shape.filter == ALWAYS:
-        return _plan_minimal(evaluator, shape.goal, bindings, progress)
-    return _plan_filtered(whole, shape.goal, shape.filter)
+    if min_query.filter == ALWAYS:
+        return _plan_minimal(evaluator, min_query.goal, bindings, progress)
+    return _plan_filtered(whole, min_query.goal, min_query.filter)
 
 
 def plan_truth(
-    evaluator: Evaluator, query: Query, bindings: Bindings
+    evaluator: Evaluator, query: FoilQuery, bindings: Bindings
 ) -> tuple[tuple[str, ...], Callable[[], bool]]:
-    """The steps, and the function that takes them."""
-    shapes = [shape for name in sorted(query.formula.free) if (shape := _shape(query, name))]
-    for goal, _, _ in shapes:
-        if recognised(goal) is None:
-            _refuse_non_order(evaluator, goal, bindings)
-    for goal, condition, side in shapes:
-        if isinstance(recognised(goal), ByCount):
-            rest = all_of([condition, side])
-            steps = (f"find an optimal count, and compare {goal.subject} with it",)
-            return steps, partial(_holds_beside, evaluator, rest, goal, bindings)
-    steps = ("evaluate the connectives directly, and each outermost quantifier by a search",)
-    return steps + _refining(query.formula), partial(evaluator.holds, query.formula, bindings)
+    """How to decide a query whose variables are all bound: in words, and as a function to call."""
+    readings = [_as_min_query(query, name) for name in sorted(query.formula.free)]
+    min_queries = [reading for reading in readings if reading is not None]
+    for min_query in min_queries:
+        if recognised_order(min_query.goal) is None:
+            _refuse_non_order(evaluator, min_query.goal, bindings)
+    for min_query in min_queries:
+        goal = min_query.goal
+        if isinstance(recognised_order(goal), ByCount):
+            rest = all_of([min_query.condition, min_query.filter])
+            step = f"find an optimal count, and compare {goal.subject} with it"
+            return (step,), partial(_holds_and_is_optimal, evaluator, rest, goal, bindings)
+    step = "evaluate the connectives directly, and each outermost quantifier by a search"
+    steps = (step, *_refinement_steps(query.formula))
+    return steps, partial(evaluator.holds, query.formula, bindings)
 
 
-def _holds_beside(evaluator: Evaluator, rest: Formula, goal: Minimal, bindings: Bindings) -> bool:
+def _holds_and_is_optimal(
+    evaluator: Evaluator, rest: Formula, goal: Minimal, bindings: Bindings
+) -> bool:
     return evaluator.holds(rest, bindings) and _is_optimal(evaluator, goal, bindings)
 
 
 def _is_optimal(evaluator: Evaluator, goal: Minimal, bindings: Bindings) -> bool:
-    if not isinstance(recognised(goal), ByCount):
+    if not isinstance(recognised_order(goal), ByCount):
         return evaluator.holds(goal, bindings)
     # Finding an optimum from cores is much faster than refuting a bound on the count.
     own = {**bindings, goal.name: bindings[goal.subject]}
@@ -110,50 +118,59 @@ def _is_optimal(evaluator: Evaluator, goal: Minimal, bindings: Bindings) -> bool
     return not evaluator.holds(goal.order, {**own, goal.rival: best})
 
 
-def _guessed_then_all(whole: Task) -> Iterator[Partial]:
+def _guessed_then_all(whole: AnswerTask) -> Iterator[Partial]:
     for answer in guessed(whole.evaluator, whole.name, whole.formula, whole.bindings):
         whole.found.append(answer)
         yield answer
     yield from methods.every_answer(whole)
 
 
-def _plan_filtered(whole: Task, goal: Minimal, condition: Formula) -> Plan:
+def _plan_filtered(whole: AnswerTask, goal: Minimal, condition: Formula) -> Plan:
+    """Plan a `min` whose answers must also meet a condition. `whole` is the entire query."""
     plan_of = partial(_plan_minimal, whole.evaluator, bindings=whole.bindings, progress=Progress())
-    if recognised(goal) == ByInclusion(larger=True) and (plan := plan_of(goal)).few:
-        steps = (*plan.steps, "keep the answers that meet the other conditions")
-        return Plan(steps, filter(partial(_passes, whole, condition), plan.answers))
-    uniform = [part for part in conjuncts(condition) if is_uniform(part, goal)]
-    others = all_of(part for part in conjuncts(condition) if part not in uniform)
-    # What is best of all and passes the filter is also best of what passes it.
+    if recognised_order(goal) == ByInclusion(larger=True):
+        plan = plan_of(goal)
+        if plan.is_polynomial:
+            steps = (*plan.steps, "keep the answers that meet the other conditions")
+            return Plan(steps, filter(partial(_passes, whole, condition), plan.answers))
+    on_count = [part for part in conjuncts(condition) if depends_only_on_count(part, goal)]
+    others = all_of(part for part in conjuncts(condition) if part not in on_count)
+    # An optimum that passes the filter is also an optimum of the solutions that pass it. So those
+    # optima are the only candidates.
     plan = plan_of(restricted(goal, without_universals(others)))
     if others != ALWAYS:
         steps = (*plan.steps, "keep the answers that are optimal without the other conditions too")
         plan = Plan(steps, _optimal_among(plan.answers, goal, others, whole))
-    if uniform:
+    if on_count:
         steps = (*plan.steps, "test the conditions on the count, which all the answers share")
-        plan = Plan(steps, takewhile(partial(_passes, whole, all_of(uniform)), plan.answers))
+        plan = Plan(steps, takewhile(partial(_passes, whole, all_of(on_count)), plan.answers))
     return plan
 
 
-def _passes(whole: Task, condition: Formula, answer: Partial) -> bool:
+def _passes(whole: AnswerTask, condition: Formula, answer: Partial) -> bool:
     return whole.evaluator.holds(condition, {**whole.bindings, whole.name: answer})
 
 
 def _optimal_among(
-    candidates: Iterator[Partial], goal: Minimal, condition: Formula, whole: Task
+    candidates: Iterator[Partial], goal: Minimal, condition: Formula, whole: AnswerTask
 ) -> Iterator[Partial]:
-    by_count = isinstance(recognised(goal), ByCount)
-    optimal, rejected = False, 0
+    """Keep the candidates that are optimal for the goal and meet the condition."""
+    by_count = isinstance(recognised_order(goal), ByCount)
+    is_optimal = False
+    rejected = 0
     for candidate in candidates:
         # By count, all candidates have the same one, so the first speaks for the rest.
-        if not (by_count and optimal):
-            optimal = _is_optimal(whole.evaluator, goal, {**whole.bindings, whole.name: candidate})
-        if optimal and _passes(whole, condition, candidate):
+        if not (by_count and is_optimal):
+            bindings = {**whole.bindings, whole.name: candidate}
+            is_optimal = _is_optimal(whole.evaluator, goal, bindings)
+        if by_count and not is_optimal:
+            return
+        if is_optimal and _passes(whole, condition, candidate):
             whole.found.append(candidate)
             yield candidate
-        elif by_count and not optimal:
-            return
-        elif (rejected := rejected + 1) > _PATIENCE:
+            continue
+        rejected += 1
+        if rejected > _MOST_REJECTED:
             yield from methods.every_answer(whole)
             return
 
@@ -162,34 +179,52 @@ def _plan_minimal(
     evaluator: Evaluator, goal: Minimal, bindings: Bindings, progress: Progress
 ) -> Plan:
     body = evaluator.reduced(goal.body, bindings)
-    task = Task(evaluator, goal.name, body, bindings, progress=progress)
-    order, features = recognised(goal), range(evaluator.structure.dimension)
-    if order is None:
-        _refuse_non_order(evaluator, goal, bindings)
-        step = "improve a solution by SAT until nothing comes before it in the order"
-        answers = methods.by_improvement(task, goal)
-    elif isinstance(order, ByInclusion):
-        step = f"{'add' if order.larger else 'drop'} features under SAT assumptions"
-        answers = methods.by_inclusion(task, order)
-        more = f"for more answers, {step}"
-        if not order.larger and (shape := sufficiency_of(task, task.counted(order), wanted=False)):
-            first = "drop each feature that the class does not need"
-            return Plan((first, more), _first_then(shape, shape.minimal, answers))
-        if order == ByInclusion(True) and (shape := sufficiency_of(task, features, wanted=True)):
-            first = "bring an instance of another class closer, feature by feature"
-            if shape.conflicts is not None:
-                steps = first, "for more answers, leave out each minimal way to another class"
-                return Plan(steps, _first_then(shape, shape.maximal, shape.other_maximal()), True)
-            return Plan((first, more), _first_then(shape, shape.maximal, answers))
-    else:
-        step = f"find the {'greatest' if order.larger else 'least'} count by core-guided MaxSAT"
-        answers = methods.by_count(task, order)
-        by_size = order == ByCount((defined(goal.name),), larger=False)
-        if by_size and (shape := sufficiency_of(task, features, wanted=False)):
-            first = "find a minimum hitting set of the ways to another class"
-            steps = first, f"for more answers, or if that proves hard, {step}"
-            return Plan(steps, _first_then(shape, shape.minimum, answers))
-    return Plan((step, *_refining(body)), answers)
+    task = AnswerTask(evaluator, goal.name, body, bindings, progress=progress)
+    order = recognised_order(goal)
+    if isinstance(order, ByInclusion):
+        return _plan_by_inclusion(task, order)
+    if isinstance(order, ByCount):
+        return _plan_by_count(task, order)
+    _refuse_non_order(evaluator, goal, bindings)
+    step = "improve a solution by SAT until nothing comes before it in the order"
+    return Plan((step, *_refinement_steps(body)), methods.by_improvement(task, goal))
+
+
+def _plan_by_inclusion(task: AnswerTask, order: ByInclusion) -> Plan:
+    step = f"{'add' if order.larger else 'drop'} features under SAT assumptions"
+    by_sat = methods.by_inclusion(task, order)
+    sufficiency = None
+    if not order.larger or order.disregarded is None:
+        sufficiency = sufficiency_of(task, task.counted(order), wanted=order.larger)
+    if sufficiency is None:
+        return Plan((step, *_refinement_steps(task.formula)), by_sat)
+
+    more = f"for more answers, {step}"
+    if not order.larger:
+        first = "drop each feature that the class does not need"
+        return Plan((first, more), _first_then(sufficiency, sufficiency.minimal, by_sat))
+    first = "bring an instance of another class closer, feature by feature"
+    if sufficiency.conflicts is None:
+        return Plan((first, more), _first_then(sufficiency, sufficiency.maximal, by_sat))
+    more = "for more answers, leave out each minimal way to another class"
+    answers = _first_then(sufficiency, sufficiency.maximal, sufficiency.other_maximal())
+    return Plan((first, more), answers, is_polynomial=True)
+
+
+def _plan_by_count(task: AnswerTask, order: ByCount) -> Plan:
+    step = f"find the {'greatest' if order.larger else 'least'} count by core-guided MaxSAT"
+    by_maxsat = methods.by_count(task, order)
+    least_size = ByCount((defined(task.name),), larger=False)
+    sufficiency = None
+    if order == least_size:
+        features = range(task.evaluator.structure.dimension)
+        sufficiency = sufficiency_of(task, features, wanted=False)
+    if sufficiency is None:
+        return Plan((step, *_refinement_steps(task.formula)), by_maxsat)
+
+    first = "find a minimum hitting set of the ways to another class"
+    more = f"for more answers, or if that proves hard, {step}"
+    return Plan((first, more), _first_then(sufficiency, sufficiency.minimum, by_maxsat))
 
 
 def _refuse_non_order(evaluator: Evaluator, goal: Minimal, bindings: Bindings) -> None:
@@ -209,24 +244,28 @@ def _refuse_non_order(evaluator: Evaluator, goal: Minimal, bindings: Bindings) -
 
 
 def _first_then(
-    shape: Sufficiency, first: Callable[[], Partial | None], further: Iterator[Partial]
+    sufficiency: Sufficiency, first: Callable[[], Partial | None], further: Iterator[Partial]
 ) -> Iterator[Partial]:
-    if shape.possible():
-        if (answer := first()) is not None:
-            shape.task.found.append(answer)
-            yield answer
-        yield from further
+    """One answer by a fast method, and the rest by a method that skips those already found."""
+    if not sufficiency.has_solution():
+        return
+    answer = first()
+    if answer is not None:
+        sufficiency.task.found.append(answer)
+        yield answer
+    yield from further
 
 
-def _refining(formula: Formula) -> tuple[str, ...]:
+def _refinement_steps(formula: Formula) -> tuple[str, ...]:
     return (_REFINEMENT,) if has_universal(formula) else ()
 
 
 @lru_cache(maxsize=256)
-def _shape(query: Query, name: str) -> _Shape | None:
+def _as_min_query(query: FoilQuery, name: str) -> _MinQuery | None:
     split = split_minimal(query.formula, name)
     if split is None:
         return None
     goal, rest = split
     condition = all_of(part for part in conjuncts(rest) if name not in part.free)
-    return _Shape(goal, condition, all_of(part for part in conjuncts(rest) if name in part.free))
+    on_subject = all_of(part for part in conjuncts(rest) if name in part.free)
+    return _MinQuery(goal, condition, filter=on_subject)

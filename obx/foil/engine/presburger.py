@@ -12,17 +12,17 @@ from typing import Any
 import z3
 
 from obx.base.deadline import Deadline, Undecided
-from obx.foil.engine.patterns import shown
+from obx.foil.engine.patterns import shows_pattern
 from obx.foil.formulas import (
     And,
     AtMost,
-    Exists,
-    Forall,
+    Existential,
     Formula,
     Minimal,
     Or,
     Pattern,
     Reach,
+    Universal,
     necessary_atoms,
 )
 from obx.foil.structure import Bindings, Partial
@@ -33,7 +33,7 @@ _MAX_COUNTS = 20_000
 
 Row = tuple[int | None, ...]
 # How many features show each row: a whole number, or a z3 term.
-Table = dict[Row, Any]
+RowCounts = dict[Row, Any]
 
 
 def witness(
@@ -42,9 +42,10 @@ def witness(
     """A value of the variable that makes the formula true."""
     given = sorted(formula.free - {name})
     rows = [tuple(bindings[other][feature] for other in given) for feature in range(dimension)]
-    counts = _Translation(deadline).solve([*given, name], Counter(rows), 1, formula)
+    counts = _Translation(deadline).solve([*given, name], Counter(rows), new=1, formula=formula)
     if counts is None:
         return None
+    # Features with the same row are alike, so deal the variable's values out to them in any order.
     values: defaultdict[Row, list[int | None]] = defaultdict(list)
     for row, count in counts.items():
         values[row[:-1]] += [row[-1]] * count
@@ -52,9 +53,9 @@ def witness(
 
 
 def example(names: Sequence[str], formula: Formula, deadline: Deadline) -> dict[Row, int] | None:
-    """How many features show each row of the variables, in some dimension where it is true."""
+    """Make the formula true in some dimension, and say how many features then show each row."""
     translation = _Translation(deadline)
-    dimension = translation.count()
+    dimension = translation.new_count()
     translation.solver.add(dimension >= 0)
     return translation.solve(names, {(): dimension}, len(names), formula)
 
@@ -67,7 +68,7 @@ class _Translation:
         self._counts = 0
         self.solver = z3.Then("simplify", "qe-light", "qsat", ctx=self._context).solver()
 
-    def count(self) -> Any:
+    def new_count(self) -> Any:
         self._deadline.check()
         self._counts += 1
         if self._counts > _MAX_COUNTS:
@@ -75,9 +76,12 @@ class _Translation:
         return z3.Int(f"n{self._counts}", self._context)
 
     def solve(
-        self, names: Sequence[str], table: Table, new: int, formula: Formula
+        self, names: Sequence[str], table: RowCounts, new: int, formula: Formula
     ) -> dict[Row, int] | None:
-        """Counts for all the names, of which `table` lacks the last `new` ones."""
+        """Row counts over all the names that make the formula true.
+
+        The rows of `table` have no columns yet for the last `new` names.
+        """
         table, _, constraints = self._split(names, table, new, formula)
         self.solver.add(*constraints, self._translated(formula, names, table))
         if not satisfiable(self.solver, self._deadline):
@@ -85,7 +89,7 @@ class _Translation:
         model = self.solver.model()
         return {row: model.eval(self._sum([n]), True).as_long() for row, n in table.items()}
 
-    def _translated(self, formula: Formula, names: Sequence[str], table: Table) -> Any:
+    def _translated(self, formula: Formula, names: Sequence[str], table: RowCounts) -> Any:
         self._deadline.check()
         match formula:
             case AtMost(plus, minus, bound):
@@ -94,16 +98,17 @@ class _Translation:
                 return z3.And(*[self._translated(p, names, table) for p in parts], self._context)
             case Or(parts):
                 return z3.Or(*[self._translated(p, names, table) for p in parts], self._context)
-            case Exists(name, body):
+            case Existential(name, body):
                 return self._exists(name, body, names, table)
-            case Forall():
+            case Universal():
                 return z3.Not(self._exists(formula.name, formula.refutation, names, table))
             case Minimal():
                 return self._translated(formula.expansion, names, table)
             case Reach():
                 raise TypeError("only atomic formulas have a Presburger form")
 
-    def _exists(self, name: str, body: Formula, names: Sequence[str], table: Table) -> Any:
+    def _exists(self, name: str, body: Formula, names: Sequence[str], table: RowCounts) -> Any:
+        # Merge the rows that differ only in variables that the body does not mention.
         kept = [index for index, other in enumerate(names) if other in body.free]
         groups: defaultdict[Row, list[Any]] = defaultdict(list)
         for row, count in table.items():
@@ -115,11 +120,15 @@ class _Translation:
         return z3.Exists(variables, matrix) if variables else matrix
 
     def _split(
-        self, names: Sequence[str], table: Table, new: int, formula: Formula
-    ) -> tuple[Table, list[Any], list[Any]]:
-        """The table with more columns, its new counts, and what ties them to the old ones."""
-        split: Table = {}
-        variables, constraints = [], []
+        self, names: Sequence[str], table: RowCounts, new: int, formula: Formula
+    ) -> tuple[RowCounts, list[Any], list[Any]]:
+        """Add columns for the last `new` names, by splitting each row's count among their values.
+
+        It returns the wider table, its new z3 variables, and the constraints on those.
+        """
+        split: RowCounts = {}
+        variables = []
+        constraints = []
         atoms = [atom for atom in necessary_atoms(formula) if atom.forbidden]
         for row, total in table.items():
             rows = [row]
@@ -132,17 +141,17 @@ class _Translation:
                 constraints.append(self._sum([total]) == 0)
                 continue
             # The last row takes what is left, which saves a variable and an equation.
-            counts = [self.count() for _ in rows[1:]]
+            counts = [self.new_count() for _ in rows[1:]]
             variables += counts
             counts.append(total - self._sum(counts))
             constraints += [count >= 0 for count in counts]
             split.update(zip(rows, counts, strict=True))
         return split, variables, constraints
 
-    def _total(self, pattern: Pattern | None, names: Sequence[str], table: Table) -> Any:
+    def _total(self, pattern: Pattern | None, names: Sequence[str], table: RowCounts) -> Any:
         if pattern is None:
             return self._sum([])
-        showing = shown(pattern, _columns(list(table), names))
+        showing = shows_pattern(pattern, _columns(list(table), names))
         return self._sum([n for n, shows in zip(table.values(), showing, strict=True) if shows])
 
     def _sum(self, counts: Sequence[Any]) -> Any:
@@ -156,6 +165,6 @@ def _columns(rows: Sequence[Row], names: Sequence[str]) -> dict[str, list[int | 
 def _allowed(rows: list[Row], names: Sequence[str], atoms: Sequence[AtMost]) -> list[Row]:
     for atom in atoms:
         if atom.forbidden and atom.free.issubset(names):
-            showing = shown(atom.forbidden, _columns(rows, names))
+            showing = shows_pattern(atom.forbidden, _columns(rows, names))
             rows = [row for row, shows in zip(rows, showing, strict=True) if not shows]
     return rows

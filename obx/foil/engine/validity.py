@@ -14,12 +14,16 @@ from obx.foil.engine.witnesses import SearchingEvaluator
 from obx.foil.formulas import Formula, all_of, negation, renamed
 from obx.foil.structure import Partial
 
+# Dimensions below this one are searched by SAT before arithmetic is tried on all of them.
 _SMALL_DIMENSIONS = 5
 
 
 @dataclass(frozen=True)
 class Violation:
-    """A formula that no strict partial order meets, and what to say of the `names` that do."""
+    """A way to fail as a strict partial order.
+
+    Values of the `names` that make `formula` true are a counterexample, which `template` words.
+    """
 
     names: tuple[str, ...]
     formula: Formula
@@ -53,9 +57,8 @@ def example_of(
             except Undecided:
                 # Only an example can settle it now, so go on looking until the time is up.
                 deadline.check()
-        values = SearchingEvaluator(BooleanStructure(dimension), deadline).witnesses(
-            names, formula, {}
-        )
+        evaluator = SearchingEvaluator(BooleanStructure(dimension), deadline)
+        values = evaluator.witnesses(names, formula, {})
         if values is not None:
             return dimension, values
     raise Undecided(f"no dimension below {MAX_DIMENSION:,} settles it")

@@ -1,12 +1,12 @@
 """Finding values for quantified variables, by the cheapest method that suits the formula."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from obx.base.deadline import Deadline, Undecided
+from obx.foil.engine.encoding import FormulaSolver
 from obx.foil.engine.evaluation import Evaluator
 from obx.foil.engine.guessing import guessed
 from obx.foil.engine.patterns import narrowed
-from obx.foil.engine.search import Search
 from obx.foil.formulas import (
     ALWAYS,
     Formula,
@@ -29,34 +29,28 @@ class SearchingEvaluator(Evaluator):
     def witness(self, name: str, formula: Formula, bindings: Bindings) -> Partial | None:
         if has_universal(formula):
             if self._suits_presburger(formula):
-                from obx.foil.engine import presburger
-
                 try:
-                    share = self.deadline.share(seconds=_PRESBURGER_SECONDS)
-                    dimension = self.structure.dimension
-                    return presburger.witness(name, formula, bindings, dimension, share)
+                    return self._presburger_witness(name, formula, bindings)
                 except Undecided:
                     self._beyond_presburger.add(formula)
             if is_guarded(name, formula):
-                singles = self._singles(name, formula, bindings)
-                return next(
-                    (s for s in singles if self.holds(formula, {**bindings, name: s})), None
-                )
-            for guess in guessed(self, name, formula, bindings):
+                return self._single_witness(name, formula, bindings)
+            guess = next(guessed(self, name, formula, bindings), None)
+            if guess is not None:
                 return guess
-        search = Search(self)
-        unknown = search.require(name, formula, bindings)
-        return search.value(unknown) if search.solve() else None
+        solver = FormulaSolver(self)
+        unknown = solver.require(name, formula, bindings)
+        return solver.value(unknown) if solver.solve() else None
 
     def witnesses(
         self, names: Sequence[str], formula: Formula, bindings: Bindings
     ) -> dict[str, Partial] | None:
         """Values of several variables that together make the formula true."""
-        search = Search(self)
-        unknowns = {name: search.require(name, ALWAYS, {}) for name in names}
-        if not search.solve([search.encode(formula, {**bindings, **unknowns})]):
+        solver = FormulaSolver(self)
+        unknowns = {name: solver.require(name, ALWAYS, {}) for name in names}
+        if not solver.solve([solver.encode(formula, {**bindings, **unknowns})]):
             return None
-        return {name: search.value(unknown) for name, unknown in unknowns.items()}
+        return {name: solver.value(unknown) for name, unknown in unknowns.items()}
 
     def _suits_presburger(self, formula: Formula) -> bool:
         return (
@@ -66,11 +60,24 @@ class SearchingEvaluator(Evaluator):
             and formula not in self._beyond_presburger
         )
 
-    def _singles(self, name: str, formula: Formula, bindings: Bindings) -> Iterator[Partial]:
+    def _presburger_witness(
+        self, name: str, formula: Formula, bindings: Bindings
+    ) -> Partial | None:
+        from obx.foil.engine import presburger
+
+        brief = self.deadline.share(seconds=_PRESBURGER_SECONDS)
+        return presburger.witness(name, formula, bindings, self.structure.dimension, brief)
+
+    def _single_witness(self, name: str, formula: Formula, bindings: Bindings) -> Partial | None:
+        """Try each partial instance that defines exactly one feature."""
         options, _ = narrowed(name, formula, bindings, self.structure)
         for feature, values in enumerate(options):
             for value in values:
                 self.deadline.check()
+                if value is None:
+                    continue
                 single = (None,) * feature + (value,) + (None,) * (len(options) - feature - 1)
-                if value is not None and self.structure.fits(single, self.deadline):
-                    yield single
+                is_possible = self.structure.fits(single, self.deadline)
+                if is_possible and self.holds(formula, {**bindings, name: single}):
+                    return single
+        return None

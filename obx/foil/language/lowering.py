@@ -14,11 +14,13 @@ from obx.foil.predicates import equal, no_larger, strictly_subsumed, subsumed
 
 MAX_FORMULA_SIZE = 20_000
 
-# All the formulas built for one text, which bounds the time that reading it takes.
+# The total size of all formulas built for one text. It bounds the time that reading takes.
 _MAX_WORK = 25 * MAX_FORMULA_SIZE
 
+# Each sign's ASCII spelling.
 _SPELLINGS = {"≠": "!=", "≤": "<=", "≥": ">=", "⊆": "<=", "⊂": "<", "⊇": ">=", "⊃": ">"}
-_LEVELS = {"⪯": "<=", "≼": "<=", "≺": "<", "⪰": ">=", "≽": ">=", "≻": ">"}
+# These signs compare sizes, even without size(…) around their operands.
+_SIZE_SIGNS = {"⪯": "<=", "≼": "<=", "≺": "<", "⪰": ">=", "≽": ">=", "≻": ">"}
 
 _SUBSUMPTIONS: dict[str, Callable[[str, str], Formula]] = {
     "<=": subsumed,
@@ -40,7 +42,11 @@ _SIZES: dict[str, Callable[[str, str | int], Formula]] = {
 
 @dataclass(frozen=True)
 class Definition:
-    """`source` is None in the standard library, whose formulas take the place of their call."""
+    """A named formula, and the file or text that it is defined in.
+
+    The standard library has None for its `source`. A problem in one of its formulas is reported at
+    the user's call.
+    """
 
     parameters: tuple[str, ...]
     formula: Formula
@@ -79,9 +85,9 @@ class Lowering:
         return self._formula(node, variables), variables
 
     def _formula(self, node: Node, variables: dict[str, Token]) -> Formula:
-        return self._checked(self._unchecked(node, variables), node)
+        return self._within_limits(self._lowered(node, variables), node)
 
-    def _checked(self, formula: Formula, node: Node) -> Formula:
+    def _within_limits(self, formula: Formula, node: Node) -> Formula:
         self._work += formula.size
         if formula.size > MAX_FORMULA_SIZE or self._work > _MAX_WORK:
             excess = f"larger than the limit of {MAX_FORMULA_SIZE:,} parts ({_MAX_WORK:,} in all)"
@@ -92,7 +98,7 @@ class Lowering:
         message = f"with its definitions written out, this is {excess}"
         raise LimitError(Problem(message, place_of(node, self.source)))
 
-    def _unchecked(self, node: Node, variables: dict[str, Token]) -> Formula:
+    def _lowered(self, node: Node, variables: dict[str, Token]) -> Formula:
         match node.data:
             case "call":
                 return self._call(node, variables)
@@ -137,8 +143,8 @@ class Lowering:
         if isinstance(second, Token) and second.type == "WHOLE_NUMBER":
             return _SIZES[sign](left, int(second))
         right = self._argument(second, variables)
-        if node.data == "sizes" or sign in _LEVELS:
-            return _SIZES[_LEVELS.get(sign, sign)](left, right)
+        if node.data == "sizes" or sign in _SIZE_SIGNS:
+            return _SIZES[_SIZE_SIGNS.get(sign, sign)](left, right)
         return _SUBSUMPTIONS[sign](left, right)
 
     def _quantifier(self, node: Node, variables: dict[str, Token]) -> Formula:
@@ -146,14 +152,17 @@ class Lowering:
         formula, inner = self.lower(body)
         bind = formulas.exists if node.data == "exists" else formulas.forall
         for name in reversed(tokens(names)):
-            formula = self._checked(bind(str(name), formula, place_of(node, self.source)), node)
+            formula = self._within_limits(
+                bind(str(name), formula, place_of(node, self.source)), node
+            )
             inner.pop(name, None)
-        _note(variables, inner)
+        _merge_variables(variables, inner)
         return formula
 
     def _minimal(self, node: Node, variables: dict[str, Token]) -> Formula:
+        # The user may name the subject, the order's two variables, or all three, in that order.
         names = list(map(str, tokens(node)))
-        subject = names[0] if len(names) % 2 else "x"
+        subject = names[0] if len(names) in (1, 3) else "x"
         before, after = names[-2:] if len(names) > 1 else ("y", "z")
         body_node, order_node = subtrees(node)
         body, in_body = self.lower(body_node)
@@ -168,11 +177,12 @@ class Lowering:
         if subject in in_order:
             message = f"the order cannot depend on {subject}, which min looks for"
             raise self._error(message, in_order[subject])
-        _note(variables, in_body)
-        _note(variables, in_order)
+        _merge_variables(variables, in_body)
+        _merge_variables(variables, in_order)
         return formulas.minimal(subject, body, before, after, order, place_of(node, self.source))
 
     def _argument(self, node: Node | Token, variables: dict[str, Token]) -> str:
+        """The name of the variable that stands for this argument."""
         constant: Constant
         if isinstance(node, Token):
             if node.type == "NAME":
@@ -190,6 +200,6 @@ class Lowering:
         return QueryError(Problem(message, place_of(node, self.source)))
 
 
-def _note(variables: dict[str, Token], more: Mapping[str, Token]) -> None:
+def _merge_variables(variables: dict[str, Token], more: Mapping[str, Token]) -> None:
     for name, token in more.items():
         variables.setdefault(name, token)

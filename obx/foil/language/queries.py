@@ -1,4 +1,4 @@
-"""Queries, read once and kept.
+"""Reading a query, with its definitions and the standard library. Recent ones are cached.
 
 >>> read_query("Short(x) := size(x) <= 2  AXp(u, x) and Short(x)").variables
 ('u', 'x')
@@ -23,7 +23,7 @@ _BYTES_PER_CHARACTER = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Query:
+class FoilQuery:
     """The free variables of `formula` are among `variables` and the keys of `constants`."""
 
     formula: Formula
@@ -44,17 +44,20 @@ class Query:
             )
 
 
-def read_query(query: StrPath, definitions: StrPath | None = None) -> Query:
+def read_query(query: StrPath, definitions: StrPath | None = None) -> FoilQuery:
     """A string is the text itself, and a path names a file. `definitions` extends the library."""
-    extra = () if definitions is None else (_text(definitions, "<definitions>"),)
-    return _compiled((*extra, _text(query, "<query>")))
+    texts = []
+    if definitions is not None:
+        texts.append(_text_and_source(definitions, "<definitions>"))
+    texts.append(_text_and_source(query, "<query>"))
+    return _compiled(tuple(texts))
 
 
 def library_text() -> str:
     return files(__package__).joinpath("library.foil").read_text(encoding="utf-8")
 
 
-def _text(given: StrPath, source: str) -> tuple[str, str]:
+def _text_and_source(given: StrPath, source: str) -> tuple[str, str]:
     if isinstance(given, str):
         return given, source
     if not isinstance(given, PathLike):
@@ -63,7 +66,7 @@ def _text(given: StrPath, source: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=128)
-def _compiled(texts: tuple[tuple[str, str], ...]) -> Query:
+def _compiled(texts: tuple[tuple[str, str], ...]) -> FoilQuery:
     library, direct = _library()
     definitions = dict(library)
     constants: dict[str, tuple[Constant, Place]] = {}
@@ -79,10 +82,11 @@ def _compiled(texts: tuple[tuple[str, str], ...]) -> Query:
             else:
                 queries.append(lowering.lower(node))
     if not queries:
-        raise QueryError(f"{texts[-1][1]} has no query; end it with a formula such as AXp(u, x)")
+        _, source = texts[-1]
+        raise QueryError(f"{source} has no query; end it with a formula such as AXp(u, x)")
     formula, variables = queries[0]
     used = {name: constant for name, constant in constants.items() if name in formula.free}
-    return Query(formula, tuple(variables), used)
+    return FoilQuery(formula, tuple(variables), used)
 
 
 @cache
@@ -94,14 +98,14 @@ def _library() -> tuple[dict[str, Definition], dict[Formula, str]]:
     for node in subtrees(parse_program(library_text(), lowering.source)):
         name, definition = lowering.define(node)
         if name in DIRECT_FORMS:
-            direct[_anonymous(definition)] = name
+            direct[_with_numbered_parameters(definition)] = name
         definitions[name] = replace(_made_direct(definition, direct), source=None)
     return definitions, direct
 
 
 def _made_direct(definition: Definition, direct: dict[Formula, str]) -> Definition:
     """A definition that repeats one of the library's, under any name, gets its direct form."""
-    name = direct.get(_anonymous(definition))
+    name = direct.get(_with_numbered_parameters(definition))
     if name is None:
         return definition
     # A parameter that the formula never uses can only come last, or it would not be the same.
@@ -109,6 +113,6 @@ def _made_direct(definition: Definition, direct: dict[Formula, str]) -> Definiti
     return replace(definition, formula=DIRECT_FORMS[name](*used))
 
 
-def _anonymous(definition: Definition) -> Formula:
+def _with_numbered_parameters(definition: Definition) -> Formula:
     numbered = {name: f"@{index}" for index, name in enumerate(definition.parameters)}
     return renamed(definition.formula, numbered)

@@ -6,7 +6,7 @@ from typing import Any
 from obx.base.errors import DataError, QueryError
 from obx.foil.asking import answer, bind
 from obx.foil.formulas import necessary_atoms
-from obx.foil.language.queries import Query
+from obx.foil.language.queries import FoilQuery
 from obx.foil.predicates import full
 from obx.foil.real.attributes import AttributeStructure
 from obx.foil.real.structure import ProvedStructure
@@ -19,7 +19,7 @@ from obx.spec.vocabulary import Vocabulary
 def ask_real(
     prover: Prover,
     vocabulary: Vocabulary,
-    query: Query,
+    query: FoilQuery,
     given: Mapping[str, Any],
     over: str,
     positive: int | None,
@@ -34,7 +34,7 @@ def ask_real(
         raise QueryError(f"over is attributes or terms, not {over}")
     bindings = bind(query, given, structure.read)
     for name in given:
-        # A row that lacks a column would otherwise just have no answers.
+        # Without this check, a row that lacks a column would silently have no answers.
         if None in bindings[name] and full(name) in necessary_atoms(query.formula):
             absent = [structure.name(f) for f, value in enumerate(bindings[name]) if value is None]
             raise DataError(f"{name} must be a whole row, but has no value for {', '.join(absent)}")

@@ -36,29 +36,16 @@ class AttributeStructure(ProvedStructure):
         # For each attribute, its values in the partial instances that the query is given.
         self._given: list[Partial] = [()] * self.dimension
         self._cells: dict[int, Cells | None] = {}
-        self._differed: Counter[int] = Counter()
+        self._times_in_conflict: Counter[int] = Counter()
 
     def read(self, given: Any, name: str) -> Partial:
         """A whole row, or a mapping that names some attributes and nothing else."""
-        space, positions = self._space, self._space.positions
-        partial: Partial
-        if (
-            hasattr(given, "items")
-            and len(given) < len(positions)
-            and not hasattr(given, "columns")
-        ):
-            values = dict(given.items())
-            if values.keys() <= positions.keys():
-                partial = tuple(
-                    read_key(a, values[a.name]) if a.name in values else None
-                    for a in space.attributes
-                )
-                self._note(partial)
-                return partial
-        partial = self._rows[name] = read_instance(space, given)
-        self._note(partial)
-        self._fitted[partial] = True
-        self.anchor = self.anchor or partial
+        partial = self._read_some_attributes(given)
+        if partial is None:
+            partial = self._rows[name] = read_instance(self._space, given)
+            self._is_fitted[partial] = True
+            self.anchor = self.anchor or partial
+        self._note_given(partial)
         return partial
 
     def name(self, feature: int) -> str:
@@ -98,31 +85,47 @@ class AttributeStructure(ProvedStructure):
             return super().conflict(kept, ceiling, positive, deadline)
         held = [feature for feature, _, _ in kept]
         others = [f for f, key in enumerate(ceiling) if key is not None and f not in held]
-        # What differed most often agrees first, so each conflict is unlike those before it.
-        others.sort(key=self._differed.__getitem__, reverse=True)
-        question = row, held, others, self._classes[positive]
-        changed = self._prover.few_changes(row, *question)
+        # Attributes that were most often in a conflict go back to the row's value first, so that
+        # each conflict is unlike those before it.
+        others.sort(key=self._times_in_conflict.__getitem__, reverse=True)
+        classes = self._classes[positive]
+        changed = self._prover.few_changes(row, row, held, others, classes)
         if changed is None:
             found = self._instance(self._formulas(kept), positive, deadline, row)
             if found is None:
                 return None
-            changed = self._prover.few_changes(found, *question)
+            changed = self._prover.few_changes(found, row, held, others, classes)
         if changed is None:
             return super().conflict(kept, ceiling, positive, deadline)
-        self._differed.update(changed)
+        self._times_in_conflict.update(changed)
         return sum(1 << feature for feature in changed)
 
     def caveats(self, deadline: Deadline) -> list[Caveat]:
         return [*self._prover.model.caveats, *self._space.caveats]
 
-    def _note(self, partial: Partial) -> None:
+    def _read_some_attributes(self, given: Any) -> Partial | None:
+        """None unless this is a mapping that names only attributes, and not all of them."""
+        positions = self._space.positions
+        is_mapping = hasattr(given, "items") and not hasattr(given, "columns")
+        if not is_mapping or len(given) >= len(positions):
+            return None
+        values = dict(given.items())
+        if not values.keys() <= positions.keys():
+            return None
+        return tuple(
+            read_key(attribute, values[attribute.name]) if attribute.name in values else None
+            for attribute in self._space.attributes
+        )
+
+    def _note_given(self, partial: Partial) -> None:
         self._given = [(*keys, key) for keys, key in zip(self._given, partial, strict=True)]
 
     def _condition(self, feature: int, value: int) -> Formula:
-        cell, domain = self._cell(feature, value), self._space.attributes[feature].domain
+        cell = self._cell(feature, value)
+        domain = self._space.attributes[feature].domain
         return ALWAYS if cell.edges == domain.edges else Within(feature, cell, domain)
 
-    def _observed(self, instance: Instance) -> Partial:
+    def _features_of(self, instance: Instance) -> Partial:
         return tuple(
             [
                 key if key in self._given[feature] else self._first_key(feature, key)
@@ -131,11 +134,13 @@ class AttributeStructure(ProvedStructure):
         )
 
     def _near(self, partial: Partial | None) -> Instance | None:
+        """The partial instance, completed from the first row given, or else with plain values."""
         row = super()._near(partial)
         if partial is None or partial == row:
             return row
         others = row or plain_instance(self._space)
-        return tuple(b if a is None else a for a, b in zip(partial, others, strict=True))
+        pairs = zip(partial, others, strict=True)
+        return tuple(other if key is None else key for key, other in pairs)
 
     def _first_key(self, feature: int, key: int) -> int:
         cells = self._cells_of(feature)
@@ -149,18 +154,25 @@ class AttributeStructure(ProvedStructure):
         """A value of the cell that is short to write and close to the row's."""
         if key in self._given[feature]:
             return key
-        attribute, cell = self._space.attributes[feature], self._cell(feature, key)
+        attribute = self._space.attributes[feature]
+        cell = self._cell(feature, key)
         row = self._near(None)
         nearest = nearest_key(cell, row[feature] if row else 0)
         if attribute.kind != "real" or nearest == MISSING:
             return nearest
         edge = attribute.number(nearest)
-        reach = abs(edge) / 20 if abs(edge) > _NEARLY_ZERO else 1
-        rounded = (other for other in roundings(attribute, edge) if other in cell)
-        return next((k for k in rounded if abs(attribute.number(k) - edge) <= reach), nearest)
+        tolerance = abs(edge) / 20 if abs(edge) > _NEARLY_ZERO else 1
+        for rounded in roundings(attribute, edge):
+            if rounded in cell and abs(attribute.number(rounded) - edge) <= tolerance:
+                return rounded
+        return nearest
 
     def _cells_of(self, feature: int) -> Cells | None:
-        """None where cells would not decide the class, or the assumptions."""
+        """The attribute's cells, or None if it has too many values to list.
+
+        That happens when the model or an assumption computes with it, since no coarser cells then
+        decide the class and the assumptions.
+        """
         if feature not in self._cells:
             self._cells[feature] = self._cut(feature)
         return self._cells[feature]

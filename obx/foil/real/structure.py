@@ -1,4 +1,4 @@
-"""What attributes and terms share: facts become conditions, and the prover answers."""
+"""The base of the structures of real models. Facts become conditions, and the prover answers."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ class ProvedStructure(Structure):
         self._prover = prover
         self._space = prover.space
         self._rows: dict[str, Instance] = {}
-        self._fitted: dict[Partial, bool] = {}
+        self._is_fitted: dict[Partial, bool] = {}
         self._conditions: dict[Fact, Formula] = {}
         self._classes: dict[bool, frozenset[int]] = {}
 
@@ -33,39 +33,47 @@ class ProvedStructure(Structure):
 
     @abstractmethod
     def _condition(self, feature: int, value: int) -> Formula:
-        """Met by the instances in which the feature has the value."""
+        """The condition that an instance meets just when the feature has the value."""
 
     @abstractmethod
-    def _observed(self, instance: Instance) -> Partial: ...
+    def _features_of(self, instance: Instance) -> Partial:
+        """The value of each feature in an instance."""
 
     def _near(self, partial: Partial | None) -> Instance | None:
+        """An instance for the prover to stay close to: by default, the first row given."""
         return next(iter(self._rows.values()), None)
 
     def choose_positive(self, index: int | None) -> None:
-        """Pos is this class; by default the second of two, or else that of the rows given."""
+        """Choose the class that Pos means. None asks for the default."""
         model = self._prover.model
-        if index is None and len(model.classes) == 2:
-            index = 1
-        elif index is None:
-            predicted = set(model.form.predict(list(self._rows.values()))) if self._rows else set()
-            if len(predicted) != 1:
-                reason = "the rows have different ones" if predicted else "no whole row is given"
-                raise QueryError(
-                    f"the model has {len(model.classes)} classes and {reason}; "
-                    "say which class Pos means, with positive= (--positive)"
-                )
-            index = predicted.pop()
+        if index is None:
+            index = self._default_positive()
         self._positive = model.classes[index]
         self._classes = {True: frozenset((index,)), False: self._prover.others(index)}
+
+    def _default_positive(self) -> int:
+        """The second of two classes; of more, the one that the rows given all have."""
+        model = self._prover.model
+        if len(model.classes) == 2:
+            return 1
+        rows = list(self._rows.values())
+        predicted = set(model.form.predict(rows)) if rows else set()
+        if len(predicted) != 1:
+            reason = "the rows have different ones" if predicted else "no whole row is given"
+            raise QueryError(
+                f"the model has {len(model.classes)} classes and {reason}; "
+                "say which class Pos means, with positive= (--positive)"
+            )
+        return predicted.pop()
 
     def method(self) -> str:
         label = spell_value(self._positive)
         return f"learn AllPos and AllNeg from the model's prover, with Pos meaning {label}"
 
     def fits(self, partial: Partial, deadline: Deadline) -> bool:
-        if partial not in self._fitted:
-            self._fitted[partial] = super().fits(partial, deadline)
-        return self._fitted[partial]
+        if partial not in self._is_fitted:
+            self._is_fitted[partial] = super().fits(partial, deadline)
+        return self._is_fitted[partial]
 
     def find(
         self,
@@ -75,7 +83,7 @@ class ProvedStructure(Structure):
         near: Partial | None = None,
     ) -> Partial | None:
         instance = self._instance(self._formulas(facts), positive, deadline, self._near(near))
-        return None if instance is None else self._observed(instance)
+        return None if instance is None else self._features_of(instance)
 
     def irredundant(
         self,
@@ -84,8 +92,11 @@ class ProvedStructure(Structure):
         positive: bool | None,
         deadline: Deadline,
     ) -> list[Fact]:
-        prover, instances, near = self._prover, self._prover.instances, self._near(None)
-        given, formulas = self._formulas(fixed), self._formulas(candidates)
+        prover = self._prover
+        instances = prover.instances
+        near = self._near(None)
+        given = self._formulas(fixed)
+        formulas = self._formulas(candidates)
         classes = None if positive is None else self._classes[positive]
         order: Sequence[int] = range(len(formulas))
         if classes is not None:
@@ -93,14 +104,13 @@ class ProvedStructure(Structure):
                 needed = prover.irredundant(given, formulas, classes, deadline, near)
                 return [candidates[index] for index in needed]
             order = prover.least_influential_first(formulas, classes, near)
-        # Many facts follow from the others, which takes no model to see.
         base = list(map(instances.literal, given))
         literals = list(map(instances.literal, formulas))
 
         def is_needless(rest: list[int], index: int) -> bool:
-            if not instances.exists(
-                [*base, *(literals[i] for i in rest), -literals[index]], deadline
-            ):
+            # Many facts follow from the others, which takes no model to see.
+            without_fact = [*base, *(literals[i] for i in rest), -literals[index]]
+            if not instances.exists(without_fact, deadline):
                 return True
             others = [*given, *(formulas[i] for i in rest), negation(formulas[index])]
             return classes is not None and prover.find(others, classes, deadline, near) is None
@@ -122,6 +132,7 @@ class ProvedStructure(Structure):
         conditions = self._conditions
         for fact in facts:
             if fact not in conditions:
-                condition = self._condition(fact[0], fact[1])
-                conditions[fact] = condition if fact[2] else negation(condition)
+                feature, value, equal = fact
+                condition = self._condition(feature, value)
+                conditions[fact] = condition if equal else negation(condition)
         return [conditions[fact] for fact in facts]

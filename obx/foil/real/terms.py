@@ -1,6 +1,6 @@
 """A real model whose features are the ontology's terms, which an instance has or lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from typing import Any
 
@@ -28,19 +28,18 @@ class TermStructure(ProvedStructure):
         if not self._terms:
             raise QueryError("there are no terms to ask over: the specification has no mappings")
         self._names = [self._spec.ontology.spell(term) for term in self._terms]
-        self._meanings = [vocabulary.formula(term) for term in self._terms]
+        self._term_formulas = [vocabulary.formula(term) for term in self._terms]
         self.dimension = len(self._terms)
 
     def read(self, given: Any, name: str) -> Partial:
         """A whole row, or a mapping from some terms to true or false."""
-        columns = dict(given.items()) if hasattr(given, "items") else None
-        if columns is not None and not self._space.positions.keys() <= columns.keys():
-            stated = columns.keys() - self._space.positions.keys()
-            if not stated.isdisjoint(self._names) or stated == columns.keys():
-                return self._read_terms(columns, name)
+        if hasattr(given, "items"):
+            entries = dict(given.items())
+            if self._is_about_terms(entries.keys()):
+                return self._read_terms(entries, name)
         row = self._rows[name] = read_instance(self._space, given)
-        partial = self._observed(row)
-        self._fitted[partial] = True
+        partial = self._features_of(row)
+        self._is_fitted[partial] = True
         self.anchor = self.anchor or partial
         return partial
 
@@ -59,12 +58,22 @@ class TermStructure(ProvedStructure):
         # Running out of time here loses only a hint; the answers do not rest on it.
         with suppress(Undecided):
             for name, row in self._rows.items():
-                if all(self.reaches(self._observed(row), side, deadline) for side in (False, True)):
+                terms = self._features_of(row)
+                if self.reaches(terms, False, deadline) and self.reaches(terms, True, deadline):
                     message = (
                         f"the terms of {name} do not decide its class: neither AllPos nor AllNeg"
                     )
                     caveats.append(Caveat("undecided", message))
         return caveats
+
+    def _is_about_terms(self, names: Set[Any]) -> bool:
+        """Whether a mapping with these keys is meant as terms, rather than as a row."""
+        attributes = self._space.positions.keys()
+        if attributes <= names:
+            return False
+        others = names - attributes
+        names_no_attribute = others == names
+        return names_no_attribute or not others.isdisjoint(self._names)
 
     def _read_terms(self, stated: dict[Any, Any], name: str) -> Partial:
         for term, value in stated.items():
@@ -73,10 +82,11 @@ class TermStructure(ProvedStructure):
                 raise QueryError(f"{name}: {term} is not a term that a mapping gives{hint}")
             if str(value).lower() not in _TRUTHS:
                 raise QueryError(f"{name}: {term} is true or false, not {value}")
-        return tuple(_TRUTHS[str(stated[n]).lower()] if n in stated else None for n in self._names)
+        truths = {term: _TRUTHS[str(value).lower()] for term, value in stated.items()}
+        return tuple(truths.get(term) for term in self._names)
 
     def _condition(self, feature: int, value: int) -> Formula:
-        return self._meanings[feature] if value else negation(self._meanings[feature])
+        return self._term_formulas[feature] if value else negation(self._term_formulas[feature])
 
-    def _observed(self, instance: Instance) -> Partial:
-        return tuple([int(holds(meaning, instance)) for meaning in self._meanings])
+    def _features_of(self, instance: Instance) -> Partial:
+        return tuple([int(holds(formula, instance)) for formula in self._term_formulas])

@@ -1,4 +1,4 @@
-"""The encoder: one SAT solver in which formulas about unknown partial instances are literals.
+"""Encoding formulas about unknown partial instances as the literals of one SAT solver.
 
 An existential variable becomes a new unknown. What has no small encoding (a universal formula, or
 a question to a model that is not a circuit) becomes a lazy constraint.
@@ -6,7 +6,7 @@ a question to a model that is not a circuit) becomes a lazy constraint.
 
 from collections.abc import Sequence
 
-from obx.foil.engine.cegar import Universal
+from obx.foil.engine.cegar import UniversalConstraint
 from obx.foil.engine.lazy_solver import LazySolver
 from obx.foil.engine.model_constraints import Reachable, Unreachable
 from obx.foil.engine.patterns import Column, Scope, Unknown, known, narrowed
@@ -14,30 +14,30 @@ from obx.foil.formulas import (
     NEVER,
     And,
     AtMost,
-    Exists,
-    Forall,
+    Existential,
     Formula,
     Minimal,
     Or,
     Pattern,
     Reach,
+    Universal,
 )
 from obx.foil.structure import Partial, Slot
 from obx.solvers.sat import FALSE, TRUE
 
 
-class Search(LazySolver):
+class FormulaSolver(LazySolver):
     """A literal of `encode` implies its formula, and can be true whenever the formula is."""
 
     def choose(self, name: str, formula: Formula, scope: Scope) -> tuple[Unknown, int]:
         """A new unknown, and a literal that says that it meets the formula."""
         formula = self.evaluator.reduced(formula, known(scope))
-        nothing = Unknown([{None: TRUE}] * self.structure.dimension), FALSE
+        impossible = Unknown([{None: TRUE}] * self.structure.dimension), FALSE
         if formula == NEVER:
-            return nothing
+            return impossible
         options, _ = narrowed(name, formula, scope, self.structure)
         if not all(options):
-            return nothing
+            return impossible
         unknown = Unknown([self._slot(values) for values in options])
         # Lazy constraints are checked newest first, and it is cheap to see that no instance fits.
         literal = self.encode(formula, {**scope, name: unknown})
@@ -50,25 +50,24 @@ class Search(LazySolver):
 
     def encode(self, formula: Formula, scope: Scope) -> int:
         self.evaluator.deadline.check()
-        if formula.free <= (given := known(scope)).keys():
+        given = known(scope)
+        if formula.free <= given.keys():
             return TRUE if self.evaluator.holds(formula, given) else FALSE
         match formula:
-            case AtMost(plus, minus, bound):
-                added = self.showing(plus, scope) if plus else []
-                taken = [-literal for literal in self.showing(minus, scope)] if minus else []
-                deadline = self.evaluator.deadline
-                return self.counters.at_most(added + taken, bound + len(taken), deadline)
+            case AtMost():
+                return self._count(formula, scope)
             case Reach(name, positive, wanted):
                 return self._reach(Unknown(_slots(scope[name])), positive, wanted)
             case And(parts):
-                return self._junction(parts, scope, 1)
+                return self._junction(parts, scope, sign=1)
             case Or(parts):
-                return self._junction(parts, scope, -1)
-            case Exists(name, body):
-                return self.choose(name, body, scope)[1]
-            case Forall():
+                return self._junction(parts, scope, sign=-1)
+            case Existential(name, body):
+                _, literal = self.choose(name, body, scope)
+                return literal
+            case Universal():
                 arguments = {name: scope[name] for name in sorted(formula.free)}
-                return self._lazily(Universal(formula, arguments))
+                return self._lazily(UniversalConstraint(formula, arguments))
             case Minimal():
                 return self.encode(formula.expansion, scope)
 
@@ -81,16 +80,28 @@ class Search(LazySolver):
             else:
                 literals = list(map(self.same, _slots(scope[left]), _slots(scope[right])))
             tests.append(literals if wanted else [-literal for literal in literals])
-        return tests[0] if len(tests) == 1 else list(map(self.sat.all_of, zip(*tests, strict=True)))
+        if len(tests) == 1:
+            return tests[0]
+        return list(map(self.sat.all_of, zip(*tests, strict=True)))
 
     def fits(self, unknown: Unknown, wanted: bool) -> int:
         """A literal that says that some instance fits the unknown, or that none does."""
-        if self.structure.unrestricted or (
-            unknown.ceiling is not None
-            and self.structure.fits(unknown.ceiling, self.evaluator.deadline)
-        ):
+        if self._always_fits(unknown):
             return TRUE if wanted else FALSE
         return self._lazily(Reachable(unknown, None) if wanted else Unreachable(unknown, None))
+
+    def _always_fits(self, unknown: Unknown) -> bool:
+        if self.structure.unrestricted:
+            return True
+        ceiling = unknown.ceiling
+        return ceiling is not None and self.structure.fits(ceiling, self.evaluator.deadline)
+
+    def _count(self, atom: AtMost, scope: Scope) -> int:
+        plus = self.showing(atom.plus, scope) if atom.plus else []
+        minus = self.showing(atom.minus, scope) if atom.minus else []
+        # Subtracting a literal is adding its negation, less one.
+        counted = plus + [-literal for literal in minus]
+        return self.counters.at_most(counted, atom.bound + len(minus), self.evaluator.deadline)
 
     def _slot(self, values: Column) -> Slot:
         if len(values) == 1:
@@ -103,12 +114,14 @@ class Search(LazySolver):
         return {values[0]: -self.sat.any_of(others.values()), **others}
 
     def _junction(self, parts: Sequence[Formula], scope: Scope, sign: int) -> int:
-        known_lazy = len(self._lazy)
+        """A conjunction if `sign` is 1. If it is -1, a disjunction, by De Morgan's law."""
+        lazy_before = len(self._lazy)
         literals = []
         for part in parts:
             literals.append(sign * self.encode(part, scope))
             if literals[-1] == FALSE:
-                del self._lazy[known_lazy:]
+                # This part decides the whole, so the others' lazy constraints need no checking.
+                del self._lazy[lazy_before:]
                 break
         return sign * self.sat.all_of(literals)
 
@@ -121,7 +134,8 @@ class Search(LazySolver):
             return self._lazily(Reachable(unknown, positive))
         if unknown.ceiling is not None:
             return self._lazily(Unreachable(unknown, positive))
-        # What misses one class reaches the other, and failing at that teaches far more.
+        # An unknown that rules one class out must reach the other. Saying so helps, since a
+        # failure to reach a class gives a far stronger clause.
         literals = []
         if not self.structure.decisive or any(None in slot for slot in unknown.slots):
             literals.append(self._lazily(Unreachable(unknown, positive)))

@@ -3,14 +3,23 @@
 import json
 import re
 from collections import deque
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from obx.base.errors import LimitError, ModelError
 from obx.foil.boolean.circuits import MAX_DIMENSION
 
-# A brace, or all up to the next one that is not in a string.
+# A piece is one brace, or all the text up to the next brace that is outside a string.
 _PIECE = re.compile(r'[{}]|(?:[^"{}]++|"(?:[^"\\]++|\\.)*+"?)++', re.DOTALL)
+
+
+@dataclass
+class _OpenObject:
+    """The text of an object so far, and the decoded objects within it."""
+
+    pieces: list[str] = field(default_factory=list)
+    inner: deque[Any] = field(default_factory=deque)
 
 
 def parse_json(text: str) -> Any:
@@ -27,26 +36,30 @@ def parse_json(text: str) -> Any:
 
 
 def _innermost_first(text: str, loads: "partial[Any]") -> Any:
-    """Decode each object as it closes; in the one around it, NaN then stands for its value."""
-    opened: list[tuple[list[str], deque[Any]]] = [([], deque())]
+    """Decode each object as it closes, so that `loads` never sees one within another.
+
+    In the text of the object around it, NaN then stands for its value.
+    """
+    opened = [_OpenObject()]
 
     def close() -> Any:
-        pieces, inner = opened.pop()
+        last = opened.pop()
         try:
-            return loads("".join(pieces), parse_constant=lambda _: inner.popleft())
+            return loads("".join(last.pieces), parse_constant=lambda _: last.inner.popleft())
         except (IndexError, json.JSONDecodeError):
             raise ValueError(f"an object at depth {len(opened):,} is malformed") from None
 
     for match in _PIECE.finditer(text):
-        if match[0] == "{":
-            opened.append(([], deque()))
+        piece = match[0]
+        if piece == "{":
+            opened.append(_OpenObject())
             if len(opened) > MAX_DIMENSION + 2:
                 raise LimitError(f"it is nested deeper than the limit of {MAX_DIMENSION:,} levels")
-        opened[-1][0].append(match[0])
-        if match[0] == "}" and len(opened) > 1:
+        opened[-1].pieces.append(piece)
+        if piece == "}" and len(opened) > 1:
             value = close()
-            opened[-1][0].append(" NaN ")
-            opened[-1][1].append(value)
+            opened[-1].pieces.append(" NaN ")
+            opened[-1].inner.append(value)
     return close()
 
 

@@ -1,4 +1,4 @@
-"""The instances of one class of a Boolean model, and the cheapest way to find one.
+"""Finding an instance of one class of a Boolean model, by the cheapest method for its circuit.
 
 Sets of features, and instances, are bit sets. `find` takes the features that are `fixed`, and a
 `base` instance that has their values; it keeps to the base's other values where that is easy.
@@ -18,7 +18,9 @@ from obx.solvers.sat import Sat
 
 
 @dataclass(frozen=True, eq=False)
-class Side(ABC):
+class ClassOracle(ABC):
+    """Answers questions about one class, whose instances are those that satisfy `circuit`."""
+
     circuit: Nnf
 
     @property
@@ -28,12 +30,15 @@ class Side(ABC):
     @abstractmethod
     def find(self, fixed: int, base: int, deadline: Deadline) -> int | None: ...
 
-    def for_query(self) -> "Side":
-        """The same side, with no state that an earlier query has touched."""
+    def for_query(self) -> "ClassOracle":
+        """An equal oracle, with no state that an earlier query has touched."""
         return self
 
     def conflicts(self, fixed: int, base: int) -> list[int] | None:
-        """For each way to this class, the fixed features that stand in it; if those are few."""
+        """For each cube of this class, the fixed features at which `base` contradicts it.
+
+        It is None unless the class is given as a list of cubes.
+        """
         return None
 
     def irredundant(
@@ -49,12 +54,13 @@ class Side(ABC):
             if self.find(fewer, base, deadline) is None:
                 kept = fewer
             elif len(group) > 1:
-                waiting += group[len(group) // 2 :], group[: len(group) // 2]
+                middle = len(group) // 2
+                waiting += group[middle:], group[:middle]
         return kept
 
 
 @dataclass(frozen=True, eq=False)
-class Cubes(Side):
+class CubeOracle(ClassOracle):
     """A union of consistent cubes: the paths of a tree, or the terms of a DNF."""
 
     cubes: Sequence[Cube]
@@ -70,26 +76,29 @@ class Cubes(Side):
     def irredundant(
         self, fixed: int, candidates: Sequence[int], base: int, deadline: Deadline
     ) -> int:
-        # Dropping candidates from the lowest up, a conflict holds on to its highest one.
+        # This is what dropping the candidates from the lowest up would leave: of each conflict
+        # that is not yet hit, the highest feature.
         conflicts = self.conflicts(reduce(or_, candidates, fixed), base)
         for conflict in sorted(conflicts):
             if not conflict & fixed:
-                fixed |= 1 << conflict.bit_length() - 1
+                fixed |= 1 << (conflict.bit_length() - 1)
         return fixed
 
     def _flips(self, base: int) -> list[int]:
+        """For each cube, the features of `base` that must be flipped to satisfy it."""
         unset = ~base
-        return [ones & unset | zeros & base for ones, zeros in self.cubes]
+        return [(ones & unset) | (zeros & base) for ones, zeros in self.cubes]
 
 
-class Decomposable(Side):
+class DecomposableOracle(ClassOracle):
     """The inputs of an ∧ share no feature, so each can be satisfied on its own."""
 
     method = "one pass over the decomposable circuit (polynomial)"
 
     def find(self, fixed: int, base: int, deadline: Deadline) -> int | None:
+        # A gate's value is the features to flip in `base` to satisfy it, or None if none would do.
         def flips(literal: int) -> int | None:
-            bit = 1 << abs(literal) - 1
+            bit = 1 << (abs(literal) - 1)
             if bool(base & bit) == (literal > 0):
                 return 0
             return None if fixed & bit else bit
@@ -105,41 +114,46 @@ class Decomposable(Side):
 
 
 @dataclass(frozen=True, eq=False)
-class Complement(Side):
-    """What a deterministic, decomposable circuit leaves out, found by counting what it has."""
+class CountingOracle(ClassOracle):
+    """The class of the instances that a d-DNNF rejects. That d-DNNF is the `complement`.
+
+    Such an instance exists if the d-DNNF accepts fewer than all, and its models are easy to count.
+    """
 
     complement: Nnf
     method = "counting the models of the d-DNNF (polynomial)"
 
     def find(self, fixed: int, base: int, deadline: Deadline) -> int | None:
-        if self._covers(fixed, base):
+        if self._complement_accepts_all(fixed, base):
             return None
         for feature in sorted({abs(literal) for literal in self.complement.literals}):
-            bit = 1 << feature - 1
+            bit = 1 << (feature - 1)
             if not fixed & bit:
                 deadline.check()
                 fixed |= bit
-                if self._covers(fixed, base):
+                if self._complement_accepts_all(fixed, base):
                     base ^= bit
         return base
 
-    def _covers(self, fixed: int, base: int) -> bool:
+    def _complement_accepts_all(self, fixed: int, base: int) -> bool:
         # A value is the share of the completions that satisfy a gate, times 2 ** scale.
         scale = self.circuit.dimension + 1
         whole = 1 << scale
 
         def share(literal: int) -> int:
-            bit = 1 << abs(literal) - 1
-            return whole * (bool(base & bit) == (literal > 0)) if fixed & bit else whole // 2
+            bit = 1 << (abs(literal) - 1)
+            if not fixed & bit:
+                return whole // 2
+            return whole if bool(base & bit) == (literal > 0) else 0
 
         def conjoin(shares: list[int]) -> int:
-            return reduce(lambda a, b: a * b >> scale, shares, whole)
+            return reduce(lambda a, b: (a * b) >> scale, shares, whole)
 
         return self.complement.fold(share, conjoin, lambda shares: sum(shares)) == whole
 
 
 @dataclass(frozen=True, eq=False)
-class Propagated(Side):
+class PropagationOracle(ClassOracle):
     """Horn clauses, or clauses of two literals: unit propagation never has to undo a success."""
 
     clauses: Sequence[Sequence[int]]
@@ -155,17 +169,19 @@ class Propagated(Side):
 
     def find(self, fixed: int, base: int, deadline: Deadline) -> int | None:
         features = range(1, self.circuit.dimension + 1)
-        preferred = [f if base >> f - 1 & 1 else -f for f in features]
-        given = [literal for literal in preferred if fixed >> abs(literal) - 1 & 1]
+        preferred = [f if (base >> (f - 1)) & 1 else -f for f in features]
+        given = [literal for literal in preferred if (fixed >> (abs(literal) - 1)) & 1]
         units = [clause[0] for clause in self.clauses if len(clause) == 1]
         true: set[int] = set()
-        if not all(self.clauses) or not self._extend(true, given + units):
+        has_empty_clause = not all(self.clauses)
+        if has_empty_clause or not self._extend(true, given + units):
             return None
         for literal in preferred:
             deadline.check()
             if not self._extend(true, [literal]) and not self._extend(true, [-literal]):
                 return None
-        return cube_of(true)[0]
+        ones, _ = cube_of(true)
+        return ones
 
     def _extend(self, true: set[int], literals: list[int]) -> bool:
         """Add the literals and all that they force, unless that is contradictory."""
@@ -182,19 +198,20 @@ class Propagated(Side):
             for clause in self._containing.get(-literal, ()):
                 open_literals = [other for other in clause if -other not in true]
                 if len(open_literals) <= 1:
+                    # With no literal left, force a contradiction for the check above to find.
                     literals.append(open_literals[0] if open_literals else -literal)
         return True
 
 
-class Solved(Side):
+class SatOracle(ClassOracle):
     method = "a SAT solver"
 
-    def for_query(self) -> Side:
-        return Solved(self.circuit)
+    def for_query(self) -> ClassOracle:
+        return SatOracle(self.circuit)
 
     @cached_property
     def _sat(self) -> Sat:
-        """Feature f is variable f + 1."""
+        """Feature f, counted from 1, is variable f + 1. So bit b is variable b + 2."""
         sat = Sat()
         for _ in range(self.circuit.dimension):
             sat.variable()

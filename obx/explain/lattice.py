@@ -20,8 +20,11 @@ from obx.space.formulas import Formula, Within, any_of, holds, negation
 
 
 class Lattice:
-    """`formulas` are the terms' certain answers, the first to be dropped first. `given` is
-    taken for granted throughout. The set of all terms must be sufficient."""
+    """The search among the sets of one row's terms. The set of all of them must be sufficient.
+
+    `formulas` are the terms' certain answers, in the order in which to try dropping them. `rivals`
+    are the classes to rule out. The formulas `given` are taken for granted throughout.
+    """
 
     def __init__(
         self,
@@ -32,12 +35,18 @@ class Lattice:
         deadline: Deadline,
         given: Sequence[Formula] = (),
     ) -> None:
-        self._prover, self._instances = prover, prover.instances
-        self._instance, self._rivals, self._deadline = instance, rivals, deadline
-        self._formulas, self._given = formulas, given
+        self._prover = prover
+        self._instances = prover.instances
+        self._instance = instance
+        self._rivals = rivals
+        self._deadline = deadline
+        self._formulas = formulas
+        self._given = given
         self._literals = list(map(self._instances.literal, formulas))
         self._given_literals = list(map(self._instances.literal, given))
+        # Sets whose subsets are all insufficient. Most are counterexamples' profiles.
         self._insufficient: list[int] = []
+        # The best sets that `_unexplored_sets` has not been told of yet.
         self._best: list[int] = []
         self.everything = (1 << len(formulas)) - 1
         # The sufficient set that the search has reached, for when time runs out.
@@ -46,11 +55,16 @@ class Lattice:
         self.doubt: str | None = None
 
     def descend(self, terms: int) -> int:
-        """From a closed, sufficient set down to a best one."""
-        self.reached, pending = terms, members(terms)
+        """Go from a closed, sufficient set down to a best one."""
+        self.reached = terms
+        # First drop single terms. One that the rest imply may be free once others have gone.
+        pending = members(terms)
         while pending:
             implied = [index for index in pending if not self._try_without(index)]
-            pending = implied if len(implied) < len(pending) else []
+            if len(implied) == len(pending):
+                break
+            pending = implied
+        # Terms that imply each other can only be dropped together.
         while (cover := self._lower_cover(self.reached)) is not None:
             if self._is_sufficient(cover, within=self.reached):
                 self.reached = cover
@@ -60,8 +74,10 @@ class Lattice:
     def unexplored(self) -> int | None:
         """A closed, sufficient set that holds none of the best ones so far, if there is one."""
         while self._best:
-            self._map.exclude_supersets(self._best.pop())
-        while (terms := self._map.propose(self._insufficient, self._deadline)) is not None:
+            self._unexplored_sets.exclude_supersets(self._best.pop())
+        while (
+            terms := self._unexplored_sets.propose(self._insufficient, self._deadline)
+        ) is not None:
             if self._is_closed(terms) and self._is_sufficient(terms):
                 return terms
         return None
@@ -71,13 +87,14 @@ class Lattice:
         delete_needless(kept, lambda rest, index: self._implies(bit_set(rest), index, deadline))
 
     @cached_property
-    def _map(self) -> "_Map":
-        """It knows from the start which terms on one attribute imply which."""
-        unexplored, alike = _Map(len(self._formulas)), defaultdict(list)
+    def _unexplored_sets(self) -> "_UnexploredSets":
+        """MARCO's map. It starts with the implications among terms on the same attribute."""
+        unexplored = _UnexploredSets(len(self._formulas))
+        by_attribute = defaultdict(list)
         for index, formula in enumerate(self._formulas):
             if isinstance(formula, Within):
-                alike[formula.position].append((index, formula.values))
-        for group in alike.values():
+                by_attribute[formula.position].append((index, formula.values))
+        for group in by_attribute.values():
             for premise, narrow in group:
                 self._deadline.check()
                 for conclusion, wide in group:
@@ -86,7 +103,7 @@ class Lattice:
         return unexplored
 
     def _try_without(self, index: int) -> bool:
-        """Drop one term if the rest suffice; False if they imply it, so nothing was tried."""
+        """Drop one term if the rest suffice. Return False, untried, if the rest imply it."""
         rest = self.reached & ~(1 << index)
         if self._implies(rest, index, self._deadline):
             return False
@@ -96,16 +113,17 @@ class Lattice:
 
     def _lower_cover(self, terms: int) -> int | None:
         """A maximal proper subset that is closed, and not yet known to be insufficient."""
-        escapes = {terms & ~profile for profile in self._insufficient}
-        if not terms or 0 in escapes:
+        # To lie within no insufficient set, the subset must keep a term outside each of them.
+        outsides = {terms & ~profile for profile in self._insufficient}
+        if not terms or 0 in outsides:
             return None
-        needed = sum(escape for escape in escapes if escape.bit_count() == 1)
-        any_of_literals = self._instances.any_of
-        required = [
-            *self._with(needed),
-            any_of_literals([-literal for literal in self._of(terms)]),
-            *(any_of_literals(self._of(e)) for e in sorted(escapes) if not e & needed),
-        ]
+        needed = sum(outside for outside in outsides if outside.bit_count() == 1)
+        # The terms that one instance has are always a closed set, so look for an instance.
+        lacks_a_term = self._instances.any_of([-literal for literal in self._literals_of(terms)])
+        required = [*self._given_and(needed), lacks_a_term]
+        for outside in sorted(outsides):
+            if not outside & needed:
+                required.append(self._instances.any_of(self._literals_of(outside)))
         if not self._instances.exists(required, self._deadline):
             return None
         cover = needed
@@ -116,24 +134,32 @@ class Lattice:
         return cover
 
     def _is_closed(self, terms: int) -> bool:
+        """Whether the set is closed. Each implication that it breaks is added to the map."""
         closed = True
         for index in members(self.everything & ~terms):
             if self._implies(terms, index, self._deadline):
                 core = set(self._instances.sat.core())
-                self._map.imply([i for i in members(terms) if self._literals[i] in core], index)
+                premises = [i for i in members(terms) if self._literals[i] in core]
+                self._unexplored_sets.imply(premises, index)
                 closed = False
         return closed
 
     def _implies(self, terms: int, index: int, deadline: Deadline) -> bool:
-        return not self._instances.exists([-self._literals[index], *self._with(terms)], deadline)
+        return not self._instances.exists(
+            [-self._literals[index], *self._given_and(terms)], deadline
+        )
 
     def _is_sufficient(self, terms: int, within: int | None = None) -> bool:
-        """`within` is a sufficient superset: its certain answers need no second look."""
+        """Whether the set is proved sufficient.
+
+        `within` is a superset that is known to be, so its certain answers need no second look.
+        """
         if any(not terms & ~profile for profile in self._insufficient):
             return False
         constraints = [*self._given, *among(self._formulas, terms)]
         if within is not None:
-            constraints.append(any_of(map(negation, among(self._formulas, within & ~terms))))
+            dropped = among(self._formulas, within & ~terms)
+            constraints.append(any_of(map(negation, dropped)))
         try:
             found = self._prover.find(constraints, self._rivals, self._deadline, self._instance)
         except OutOfTime:
@@ -145,19 +171,18 @@ class Lattice:
         if found is None:
             return True
         others = members(self.everything & ~terms)
-        self._insufficient.append(
-            terms | bit_set(i for i in others if holds(self._formulas[i], found))
-        )
+        profile = terms | bit_set(i for i in others if holds(self._formulas[i], found))
+        self._insufficient.append(profile)
         return False
 
-    def _of(self, terms: int) -> list[int]:
+    def _literals_of(self, terms: int) -> list[int]:
         return among(self._literals, terms)
 
-    def _with(self, terms: int) -> list[int]:
-        return self._given_literals + self._of(terms)
+    def _given_and(self, terms: int) -> list[int]:
+        return self._given_literals + self._literals_of(terms)
 
 
-class _Map:
+class _UnexploredSets:
     """The sets that are left to look at, as a SAT problem with a variable for each term."""
 
     def __init__(self, count: int) -> None:
@@ -172,9 +197,10 @@ class _Map:
         self._sat.add([self._chosen[conclusion], *(-self._chosen[index] for index in premises)])
 
     def propose(self, insufficient: Sequence[int], deadline: Deadline) -> int | None:
-        """A large set that is left; `insufficient` only ever grows."""
+        """A large set that is left. Between calls, `insufficient` may only be appended to."""
         for profile in insufficient[self._profiles_seen :]:
-            self._sat.add([v for index, v in enumerate(self._chosen) if not profile >> index & 1])
+            outside = ((1 << len(self._chosen)) - 1) & ~profile
+            self._sat.add(among(self._chosen, outside))
         self._profiles_seen = len(insufficient)
         self._sat.prefer(self._chosen)
         if not self._sat.solve([], deadline):

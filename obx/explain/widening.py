@@ -1,9 +1,9 @@
-"""Stretching a condition on one attribute as far as the proof allows."""
+"""Widening a condition on one attribute as far as the proof allows."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, count
+from itertools import count
 from math import isqrt
 from typing import Protocol
 
@@ -11,19 +11,22 @@ from obx.context.context import Context
 from obx.space.attributes import Attribute
 from obx.space.valuesets import ValueSet
 
-# Of some values, at least one that may not be added: empty if all may be, None if undecided.
+# Asks whether some values may be added to the condition. It returns the empty set if all may, at
+# least one of them that may not if there is one, and None if that is undecided.
 Obstacle = Callable[[ValueSet], ValueSet | None]
 
 
 class Steps(Protocol):
     """The steps in which a range of a numeric attribute grows."""
 
-    def index(self, key: int) -> int: ...
+    def index(self, key: int) -> int:
+        """The number of the step that holds this value."""
 
-    def values(self, first: int, last: int) -> ValueSet: ...
+    def values(self, first: int, last: int) -> ValueSet:
+        """The values of the steps from `first` to `last`, both included."""
 
 
-class _Keys:
+class _SingleValueSteps:
     def index(self, key: int) -> int:
         return key
 
@@ -32,7 +35,7 @@ class _Keys:
 
 
 @dataclass(frozen=True)
-class _Decimals:
+class _DecimalSteps:
     attribute: Attribute
     step: Fraction
 
@@ -45,11 +48,13 @@ class _Decimals:
 
 
 def steps_of(context: Context, position: int) -> Steps:
-    attribute, cells = context.space.attributes[position], context.cells(position)
+    """The attribute's cells if it has any; else decimal steps, or else single values."""
+    attribute = context.space.attributes[position]
+    cells = context.cells(position)
     if cells is not None:
         return cells
     step = context.prover().resolution(position) if attribute.kind == "real" else None
-    return _Keys() if step is None else _Decimals(attribute, step)
+    return _SingleValueSteps() if step is None else _DecimalSteps(attribute, step)
 
 
 def pinned(context: Context, position: int, key: int) -> ValueSet:
@@ -65,57 +70,100 @@ def widenings(
     obstacle: Obstacle,
     widest: Callable[[], ValueSet | None],
 ) -> Iterator[ValueSet]:
-    """Ever wider sets with no obstacle, until nothing can be added: to an interval on numbers, to
-    any set on categories, and with the missing value. `widest` may know that interval."""
+    """Ever wider sets of values that have no obstacle, until nothing can be added.
+
+    Numbers widen to an interval, and categories to any set. Either may gain the missing value.
+    `widest` gives the whole interval at once if the prover can compute it, and otherwise None.
+    """
     values = start
-    if attribute.is_numeric and not start.present:
-        return
     if attribute.is_numeric:
-        interval = widest()
-        sides = (_stretches(attribute, steps, start, side, obstacle) for side in (1, -1))
-        for addition in chain.from_iterable(sides) if interval is None else [interval]:
-            yield (values := values | addition)
-    rest = attribute.domain - (attribute.domain.present if attribute.is_numeric else start)
-    pending = [rest] if rest else []
+        if not start.present:
+            return
+        for addition in _additions_to_interval(attribute, steps, start, obstacle, widest):
+            values |= addition
+            yield values
+        unordered = attribute.domain - attribute.domain.present
+    else:
+        unordered = attribute.domain - start
+    for addition in _additions_among(unordered, obstacle):
+        values |= addition
+        yield values
+
+
+def _additions_among(candidates: ValueSet, obstacle: Obstacle) -> Iterator[ValueSet]:
+    """Try all the values at once, and then again without each obstacle that is found."""
+    pending = [candidates] if candidates else []
     while pending:
         addition = pending.pop()
         blocked = obstacle(addition)
         if blocked is None:
-            pending += map(ValueSet.of, addition.keys() if addition.size > 1 else ())
+            # Values that are undecided together may each be decided alone.
+            if addition.size > 1:
+                pending += map(ValueSet.of, addition.keys())
         elif not blocked:
-            yield (values := values | addition)
+            yield addition
         elif blocked != addition:
             pending.append(addition - blocked)
 
 
-def _stretches(
+def _additions_to_interval(
+    attribute: Attribute,
+    steps: Steps,
+    start: ValueSet,
+    obstacle: Obstacle,
+    widest: Callable[[], ValueSet | None],
+) -> Iterator[ValueSet]:
+    interval = widest()
+    if interval is not None:
+        yield interval
+        return
+    for direction in (1, -1):
+        yield from _additions_on_one_side(attribute, steps, start, direction, obstacle)
+
+
+def _additions_on_one_side(
     attribute: Attribute,
     steps: Steps,
     start: ValueSet,
     direction: int,
     obstacle: Obstacle,
 ) -> Iterator[ValueSet]:
-    """Try all the way to the nearest known obstacle, and halfway to it, by turns."""
+    """Extend the interval upwards if `direction` is 1, and downwards if it is -1."""
     present = attribute.domain.present
     next_key = start.last + 1 if direction > 0 else start.first - 1
     if next_key not in present:
         return
     end = present.last if direction > 0 else present.first
     side = ValueSet.between(*sorted((next_key, end)))
-    safe, unsafe = steps.index(next_key) - direction, steps.index(end) + direction
+    # The farthest step that has been added, and the nearest that cannot be.
+    safe = steps.index(next_key) - direction
+    unsafe = steps.index(end) + direction
     for turn in count():
         if abs(unsafe - safe) <= 1:
             return
-        # Once another condition has used up the slack, even one step fails: that is worth a try.
-        step = safe + direction if turn == 2 else unsafe - direction
-        if turn > 2 and turn % 2:
-            # Across an open range, halve the number of digits rather than the distance.
-            gap = abs(unsafe - safe)
-            step = safe + direction * (isqrt(gap) if gap.bit_length() > 64 else gap // 2)
+        step = _step_to_try(turn, safe, unsafe, direction)
         addition = steps.values(*sorted((safe + direction, step))) & side
         blocked = obstacle(addition)
-        if blocked is None or blocked:
-            unsafe = steps.index(blocked.first) if blocked else step
+        if blocked is None:
+            unsafe = step
+        elif blocked:
+            unsafe = steps.index(blocked.first)
         else:
             safe = step
             yield addition
+
+
+def _step_to_try(turn: int, safe: int, unsafe: int, direction: int) -> int:
+    """How far to try to go towards the nearest known obstacle.
+
+    It tries all the way twice, then one step, and then halfway and all the way by turns.
+    """
+    if turn == 2:
+        # Once another condition has used up the slack, even one step fails: that is worth a try.
+        return safe + direction
+    if turn < 2 or turn % 2 == 0:
+        return unsafe - direction
+    gap = abs(unsafe - safe)
+    # Across an open range, halve the number of digits rather than the distance.
+    halfway = isqrt(gap) if gap.bit_length() > 64 else gap // 2
+    return safe + direction * halfway

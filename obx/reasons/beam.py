@@ -1,12 +1,13 @@
-"""Beam search for a short rule of high precision, as in Anchors (Ribeiro, Singh and Guestrin,
-2018).
+"""Beam search for a short rule of high precision.
 
-It counts on fixed rows, held as bits, where Anchors samples. Terms are tried alone first, and then
-with one condition, two, and so on.
+The method is that of Anchors (Ribeiro, Singh and Guestrin, 2018), but it counts on fixed rows, held
+as bits, where Anchors samples. A rule is a conjunction of **parts**, each a term or a condition.
+Terms are tried alone first, and then with one condition, two, and so on.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,20 +17,26 @@ from obx.reasons.split import Bits, DataSplit
 from obx.solvers.deletion import delete_needless
 from obx.space.formulas import positions
 
-_WIDTH = 6
+_BEAM_WIDTH = 6
+# A rule of several parts must cover at least this share of the rows.
 _LEAST_COVERAGE = 0.005
 # Standard errors. The best of many rules looks better than it is, so this is well over 1.96.
 _Z = 2.8
 # One more part must widen a rule by this factor.
 _PRICE_OF_A_PART = 1.5
+# Where no rule is precise enough, each part must add so much precision.
+_PRICE_OF_A_TERM = 0.005
+_PRICE_OF_A_CONDITION = 0.01
 # A commonplace condition says nothing unless it leaves at most this share of a rule's rows.
 _MOST_KEPT = 0.8
 
 
 @dataclass(frozen=True)
-class Rule:
-    """Indices of `DataSplit.parts`; on the searched rows, its size and its precision's lower
-    bound."""
+class CountedRule:
+    """A rule, whose `parts` are indices into `DataSplit.parts`.
+
+    So many of the searched `rows` meet it, and `bound` is a lower bound on its precision there.
+    """
 
     parts: tuple[int, ...]
     rows: int
@@ -50,83 +57,112 @@ def lower_bound(hits: Any, rows: Any) -> Any:
 
 @dataclass
 class Beam:
-    evidence: DataSplit
+    """The search for a rule that has at most `limit` parts, and gives the class `predicted`."""
+
+    split: DataSplit
     predicted: int
     limit: int
     precision: float
 
-    def best(self, terms: Sequence[int], conditions: Sequence[int]) -> Rule:
-        """Of the rules that reach the precision with the fewest conditions, the widest; if none
-        does, the most precise. It has no part only if there is none to choose."""
+    def best(self, terms: Sequence[int], conditions: Sequence[int]) -> CountedRule:
+        """Choose a rule from these terms and conditions.
+
+        Among the rules that reach the precision, it takes those with the fewest conditions, and of
+        those the widest. If none reaches it, it takes the most precise. The rule is empty only if
+        there is no part to choose.
+        """
+        # There is a beam for each number of terms.
         beams = [[self._counted(())]]
-        seen: list[Rule] = []
         for _ in range(self.limit):
             beams.append(self._extended(beams[-1], terms))
+        seen: list[CountedRule] = []
         for _ in range(self.limit + 1):
-            seen += (rule for beam in beams for rule in beam if rule.parts)
-            if reaching := [rule for rule in seen if rule.bound >= self.precision]:
-                return self._irredundant(max(reaching, key=self._appeal))
+            seen += (rule for rule in chain.from_iterable(beams) if rule.parts)
+            precise = [rule for rule in seen if rule.bound >= self.precision]
+            if precise:
+                return self._irredundant(max(precise, key=self._breadth))
+            # Add a condition to every beam but the last, whose rules are at the limit.
             beams = [self._extended(beam, conditions) for beam in beams[:-1]]
-        return self._irredundant(max(seen, key=self._worth, default=self._counted(())))
+        return self._irredundant(max(seen, key=self._priced_precision, default=self._counted(())))
 
-    def _appeal(self, rule: Rule) -> tuple[bool, float]:
-        has_term = any(self.evidence.parts[index].term for index in rule.parts)
+    def _breadth(self, rule: CountedRule) -> tuple[bool, float]:
+        """Rules with a term rank first, and then those that cover most rows for their length."""
+        has_term = any(self.split.parts[index].term for index in rule.parts)
         return has_term, rule.rows / _PRICE_OF_A_PART ** len(rule.parts)
 
-    def _worth(self, rule: Rule) -> float:
-        """A part must add half a point of precision, and a condition twice that."""
-        return rule.bound - sum(0.005 if self.evidence.parts[i].term else 0.01 for i in rule.parts)
+    def _priced_precision(self, rule: CountedRule) -> float:
+        prices = (
+            _PRICE_OF_A_TERM if self.split.parts[index].term else _PRICE_OF_A_CONDITION
+            for index in rule.parts
+        )
+        return rule.bound - sum(prices)
 
-    def _extended(self, beam: Sequence[Rule], indices: Sequence[int]) -> list[Rule]:
-        """The most precise rules with one more part, and the widest that reaches the precision."""
+    def _extended(self, beam: Sequence[CountedRule], indices: Sequence[int]) -> list[CountedRule]:
+        """The best rules that add one of these parts to a rule of the beam.
+
+        Those that reach the precision come first, by their coverage. The rest follow by precision.
+        """
         beam = [rule for rule in beam if rule.bound < self.precision or not rule.parts]
         if not beam or not indices:
             return []
-        evidence = self.evidence
-        both = np.array([self._bits(rule.parts) for rule in beam])[:, None] & evidence.has[indices]
-        rows = count_bits(both)
-        bounds = lower_bound(count_bits(both & evidence.gets[self.predicted]), rows)
-        # A part that rules no row out is implied, or as good as.
-        before = np.array([[rule.rows + (not rule.parts)] for rule in beam])
-        is_padding = evidence.is_commonplace[self.predicted, indices] & (rows > _MOST_KEPT * before)
+        split = self.split
+
+        # These arrays have a row for each rule, and a column for each part that might be added.
+        meeting_rule = np.array([self._rows_meeting(rule.parts) for rule in beam])
+        meeting_both = meeting_rule[:, None] & split.has[indices]
+        rows = count_bits(meeting_both)
+        hits = count_bits(meeting_both & split.gets[self.predicted])
+        bounds = lower_bound(hits, rows)
+
+        # A part that rules no row out is implied, or as good as. Only a first part may do that.
+        before = np.array([[rule.rows if rule.parts else rule.rows + 1] for rule in beam])
+        is_padding = split.is_commonplace[self.predicted, indices] & (rows > _MOST_KEPT * before)
         is_useful = (rows > 0) & (rows < before) & ~is_padding
-        is_wide = rows >= _LEAST_COVERAGE * len(evidence.labels)
-        merits = (
-            np.where(bounds >= self.precision, 1 + rows, bounds) - ~is_wide * 2.0 * before.max()
-        )
-        found: dict[tuple[int, ...], Rule] = {}
-        for at, index in self._ranked(np.where(is_useful, merits, -np.inf)):
-            parts = tuple(sorted((*beam[at].parts, indices[index])))
-            if self._are_apart(parts) and (is_wide[at, index] or not beam[at].parts):
-                found.setdefault(parts, Rule(parts, int(rows[at, index]), float(bounds[at, index])))
-            if len(found) == _WIDTH:
+        is_wide = rows >= _LEAST_COVERAGE * len(split.labels)
+
+        merits = np.where(bounds >= self.precision, 1 + rows, bounds)
+        # This penalty exceeds every merit, so all narrow rules rank below all wide ones.
+        merits = np.where(is_wide, merits, merits - 2.0 * before.max())
+        merits = np.where(is_useful, merits, -np.inf)
+
+        found: dict[tuple[int, ...], CountedRule] = {}
+        for at in self._ranked(merits):
+            rule_number, part_number = at
+            parts = tuple(sorted((*beam[rule_number].parts, indices[part_number])))
+            if self._tests_each_attribute_once(parts) and (is_wide[at] or len(parts) == 1):
+                found.setdefault(parts, CountedRule(parts, int(rows[at]), float(bounds[at])))
+            if len(found) == _BEAM_WIDTH:
                 break
         return list(found.values())
 
     def _ranked(self, merits: NDArray[np.float64]) -> Iterator[tuple[int, int]]:
-        for flat in np.argsort(-merits, axis=None, kind="stable")[: 4 * _WIDTH].tolist():
+        """The row and column of each of the highest merits, the best first."""
+        for flat in np.argsort(-merits, axis=None, kind="stable")[: 4 * _BEAM_WIDTH].tolist():
             if merits.flat[flat] > -np.inf:
                 yield divmod(flat, merits.shape[1])
 
-    def _are_apart(self, indices: Sequence[int]) -> bool:
+    def _tests_each_attribute_once(self, indices: Sequence[int]) -> bool:
         """Two conditions on one attribute would be one reason told twice."""
-        parts = [self.evidence.parts[index] for index in indices]
+        parts = [self.split.parts[index] for index in indices]
         conditions = [positions(part.formula) for part in parts if not part.term]
         return len(set(conditions)) == len(conditions)
 
-    def _irredundant(self, rule: Rule) -> Rule:
+    def _irredundant(self, rule: CountedRule) -> CountedRule:
         def is_needless(rest: list[int], _: int) -> bool:
             return bool(rest) and self._counted(rest).bound >= min(rule.bound, self.precision)
 
-        return self._counted(delete_needless(list(rule.parts)[::-1], is_needless)[::-1])
+        last_first = list(reversed(rule.parts))
+        kept = delete_needless(last_first, is_needless)
+        return self._counted(kept[::-1])
 
-    def _counted(self, parts: Sequence[int]) -> Rule:
-        bits = self._bits(parts)
+    def _counted(self, parts: Sequence[int]) -> CountedRule:
+        bits = self._rows_meeting(parts)
         rows = int(count_bits(bits))
-        hits = int(count_bits(bits & self.evidence.gets[self.predicted]))
-        return Rule(tuple(parts), rows, float(lower_bound(hits, rows)))
+        hits = int(count_bits(bits & self.split.gets[self.predicted]))
+        return CountedRule(tuple(parts), rows, float(lower_bound(hits, rows)))
 
-    def _bits(self, parts: Sequence[int]) -> Bits:
+    def _rows_meeting(self, parts: Sequence[int]) -> Bits:
         if not parts:
-            return np.bitwise_or.reduce(self.evidence.gets)
-        return np.bitwise_and.reduce(self.evidence.has[list(parts)])
+            # Every row gets some class, so this is all of them.
+            return np.bitwise_or.reduce(self.split.gets)
+        return np.bitwise_and.reduce(self.split.has[list(parts)])

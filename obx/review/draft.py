@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -28,10 +29,13 @@ from obx.tables.one_hot import with_one_hot_groups
 CATEGORIES_MAPPED = 50
 CLASSES_LISTED = 300
 
-# Text that differs in most of at least so many rows names the rows, and describes none.
+# A text column is taken for an identifier if its distinct values number more than this, and more
+# than this share of the rows.
 _IDENTIFIER_ROWS = 20
+_IDENTIFIER_SHARE = 0.9
 # A rounded cut lies within this share of the model's own.
 _CLOSENESS = 1e-5
+_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -42,15 +46,17 @@ class OntologyFile:
     lexicon: Lexicon
     data_roles: frozenset[str] = frozenset()
 
-    def tie(self, column: str) -> str:
-        """“ as hasAge”, if just one data property is named or labelled like the column."""
-        names = self.lexicon
-        alike = [
-            r
-            for r in self.data_roles
-            if _stem(column) in (_stem(local_name(r)), _stem(names.label(r)))
-        ]
-        return f" as {names.spell(alike[0], 'role')}" if len(alike) == 1 else ""
+    def as_clause(self, column: str) -> str:
+        """The end of an attribute's declaration, such as " as hasAge", or else nothing.
+
+        There is one if just one data property is named or labelled like the column.
+        """
+        alike = [role for role in self.data_roles if self._is_named_like(role, column)]
+        return f" as {self.lexicon.spell(alike[0], 'role')}" if len(alike) == 1 else ""
+
+    def _is_named_like(self, role: str, column: str) -> bool:
+        names = local_name(role), self.lexicon.label(role)
+        return _comparable(column) in map(_comparable, names)
 
     @staticmethod
     def seen_from(folder: Path, path: Path, ontology: Ontology) -> "OntologyFile":
@@ -58,12 +64,13 @@ class OntologyFile:
         return OntologyFile(Path(relative).as_posix(), ontology.lexicon, ontology.tbox.data_roles)
 
 
-def _stem(name: str) -> str:
+def _comparable(name: str) -> str:
+    """Reduce names such as "hasBirthYear" and "birth year" to the same text."""
     return "".join(filter(str.isalnum, name.casefold())).removeprefix("has")
 
 
 @dataclass(frozen=True)
-class _Term:
+class _DraftedTerm:
     name: str
     label: str
     condition: str
@@ -79,7 +86,7 @@ def draft(
     cuts: Sequence[float] | None = None,
 ) -> str:
     """The text of a specification that fits the table and the (loaded) model."""
-    left_out = _left_out(frame, label, model)
+    left_out = _columns_to_leave_out(frame, label, model)
     kept = frame.drop(columns=list(left_out))
     if model is None:
         space = with_one_hot_groups(space_from_data(kept, kept.columns), kept)
@@ -90,7 +97,8 @@ def draft(
     left_out |= {name: "the model does not read it" for name in kept if name not in space.positions}
     weights = {}
     if model is not None:
-        # A file does not say how the model is given its gaps, so it is not tried on them.
+        # A file does not say how missing values are passed to the model, so fill them in before
+        # the model is tried on these rows.
         whole = kept.ffill().bfill()
         imported = import_model(model, space, data=whole, category_codes=category_codes, cuts=cuts)
         weights = weighted_cuts(imported.copy)
@@ -98,53 +106,36 @@ def draft(
     taken: set[str] = set()
     sections = []
     for position, attribute in enumerate(space.attributes):
-        column = frame[attribute.name]
-        if attribute.is_numeric and position in weights:
-            meanings = _ranges(
-                attribute, weightiest_cuts(attribute, weights[position], column), column
-            )
-            note = "cut where the model cuts"
-            if attribute.kind == "real":
-                note += ", and closely: a rounder cut may explain fewer rows"
-        elif attribute.is_numeric:
-            meanings = _ranges(attribute, quartile_cuts(attribute, column), column)
-            note = "cut at its quartiles"
-        else:
-            meanings = _categories(attribute, column)
-            is_long = len(attribute.categories) > CATEGORIES_MAPPED
-            note = f"its {CATEGORIES_MAPPED} commonest categories" if is_long else ""
-        terms = [
-            _Term(
-                fresh_name(words, taken, lexicon),
-                quote(words),
-                spell_condition(attribute, values),
-            )
-            for words, values in [*meanings, *_missing(attribute)]
-            if values != attribute.domain
-        ]
-        sections.append((spell_name(attribute.name), note, terms))
-    unmapped = sorted(lexicon.classes - lexicon.obsolete, key=lambda c: (lexicon.label(c), c))
+        note, meanings = _meanings(attribute, frame[attribute.name], weights.get(position))
+        terms = []
+        for words, values in [*meanings, *_missing(attribute)]:
+            if values != attribute.domain:
+                name = fresh_name(words, taken, lexicon)
+                terms.append(_DraftedTerm(name, quote(words), spell_condition(attribute, values)))
+        if terms:
+            sections.append((spell_name(attribute.name), note, terms))
+
+    declarations = [
+        _declaration(attribute, frame[attribute.name], ontology) for attribute in space.attributes
+    ]
+    unmapped = sorted(lexicon.classes - lexicon.obsolete, key=lambda iri: (lexicon.label(iri), iri))
+    listed = unmapped[:CLASSES_LISTED]
     template = files("obx.review").joinpath("draft.obx.jinja").read_text(encoding="utf-8")
     return jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True).render(
         rows=len(frame),
-        ontology=ontology and quote(ontology.path),
+        ontology=quote(ontology.path) if ontology else None,
         may_hold_label=label is None and model is None,
-        attributes=[
-            _declaration(a, frame[a.name], ontology.tie(a.name) if ontology else "")
-            for a in space.attributes
-        ],
+        attributes=declarations,
         assumptions=[assumption.text for assumption in space.assumptions],
         left_out=[(spell_name(name), why) for name, why in left_out.items()],
-        sections=[section for section in sections if section[2]],
-        unmapped=[
-            (lexicon.spell(iri, "class"), quote(lexicon.label(iri)))
-            for iri in unmapped[:CLASSES_LISTED]
-        ],
-        unlisted=max(0, len(unmapped) - CLASSES_LISTED),
+        sections=sections,
+        unmapped=[(lexicon.spell(iri, "class"), quote(lexicon.label(iri))) for iri in listed],
+        unlisted=len(unmapped) - len(listed),
     )
 
 
-def _left_out(frame: pd.DataFrame, label: str | None, model: object) -> dict[str, str]:
+def _columns_to_leave_out(frame: pd.DataFrame, label: str | None, model: object) -> dict[str, str]:
+    """Each column that should be no attribute, with the reason."""
     reasons = {}
     if label is not None:
         named = frame.columns[match_headers([label], list(frame)).get(label, [])]
@@ -155,19 +146,41 @@ def _left_out(frame: pd.DataFrame, label: str | None, model: object) -> dict[str
         return reasons
     for name, column in frame.items():
         is_text = not pd.api.types.is_numeric_dtype(column)
-        if is_text and column.nunique() > max(_IDENTIFIER_ROWS, 0.9 * len(frame)):
+        if is_text and column.nunique() > max(_IDENTIFIER_ROWS, _IDENTIFIER_SHARE * len(frame)):
             reasons.setdefault(name, "it seems to identify the rows")
         elif model is None and column.isna().all():
             reasons.setdefault(name, "it is empty")
     return reasons
 
 
-def _declaration(attribute: Attribute, column: pd.Series, tie: str) -> tuple[str, str]:
+def _declaration(
+    attribute: Attribute, column: pd.Series, ontology: OntologyFile | None
+) -> tuple[str, str]:
     """The statement, and the range that the table shows."""
     seen = ""
     if attribute.is_numeric and column.notna().any():
         seen = "..".join(spell_value(end) for end in column.agg(["min", "max"]).tolist())
-    return f"attribute {spell_name(attribute.name)}: {spell_domain(attribute)}{tie}", seen
+    as_clause = ontology.as_clause(attribute.name) if ontology else ""
+    return f"attribute {spell_name(attribute.name)}: {spell_domain(attribute)}{as_clause}", seen
+
+
+def _meanings(
+    attribute: Attribute, column: pd.Series, cut_weights: Counter[int] | None
+) -> tuple[str, Iterator[tuple[str, ValueSet]]]:
+    """A note on how the attribute's terms were chosen, and the label and values of each term.
+
+    `cut_weights` are the model's cuts of this attribute, if it has any.
+    """
+    if not attribute.is_numeric:
+        is_long = len(attribute.categories) > CATEGORIES_MAPPED
+        note = f"its {CATEGORIES_MAPPED} commonest categories" if is_long else ""
+        return note, _categories(attribute, column)
+    if cut_weights is None:
+        return "cut at its quartiles", _ranges(attribute, quartile_cuts(attribute, column), column)
+    note = "cut where the model cuts"
+    if attribute.kind == "real":
+        note += ", and closely: a rounder cut may explain fewer rows"
+    return note, _ranges(attribute, weightiest_cuts(attribute, cut_weights, column), column)
 
 
 def _ranges(
@@ -177,7 +190,8 @@ def _ranges(
 
     A label says just what its term means, so a long cut is rounded inward on each side.
     """
-    present, name = attribute.domain.present, _words(attribute.name)
+    present = attribute.domain.present
+    name = _as_words(attribute.name)
     seen = sorted(map(attribute.key, column.dropna().unique().tolist()))
     for cut in cuts:
         below = present & ValueSet.between(-MISSING, cut - 1)
@@ -186,7 +200,7 @@ def _ranges(
                 yield f"{name} {word} {cut}", side
             else:
                 readable = with_readable_ends(attribute, side, seen, _CLOSENESS)
-                yield _words(in_words(attribute, readable)), readable
+                yield _as_words(in_words(attribute, readable)), readable
 
 
 def _categories(attribute: Attribute, column: pd.Series) -> Iterator[tuple[str, ValueSet]]:
@@ -194,28 +208,33 @@ def _categories(attribute: Attribute, column: pd.Series) -> Iterator[tuple[str, 
     commonest = sorted(attribute.categories, key=lambda category: -counts.get(category, 0))
     for key in sorted(map(attribute.key, commonest[:CATEGORIES_MAPPED])):
         category = attribute.categories[key]
-        shown = _words(category) if isinstance(category, str) else spell_value(category)
-        yield f"{_words(attribute.name)}: {shown}", ValueSet.of(key)
+        shown = _as_words(category) if isinstance(category, str) else spell_value(category)
+        yield f"{_as_words(attribute.name)}: {shown}", ValueSet.of(key)
 
 
 def _missing(attribute: Attribute) -> Iterator[tuple[str, ValueSet]]:
     if attribute.may_be_missing:
-        yield f"{_words(attribute.name)} missing", ValueSet.of(MISSING)
+        yield f"{_as_words(attribute.name)} missing", ValueSet.of(MISSING)
 
 
-def _words(text: str) -> str:
+def _as_words(text: str) -> str:
     return " ".join(text.replace("_", " ").split())
 
 
 def fresh_name(words: str, taken: set[str], lexicon: Lexicon) -> str:
-    """A class name in CamelCase that neither the draft nor the ontology has yet."""
+    """A class name in CamelCase that neither the draft nor the ontology has. It joins `taken`."""
     # A separate accent is no letter, and would split its word.
     words = normalize("NFC", words)
-    spoken = re.sub(r"(?<=\d)\.(?=\d)", "_", re.sub(r"(?<=\s)-(?=\d)", "minus ", words))
-    stem = "".join(word[:1].upper() + word[1:] for word in re.findall(r"\w+", spoken))[:60]
-    # A single word might be a keyword of the language.
-    stem = stem if re.match(r"[^\W\d]\w*[A-Z\d]", stem) else f"Has{stem}"
-    name, copies = stem, 1
+    # Keep a number's sign and point, so that -1.5 becomes Minus1_5.
+    words = re.sub(r"(?<=\s)-(?=\d)", "minus ", words)
+    words = re.sub(r"(?<=\d)\.(?=\d)", "_", words)
+    capitalised = (word[:1].upper() + word[1:] for word in re.findall(r"\w+", words))
+    stem = "".join(capitalised)[:_LONGEST_NAME]
+    # A name cannot start with a digit, and a single word might be a keyword of the language.
+    if not re.match(r"[^\W\d]\w*[A-Z\d]", stem):
+        stem = f"Has{stem}"
+    name = stem
+    copies = 1
     while name in taken or lexicon.defines(name):
         copies += 1
         name = f"{stem}_{copies}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from obx.ontology.tbox import LeftOut
 from obx.ontology.terms import signature
 from obx.review.checks import Remark
 from obx.spec.spec import Spec
@@ -20,12 +21,17 @@ def about_ontology(spec: Spec) -> Iterator[Remark]:
     names = (iri for head in spec.heads for iri in signature(head))
     relevant = set(ontology.left_out_about(names))
     for kind, group in groupby(ontology.left_out, lambda axiom: axiom.kind):
-        axioms = sorted(group, key=lambda axiom: axiom not in relevant)
-        marked = sum(axiom in relevant for axiom in axioms)
-        bearing = f"{marked:,} (marked *)" if marked else "none"
-        lines = [f"axioms left out ({kind}): {len(axioms):,}; {bearing} could bear on the terms"]
-        shown = axioms[: max(marked, _MOST_AXIOMS)]
-        lines += (f"{'* ' if axiom in relevant else ''}{axiom.text}" for axiom in shown)
-        if len(axioms) > len(shown):
-            lines.append(f"and {len(axioms) - len(shown):,} more")
-        yield Remark("warning" if marked else "note", "left_out", "\n".join(lines))
+        yield _about_axioms(kind, list(group), relevant)
+
+
+def _about_axioms(kind: str, axioms: list[LeftOut], relevant: set[LeftOut]) -> Remark:
+    """List every relevant axiom, and then others while there is room."""
+    marked = [f"* {axiom.text}" for axiom in axioms if axiom in relevant]
+    others = [axiom.text for axiom in axioms if axiom not in relevant]
+    bearing = f"{len(marked):,} (marked *)" if marked else "none"
+    heading = f"axioms left out ({kind}): {len(axioms):,}; {bearing} could bear on the terms"
+    room = max(0, _MOST_AXIOMS - len(marked))
+    lines = [heading, *marked, *others[:room]]
+    if len(others) > room:
+        lines.append(f"and {len(others) - room:,} more")
+    return Remark("warning" if marked else "note", "left_out", "\n".join(lines))

@@ -14,19 +14,25 @@ from obx.space.cells import Cells
 from obx.space.rounding import digits_of, is_trace_of_zero, rounded, with_readable_ends
 from obx.space.valuesets import MISSING, ValueSet
 
-# So many of the model's weightiest cuts are offered closely, and so many to two digits.
-_CLOSE_CUTS, _ROUND_CUTS = 10, 40
-_ROUND_DIGITS, _MOST_DIGITS = 2, 17
+# So many of the model's weightiest cuts are offered with all the digits that the rows need.
+_CLOSE_CUTS = 10
+# So many cuts are offered as round numbers, which have so many significant digits.
+_ROUND_CUTS = 40
+_ROUND_DIGITS = 2
+# So many digits tell any two floats apart.
+_MOST_DIGITS = 17
 
 
 @dataclass(frozen=True, eq=False)
 class Bands:
-    """The pieces of a domain that terms are made of. `oddness` counts, for the cut between each
-    band and the next, the digits that it has beyond those of a round number."""
+    """The pieces of an attribute's domain that terms are made of.
+
+    For each cut between two bands, `extra_digits` counts its digits beyond those of a round number.
+    """
 
     attribute: Attribute
     cells: Cells
-    oddness: NDArray[np.float64]
+    extra_digits: NDArray[np.float64]
 
     def values(self, chosen: NDArray[np.bool_]) -> ValueSet:
         pieces = map(self.cells.values, np.flatnonzero(chosen).tolist())
@@ -36,33 +42,50 @@ class Bands:
 def bands_of(
     attribute: Attribute, weights: Counter[int], familiar: Sequence[ValueSet], seen: Sequence[int]
 ) -> Bands:
-    """`weights` are the model's cuts, `familiar` the sets of values that the specification has
-    already, and `seen` the table's keys in rising order."""
-    domain, seen = attribute.domain, [key for key in seen if key != MISSING]
+    """Cut an attribute into bands.
+
+    `weights` has the weight of each of the model's cuts. `familiar` are the sets of values that the
+    specification has already, and `seen` are the table's keys in rising order.
+    """
+    domain = attribute.domain
     if not attribute.is_numeric:
         cells = Cells.cut(domain, map(ValueSet.of, domain.keys()))
         return Bands(attribute, cells, np.zeros(len(cells) - 1))
-    weightiest = [cut for cut, _ in weights.most_common()]
-    # A model that computes with the value has no cuts of its own.
-    spread = weightiest or seen[:: len(seen) // _ROUND_CUTS + 1] + seen[-1:]
-    round_cuts = dict.fromkeys(cut for key in spread for cut in _round_cuts(attribute, key))
-    close = [cut for key in weightiest[:_CLOSE_CUTS] for cut in _close_cuts(attribute, key, seen)]
-    offered = [*list(round_cuts)[: _ROUND_CUTS if weightiest else None], *close]
-    offered = [plain for cut in offered for plain in _clear_of_zero(attribute, cut, seen)]
-    cells = Cells.cut(domain, [*familiar, *map(from_key, offered)])
-    digits = [
-        0 if cut == MISSING else min(digits_of(attribute, cut), digits_of(attribute, cut - 1))
-        for cut in cells.starts[1:]
-    ]
-    return Bands(attribute, cells, np.maximum(np.array(digits, float) - _ROUND_DIGITS, 0))
+    present = [key for key in seen if key != MISSING]
+    cuts = []
+    for cut in _offered_cuts(attribute, weights, present):
+        cuts += _clear_of_zero(attribute, cut, present)
+    cells = Cells.cut(domain, [*familiar, *map(from_key, cuts)])
+    digits = np.array([_digits_of_cut(attribute, cut) for cut in cells.starts[1:]], float)
+    return Bands(attribute, cells, np.maximum(digits - _ROUND_DIGITS, 0))
 
 
 def from_key(key: int) -> ValueSet:
+    """Every value from this key up, and the missing one."""
     return ValueSet.between(key, MISSING)
 
 
+def _offered_cuts(attribute: Attribute, weights: Counter[int], seen: Sequence[int]) -> list[int]:
+    if not weights:
+        # A model that computes with the value has no cuts of its own, so follow the table.
+        stride = len(seen) // _ROUND_CUTS + 1
+        return _round_cuts(attribute, [*seen[::stride], *seen[-1:]])
+    weightiest = [cut for cut, _ in weights.most_common()]
+    offered = _round_cuts(attribute, weightiest)[:_ROUND_CUTS]
+    for cut in weightiest[:_CLOSE_CUTS]:
+        offered += _close_cuts(attribute, cut, seen)
+    return offered
+
+
+def _digits_of_cut(attribute: Attribute, cut: int) -> int:
+    """A cut can be written by the value on either side of it, so count the shorter."""
+    if cut == MISSING:
+        return 0
+    return min(digits_of(attribute, cut), digits_of(attribute, cut - 1))
+
+
 def _clear_of_zero(attribute: Attribute, cut: int, seen: Sequence[int]) -> list[int]:
-    """For a cut such as 1e-35, a readable one on each side that parts the rows as it does."""
+    """Replace a cut such as 1e-35 by a readable one on each side that divides the rows alike."""
     if not is_trace_of_zero(attribute, cut):
         return [cut]
     present = attribute.domain.present
@@ -71,14 +94,18 @@ def _clear_of_zero(attribute: Attribute, cut: int, seen: Sequence[int]) -> list[
     return [below.last + 1, above.first] if below and above else []
 
 
-def _round_cuts(attribute: Attribute, key: int) -> Iterator[int]:
-    for rounding in (ROUND_FLOOR, ROUND_CEILING):
-        if values := attribute.at_least(rounded(attribute, key, _ROUND_DIGITS, rounding)):
-            yield values.first
+def _round_cuts(attribute: Attribute, keys: Sequence[int]) -> list[int]:
+    """The round numbers just below and above each key, in order and without repeats."""
+    cuts = []
+    for key in keys:
+        for rounding in (ROUND_FLOOR, ROUND_CEILING):
+            if values := attribute.at_least(rounded(attribute, key, _ROUND_DIGITS, rounding)):
+                cuts.append(values.first)
+    return list(dict.fromkeys(cuts))
 
 
 def _close_cuts(attribute: Attribute, cut: int, seen: Sequence[int]) -> Iterator[int]:
-    """On each side, the roundest cut that stays there and parts the table's rows as this does."""
+    """The roundest cut below this one, and above it, that divides the table's rows as it does."""
     index = bisect_left(seen, cut)
     for digits in range(1, _MOST_DIGITS + 1):
         below = attribute.at_most(rounded(attribute, cut - 1, digits, ROUND_FLOOR))

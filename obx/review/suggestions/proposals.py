@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,110 +12,155 @@ from obx.native.core import band_gains
 from obx.review.suggestions.bands import Bands
 from obx.review.suggestions.surrogate import Flags, Ints, Reals
 
-# What a cut must earn, and each odd digit of it, as shares of the rows that are still open.
-_CUT_PRICE, _DIGIT_PRICE = 0.0003, 0.0003
+# What a cut must gain to be worth reading, and what each digit beyond a round number adds to that.
+# Both are shares of the rows that are still unexplained.
+_CUT_PRICE = 0.0003
+_DIGIT_PRICE = 0.0003
 # A number in either of two ranges is seldom a thing that an expert has a name for.
 _GAP_PRICE = 0.01
-_PAIRED, _PARTNERS = 3, 12
+# So many of the best terms on one axis are each paired with so many of the best axes.
+_SEEDS = 3
+_PARTNERS = 12
+# Past this number of bands, not every move is tried.
 _MOST_MOVES = 400
 
-# A term is a set of bands for each of one or two axes.
-Choice = dict[int, Flags]
+# A term: for each of one or two axes, by its number, the bands that the term allows.
+TermBands = dict[int, Flags]
+
+
+class _Scored(NamedTuple):
+    gain: float
+    term: TermBands
 
 
 @dataclass(frozen=True, eq=False)
-class Slope:
-    """For each row and each band of one axis, how far the lead drops if held to that band."""
+class AxisEffects:
+    """What narrowing one axis would do to each row."""
 
     bands: Bands
+    # The band that each row's own value is in.
     own: Ints
+    # For each row and band, how far the row's highest lead drops if its box is held to that band.
     drops: Reals
+    # For each row, the bands from the least drop to the greatest.
     order: Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
-    """The rows as the terms so far leave them. A term may use the axes in `slopes`, and so many
-    `intervals` of each."""
+class RowEstimates:
+    """Each row's highest lead under the terms chosen so far, its `success`, and its weight.
+
+    A new term may use the axes in `effects`, and at most so many `intervals` of each.
+    """
 
     leads: Reals
     successes: Reals
     weights: Reals
-    slopes: dict[int, Slope]
+    effects: dict[int, AxisEffects]
     intervals: int
     deadline: Deadline
 
 
-def proposals(outlook: Outlook, focus: Reals, start: Choice) -> list[Choice]:
-    """The best first. Some are grown from `start`, and some from what serves the rows in focus."""
-    focused = replace(outlook, weights=outlook.weights * focus)
-    singles = _best_first([_improved(focused, {}, axis) for axis in outlook.slopes])
-    partners = [axis for _, choice in singles[:_PARTNERS] for axis in choice]
-    seeds = [choice for _, choice in singles[:_PAIRED]]
-    found = [_polished(outlook, start)] if start else []
-    for seed in [*seeds, *({axis: chosen} for axis, chosen in start.items())]:
-        pairs = [_improved(focused, seed, axis) for axis in partners if axis not in seed]
-        found += [_polished(outlook, pair) for _, pair in _best_first(pairs)[:2] or [(0, seed)]]
-    distinct = {
-        tuple((axis, choice[axis].tobytes()) for axis in sorted(choice)): choice
-        for _, choice in _best_first(found)
-    }
-    return [choice for choice in distinct.values() if choice]
+def proposals(estimates: RowEstimates, focus: Reals, start: TermBands) -> list[TermBands]:
+    """Candidate terms, the best first.
+
+    Some are grown from the term `start`, and some from the terms on one axis that best serve the
+    rows in `focus`, which has a 1 for each of those rows and a 0 for the others.
+    """
+    focused = replace(estimates, weights=estimates.weights * focus)
+    singles = _best_first([_improved_on_axis(focused, {}, axis) for axis in estimates.effects])
+    partners = [axis for single in singles[:_PARTNERS] for axis in single]
+    seeds = singles[:_SEEDS] + [{axis: chosen} for axis, chosen in start.items()]
+    found = [_improved_on_each_axis(estimates, start)] if start else []
+    for seed in seeds:
+        pairs = [_improved_on_axis(focused, seed, axis) for axis in partners if axis not in seed]
+        promising = _best_first(pairs)[:2] if pairs else [seed]
+        found += [_improved_on_each_axis(estimates, term) for term in promising]
+    distinct = {_hashable(term): term for term in _best_first(found)}
+    return [term for term in distinct.values() if term]
 
 
 def success(leads: Reals) -> Reals:
-    """A smooth "is explained", from 0 to 1, as `band_gains` has it too."""
+    """A smooth "is explained": near 1 for a very negative lead, and near 0 for a very positive one.
+
+    The native `band_gains` computes the same function.
+    """
     return 0.5 - 0.5 * leads / np.sqrt(1.0 + leads * leads)
 
 
 def price(bands: Bands, sets: Flags) -> Reals:
-    """What each set must earn to be worth reading."""
+    """What each set of bands must gain to be worth reading."""
     if not bands.attribute.is_numeric:
         return np.where(sets.all(axis=1), 0.0, _CUT_PRICE)
-    cuts = (sets[:, 1:] != sets[:, :-1]) @ (_CUT_PRICE + _DIGIT_PRICE * bands.oddness)
-    return cuts + _GAP_PRICE * np.maximum(_intervals(bands, sets) - 1, 0)
+    has_cut = sets[:, 1:] != sets[:, :-1]
+    cut_prices = _CUT_PRICE + _DIGIT_PRICE * bands.extra_digits
+    gaps = np.maximum(_interval_counts(bands, sets) - 1, 0)
+    return has_cut @ cut_prices + _GAP_PRICE * gaps
 
 
-def _intervals(bands: Bands, sets: Flags) -> Ints:
-    numbers = sets[:, : sets.shape[1] - bands.attribute.may_be_missing]
-    return numbers[:, :1].sum(axis=1) + (numbers[:, 1:] > numbers[:, :-1]).sum(axis=1)
+def _interval_counts(bands: Bands, sets: Flags) -> Ints:
+    # The missing value is the last band, and belongs to no interval.
+    numbers = sets[:, :-1] if bands.attribute.may_be_missing else sets
+    starts_at_first_band = numbers[:, :1].sum(axis=1)
+    later_starts = (numbers[:, 1:] > numbers[:, :-1]).sum(axis=1)
+    return starts_at_first_band + later_starts
 
 
-def _best_first(scored: Sequence[tuple[float, Choice]]) -> list[tuple[float, Choice]]:
-    return sorted(scored, key=lambda pair: -pair[0])
+def _hashable(term: TermBands) -> tuple[tuple[int, bytes], ...]:
+    return tuple((axis, term[axis].tobytes()) for axis in sorted(term))
 
 
-def _polished(outlook: Outlook, choice: Choice) -> tuple[float, Choice]:
-    gain = 0.0
-    for axis in [*choice] * 2:
-        gain, choice = _improved(outlook, choice, axis)
-    return gain, choice
+def _best_first(scored: Sequence[_Scored]) -> list[TermBands]:
+    return [each.term for each in sorted(scored, key=lambda each: -each.gain)]
 
 
-def _improved(outlook: Outlook, choice: Choice, axis: int) -> tuple[float, Choice]:
-    """Climb over the sets of one axis, with the rest of the term held."""
-    rest = {other: chosen for other, chosen in choice.items() if other != axis}
-    leads, weights, paid = outlook.leads, outlook.weights, 0.0
+def _improved_on_each_axis(estimates: RowEstimates, term: TermBands) -> _Scored:
+    """Improve the term on one axis after another, twice round."""
+    scored = _Scored(0.0, term)
+    for axis in [*term, *term]:
+        scored = _improved_on_axis(estimates, scored.term, axis)
+    return scored
+
+
+def _improved_on_axis(estimates: RowEstimates, term: TermBands, axis: int) -> _Scored:
+    """Hill-climb over the sets of bands of one axis, with the rest of the term held fixed."""
+    rest = {other: chosen for other, chosen in term.items() if other != axis}
+    leads = estimates.leads
+    weights = estimates.weights
+    price_of_rest = 0.0
     for other, chosen in rest.items():
-        slope = outlook.slopes[other]
-        leads = leads - slope.drops[:, chosen].min(axis=1)
-        weights = weights * chosen[slope.own]
-        paid += price(slope.bands, chosen[None])[0]
-    slope, best = outlook.slopes[axis], -np.inf
-    chosen = choice.get(axis, np.ones(len(slope.bands.cells), dtype=bool))
-    states = np.stack([leads, outlook.successes, weights])
+        effect = estimates.effects[other]
+        leads = leads - effect.drops[:, chosen].min(axis=1)
+        # A term does nothing for a row that lacks it.
+        weights = weights * chosen[effect.own]
+        price_of_rest += price(effect.bands, chosen[None])[0]
+    states = np.stack([leads, estimates.successes, weights])
+
+    effect = estimates.effects[axis]
+    chosen = term.get(axis, np.ones(len(effect.bands.cells), dtype=bool))
+    best_gain = -np.inf
     while True:
-        outlook.deadline.check()
-        moves = _moves(len(chosen), slope.bands.attribute.is_numeric)
-        sets = np.concatenate([chosen[None], chosen & ~moves, chosen | moves])
-        sets = sets[np.append(True, (sets[1:] != chosen).any(axis=1) & sets[1:].any(axis=1))]
-        if slope.bands.attribute.is_numeric:
-            sets = sets[_intervals(slope.bands, sets) <= outlook.intervals]
-        totals = band_gains(sets, slope.own, slope.order, slope.drops, states)
-        totals -= price(slope.bands, sets)
-        if totals.max() <= best + 1e-12:
-            return best - paid, rest if chosen.all() else {**rest, axis: chosen}
-        best, chosen = totals.max(), sets[totals.argmax()]
+        estimates.deadline.check()
+        sets = _neighbours(effect.bands, chosen, estimates.intervals)
+        gains = band_gains(sets, effect.own, effect.order, effect.drops, states)
+        gains -= price(effect.bands, sets)
+        if gains.max() <= best_gain + 1e-12:
+            break
+        best_gain = gains.max()
+        chosen = sets[gains.argmax()]
+    improved = rest if chosen.all() else {**rest, axis: chosen}
+    return _Scored(best_gain - price_of_rest, improved)
+
+
+def _neighbours(bands: Bands, chosen: Flags, most_intervals: int) -> Flags:
+    """This set of bands, and then each non-empty set that is one move away from it."""
+    moves = _moves(len(chosen), bands.attribute.is_numeric)
+    moved = np.concatenate([chosen & ~moves, chosen | moves])
+    is_new = (moved != chosen).any(axis=1)
+    sets = np.concatenate([chosen[None], moved[is_new & moved.any(axis=1)]])
+    if bands.attribute.is_numeric:
+        return sets[_interval_counts(bands, sets) <= most_intervals]
+    return sets
 
 
 @lru_cache(maxsize=256)
@@ -128,5 +174,6 @@ def _moves(count: int, is_ordered: bool) -> Flags:
 
 
 def _runs(count: int) -> Iterator[tuple[int, int]]:
+    """Ranges of bands: all below a band, all from it on, it alone, and it with the next two."""
     for first in range(0, count, count // _MOST_MOVES + 1):
         yield from ((0, first), (first, count), (first, first + 1), (first, first + 3))

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from obx.base.deadline import Deadline, Undecided
 from obx.context.context import Context
@@ -15,6 +14,7 @@ from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
 from obx.space.population import Population
 
+# The new terms are put in order by what so many rows need.
 _ORDERING_ROWS = 300
 
 
@@ -31,7 +31,8 @@ class SufficiencyOracle:
     """Asks the prover whether terms decide a row, once for all rows with the same terms."""
 
     def __init__(self, context: Context, options: ExplainOptions) -> None:
-        self._context, self._prover = context, context.prover()
+        self._context = context
+        self._prover = context.prover()
         distinct = context.vocabulary.distinct(options.terms)
         self._formulas = [f for f in distinct if options.excluded.isdisjoint(positions(f))]
         self._known: dict[tuple[int, ...], bool] = {}
@@ -43,19 +44,22 @@ class SufficiencyOracle:
             for row in population.meets(formula).nonzero()[0].tolist():
                 terms[row].append(formula)
         predictions = self._context.model.form.predict(instances) if instances else []
-        return list(map(RowWithTerms, instances, predictions, map(tuple, terms)))
+        return [
+            RowWithTerms(instance, predicted, tuple(own))
+            for instance, predicted, own in zip(instances, predictions, terms, strict=True)
+        ]
 
     def verdict(self, row: RowWithTerms, deadline: Deadline) -> bool | None:
-        """Whether the row's terms decide; None if that is unknown."""
+        """Whether the row's terms decide its class; None if that is unknown."""
         try:
             return self.is_explained(row, (), deadline)
         except Undecided:
             return None
 
     def is_explained(self, row: RowWithTerms, more: Sequence[Formula], deadline: Deadline) -> bool:
-        """Whether the row's terms decide, together with these other terms of its own."""
+        """Whether the row's terms decide its class, together with `more` terms that it has."""
         formulas = [*row.terms, *more]
-        # The formulas outlive the oracle's use, and are slow to hash.
+        # Formulas are slow to hash. Their ids are safe, since callers keep them alive meanwhile.
         key = (row.predicted, *map(id, formulas))
         if key not in self._known:
             deadline.check()
@@ -65,7 +69,10 @@ class SufficiencyOracle:
 
 
 class ProvedGains:
-    """For each row, the first of the new terms with which it is explained."""
+    """Credits each row to the new term that completes its proof, as terms are added in order.
+
+    `unknown` counts the rows that were left undecided.
+    """
 
     def __init__(
         self,
@@ -74,7 +81,9 @@ class ProvedGains:
         formulas: Sequence[Formula],
         deadline: Deadline,
     ) -> None:
-        self._oracle, self._formulas, self._deadline = oracle, formulas, deadline
+        self._oracle = oracle
+        self._formulas = formulas
+        self._deadline = deadline
         # Each row that is proved, with its new terms up to the one that settles it.
         self._settled: list[tuple[RowWithTerms, list[int]]] = []
         self.unknown = 0
@@ -87,18 +96,29 @@ class ProvedGains:
                 self.unknown += 1
 
     def gains(self) -> dict[int, Counter[int]]:
-        """By the index of each term that some proof needs, the rows that it settles."""
+        """For each term's index, the number of rows of each class that the term settles.
+
+        A term that settles no row is left out, unless some row's proof needs it.
+        """
         gains = {index: Counter[int]() for index in range(len(self._formulas))}
         for gap, own in self._settled:
             gains[own[-1]][gap.predicted] += 1
-        for index in [index for index in reversed(gains) if not gains[index]]:
-            users = [(gap, own) for gap, own in self._settled if index in own]
+        settling_none = [index for index in reversed(gains) if not gains[index]]
+        for index in settling_none:
             with suppress(Undecided):
-                if all(self._suffice(gap, [i for i in own if i != index]) for gap, own in users):
+                if self._try_dropping(index):
                     del gains[index]
-                    for _, own in users:
-                        own.remove(index)
         return gains
+
+    def _try_dropping(self, index: int) -> bool:
+        """Take a term out of every proof that has it, if all of them hold without it."""
+        proofs = [(gap, own) for gap, own in self._settled if index in own]
+        for gap, own in proofs:
+            if not self._suffice(gap, [other for other in own if other != index]):
+                return False
+        for _, own in proofs:
+            own.remove(index)
+        return True
 
     def _shortest_prefix(self, gap: RowWithTerms, own: list[int]) -> list[int]:
         lengths = range(1, len(own))
@@ -117,19 +137,35 @@ def useful_first(
     deadline: Deadline,
 ) -> list[int]:
     """An order of the new terms in which few of them explain many rows, going by a sample."""
-
-    def suffice(gap: RowWithTerms, indices: list[int], _: object = None) -> bool:
-        return oracle.is_explained(gap, [formulas[index] for index in indices[::-1]], deadline)
-
+    # How many rows need each set of terms.
     needs: Counter[frozenset[int]] = Counter()
     for gap in gaps[:_ORDERING_ROWS]:
         with suppress(Undecided):
-            own = [index for index, f in enumerate(formulas) if holds(f, gap.instance)][::-1]
-            if suffice(gap, own):
-                needs[frozenset(delete_needless(own, partial(suffice, gap)))] += 1
+            needed = _needed_terms(oracle, gap, formulas, deadline)
+            if needed is not None:
+                needs[needed] += 1
+
+    def rows_per_term(terms: frozenset[int]) -> float:
+        return sum(rows for needed, rows in needs.items() if needed <= terms) / len(terms)
+
     order: list[int] = []
     while needs:
-        step = max(needs, key=lambda own: sum(needs[n] for n in needs if n <= own) / len(own))
-        order += sorted(step)
-        needs = Counter(need - step for need in needs.elements() if need - step)
+        best = max(needs, key=rows_per_term)
+        order += sorted(best)
+        needs = Counter(needed - best for needed in needs.elements() if needed - best)
     return order + [index for index in range(len(formulas)) if index not in order]
+
+
+def _needed_terms(
+    oracle: SufficiencyOracle, gap: RowWithTerms, formulas: Sequence[Formula], deadline: Deadline
+) -> frozenset[int] | None:
+    """A minimal set of the new terms that explains the row, or None if even all of them do not."""
+
+    def suffice(indices: list[int]) -> bool:
+        return oracle.is_explained(gap, [formulas[index] for index in sorted(indices)], deadline)
+
+    own = [index for index, formula in enumerate(formulas) if holds(formula, gap.instance)]
+    if not suffice(own):
+        return None
+    latest_first = own[::-1]
+    return frozenset(delete_needless(latest_first, lambda rest, _: suffice(rest)))

@@ -1,4 +1,4 @@
-"""Choosing terms: add the best one until there are enough, then try to better each in turn."""
+"""Choosing terms: add the best one until there are enough, then try to improve each in turn."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,30 +8,43 @@ import numpy as np
 
 from obx.base.deadline import Deadline, OutOfTime
 from obx.review.suggestions.joint_terms import joint_terms
-from obx.review.suggestions.proposals import Choice, Outlook, Slope, price, proposals, success
+from obx.review.suggestions.proposals import (
+    AxisEffects,
+    RowEstimates,
+    TermBands,
+    price,
+    proposals,
+    success,
+)
 from obx.review.suggestions.proving import RowWithTerms
 from obx.review.suggestions.surrogate import Flags, Ints, Reals, Surrogate
-from obx.space.formulas import Within
+from obx.space.formulas import Formula, Within
 
-# How soft "is explained" is in each pass, as a share of the rows' usual margin.
+# In each pass, leads are divided by this share of the rows' usual margin before `success` judges
+# them. The smaller the share, the closer success comes to a plain yes or no.
 _SOFTNESS = (0.4, 0.4, 0.3, 0.3, 0.2, 0.2, 0.15, 0.15)
 
-# So many proposals for each place are climbed, since they may promise too much.
-_TRIED = 3
+# So many of the best proposals are checked by local search, since estimates may promise too much.
+_PROPOSALS_CHECKED = 3
 
-# Where no single term helps, so many rows are asked what they need.
-_ROWS_ASKED = 8
+# Where no single term helps, joint terms are sought for about so many rows.
+_ROWS_FOR_JOINT_TERMS = 8
 
-# A small model is climbed more often, as its plateaus hide its peaks.
-_FEWEST_CLIMBS, _MOST_CLIMBS, _TREES_CLIMBED = 4, 24, 200
+# A climb is one run of local search. A model of few trees gets more climbs, since its lead is flat
+# in most places: about enough to visit so many trees in all.
+_FEWEST_CLIMBS = 4
+_MOST_CLIMBS = 24
+_TREES_CLIMBED = 200
 
 # The lead in a cell that is outside a row's box.
 _OUTSIDE = -1e30
 
 
 @dataclass(frozen=True, eq=False)
-class _Term:
-    choice: Choice
+class _Candidate:
+    """A term, with the cells that it allows as `box`, and the `rows` that have it."""
+
+    bands: TermBands
     box: Flags
     rows: Flags
     price: float
@@ -39,15 +52,22 @@ class _Term:
 
 @dataclass(frozen=True, eq=False)
 class _State:
-    """Some terms, with each row's highest lead in each cell, and its highest point, under them."""
+    """The terms chosen so far, and what local search found in the boxes that they leave.
 
-    terms: tuple[_Term, ...]
+    `leads` has each row's highest lead in each cell. `peaks` has the point where it is highest.
+    """
+
+    terms: tuple[_Candidate, ...]
     leads: Reals
     peaks: Ints
 
 
 class TermSearch:
-    """`gaps` are the rows to serve, and `sizes` counts the table's rows of each class."""
+    """Chooses terms for the `gaps`, which are rows that their own terms do not explain.
+
+    `sizes` counts the table's rows of each class. No term uses an `excluded` attribute, or more
+    than so many `intervals` of one attribute.
+    """
 
     def __init__(
         self,
@@ -58,150 +78,192 @@ class TermSearch:
         intervals: int,
     ) -> None:
         self._intervals = intervals
-        self._surrogate, self._axes = surrogate, surrogate.axes
+        self._surrogate = surrogate
+        self._axes = surrogate.axes
         self._predicted = np.array([gap.predicted for gap in gaps])
-        # Halfway between equal rows and equal classes; a class that the table lacks counts little.
-        weights = np.array([sizes[gap.predicted] or sum(sizes.values()) for gap in gaps]) ** -0.5
-        self._weights = weights / weights.sum()
+        self._weights = _row_weights(gaps, sizes)
         self._points = np.array([surrogate.point(gap.instance) for gap in gaps], np.int32)
-        boxes = {f: surrogate.box(f) for f in dict.fromkeys(f for g in gaps for f in g.terms)}
-        everything = np.ones(surrogate.cells, dtype=bool)
-        self._boxes = np.array(
-            [np.logical_and.reduce([everything, *map(boxes.__getitem__, g.terms)]) for g in gaps]
-        )
+        self._boxes = _row_boxes(surrogate, gaps)
         # For each axis that a term may use, the band of each cell.
-        self._bands = {
+        self._band_of_cell = {
             number: np.array([axis.bands.cells.index(key) for key in axis.cells.starts])
             for number, axis in enumerate(self._axes)
             if axis.position not in excluded and len(axis.bands.cells) > 1
         }
         climbs = _TREES_CLIMBED // surrogate.trees
         self._climbs = min(max(climbs, _FEWEST_CLIMBS), _MOST_CLIMBS)
-        self._scale = self._margin = self._usual_margin()
+        self._margin = self._usual_margin()
+        self._lead_scale = self._margin
         self.is_finished = False
 
     def terms(self, limit: int, deadline: Deadline) -> list[tuple[Within, ...]]:
         """Each term as its conditions. When time runs out, the best that were found."""
         state = _State((), np.zeros(self._boxes.shape), self._points)
+        every_row = np.ones(len(self._points), dtype=bool)
         with suppress(OutOfTime):
-            state = self._with(state, (), np.ones(len(self._points), dtype=bool), deadline)
-            for number, softness in enumerate(_SOFTNESS):
+            state = self._reclimbed(state, (), every_row, deadline)
+            for pass_number, softness in enumerate(_SOFTNESS):
                 self._rescale(state, softness)
-                for turn, term in enumerate([*state.terms], number):
-                    state = self._bettered(state, term, turn, deadline)
+                for turn, term in enumerate(state.terms, pass_number):
+                    state = self._improved(state, term, turn, deadline)
+                # Add terms until an attempt has failed for every class in a row.
                 failures = 0
-                while len(state.terms) < limit and failures < len(self._foci):
+                while len(state.terms) < limit and failures < len(self._class_masks):
                     before = state
                     self._rescale(state, softness)
-                    state = self._bettered(state, None, len(state.terms) + failures, deadline)
-                    if state is before and failures == len(self._foci) - 1:
+                    state = self._improved(state, None, len(state.terms) + failures, deadline)
+                    is_last_attempt = failures == len(self._class_masks) - 1
+                    if state is before and is_last_attempt:
                         state = self._with_joint_terms(state, limit, deadline)
                     failures = failures + 1 if state is before else 0
             self.is_finished = True
-        return [tuple(self._conditions(term.choice)) for term in state.terms]
+        return [tuple(self._conditions(term.bands)) for term in state.terms]
 
     def _rescale(self, state: _State, softness: float) -> None:
-        """Where the terms leave most rows far from explained, success must reach that far."""
-        self._scale = softness * max(self._margin, float(np.median(state.leads.max(axis=1))))
+        """Set the scale of leads. It grows if most rows are far from explained, so that progress
+        on those rows still counts."""
+        usual_lead = float(np.median(state.leads.max(axis=1)))
+        self._lead_scale = softness * max(self._margin, usual_lead)
 
     @property
-    def _foci(self) -> list[Reals]:
-        """Terms are seeded for each class in turn, so that none is passed over."""
+    def _class_masks(self) -> list[Reals]:
+        """The rows of each class. Proposals serve each in turn, so that no class is passed over."""
         return [(self._predicted == each).astype(float) for each in np.unique(self._predicted)]
 
-    def _bettered(self, state: _State, old: _Term | None, turn: int, deadline: Deadline) -> _State:
-        """With one more term, or another in the place of `old`, if that is better."""
+    def _improved(
+        self, state: _State, old: _Candidate | None, turn: int, deadline: Deadline
+    ) -> _State:
+        """Try to replace or drop the term `old`, or to add a term if it is None.
+
+        The state itself is returned if nothing is better.
+        """
         others = tuple(term for term in state.terms if term is not old)
-        without = self._with(state, others, old.rows, deadline) if old else state
-        foci, start = self._foci, old.choice if old else {}
-        choices = proposals(self._outlook(without, deadline), foci[turn % len(foci)], start)
-        states, place = [without, state], state.terms.index(old) if old else len(others)
-        for term in map(self._term, choices[:_TRIED]):
+        if old is None:
+            without_old = state
+            start = {}
+            place = len(others)
+        else:
+            without_old = self._reclimbed(state, others, old.rows, deadline)
+            start = old.bands
+            place = state.terms.index(old)
+        masks = self._class_masks
+        focus = masks[turn % len(masks)]
+        proposed = proposals(self._estimates(without_old, deadline), focus, start)
+        states = [without_old, state]
+        for term in map(self._candidate, proposed[:_PROPOSALS_CHECKED]):
             if old is None or (term.box != old.box).any():
                 terms = (*others[:place], term, *others[place:])
-                states.append(self._with(without, terms, term.rows, deadline, term))
-        return max(states, key=self._worth)
+                states.append(self._reclimbed(without_old, terms, term.rows, deadline, added=term))
+        return max(states, key=self._objective)
 
     def _with_joint_terms(self, state: _State, limit: int, deadline: Deadline) -> _State:
-        """With the several terms that some open row needs, if that is better."""
-        best, best_gain, worth = state, 0.0, self._worth(state)
-        open_rows = np.flatnonzero(state.leads.max(axis=1) >= 0).tolist()
-        for row in open_rows[:: len(open_rows) // _ROWS_ASKED + 1]:
-            terms = tuple(map(self._term, self._needed_by(state, row, deadline)))
-            if 0 < len(terms) <= limit - len(state.terms):
-                rows = np.logical_or.reduce([term.rows for term in terms])
-                joined = self._with(state, (*state.terms, *terms), rows, deadline)
-                if (gain := (self._worth(joined) - worth) / len(terms)) > best_gain:
-                    best, best_gain = joined, gain
+        """Add the several terms that some unexplained row needs, if that is better."""
+        best = state
+        best_gain = 0.0
+        objective = self._objective(state)
+        unexplained = np.flatnonzero(state.leads.max(axis=1) >= 0).tolist()
+        stride = len(unexplained) // _ROWS_FOR_JOINT_TERMS + 1
+        for row in unexplained[::stride]:
+            terms = tuple(map(self._candidate, self._needed_by(state, row, deadline)))
+            if not terms or len(state.terms) + len(terms) > limit:
+                continue
+            rows = np.logical_or.reduce([term.rows for term in terms])
+            joined = self._reclimbed(state, (*state.terms, *terms), rows, deadline)
+            gain_per_term = (self._objective(joined) - objective) / len(terms)
+            if gain_per_term > best_gain:
+                best = joined
+                best_gain = gain_per_term
         return best
 
-    def _needed_by(self, state: _State, row: int, deadline: Deadline) -> list[Choice]:
-        point, own_terms = self._points[row], [t.box for t in state.terms if t.rows[row]]
+    def _needed_by(self, state: _State, row: int, deadline: Deadline) -> list[TermBands]:
+        point = self._points[row]
+        own_terms = [term.box for term in state.terms if term.rows[row]]
         box = np.logical_and.reduce([self._boxes[row], *own_terms])
 
-        def suffices(choice: Choice) -> bool:
+        def suffices(bands: TermBands) -> bool:
             deadline.check()
-            leads, held = np.full(len(box), _OUTSIDE), box & self._box(choice)
-            self._surrogate.climb(held, self._predicted[row], point.copy(), self._climbs, leads)
+            leads = np.full(len(box), _OUTSIDE)
+            narrowed = box & self._box(bands)
+            self._surrogate.climb(narrowed, self._predicted[row], point.copy(), self._climbs, leads)
             return bool(leads.max() < 0)
 
-        own = {n: int(bands[point[n] - self._axes[n].start]) for n, bands in self._bands.items()}
-        return joint_terms({number: self._axes[number].bands for number in own}, own, suffices)
+        own_bands = {
+            number: int(band_of_cell[point[number] - self._axes[number].start])
+            for number, band_of_cell in self._band_of_cell.items()
+        }
+        all_bands = {number: self._axes[number].bands for number in own_bands}
+        return joint_terms(all_bands, own_bands, suffices)
 
-    def _with(
+    def _reclimbed(
         self,
         state: _State,
-        terms: tuple[_Term, ...],
+        terms: tuple[_Candidate, ...],
         rows: Flags,
         deadline: Deadline,
-        added: _Term | None = None,
+        added: _Candidate | None = None,
     ) -> _State:
-        """The state under other terms, which make a difference only to these rows."""
+        """The state under other terms. They change only these rows' boxes, which are climbed again.
+
+        `added` is the one new term, if that is the only change.
+        """
         boxes = self._boxes.copy()
         for term in terms:
             boxes[term.rows] &= term.box
-        leads, peaks = np.where(boxes, state.leads, _OUTSIDE), state.peaks.copy()
+        leads = np.where(boxes, state.leads, _OUTSIDE)
+        peaks = state.peaks.copy()
         if added:
             # A row whose highest point is still in its box has the same lead as before.
             rows = rows & ~added.box[peaks].all(axis=1)
         leads[rows] = _OUTSIDE
-        climb, predicted = self._surrogate.climb, self._predicted.tolist()
+        predicted = self._predicted.tolist()
         for row in np.flatnonzero(rows).tolist():
             deadline.check()
-            climb(boxes[row], predicted[row], peaks[row], self._climbs, leads[row])
+            self._surrogate.climb(boxes[row], predicted[row], peaks[row], self._climbs, leads[row])
         return _State(terms, leads, peaks)
 
-    def _worth(self, state: _State) -> float:
-        successes = success(state.leads.max(axis=1) / self._scale)
+    def _objective(self, state: _State) -> float:
+        """The weighted share of rows that are explained, smoothed, less the terms' prices."""
+        successes = success(state.leads.max(axis=1) / self._lead_scale)
         return float(self._weights @ successes) - sum(term.price for term in state.terms)
 
-    def _outlook(self, state: _State, deadline: Deadline) -> Outlook:
-        leads, slopes = state.leads / self._scale, {}
+    def _estimates(self, state: _State, deadline: Deadline) -> RowEstimates:
+        leads = state.leads / self._lead_scale
         highest = leads.max(axis=1)
-        for number, bands in self._bands.items():
-            axis, firsts = self._axes[number], np.flatnonzero(np.diff(bands, prepend=-1))
-            by_band = np.maximum.reduceat(leads[:, axis.span], firsts, axis=1)
-            drops = by_band.max(axis=1, keepdims=True) - by_band
-            own = bands[self._points[:, number] - axis.start]
-            order = drops.argsort(axis=1, kind="stable").astype(np.int32)
-            slopes[number] = Slope(axis.bands, own, drops, order)
-        return Outlook(highest, success(highest), self._weights, slopes, self._intervals, deadline)
+        return RowEstimates(
+            leads=highest,
+            successes=success(highest),
+            weights=self._weights,
+            effects={number: self._effects(number, leads) for number in self._band_of_cell},
+            intervals=self._intervals,
+            deadline=deadline,
+        )
 
-    def _box(self, choice: Choice) -> Flags:
+    def _effects(self, number: int, leads: Reals) -> AxisEffects:
+        axis = self._axes[number]
+        band_of_cell = self._band_of_cell[number]
+        first_cells = np.flatnonzero(np.diff(band_of_cell, prepend=-1))
+        lead_by_band = np.maximum.reduceat(leads[:, axis.span], first_cells, axis=1)
+        drops = lead_by_band.max(axis=1, keepdims=True) - lead_by_band
+        own = band_of_cell[self._points[:, number] - axis.start]
+        order = drops.argsort(axis=1, kind="stable").astype(np.int32)
+        return AxisEffects(axis.bands, own, drops, order)
+
+    def _box(self, bands: TermBands) -> Flags:
         box = np.ones(self._boxes.shape[1], dtype=bool)
-        for number, chosen in choice.items():
-            box[self._axes[number].span] = chosen[self._bands[number]]
+        for number, chosen in bands.items():
+            box[self._axes[number].span] = chosen[self._band_of_cell[number]]
         return box
 
-    def _term(self, choice: Choice) -> _Term:
-        box = self._box(choice)
-        prices = [price(self._axes[n].bands, chosen[None])[0] for n, chosen in choice.items()]
-        return _Term(choice, box, np.all(box[self._points], axis=1), sum(prices))
+    def _candidate(self, bands: TermBands) -> _Candidate:
+        box = self._box(bands)
+        prices = [price(self._axes[n].bands, chosen[None])[0] for n, chosen in bands.items()]
+        rows = np.all(box[self._points], axis=1)
+        return _Candidate(bands, box, rows, sum(prices))
 
-    def _conditions(self, choice: Choice) -> Iterator[Within]:
-        for number in sorted(choice):
+    def _conditions(self, bands: TermBands) -> Iterator[Within]:
+        for number in sorted(bands):
             axis = self._axes[number]
-            values = axis.bands.values(choice[number])
+            values = axis.bands.values(bands[number])
             yield Within(axis.position, values, axis.bands.attribute.domain)
 
     def _usual_margin(self) -> float:
@@ -212,3 +274,26 @@ class TermSearch:
             box[point] = True
             self._surrogate.climb(box, predicted, point.copy(), 1, own)
         return float(np.abs(leads.max(axis=1)).mean()) or 1.0
+
+
+def _row_weights(gaps: Sequence[RowWithTerms], sizes: Mapping[int, int]) -> Reals:
+    """Weights that lie halfway between counting all rows equally, and all classes equally.
+
+    A class that the table lacks counts as if it filled the table, which is little for each row.
+    """
+    total = sum(sizes.values())
+    class_sizes = np.array([sizes[gap.predicted] or total for gap in gaps])
+    weights = class_sizes**-0.5
+    return weights / weights.sum()
+
+
+def _row_boxes(surrogate: Surrogate, gaps: Sequence[RowWithTerms]) -> Flags:
+    """For each row, the cells that the terms it has already leave to it."""
+    term_boxes: dict[Formula, Flags] = {}
+    boxes = np.ones((len(gaps), surrogate.cells), dtype=bool)
+    for box, gap in zip(boxes, gaps, strict=True):
+        for term in gap.terms:
+            if term not in term_boxes:
+                term_boxes[term] = surrogate.box(term)
+            box &= term_boxes[term]
+    return boxes

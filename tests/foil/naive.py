@@ -43,7 +43,9 @@ class World:
     @staticmethod
     def of_table(table):
         dimension = len(table).bit_length() - 1
-        return World(zip(product((0, 1), repeat=dimension), map("1".__eq__, table), strict=True))
+        instances = product((0, 1), repeat=dimension)
+        is_positive = [bit == "1" for bit in table]
+        return World(zip(instances, is_positive, strict=True))
 
     def named(self, name, u):
         """All answers to one of the ten named queries."""
@@ -134,22 +136,26 @@ def atom(random, names, model):
     if model and random.random() < 0.4:
         text, test = random.choice(list(MODEL.items()))
         name = random.choice(names[-2:])
-        return Formula(text.format(name), lambda w, v: test(w, v[name]), frozenset([name]))
+        return Formula(
+            text.format(name), lambda world, values: test(world, values[name]), frozenset([name])
+        )
     text, test = random.choice(list(ATOMIC.items()))
     arguments = [names[-1], *random.choices(names, k=text.count("{}") - 1)]
     random.shuffle(arguments)
     return Formula(
-        text.format(*arguments), lambda w, v: test(*(v[a] for a in arguments)), frozenset(arguments)
+        text.format(*arguments),
+        lambda world, values: test(*(values[a] for a in arguments)),
+        frozenset(arguments),
     )
 
 
 def negated(a):
-    return Formula(f"not ({a.text})", lambda w, v: not a.holds(w, v), a.free)
+    return Formula(f"not ({a.text})", lambda world, values: not a.holds(world, values), a.free)
 
 
 def joined(sign, a, b):
-    def holds(w, v):
-        return CONNECTIVES[sign](lambda: a.holds(w, v), lambda: b.holds(w, v))
+    def holds(world, values):
+        return CONNECTIVES[sign](lambda: a.holds(world, values), lambda: b.holds(world, values))
 
     return Formula(f"({a.text}) {sign} ({b.text})", holds, a.free | b.free)
 
@@ -158,17 +164,19 @@ def quantified(word, name, body):
     free = sorted(body.free - {name})
 
     @cache
-    def holds(world, *values):
-        given = dict(zip(free, values, strict=True))
+    def holds(world, *free_values):
+        given = dict(zip(free, free_values, strict=True))
         results = (body.holds(world, given | {name: x}) for x in world.partials)
         return any(results) if word == "exists" else all(results)
 
     text = f"{word} {name} ({body.text})"
-    return Formula(text, lambda w, v: holds(w, *(v[name] for name in free)), frozenset(free))
+    return Formula(
+        text, lambda world, values: holds(world, *(values[name] for name in free)), frozenset(free)
+    )
 
 
 def first_order(random, names, quantifiers, model, depth=3):
-    """Any formula; an atomic one unless `model`."""
+    """A random formula. It is atomic unless `model` is true."""
     roll = random.random()
     if quantifiers and roll < 0.55:
         name = f"v{len(names)}"
@@ -190,11 +198,13 @@ def quantified_layer(random, names, quantifiers=2):
     body = quantified_layer(random, [*names, name], quantifiers - 1)
     if random.random() < 0.6:
         return quantified("exists", name, body)
-    guard = Formula(f"Single({name})", lambda w, v: size(v[name]) == 1, frozenset([name]))
+    guard = Formula(
+        f"Single({name})", lambda world, values: size(values[name]) == 1, frozenset([name])
+    )
     return quantified("forall", name, joined("->", guard, body))
 
 
-def explainer(random, names):
+def explainer_layer(random, names):
     a, b = quantified_layer(random, names), quantified_layer(random, names, 1)
     return joined(random.choice(list(CONNECTIVES)), negated(a), b)
 
@@ -204,13 +214,19 @@ def opt_foil(random, names):
     body = joined("and", atom(random, names, True), quantified_layer(random, names, 1))
     body = joined("or", body, atom(random, ["x"], True))
     if random.random() < 0.4:
-        full = Formula("Full(u) and Full(x)", lambda w, v: None not in v["u"] + v["x"], {"u", "x"})
+        full = Formula(
+            "Full(u) and Full(x)",
+            lambda world, values: None not in values["u"] + values["x"],
+            {"u", "x"},
+        )
         body = joined("and", body, full)
     order, before = random.choice(list(ORDERS.items()))
 
-    def holds(w, v):
-        rivals = (y for y in w.partials if before(v["u"], y, v["x"]))
-        return body.holds(w, v) and not any(body.holds(w, v | {"x": y}) for y in rivals)
+    def holds(world, values):
+        rivals = (y for y in world.partials if before(values["u"], y, values["x"]))
+        return body.holds(world, values) and not any(
+            body.holds(world, values | {"x": y}) for y in rivals
+        )
 
     free = body.free | ({"u"} if re.search(r"\bu\b", order) else set())
     return Formula(f"min[{body.text}, {order}]", holds, frozenset(free))
@@ -226,13 +242,17 @@ def around_min(random, names):
 
 
 def spelled_out_min(random, names):
-    """What the planner may take for a min, whether or not the comparison is an order."""
+    """A formula that the planner may take for a min, whether or not the comparison is an order."""
     state = random.getstate()
     body = quantified_layer(random, names, 1)
     random.setstate(state)
     copy = quantified_layer(random, ["u", "r"], 1)
     text = random.choice(["{} < {}", "{} ⊃ {}", "{} ≺ {}", "{} ⊆ {}", "Pr({}, {})"])
-    order = Formula(text.format("r", "x"), lambda w, v: ATOMIC[text](v["r"], v["x"]), {"r", "x"})
+    order = Formula(
+        text.format("r", "x"),
+        lambda world, values: ATOMIC[text](values["r"], values["x"]),
+        {"r", "x"},
+    )
     best = joined("and", body, negated(quantified("exists", "r", joined("and", order, copy))))
     return joined("and", best, atom(random, names, True)) if random.random() < 0.3 else best
 
@@ -240,7 +260,7 @@ def spelled_out_min(random, names):
 LAYERS = {
     "atomic": lambda random, names: first_order(random, names, 2, model=False),
     "quantified": quantified_layer,
-    "ExplAIner": explainer,
+    "ExplAIner": explainer_layer,
     "Opt-FOIL": opt_foil,
     "around min": around_min,
     "spelled-out min": spelled_out_min,

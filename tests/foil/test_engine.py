@@ -68,7 +68,7 @@ def test_a_minimum_that_is_too_much_for_branch_and_bound(tmp_path):
 
 @pytest.fixture
 def stop_after(monkeypatch):
-    """Time passes in looks at the clock, and ends after so many."""
+    """Make the time limit pass after so many calls of `Deadline.check`."""
     left = math.inf
 
     def check(deadline):
@@ -77,9 +77,9 @@ def stop_after(monkeypatch):
         if left < 0:
             raise OutOfTime("the time limit passed")
 
-    def stop_after(looks):
+    def stop_after(checks):
         nonlocal left
-        left = looks
+        left = checks
 
     monkeypatch.setattr(Deadline, "check", check)
     return stop_after
@@ -112,8 +112,8 @@ def test_wherever_time_runs_out_nothing_false_is_said(name, tmp_path, stop_after
     table, u = random_table(Random(3), 4), (1, 0, 1, 1)
     model = load("cnf", table, tmp_path)
     expected = World.of_table(table).named(name, u)
-    for looks in count(step=3):
-        stop_after(looks)
+    for checks in count(step=3):
+        stop_after(checks)
         found = ask(model, f"{name}(u, x)", u=u)
         result = found.to_dict()
         assert set(result["answers"]) <= set(map(spelled, expected))
@@ -121,7 +121,7 @@ def test_wherever_time_runs_out_nothing_false_is_said(name, tmp_path, stop_after
             assert (found.lower_bound or 0) <= size(expected[0])
         if result["complete"]:
             break
-    assert looks > 0
+    assert checks > 0
     assert result["answers"] == sorted(map(spelled, expected))
 
 
@@ -148,7 +148,7 @@ def test_answers_are_lazy_and_complete_only_at_the_end():
     assert not ask(model, "AllNeg(x)")
 
 
-MINE = """
+QUANTIFIED_DEFINITIONS = """
 Top(x) := ¬∃y (x ≺ y)
 Meet(x, y, z) := z ⊆ x ∧ z ⊆ y ∧ ¬∃w (w ⊆ x ∧ w ⊆ y ∧ z ⊂ w)
 Nearer(x, y, z) := ∃v ∃w (Meet(x, y, v) ∧ Meet(x, z, w) ∧ w ≺ v)
@@ -164,7 +164,7 @@ def test_quantified_atomic_formulas_in_a_large_dimension():
     meet = "".join(p if p == q else "_" for p, q in zip(a, b, strict=True))
 
     def asked(query, **given):
-        return ask(model, query, definitions=MINE, timeout=120, **given)
+        return ask(model, query, definitions=QUANTIFIED_DEFINITIONS, timeout=120, **given)
 
     assert "_" not in next(asked("Top(x)"))
     assert list(asked("Meet(a, b, x)", a=a, b=b)) == [meet]

@@ -24,7 +24,7 @@ def test_random_formulas_agree_with_brute_force(layer, tmp_path):
 
 
 @pytest.mark.parametrize("layer", ["ExplAIner", "around min", "spelled-out min"])
-def test_so_do_the_guesses_that_large_models_get(layer, tmp_path, monkeypatch):
+def test_the_guesses_for_large_models_agree_with_brute_force(layer, tmp_path, monkeypatch):
     monkeypatch.setattr(guessing, "_SMALL_DIMENSION", 0)
     agree_with_brute_force(layer, Random(0), tmp_path)
 

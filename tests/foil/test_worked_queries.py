@@ -1,4 +1,4 @@
-"""The queries that the source of the language works through, against brute force."""
+"""The queries that the ExplAIner paper works through, against brute force."""
 
 from itertools import product
 from random import Random
@@ -43,7 +43,7 @@ def minimal(candidates, key=lambda x: x):
     return sorted(spelled(x) for x in candidates if not beaten(x))
 
 
-def test_the_figure(figure):
+def test_the_papers_example_model(figure):
     assert ask(figure, "wAXp(u, 111_) ∧ ¬AXp(u, 111_) ∧ mAXp(u, 11__)", u="1111")
     assert ask(figure, "mCXp(1111, ⊥111) ∧ NF(1111, 1___) ∧ RF(1111, _1__)")
     assert list(ask(figure, "MCR(u, x)", u="1111")) == ["0111"]
@@ -86,7 +86,7 @@ def test_the_order_that_disregards_a_feature(worlds):
         assert sorted(ask(model, "min[wAXp(u, x), SubsetOutside[0___](y, z)]", u=u)) == expected
 
 
-def test_that_order_is_refused_with_parameters_that_break_it(figure):
+def test_an_order_is_refused_with_parameters_that_break_it(figure):
     with pytest.raises(QueryError, match="3:1: this is not a strict partial order"):
         ask(figure, RHO_2, u="1111", v="0000", w="0000")
 

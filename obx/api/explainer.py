@@ -78,7 +78,7 @@ class Explainer(
                 sources = sources.with_named_columns()
                 spec = sources.inferred_spec()
             spec = sources.specification(spec)
-            self._inputs = Inputs.read(sources, spec.space)
+            self._inputs = Inputs.read(sources, spec.space).with_snapshot()
             self._context = self._inputs.context(spec)
 
     def __repr__(self) -> str:

@@ -91,7 +91,7 @@ def _split_outside(form: Ensemble, ranges: dict[int, ValueSet]) -> list[int]:
 def _is_saturated(model: Model, data: Population) -> bool:
     if model.scored_by != "predict_proba" or model.has_arithmetic:
         return False
-    rows = list(data.taking(np.arange(0, len(data), len(data) // _SCORED_ROWS + 1)))
+    rows = list(data.take(np.arange(0, len(data), len(data) // _SCORED_ROWS + 1)))
     if model.response:
         second = model.response(rows)
         probabilities = np.column_stack([1 - second, second])

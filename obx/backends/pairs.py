@@ -14,7 +14,7 @@ from obx.base.caching import cached_property
 from obx.models.model import Model
 from obx.models.rules import Rule
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula, all_of, any_of, moved, negation
+from obx.space.formulas import Formula, all_of, any_of, negation, with_positions
 from obx.space.space import Space
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Pairs:
 
     def of_second(self, formula: Formula) -> Formula:
         """The formula, said of the second instance."""
-        return moved(formula, self.copies)
+        return with_positions(formula, self.copies)
 
     def joined(self, first: Instance, second: Instance) -> Instance:
         return (*first, *(second[position] for position in self.positions))

@@ -14,11 +14,11 @@ from obx.context.context import Context
 from obx.context.sources import Sources
 from obx.models.loading import import_model
 from obx.models.model import Model
-from obx.space.attributes import Attribute
 from obx.space.formulas import Formula, all_of
 from obx.space.space import Space
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
+from obx.tables.sources import snapshot
 
 if TYPE_CHECKING:
     from obx.context.table_rows import TableRows
@@ -50,11 +50,13 @@ class Inputs:
             warnings.warn(message, stacklevel=3)
         return inputs
 
+    def with_snapshot(self) -> "Inputs":
+        """The same, with a copy of the data for reading it over other attributes later."""
+        return replace(self, sources=replace(self.sources, data=snapshot(self.sources.data)))
+
     def fits(self, space: Space) -> bool:
         """Whether the space has the same attributes, and admits no row that was left out."""
-        if list(map(_declaration, space.attributes)) != list(
-            map(_declaration, self.declared.attributes)
-        ):
+        if _declarations(space) != _declarations(self.declared):
             return False
         has_every_row = self.rows is None or not self.rows.invalid
         return has_every_row or _assumed(self.declared) <= _assumed(space)
@@ -113,9 +115,9 @@ def _read_opaque(sources: Sources, space: Space) -> Inputs:
     return Inputs(sources, space, model, rows, layout)
 
 
-def _declaration(attribute: Attribute) -> tuple[object, ...]:
-    """All that decides how an attribute is read. Equality alone takes 1 for true."""
-    return repr(attribute), attribute.trained, attribute.known_gap, attribute.needs_exact_text
+def _declarations(space: Space) -> list[tuple[object, ...]]:
+    """All that decides how the attributes are read. Equality alone would take 1 for true."""
+    return [(repr(a), a.trained, a.known_gap, a.needs_exact_text) for a in space.attributes]
 
 
 def _assumed(space: Space) -> set[Formula]:

@@ -12,15 +12,12 @@ from obx.models.loading import infer_space, input_columns, load_model
 from obx.models.rules import RuleFile
 from obx.spec.spec import Spec
 from obx.tables.foreign import as_pandas, is_frame, spread_sample
-from obx.tables.sources import TableSource, snapshot
+from obx.tables.sources import TableSource
 
 
 @dataclass(frozen=True)
 class Sources:
-    """A `loaded` model, and a snapshot of the `data`. Nothing here is read from a file again.
-
-    If the model came from a file, `model_file` has its path and its SHA-256.
-    """
+    """If the `loaded` model came from a file, `model_file` has its path and its SHA-256."""
 
     setup: Setup
     loaded: Any
@@ -32,7 +29,7 @@ class Sources:
         setup = setup.checked()
         loaded = load_model(model, trust_pickle=setup.trust_pickle)
         model_file = fingerprint(model) if isinstance(model, str | PathLike) else None
-        return Sources(setup, loaded, model_file, snapshot(data))
+        return Sources(setup, loaded, model_file, data)
 
     @property
     def is_opaque(self) -> bool:

@@ -74,7 +74,7 @@ def _weak_explanations(
             if not any(smaller.issubset(subset) for smaller in found):
                 formula = unfolder.certain_answers(query_of_terms(subset), is_met, deadline)
                 parts = conjuncts(formula)
-                if prover.find(parts, prover.others(predicted), deadline, instance) is None:
+                if prover.find(parts, prover.other_classes(predicted), deadline, instance) is None:
                     found.append(set(subset))
                     spelt = tuple(sorted(subset, key=context.spec.ontology.spell))
                     yield Conjunction(spelt, (), formula, best=False)

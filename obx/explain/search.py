@@ -16,7 +16,7 @@ from obx.explain.counterexamples import tidied, variations
 from obx.explain.explanations import RowExplanations
 from obx.explain.lattice import Lattice
 from obx.explain.options import ExplainOptions
-from obx.explain.widening import pinned, steps_of, widenings
+from obx.explain.widening import cell_of, steps_of, widenings
 from obx.ontology.terms import Term
 from obx.prove.prover import Prover
 from obx.solvers.bit_sets import members
@@ -97,7 +97,7 @@ class _ExplanationSearch:
 
     def __post_init__(self) -> None:
         self.outcome = RowExplanations(self.instance, self.predicted, "unknown")
-        self.rivals: Collection[int] = self.prover.others(self.predicted)
+        self.rivals: Collection[int] = self.prover.other_classes(self.predicted)
         self.influence = self.prover.influence(self.instance, self.rivals)
         self.terms = usable_terms(self.context, self.instance, self.options)
         self.formulas = self._in_dropping_order(
@@ -153,7 +153,7 @@ class _ExplanationSearch:
         relevant = set(range(len(self.instance))) if excluded else context.model.form.used
         relevant = self.options.pinned or relevant
         pins = [
-            context.space.within(position, pinned(context, position, self.instance[position]))
+            context.space.within(position, cell_of(context, position, self.instance[position]))
             for position in sorted(relevant - excluded)
         ]
         return [pin for pin in self._in_dropping_order(pins) if isinstance(pin, Within)]

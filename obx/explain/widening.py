@@ -57,7 +57,7 @@ def steps_of(context: Context, position: int) -> Steps:
     return _SingleValueSteps() if step is None else _DecimalSteps(attribute, step)
 
 
-def pinned(context: Context, position: int, key: int) -> ValueSet:
+def cell_of(context: Context, position: int, key: int) -> ValueSet:
     """The values that nothing tells apart from this one."""
     cells = context.cells(position)
     return ValueSet.of(key) if cells is None else cells.values(cells.index(key))

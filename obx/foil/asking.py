@@ -12,7 +12,7 @@ from obx.foil.boolean.spelling import read_partial
 from obx.foil.boolean.structure import BooleanStructure
 from obx.foil.engine.evaluation import Evaluator
 from obx.foil.engine.methods import Progress
-from obx.foil.engine.planner import Plan, plan_answers, plan_truth
+from obx.foil.engine.planner import QueryPlan, plan_answers, plan_truth
 from obx.foil.engine.witnesses import SearchingEvaluator
 from obx.foil.language.queries import FoilQuery, read_query
 from obx.foil.results import Answers, Truth, spell_answer
@@ -95,7 +95,7 @@ def answer(
 
 def _plan(
     evaluator: Evaluator, query: FoilQuery, name: str, bindings: Bindings, progress: Progress
-) -> Plan:
+) -> QueryPlan:
     _check_fit(evaluator, bindings)
     return plan_answers(evaluator, query, name, bindings, progress)
 

@@ -13,7 +13,7 @@ from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import Caveat, UnknownVerdictError
 from obx.foil.engine.evaluation import Evaluator
 from obx.foil.engine.methods import Progress
-from obx.foil.engine.planner import Plan
+from obx.foil.engine.planner import QueryPlan
 from obx.foil.structure import Partial
 from obx.results.base import BaseResult, Outcome, known_truth, outcome_of_claim
 from obx.results.blocks import Block, Item, Items, Paragraph, caveats_blocks
@@ -101,7 +101,7 @@ class Answers(BaseResult, Iterator[Any]):
         self,
         variable: str,
         evaluator: Evaluator,
-        planner: Callable[[Progress], Plan],
+        planner: Callable[[Progress], QueryPlan],
         timeout: float | None,
     ) -> None:
         self.variable = variable
@@ -112,7 +112,7 @@ class Answers(BaseResult, Iterator[Any]):
         self._progress = Progress()
         self._found: list[Partial] = []
         self._taken = 0
-        self._plan = Plan((), iter(()))
+        self._plan = QueryPlan((), iter(()))
         with self._on_the_clock():
             self._plan = planner(self._progress)
 

@@ -104,7 +104,7 @@ class LinearProver(Prover):
             deadline.check()
             formula = pending.pop()
             parts = conjuncts(formula)
-            box = self.space.outline(formula)
+            box = self.space.bounding_box(formula)
             if any(self._greatest_lead(box, inequality, POSSIBLY) < 0 for inequality in goal):
                 continue
             corner = self._best_corner(box, goal, near)

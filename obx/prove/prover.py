@@ -24,7 +24,7 @@ class Prover(ABC):
 
     # Whether this prover searches by branch and bound. If so, it finds an instance that wins by far
     # much more easily than one that barely wins, and all of `improving` costs about one proof.
-    follows_bounds = False
+    uses_branch_and_bound = False
 
     def __init__(self, model: Model, space: Space) -> None:
         self.model = model
@@ -147,7 +147,7 @@ class Prover(ABC):
     def goals(self, classes: Collection[int]) -> Sequence[Goal]:
         return goals_for(frozenset(classes), len(self.model.classes))
 
-    def others(self, predicted: int) -> frozenset[int]:
+    def other_classes(self, predicted: int) -> frozenset[int]:
         """Every class but the predicted one."""
         return frozenset(range(len(self.model.classes))) - {predicted}
 

@@ -93,6 +93,6 @@ class RuleMeter:
         if self._context.proofs:
             with suppress(Undecided):
                 prover = self._context.prover()
-                other = prover.find([formula], prover.others(predicted), deadline, row)
+                other = prover.find([formula], prover.other_classes(predicted), deadline, row)
                 return _Guarantee(other is None, other)
         return _Guarantee(None)

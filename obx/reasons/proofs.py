@@ -8,7 +8,7 @@ from obx.base.deadline import Deadline
 from obx.context.context import Context
 from obx.explain.options import ExplainOptions
 from obx.explain.search import explain, usable_terms
-from obx.explain.widening import pinned
+from obx.explain.widening import cell_of
 from obx.prove.prover import Prover
 from obx.reasons.candidates import Part, conjunction_of
 from obx.solvers.bit_sets import among, bit_set
@@ -26,7 +26,7 @@ class ShortProofs:
         self, context: Context, prover: Prover, row: Instance, predicted: int, deadline: Deadline
     ) -> None:
         self._context, self._prover, self._deadline = context, prover, deadline
-        self._row, self._predicted, self._rivals = row, predicted, prover.others(predicted)
+        self._row, self._predicted, self._rivals = row, predicted, prover.other_classes(predicted)
         self._counterexamples: list[Instance] = []
 
     def find(self, limit: int, options: ExplainOptions, conditions: bool) -> list[Part] | None:
@@ -37,7 +37,7 @@ class ShortProofs:
         chosen = self._smallest(terms, limit)
         if chosen is None and conditions:
             used = sorted(context.model.form.used - options.excluded)
-            pins = (context.space.within(p, pinned(context, p, row[p])) for p in used)
+            pins = (context.space.within(p, cell_of(context, p, row[p])) for p in used)
             chosen = self._smallest(
                 [*terms, *(Part(p) for p in pins if isinstance(p, Within))], limit
             )

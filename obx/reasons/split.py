@@ -67,7 +67,7 @@ class DataSplit:
             )
         self.rows, self.predictions = context.population, context.predictions_by(deadline)
         chosen, self.is_held_out, self.copies = _split(self.rows)
-        self.donors = self.rows.taking(chosen)
+        self.donors = self.rows.take(chosen)
         self.searched = _with_mixtures(context, self.donors)
 
         labels, width = self.predictions[chosen].tolist(), len(context.space.attributes)
@@ -143,6 +143,6 @@ def _with_mixtures(context: Context, real: Population) -> Population:
     other = random.integers(len(real), size=shape)
     mixtures = np.where(random.random(shape) < _MIXED_SHARE, other, own)
     unmixed = np.indices((len(real), width))[0]
-    everything = real.taking(np.vstack([unmixed, mixtures]))
+    everything = real.take(np.vstack([unmixed, mixtures]))
     assumed = all_of(assumption.formula for assumption in context.space.assumptions)
-    return everything.taking(np.flatnonzero(everything.meets(assumed)))
+    return everything.take(np.flatnonzero(everything.meets(assumed)))

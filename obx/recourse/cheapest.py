@@ -10,7 +10,7 @@ from obx.base.caching import cached_property
 from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.context.context import Context
 from obx.explain.counterexamples import changed, variations
-from obx.explain.widening import pinned
+from obx.explain.widening import cell_of
 from obx.prove.witnesses import nearest_key, roundings
 from obx.space.attributes import Instance
 from obx.space.curves import Curve
@@ -116,7 +116,7 @@ class CheapestSearch:
         """Move each value towards the row's, for as far as it stays in its own cell."""
         keys = list(instance)
         for position in (curve.position for curve in self.costs):
-            alike = pinned(self.context, position, keys[position])
+            alike = cell_of(self.context, position, keys[position])
             keys[position] = nearest_key(alike, self.row[position])
             if not all(holds(formula, tuple(keys)) for formula in self.constraints):
                 keys[position] = instance[position]

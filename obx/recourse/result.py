@@ -139,7 +139,7 @@ def why_not(
     predicted = context.predict(row)
     if target == predicted:
         raise QueryError(f"the row's prediction is {context.model.classes[predicted]} already")
-    wanted = context.prover().others(predicted) if target is None else frozenset({target})
+    wanted = context.prover().other_classes(predicted) if target is None else frozenset({target})
     plans = find_plans(context, row, wanted, allowed, deadline, alternatives)
     if changed_rows := [plan.other for plan in plans if plan.other]:
         confirm(context, [*changed_rows, row])

@@ -14,7 +14,7 @@ from typing import Literal
 from obx.base.deadline import Deadline, Undecided
 from obx.context.context import Context
 from obx.explain.counterexamples import tidied
-from obx.explain.widening import pinned
+from obx.explain.widening import cell_of
 from obx.prove.witnesses import nearest_key
 from obx.recourse.allowed import AllowedChanges
 from obx.recourse.cheapest import TOLERANCE, CheapestSearch
@@ -190,7 +190,7 @@ class _PlanSearch:
 
     def _alike(self, position: int) -> ValueSet:
         """The allowed values that nothing tells from the row's own."""
-        return pinned(self.context, position, self.row[position]) & self.allowed[position]
+        return cell_of(self.context, position, self.row[position]) & self.allowed[position]
 
     def _nearness(self) -> Iterator[tuple[int, Fraction]]:
         """A number moves by shares of its range, or of its own size where the range is open."""

@@ -326,7 +326,7 @@ def positions(formula: Formula) -> frozenset[int]:
     return formula._positions
 
 
-def moved(formula: Formula, to: Mapping[int, int]) -> Formula:
+def with_positions(formula: Formula, to: Mapping[int, int]) -> Formula:
     """The formula with its positions replaced as `to` says. The new ones have the same domains."""
 
     def of_atom(atom: Atom) -> Formula:

@@ -65,9 +65,9 @@ class Population:
         return {**vars(self), "_cache": {}}
 
     def rows(self, part: slice) -> list[Instance]:
-        return list(self.taking(np.arange(*part.indices(len(self)))))
+        return list(self.take(np.arange(*part.indices(len(self)))))
 
-    def taking(self, rows: NDArray[np.integer]) -> "Population":
+    def take(self, rows: NDArray[np.integer]) -> "Population":
         """The rows with these indices.
 
         Given a matrix with a column for each attribute, each new row mixes values of several rows.
@@ -83,7 +83,7 @@ class Population:
 
     def only(self, kept: Mask) -> "Population":
         """These rows, as if the others had never been there: their keys are gone too."""
-        rows = self.taking(np.flatnonzero(kept))
+        rows = self.take(np.flatnonzero(kept))
         rows.keys = []
         for position, keys in enumerate(self.keys):
             remaining, ranks = np.unique(rows.ranks[position], return_inverse=True)

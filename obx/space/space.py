@@ -54,7 +54,7 @@ class Space:
     def within(self, position: int, values: ValueSet) -> Formula:
         return within(position, values, self.attributes[position].domain)
 
-    def outline(self, formula: Formula) -> Box:
+    def bounding_box(self, formula: Formula) -> Box:
         """A box that holds every instance that meets the formula, and perhaps others."""
         box = [attribute.domain for attribute in self.attributes]
         for part in conjuncts(formula):

@@ -97,7 +97,8 @@ def parse_spec(
     if len(text) > MAX_SPEC_BYTES:
         raise LimitError(f"the specification is longer than {MAX_SPEC_BYTES:,} characters")
     options = _options(language, ignore_missing_imports, logic, skos)
-    return _SpecReader("specification", Path()).read(text, ontologies, options)
+    spec = _SpecReader("specification", Path()).read(text, ontologies, options)
+    return replace(spec, options=options)
 
 
 def _options(language: str, ignore_missing_imports: bool, logic: str, skos: bool) -> dict[str, Any]:
@@ -126,7 +127,7 @@ def _other_kind_of_file(path: Path) -> str | None:
 
 
 @dataclass(frozen=True)
-class _Line:
+class _ParsedLine:
     """A parsed statement. Its `parts` are as in `spec.lark`, with None for an absent option."""
 
     statement: Statement
@@ -146,7 +147,7 @@ class _SpecReader:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     # By the kind of statement, such as "attribute" or "mapping".
-    lines: dict[str, list[_Line]] = field(default_factory=lambda: defaultdict(list))
+    lines: dict[str, list[_ParsedLine]] = field(default_factory=lambda: defaultdict(list))
     # A use of one of these is not reported, since its declaration was.
     misdeclared_names: set[str] = field(default_factory=set)
     # By the index of a mapping: each term in its condition, and whether it is under a “not”.
@@ -208,7 +209,7 @@ class _SpecReader:
     def _parse(self, statement: Statement) -> None:
         try:
             tree = statement.parsed(self.source)
-            self.lines[rule_of(tree)].append(_Line(statement, tree.children))
+            self.lines[rule_of(tree)].append(_ParsedLine(statement, tree.children))
         except SpecError as error:
             self.problems += error.problems
             self.misdeclared_names.add(statement.declared_name or "")
@@ -243,13 +244,13 @@ class _SpecReader:
         return space
 
     def _condition(
-        self, line: _Line, space: Space, term_formula: TermFormula | None = None
+        self, line: _ParsedLine, space: Space, term_formula: TermFormula | None = None
     ) -> Condition:
         reader = self._condition_reader(line, space, term_formula)
         return reader.condition(line.parts[0], line.statement.text)
 
     def _condition_reader(
-        self, line: _Line, space: Space, term_formula: TermFormula | None = None
+        self, line: _ParsedLine, space: Space, term_formula: TermFormula | None = None
     ) -> ConditionReader:
         self._stop_if_too_many_problems()
         return ConditionReader(
@@ -355,7 +356,9 @@ class _SpecReader:
             self._stop_if_too_many_problems()
         return mappings
 
-    def _ties(self, space: Space, terms: TermReader) -> Iterator[tuple[_Line, DataPropertyTie]]:
+    def _ties(
+        self, space: Space, terms: TermReader
+    ) -> Iterator[tuple[_ParsedLine, DataPropertyTie]]:
         for line in self.lines["attribute"]:
             name, _, _, written_role = line.parts
             if written_role:
@@ -391,7 +394,7 @@ class _SpecReader:
         }
         return stratified(mappings, uses, ontology, reread)
 
-    def _place(self, line: _Line, part: int = 0) -> Place:
+    def _place(self, line: _ParsedLine, part: int = 0) -> Place:
         return place_of(line.parts[part], self.source, line.number)
 
     @contextmanager

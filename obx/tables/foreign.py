@@ -50,7 +50,7 @@ def as_pandas(table: Any, space: Space | None, names: Sequence[str] | None = Non
     return frame
 
 
-def with_own_gaps(table: Any, space: Space) -> Any:
+def as_pandas_keeping_none(table: Any, space: Space) -> Any:
     """Like `as_pandas`, but a null in a column that is not numeric is None, as a model gets it."""
     frame = as_pandas(table, space)
     if is_foreign(table):

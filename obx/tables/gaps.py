@@ -11,7 +11,7 @@ from obx.base.errors import DataError
 from obx.space.attributes import Attribute
 from obx.space.space import Space
 from obx.space.spelling import spell_name
-from obx.tables.foreign import with_own_gaps
+from obx.tables.foreign import as_pandas_keeping_none
 from obx.tables.headers import match_headers
 
 
@@ -29,7 +29,7 @@ def unknown_gap_in(space: Space, table: Any) -> str | None:
     """What is wrong with the first gap in a frame that the model would not take for one."""
     if not space.with_known_gap:
         return None
-    frame = with_own_gaps(table, space)
+    frame = as_pandas_keeping_none(table, space)
     columns = match_headers(list(space.positions), list(map(str, frame.columns)))
     for attribute in space.with_known_gap:
         if attribute.name not in columns:

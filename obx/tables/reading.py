@@ -12,6 +12,7 @@ from obx.base.files import StrPath
 from obx.space.attributes import Attribute, Value
 from obx.tables.decimals import decimal_mark, is_ambiguous, with_point
 from obx.tables.headers import match_headers
+from obx.tables.held_files import HeldFile
 from obx.tables.rows import PANDAS_MISSING
 from obx.tables.sheets import Line, Sheet, is_blank, sheets_of
 
@@ -52,7 +53,8 @@ def locate(
     """The table that has these columns, and where each stands in it."""
     names = list(dict.fromkeys([*(attribute.name for attribute in attributes), *extra]))
     keeps_spaces = spaces_matter({*a.categories, *a.trained} for a in attributes)
-    table = _first_with_columns(sheets_of(Path(path), encoding, keeps_spaces), names)
+    file = path if isinstance(path, HeldFile) else Path(path)
+    table = _first_with_columns(sheets_of(file, encoding, keeps_spaces), names)
     columns = match_headers(names, table.header)
     for name, indices in columns.items():
         if len(indices) > 1:

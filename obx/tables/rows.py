@@ -26,7 +26,7 @@ from obx.space.space import Space
 from obx.space.spelling import spell_domain, spell_name, spell_value
 from obx.space.valuesets import MISSING
 from obx.tables.decimals import DECORATED_NUMBER, PLAIN_NUMBERS
-from obx.tables.foreign import with_own_gaps
+from obx.tables.foreign import as_pandas_keeping_none
 from obx.tables.gaps import require_known_gaps
 from obx.tables.headers import folded, match_headers
 
@@ -144,7 +144,7 @@ def _require_exact_text(attribute: Attribute, text: str, value: Value) -> None:
         )
 
 
-def free_value(cell: object, is_text: bool) -> Value:
+def undeclared_value(cell: object, is_text: bool) -> Value:
     """The value of a cell in a column that is no attribute.
 
     If it comes from a text file, a plain number is read as one. A code such as 007 stays text.
@@ -189,7 +189,7 @@ def _cells(space: Space, row: Row) -> Mapping[str, object]:
     is_from_frame = hasattr(row, "shape")
     is_series = is_from_frame and hasattr(row, "items") and not hasattr(row, "columns")
     if is_from_frame and not is_series:
-        frame = with_own_gaps(row, space)
+        frame = as_pandas_keeping_none(row, space)
         if len(frame) != 1:
             raise DataError(f"a row is one row, such as df.iloc[0], not a table of {len(frame)}")
         row = dict(zip(frame.columns, next(frame.itertuples(index=False)), strict=True))

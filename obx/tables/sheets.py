@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import IO, Any
 
 from obx.base.errors import DataError, FileError, LimitError, ObxError, import_extra
 from obx.base.files import reading
+from obx.tables.held_files import HeldFile
 
 MAX_LINE_CHARACTERS = 10_000_000
 MAX_WORKBOOK_BYTES = 2_000_000_000
@@ -23,6 +24,7 @@ _OTHER_WORKBOOKS = (".xls", ".ods", ".numbers")
 
 # A line's number in the file, from 1, and its cells or the error that kept them from being read.
 Line = tuple[int, Sequence[Any] | DataError]
+SheetPath = Path | HeldFile
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Sheet:
     turns that off.
     """
 
-    path: Path
+    path: SheetPath
     encoding: str
     separator: str | None = None
     page: str | None = None
@@ -53,7 +55,7 @@ class Sheet:
         return f"{self.path}, row {line - 2}" if self.is_parquet else f"{self.path}, line {line}"
 
 
-def sheets_of(path: Path, encoding: str, keeps_spaces: bool = False) -> list[Sheet]:
+def sheets_of(path: SheetPath, encoding: str, keeps_spaces: bool = False) -> list[Sheet]:
     """Every way to read the file: one for each page of a workbook, or for each separator."""
     suffix = path.suffix.lower()
     if suffix in _OTHER_WORKBOOKS:
@@ -98,7 +100,7 @@ def _text_lines(sheet: Sheet, separator: str) -> Iterator[Line]:
 
 
 @contextmanager
-def _decoded(sheet: Sheet) -> Iterator[TextIO]:
+def _decoded(sheet: Sheet) -> Iterator[IO[str]]:
     try:
         file = sheet.path.open(encoding=sheet.encoding, newline="")
     except LookupError:
@@ -113,7 +115,7 @@ def _decoded(sheet: Sheet) -> Iterator[TextIO]:
             ) from None
 
 
-def _bounded(file: TextIO, path: Path) -> Iterator[str]:
+def _bounded(file: IO[str], path: SheetPath) -> Iterator[str]:
     for line in iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), ""):
         if len(line) > MAX_LINE_CHARACTERS:
             raise LimitError(f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters")
@@ -121,7 +123,7 @@ def _bounded(file: TextIO, path: Path) -> Iterator[str]:
 
 
 @contextmanager
-def _opened_as(path: Path, kind: str) -> Iterator[Any]:
+def _opened_as(path: SheetPath, kind: str) -> Iterator[Any]:
     """Open a file, and turn any error in reading it into a `FileError`.
 
     Neither openpyxl nor pyarrow has one class for the errors of a damaged file.
@@ -136,7 +138,7 @@ def _opened_as(path: Path, kind: str) -> Iterator[Any]:
 
 
 @contextmanager
-def _workbook(path: Path) -> Iterator[Any]:
+def _workbook(path: SheetPath) -> Iterator[Any]:
     openpyxl = import_extra("openpyxl", "tables", "reading an xlsx file")
     with _opened_as(path, "an xlsx workbook") as file:
         with zipfile.ZipFile(file) as archive:
@@ -147,7 +149,7 @@ def _workbook(path: Path) -> Iterator[Any]:
         yield book
 
 
-def _page_lines(path: Path, title: str) -> Iterator[Line]:
+def _page_lines(path: SheetPath, title: str) -> Iterator[Line]:
     with _workbook(path) as book:
         page = book[title]
         # Some programs record a wrong size, which would cut the table short.
@@ -155,7 +157,7 @@ def _page_lines(path: Path, title: str) -> Iterator[Line]:
         yield from enumerate(page.iter_rows(values_only=True), start=1)
 
 
-def _parquet_lines(path: Path) -> Iterator[Line]:
+def _parquet_lines(path: SheetPath) -> Iterator[Line]:
     parquet = import_extra("pyarrow.parquet", "tables", "reading a Parquet file")
     with _opened_as(path, "Parquet") as file:
         table = parquet.ParquetFile(file)

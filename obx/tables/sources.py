@@ -1,20 +1,23 @@
 """A table, from a DataFrame or a file, as a stream of instances."""
 
+import copy
 import os
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from obx.base.errors import DataError, did_you_mean
 from obx.base.files import StrPath
 from obx.space.attributes import Instance
 from obx.space.space import Space
-from obx.tables.foreign import with_own_gaps
+from obx.tables.foreign import as_pandas_keeping_none
 from obx.tables.gaps import require_known_gaps
 from obx.tables.headers import folded
-from obx.tables.rows import columns_of, free_value, read_instance
+from obx.tables.held_files import HeldFile
+from obx.tables.rows import columns_of, read_instance, undeclared_value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +34,11 @@ TableSource: TypeAlias = "pd.DataFrame | TableFile | StrPath"
 
 def snapshot(source: "TableSource | None") -> "TableSource | None":
     """The table as it is now, whatever becomes of the user's frame or file."""
-    return source
+    if isinstance(source, str | os.PathLike):
+        source = TableFile(source)
+    if not isinstance(source, TableFile):
+        return copy.copy(source)
+    return TableFile(HeldFile.of(Path(source.path)), source.encoding)
 
 
 def read_instances(
@@ -74,23 +81,25 @@ def other_columns(space: Space, source: TableSource) -> dict[str, list[Any]]:
         table, own = locate(source.path, space.attributes, (), source.encoding)
         headers = [name.strip() for name in table.header]
     else:
-        own = columns_of(space, headers := list(map(str, source.columns)), "table")
+        headers = list(map(str, source.columns))
+        own = columns_of(space, headers, "table")
     counts = Counter(map(folded, headers))
     names = [
-        n for at, n in enumerate(headers) if n and at not in own.values() and counts[folded(n)] == 1
+        name
+        for index, name in enumerate(headers)
+        if name and index not in own.values() and counts[folded(name)] == 1
     ]
     rows = list(_rows(space, source, names)) if names else []
     is_text = isinstance(source, TableFile)
-    return {
-        name: [
-            None if isinstance(row, DataError) else free_value(row[name], is_text) for row in rows
-        ]
-        for name in names
-    }
+
+    def cell(row: Mapping[str, Any] | DataError, name: str) -> Any:
+        return None if isinstance(row, DataError) else undeclared_value(row[name], is_text)
+
+    return {name: [cell(row, name) for row in rows] for name in names}
 
 
 def _checked(source: TableSource, space: Space) -> "pd.DataFrame | TableFile":
-    source = with_own_gaps(source, space)
+    source = as_pandas_keeping_none(source, space)
     if isinstance(source, str | os.PathLike):
         return TableFile(source)
     if not isinstance(source, TableFile) and not hasattr(source, "columns"):

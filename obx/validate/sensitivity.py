@@ -106,7 +106,7 @@ def _for_rows(
 ) -> Pair | None:
     prover = context.prover()
     for row in rows:
-        rivals = prover.others(context.predict(row))
+        rivals = prover.other_classes(context.predict(row))
         pins = _pins(context, row, positions)
         if other := prover.find(pins, rivals, deadline, row):
             return row, tidied(context, other, pins, rivals, row, deadline)
@@ -141,13 +141,13 @@ def _close_calls(context: Context, deadline: Deadline) -> Iterator[Instance]:
     """Instances where a random walk from one class to another crosses over. A weak attribute can
     tip only such a case, and a search that follows bounds is poor at finding one."""
     prover, space, rng = context.prover(), context.space, random.Random(0)
-    for _ in range(_WALKS if prover.follows_bounds else 0):
+    for _ in range(_WALKS if prover.uses_branch_and_bound else 0):
         keys = list(plain_instance(space))
         for position in range(len(keys)):
             if cells := context.cells(position):
                 keys[position] = cells.values(rng.randrange(len(cells))).nearest(0)
         predicted = context.predict(tuple(keys))
-        goal = prover.find([], prover.others(predicted), deadline, tuple(keys))
+        goal = prover.find([], prover.other_classes(predicted), deadline, tuple(keys))
         if goal is None:
             return
         walk = [tuple(keys)]

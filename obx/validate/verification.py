@@ -121,7 +121,7 @@ def _decided(
     verdict: Verdict, prover: Prover, constraints: Sequence[Formula], deadline: Deadline
 ) -> Verdict:
     """Search all instances for a counterexample."""
-    context, row, rivals = verdict._context, verdict._row, prover.others(verdict._predicted)
+    context, row, rivals = verdict._context, verdict._row, prover.other_classes(verdict._predicted)
     near = row or prover.instances.find(constraints, deadline)
     if near is None:
         return replace(verdict, holds=False, reason="no_instance")

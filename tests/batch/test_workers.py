@@ -21,20 +21,18 @@ def test_shared_proofs_are_as_true_as_a_rows_own(kind, seed, monkeypatch):
     indices = made.sample(120)
     run = Run(made.explainer._context, ExplainOptions(), None)
     rows = explain_rows(run, frame([made.rows[index] for index in indices]))
-    for index, finding in zip(indices, (row.outcome for row in rows), strict=True):
-        best, (proof,) = made.best(index), finding.conjunctions
+    for index, found in zip(indices, (row.outcome for row in rows), strict=True):
+        best, (proof,) = made.best(index), found.conjunctions
         answers = made.everything & {
             i for i, x in enumerate(made.instances) if holds(proof.formula, x)
         }
         assert index in answers <= made.like(index)
-        assert finding.status == ("explained" if best else "needs_conditions")
-        assert (proof.best, finding.complete) == (answers in best, not best)
+        assert found.status == ("explained" if best else "needs_conditions")
+        assert (proof.best, found.complete) == (answers in best, not best)
         if not best:
             vocabulary = run.context.vocabulary
-            assert set(vocabulary.of(finding.instance)) <= set(
-                vocabulary.of(finding.counterexample)
-            )
-            other = run.context.space.values(finding.counterexample)
+            assert set(vocabulary.of(found.instance)) <= set(vocabulary.of(found.counterexample))
+            other = run.context.space.values(found.counterexample)
             assert made.predict(other) != made.predictions[index]
 
 

@@ -132,20 +132,20 @@ def test_on_a_linear_boundary_every_batch_size_keeps_the_promise(dtype):
     rows = instances_of(form.space, frame[:25])
     low, high = np.full(25, x0.key(900.0)), np.full(25, x0.key(1100.0))
 
-    def moved(keys):
+    def with_positions(keys):
         return [(key, *row[1:]) for key, row in zip(keys.tolist(), rows, strict=True)]
 
     while (high - low > 1).any():
         middle = low + (high - low) // 2
-        above = np.array(model.replay(moved(middle))) == 1
+        above = np.array(model.replay(with_positions(middle))) == 1
         low, high = np.where(above, low, middle), np.where(above, middle, high)
-    boundary = moved(low) + moved(high)
+    boundary = with_positions(low) + with_positions(high)
     check_contract(form, boundary, model.replay(boundary))
     check_contract(form, boundary, [model.replay([row])[0] for row in boundary])
     assert form.predict(boundary) == model.replay(boundary)
     assert all(form.may_round_to(row, 0) and form.may_round_to(row, 1) for row in boundary)
     step = 2**10 if dtype == "float64" else 2**39
-    assert not any(form.may_round_to(row, 0) for row in moved(high + step))
+    assert not any(form.may_round_to(row, 0) for row in with_positions(high + step))
 
 
 def test_equal_copies_have_equal_digests():

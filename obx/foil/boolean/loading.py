@@ -9,8 +9,8 @@ from obx.base.files import read_text
 from obx.foil.boolean.circuits import Circuit
 from obx.foil.boolean.deep_json import parse_json
 from obx.foil.boolean.graphs import build_tree, read_object
+from obx.foil.boolean.line_formats import read_lines
 from obx.foil.boolean.model import BooleanModel
-from obx.foil.boolean.texts import read_lines
 
 MAX_MODEL_BYTES = 20_000_000
 

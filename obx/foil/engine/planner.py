@@ -44,7 +44,7 @@ _ORDER_CHECK_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
-class Plan:
+class QueryPlan:
     """`steps` say in words how `answers` finds them; it does no work until it is iterated.
 
     If `is_polynomial`, all the answers can be listed in polynomial time.
@@ -68,14 +68,14 @@ class _MinQuery(NamedTuple):
 
 def plan_answers(
     evaluator: Evaluator, query: FoilQuery, name: str, bindings: Bindings, progress: Progress
-) -> Plan:
+) -> QueryPlan:
     min_query = _as_min_query(query, name)
     whole = AnswerTask(evaluator, name, query.formula, bindings)
     if min_query is None:
         step = f"list the solutions of a SAT encoding of {name}"
-        return Plan((step, *_refinement_steps(query.formula)), _guessed_then_all(whole))
+        return QueryPlan((step, *_refinement_steps(query.formula)), _guessed_then_all(whole))
     if not evaluator.holds(min_query.condition, bindings):
-        return Plan((f"none: a part of the query without {name} is false",), iter(()))
+        return QueryPlan((f"none: a part of the query without {name} is false",), iter(()))
     if min_query.filter == ALWAYS:
         return _plan_minimal(evaluator, min_query.goal, bindings, progress)
     return _plan_filtered(whole, min_query.goal, min_query.filter)
@@ -125,14 +125,14 @@ def _guessed_then_all(whole: AnswerTask) -> Iterator[Partial]:
     yield from methods.every_answer(whole)
 
 
-def _plan_filtered(whole: AnswerTask, goal: Minimal, condition: Formula) -> Plan:
-    """Plan a `min` whose answers must also meet a condition. `whole` is the entire query."""
+def _plan_filtered(whole: AnswerTask, goal: Minimal, condition: Formula) -> QueryPlan:
+    """QueryPlan a `min` whose answers must also meet a condition. `whole` is the entire query."""
     plan_of = partial(_plan_minimal, whole.evaluator, bindings=whole.bindings, progress=Progress())
     if recognised_order(goal) == ByInclusion(larger=True):
         plan = plan_of(goal)
         if plan.is_polynomial:
             steps = (*plan.steps, "keep the answers that meet the other conditions")
-            return Plan(steps, filter(partial(_passes, whole, condition), plan.answers))
+            return QueryPlan(steps, filter(partial(_passes, whole, condition), plan.answers))
     on_count = [part for part in conjuncts(condition) if depends_only_on_count(part, goal)]
     others = all_of(part for part in conjuncts(condition) if part not in on_count)
     # An optimum that passes the filter is also an optimum of the solutions that pass it. So those
@@ -140,10 +140,10 @@ def _plan_filtered(whole: AnswerTask, goal: Minimal, condition: Formula) -> Plan
     plan = plan_of(restricted(goal, without_universals(others)))
     if others != ALWAYS:
         steps = (*plan.steps, "keep the answers that are optimal without the other conditions too")
-        plan = Plan(steps, _optimal_among(plan.answers, goal, others, whole))
+        plan = QueryPlan(steps, _optimal_among(plan.answers, goal, others, whole))
     if on_count:
         steps = (*plan.steps, "test the conditions on the count, which all the answers share")
-        plan = Plan(steps, takewhile(partial(_passes, whole, all_of(on_count)), plan.answers))
+        plan = QueryPlan(steps, takewhile(partial(_passes, whole, all_of(on_count)), plan.answers))
     return plan
 
 
@@ -177,7 +177,7 @@ def _optimal_among(
 
 def _plan_minimal(
     evaluator: Evaluator, goal: Minimal, bindings: Bindings, progress: Progress
-) -> Plan:
+) -> QueryPlan:
     body = evaluator.reduced(goal.body, bindings)
     task = AnswerTask(evaluator, goal.name, body, bindings, progress=progress)
     order = recognised_order(goal)
@@ -187,31 +187,31 @@ def _plan_minimal(
         return _plan_by_count(task, order)
     _refuse_non_order(evaluator, goal, bindings)
     step = "improve a solution by SAT until nothing comes before it in the order"
-    return Plan((step, *_refinement_steps(body)), methods.by_improvement(task, goal))
+    return QueryPlan((step, *_refinement_steps(body)), methods.by_improvement(task, goal))
 
 
-def _plan_by_inclusion(task: AnswerTask, order: ByInclusion) -> Plan:
+def _plan_by_inclusion(task: AnswerTask, order: ByInclusion) -> QueryPlan:
     step = f"{'add' if order.larger else 'drop'} features under SAT assumptions"
     by_sat = methods.by_inclusion(task, order)
     sufficiency = None
     if not order.larger or order.disregarded is None:
         sufficiency = sufficiency_of(task, task.counted(order), wanted=order.larger)
     if sufficiency is None:
-        return Plan((step, *_refinement_steps(task.formula)), by_sat)
+        return QueryPlan((step, *_refinement_steps(task.formula)), by_sat)
 
     more = f"for more answers, {step}"
     if not order.larger:
         first = "drop each feature that the class does not need"
-        return Plan((first, more), _first_then(sufficiency, sufficiency.minimal, by_sat))
+        return QueryPlan((first, more), _first_then(sufficiency, sufficiency.minimal, by_sat))
     first = "bring an instance of another class closer, feature by feature"
     if sufficiency.conflicts is None:
-        return Plan((first, more), _first_then(sufficiency, sufficiency.maximal, by_sat))
+        return QueryPlan((first, more), _first_then(sufficiency, sufficiency.maximal, by_sat))
     more = "for more answers, leave out each minimal way to another class"
     answers = _first_then(sufficiency, sufficiency.maximal, sufficiency.other_maximal())
-    return Plan((first, more), answers, is_polynomial=True)
+    return QueryPlan((first, more), answers, is_polynomial=True)
 
 
-def _plan_by_count(task: AnswerTask, order: ByCount) -> Plan:
+def _plan_by_count(task: AnswerTask, order: ByCount) -> QueryPlan:
     step = f"find the {'greatest' if order.larger else 'least'} count by core-guided MaxSAT"
     by_maxsat = methods.by_count(task, order)
     least_size = ByCount((defined(task.name),), larger=False)
@@ -220,11 +220,11 @@ def _plan_by_count(task: AnswerTask, order: ByCount) -> Plan:
         features = range(task.evaluator.structure.dimension)
         sufficiency = sufficiency_of(task, features, wanted=False)
     if sufficiency is None:
-        return Plan((step, *_refinement_steps(task.formula)), by_maxsat)
+        return QueryPlan((step, *_refinement_steps(task.formula)), by_maxsat)
 
     first = "find a minimum hitting set of the ways to another class"
     more = f"for more answers, or if that proves hard, {step}"
-    return Plan((first, more), _first_then(sufficiency, sufficiency.minimum, by_maxsat))
+    return QueryPlan((first, more), _first_then(sufficiency, sufficiency.minimum, by_maxsat))
 
 
 def _refuse_non_order(evaluator: Evaluator, goal: Minimal, bindings: Bindings) -> None:

@@ -70,7 +70,7 @@ class AttributeStructure(ProvedStructure):
         }
 
     def reaches(self, partial: Partial, positive: bool, deadline: Deadline) -> bool:
-        if self._prover.follows_bounds and self.unrestricted and None not in partial:
+        if self._prover.uses_branch_and_bound and self.unrestricted and None not in partial:
             (predicted,) = self._prover.model.form.predict([cast(Instance, partial)])
             return predicted in self._classes[positive]
         # Unlike `find`, this needs no cells, so a plain AXp never cuts any.
@@ -81,7 +81,7 @@ class AttributeStructure(ProvedStructure):
         self, kept: Sequence[Fact], ceiling: Partial, positive: bool | None, deadline: Deadline
     ) -> int | None:
         row = self._near(ceiling)
-        if positive is None or row is None or not self._prover.follows_bounds:
+        if positive is None or row is None or not self._prover.uses_branch_and_bound:
             return super().conflict(kept, ceiling, positive, deadline)
         held = [feature for feature, _, _ in kept]
         others = [f for f, key in enumerate(ceiling) if key is not None and f not in held]

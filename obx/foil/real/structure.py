@@ -49,7 +49,7 @@ class ProvedStructure(Structure):
         if index is None:
             index = self._default_positive()
         self._positive = model.classes[index]
-        self._classes = {True: frozenset((index,)), False: self._prover.others(index)}
+        self._classes = {True: frozenset((index,)), False: self._prover.other_classes(index)}
 
     def _default_positive(self) -> int:
         """The second of two classes; of more, the one that the rows given all have."""

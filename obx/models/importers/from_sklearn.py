@@ -76,7 +76,7 @@ def _with_category_codes(model: Any, table: TracedTable) -> TracedTable:
         return table
     encoders = model._preprocessor.named_transformers_
     indices = np.flatnonzero(model.is_categorical_).tolist()
-    coded = ordinal(encoders.get("encoder") or encoders["categorical"], table.taking(indices))
+    coded = ordinal(encoders.get("encoder") or encoders["categorical"], table.take(indices))
     replaced = dict(zip(indices, coded.columns, strict=True))
     return replace(table, columns=tuple(replaced.get(i, c) for i, c in enumerate(table.columns)))
 

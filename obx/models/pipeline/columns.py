@@ -356,7 +356,7 @@ class TracedTable:
     def unchanged(self) -> "TracedTable":
         return self
 
-    def taking(self, indices: Iterable[int]) -> "TracedTable":
+    def take(self, indices: Iterable[int]) -> "TracedTable":
         return replace(self, columns=tuple(self.columns[index] for index in indices))
 
     def densified(self) -> "TracedTable":

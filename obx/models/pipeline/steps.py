@@ -58,7 +58,7 @@ def _column_transformer(step: Any, table: TracedTable) -> TracedTable:
             continue
         indices = step._transformer_to_input_indices[name]
         if len(indices):
-            parts.append(trace([inner], table.taking(indices)))
+            parts.append(trace([inner], table.take(indices)))
     return _stacked(parts, step.sparse_output_)
 
 
@@ -69,7 +69,7 @@ def _stacked(parts: Sequence[TracedTable], sparse: bool) -> TracedTable:
 
 
 def _selector(step: Any, table: TracedTable) -> TracedTable:
-    return replace(table, stored=table.dtype).taking(step.get_support(indices=True))
+    return replace(table, stored=table.dtype).take(step.get_support(indices=True))
 
 
 def _imputer(step: Any, table: TracedTable) -> TracedTable:

@@ -12,7 +12,7 @@ from obx.base.files import reading
 from obx.ontology.lexicon import OBO
 from obx.ontology.read.syntaxes import file_triples
 from obx.ontology.read.triples import Triples, is_iri
-from obx.ontology.read.xmlsurvey import check_xml
+from obx.ontology.read.xml_check import check_xml
 from obx.ontology.terms import OWL, RDF
 
 CATALOG = "catalog-v001.xml"

@@ -14,7 +14,7 @@ from obx.ontology.read.horned_owl import restore_disjointness, to_rdf_xml
 from obx.ontology.read.obo import obo_triples
 from obx.ontology.read.rdf import json_ld_triples, owlready2_triples, rdflib_triples
 from obx.ontology.read.triples import Triples
-from obx.ontology.read.xmlsurvey import XmlTraits, check_xml
+from obx.ontology.read.xml_check import XmlTraits, check_xml
 from obx.ontology.terms import OWL, RDF, RDFS
 
 MAX_ONTOLOGY_BYTES = 1_000_000_000

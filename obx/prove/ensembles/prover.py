@@ -74,7 +74,7 @@ def _threads() -> int:
 
 
 class EnsembleProver(Prover):
-    follows_bounds = True
+    uses_branch_and_bound = True
 
     def __init__(self, model: Model, space: Space, ensemble: Ensemble) -> None:
         super().__init__(model, space)
@@ -90,7 +90,7 @@ class EnsembleProver(Prover):
 
     def prepare(self) -> None:
         for predicted in range(2):
-            first_goal = self.goals(self.others(predicted))[0]
+            first_goal = self.goals(self.other_classes(predicted))[0]
             self._difference(first_goal[0])
 
     def distinctions(self, position: int) -> Sequence[ValueSet] | None:
@@ -173,7 +173,7 @@ class EnsembleProver(Prover):
         bounds = [(self._difference(inequality), self._needed(inequality)) for inequality in goal]
         scores = [(difference.score, needed) for difference, needed in bounds]
         if totals:
-            box = self.space.outline(all_of(formulas))
+            box = self.space.bounding_box(all_of(formulas))
             for total in totals:
                 scores += total_inequalities(total, self._ensemble, box, bounds, near)
         margin = max((difference.margin for difference, _ in bounds), default=0)

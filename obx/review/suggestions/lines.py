@@ -16,7 +16,7 @@ _LONGEST_NAMING_LABEL = 40
 
 
 @dataclass(frozen=True)
-class Lines:
+class SpecLines:
     name: str
     label: str
     condition: str
@@ -26,7 +26,7 @@ class Lines:
         return f"class {self.name} {quote(self.label)}\n{self.condition} -> {self.name}"
 
 
-def lines_for(spec: Spec, terms: Sequence[Sequence[Within]]) -> Iterator[Lines]:
+def lines_for(spec: Spec, terms: Sequence[Sequence[Within]]) -> Iterator[SpecLines]:
     taken: set[str] = set()
     for term in terms:
         parts = [(spec.space.attributes[part.position], part.values) for part in term]
@@ -36,7 +36,7 @@ def lines_for(spec: Spec, terms: Sequence[Sequence[Within]]) -> Iterator[Lines]:
         else:
             names = [attribute.name.replace("_", " ") for attribute, _ in parts]
             words = " ".join([*names, "group"])
-        yield Lines(fresh_name(words, taken, spec.ontology.lexicon), label, _condition(parts))
+        yield SpecLines(fresh_name(words, taken, spec.ontology.lexicon), label, _condition(parts))
 
 
 def _condition(parts: Sequence[tuple[Attribute, ValueSet]]) -> str:

@@ -63,7 +63,7 @@ class SufficiencyOracle:
         key = (row.predicted, *map(id, formulas))
         if key not in self._known:
             deadline.check()
-            rivals = self._prover.others(row.predicted)
+            rivals = self._prover.other_classes(row.predicted)
             self._known[key] = self._prover.find(formulas, rivals, deadline, row.instance) is None
         return self._known[key]
 

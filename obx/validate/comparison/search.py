@@ -67,7 +67,7 @@ def _differing(
     prover = searched.prover()
     for regions in written.backend.class_regions():
         for own, formula in enumerate(regions.formulas):
-            if found := prover.find([where, formula], prover.others(own), deadline, near):
+            if found := prover.find([where, formula], prover.other_classes(own), deadline, near):
                 if not regions.are_sure:
                     raise Undecided("the models may differ within a linear model's rounding")
                 return found

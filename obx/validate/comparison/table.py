@@ -114,7 +114,7 @@ def _old_explanation(
     found = explain(old, row.instance, row.before, ExplainOptions(limit=1), deadline.share(0.7))
     for conjunction in found.conjunctions[:1]:
         prover = new.prover()
-        rivals = prover.others(row.before)
+        rivals = prover.other_classes(row.before)
         try:
             still_holds = prover.find([conjunction.formula], rivals, deadline, row.instance) is None
         except Undecided:

@@ -47,7 +47,7 @@ def count_failures(
     tried, failures = 0, list[tuple[float, Pair]]()
     with suppress(OutOfTime):
         for part in batches(len(sample), cells_of_a_row, deadline):
-            rows = list(data.taking(sample[part]))
+            rows = list(data.take(sample[part]))
             failures += _failures(context, claim, rows, keys)
             tried += len(rows)
     return Count(tried, tuple(pair for _, pair in sorted(failures, reverse=True)))

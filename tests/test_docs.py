@@ -80,3 +80,12 @@ def test_the_page_of_limits_states_the_limits_of_the_code():
         for name in re.findall(r"^(MAX_\w+) =", path.read_text(), re.MULTILINE)
     }
     assert defined == {(module, name) for _, module, name in stated}
+
+
+def test_the_walk_through_a_question_quotes_the_source():
+    guide = (ROOT / "CONTRIBUTING.md").read_text().partition("## Adding a question")[2]
+    files = "obx/validate/sensitivity.py", "obx/api/questions/validating.py"
+    source = {line for file in files for line in (ROOT / file).read_text().splitlines()}
+    blocks = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
+    quoted = {line for block in blocks for line in block.splitlines() if line.strip() != "..."}
+    assert len(blocks) == 3 and quoted <= source

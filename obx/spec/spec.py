@@ -47,8 +47,9 @@ class Spec:
     ontology: Ontology = field(default_factory=Ontology)
     prefixes: Lookup[str, str] = field(default_factory=dict)
     warnings: tuple[Problem, ...] = ()
-    # The fingerprint of each file, if files alone made it, and the options they were read with.
+    # The fingerprint of each file, if files alone made it.
     files: Lookup[str, tuple[str, str]] = field(default_factory=dict)
+    # The options that it was read with.
     options: Lookup[str, Any] = field(default_factory=dict)
     # Each data property whose values an attribute gives, with the attribute's position.
     ties: tuple[tuple[str, int], ...] = ()

@@ -16,7 +16,10 @@ from obx.cli.app import app
 from tests.cli.running import run
 
 FORMAT_1 = Path(__file__).parent / "format-1"
-INTERFACE = json.loads((FORMAT_1 / "interface.json").read_text())
+INTERFACES = {
+    path.parent.name: json.loads(path.read_text())
+    for path in sorted(Path(__file__).parent.glob("*/interface.json"))
+}
 TABLE = ["heart.obx", "--data", "rows.csv"]
 
 
@@ -25,14 +28,35 @@ def stored(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(FORMAT_1, tmp_path / "stored"))
 
 
-@pytest.mark.parametrize("name", INTERFACE["calls"])
-def test_a_released_call_still_binds(name):
+def released(part):
+    """Run a test for each entry of this part of each release's interface."""
+    entries = [
+        pytest.param(name, promised, id=f"{release}-{name}")
+        for release, interface in INTERFACES.items()
+        for name, promised in interface.get(part, {}).items()
+    ]
+    assert entries
+    return pytest.mark.parametrize(("name", "promised"), entries)
+
+
+def key_paths(value, prefix=""):
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield prefix + key
+            yield from key_paths(inner, f"{prefix}{key}.")
+    elif isinstance(value, list):
+        for inner in value:
+            yield from key_paths(inner, prefix)
+
+
+@released("calls")
+def test_a_released_call_still_binds(name, promised):
     target = obx
     for part in name.split("."):
         target = getattr(target, part)
     parameters = dict(inspect.signature(target).parameters)
     order = list(parameters)
-    for position, (argument, kind, *default) in enumerate(INTERFACE["calls"][name]):
+    for position, (argument, kind, *default) in enumerate(promised):
         parameter = parameters.pop(argument)
         assert parameter.kind.name == kind
         assert not kind.startswith("POSITIONAL") or order[position] == argument
@@ -40,19 +64,26 @@ def test_a_released_call_still_binds(name):
     assert all(new.default is not new.empty for new in parameters.values())
 
 
-@pytest.mark.parametrize("name", INTERFACE["members"])
-def test_a_released_class_keeps_its_members(name):
+@released("members")
+def test_a_released_class_keeps_its_members(name, promised):
     kind = getattr(obx, name)
-    assert set(INTERFACE["members"][name]) <= {
+    assert set(promised) <= {
         *dir(kind),
         *getattr(kind, "__dataclass_fields__", ()),
     }
 
 
-@pytest.mark.parametrize("name", INTERFACE["flags"])
-def test_a_released_command_keeps_its_flags(name):
+@released("flags")
+def test_a_released_command_keeps_its_flags(name, promised):
     parameters = typer.main.get_command(app).commands[name].params
-    assert set(INTERFACE["flags"][name]) <= {flag for p in parameters for flag in p.opts}
+    assert set(promised) <= {flag for p in parameters for flag in (*p.opts, *p.secondary_opts)}
+
+
+def test_the_released_commands_keep_their_status_and_their_json(stored, capsys):
+    for command, promised in INTERFACES["record-1"]["commands"].items():
+        ran = run(capsys, *command.split(), "--format", "json")
+        assert ran.status == promised["status"], command
+        assert set(promised["keys"]) <= set(key_paths(ran.records[0])), command
 
 
 @pytest.mark.parametrize("kind", ["rule", "json"])

@@ -132,3 +132,17 @@ def test_the_picture_keeps_to_the_near_part_of_an_ontology():
         ontology.spell(term): above and ontology.spell(above) for term, above in parents.items()
     }
     assert spelt == {"A": "C0", "B": "C0", "C0": "C1", "C1": "C2", "C2": "C3", "C3": None}
+
+
+@pytest.mark.parametrize("prove", [0, 3, 10_000])
+def test_only_the_first_rows_are_proved_and_all_have_reasons(tmp_path, prove):
+    explainer, rows = shop("tree"), customers()[:30]
+    data = written(explainer, rows, tmp_path, prove=prove, suggest_for=0).data
+    statuses = [data["statuses"][row[1]][0] for row in data["rows"]]
+    expected = explainer.explain_table(rows)
+    assert statuses == [*expected.status[:prove], *["unknown"] * (len(rows) - prove)]
+    assert all(
+        data["texts"][row[2]] == "none was sought for this row" for row in data["rows"][prove:]
+    )
+    assert [data["classes"][row[3]] for row in data["rows"]] == list(map(str, expected.prediction))
+    assert len(data["notices"]) == len(rows) and all(data["notices"])

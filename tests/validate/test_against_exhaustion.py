@@ -1,5 +1,6 @@
 """Recourse, monotonicity and comparison, on a space that is small enough to list."""
 
+import copy
 import random
 from functools import cache
 from itertools import combinations, product
@@ -160,13 +161,35 @@ def test_the_real_rows_at_which_monotonicity_fails():
 @pytest.mark.parametrize(("first", "second"), list(product(KINDS, repeat=2)))
 def test_two_models(build, first, second):
     (old, _, before), (new, _, after) = build(first, 0), build(second, 1)
-    assert old.compare(old).can_differ is False
     for a, b in product((0, 3, 6), repeat=2):
         differing = (before != after) & GRID.a.between(a, a + 1) & GRID.b.between(b, b + 1)
         result = old.compare(new, f"[a >= {a} and a <= {a + 1} and b >= {b} and b <= {b + 1}]")
         assert result.can_differ == differing.any()
         if result.instance:
             assert differing[(pd.Series(result.instance) == GRID).all(axis=1)].item()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_search_proves_that_two_models_of_the_same_classes_agree(build, kind):
+    old, _, classes = build(kind, 0)
+    # Grown in full on the whole grid, a tree has the same classes and nothing else in common.
+    twin = DecisionTreeClassifier(random_state=0).fit(GRID, classes)
+    assert old.compare(twin).can_differ is False
+
+    for index in 0, 500, len(GRID) - 1:
+        but_one = np.where(GRID.index == index, 1 - classes, classes)
+        found = old.compare(DecisionTreeClassifier(random_state=0).fit(GRID, but_one))
+        assert found.instance == GRID.iloc[index].to_dict()
+
+
+def test_the_search_proves_that_two_ensembles_of_the_same_classes_agree():
+    forest = fitted("forest", 0)
+    twice = copy.deepcopy(forest)
+    twice.estimators_ *= 2
+    twice.n_estimators *= 2
+    old, new = (obx.Explainer(model, obx.parse_spec(TEXT)) for model in (forest, twice))
+    assert old._context.model.digest != new._context.model.digest
+    assert old.compare(new).can_differ is False
 
 
 def test_one_model_under_two_rules_differs_at_a_tie():
@@ -203,6 +226,8 @@ def test_two_models_on_a_table(build):
         i for i in rows.index if before[i] != after[i]
     ]
     assert result.instance_is_real and result.rules and "change class" in str(result)
+    assert [each.row for each in result.explanations] == list(range(20))
+    assert {each.holds for each in result.explanations} == {True, False}
     for each in result.explanations:
         row = rows.index[each.row]
         met = GRID.eval(

@@ -126,7 +126,7 @@ def _guessed_then_all(whole: AnswerTask) -> Iterator[Partial]:
 
 
 def _plan_filtered(whole: AnswerTask, goal: Minimal, condition: Formula) -> QueryPlan:
-    """QueryPlan a `min` whose answers must also meet a condition. `whole` is the entire query."""
+    """Plan a `min` whose answers must also meet a condition. `whole` is the entire query."""
     plan_of = partial(_plan_minimal, whole.evaluator, bindings=whole.bindings, progress=Progress())
     if recognised_order(goal) == ByInclusion(larger=True):
         plan = plan_of(goal)

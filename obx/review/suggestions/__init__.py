@@ -6,5 +6,6 @@ its box. A new term narrows the box of each row that has it.
 
 `search` chooses terms that push the rows' highest leads below zero. It estimates those leads by
 local search on a copy of the model (`surrogate`), and cuts attributes only at round numbers
-(`bands`). No estimate is reported: the prover counts the rows (`proving`, `advice`).
+(`bands`). No estimate is reported: the prover counts the rows (`proving`, `for_proofs`).
+`for_reasons` names the conditions that short reasons need instead, and `aims` chooses between them.
 """

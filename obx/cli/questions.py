@@ -97,7 +97,7 @@ def _ask(question: Question, files: InputFiles, asked: Given, row: Given, result
     if "row" in arguments:
         arguments["row"] = files.row(explainer, **row)
 
-    answer = question.method(explainer, **arguments)
+    answer = getattr(explainer, question.name)(**arguments)
     if question.writes_file:
         tell(f"Wrote {arguments['path']}.")
         return

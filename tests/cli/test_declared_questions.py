@@ -48,6 +48,11 @@ class CountingQuestions(QuestionGroup):
         return TermCount(terms=terms, arguments=(exclude, timeout), holds=terms >= at_least)
 
 
+@pytest.fixture(autouse=True)
+def with_the_new_question(monkeypatch):
+    monkeypatch.setattr(obx.Explainer, "count_terms", CountingQuestions.count_terms, raising=False)
+
+
 def count_terms(*arguments):
     own = typer.Typer()
     own.command()(command_for(*questions_of(CountingQuestions)))

@@ -110,7 +110,7 @@ def test_output_to_a_narrow_encoding():
 
 
 def test_a_crash_does_not_read_as_refuted(monkeypatch, capsys):
-    monkeypatch.delattr(obx.Explainer, "verify")
+    monkeypatch.setattr(obx.Explainer, "verify", None)
     assert run(capsys, "verify", *RULE, "--row", "0", "--query", "Big").status == 70
 
 

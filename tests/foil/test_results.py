@@ -5,7 +5,7 @@ import pytest
 
 from obx import Caveat, Truth, ask, check_order, check_query, load_boolean_model
 from obx.base.errors import UnknownVerdictError
-from obx.results.base import BaseResult, outcome_of
+from obx.results.base import BaseResult
 
 EITHER = load_boolean_model({"dimension": 2, "gates": {"g": {"or": [1, 2]}}, "output": "g"})
 OUT_OF_TIME = "the time limit passed"
@@ -26,7 +26,7 @@ def test_a_finished_result_has_what_all_results_have(question):
     assert (result.format, result.caveats, result.unsettled) == (1, (), None)
     assert (stored["format"], stored["caveats"]) == (1, [])
     assert "unsettled" not in stored
-    assert outcome_of(result) == "answered"
+    assert result._outcome() == "answered"
     assert '<div class="obx' in result._repr_html_()
 
 
@@ -34,7 +34,7 @@ def test_a_finished_result_has_what_all_results_have(question):
 def test_an_unfinished_result_says_why(question):
     result = QUESTIONS[question](0)
     assert result.to_dict()["unsettled"] == result.unsettled == OUT_OF_TIME
-    assert outcome_of(result) == "unknown"
+    assert result._outcome() == "unknown"
     assert OUT_OF_TIME in result._repr_html_()
 
 
@@ -46,8 +46,8 @@ def test_an_unknown_verdict_is_no_boolean(question):
 
 def test_a_refuted_claim_is_settled():
     for result in check_order("y <= z"), check_query("min[Pos(x), y <= z]"):
-        assert (outcome_of(result), result.unsettled) == ("refuted", None)
-    assert outcome_of(check_query("Pos(x)")) == "answered"
+        assert (result._outcome(), result.unsettled) == ("refuted", None)
+    assert check_query("Pos(x)")._outcome() == "answered"
 
 
 def test_a_truth_is_a_frozen_value_with_positional_fields():
@@ -79,5 +79,5 @@ def test_the_lines_of_answers_are_computed_as_they_are_taken():
 
 def test_a_proof_that_there_is_no_answer_settles_the_question():
     answers = ask(EITHER, "Pos(x) and Undef(x)")
-    assert outcome_of(answers) == "answered"
+    assert answers._outcome() == "answered"
     assert list(answers._closing_lines()) == ["there is no answer"]

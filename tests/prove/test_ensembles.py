@@ -80,7 +80,7 @@ def test_the_search_agrees_with_predict_on_every_instance(name, classes):
     (context, predictions), rng = trained(name, classes), random.Random(0)
     searcher = context.prover()
     for row in rng.sample(range(len(TABLE)), 40):
-        instance, rivals = EVERYTHING[row], sorted(searcher.others(predictions[row]))
+        instance, rivals = EVERYTHING[row], sorted(searcher.other_classes(predictions[row]))
         wanted, formulas = set(rng.sample(rivals, rng.randint(1, len(rivals)))), []
         # Each formula keeps the row and rules the last answer out, up to a proof.
         while found := searcher.find(formulas, wanted, Deadline(None), instance):
@@ -117,7 +117,7 @@ def test_a_range_stretches_to_the_nearest_values_of_another_class(name, classes)
         blocked, expected = set(TABLE["long"][others]), [instance[0]]
         for side in range(instance[0] - 1, -1, -1), range(instance[0] + 1, 40):
             expected += takewhile(lambda key: key not in blocked, side)  # noqa: B023
-        pin, rivals = SPACE.within(0, ValueSet.of(instance[0])), searcher.others(predictions[row])
+        pin, rivals = SPACE.within(0, ValueSet.of(instance[0])), searcher.other_classes(predictions[row])
         widest = searcher.widest(formulas, rivals, pin, Deadline(None), instance)
         assert widest == ValueSet.of(*expected)
 

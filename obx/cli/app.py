@@ -19,7 +19,7 @@ from typer.core import TyperGroup
 
 import obx
 from obx.api.explainer import Explainer
-from obx.api.questions.question import Heading, questions_of
+from obx.api.questions.question import Heading, Question, questions_of
 from obx.base.errors import ObxError
 from obx.cli.ask import ask, check_query
 from obx.cli.checks import check, recheck
@@ -29,12 +29,14 @@ from obx.cli.ontologies import classify, rewrite
 from obx.cli.output import BAD_INPUT, CRASHED, TERMINATED, tell
 from obx.cli.questions import command_for
 
-
-def _questions(heading: Heading) -> list[Callable[..., None]]:
-    return [command_for(own) for own in questions_of(Explainer) if own.heading == heading]
+_Declared = Question | Callable[..., None]
 
 
-_HEADINGS: dict[str, list[Callable[..., None]]] = {
+def _questions(heading: Heading) -> list[Question]:
+    return [question for question in questions_of(Explainer) if question.heading == heading]
+
+
+_HEADINGS: dict[str, Sequence[_Declared]] = {
     "Set up": [init, check, *_questions("Set up")],
     "Explain a decision": _questions("Explain a decision"),
     "Review a model": _questions("Review a model"),
@@ -43,23 +45,39 @@ _HEADINGS: dict[str, list[Callable[..., None]]] = {
 }
 
 
+def _name_of(command: _Declared) -> str:
+    return (command.name if isinstance(command, Question) else command.__name__).replace("_", "-")
+
+
+def _summary_of(command: _Declared) -> str:
+    return command.summary if isinstance(command, Question) else command.__doc__ or ""
+
+
 class _ByHeading(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for heading, commands in _HEADINGS.items():
-            names = (command.__name__.replace("_", "-") for command in commands)
             with formatter.section(heading):
-                formatter.write_dl([(f"{n:11}", self.commands[n].help or "") for n in names])
+                formatter.write_dl([(f"{_name_of(own):11}", _summary_of(own)) for own in commands])
 
 
-app = typer.Typer(
-    cls=_ByHeading,
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in chain(*_HEADINGS.values()):
-    app.command(cls=Command)(command)
+def app_for(arguments: Sequence[str]) -> typer.Typer:
+    """Making a command's flags takes a while, so a command that the arguments do not name is left
+    empty. Typer still needs its name, to offer it for a misspelt one."""
+    app = typer.Typer(
+        cls=_ByHeading,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_obx)
+    for command in chain(*_HEADINGS.values()):
+        register = app.command(_name_of(command), cls=Command)
+        if _name_of(command) not in arguments:
+            register(lambda: None)
+        else:
+            register(command_for(command) if isinstance(command, Question) else command)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -68,7 +86,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _obx(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -90,7 +107,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # joblib's advice on a run that was stopped early is for programmers.
         warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
         try:
-            app(arguments, prog_name="obx")
+            app_for(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="obx")
         except ObxError as error:
             for problem in error.problems:
                 tell(f"error: {problem}")

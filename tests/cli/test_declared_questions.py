@@ -11,7 +11,7 @@ import obx
 from obx.api.options import TIMEOUT, Exclude, OneRow, Timeout
 from obx.api.questions.question import QuestionGroup, question, questions_of
 from obx.base.options import Option, declared_options
-from obx.cli.app import app
+from obx.cli.app import app_for
 from obx.cli.questions import command_for
 from obx.results.base import BaseResult, frozen_result, outcome_of_claim
 from obx.results.blocks import Heading
@@ -69,7 +69,8 @@ def test_a_new_question_gets_its_flags_its_json_and_its_exit_status():
 
 @pytest.mark.parametrize("asked", questions_of(obx.Explainer), ids=lambda asked: asked.name)
 def test_a_command_has_every_option_of_its_question(asked):
-    command = typer.main.get_command(app).commands[asked.name.replace("_", "-")]
+    name = asked.name.replace("_", "-")
+    command = typer.main.get_command(app_for([name])).commands[name]
     flags = {flag for parameter in command.params for flag in parameter.opts}
     assert {option.flag for option in declared_options(asked.method).values()} < flags
 

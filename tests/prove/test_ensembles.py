@@ -117,7 +117,10 @@ def test_a_range_stretches_to_the_nearest_values_of_another_class(name, classes)
         blocked, expected = set(TABLE["long"][others]), [instance[0]]
         for side in range(instance[0] - 1, -1, -1), range(instance[0] + 1, 40):
             expected += takewhile(lambda key: key not in blocked, side)  # noqa: B023
-        pin, rivals = SPACE.within(0, ValueSet.of(instance[0])), searcher.other_classes(predictions[row])
+        pin, rivals = (
+            SPACE.within(0, ValueSet.of(instance[0])),
+            searcher.other_classes(predictions[row]),
+        )
         widest = searcher.widest(formulas, rivals, pin, Deadline(None), instance)
         assert widest == ValueSet.of(*expected)
 

@@ -12,7 +12,7 @@ import pytest
 import typer.main
 
 import obx
-from obx.cli.app import app
+from obx.cli.app import app_for
 from tests.cli.running import run
 
 FORMAT_1 = Path(__file__).parent / "format-1"
@@ -75,7 +75,7 @@ def test_a_released_class_keeps_its_members(name, promised):
 
 @released("flags")
 def test_a_released_command_keeps_its_flags(name, promised):
-    parameters = typer.main.get_command(app).commands[name].params
+    parameters = typer.main.get_command(app_for([name])).commands[name].params
     assert set(promised) <= {flag for p in parameters for flag in (*p.opts, *p.secondary_opts)}
 
 

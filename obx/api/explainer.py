@@ -109,6 +109,7 @@ class Explainer(
         """
         from obx.context.inputs import Inputs
         from obx.context.sources import require_spec
+        from obx.explain.counterexamples import confirm
 
         require_spec(spec)
         inputs = self._inputs
@@ -116,7 +117,9 @@ class Explainer(
             sources = replace(inputs.sources, setup=self._context.setup)
             spec = sources.specification(spec)
             if not inputs.fits(spec.space):
-                inputs = Inputs.read(sources, spec.space)
+                # The estimator is copied again, and may have been refitted in the meantime.
+                confirm(self._context, inputs.model.probes)
+                inputs = Inputs.read(sources.as_given(), spec.space)
             context = inputs.context(spec)
         context.inherit_predictions(self._context)
         edited = object.__new__(type(self))

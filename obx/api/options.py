@@ -17,7 +17,7 @@ Names: TypeAlias = str | Iterable[str] | None
 
 OneRow: TypeAlias = Annotated["Row", SuppliedBy("row")]
 OptionalRow: TypeAlias = Annotated["Row | None", SuppliedBy("row")]
-Table: TypeAlias = Annotated["TableSource", SuppliedBy("table")]
+RequiredTable: TypeAlias = Annotated["TableSource", SuppliedBy("table")]
 OptionalTable: TypeAlias = Annotated["TableSource | None", SuppliedBy("table")]
 Progress: TypeAlias = Annotated[bool, SuppliedBy("progress")]
 

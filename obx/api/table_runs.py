@@ -35,7 +35,7 @@ class TableRun:
         return as_text(caveats_blocks(self.run.context.caveats()))
 
     def json_lines(self, progress: bool) -> Iterator[str]:
-        return (json_line(self._record(row)) for row in self._rows(progress))
+        return (json_line(self._json(row)) for row in self._rows(progress))
 
     def text_lines(self, progress: bool) -> Iterator[str]:
         return map(self._text_line, self._rows(progress))
@@ -49,7 +49,7 @@ class TableRun:
         journal = Journal(journal_of(output), identity)
         with journal.locked():
             done = journal.begin(resume)
-            journal.append(map(self._record, self._rows(progress, done)))
+            journal.append(map(self._json, self._rows(progress, done)))
             with written_whole(output) as scratch:
                 write(journal.records(), scratch)
             journal.path.unlink()
@@ -58,11 +58,11 @@ class TableRun:
         rows = explain_rows(self.run, self.table, self.id_column, skip=done)
         return tracked(rows, len(self.run.context.population or ()), progress, done)
 
-    def _record(self, row: ExplainedRow) -> Json:
+    def _json(self, row: ExplainedRow) -> Json:
         return row_record(self.run, row, with_id=self.id_column is not None)
 
     def _text_line(self, row: ExplainedRow) -> str:
-        record = self._record(row)
+        record = self._json(row)
         place = [row.number] if self.id_column is None else [row.number, row.id]
         answer = record.get("error") or self.run.job.text(self.run.context, row.outcome)
         cells = [*place, record.get("prediction"), record["status"], answer]
@@ -83,8 +83,8 @@ def table_run(
     """`given` has those of the question's options that the user has set."""
     assert question.for_table is not None
     of_a_row, of_a_table = declared_options(question.method), declared_options(question.for_table)
-    for name in given.keys() - of_a_table.keys() - {"timeout"}:
-        raise QueryError(f"{of_a_row[name].flag} is for one row")
+    if only_for_a_row := given.keys() - of_a_table.keys() - {"timeout"}:
+        raise QueryError(f"{of_a_row[min(only_for_a_row)].flag} is for one row")
     arguments = {}
     for name, option in of_a_table.items():
         default = of_a_row[name].default if option.is_required else option.default

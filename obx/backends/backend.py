@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from obx.backends.monotone import OrderedPairs
 from obx.backends.pairs import ModelOfPairs, Pairs
+from obx.backends.raw_scores import RawScores
 from obx.base.deadline import Deadline
 from obx.prove.prover import Prover
 from obx.space.attributes import Instance
@@ -65,6 +66,9 @@ class Backend(Protocol):
     def as_trees(self, cells: Mapping[int, Cells], rows: "Population") -> "Ensemble":
         """Trees that tell only these cells of each attribute apart, and that score much as the
         model does. They may guide a search, and prove nothing."""
+
+    def raw_scores(self, typical: Sequence[Instance]) -> RawScores[Any]:
+        """What measures effects. `typical` are some real rows."""
 
     def misfits(self, data: "Population | None") -> Iterable[str]:
         """Signs that the model was trained on other values than it is given."""

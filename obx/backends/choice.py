@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def backend_for(model: Model) -> Backend:
     form = model.form
     if isinstance(form, Opaque):
-        return OpaqueBackend()
+        return OpaqueBackend(model)
     if isinstance(form, Rule):
         return RuleBackend(model, form)
 

@@ -15,7 +15,8 @@ from obx.space.population import Population
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
-# A linear score is followed this many times the table's range beyond it, and is flat from there.
+# The trees follow a linear score beyond the table's values, for this many times their range.
+# Further out they are flat.
 _REACH = 10_000
 _HIGHEST_SCORE = Fraction(10**24)
 
@@ -71,7 +72,8 @@ def _reach(attribute: Attribute, seen: Sequence[int]) -> ValueSet:
     low = min(ends, default=Fraction(0))
     high = max(ends, default=Fraction(0))
     beyond = _REACH * (high - low + 1)
-    return attribute.at_least(low - beyond) & attribute.at_most(high + beyond) or attribute.domain
+    reached = attribute.at_least(low - beyond) & attribute.at_most(high + beyond)
+    return reached or attribute.domain
 
 
 def imitating_forest(model: Model, cells: Mapping[int, Cells], row: Instance) -> Ensemble:

@@ -9,6 +9,7 @@ from obx.backends.imitation import linear_as_trees
 from obx.backends.misfits import saturated_probability
 from obx.backends.monotone import VISIBLE_LOSSES, OrderedPairs, Weights
 from obx.backends.pairs import ModelOfPairs, Pairs, changing_from, class_pairs
+from obx.backends.raw_scores.linear import LinearScores
 from obx.base.deadline import Deadline
 from obx.models.forms import POSSIBLY, SURELY, Ensemble, Linear, Piece
 from obx.models.model import Model
@@ -50,7 +51,8 @@ class LinearBackend:
 
     def score_losses(self, pairs: OrderedPairs, deadline: Deadline) -> Iterator[Instance]:
         for weights in pairs.sums_that_must_rise(self.form.link):
-            # Each instance is forgiven the rounding of its own piece.
+            # A loss counts only if rounding cannot account for it: so the first score is taken at
+            # its lowest, and the second at its highest.
             before = Curve(pairs.first, pairs.attribute, self._lines(pairs, weights, rounding=-1))
             after = Curve(pairs.second, pairs.attribute, self._lines(pairs, weights, rounding=1))
             # The largest come first, since they make the clearest examples.
@@ -65,6 +67,9 @@ class LinearBackend:
 
     def as_trees(self, cells: Mapping[int, Cells], rows: Population) -> Ensemble:
         return linear_as_trees(self.form, cells, rows)
+
+    def raw_scores(self, typical: Sequence[Instance]) -> LinearScores:
+        return LinearScores(self.form)
 
     def misfits(self, data: Population | None) -> Iterator[str]:
         return saturated_probability(self.model, data)
@@ -86,7 +91,7 @@ class LinearBackend:
             Curve(position, form.space.attributes[position], tuple(lines(position)))
             for position in form.pieces
         )
-        # A second `base_error` makes the sure lead a strict one.
+        # A `Total` allows a tie. Counting `base_error` twice rules that out of a sure lead.
         return Total(curves, form.base[rival] - form.base[own] - 2 * certainty * form.base_error)
 
     def _lines(self, pairs: OrderedPairs, weights: Weights, rounding: int) -> tuple[Line, ...]:

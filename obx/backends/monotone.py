@@ -80,7 +80,7 @@ class OrderedPairs:
         if link == "share":
             return [{own: sign}, *({rival: -sign} for rival in rivals)]
         if self.model.response:
-            # An outer band's leads are all multiples of one number.
+            # The lowest or highest band's leads over the others all rise together, so one will do.
             rivals = rivals[:1]
         return [{own: sign, rival: -sign} for rival in rivals]
 

@@ -1,6 +1,6 @@
 """The backend of a rule classifier."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NoReturn
 
@@ -11,11 +11,13 @@ from obx.base.deadline import Deadline, Undecided
 from obx.models.model import Model
 from obx.models.rules import Rule
 from obx.prove.circuits import RuleProver
+from obx.space.attributes import Instance
 from obx.space.cells import Cells
 from obx.space.formulas import Formula, Within, atoms, negation
 from obx.space.space import Space
 
 if TYPE_CHECKING:
+    from obx.backends.raw_scores.sampled import SampledScores
     from obx.models.forms import Ensemble
     from obx.space.population import Population
 
@@ -50,6 +52,11 @@ class RuleBackend:
         from obx.backends.imitation import imitating_forest
 
         return imitating_forest(self.model, cells, rows[0])
+
+    def raw_scores(self, typical: Sequence[Instance]) -> "SampledScores":
+        from obx.backends.raw_scores.sampled import SampledScores
+
+        return SampledScores(self.model, typical)
 
     def misfits(self, data: "Population | None") -> tuple[str, ...]:
         """A rule is written, and not trained."""

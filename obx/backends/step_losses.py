@@ -29,7 +29,8 @@ class _Exceeds:
 
 
 class StepLosses:
-    """Of the score that has these `values` at the leaves."""
+    """How far a score falls when the attribute at `position` goes from one value to another. The
+    score is the sum of the `values` of the leaves that are reached."""
 
     def __init__(
         self, ensemble: Ensemble, position: int, values: Floats, deadline: Deadline
@@ -69,8 +70,9 @@ class StepLosses:
         return Ensemble(space, *shape, scores, base, 0.0, _Exceeds(losses, least))
 
     def _loss(self, first: int, second: int) -> float:
-        """Less float64's rounding of these two leaves in a sum of all the trees. Leaves of 1/3 and
-        2/3 make up for one of 1, though their floats do not quite."""
+        """How far the score falls from the first leaf to the second, less what rounding in a sum of
+        all the trees can account for. Otherwise leaves of 1/3 and 2/3 would not make up for a leaf
+        of 1."""
         before, after = self._value[first], self._value[second]
         rounding = (len(self._ensemble.roots) + 4) * math.ulp(1.0) * (abs(before) + abs(after))
         return 0.0 if before == after else before - after - rounding
@@ -79,17 +81,27 @@ class StepLosses:
         """The way to each node where the two values first part, and the child that each takes."""
         for test, nodes in self._testing.items():
             values = self._ensemble.tests[test][1]
-            for node in nodes if (before in values) != (after in values) else ():
-                path, child, sides = [], node, (self._left[node], self._right[node])
-                while (parent := self._parent[child]) != LEAF:
-                    position, keys = self._ensemble.tests[self._test[parent]]
-                    is_left, child = self._left[parent] == child, parent
-                    if position != self._position:
-                        path.append((self._test[parent], is_left))
-                    elif not (before in keys) == (after in keys) == is_left:
-                        break
-                else:
-                    yield path, sides[before not in values], sides[after not in values]
+            if (before in values) == (after in values):
+                continue
+            for node in nodes:
+                path = self._shared_path(node, before, after)
+                if path is not None:
+                    left, right = self._left[node], self._right[node]
+                    yield (path, left, right) if before in values else (path, right, left)
+
+    def _shared_path(self, node: int, before: int, after: int) -> list[tuple[int, bool]] | None:
+        """The tests of other attributes above a node, each with whether the way goes left. None
+        unless both values can reach the node."""
+        path = []
+        while (parent := self._parent[node]) != LEAF:
+            position, going_left = self._ensemble.tests[self._test[parent]]
+            is_left = self._left[parent] == node
+            if position != self._position:
+                path.append((self._test[parent], is_left))
+            elif (before in going_left) != is_left or (after in going_left) != is_left:
+                return None
+            node = parent
+        return path
 
     def _grow(
         self,

@@ -1,6 +1,6 @@
 """The backends of an ensemble of trees, and of a single tree."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from obx.backends.backend import ClassRegions, WeightedTest
 from obx.backends.misfits import lost_missing_code, thresholds_outside
 from obx.backends.monotone import VISIBLE_LOSSES, OrderedPairs
 from obx.backends.pairs import ModelOfPairs, Pairs, changing_from, class_pairs
+from obx.backends.raw_scores.trees import TreeScores
 from obx.backends.step_losses import StepLosses
 from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import LEAF, Ensemble, Indices
@@ -75,6 +76,9 @@ class EnsembleBackend:
 
     def as_trees(self, cells: Mapping[int, Cells], rows: Population) -> Ensemble:
         return self.form
+
+    def raw_scores(self, typical: Sequence[Instance]) -> TreeScores:
+        return TreeScores(self.form)
 
     def misfits(self, data: Population | None) -> Iterator[str]:
         yield from lost_missing_code(self.model, self.form, data)

@@ -19,7 +19,7 @@ from typer.core import TyperGroup
 
 import obx
 from obx.api.explainer import Explainer
-from obx.api.questions.question import Heading, Question, questions_of
+from obx.api.questions.question import HelpHeading, Question, questions_of
 from obx.base.errors import ObxError
 from obx.cli.ask import ask, check_query
 from obx.cli.checks import check, recheck
@@ -32,7 +32,7 @@ from obx.cli.questions import command_for
 _Declared = Question | Callable[..., None]
 
 
-def _questions(heading: Heading) -> list[Question]:
+def _questions(heading: HelpHeading) -> list[Question]:
     return [question for question in questions_of(Explainer) if question.heading == heading]
 
 

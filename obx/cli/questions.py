@@ -90,12 +90,10 @@ def _ask(question: Question, files: InputFiles, asked: Given, row: Given, result
         arguments[supplied["table"].name] = files.table
     if "progress" in supplied:
         arguments[supplied["progress"].name] = sys.stderr.isatty()
-    # The row can be read only once there is an Explainer.
-    if row or is_needed("row"):
-        arguments["row"] = None
-    explainer = files.explainer(with_data=question.needs_data(arguments))
-    if "row" in arguments:
-        arguments["row"] = files.row(explainer, **row)
+    has_row = bool(row) or is_needed("row")
+    explainer = files.explainer(with_data=question.needs_data(asked, has_row))
+    if has_row:
+        arguments[supplied["row"].name] = files.row(explainer, **row)
 
     answer = getattr(explainer, question.name)(**arguments)
     if question.writes_file:

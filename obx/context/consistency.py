@@ -51,11 +51,10 @@ def clash_by_rules(spec: Spec, deadline: Deadline) -> InconsistentSpecError | No
     impossible = spec.facts.get(BOTTOM) if spec.ontology.has_rules else None
     if not impossible or not (witness := InstanceSolver(spec.space).find([impossible], deadline)):
         return None
-    fired = {h: m for m in spec.mappings if holds(m.condition.formula, witness) for h in m.heads}
+    fired = spec.fired_by(witness)
     heads, axioms = spec.ontology.why_from(list(fired), BOTTOM)
-    return _inconsistency(
-        spec, witness, [fired[h] for h in heads], Clash(tuple(heads), lambda: axioms)
-    )
+    clash = Clash(tuple(heads), lambda: axioms)
+    return _inconsistency(spec, witness, [fired[head] for head in heads], clash)
 
 
 def _impossible_assumptions(space: Space, deadline: Deadline) -> SpecError:

@@ -1,7 +1,7 @@
 """What every question is asked about: a model, a specification, and perhaps data."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,7 @@ from obx.space.rounding import with_readable_ends
 from obx.space.space import Space
 from obx.space.spelling import spell_value
 from obx.space.valuesets import ValueSet
+from obx.spec.reason_lines import ReasonLine
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
 from obx.tables.rows import Row, read_instance, read_key
@@ -39,12 +40,14 @@ _CACHE_ENTRIES = 16
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    """`cache` is for what the questions derive from the other fields, and wish to keep."""
+    """`reason_lines` has those of each class that has any. `cache` is for what the questions derive
+    from the other fields, and wish to keep."""
 
     model: Model
     vocabulary: Vocabulary
     population: "Population | None" = None
     setup: Setup = field(default_factory=Setup)
+    reason_lines: Mapping[int, tuple[ReasonLine, ...]] = field(default_factory=dict)
     cache: BoundedCache = field(
         default_factory=lambda: BoundedCache(_CACHE_ENTRIES), init=False, repr=False
     )

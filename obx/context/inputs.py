@@ -16,6 +16,7 @@ from obx.models.loading import import_model
 from obx.models.model import Model
 from obx.space.formulas import Formula, all_of
 from obx.space.space import Space
+from obx.spec.reason_lines import lines_by_class
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
 from obx.tables.sources import snapshot
@@ -68,9 +69,9 @@ class Inputs:
         )
         rows = self._rows_within(space)
         model = with_misfits(replace(self.model, space=space), rows)
-        context = Context(
-            model, Vocabulary(spec), rows, replace(self.sources.setup, **spec.options)
-        )
+        setup = replace(self.sources.setup, **spec.options)
+        reason_lines = lines_by_class(spec.reason_lines, model.classes)
+        context = Context(model, Vocabulary(spec), rows, setup, reason_lines)
         context.prepare()
         return context
 

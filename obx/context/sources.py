@@ -1,5 +1,6 @@
 """The model and the table that a user hands over, before any attribute is known."""
 
+import copy
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
@@ -17,12 +18,16 @@ from obx.tables.sources import TableSource
 
 @dataclass(frozen=True)
 class Sources:
-    """If the `loaded` model came from a file, `model_file` has its path and its SHA-256."""
+    """If the `loaded` model came from a file, `model_file` has its path and its SHA-256.
+
+    If the `data` was made from an `array`, that is kept: other attributes name its columns anew.
+    """
 
     setup: Setup
     loaded: Any
     model_file: tuple[str, str] | None
     data: "TableSource | None"
+    array: Any = None
 
     @staticmethod
     def load(model: Any, data: "TableSource | None", setup: Setup) -> "Sources":
@@ -50,7 +55,11 @@ class Sources:
         if is_frame(self.data) or not hasattr(self.data, "shape"):
             return self
         names = self.setup.columns or (None if self.is_opaque else input_columns(self.loaded))
-        return replace(self, data=as_pandas(self.data, None, names))
+        return replace(self, data=as_pandas(self.data, None, names), array=copy.copy(self.data))
+
+    def as_given(self) -> "Sources":
+        """The reverse of `with_named_columns`."""
+        return self if self.array is None else replace(self, data=self.array, array=None)
 
     def inferred_spec(self) -> Spec:
         """A specification with no terms, whose attributes are as the data shows them."""

@@ -108,6 +108,8 @@ def real_counterexample(
 
 def confirm(context: Context, instances: Sequence[Instance]) -> None:
     """Check obx's copy against the model's own predictions."""
+    if not instances:
+        return
     model = context.model
     predictions = zip(
         instances, model.form.predict(instances), model.replay(instances), strict=True

@@ -6,6 +6,7 @@ Classes are positions in `Model.classes`.
 """
 
 import random
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -59,7 +60,9 @@ class Ensemble:
     `exact` marks leaves whose sums never round: where all the leaves reached are such, the promise
     of a zero tolerance holds. Without it, a forest's many exact ties would each need a replay.
 
-    A single tree's `scores` only say which class wins; its `graded` scores are the library's.
+    A single tree's `scores` only say which class wins; its `graded` scores are the library's, and
+    go with the `graded_base`. A lead of one `unit` in ideal score is a lead of 1 in the library's
+    raw score.
     """
 
     space: Space
@@ -74,6 +77,8 @@ class Ensemble:
     decide: Callable[[Indices], Indices]
     exact: NDArray[np.bool_] | None = None
     graded: Floats | None = None
+    graded_base: Floats | None = None
+    unit: float = 1.0
     link: Link = "leads"
 
     @cached_property
@@ -228,6 +233,27 @@ class Piece:
         """
         offset = self.offsets[above] - self.offsets[below] + sign * self.offset_error
         return self.slopes[above] - self.slopes[below], sign * self.slope_error, offset
+
+
+class FloatPieces:
+    """An attribute's pieces, in float64."""
+
+    def __init__(self, attribute: Attribute, pieces: Sequence[Piece]) -> None:
+        self._attribute = attribute
+        self._first_keys = [piece.values.first for piece in pieces]
+        self._slopes = np.array([(*p.slopes, p.slope_error) for p in pieces], np.float64)
+        self._offsets = np.array([(*p.offsets, p.offset_error) for p in pieces], np.float64)
+
+    def at(self, keys: Sequence[int]) -> Floats:
+        """For each key, what it adds to each class's score, and last what it adds to the error."""
+        piece_of = [bisect_right(self._first_keys, key) - 1 for key in keys]
+        # A category or a missing value has no slope, so any number will do for it.
+        numbers = np.zeros(len(keys))
+        if self._attribute.is_numeric:
+            numbers[:] = [self._attribute.value(key) or 0 for key in keys]
+        sloped = self._slopes[piece_of] * numbers[:, None]
+        sloped[:, -1] = np.abs(sloped[:, -1])
+        return sloped + self._offsets[piece_of]
 
 
 @dataclass(frozen=True, eq=False)

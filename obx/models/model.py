@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from obx.base.errors import Caveat, ModelError
 from obx.space.attributes import Category, Instance
@@ -22,6 +22,14 @@ WITHOUT_PROOFS = "With proofs=False (obx reasons --no-proofs), any model gets re
 
 class LackingAttributeError(ModelError):
     """The model reads a column that is no attribute."""
+
+
+class Decision(NamedTuple):
+    """`score` is the predicted class's probability. Where the class has none, it is the model's own
+    number, such as its decision function; and None if the model has no number at all."""
+
+    predicted: int
+    score: float | None
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,15 @@ class Model:
     # Whether a step of its pipeline computes with a column, as a scaler does.
     has_arithmetic: bool = False
     trained_with_gaps: frozenset[int] | None = None
+    # Instances near the model's boundaries, on which the copy was checked.
+    probes: Sequence[Instance] = ()
+    scored_decisions: Callable[[Sequence[Instance]], list[Decision]] | None = None
+
+    def decisions(self, instances: Sequence[Instance]) -> list[Decision]:
+        """The library's class and score of each instance."""
+        if self.scored_decisions and instances:
+            return self.scored_decisions(instances)
+        return [Decision(predicted, None) for predicted in self.replay(instances)]
 
 
 def class_labels(

@@ -86,6 +86,10 @@ def opaque_model(loaded: Any, space: Space, options: ModelOptions, layout: Input
         digest="",
         space=space,
         caveats=(*(Caveat("model", note) for note in notes), *loading_caveats(loaded)),
+        cuts=tuple(map(float, threshold.values)) if threshold else (),
+        scored_by=replay.scored_by,
+        response=replay.response if replay.has_bands else None,
+        scored_decisions=replay.decisions,
     )
 
 

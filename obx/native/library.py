@@ -33,9 +33,15 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "search_new": (_HANDLE, _HANDLE, _HANDLES, _LONGS, _INTS),
     "search_run": (_HANDLE, _DOUBLES, _REAL, _WHOLE, _WHOLE, _WHOLE, _INTS, _LONGS),
     "band_gains": (_FLAGS, _INTS, _INTS, _DOUBLES, _DOUBLES, _DOUBLES),
+    "valued_new": (_HANDLE, _HANDLE, _INTS, _DOUBLES),
+    "valued_sums": (_HANDLE, _INTS, _DOUBLES),
+    "valued_mean_changes": (_HANDLE, _HANDLES, _INTS, _FLAGS, _DOUBLES),
+    "donors_new": (_HANDLE, _HANDLE, _INTS, _INTS, _DOUBLES),
     "trees_free": (_HANDLE,),
     "score_free": (_HANDLE,),
     "search_free": (_HANDLE,),
+    "valued_free": (_HANDLE,),
+    "donors_free": (_HANDLE,),
 }
 _OUT_OF_MEMORY = -2
 

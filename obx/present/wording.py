@@ -111,12 +111,7 @@ def _derivation(context: Context, term: Term, row: Instance) -> tuple[list[Mappi
         source = next((source for source in met if source.head == term), met[0])
         mappings = [source.mapping] if source.mapping else []
         return mappings, list(ontology.why(source.head, term))
-    fired = {
-        head: mapping
-        for mapping in context.spec.mappings
-        if holds(mapping.condition.formula, row)
-        for head in mapping.heads
-    }
+    fired = context.spec.fired_by(row)
     heads, axioms = ontology.why_from(list(fired), term)
     return [fired[head] for head in heads], list(axioms)
 

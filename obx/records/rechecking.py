@@ -73,8 +73,8 @@ def recheck(
     try:
         claims = claims_of(record)
         with waiting("Reading the model and the specification"):
-            inputs = reopen(record, path, model, trust_pickle)
-        subject = Subject(inputs.context, record["row"], record["result"].get("exception"))
+            reopened = reopen(record, path, model, trust_pickle)
+        subject = Subject(reopened.context, record["row"], record["result"].get("exception"))
         verdicts = [_verdict(claim, subject, timeout) for claim in claims]
     except (KeyError, TypeError, AttributeError) as error:
         raise FileError(f"{path} is a damaged record: {error!r}") from None
@@ -84,11 +84,11 @@ def recheck(
             Fields(claim.to_dict(), holds=verdict)
             for claim, verdict in zip(claims, verdicts, strict=True)
         ),
-        changed=inputs.changed,
-        caveats=inputs.context.caveats(),
+        changed=reopened.changed,
+        caveats=reopened.context.caveats(),
         unsettled=_unsettled(verdicts),
         _claims=tuple(claims),
-        _is_model_a_file=inputs.is_model_a_file,
+        _is_model_a_file=reopened.is_model_a_file,
     )
 
 

@@ -47,6 +47,7 @@ class Counterfactual(BaseResult):
     _other: Instance | None
     _asked_target: int | None
     _allowed: AllowedChanges
+    _alternatives_unsettled: str | None = None
 
     def _outcome(self) -> Outcome:
         return "unknown" if self.status == "unknown" else "answered"
@@ -65,6 +66,8 @@ class Counterfactual(BaseResult):
             yield Paragraph(self._how_cheap())
             for alternative in self.alternatives:
                 yield from alternative._plan_blocks("Or it would be")
+            if cause := self._alternatives_unsettled:
+                yield Paragraph(f"The search for alternatives is unfinished: {cause}.")
         if limits := " ".join(self._limits()):
             yield Paragraph(limits)
 
@@ -144,7 +147,13 @@ def why_not(
     if changed_rows := [plan.other for plan in plans if plan.other]:
         confirm(context, [*changed_rows, row])
     best, *others = (_counterfactual_of(context, plan, target, allowed) for plan in plans)
-    return replace(best, alternatives=tuple(others))
+    cut_short = next((other.unsettled for other in others if other.unsettled), None)
+    return replace(
+        best,
+        alternatives=tuple(other for other in others if other.changes),
+        unsettled=best.unsettled or cut_short,
+        _alternatives_unsettled=cut_short,
+    )
 
 
 def _counterfactual_of(

@@ -63,7 +63,8 @@ def find_plans(
 ) -> list[Plan]:
     """The best plan by which the row gets a wanted class, and then the alternatives that are found.
 
-    No plan changes all the attributes that an earlier one does.
+    No plan changes all the attributes that an earlier one does. The last may have no changes: it
+    then says whether there is no further one, or time ran out.
     """
     with_new_cuts, classes = with_margin(context, wanted, allowed.margin)
 
@@ -76,11 +77,8 @@ def find_plans(
         return search.plan
 
     plans = [next_plan([])]
-    while plans[0].other and len(plans) <= alternatives:
-        alternative = next_plan(plans)
-        if not alternative.other:
-            break
-        plans.append(alternative)
+    while plans[-1].other and len(plans) <= alternatives:
+        plans.append(next_plan(plans))
     return plans
 
 

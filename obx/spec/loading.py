@@ -37,6 +37,7 @@ from obx.space.spelling import unquote
 from obx.spec.attributes import declared_attribute
 from obx.spec.data_properties import DataPropertyTie
 from obx.spec.range_caveats import caveats_of_cases
+from obx.spec.reason_lines import ReasonLine, read_reason_line
 from obx.spec.spec import Mapping, Spec
 from obx.spec.statements import Statement, statements
 from obx.spec.strata import TermUse, stratified
@@ -179,6 +180,7 @@ class _SpecReader:
             if tie.has_fractions:
                 ontology = ontology.with_fractions_in(tie.role)
         term_by_node = self._terms_in_conditions(terms)
+        reason_lines = self._reason_lines(terms)
         if not space.attributes and not self.problems:
             self.problems.append(Problem(f"{self.source} declares no attribute"))
         if self.problems:
@@ -204,6 +206,7 @@ class _SpecReader:
             warnings=tuple(sorted(dict.fromkeys(self.warnings), key=_by_place)),
             ties=tied_roles,
             range_caveats=tuple(dict.fromkeys(range_caveats)),
+            reason_lines=tuple(reason_lines),
         )
 
     def _parse(self, statement: Statement) -> None:
@@ -355,6 +358,16 @@ class _SpecReader:
             mappings.append(Mapping(condition, tuple(dict.fromkeys(heads)), line.statement.written))
             self._stop_if_too_many_problems()
         return mappings
+
+    def _reason_lines(self, terms: TermReader) -> list[ReasonLine]:
+        reason_lines: list[ReasonLine] = []
+        for line in self.lines["reason"]:
+            term, *rest = line.parts
+            place = self._place(line)
+            with self._gathering_problems(place):
+                reason_lines += read_reason_line(terms.term(term, line.number), rest, place)
+            self._stop_if_too_many_problems()
+        return reason_lines
 
     def _ties(
         self, space: Space, terms: TermReader

@@ -12,8 +12,10 @@ from obx.base.errors import Caveat, Problem, SpecError
 from obx.ontology.ontology import Ontology
 from obx.ontology.reason.derivations import Derivations
 from obx.ontology.terms import Term
-from obx.space.formulas import Formula, any_of
+from obx.space.attributes import Instance
+from obx.space.formulas import Formula, any_of, holds
 from obx.space.space import Condition, Space
+from obx.spec.reason_lines import ReasonLine
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Spec:
     ties: tuple[tuple[str, int], ...] = ()
     # Caveats for the ontology's data ranges that obx does not read exactly as OWL does.
     range_caveats: tuple[Caveat, ...] = ()
+    reason_lines: tuple[ReasonLine, ...] = ()
 
     def __repr__(self) -> str:
         return (
@@ -90,6 +93,11 @@ class Spec:
             )
         return replace(self, ontology=replace(self.ontology, logic="dl-lite"))
 
+    def fired_by(self, instance: Instance) -> dict[Term, Mapping]:
+        """Each head that the instance has, with a mapping that gives it."""
+        met = (own for own in self.mappings if holds(own.condition.formula, instance))
+        return {head: mapping for mapping in met for head in mapping.heads}
+
     def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
         """What a proof about the heads, and about these terms, leaves out or takes for granted."""
         caveats = self.ontology.caveats((*self.heads, *terms)) + self.space.caveats
@@ -100,8 +108,9 @@ class Spec:
 
     @cached_property
     def digest(self) -> str:
-        """A fingerprint of the attributes, assumptions and mappings; comments do not count."""
+        """A fingerprint of the attributes, assumptions, mappings and reasons; comments do not
+        count."""
         assumed = [assumption.formula for assumption in self.space.assumptions]
         mapped = [(mapping.condition.formula, mapping.heads) for mapping in self.mappings]
-        text = content_text((self.space.attributes, assumed, mapped))
+        text = content_text((self.space.attributes, assumed, mapped, *self.reason_lines))
         return digest([text.encode("ascii", "backslashreplace").decode()])

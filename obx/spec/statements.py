@@ -14,7 +14,7 @@ from obx.base.errors import Place, Problem, SpecError, did_you_mean
 from obx.base.parsing import grammar, parse
 from obx.space.conditions import on_one_line
 
-_KEYWORDS = ("ontology", "prefix", "attribute", "assume", "define", "class")
+_KEYWORDS = ("ontology", "prefix", "attribute", "assume", "define", "class", "reason")
 
 # What decides where a statement ends; brackets within quotes, IRIs and comments do not count.
 _MARKS = re.compile(

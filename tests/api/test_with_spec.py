@@ -3,11 +3,13 @@
 import pickle
 import shutil
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 import skops.io
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 import obx
 from obx.context import inputs
@@ -149,3 +151,21 @@ def test_a_bad_specification_is_refused_as_a_new_explainer_would():
         before.with_spec(obx.parse_spec("attribute age: integer 18..100"))
     with pytest.raises(obx.SpecError, match="a Spec or a path"):
         before.with_spec(None)
+
+
+def test_a_refitted_estimator_is_not_copied_again_in_silence():
+    rows = pd.DataFrame({"x": range(10)})
+    model = DecisionTreeClassifier().fit(rows, rows.x > 2)
+    explainer = obx.Explainer(model, obx.parse_spec("attribute x: integer 0..9"), rows)
+    model.fit(rows, rows.x > 6)
+    with pytest.raises(obx.ModelError, match="make a new Explainer"):
+        explainer.with_spec(obx.parse_spec("attribute x: integer 0..20"))
+
+
+@pytest.mark.filterwarnings("ignore:.*no names")
+def test_the_columns_of_an_array_take_the_names_of_the_new_attributes():
+    array = np.array([[x, x % 3] for x in range(10)])
+    model = DecisionTreeClassifier().fit(array, array[:, 0] > 2)
+    spec = obx.parse_spec("attribute a: integer 0..9\nattribute b: integer 0..2\na > 4 -> High")
+    edited = obx.Explainer(model, data=array).with_spec(spec)
+    assert edited.verify(query="High", prediction=True).rows == 5

@@ -3,7 +3,17 @@
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
-from obx.api.options import TIMEOUT, Dask, Exclude, Jobs, OneRow, Progress, RowTimeout, Table, Terms
+from obx.api.options import (
+    TIMEOUT,
+    Dask,
+    Exclude,
+    Jobs,
+    OneRow,
+    Progress,
+    RequiredTable,
+    RowTimeout,
+    Terms,
+)
 from obx.api.questions.question import QuestionGroup, question
 from obx.base.errors import QueryError
 from obx.base.options import Option
@@ -34,7 +44,7 @@ ExplanationLimit: TypeAlias = Annotated[
 class ExplainingQuestions(QuestionGroup):
     def _table_reason_options(
         self,
-        table: Table,
+        table: RequiredTable,
         limit: ReasonLimit,
         precision: Precision,
         conditions: Conditions,
@@ -53,7 +63,7 @@ class ExplainingQuestions(QuestionGroup):
         return options.for_table(sum(1 for _ in first_rows))
 
     def _table_explain_options(
-        self, table: Table, terms: Terms, exclude: Exclude, limit: ExplanationLimit = 1
+        self, table: RequiredTable, terms: Terms, exclude: Exclude, limit: ExplanationLimit = 1
     ) -> "ExplainOptions":
         from obx.explain.options import explain_options
 
@@ -99,7 +109,7 @@ class ExplainingQuestions(QuestionGroup):
 
     def reasons_table(
         self,
-        table: Table,
+        table: RequiredTable,
         n_jobs: Jobs = None,
         *,
         limit: ReasonLimit = 4,
@@ -159,7 +169,7 @@ class ExplainingQuestions(QuestionGroup):
 
     def explain_table(
         self,
-        table: Table,
+        table: RequiredTable,
         n_jobs: Jobs = None,
         *,
         terms: Terms = "qualified",

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from obx.api.options import TIMEOUT, Jobs, RowTimeout, Table, Terms, Timeout
+from obx.api.options import TIMEOUT, Jobs, RequiredTable, RowTimeout, Terms, Timeout
 from obx.api.questions.question import QuestionGroup
 from obx.base.files import StrPath
 from obx.base.options import Option
@@ -52,7 +52,7 @@ class QueryingQuestions(QuestionGroup):
 
     def graph(
         self,
-        table: Table,
+        table: RequiredTable,
         n_jobs: Jobs = None,
         *,
         terms: Terms = "qualified",
@@ -66,7 +66,7 @@ class QueryingQuestions(QuestionGroup):
     def sparql(
         self,
         query: str,
-        table: Table,
+        table: RequiredTable,
         n_jobs: Jobs = None,
         *,
         terms: Terms = "qualified",

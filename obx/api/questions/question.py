@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from inspect import signature
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from obx.api.options import Exclude, Jobs, RowTimeout, Terms
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from obx.context.inputs import Inputs
     from obx.explain.options import ExplainOptions
 
-Heading = Literal["Set up", "Explain a decision", "Review a model", "Validate a model"]
+HelpHeading = Literal["Set up", "Explain a decision", "Review a model", "Validate a model"]
 Arguments = Mapping[str, Any]
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -38,9 +39,9 @@ class Question:
     """A method of `Explainer`, with what a command must know of it. See `question`."""
 
     method: Callable[..., Any]
-    heading: Heading
+    heading: HelpHeading
     summary: str
-    needs_data: Callable[[Arguments], bool]
+    needs_data: Callable[[Arguments, bool], bool]
     is_recordable: bool
     works_without_proofs: bool
     for_table: Callable[..., Any] | None
@@ -52,21 +53,21 @@ class Question:
     @property
     def writes_file(self) -> bool:
         """Whether it gives no result, and writes to its argument `path` instead."""
-        return self.method.__annotations__["return"] is None
+        return signature(self.method).return_annotation is None
 
 
 def question(
-    heading: Heading,
+    heading: HelpHeading,
     summary: str,
     *,
-    needs_data: Callable[[Arguments], bool] = lambda _: True,
+    needs_data: Callable[[Arguments, bool], bool] = lambda options, has_row: True,
     is_recordable: bool = False,
     works_without_proofs: bool = False,
     for_table: Callable[..., Any] | None = None,
 ) -> Callable[[Method], Method]:
     """Make a method a command too, listed by `obx --help` under a heading with its summary.
 
-    Reading a table takes time, so `needs_data` can say for which arguments the data would change
+    Reading a table takes time, so `needs_data` can tell a command when the data would change
     nothing. A question about one row can be asked of a whole table, if `for_table` turns its
     options into those of a `Run`.
     """

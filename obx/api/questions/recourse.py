@@ -17,7 +17,7 @@ class RecourseQuestions(QuestionGroup):
     @question(
         "Explain a decision",
         "Find the cheapest, or the fewest, changes that lead to another prediction.",
-        needs_data=lambda arguments: arguments.get("costs") == "spread",
+        needs_data=lambda options, has_row: options.get("costs") == "spread",
         is_recordable=True,
     )
     def why_not(

@@ -9,8 +9,8 @@ from obx.api.options import (
     IdColumn,
     Jobs,
     Progress,
+    RequiredTable,
     RowTimeout,
-    Table,
     Terms,
 )
 from obx.api.questions.question import QuestionGroup, question
@@ -29,7 +29,7 @@ class ReviewingQuestions(QuestionGroup):
     )
     def report(
         self,
-        table: Table,
+        table: RequiredTable,
         path: Annotated[
             StrPath, Option("The HTML page to write.", "FILE", flag="--output", syntax="path")
         ],
@@ -63,7 +63,7 @@ class ReviewingQuestions(QuestionGroup):
     @question("Review a model", "List the explanations that cover most rows of each class.")
     def summary(
         self,
-        table: Table,
+        table: RequiredTable,
         limit: Annotated[int, Option("Explanations for each class.", "K", least=1)] = 10,
         *,
         n_jobs: Jobs = None,
@@ -84,7 +84,7 @@ class ReviewingQuestions(QuestionGroup):
     @question("Set up", "Suggest mappings that let more rows be explained in terms alone.")
     def suggest(
         self,
-        table: Table,
+        table: RequiredTable,
         limit: Annotated[int, Option("The most terms to suggest.", "K", least=1)] = 20,
         timeout: Annotated[
             float | None, Option("The time limit for the whole table.", "SECONDS", least=0)

@@ -54,7 +54,7 @@ class ValidatingQuestions(QuestionGroup):
     @question(
         "Validate a model",
         "Can these attributes alone change a row's prediction, or any?",
-        needs_data=lambda arguments: "row" not in arguments,
+        needs_data=lambda options, has_row: not has_row,
     )
     def sensitivity(
         self,
@@ -109,7 +109,7 @@ class ValidatingQuestions(QuestionGroup):
     @question(
         "Validate a model",
         "Can two models disagree? With --data, on which rows do they?",
-        needs_data=lambda _: False,
+        needs_data=lambda options, has_row: False,
     )
     def compare(
         self,

@@ -2,7 +2,7 @@
 
 import importlib
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,8 +15,9 @@ from obx.models.importers.import_check import ImportCheck
 from obx.models.importers.learner import Learner, first_line, fitted_names
 from obx.models.importers.probes import probes
 from obx.models.importers.replay import Replay
+from obx.models.importers.shortcut import Shortcut
 from obx.models.importers.trees import damaged
-from obx.models.model import SCORE_METHODS, WITHOUT_PROOFS, Model, ScoreMethod
+from obx.models.model import SCORE_METHODS, WITHOUT_PROOFS, Decision, Model, ScoreMethod
 from obx.models.options import InDoubt, ModelOptions, OtherVersion, loading_caveats
 from obx.models.pipeline.categories import (
     unseen_categories,
@@ -44,6 +45,7 @@ from obx.models.pipeline.wrappers import (
     sklearn_name,
     unwrap,
 )
+from obx.space.attributes import Instance
 from obx.space.space import Space
 from obx.tables.foreign import as_pandas, is_frame, spread_sample
 from obx.tables.gaps import unknown_gap_in
@@ -249,7 +251,23 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         response=replay.response if replay.has_bands else None,
         has_arithmetic=any(column.operations for column in table.columns),
         trained_with_gaps=_trained_with_gaps(learner, table),
+        probes=instances,
+        scored_decisions=_quickest_decisions(layout, replay, table, instances),
     )
+
+
+def _quickest_decisions(
+    layout: Layout, replay: Replay, table: TracedTable, probes: Sequence[Instance]
+) -> Callable[[Sequence[Instance]], list[Decision]]:
+    """The shortcut is for plain numbers. A library may read a sparse matrix or categories otherwise
+    than an array, and a wrapper may have a say in the class."""
+    is_last_step = sklearn_name(layout.model) == "Pipeline" and (
+        layout.model.steps[-1][1] is layout.parts.classifier
+    )
+    has_categories = any(column.source.categories is not None for column in table.columns)
+    if not is_last_step or table.sparse or has_categories:
+        return replay.decisions
+    return Shortcut(replay, layout.parts.classifier, table, probes)
 
 
 def _trained_with_gaps(learner: Learner, table: TracedTable) -> frozenset[int] | None:

@@ -8,7 +8,6 @@ Numerical Algorithms, section 3.1).
 """
 
 import math
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -19,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from obx.base.errors import UnsupportedModelError
-from obx.models.forms import Linear, Link, Piece, Predict
+from obx.models.forms import FloatPieces, Linear, Link, Piece, Predict
 from obx.models.importers.learner import Learner, fitted_names, own_classes
 from obx.models.importers.trees import damaged
 from obx.models.model import SCORE_METHODS, WITHOUT_PROOFS
@@ -27,7 +26,7 @@ from obx.models.pipeline.columns import TracedColumn, TracedTable
 from obx.models.pipeline.operations import FLOAT32_MAX, FLOAT64_MAX, TO_FLOAT32, Doubles, Operation
 from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import LINEAR_CLASSIFIERS, sklearn_name
-from obx.space.attributes import Attribute, Instance
+from obx.space.attributes import Instance
 from obx.space.cells import Cells
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
@@ -127,16 +126,6 @@ class _WeightedLine(NamedTuple):
     line: _Line
 
 
-class _FloatPieces(NamedTuple):
-    """One attribute's pieces in float64: a row for each, with the error in the last column."""
-
-    position: int
-    attribute: Attribute
-    first_keys: list[int]
-    slopes: Doubles
-    offsets: Doubles
-
-
 class _Predictor:
     """Predicts from the ideal scores, worked out in float64. That takes no more roundings than the
     pieces' errors allow for."""
@@ -150,30 +139,13 @@ class _Predictor:
     ) -> None:
         # The error is added up beside the scores, as if it were one more class.
         self._base = np.array([*base, base_error], dtype=np.float64)
-        self._pieces = [
-            _FloatPieces(
-                position=position,
-                attribute=space.attributes[position],
-                first_keys=[piece.values.first for piece in own],
-                slopes=np.array([(*p.slopes, p.slope_error) for p in own], dtype=np.float64),
-                offsets=np.array([(*p.offsets, p.offset_error) for p in own], dtype=np.float64),
-            )
-            for position, own in pieces.items()
-        ]
+        self._pieces = {p: FloatPieces(space.attributes[p], own) for p, own in pieces.items()}
 
     def __call__(self, instances: Sequence[Instance], replay: Predict | None = None) -> list[int]:
         """With `replay`, the library itself is asked where rounding may decide."""
         totals = np.tile(self._base, (len(instances), 1))
-        for position, attribute, first_keys, slopes, offsets in self._pieces:
-            keys = [instance[position] for instance in instances]
-            piece_of = [bisect_right(first_keys, key) - 1 for key in keys]
-            # A category or a missing value has no slope, so any number will do for it.
-            numbers = np.zeros(len(keys))
-            if attribute.is_numeric:
-                numbers[:] = [attribute.value(key) or 0 for key in keys]
-            sloped = slopes[piece_of] * numbers[:, None]
-            sloped[:, -1] = np.abs(sloped[:, -1])
-            totals += sloped + offsets[piece_of]
+        for position, pieces in self._pieces.items():
+            totals += pieces.at([instance[position] for instance in instances])
         scores, errors = totals[:, :-1], totals[:, -1]
         classes = scores.argmax(axis=1)
         ranked = np.sort(scores)

@@ -12,7 +12,7 @@ from joblib import parallel_config
 from obx.base.errors import ModelError, ObxError
 from obx.models.forms import Floats
 from obx.models.importers.learner import first_line
-from obx.models.model import SCORE_METHODS, ScoreMethod
+from obx.models.model import SCORE_METHODS, Decision, ScoreMethod
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.attributes import Category, Instance
 
@@ -95,7 +95,23 @@ class Replay:
             response = self.response(instances)[:, None]
             ends = np.array([-np.inf, *self.threshold.values, np.inf])
             return np.minimum(response - ends[:-1], ends[1:] - response)
+        return self._class_scores(self.rows(instances))
+
+    def decisions(self, instances: Sequence[Instance]) -> list[Decision]:
         rows = self.rows(instances)
+        classes = self.on_rows(rows)
+        if self.scored_by is None:
+            return [Decision(predicted, None) for predicted in classes]
+        if self.has_bands:
+            with library_call():
+                scores = _as_floats(self._response(rows))
+        else:
+            by_class = self._class_scores(rows)
+            is_signed = self.scored_by == "decision_function" and len(self.classes) == 2
+            scores = by_class[:, 1] if is_signed else by_class[range(len(classes)), classes]
+        return list(map(Decision, classes, scores.tolist()))
+
+    def _class_scores(self, rows: Any) -> Floats:
         if self.scored_by:
             with library_call():
                 scores = _as_floats(getattr(self.model, self.scored_by)(rows))

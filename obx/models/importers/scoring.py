@@ -60,12 +60,11 @@ def soft_vote(
     shares = np.where(leaf[:, None], shares, 0.0)
     trees = len(roots)
     is_plain_sum = decide is None
-    decide = decide or SoftVote(shares, threshold, divisor or trees)
+    divisor = divisor or trees
+    decide = decide or SoftVote(shares, threshold, divisor)
     if threshold:
         multiples = np.arange(threshold.count) if threshold.side else np.array([1, 0])
         scores = shares[:, [threshold.side]] * multiples
-        if trees == 1:
-            return _one_tree(decide, leaf, scores)
         error_factor = band_error_factor(threshold.count)
     else:
         scores = shares
@@ -79,9 +78,11 @@ def soft_vote(
         base, slack = _base_and_slack_of_vote(threshold, trees, largest_sum, grid)
     else:
         base, slack = np.zeros(shares.shape[1]), 0.0
+    if threshold and trees == 1:
+        return _one_tree(decide, leaf, scores, base, divisor)
     can_be_exact = is_plain_sum and not slack
     if can_be_exact and (is_on_grid.all() or trees == 1):
-        return Scoring(scores, base, 0.0, decide)
+        return Scoring(scores, base, 0.0, decide, unit=divisor)
 
     # Threads add the trees in any order. Each of n - 1 sums and one division errs by at most u
     # times the largest sum.
@@ -89,7 +90,8 @@ def soft_vote(
     error = 2.0**-53 * roundings * largest_sum * _SAFETY
     cut_error = grid if threshold else 0.0
     tolerance = (2 * error + cut_error + slack) * error_factor
-    return Scoring(scores, base, tolerance, decide, exact=is_on_grid if can_be_exact else None)
+    exact = is_on_grid if can_be_exact else None
+    return Scoring(scores, base, tolerance, decide, exact, unit=divisor)
 
 
 def _base_and_slack_of_vote(
@@ -114,7 +116,10 @@ def mean_shares(
 ) -> Scoring:
     """A vote whose mean shares are the probabilities themselves."""
     scoring = soft_vote(shares, forest.roots, forest.is_leaf, threshold, decide=decide)
-    return scoring if threshold else replace(scoring, link="own")
+    if threshold:
+        return scoring
+    # Of two classes, one's lead over the other moves twice as far as its probability.
+    return replace(scoring, link="own", unit=scoring.unit * (2 if shares.shape[1] == 2 else 1))
 
 
 def _least_sum(value: float, trees: int, largest_sum: float, grid: float) -> float:
@@ -202,12 +207,7 @@ def boosted(boost: Boost, roots: Indices, leaf: Mask) -> Scoring:
         scores = np.where(is_own_class, values[:, None], 0.0)
     else:
         scores = _multiples(values, classes)
-    if len(roots) == 1:
-        return _one_tree(boost, leaf, scores)
 
-    # Two classes are compared at a time, so the two largest errors count.
-    errors = [_sum_error(boost, roots, leaf, group) for group in range(groups)]
-    error = sum(sorted(errors)[-2:])
     base: Floats
     if groups > 1:
         base = boost.start.astype(np.float64)
@@ -217,9 +217,15 @@ def boosted(boost: Boost, roots: Indices, leaf: Mask) -> Scoring:
     else:
         base, slack = _base_and_slack_of_one_score(boost)
         error_factor = band_error_factor(classes)
+    if len(roots) == 1:
+        return _one_tree(boost, leaf, scores, base, boost.divisor)
+
+    # Two classes are compared at a time, so the two largest errors count.
+    errors = [_sum_error(boost, roots, leaf, group) for group in range(groups)]
+    error = sum(sorted(errors)[-2:])
     # The larger factor covers the last two roundings where the divisor is below 1.
     tolerance = (error + slack * max(boost.divisor, 1)) * error_factor * _SAFETY + 2.0**-100
-    return Scoring(scores, base, tolerance, boost)
+    return Scoring(scores, base, tolerance, boost, unit=boost.divisor)
 
 
 def _base_and_slack_of_one_score(boost: Boost) -> tuple[Floats, float]:
@@ -272,9 +278,13 @@ def _sum_error(boost: Boost, roots: Indices, leaf: Mask, group: int) -> float:
     return unit * (1 + unit) ** len(terms) * rounded_sizes
 
 
-def _one_tree(decide: Callable[[Indices], Indices], leaf: Mask, graded: Floats) -> Scoring:
+def _one_tree(
+    decide: Callable[[Indices], Indices], leaf: Mask, graded: Floats, base: Floats, unit: float
+) -> Scoring:
     """Each leaf scores 1 for the class that the library gives it, which leaves no ties."""
     leaves = np.flatnonzero(leaf)
     scores = np.zeros_like(graded)
     scores[leaves, decide(leaves[:, None])] = 1.0
-    return Scoring(scores, np.zeros(graded.shape[1]), 0.0, decide, graded=graded)
+    return Scoring(
+        scores, np.zeros(len(base)), 0.0, decide, graded=graded, graded_base=base, unit=unit
+    )

@@ -47,6 +47,8 @@ class Scoring:
     decide: Callable[[Indices], Indices]
     exact: NDArray[np.bool_] | None = None
     graded: Floats | None = None
+    graded_base: Floats | None = None
+    unit: float = 1.0
     link: Link = "leads"
 
 

@@ -1,0 +1,37 @@
+"""The raw scores of trees. The mean is over all the donors, however many they are."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from obx.models.forms import Ensemble, Floats
+from obx.native.donors import CountedDonors, ValuedTrees
+from obx.space.attributes import Instance
+from obx.space.donors import Donors
+from obx.space.population import Mask
+
+
+class TreeScores:
+    def __init__(self, form: Ensemble) -> None:
+        self._form = form
+        scores = form.scores if form.graded is None else form.graded
+        base = form.base if form.graded_base is None else form.graded_base
+        self._base = base / form.unit
+        self._valued = ValuedTrees(form.compiled, form.roots, scores / form.unit)
+
+    def of(self, instances: Sequence[Instance]) -> Floats:
+        return self._base + self._valued.sums(list(map(self._form.point, instances)))
+
+    def prepare(self, donors: Donors) -> CountedDonors:
+        cells = [
+            np.array(list(map(self._form.cells[position].index, keys)))[ranks]
+            for position, keys, ranks in zip(
+                donors.positions, donors.keys, donors.ranks, strict=True
+            )
+        ]
+        return CountedDonors(self._valued, donors.positions, cells, donors.rows)
+
+    def mean_changes(
+        self, instances: Sequence[Instance], donors: Sequence[CountedDonors], wanted: Mask
+    ) -> Floats:
+        return self._valued.mean_changes(list(map(self._form.point, instances)), donors, wanted)

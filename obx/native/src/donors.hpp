@@ -1,0 +1,158 @@
+// How the values of trees change, on average, when a point takes some of its cells from donors.
+//
+// Donors are counted into the trees once. At each split on one of their axes, some share of those
+// that can come so far goes left. A mean over all donors is then one walk, which takes both sides
+// of such a split and follows the point at every other.
+#pragma once
+
+#include <numeric>
+
+#include "trees.hpp"
+
+namespace obx {
+
+// Trees with `width` values at each leaf.
+struct ValuedTrees {
+    const Trees* trees;
+    Vector<int32_t> roots;
+    Vector<double> values;
+    int width;
+    Vector<int32_t> splits;  // how many there are on each axis
+    Vector<int32_t> places;  // of each split, among those on its axis
+
+    ValuedTrees(const Trees& shape, Vector<int32_t> tops, Vector<double> of_nodes)
+        : trees(&shape),
+          roots(std::move(tops)),
+          values(std::move(of_nodes)),
+          width(count(values) / count(shape.nodes)),
+          splits(shape.axes()) {
+        for (const Node& node : shape.nodes)
+            places.push_back(node.axis == kLeaf ? 0 : splits[node.axis]++);
+    }
+
+    const double* values_at(int leaf) const { return &values[size_t(leaf) * width]; }
+};
+
+struct Donors {
+    const ValuedTrees* valued;
+    Vector<int32_t> axes;
+    // By axis and place. An axis that is not theirs has none.
+    Vector<Vector<double>> left_shares;
+
+    // `cells` has, axis after axis, a cell for each donor.
+    Donors(const ValuedTrees& model, Vector<int32_t> own_axes, const int32_t* cells,
+           const Vector<double>& weights)
+        : valued(&model), axes(std::move(own_axes)), left_shares(model.trees->axes()) {
+        Vector<const int32_t*> columns(model.trees->axes());
+        for (const int axis : axes) {
+            columns[axis] = cells;
+            cells += weights.size();
+            left_shares[axis].resize(model.splits[axis]);
+        }
+        Vector<int32_t> order(weights.size());
+        std::iota(order.begin(), order.end(), 0);
+        for (const int root : model.roots) count_into(root, columns, weights, order);
+    }
+
+private:
+    // The donors that can reach a node are a stretch of `order`. Work below the node only reorders
+    // that stretch, so its sibling may use the same one.
+    void count_into(int root, const Vector<const int32_t*>& columns, const Vector<double>& weights,
+                    Vector<int32_t>& order) {
+        struct Group {
+            int32_t at, *begin, *end;
+        };
+        const Trees& trees = *valued->trees;
+        Vector<Group> pending{{root, order.data(), order.data() + order.size()}};
+        while (!pending.empty()) {
+            const auto [at, begin, end] = pending.back();
+            pending.pop_back();
+            const Node& node = trees.nodes[at];
+            if (node.axis == kLeaf || begin == end) continue;
+            const int32_t* const column = columns[node.axis];
+            if (!column) {
+                pending.push_back({node.left, begin, end});
+                pending.push_back({node.right, begin, end});
+                continue;
+            }
+            double going_left = 0, all = 0;
+            int32_t* middle = begin;
+            const Runs test = trees.test(node);
+            for (int32_t* donor = begin; donor != end; ++donor) {
+                const bool is_left = test.contains(column[*donor]);
+                all += weights[*donor];
+                going_left += is_left * weights[*donor];
+                std::swap(*donor, *middle);
+                middle += is_left;
+            }
+            left_shares[node.axis][valued->places[at]] = going_left / all;
+            pending.push_back({node.left, begin, middle});
+            pending.push_back({node.right, middle, end});
+        }
+    }
+};
+
+// Works out the mean changes of one point after another.
+class MeanChanges {
+public:
+    explicit MeanChanges(const ValuedTrees& model)
+        : valued_(model), trees_(*model.trees), by_axis_(trees_.axes()) {}
+
+    // `changes` gets `width` numbers for each of the donors. A null one is skipped.
+    void add(const Point& point, const Vector<const Donors*>& donors, double* changes) {
+        for (Vector<int32_t>& indices : by_axis_) indices.clear();
+        for (int index = 0; index < count(donors); ++index)
+            if (donors[index])
+                for (const int axis : donors[index]->axes) by_axis_[axis].push_back(index);
+        Vector<int32_t> last_root(donors.size(), -1);
+        for (const int root : valued_.roots) {
+            const int own_leaf = trees_.leaf(root, point);
+            // Donors change nothing above the first split on one of their axes.
+            for (int at = root; at != own_leaf; at = trees_.child(at, point)) {
+                for (const int index : by_axis_[trees_.nodes[at].axis]) {
+                    if (last_root[index] == root) continue;
+                    last_root[index] = root;
+                    add_below(at, own_leaf, point, *donors[index], changes + index * valued_.width);
+                }
+            }
+        }
+    }
+
+private:
+    struct Branch {
+        int32_t at;
+        double share;
+    };
+
+    void add_below(int top, int own_leaf, const Point& point, const Donors& donors,
+                   double* change) {
+        const double* const own = valued_.values_at(own_leaf);
+        pending_.push_back({top, 1});
+        while (!pending_.empty()) {
+            auto [at, share] = pending_.back();
+            pending_.pop_back();
+            for (int axis; (axis = trees_.nodes[at].axis) != kLeaf;) {
+                if (donors.left_shares[axis].empty()) {
+                    at = trees_.child(at, point);
+                    continue;
+                }
+                const Node& node = trees_.nodes[at];
+                const double left = donors.left_shares[axis][valued_.places[at]];
+                if (0 < left && left < 1) {
+                    pending_.push_back({node.right, share * (1 - left)});
+                    share *= left;
+                }
+                at = left > 0 ? node.left : node.right;
+            }
+            const double* const reached = valued_.values_at(at);
+            for (int k = 0; k < valued_.width; ++k) change[k] += share * (reached[k] - own[k]);
+        }
+    }
+
+    const ValuedTrees& valued_;
+    const Trees& trees_;
+    Vector<Vector<int32_t>> by_axis_;
+    Vector<Branch> pending_;
+};
+
+}  // namespace obx

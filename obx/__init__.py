@@ -42,7 +42,8 @@ if TYPE_CHECKING:
     from obx.foil.boolean.model import BooleanModel
     from obx.foil.checking import QueryReport, check_order, check_query, check_validity
     from obx.foil.results import Answers, Truth
-    from obx.reasons.result import Reasons, ShortRule
+    from obx.reasons.result import Reasons
+    from obx.reasons.short_rule import ShortRule
     from obx.records.rechecking import Recheck, recheck
     from obx.recourse.result import Counterfactual
     from obx.review.checkup import Checkup, check
@@ -73,7 +74,7 @@ _HOMES = {
     "Recheck": "obx.records.rechecking",
     "Result": "obx.explain.result",
     "Sensitivity": "obx.validate.sensitivity",
-    "ShortRule": "obx.reasons.result",
+    "ShortRule": "obx.reasons.short_rule",
     "Spec": "obx.spec.spec",
     "Suggestions": "obx.review.suggestions.result",
     "Summary": "obx.review.summary",

@@ -129,6 +129,6 @@ class Explainer(
     def record(self, result: Any, path: StrPath) -> None:
         """Write the claims of a result of `explain`, `reasons`, `why_not` or `verify`, for
         `obx.recheck`. The model and the specification must have come from files."""
-        from obx.records.writing import write_record
+        from obx.records.writing import RecordWriter
 
-        write_record(self._inputs, self._context, result, path)
+        RecordWriter(self._inputs, self._context).write(result, path)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
+from obx.base.files import StrPath
 from obx.base.options import Option, SuppliedBy
 
 if TYPE_CHECKING:
@@ -30,6 +31,12 @@ Terms: TypeAlias = Annotated[
 ]
 Exclude: TypeAlias = Annotated[
     Names, Option("Attributes to keep out of explanations.", "A,B", syntax="names")
+]
+ReasonMethod: TypeAlias = Annotated[
+    Literal["rule", "effect"], Option("Reasons as a short rule, or by their effect on the score.")
+]
+Records: TypeAlias = Annotated[
+    StrPath | None, Option("Write a record of each answer there.", "FOLDER", syntax="path")
 ]
 Where: TypeAlias = Annotated[str | None, Option("Only instances that meet this.", "QUERY")]
 Jobs: TypeAlias = Annotated[

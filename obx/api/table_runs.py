@@ -8,13 +8,14 @@ from typing import Any
 from obx.api.explainer import Explainer
 from obx.api.questions.question import Arguments, Question
 from obx.base.errors import FileError, QueryError
-from obx.base.files import written_whole
+from obx.base.files import StrPath, fingerprint, written_whole
 from obx.base.options import declared_options
 from obx.base.terminal import escape_controls
 from obx.batch.journal import Journal, began_with, fingerprints, journal_of
-from obx.batch.outputs import json_line, row_record, writer_for
+from obx.batch.outputs import has_cells, json_line, row_json, writer_for
 from obx.batch.progress import tracked
 from obx.batch.workers import ExplainedRow, Run, explain_rows
+from obx.context.inputs import Inputs
 from obx.results.blocks import caveats_blocks
 from obx.results.serialising import Json
 from obx.results.text import as_text
@@ -27,7 +28,7 @@ class TableRun:
     run: Run[Any]
     table: TableFile
     id_column: str | None
-    model_file: tuple[str, str] | None
+    inputs: Inputs
 
     @property
     def caveats_text(self) -> str:
@@ -38,14 +39,21 @@ class TableRun:
         return (json_line(self._json(row)) for row in self._rows(progress))
 
     def text_lines(self, progress: bool) -> Iterator[str]:
-        return map(self._text_line, self._rows(progress))
+        brief = replace(self, run=self.run.for_cells())
+        return map(brief._text_line, brief._rows(progress))
 
     def write(self, output: Path, resume: bool, progress: bool) -> None:
         """Until all rows are done, they are kept in the `journal_of` the output."""
-        if output.exists() and output.samefile(self.table.path):
-            raise FileError(f"{output} is the table itself; choose another --output")
+        reference, _ = self.inputs.sources.data_file or (self.table.path, None)
+        for role, path in ("table", self.table.path), ("reference", reference):
+            if output.exists() and output.samefile(path):
+                raise FileError(f"{output} is the {role} itself; choose another --output")
+        run = self.run.for_cells() if has_cells(output) else self.run
+        replace(self, run=run)._write(output, resume, progress)
+
+    def _write(self, output: Path, resume: bool, progress: bool) -> None:
         write = writer_for(output, self.run.context.model.classes, self.run.job)
-        identity = fingerprints(self.run, self.table, self.id_column, self.model_file)
+        identity = fingerprints(self.run, self.table, self.id_column, self.inputs)
         journal = Journal(journal_of(output), identity)
         with journal.locked():
             done = journal.begin(resume)
@@ -56,10 +64,15 @@ class TableRun:
 
     def _rows(self, progress: bool, done: int = 0) -> Iterator[ExplainedRow]:
         rows = explain_rows(self.run, self.table, self.id_column, skip=done)
-        return tracked(rows, len(self.run.context.population or ()), progress, done)
+        return tracked(rows, self._size() if progress else None, progress, done)
+
+    def _size(self) -> int | None:
+        """The number of rows, which is known only if the table is its own reference."""
+        is_own_reference = self.inputs.sources.data_file == fingerprint(self.table.path)
+        return len(self.run.context.population or ()) if is_own_reference else None
 
     def _json(self, row: ExplainedRow) -> Json:
-        return row_record(self.run, row, with_id=self.id_column is not None)
+        return row_json(self.run, row, with_id=self.id_column is not None)
 
     def _text_line(self, row: ExplainedRow) -> str:
         record = self._json(row)
@@ -79,6 +92,7 @@ def table_run(
     id_column: str | None = None,
     n_jobs: int | None = None,
     dask: object = None,
+    records: StrPath | None = None,
 ) -> TableRun:
     """`given` has those of the question's options that the user has set."""
     assert question.for_table is not None
@@ -89,10 +103,10 @@ def table_run(
     for name, option in of_a_table.items():
         default = of_a_row[name].default if option.is_required else option.default
         arguments[name] = given.get(name, default)
-    options = question.for_table(explainer, table, **arguments)
+    options = question.for_table(explainer, **arguments)
     timeout = given.get("timeout", of_a_row["timeout"].default)
-    run = Run(explainer._context, options, timeout, n_jobs, dask)
-    return TableRun(run, table, id_column, explainer._inputs.sources.model_file)
+    run = Run(explainer._context, options, timeout, n_jobs, dask, explainer._recorder(records))
+    return TableRun(run, table, id_column, explainer._inputs)
 
 
 def began_in_dl_lite(output: Path, spec: Spec) -> bool:

@@ -77,7 +77,7 @@ class Deadline:
         """A deadline after a fraction of the time that is left, or these seconds if sooner."""
         part = Deadline(min(self.remaining() * fraction, seconds))
         part._whole = self
-        part.nodes = nodes
+        part.nodes = min(self.nodes, nodes)
         return part
 
     @property

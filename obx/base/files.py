@@ -57,3 +57,19 @@ def written_whole(path: StrPath) -> Iterator[Path]:
     finally:
         if scratch.exists():
             scratch.unlink()
+
+
+def write_durably(path: StrPath, text: str) -> None:
+    """When this returns, the whole file is on the disk, and would outlive a loss of power."""
+    with written_whole(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    # Its name is part of the folder, which Windows neither needs nor lets us sync.
+    if os.name == "posix":
+        with writing(path):
+            folder = os.open(Path(path).parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)

@@ -11,9 +11,11 @@ from obx.explain.explanations import RowExplanations
 from obx.explain.options import ExplainOptions
 from obx.explain.result import Result, result_of
 from obx.explain.search import ranked
-from obx.reasons.finder import ReasonFinder, RowReasons
+from obx.reasons.found import RowReasons
+from obx.reasons.methods import TableReasons, finder_for, reasons_of
 from obx.reasons.options import ReasonOptions
-from obx.reasons.result import Reasons, part_fields, reasons_of
+from obx.reasons.result import Reasons, coded_label
+from obx.reasons.short_rule import part_fields
 from obx.results.base import BaseResult
 from obx.results.serialising import Json
 from obx.space.attributes import Instance
@@ -32,8 +34,12 @@ class Job(Protocol):
         """A spreadsheet's columns after the prediction and the status, with their dtypes."""
 
     @property
-    def later_columns(self) -> tuple[str, ...]:
-        """Columns of text after the error. New ones go here, so that released ones stay put."""
+    def later_columns(self) -> dict[str, str]:
+        """The columns after the error. New ones go here, so that released ones stay put."""
+
+    @property
+    def options_for_cells(self) -> Any:
+        """The options, less any work that neither the `cells` nor the `text` would show."""
 
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
         """What makes a worker; it can be pickled."""
@@ -60,8 +66,12 @@ class Explaining:
         return {"explanation": "object", "best": "boolean", "coverage": "Int64"}
 
     @property
-    def later_columns(self) -> tuple[str, ...]:
-        return ("unsettled",)
+    def later_columns(self) -> dict[str, str]:
+        return {"unsettled": "object"}
+
+    @property
+    def options_for_cells(self) -> ExplainOptions:
+        return self.options
 
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
         return partial(SharedProofs, context.sampled(_SAMPLE), self.options, timeout)
@@ -113,22 +123,34 @@ class GivingReasons:
         }
 
     @property
-    def later_columns(self) -> tuple[str, ...]:
-        return ()
+    def later_columns(self) -> dict[str, str]:
+        codes = {f"code_{n + 1}": "object" for n in range(self.options.limit)}
+        unnamed = {"unnamed": "object"} if self.options.method == "effect" else {}
+        return {"score": "float64", **codes, **unnamed, "unsettled": "object"}
+
+    @property
+    def options_for_cells(self) -> ReasonOptions:
+        return replace(self.options, with_instances=False)
 
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
-        return partial(ReasonFinder, context, self.options, timeout)
+        # The reference is prepared here, once, and goes to the workers with the context.
+        finder_for(context, self.options)
+        return partial(TableReasons, context, self.options, timeout)
 
     def result(self, context: Context, outcome: RowReasons) -> Reasons:
         return reasons_of(context, outcome, self.options)
 
     def cells(self, record: Json) -> Json:
-        labels = {f"reason_{n}": each["label"] for n, each in enumerate(record["reasons"], 1)}
-        precision = record["precision"] and record["precision"]["estimate"]
-        return {**record, **labels, "precision": precision}
+        cells = {"precision": record["precision"] and record["precision"]["estimate"]}
+        # The rows of a released journal have no codes.
+        for number, reason in enumerate(record["reasons"], 1):
+            cells |= {f"reason_{number}": reason["label"], f"code_{number}": reason.get("code")}
+        unnamed = ", ".join(own["attribute"] for own in record.get("unnamed", ()))
+        return {**cells, "unnamed": unnamed or None}
 
     def text(self, context: Context, outcome: RowReasons) -> str:
-        return "; ".join(part_fields(context, part).label for part in outcome.rule.parts)
+        text = "; ".join(coded_label(part_fields(context, part)) for part in outcome.rule.parts)
+        return f"{text} (cut short)" if outcome.unsettled else text
 
     def identity(self) -> list[Any]:
         own = self.options
@@ -139,6 +161,8 @@ class GivingReasons:
             own.conditions,
             own.terms,
             sorted(own.excluded),
+            # Released journals name no method.
+            *([] if own.method == "rule" else [own.method, own.with_instances]),
         ]
 
 

@@ -17,26 +17,32 @@ from obx.base.errors import FileError
 from obx.base.files import fingerprint, reading, writing
 from obx.batch.outputs import json_line
 from obx.batch.workers import Run
+from obx.context.inputs import Inputs
 from obx.results.serialising import FORMAT, Json, json_value
 from obx.tables.sources import TableFile
 
 
-def fingerprints(
-    run: Run[Any], table: TableFile, id_column: str | None, model_file: tuple[str, str] | None
-) -> Json:
+def fingerprints(run: Run[Any], table: TableFile, id_column: str | None, inputs: Inputs) -> Json:
     context = run.context
     _, table_hash = fingerprint(table.path)
     # A model that is not copied has no digest, so its file stands for it.
-    _, model_hash = model_file or ("", "")
+    _, model_hash = inputs.sources.model_file or ("", "")
     return {
         "format": FORMAT,
         "model": context.model.digest or model_hash,
         "specification": context.spec.digest,
         "ontology": context.spec.ontology.digest,
         "table": table_hash,
+        "reference": _reference_hash(table_hash, inputs),
         "options": [*run.job.identity(), table.encoding, id_column],
         "model's options": json_value(context.setup.stored()["model"]),
     }
+
+
+def _reference_hash(table_hash: str, inputs: Inputs) -> str | None:
+    """None where the table is its own reference, as in every released journal."""
+    _, reference_hash = inputs.sources.data_file or (None, table_hash)
+    return None if reference_hash == table_hash else reference_hash
 
 
 def journal_of(output: Path) -> Path:

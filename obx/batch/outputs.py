@@ -25,14 +25,16 @@ _PARQUET_ROWS = 10_000
 _EXPLAINING = Explaining(ExplainOptions())
 
 
-def row_record(run: Run[Any], row: ExplainedRow, with_id: bool = False) -> Json:
+def row_json(run: Run[Any], row: ExplainedRow, with_id: bool = False) -> Json:
     """A row's result as for that row alone, with its number and id first."""
-    place = {"format": FORMAT, "row": row.number}
+    place: Json = {"row": row.number}
     if with_id:
         place["id"] = row.id
     if isinstance(row.outcome, DataError):
-        return {**place, "status": "invalid", "error": str(row.outcome)}
-    return {**place, **run.job.result(run.context, row.outcome).to_dict()}
+        return {"format": FORMAT, **place, "status": "invalid", "error": str(row.outcome)}
+    result = run.job.result(run.context, row.outcome)
+    recorded = {"record": run.record(result, place)} if run.record else {}
+    return {"format": FORMAT, **place, **result.to_dict(), **recorded}
 
 
 def columns_of(job: Job) -> list[str]:
@@ -49,12 +51,13 @@ def flat(job: Job, record: Json) -> Json:
 def as_frame(run: Run[Any], table: TableSource, progress: bool) -> "pd.DataFrame":
     import pandas as pd
 
+    run = run.for_cells()
     job, lines = run.job, []
     index = table.index if isinstance(table, pd.DataFrame) else None
     size = None if index is None else len(index)
     try:
         for row in tracked(explain_rows(run, table), size, progress):
-            lines.append(flat(job, row_record(run, row)))
+            lines.append(flat(job, row_json(run, row)))
     except (KeyboardInterrupt, CancelledError) as stop:
         cause = "cancelled" if isinstance(stop, CancelledError) else "interrupted"
         if size is None:
@@ -65,7 +68,7 @@ def as_frame(run: Run[Any], table: TableSource, progress: bool) -> "pd.DataFrame
     # Inferring a type beside gaps would turn whole-number labels into floats.
     if frame["prediction"].notna().all():
         frame["prediction"] = frame["prediction"].infer_objects()
-    frame = frame.astype(job.columns)
+    frame = frame.astype(job.columns | job.later_columns)
     frame.attrs["caveats"] = json_value(run.context.caveats())
     # A frame does not show its attrs, and these may mean that its predictions are not the user's.
     for caveat in run.context.model.caveats if run.context.proofs else ():
@@ -87,6 +90,11 @@ def write_csv(job: Job, records: Iterable[Json], stream: TextIO) -> None:
         if number == 0:
             writer.writerow(line)
         writer.writerow(map(_as_text, line.values()))
+
+
+def has_cells(path: Path) -> bool:
+    """Whether a file with this name is a spreadsheet, and not JSON."""
+    return path.suffix.lower() in (".csv", ".parquet")
 
 
 def writer_for(
@@ -121,7 +129,10 @@ def _write_parquet(
     types = {
         "row": pa.int64(),
         "prediction": pa.string() if is_mixed else pa.array(classes).type,
-        **{name: of_dtype.get(dtype, pa.string()) for name, dtype in job.columns.items()},
+        **{
+            name: of_dtype.get(dtype, pa.string())
+            for name, dtype in (job.columns | job.later_columns).items()
+        },
     }
     lines = map(partial(flat, job), records)
     batch = list(islice(lines, _PARQUET_ROWS))

@@ -6,9 +6,9 @@ import secrets
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar
@@ -23,6 +23,8 @@ from obx.batch.jobs import Job, Worker, job_of
 from obx.context.context import Context
 from obx.explain.options import ExplainOptions
 from obx.reasons.options import ReasonOptions
+from obx.results.base import BaseResult
+from obx.results.serialising import Json
 from obx.space.attributes import Instance
 from obx.tables.sources import TableSource, read_instances
 
@@ -45,17 +47,25 @@ JobOptions = TypeVar("JobOptions", ExplainOptions, ReasonOptions)
 
 @dataclass(frozen=True)
 class Run(Generic[JobOptions]):
-    """A question for every row of a table, and where to work on it. `timeout` is for each row."""
+    """A question for every row of a table, and where to work on it. `timeout` is for each row.
+
+    `record` stores a row's result with its place in the table, and gives the file's name.
+    """
 
     context: Context
     options: JobOptions
     timeout: float | None
     n_jobs: int | None = None
     dask: Any = None
+    record: Callable[[BaseResult, Json], str] | None = None
 
     @property
     def job(self) -> Job:
         return job_of(self.options)
+
+    def for_cells(self) -> "Run[JobOptions]":
+        """The same run, for a spreadsheet or lines of text. A record needs the whole result."""
+        return self if self.record else replace(self, options=self.job.options_for_cells)
 
 
 @dataclass(frozen=True)

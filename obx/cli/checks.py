@@ -32,12 +32,15 @@ def check(
     show(obx.check(spec, model, table, timeout=timeout, **keywords), form)
 
 
-@with_flags(given=Flags.of(Setup, "trust_pickle"))
+@with_flags(given=Flags.of(Setup, "trust_pickle", "encoding"))
 def recheck(
     *,
     record: Annotated[Path, Argument(metavar="FILE", help="What --record wrote.")],
     model: Annotated[
         Path | None, Option(metavar="FILE", help="Check against this model instead.")
+    ] = None,
+    reference: Annotated[
+        Path | None, Option(metavar="TABLE", help="The recorded reference, if it has moved.")
     ] = None,
     given: Given,
     timeout: Annotated[
@@ -46,4 +49,9 @@ def recheck(
     form: OutputFormat = Format.TEXT,
 ) -> None:
     """Prove a record's claims again, and say which inputs have changed."""
-    show(obx.recheck(record, model, timeout=timeout, **given), form)
+    setup = Setup(**given)
+    table = None if reference is None else setup.table(reference)
+    result = obx.recheck(
+        record, model, trust_pickle=setup.trust_pickle, timeout=timeout, reference=table
+    )
+    show(result, form)

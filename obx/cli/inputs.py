@@ -26,6 +26,11 @@ DataFile = Annotated[
     Path | None, Option("--data", metavar="TABLE", help="A CSV, TSV, xlsx or Parquet table.")
 ]
 
+ReferenceFile = Annotated[
+    Path | None,
+    Option("--reference", metavar="TABLE", help="The table to count on; else that of --data."),
+]
+
 # Only a question that works without proofs has a flag for them.
 SETUP_FLAGS = Flags.of(Setup, *(name for name in declared_options(Setup) if name != "proofs"))
 
@@ -36,6 +41,7 @@ class InputFiles:
     model: Path
     data: Path | None
     setup: Setup
+    reference: Path | None = None
 
     @cached_property
     def spec(self) -> "obx.Spec":
@@ -51,8 +57,8 @@ class InputFiles:
         return self.setup.table(self.data)
 
     def explainer(self, with_data: bool) -> "obx.Explainer":
-        data = self.table if self.data and with_data else None
-        setup = self.setup
+        setup, counted_on = self.setup, self.reference or self.data
+        data = setup.table(counted_on) if counted_on and with_data else None
         return obx.Explainer(
             self.model, self.spec, data, proofs=setup.proofs, **setup.model_keywords
         )

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 import typer
 
 from obx.api import Setup
-from obx.api.options import Dask, IdColumn, Jobs
+from obx.api.options import Dask, IdColumn, Jobs, Records
 from obx.api.questions.question import Question
 from obx.base.errors import QueryError
 from obx.base.options import Option, supplied_arguments
 from obx.cli.flags import Flags, Given, with_flags
-from obx.cli.inputs import SETUP_FLAGS, DataFile, InputFiles, ModelFile, SpecFile
+from obx.cli.inputs import SETUP_FLAGS, DataFile, InputFiles, ModelFile, ReferenceFile, SpecFile
 from obx.cli.output import Format, show, tell
 
 _NO_FLAGS = Flags({})
@@ -36,6 +36,7 @@ class _WholeTable:
     resume: Annotated[bool, Option("Go on with an unfinished --output.")] = False
     n_jobs: Jobs = None
     dask: Dask = None
+    records: Records = None
 
 
 @dataclass(frozen=True)
@@ -62,17 +63,20 @@ def command_for(question: Question) -> Callable[..., None]:
         spec: SpecFile,
         model: ModelFile,
         data: DataFile = None,
+        reference: ReferenceFile = None,
         row: Given,
         asked: Given,
         table: Given,
         result: Given,
         setup: Given,
     ) -> None:
-        files = InputFiles(spec, model, data, Setup(**setup))
+        files = InputFiles(spec, model, data, Setup(**setup), reference)
         if question.for_table and data and not row:
             _ask_of_every_row(question, files, asked, _WholeTable(**table), _Result(**result))
         elif table:
-            raise QueryError("--id, --output, --resume, --jobs and --dask are for a whole table")
+            raise QueryError(
+                "--id, --output, --resume, --jobs, --dask and --records are for a whole table"
+            )
         else:
             _ask(question, files, asked, row, _Result(**result))
 
@@ -110,7 +114,7 @@ def _ask_of_every_row(
     from obx.api.table_runs import began_in_dl_lite, table_run, unfinished_journal
 
     if result.record:
-        raise QueryError("--record is for one row")
+        raise QueryError("--record is for one row; for a table, give --records a folder")
     if table.resume and not table.output:
         raise QueryError("--resume needs the --output of the unfinished run")
     if table.resume and table.output and began_in_dl_lite(table.output, files.spec):
@@ -123,6 +127,7 @@ def _ask_of_every_row(
         id_column=table.id_column,
         n_jobs=table.n_jobs,
         dask=table.dask,
+        records=table.records,
     )
     if run.caveats_text:
         tell(run.caveats_text)

@@ -13,7 +13,8 @@ from obx.models.loading import infer_space, input_columns, load_model
 from obx.models.rules import RuleFile
 from obx.spec.spec import Spec
 from obx.tables.foreign import as_pandas, is_frame, spread_sample
-from obx.tables.sources import TableSource
+from obx.tables.held_files import HeldFile
+from obx.tables.sources import TableFile, TableSource
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,16 @@ class Sources:
     def is_opaque(self) -> bool:
         """Whether the model is left uncopied. A rule is its own copy."""
         return not self.setup.proofs and not isinstance(self.loaded, RuleFile)
+
+    @property
+    def data_file(self) -> tuple[str, str] | None:
+        """The path and the SHA-256 of the data, if it is the snapshot of a file."""
+        held = self.data.path if isinstance(self.data, TableFile) else None
+        return held.fingerprint if isinstance(held, HeldFile) else None
+
+    @property
+    def encoding(self) -> str | None:
+        return self.data.encoding if isinstance(self.data, TableFile) else None
 
     @property
     def sample(self) -> Any:

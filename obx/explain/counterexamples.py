@@ -1,6 +1,5 @@
 """Making a counterexample fit to show: close to the row, plain to read, and confirmed."""
 
-from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from itertools import accumulate, islice, takewhile
@@ -21,7 +20,10 @@ if TYPE_CHECKING:
 # A position, and the key that it gets.
 Change = tuple[int, int]
 
-_ROUNDINGS, _COMPARED_ROWS = 6, 500
+# The nearest real counterexample is sought among so many.
+COMPARED_ROWS = 500
+
+_ROUNDINGS = 6
 
 
 def tidied(
@@ -94,16 +96,10 @@ def real_counterexample(
 ) -> Instance | None:
     """Of the data's rows that are `met` and get another class, one that is near the row."""
     data = context.population
-    others = (met & (context.predictions != predicted)).nonzero()[0][:_COMPARED_ROWS]
+    others = (met & (context.predictions != predicted)).nonzero()[0][:COMPARED_ROWS]
     if data is None or not len(others):
         return None
-    if row is None:
-        return data[others[0]]
-    # Two values are as far apart as the share of the data's values that lies between them.
-    distances = 0.0 * others
-    for keys, ranks, key in zip(data.keys, data.ranks, row, strict=True):
-        distances += abs(ranks[others] - bisect_left(keys, key)) / len(keys)
-    return data[others[distances.argmin()]]
+    return data[others[0]] if row is None else data.nearest(others, row)
 
 
 def confirm(context: Context, instances: Sequence[Instance]) -> None:

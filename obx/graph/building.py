@@ -13,17 +13,16 @@ from obx.explain.explanations import RowExplanations
 from obx.explain.options import ExplainOptions
 from obx.graph.rows import EXPLAINING, REASONING, RowGraph
 from obx.graph.sparql_answers import RowQuery
-from obx.reasons.finder import ReasonFinder
-from obx.reasons.options import ReasonOptions
-from obx.reasons.result import reasons_of
+from obx.reasons.methods import TableReasons, reasons_of
+from obx.reasons.options import ReasonMethod, ReasonOptions
 from obx.tables.sources import TableSource, other_columns, read_instances
 
 _CAVEATS_IN_A_WARNING = 5
 
 
-def whole_graph(run: Run[ExplainOptions], table: TableSource) -> rdflib.Graph:
+def whole_graph(run: Run[ExplainOptions], table: TableSource, method: ReasonMethod) -> rdflib.Graph:
     context, ontology = run.context, run.context.spec.ontology
-    rows = _row_graph(run, table, with_proofs=True, with_reasons=bool(context.population))
+    rows = _row_graph(run, table, method, with_proofs=True, with_reasons=bool(context.population))
     rows.add_columns(other_columns(context.space, table))
     hierarchy = ((iri, parent) for iri in ontology.classes for parent in ontology.parents(iri))
     rows.add_ontology(hierarchy, tagged=False)
@@ -31,7 +30,7 @@ def whole_graph(run: Run[ExplainOptions], table: TableSource) -> rdflib.Graph:
 
 
 def sparql_answers(
-    run: Run[ExplainOptions], text: str, table: TableSource
+    run: Run[ExplainOptions], text: str, table: TableSource, method: ReasonMethod
 ) -> pd.DataFrame | rdflib.Graph | bool:
     if not isinstance(text, str):
         raise QueryError("sparql takes the query first, as text, and then the table")
@@ -40,7 +39,9 @@ def sparql_answers(
     query = RowQuery(text, context.spec, columns)
     # Without data there are no reasons, which is an error only if the query names them.
     with_reasons = query.needs(REASONING) if context.population else query.names_any(REASONING)
-    rows = _row_graph(run, table, with_proofs=query.needs(EXPLAINING), with_reasons=with_reasons)
+    rows = _row_graph(
+        run, table, method, with_proofs=query.needs(EXPLAINING), with_reasons=with_reasons
+    )
     rows.add_columns(columns)
     if query.needs_ontology:
         needs_hierarchy = query.needs([rdflib.RDFS.subClassOf])
@@ -58,9 +59,14 @@ def sparql_answers(
 
 
 def _row_graph(
-    run: Run[ExplainOptions], table: TableSource, with_proofs: bool, with_reasons: bool
+    run: Run[ExplainOptions],
+    table: TableSource,
+    method: ReasonMethod,
+    with_proofs: bool,
+    with_reasons: bool,
 ) -> RowGraph:
     context = run.context
+    options = ReasonOptions(terms=run.options.terms, method=method, with_instances=False)
     index = table.index.tolist() if isinstance(table, pd.DataFrame) else None
     if with_proofs:
         rows = RowGraph(context, (row.outcome for row in explain_rows(run, table)), index)
@@ -68,8 +74,7 @@ def _row_graph(
         rows = RowGraph(context, _unexplained(context, table), index)
     if with_reasons:
         instances = list(rows.rows.values())
-        options = ReasonOptions(terms=run.options.terms).for_table(len(instances))
-        found = ReasonFinder(context, options, run.timeout).in_batches(instances)
+        found = TableReasons(context, options, run.timeout).in_batches(instances)
         rows.add_reasons(reasons_of(context, own, options) for own in found)
     return rows
 

@@ -39,7 +39,22 @@ EXPLAINING = frozenset(
 )
 """The classes and properties that take a proof to fill in."""
 
-REASONING = frozenset(OBX[name] for name in ("reason", "weight", "precision", "coverage", "proved"))
+REASONING = frozenset(
+    OBX[name]
+    for name in (
+        "reason",
+        "weight",
+        "precision",
+        "coverage",
+        "proved",
+        "score",
+        "rank",
+        "code",
+        "effect",
+        "unnamed",
+        "unsettled",
+    )
+)
 """The properties that take the rows' short reasons to fill in."""
 
 _DESCRIBING = ("Row", "InvalidRow", "Term", "index", "prediction", "has", "spelling", "error")
@@ -126,17 +141,28 @@ class RowGraph:
     def add_reasons(self, results: Iterable[Reasons]) -> None:
         """There is one result for each valid row."""
         for row, result in zip(self.rows, results, strict=True):
-            if result.precision:
-                self._add(row, OBX.precision, result.precision.estimate)
-            self._add(row, OBX.coverage, result.coverage)
-            if result.proved is not None:
-                self._add(row, OBX.proved, result.proved)
+            of_row = {
+                "precision": result.precision and result.precision.estimate,
+                "coverage": result.coverage,
+                "proved": result.proved,
+                "score": result.score,
+                "unsettled": result.unsettled,
+            }
+            self._add_known(row, of_row)
+            for position in result._found.unnamed:
+                self.graph.add((row, OBX.unnamed, self._attributes[position]))
             for number, reason in enumerate(result.reasons, 1):
                 node = URIRef(f"{row}/reason{number}")
                 self.graph.add((row, OBX.reason, node))
                 self._add(node, RDFS.label, reason.label)
-                self._add(node, OBX.spelling, reason.query)
-                self._add(node, OBX.weight, reason.weight)
+                of_reason = {
+                    "spelling": reason.query,
+                    "weight": reason.weight,
+                    "rank": number,
+                    "code": reason.code,
+                    "effect": reason.get("effect"),
+                }
+                self._add_known(node, of_reason)
 
     def add_ontology(self, hierarchy: Iterable[tuple[str, str]], tagged: bool) -> None:
         """The classes with their annotations. Unless `tagged`, the label in use has no language."""
@@ -167,6 +193,12 @@ class RowGraph:
     def _add(self, subject: URIRef, predicate: URIRef, value: Value) -> None:
         text, datatype = typed(value)
         self.graph.add((subject, predicate, Literal(text, datatype=datatype)))
+
+    def _add_known(self, subject: URIRef, values: Mapping[str, Any]) -> None:
+        """By the names of obx's own properties. None is left out."""
+        for name, value in values.items():
+            if value is not None:
+                self._add(subject, OBX[name], value)
 
     def _add_row(self, row: URIRef, found: RowExplanations) -> None:
         context, graph = self._context, self.graph

@@ -1,98 +1,83 @@
-"""How a rule does on the data, and whether it has an exception at all."""
+"""How a rule does on the reference rows, and whether it has an exception at all."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from obx.base.caching import BoundedCache
 from obx.base.deadline import Deadline, Undecided
 from obx.context.context import Context
-from obx.explain.counterexamples import real_counterexample
-from obx.reasons.candidates import Part, conjunction_of
-from obx.reasons.split import DataSplit, Precision
+from obx.reasons.options import ReasonOptions
+from obx.reasons.parts import Part
+from obx.reasons.reference import Precision, Reference
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula
-
-_REMEMBERED_RULES = 10_000
+from obx.space.formulas import ALWAYS, Formula, all_of
 
 
-@dataclass(frozen=True)
-class MeasuredRule:
-    """A rule for the class `predicted`. `proved` is None if unknown. The defaults are those of a
-    rule with no parts, which was not measured."""
-
-    predicted: int
-    parts: tuple[Part, ...] = ()
-    precision: Precision | None = None
-    coverage: float = 1.0
-    base_rate: float | None = None
-    status: Literal["found", "weak"] = "weak"
-    proved: bool | None = None
-    exception: Instance | None = None
-    exception_is_real: bool = False
-
-
-class _Guarantee(NamedTuple):
+class Guarantee(NamedTuple):
     """Whether a rule has no exception, or None if that is unknown."""
 
     proved: bool | None
     exception: Instance | None = None
+    is_real: bool = False
 
 
-class RuleMeter:
-    """Measures rules. One is weak unless it is proved, or assures the `wanted_precision`."""
+@dataclass(frozen=True)
+class MeasuredRule:
+    """A rule for the class `predicted`. The defaults are those of a rule with no parts, which was
+    not measured."""
 
-    def __init__(self, context: Context, split: DataSplit, wanted_precision: float) -> None:
-        self._context = context
-        self._split = split
-        self._wanted_precision = wanted_precision
-        self._guarantees = BoundedCache(_REMEMBERED_RULES)
+    predicted: int
+    parts: tuple[Part, ...] = ()
+    formula: Formula = ALWAYS
+    precision: Precision | None = None
+    is_precise: bool = False
+    coverage: float = 1.0
+    base_rate: float | None = None
+    guarantee: Guarantee = Guarantee(None)  # noqa: RUF009 - a tuple is immutable
 
-    def measure(
-        self,
-        parts: Sequence[Part],
-        predicted: int,
-        deadline: Deadline,
-        row: Instance | None = None,
-        is_proved: bool = False,
-    ) -> MeasuredRule:
-        """If the rule was chosen for a `row`, that row is not counted."""
-        split, formula = self._split, conjunction_of(parts).formula
-        met = split.rows.meets(formula)
-        precision = split.precision(met, predicted, row)
-        real_exception = real_counterexample(self._context, met, predicted, row)
-        if real_exception:
-            guarantee = _Guarantee(False, real_exception)
-        elif is_proved:
-            guarantee = _Guarantee(True)
-        else:
-            guarantee = self._guarantees.value(
-                (predicted, formula),
-                lambda: self._seek_exception(formula, predicted, row, deadline),
-            )
-        is_precise = precision is not None and precision.low >= self._wanted_precision
-        return MeasuredRule(
-            predicted=predicted,
-            parts=tuple(parts),
-            precision=precision,
-            coverage=float(met.mean()),
-            base_rate=float((split.predictions == predicted).mean()),
-            status="found" if guarantee.proved or is_precise else "weak",
-            proved=guarantee.proved,
-            exception=guarantee.exception,
-            exception_is_real=bool(real_exception),
-        )
+    @property
+    def status(self) -> Literal["found", "weak"]:
+        return "found" if self.guarantee.proved or self.is_precise else "weak"
 
-    def _seek_exception(
-        self, formula: Formula, predicted: int, row: Instance | None, deadline: Deadline
-    ) -> _Guarantee:
-        """Try the mixtures of rows that rules are searched on, and then every instance."""
-        if mixture := self._split.searched_exception(formula, predicted):
-            return _Guarantee(False, mixture)
-        if self._context.proofs:
-            with suppress(Undecided):
-                prover = self._context.prover()
-                other = prover.find([formula], prover.other_classes(predicted), deadline, row)
-                return _Guarantee(other is None, other)
-        return _Guarantee(None)
+    def with_guarantee(self, guarantee: Guarantee) -> "MeasuredRule":
+        return replace(self, guarantee=guarantee)
+
+
+def measure(
+    reference: Reference,
+    parts: Sequence[Part],
+    predicted: int,
+    options: ReasonOptions,
+    row: Instance | None = None,
+) -> MeasuredRule:
+    """If the rule was chosen for a `row`, that row is not counted."""
+    formula = all_of(part.formula for part in parts)
+    tally = reference.tally(formula, predicted)
+    precision = tally.precision(reference.held_out_copies(row) if row else 0)
+    guarantee = Guarantee(None)
+    if len(tally.exceptions):
+        exception = reference.rows[tally.exceptions[0]] if row is None else None
+        if row and options.with_instances:
+            exception = reference.rows.nearest(tally.exceptions, row)
+        guarantee = Guarantee(False, exception, is_real=True)
+    return MeasuredRule(
+        predicted=predicted,
+        parts=tuple(parts),
+        formula=formula,
+        precision=precision,
+        is_precise=precision is not None and precision.low >= options.precision,
+        coverage=tally.coverage,
+        base_rate=reference.base_rates[predicted],
+        guarantee=guarantee,
+    )
+
+
+def sought_guarantee(context: Context, rule: MeasuredRule, deadline: Deadline) -> Guarantee:
+    """Look for an exception among all possible instances."""
+    if context.proofs:
+        with suppress(Undecided):
+            prover = context.prover()
+            other = prover.find([rule.formula], prover.other_classes(rule.predicted), deadline)
+            return Guarantee(other is None, other)
+    return Guarantee(None)

@@ -1,8 +1,9 @@
-"""What the search for short reasons is asked for."""
+"""What the search for reasons is asked for."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
+from typing import Literal
 
 from obx.base.errors import QueryError
 from obx.base.options import require_count
@@ -10,25 +11,29 @@ from obx.context.context import Context
 from obx.explain.options import ExplainOptions, explain_options
 from obx.spec.vocabulary import TermKind
 
-# In a table of more rows than this, a class's short proofs are sought only if a sample has some.
-LONG_TABLE = 1000
+ReasonMethod = Literal["rule", "effect"]
 
 
 @dataclass(frozen=True)
 class ReasonOptions:
+    """Instances take the longest to find, and a spreadsheet has no place for them. So without
+    `with_instances`, a method may leave out the witnesses, the reversal and the exception."""
+
     limit: int = 4
     precision: float = 0.95
     conditions: bool = True
     terms: TermKind = "qualified"
     excluded: frozenset[int] = frozenset()
-    is_for_long_table: bool = False
+    method: ReasonMethod = "rule"
+    with_instances: bool = True
+
+    def __post_init__(self) -> None:
+        if self.method not in ("rule", "effect"):
+            raise QueryError(f"method is rule or effect, not {self.method}")
 
     @property
     def for_proofs(self) -> ExplainOptions:
         return ExplainOptions(1, self.terms, self.excluded)
-
-    def for_table(self, rows: int) -> "ReasonOptions":
-        return replace(self, is_for_long_table=rows > LONG_TABLE)
 
 
 def reason_options(
@@ -38,6 +43,7 @@ def reason_options(
     conditions: bool,
     exclude: str | Iterable[str] | None,
     terms: TermKind,
+    method: ReasonMethod,
 ) -> ReasonOptions:
     """Check the user's arguments."""
     require_count("limit", limit)
@@ -47,4 +53,4 @@ def reason_options(
             f"precision is a share above 0 and up to 1, such as 0.95, not {precision!r}"
         )
     excluded = explain_options(context, terms, exclude).excluded
-    return ReasonOptions(limit, float(precision), bool(conditions), terms, excluded)
+    return ReasonOptions(limit, float(precision), bool(conditions), terms, excluded, method)

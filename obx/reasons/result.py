@@ -1,104 +1,66 @@
-"""The result of `reasons`, told as a decision notice; and a short rule, which it extends."""
+"""The result of `reasons`."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from obx.base.deadline import Deadline
 from obx.base.waiting import time_limit
 from obx.context.context import Context
+from obx.explain.counterexamples import confirm
 from obx.explain.result import Explanation, explanation_of
 from obx.explain.search import explain
-from obx.present.exportable import Exportable
-from obx.present.wording import class_name, definition_of, facts_text, iri_of, meaning_of
-from obx.reasons.candidates import Part, conjunction_of
-from obx.reasons.choosing import WeightedReason
-from obx.reasons.finder import RowReasons
-from obx.reasons.measuring import MeasuredRule
-from obx.reasons.options import ReasonOptions
-from obx.results.base import BaseResult, Fields, Presentable, frozen_result
+from obx.present.wording import class_name, facts_text, meaning_of
+from obx.reasons.found import RowReasons
+from obx.reasons.measuring import sought_guarantee
+from obx.reasons.options import ReasonMethod, ReasonOptions
+from obx.reasons.parts import Part, WeightedReason, deciding_positions
+from obx.reasons.short_rule import FEW_ROWS, ShortRule, part_fields, rule_fields
+from obx.results.base import BaseResult, Fields, Outcome, frozen_result
 from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
-from obx.results.phrases import counted, no_answer, percent, quoted_list
+from obx.results.phrases import counted, no_answer, percent
 from obx.results.serialising import only_with
-from obx.space.attributes import Category, Instance, Values
-from obx.space.formulas import Formula, Junction, Within, holds, positions
-from obx.space.rounding import in_words, spell_roundly
-from obx.spec.conjunctions import Conjunction
-
-# A share of fewer rows than this says nothing.
-FEW_ROWS = 5
-
-
-@frozen_result
-class ShortRule(Presentable, Exportable):
-    """A few terms or conditions, and how often they go with a prediction.
-
-    Each of the `reasons` has a `query`, a `label` and a `kind`. `precision` has an `estimate`, the
-    `low` and `high` ends of its 95% interval, and the number of `rows`. `proved` is None if
-    unknown.
-    """
-
-    prediction: Category
-    status: str
-    query: str
-    reasons: tuple[Fields, ...]
-    precision: Fields | None
-    coverage: float
-    base_rate: float | None
-    proved: bool | None
-    exception: Values | None
-    exception_is_real: bool | None
-    _context: Context
-    _conjunction: Conjunction
-    _rule: MeasuredRule
-
-    def _claim(self) -> str:
-        return f"Prediction: {self.prediction}. {self._what_is_proved()}"
-
-    def _blocks(self) -> Iterator[Block]:
-        yield Items((self._item(),))
-
-    def _item(self) -> Item:
-        precision = self.precision
-        if self.proved:
-            standing = "proved"
-        elif precision and precision.distinct >= FEW_ROWS:
-            rows = counted(precision.rows, "held-out row")
-            standing = f"right on {percent(precision.estimate, 1)} of {rows}"
-        else:
-            standing = "too few rows to measure"
-        if self.status == "weak":
-            standing += f", weak (against {percent(self.base_rate or 0, 1)} of all rows)"
-        title = quoted_list(reason.label for reason in self.reasons)
-        return Item(title, (f"{standing}; covers {percent(self.coverage, 1)} of all rows",))
-
-    def _what_is_proved(self) -> str:
-        if self.proved:
-            return f"Proved: every possible case{self._with_these()} gets this prediction."
-        if self._rule.exception is None:
-            return "This is measured, and no guarantee: there may be exceptions."
-        other = class_name(self._context, self._context.predict(self._rule.exception))
-        case = "a real case" if self.exception_is_real else "an invented case"
-        return f"This is measured, and no guarantee: {case}{self._with_these()} gets {other}."
-
-    def _with_these(self) -> str:
-        if not self.reasons:
-            return ""
-        return " with these reasons" if len(self.reasons) > 1 else " with this reason"
+from obx.space.attributes import Instance, Values
 
 
 @frozen_result
 class Reasons(ShortRule, BaseResult):
-    """A row's short rule. Each of its `reasons` also has a `weight` and a `witness`.
+    """A row's reasons. Each also has a `weight` and a `witness`.
 
+    `score` is the predicted class's probability, or else the model's own number, if it has one.
     `proof` is what `prove()` gives, if it was asked for.
     """
 
+    method: ReasonMethod
+    score: float | None
     proof: Explanation | None = only_with("_is_proof_sought")
-    _row: Instance
+    _found: RowReasons
     _options: ReasonOptions
     _is_proof_sought: bool = False
+
+    @classmethod
+    def _of(cls, context: Context, found: RowReasons, options: ReasonOptions) -> Self:
+        reasons = tuple(_reason_fields(context, found.instance, own) for own in found.reasons)
+        return cls(
+            **rule_fields(context, found.rule, reasons),
+            **cls._own_fields(context, found),
+            method=options.method,
+            score=found.score,
+            caveats=context.caveats(),
+            unsettled=found.unsettled,
+            _found=found,
+            _options=options,
+        )
+
+    @classmethod
+    def _own_fields(cls, context: Context, found: RowReasons) -> dict[str, Any]:
+        """Those that a subclass adds."""
+        return {}
+
+    @property
+    def _row(self) -> Instance:
+        return self._found.instance
 
     def prove(self, timeout: float | None = 10) -> Explanation | None:
         """A full proof that keeps these reasons, and adds what they need. None if there is none
@@ -106,44 +68,66 @@ class Reasons(ShortRule, BaseResult):
         with time_limit(timeout) as deadline:
             return self._with_proof(deadline).proof
 
-    def _with_proof(self, deadline: Deadline) -> "Reasons":
-        context, predicted = self._context, self._rule.predicted
+    def _with_proof(self, deadline: Deadline) -> Self:
+        """With the full proof, and with whether the reasons alone are one."""
+        context, rule = self._context, self._rule
+        if rule.guarantee.proved is None and rule.parts:
+            rule = rule.with_guarantee(sought_guarantee(context, rule, deadline))
+            confirm(context, replace(self._found, rule=rule).invented)
         options = replace(self._options.for_proofs, kept=self._conjunction)
-        found = explain(context, self._row, predicted, options, deadline).conjunctions
-        proof = explanation_of(context, found[0], predicted, self._row) if found else None
-        return replace(self, proof=proof, _is_proof_sought=True)
+        found = explain(context, self._row, rule.predicted, options, deadline)
+        proofs = (
+            explanation_of(context, own, rule.predicted, self._row) for own in found.conjunctions
+        )
+        proof_unsettled = found.unsettled and f"{found.unsettled} in the search for the full proof"
+        return replace(
+            self._of(context, replace(self._found, rule=rule), self._options),
+            proof=next(proofs, None),
+            unsettled=self.unsettled or proof_unsettled,
+            _is_proof_sought=True,
+        )
+
+    def _outcome(self) -> Outcome:
+        return "unknown" if self._found.unsettled else "answered"
 
     def _blocks(self) -> Iterator[Block]:
         yield Heading(f"Prediction: {class_name(self._context, self._rule.predicted)}")
-        if self.unsettled:
+        if self.base_rate is None:
             yield Paragraph(no_answer(self.unsettled))
         else:
-            yield from self._notice_blocks()
+            yield from self._reasons_blocks()
+            yield from map(Paragraph, [*self._remarks(), self._how_often(), self._what_is_proved()])
             yield from caveats_blocks(self.caveats)
+        yield from self._proof_blocks()
+
+    def _reasons_blocks(self) -> Iterator[Block]:
+        if self.reasons:
+            yield Paragraph("The main reasons:" if len(self.reasons) > 1 else "The main reason:")
+            items = map(self._reason_item, self.reasons, self._rule.parts)
+            yield Items(tuple(items), numbered=True)
+
+    def _remarks(self) -> Iterator[str]:
+        """The sentences after the reasons."""
+        if cause := self._found.unsettled:
+            yield f"These may not be the row's usual reasons: {cause}."
+        if not self.reasons and not self.proved:
+            yield "No reason was found that the model leans on."
+
+    def _proof_blocks(self) -> Iterator[Block]:
         if self.proof:
             yield Paragraph("Proved: every possible case that fits this gets it:")
             yield from self.proof._blocks()
         elif self._is_proof_sought:
-            yield Paragraph("No proof that extends them was found.")
-
-    def _notice_blocks(self) -> Iterator[Block]:
-        if self.reasons:
-            yield Paragraph("The main reasons:" if len(self.reasons) > 1 else "The main reason:")
-            yield Items(
-                tuple(map(self._reason_item, self.reasons, self._rule.parts)), numbered=True
-            )
-        elif not self.proved:
-            yield Paragraph("No reason was found that the model leans on.")
-        yield Paragraph(self._how_often())
-        yield Paragraph(self._what_is_proved())
+            cause = f": {self.unsettled}" if self.unsettled else ""
+            yield Paragraph(f"No proof that extends them was found{cause}.")
 
     def _reason_item(self, reason: Fields, part: Part) -> Item:
         meaning = meaning_of(self._context, part.term) if part.term else ""
-        return Item(reason.label, (self._facts(part),), reason.weight, meaning)
+        return Item(coded_label(reason), (self._facts(part),), reason.weight, meaning)
 
     def _facts(self, part: Part) -> str:
         """The row's values that give it the part."""
-        return facts_text(self._context, self._row, _deciding(part.formula, self._row))
+        return facts_text(self._context, self._row, deciding_positions(part.formula, self._row))
 
     def _how_often(self) -> str:
         precision, having = self.precision, self._with_these()
@@ -174,68 +158,21 @@ class Reasons(ShortRule, BaseResult):
         return f"{likely}, which does not assure the {100 * self._options.precision:g}% asked for"
 
 
-def short_rule_of(context: Context, rule: MeasuredRule) -> ShortRule:
-    reasons = tuple(part_fields(context, part) for part in rule.parts)
-    return ShortRule(**_rule_fields(context, rule, reasons))
+def coded_label(reason: Fields) -> str:
+    return f"{reason.label} (code {reason.code})" if reason.code else reason.label
 
 
-def reasons_of(context: Context, found: RowReasons, options: ReasonOptions) -> Reasons:
-    reasons = tuple(_reason_fields(context, found.instance, reason) for reason in found.reasons)
-    return Reasons(
-        **_rule_fields(context, found.rule, reasons),
-        caveats=context.caveats(),
-        unsettled=found.unsettled,
-        _row=found.instance,
-        _options=options,
-    )
-
-
-def part_fields(context: Context, part: Part) -> Fields:
-    ontology, formula = context.spec.ontology, part.formula
-    if part.term:
-        return Fields(
-            query=ontology.spell(part.term),
-            label=ontology.label(part.term),
-            kind="term",
-            iri=iri_of(part.term),
-            definition=definition_of(context, part.term),
-        )
-    assert isinstance(formula, Within)
-    attribute = context.space.attributes[formula.position]
-    query = f"[{' or '.join(spell_roundly(attribute, formula.values))}]"
-    return Fields(query=query, label=in_words(attribute, formula.values), kind="condition")
+def changed_values(context: Context, row: Instance, other: Instance | None) -> Values | None:
+    """The values in which another instance differs from the row."""
+    if other is None:
+        return None
+    cells = zip(context.space.attributes, other, row, strict=True)
+    return {attribute.name: attribute.value(key) for attribute, key, own in cells if key != own}
 
 
 def _reason_fields(context: Context, row: Instance, reason: WeightedReason) -> Fields:
-    cells = zip(context.space.attributes, reason.witness, row, strict=True)
-    witness = {attribute.name: attribute.value(key) for attribute, key, own in cells if key != own}
-    return Fields(part_fields(context, reason.part), weight=reason.weight, witness=witness)
-
-
-def _rule_fields(
-    context: Context, rule: MeasuredRule, reasons: tuple[Fields, ...]
-) -> dict[str, Any]:
-    exception = rule.exception
-    return {
-        "prediction": context.model.classes[rule.predicted],
-        "status": rule.status,
-        "query": " and ".join(reason.query for reason in reasons) or "Thing",
-        "reasons": reasons,
-        "precision": Fields(vars(rule.precision)) if rule.precision else None,
-        "coverage": rule.coverage,
-        "base_rate": rule.base_rate,
-        "proved": rule.proved,
-        "exception": context.space.values(exception) if exception else None,
-        "exception_is_real": rule.exception_is_real if exception else None,
-        "_context": context,
-        "_conjunction": conjunction_of(rule.parts),
-        "_rule": rule,
-    }
-
-
-def _deciding(formula: Formula, row: Instance) -> frozenset[int]:
-    """Few attributes whose values in the row are enough to make the formula true."""
-    if not isinstance(formula, Junction):
-        return positions(formula)
-    met = sorted((_deciding(part, row) for part in formula.parts if holds(part, row)), key=len)
-    return frozenset().union(*met[: formula.count])
+    fields = part_fields(context, reason.part)
+    if reason.effect is not None:
+        fields["effect"] = reason.effect
+    fields.update(weight=reason.weight, witness=changed_values(context, row, reason.witness))
+    return fields

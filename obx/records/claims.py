@@ -7,9 +7,13 @@ from typing import Any, ClassVar
 
 from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.context.context import Context
+from obx.reasons.methods import find_reasons, reasons_of
+from obx.reasons.options import reason_options
+from obx.reasons.result import Reasons, coded_label
 from obx.recourse.allowed import allowed_changes
 from obx.recourse.margins import with_margin
 from obx.recourse.result import Counterfactual, why_not
+from obx.results.base import Fields
 from obx.results.phrases import listed
 from obx.results.serialising import Json, json_fields, only_with
 from obx.space.attributes import Category, Instance, Values
@@ -38,6 +42,7 @@ class Claim(ABC):
     """A subclass is a dataclass. A record stores its `kind` and its fields."""
 
     kind: ClassVar[str]
+    needs_reference: ClassVar[bool] = False
 
     def to_dict(self) -> Json:
         return {"kind": self.kind, **json_fields(self)}
@@ -202,8 +207,45 @@ class NoPlan(PlanClaim):
         return None if status == "unknown" else status == "impossible"
 
 
+@dataclass(frozen=True)
+class GivenReasons(Claim):
+    """Each of the `reasons` has a query, a label and a code. `question` has the options."""
+
+    kind = "reasons"
+    needs_reference = True
+    reasons: list[Json]
+    question: dict[str, Any]
+
+    @staticmethod
+    def of(result: Reasons) -> "GivenReasons":
+        options, attributes = result._options, result._context.space.attributes
+        question = {
+            "method": options.method,
+            "limit": options.limit,
+            "precision": options.precision,
+            "conditions": options.conditions,
+            "terms": options.terms,
+            "exclude": [attributes[position].name for position in sorted(options.excluded)],
+        }
+        reasons = [{key: own[key] for key in ("query", "label", "code")} for own in result.reasons]
+        return GivenReasons(reasons, question)
+
+    def in_words(self) -> str:
+        labels = "; ".join(coded_label(Fields(reason)) for reason in self.reasons)
+        return f"the reasons by {self.question['method']} are: {labels or 'none'}"
+
+    def recheck(self, subject: Subject, deadline: Deadline) -> bool | None:
+        context = subject.context
+        options = reason_options(context, **self.question)
+        found = find_reasons(context, subject.instance(), options, deadline)
+        if found.unsettled:
+            return None
+        return self.reasons == self.of(reasons_of(context, found, options)).reasons
+
+
 _QUERY_CLAIMS = Guarantee, NoGuarantee, RowNotCovered, NoInstance
 CLAIM_OF_REASON: dict[str, type[QueryClaim]] = {claim.reason: claim for claim in _QUERY_CLAIMS}
 CLAIM_OF_KIND: dict[str, type[Claim]] = {
-    claim.kind: claim for claim in (Prediction, Change, *_QUERY_CLAIMS, CheapestPlan, NoPlan)
+    claim.kind: claim
+    for claim in (Prediction, Change, *_QUERY_CLAIMS, CheapestPlan, NoPlan, GivenReasons)
 }

@@ -7,19 +7,20 @@ import hashlib
 import json
 
 from obx.base.errors import FileError
-from obx.base.files import StrPath, read_text, written_whole
+from obx.base.files import StrPath, read_text, write_durably
 from obx.results.serialising import Json
 
 RECORD_FORMAT = 1
 MAX_RECORD_BYTES = 50_000_000
+# The role of the table that was counted on, among a record's inputs.
+REFERENCE = "reference"
 
 
 def save_record(content: Json, path: StrPath) -> None:
     # The checksum is taken of the values as they will be read back.
     record = json.loads(json.dumps({"obx_record": RECORD_FORMAT, **content}, default=float))
     text = json.dumps({**record, "checksum": checksum(record)}, indent=1, ensure_ascii=False)
-    with written_whole(path) as scratch:
-        scratch.write_text(text + "\n", "utf-8")
+    write_durably(path, text + "\n")
 
 
 def load_record(path: StrPath) -> Json:

@@ -4,17 +4,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from obx.base.errors import UnsupportedModelError
+from obx.base.errors import DataError, FileError, UnsupportedModelError
 from obx.base.files import StrPath
 from obx.context.context import Context
 from obx.context.inputs import Inputs
 from obx.context.setup import Setup
 from obx.context.sources import Sources
+from obx.context.table_rows import read_table_rows
 from obx.models.model import ONLY_MEASURED
 from obx.prove.witnesses import plain_instance
 from obx.records.claims import CLAIM_OF_KIND, CLAIM_OF_REASON, Claim, NoGuarantee
+from obx.records.files import REFERENCE
 from obx.results.serialising import Json
 from obx.spec.spec import Spec
+from obx.tables.sources import TableFile, TableSource
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Reopened:
     context: Context
     changed: tuple[str, ...]
     is_model_a_file: bool
+    # Why the reference could not be read, if it was needed.
+    lacks_reference: str | None = None
 
 
 def claims_of(record: Json) -> list[Claim]:
@@ -40,20 +45,44 @@ def claims_of(record: Json) -> list[Claim]:
 
 def reopen(record: Json, path: StrPath, model: Any, trust_pickle: bool) -> Reopened:
     """Read the record's inputs as it says, with another `model` if one is given."""
-    files = {role: Path(path).parent / own["path"] for role, own in record["inputs"].items()}
+    stored = {role: own for role, own in record["inputs"].items() if role != REFERENCE}
+    files = {role: Path(path).parent / own["path"] for role, own in stored.items()}
     setup = Setup.from_stored(record["options"], trust_pickle)
     spec = setup.load_spec(files["specification"])
     stand_in = _frame_with_dtypes(spec, record["dtypes"])
     sources = Sources.load(files["model"] if model is None else model, stand_in, setup)
     spec = sources.specification(spec)
 
-    recorded = {role: own["sha256"] for role, own in record["inputs"].items()}
+    recorded = {role: own["sha256"] for role, own in stored.items()}
     current = {role: sha256 for role, (_, sha256) in spec.files.items()}
     if sources.model_file:
         _, current["model"] = sources.model_file
     changed = (role for role in recorded | current if recorded.get(role) != current.get(role))
     context = _inputs(record, sources, spec).context(spec)
     return Reopened(context, tuple(changed), sources.model_file is not None)
+
+
+def with_reference(
+    reopened: Reopened, record: Json, path: StrPath, table: "TableSource | None"
+) -> Reopened:
+    """The same with the record's reference as its data: from the `table`, or else from the file
+    that it names. Where that is out of reach, the result says why."""
+    stored, context = record["inputs"][REFERENCE], reopened.context
+    is_given = table is not None
+    if table is None:
+        if "path" not in stored:
+            return replace(reopened, lacks_reference="the reference table was no file")
+        table = TableFile(Path(path).parent / stored["path"], stored["encoding"])
+    try:
+        rows = read_table_rows(context.space, table).valid
+    except (FileError, DataError) as error:
+        if is_given:
+            raise
+        return replace(reopened, lacks_reference=str(error))
+    if rows.digest() != stored["content"]:
+        cause = "the reference table has other rows than were recorded"
+        return replace(reopened, changed=(*reopened.changed, REFERENCE), lacks_reference=cause)
+    return replace(reopened, context=context.with_data(rows))
 
 
 def _inputs(record: Json, sources: Sources, spec: Spec) -> Inputs:

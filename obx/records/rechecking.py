@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from obx.base.deadline import require_time_limit
-from obx.base.errors import DataError, FileError, QueryError
+from obx.base.errors import Caveat, DataError, FileError, QueryError
 from obx.base.files import StrPath
 from obx.base.waiting import time_limit, waiting
 from obx.records.claims import Claim, Subject
 from obx.records.files import load_record
-from obx.records.reading import claims_of, reopen
+from obx.records.reading import Reopened, claims_of, reopen, with_reference
 from obx.results.base import (
     BaseResult,
     Fields,
@@ -19,6 +19,7 @@ from obx.results.base import (
     outcome_of_claim,
 )
 from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
+from obx.tables.sources import TableSource
 
 _OTHER_MODEL = (
     "This is ANOTHER MODEL than the one in the record. What follows is about this one, and does "
@@ -29,6 +30,7 @@ _UNKNOWN_MODEL = (
     "is about this one, and does not confirm the recorded decision."
 )
 _HEADINGS = {True: "Every claim holds.", False: "A claim fails.", None: "A claim is undecided."}
+_WITHOUT_REASONS = "The reasons could not be checked. Every other claim holds."
 _VERDICTS = {True: "holds", False: "FAILS", None: "undecided"}
 
 
@@ -52,7 +54,8 @@ class Recheck(BaseResult):
     def _blocks(self) -> Iterator[Block]:
         if "model" in self.changed:
             yield Paragraph(_OTHER_MODEL if self._is_model_a_file else _UNKNOWN_MODEL)
-        yield Heading(_HEADINGS[self.holds])
+        is_partial = self.holds and any(caveat.kind == "reference" for caveat in self.caveats)
+        yield Heading(_WITHOUT_REASONS if is_partial else _HEADINGS[self.holds])
         yield Items(
             tuple(
                 Item(f"{_VERDICTS[checked.holds]}: {claim.in_words()}")
@@ -64,16 +67,29 @@ class Recheck(BaseResult):
 
 
 def recheck(
-    path: StrPath, model: Any = None, *, trust_pickle: bool = False, timeout: float | None = 60
+    path: StrPath,
+    model: Any = None,
+    *,
+    trust_pickle: bool = False,
+    timeout: float | None = 60,
+    reference: "TableSource | None" = None,
 ) -> Recheck:
     """Prove a record's claims again: of its own model, or of a new `model`. `timeout` is for
-    each claim."""
+    each claim.
+
+    Reasons are computed again from the reference table that the record names, or from the same
+    rows given as `reference`. Without them that claim is left out, with a caveat.
+    """
     require_time_limit(timeout)
     record = load_record(path)
     try:
         claims = claims_of(record)
         with waiting("Reading the model and the specification"):
             reopened = reopen(record, path, model, trust_pickle)
+            if any(claim.needs_reference for claim in claims):
+                reopened = with_reference(reopened, record, path, reference)
+        if reopened.lacks_reference:
+            claims = [claim for claim in claims if not claim.needs_reference]
         subject = Subject(reopened.context, record["row"], record["result"].get("exception"))
         verdicts = [_verdict(claim, subject, timeout) for claim in claims]
     except (KeyError, TypeError, AttributeError) as error:
@@ -85,11 +101,17 @@ def recheck(
             for claim, verdict in zip(claims, verdicts, strict=True)
         ),
         changed=reopened.changed,
-        caveats=reopened.context.caveats(),
+        caveats=(*_left_out(reopened), *reopened.context.caveats()),
         unsettled=_unsettled(verdicts),
         _claims=tuple(claims),
         _is_model_a_file=reopened.is_model_a_file,
     )
+
+
+def _left_out(reopened: Reopened) -> Iterator[Caveat]:
+    if cause := reopened.lacks_reference:
+        advice = "give the recorded table as reference= (--reference)"
+        yield Caveat("reference", f"the reasons were not computed again: {cause}; {advice}")
 
 
 def _verdict(claim: Claim, subject: Subject, timeout: float | None) -> bool | None:

@@ -3,6 +3,7 @@
 import os
 import platform
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 
@@ -17,14 +18,15 @@ from obx.records.claims import (
     Change,
     CheapestPlan,
     Claim,
+    GivenReasons,
     Guarantee,
     NoGuarantee,
     NoPlan,
     Prediction,
 )
-from obx.records.files import save_record
+from obx.records.files import REFERENCE, save_record
 from obx.recourse.result import Counterfactual
-from obx.results.serialising import json_value
+from obx.results.serialising import Json, json_value
 from obx.tables.foreign import as_pandas
 from obx.validate.verification import Verdict
 
@@ -35,31 +37,67 @@ _LIBRARIES = "obx numpy pandas scikit-learn xgboost xgboost-cpu lightgbm catboos
 _NARROW_DTYPES = "float32", "int8", "int16", "uint8", "uint16"
 
 
-def write_record(inputs: Inputs, context: Context, result: object, path: StrPath) -> None:
-    model_file = inputs.sources.model_file
-    if model_file is None or not context.spec.files:
-        raise QueryError(
-            "a record names its inputs, so load the model and the specification from files"
-        )
-    if not isinstance(result, Recordable) or result._context is not context:
-        raise QueryError("a record is of this Explainer's explain, reasons, why_not or verify")
-    folder = Path(path).resolve().parent
-    files = {"model": model_file, **context.spec.files}
-    content = {
-        "about": _ABOUT,
-        "claims": list(_claims(result)),
-        "row": context.space.values(result._row) if result._row else None,
-        "result": result,
-        "options": context.setup.stored(),
-        "dtypes": _narrow_dtypes(inputs),
-        **({"layout": inputs.layout.stored()} if inputs.layout else {}),
-        "versions": {"python": platform.python_version(), **dict(_library_versions())},
-        "inputs": {
-            role: {"path": Path(os.path.relpath(file, folder)).as_posix(), "sha256": sha256}
-            for role, (file, sha256) in files.items()
-        },
+class RecordWriter:
+    """Writes records of one Explainer's results. What they all share is worked out once."""
+
+    def __init__(self, inputs: Inputs, context: Context) -> None:
+        if inputs.sources.model_file is None or not context.spec.files:
+            raise QueryError(
+                "a record names its inputs, so load the model and the specification from files"
+            )
+        self._context = context
+        self._inputs = input_hashes(inputs, context)
+        self._shared = {
+            "options": context.setup.stored(),
+            "dtypes": _narrow_dtypes(inputs),
+            **({"layout": inputs.layout.stored()} if inputs.layout else {}),
+            "versions": {"python": platform.python_version(), **dict(_library_versions())},
+        }
+
+    def write(self, result: object, path: StrPath, place: Json | None = None) -> None:
+        """`place` has the number and perhaps the id of a table's row."""
+        context = self._context
+        if not isinstance(result, Recordable) or result._context is not context:
+            raise QueryError("a record is of this Explainer's explain, reasons, why_not or verify")
+        folder = Path(path).resolve().parent
+        content = {
+            "about": _ABOUT,
+            "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+            **({"place": place} if place else {}),
+            "claims": list(_claims(result)),
+            "row": context.space.values(result._row) if result._row else None,
+            "result": result,
+            **self._shared,
+            "inputs": {role: _seen_from(folder, own) for role, own in self._inputs.items()},
+        }
+        save_record(json_value(content), path)
+
+
+def input_hashes(inputs: Inputs, context: Context) -> dict[str, Json]:
+    """By role, the `sha256` of each input, and its `path` if it is a file.
+
+    The reference also has a hash of the `content` of its valid rows, which stays the same if they
+    are shuffled or saved anew. Where it is no file, that is its `sha256` too.
+    """
+    sources = inputs.sources
+    files = {"model": sources.model_file, **context.spec.files}
+    hashes: dict[str, Json] = {
+        role: {"path": file[0], "sha256": file[1]} for role, file in files.items() if file
     }
-    save_record(json_value(content), path)
+    if rows := context.population:
+        content = context.cache.value("digest of the data", rows.digest)
+        hashes[REFERENCE] = {"sha256": content, "content": content, "rows": len(rows)}
+        if sources.data_file:
+            path, sha256 = sources.data_file
+            hashes[REFERENCE] |= {"path": path, "sha256": sha256, "encoding": sources.encoding}
+    return hashes
+
+
+def _seen_from(folder: Path, stored: Json) -> Json:
+    """A record names files by relative paths, so that it can be moved along with them."""
+    if "path" not in stored:
+        return stored
+    return {**stored, "path": Path(os.path.relpath(stored["path"], folder)).as_posix()}
 
 
 def _claims(result: Recordable) -> Iterator[Claim]:
@@ -70,6 +108,8 @@ def _claims(result: Recordable) -> Iterator[Claim]:
         case Result():
             yield from (Guarantee(own.query, prediction) for own in result.explanations)
         case Reasons():
+            if not result._found.unsettled:
+                yield GivenReasons.of(result)
             if result.proved is not None:
                 yield (Guarantee if result.proved else NoGuarantee)(result.query, prediction)
             if result.proof:

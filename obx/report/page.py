@@ -8,7 +8,8 @@ from typing import Any
 from jinja2.utils import htmlsafe_json_dumps
 
 from obx.present.wording import condition_texts
-from obx.reasons.result import FEW_ROWS
+from obx.reasons.result import coded_label
+from obx.reasons.short_rule import FEW_ROWS
 from obx.report.rows import ReportRows
 from obx.results.html import templates
 from obx.results.phrases import counted, percent
@@ -36,6 +37,7 @@ def report_page(
         few_rows=FEW_ROWS,
         label=context.spec.ontology.label,
         condition_texts=partial(condition_texts, context, row=None),
+        coded_label=coded_label,
         counted=counted,
         percent=percent,
     )

@@ -1,7 +1,7 @@
 """The rows of a report as JSON, in the layout that `templates/report/data.js` describes."""
 
 import base64
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -12,7 +12,11 @@ from obx.batch.workers import ExplainedRow
 from obx.explain.explanations import RowExplanations
 from obx.ontology.terms import Term
 from obx.present.wording import condition_texts, definition_of, value_text, why_it_holds
-from obx.reasons.result import Reasons, ShortRule
+from obx.reasons.found import RowReasons
+from obx.reasons.methods import reasons_of
+from obx.reasons.notice import score_text
+from obx.reasons.result import coded_label
+from obx.reasons.short_rule import ShortRule
 from obx.recourse.result import Counterfactual
 from obx.report.hierarchy import hierarchy
 from obx.results.blocks import Heading, Items
@@ -36,18 +40,16 @@ class _Numbering(dict[Any, int]):
 
 
 class ReportRows:
-    """`reasons` has an entry for every row, and `plans` one for each of the first valid rows."""
+    """`plans` has an entry for each of the first valid rows."""
 
     def __init__(
         self,
         table: ExplainedTable,
-        reasons: Iterable[Reasons | None],
         plans: Sequence[Counterfactual],
         id_column: str | None,
     ) -> None:
         self._table = table
         self._context = table.context
-        self._reasons = reasons
         self._plans = plans
         self._id_column = id_column
         self._valid = np.flatnonzero([not isinstance(row.outcome, DataError) for row in table.rows])
@@ -66,7 +68,7 @@ class ReportRows:
     def data(self, summary: Summary) -> dict[str, Any]:
         """Rows, notices and rules come first, since they number the things that the rest lists."""
         rows = list(map(self._row, self._table.rows))
-        notices = [reasons and self._notice(reasons) for reasons in self._reasons]
+        notices = [found and self._notice(found) for found in self._table.reasons]
         rules = [self._rule(rule) for own in summary.classes for rule in own.rules]
         return {
             "id": self._id_column,
@@ -122,19 +124,22 @@ class ReportRows:
             self._known_derivations[key] = self._derivations[(*numbers, texts)]
         return self._known_derivations[key]
 
-    def _notice(self, result: Reasons) -> list[Any]:
-        texts = self._texts
+    def _notice(self, found: RowReasons) -> list[Any]:
+        texts, table = self._texts, self._table
+        result = reasons_of(table.reference, found, table.options)
         reasons = [
             [
-                texts[reason.label],
+                texts[coded_label(reason)],
                 round(100 * reason.weight),
                 texts[result._facts(part)],
                 part.term and self._terms[part.term],
             ]
-            for reason, part in zip(result.reasons, result._rule.parts, strict=True)
+            for reason, part in zip(result.reasons, found.rule.parts, strict=True)
         ]
-        how_often, what_is_proved = texts[result._how_often()], texts[result._what_is_proved()]
-        return [reasons, how_often, what_is_proved, int(bool(result.proved))]
+        remarks = [texts[remark] for remark in (*result._remarks(), result._how_often())]
+        score = None if found.score is None else score_text(found.score, self._context.model.cuts)
+        what_is_proved = texts[result._what_is_proved()]
+        return [reasons, remarks, what_is_proved, int(bool(result.proved)), score and texts[score]]
 
     def _rule(self, rule: ShortRule) -> list[str]:
         for term in rule._conjunction.terms:

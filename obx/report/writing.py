@@ -1,23 +1,22 @@
 """Gathering all that a report shows, and writing its file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
 from obx.base.deadline import Deadline, raise_if_cancelled, require_time_limit
-from obx.base.errors import DataError, FileError
+from obx.base.errors import FileError
 from obx.base.files import StrPath, written_whole
 from obx.base.options import require_count
-from obx.batch.progress import tracked
-from obx.batch.workers import Run, explain_rows
+from obx.batch.workers import Run
 from obx.explain.options import ExplainOptions
-from obx.reasons.result import Reasons, reasons_of
+from obx.reasons.options import ReasonMethod
 from obx.recourse.allowed import allowed_changes
 from obx.recourse.result import Counterfactual, why_not
 from obx.report.page import report_page
 from obx.report.rows import ReportRows
-from obx.review.explained_table import ExplainedTable, explained_table
+from obx.review.explained_table import ExplainedTable, explained_table, with_reasons
 from obx.review.suggestions.for_proofs import suggest_for_proofs
 from obx.review.summary import summary_of
 from obx.tables.sources import TableFile, TableSource
@@ -36,6 +35,7 @@ class ReportOptions:
     progress: bool
     prove: int | None
     changes: int
+    method: ReasonMethod
 
     def __post_init__(self) -> None:
         require_time_limit(self.suggest_for)
@@ -50,12 +50,12 @@ def write_report(
     table: TableSource,
     path: StrPath,
     options: ReportOptions,
-    model_path: str | None,
+    input_paths: Sequence[str],
 ) -> None:
     if not isinstance(path, str | PathLike):
         raise FileError(f"report takes a table and then a path, not {type(path).__name__}")
     table_path = table.path if isinstance(table, TableFile) else table
-    _require_apart(Path(path), [table_path, run.context.spec.source, model_path])
+    _require_apart(Path(path), [table_path, run.context.spec.source, *input_paths])
     with written_whole(path) as scratch:
         # A path that cannot be written is refused before the work, not after it.
         scratch.touch()
@@ -65,7 +65,10 @@ def write_report(
 
 
 def _page(run: Run[ExplainOptions], table: TableSource, options: ReportOptions) -> str:
-    explained = explained_table(run, table, options.id_column, options.progress, options.prove)
+    explained = explained_table(
+        run, table, options.method, options.id_column, options.progress, options.prove
+    )
+    explained = with_reasons(explained, table, run.n_jobs, options.progress, with_instances=True)
     summary = summary_of(explained, _EXPLANATIONS_OF_A_CLASS)
     suggestions = None
     if summary.gaps and options.suggest_for != 0:
@@ -77,23 +80,8 @@ def _page(run: Run[ExplainOptions], table: TableSource, options: ReportOptions) 
             Deadline(options.suggest_for),
             explained.valid,
         )
-    reasons = _reasons(explained, table, run.n_jobs, options.progress)
-    rows = ReportRows(explained, reasons, _plans(explained, options.changes), options.id_column)
+    rows = ReportRows(explained, _plans(explained, options.changes), options.id_column)
     return report_page(explained, summary, suggestions, rows)
-
-
-def _reasons(
-    explained: ExplainedTable, table: TableSource, n_jobs: int | None, progress: bool
-) -> Iterator[Reasons | None]:
-    """The reasons of each row, or None for an invalid one."""
-    context, count = explained.context, len(explained.rows)
-    if not context.population:
-        return
-    options = explained.options.for_table(count)
-    rows = explain_rows(Run(context, options, explained.timeout, n_jobs), table)
-    for row in tracked(rows, count, progress):
-        is_invalid = isinstance(row.outcome, DataError)
-        yield None if is_invalid else reasons_of(context, row.outcome, options)
 
 
 def _plans(explained: ExplainedTable, count: int) -> list[Counterfactual]:

@@ -11,18 +11,25 @@ from obx.context.context import Context
 from obx.context.table_rows import read_table_rows
 from obx.explain.explanations import RowExplanations
 from obx.explain.options import ExplainOptions
-from obx.reasons.options import ReasonOptions
+from obx.reasons.found import RowReasons
+from obx.reasons.options import ReasonMethod, ReasonOptions
 from obx.tables.sources import TableSource, read_instances
 
 
 @dataclass(frozen=True)
 class ExplainedTable:
-    """Every row with its outcome. The context's data are the valid rows."""
+    """Every row with its outcome. The `context`'s data are the valid rows.
+
+    A row's reasons are counted on the data of the `reference`, as they would be for that row alone.
+    If they were sought, `reasons` has an entry for each row, which is None for an invalid one.
+    """
 
     context: Context
+    reference: Context
     rows: Sequence[ExplainedRow]
     options: ReasonOptions
     timeout: float | None
+    reasons: Sequence[RowReasons | None] = ()
 
     @property
     def valid(self) -> list[RowExplanations]:
@@ -32,11 +39,13 @@ class ExplainedTable:
 def explained_table(
     run: Run[ExplainOptions],
     table: TableSource,
+    method: ReasonMethod,
     id_column: str | None = None,
     progress: bool = False,
     prove: int | None = None,
 ) -> ExplainedTable:
     """If `prove` is given, a proof is sought for the first so many rows only."""
+    options = ReasonOptions(terms=run.options.terms, excluded=run.options.excluded, method=method)
     read = read_table_rows(run.context.space, table)
     context = run.context.with_data(read.valid)
     total = len(read.valid) + read.invalid
@@ -44,8 +53,24 @@ def explained_table(
     rows = list(tracked(proving, min(total, prove or total), progress))
     if len(rows) < total and prove is not None:
         rows += islice(_unproved(context, table, id_column), prove, None)
-    options = ReasonOptions(terms=run.options.terms, excluded=run.options.excluded)
-    return ExplainedTable(context, rows, options, run.timeout)
+    reference = run.context if run.context.population else context
+    return ExplainedTable(context, reference, rows, options, run.timeout)
+
+
+def with_reasons(
+    explained: ExplainedTable,
+    table: TableSource,
+    n_jobs: int | None,
+    progress: bool,
+    with_instances: bool,
+) -> ExplainedTable:
+    if not explained.context.population:
+        return explained
+    options = replace(explained.options, with_instances=with_instances)
+    rows = explain_rows(Run(explained.reference, options, explained.timeout, n_jobs), table)
+    outcomes = (row.outcome for row in tracked(rows, len(explained.rows), progress))
+    reasons = [None if isinstance(own, DataError) else own for own in outcomes]
+    return replace(explained, reasons=reasons)
 
 
 def _unproved(

@@ -11,13 +11,14 @@ from obx.context.context import Context
 from obx.explain.explanations import RowExplanations
 from obx.explain.result import Explanation, explanation_of
 from obx.present.wording import CUT_SHORT, class_name, conjunction_text
-from obx.reasons.finder import ReasonFinder
-from obx.reasons.result import ShortRule, short_rule_of
-from obx.reasons.rules import class_rules
-from obx.results.base import BaseResult, frozen_result
+from obx.reasons.by_rule.finder import RuleFinder
+from obx.reasons.by_rule.rules import class_rules
+from obx.reasons.short_rule import ShortRule, short_rule_of
+from obx.results.base import BaseResult, Fields, frozen_result
 from obx.results.blocks import Block, Heading, Item, Items, Paragraph, Table, caveats_blocks
 from obx.results.phrases import counted, listed, percent
 from obx.review.explained_table import ExplainedTable
+from obx.review.given_reasons import given_reasons, given_reasons_blocks, unnamed_attributes
 from obx.space.attributes import Category
 from obx.space.population import Population
 from obx.spec.conjunctions import Conjunction
@@ -46,7 +47,10 @@ class Cover:
 
 @dataclass(frozen=True)
 class ClassSummary:
-    """The rows with one prediction. `covered` of them meet at least one of the `explanations`."""
+    """The rows with one prediction. `covered` of them meet at least one of the `explanations`.
+
+    By effect only, `reasons` and `unnamed` count what the rows' reasons have.
+    """
 
     prediction: Category
     rows: int
@@ -56,6 +60,8 @@ class ClassSummary:
     rules: tuple[ShortRule, ...]
     _name: str = field(repr=False)
     _covers: tuple[Cover, ...] = field(repr=False)
+    reasons: tuple[Fields, ...] = ()
+    unnamed: dict[str, int] = field(default_factory=dict)
 
 
 @frozen_result
@@ -94,6 +100,7 @@ class Summary(BaseResult):
         if own.rules:
             yield Paragraph("Short rules for it:")
             yield Items(tuple(rule._item() for rule in own.rules))
+        yield from given_reasons_blocks(own.reasons, own.unnamed)
 
     def _cover_item(self, cover: Cover) -> Item:
         notes = [f"covers {counted(cover.rows, 'row')}, {cover.new:,} of them new"]
@@ -124,6 +131,8 @@ def _class_summary(table: ExplainedTable, predicted: int, limit: int) -> ClassSu
     candidates = [conjunction for conjunction, _ in found.most_common(_CANDIDATES)]
     rows = Population((row.instance for row in own), len(context.space.attributes))
     covers = tuple(_greedy_cover(candidates, rows, limit))
+    by_effect = table.reasons if table.options.method == "effect" else ()
+    reasons = [row for row in by_effect if row and row.rule.predicted == predicted]
     return ClassSummary(
         prediction=context.model.classes[predicted],
         rows=len(own),
@@ -133,11 +142,13 @@ def _class_summary(table: ExplainedTable, predicted: int, limit: int) -> ClassSu
         rules=tuple(_short_rules(table, predicted, min(limit, _MOST_RULES))) if own else (),
         _name=class_name(context, predicted),
         _covers=covers,
+        reasons=given_reasons(context, reasons),
+        unnamed=unnamed_attributes(context, reasons),
     )
 
 
 def _short_rules(table: ExplainedTable, predicted: int, limit: int) -> Iterator[ShortRule]:
-    finder = ReasonFinder(table.context, table.options, table.timeout)
+    finder = RuleFinder(table.context, table.options)
     for rule in class_rules(finder, predicted, limit, table.options.precision, table.timeout):
         yield short_rule_of(table.context, rule)
 

@@ -12,7 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
+from obx.space.formulas import Formula, holds
 from obx.space.population import Mask, Population
 
 # A donor's keys, by position.
@@ -69,3 +71,14 @@ def given(instance: Instance, donation: Donation) -> Instance:
     for position, key in donation.items():
         keys[position] = key
     return tuple(keys)
+
+
+def least_change(row: Instance, formula: Formula, donation: Donation) -> Instance:
+    """The row, with as few of the donor's values as make it lack the formula."""
+
+    def with_only(taken: Iterable[int]) -> Instance:
+        return given(row, {position: donation[position] for position in taken})
+
+    differing = [position for position, key in donation.items() if key != row[position]]
+    needed = delete_needless(differing[::-1], lambda rest, _: not holds(formula, with_only(rest)))
+    return with_only(needed)

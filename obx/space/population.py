@@ -10,6 +10,7 @@ from operator import and_, or_, xor
 import numpy as np
 from numpy.typing import NDArray
 
+from obx.base.digests import digest
 from obx.space.attributes import Instance
 from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Junction, Within, holds
 
@@ -91,17 +92,27 @@ class Population:
             rows.ranks[position] = ranks.astype(np.int32)
         return rows
 
-    def equals(self, instance: Instance) -> Mask:
+    def numbers_of(self, instance: Instance) -> NDArray[np.int64]:
         """Which rows are this instance."""
-        mask = np.zeros(len(self), bool)
-        rows = np.arange(len(self))
+        numbers = None
         for keys, ranks, key in zip(self.keys, self.ranks, instance, strict=True):
             rank = bisect_left(keys, key)
             if rank == len(keys) or keys[rank] != key:
-                return mask
-            rows = rows[ranks[rows] == rank]
-        mask[rows] = True
-        return mask
+                return np.zeros(0, np.int64)
+            if numbers is None:
+                numbers = np.flatnonzero(ranks == rank)
+            else:
+                numbers = numbers[ranks[numbers] == rank]
+        return np.arange(len(self)) if numbers is None else numbers
+
+    def nearest(self, numbers: NDArray[np.integer], instance: Instance) -> Instance:
+        """Of the rows with these numbers, the nearest. Two values are as far apart as the share of
+        the different values that lies between them."""
+        ranks = np.array([own.take(numbers) for own in self.ranks])
+        own = np.array(list(map(bisect_left, self.keys, instance)))
+        sizes = np.array(list(map(len, self.keys)))
+        distances = (np.abs(ranks - own[:, None]) / sizes[:, None]).sum(axis=0)
+        return self[numbers[distances.argmin()]]
 
     def content_hashes(self) -> NDArray[np.uint64]:
         """A hash of each row's values. It does not depend on the order of the rows."""
@@ -111,24 +122,30 @@ class Population:
             hashes ^= hashes >> np.uint64(29)
         return hashes * _ODD_MULTIPLIER
 
+    def digest(self) -> str:
+        """A SHA-256 of the rows' values. It does not depend on the order of the rows."""
+        order = np.argsort(self.content_hashes())
+        columns = (ranks[order].astype("<i4").data for ranks in self.ranks)
+        return digest([repr(self.keys), *columns])
+
     def count(self, formula: Formula) -> int:
-        return self._row_bits(formula).bit_count()
+        return self.row_bits(formula).bit_count()
 
     def meets(self, formula: Formula) -> Mask:
         packed = np.frombuffer(
-            self._row_bits(formula).to_bytes(len(self) // 8 + 1, "little"), np.uint8
+            self.row_bits(formula).to_bytes(len(self) // 8 + 1, "little"), np.uint8
         )
         return np.unpackbits(packed, count=len(self), bitorder="little").view(bool)
 
-    def _row_bits(self, formula: Formula) -> _RowBits:
-        """The rows that meet the formula.
+    def row_bits(self, formula: Formula) -> _RowBits:
+        """The rows that meet the formula, as one bit for each.
 
         A conjunction or a set of values is seldom asked for twice, so its parts or edges are cached
         instead.
         """
         match formula:
             case AllOf(parts):
-                return reduce(and_, map(self._row_bits, parts), (1 << len(self)) - 1)
+                return reduce(and_, map(self.row_bits, parts), (1 << len(self)) - 1)
             case Within(position, values) if len(values.edges) <= _FEW_EDGES:
                 # A value is inside if an odd number of the set's edges are at or below it.
                 edges = ((position, bisect_left(self.keys[position], e)) for e in values.edges)
@@ -146,7 +163,7 @@ class Population:
     def _evaluate(self, test: _RowTest) -> _RowBits:
         match test:
             case AnyOf(parts):
-                return reduce(or_, map(self._row_bits, parts), 0)
+                return reduce(or_, map(self.row_bits, parts), 0)
             case Junction(parts, count):
                 mask = sum((self.meets(part) for part in parts), np.zeros(len(self), int)) >= count
             case Within(position, values):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from obx.base.caching import cached_property
 from obx.base.errors import Caveat, Place
 from obx.space.attributes import Attribute, Instance, Value
-from obx.space.formulas import Expression, Formula, Within, conjuncts, within
+from obx.space.formulas import Expression, Formula, Within, conjuncts, holds, within
 from obx.space.valuesets import ValueSet
 
 # Some values of each attribute.
@@ -50,6 +50,10 @@ class Space:
             Caveat("assume", f"only instances that meet “{assumption.text}” are considered")
             for assumption in self.assumptions
         )
+
+    def admits(self, instance: Instance) -> bool:
+        """Whether it meets every assumption."""
+        return all(holds(assumption.formula, instance) for assumption in self.assumptions)
 
     def within(self, position: int, values: ValueSet) -> Formula:
         return within(position, values, self.attributes[position].domain)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from obx.base.files import reading
+from obx.base.files import fingerprint, reading
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,14 @@ class HeldFile:
 
     path: Path
     compressed: bytes = field(repr=False)
+    fingerprint: tuple[str, str]
 
     @staticmethod
     def of(path: Path) -> "HeldFile":
         compressed = io.BytesIO()
         with reading(path), path.open("rb") as file, gzip.open(compressed, "wb", 1) as copy:
             shutil.copyfileobj(file, copy)
-        return HeldFile(path, compressed.getvalue())
+        return HeldFile(path, compressed.getvalue(), fingerprint(path))
 
     def __fspath__(self) -> str:
         return str(self.path)

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binomtest
 
 import obx
-from obx.reasons.split import split_of
+from obx.reasons.by_rule.split import split_of
 
 DISTINCT = pd.DataFrame(np.random.default_rng(0).integers(0, 50, (200, 3)), columns=[*"abc"])
 

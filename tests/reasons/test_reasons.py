@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import obx
-from obx.reasons.split import Precision, split_of
+from obx.reasons.by_rule.split import Precision, split_of
 from tests import workloads
 
 SPEC = """

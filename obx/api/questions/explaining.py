@@ -1,6 +1,5 @@
 """Why a row got its prediction, for one row or for each of a table."""
 
-from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 from obx.api.options import (
@@ -10,6 +9,8 @@ from obx.api.options import (
     Jobs,
     OneRow,
     Progress,
+    ReasonMethod,
+    Records,
     RequiredTable,
     RowTimeout,
     Terms,
@@ -42,28 +43,21 @@ ExplanationLimit: TypeAlias = Annotated[
 
 
 class ExplainingQuestions(QuestionGroup):
-    def _table_reason_options(
+    def _reason_options(
         self,
-        table: RequiredTable,
         limit: ReasonLimit,
         precision: Precision,
         conditions: Conditions,
         exclude: Exclude,
         terms: Terms,
+        method: ReasonMethod,
     ) -> "ReasonOptions":
-        from obx.reasons.options import LONG_TABLE, reason_options
-        from obx.reasons.split import split_of
-        from obx.tables.sources import read_instances
+        from obx.reasons.options import reason_options
 
-        context = self._context
-        options = reason_options(context, limit, precision, conditions, exclude, terms)
-        # The data is prepared here once, and not by each worker.
-        split_of(context, terms)
-        first_rows = islice(read_instances(context.space, table), LONG_TABLE + 1)
-        return options.for_table(sum(1 for _ in first_rows))
+        return reason_options(self._context, limit, precision, conditions, exclude, terms, method)
 
     def _table_explain_options(
-        self, table: RequiredTable, terms: Terms, exclude: Exclude, limit: ExplanationLimit = 1
+        self, terms: Terms, exclude: Exclude, limit: ExplanationLimit = 1
     ) -> "ExplainOptions":
         from obx.explain.options import explain_options
 
@@ -74,7 +68,7 @@ class ExplainingQuestions(QuestionGroup):
         "Give the few main reasons for one row's prediction, or for every row's.",
         is_recordable=True,
         works_without_proofs=True,
-        for_table=_table_reason_options,
+        for_table=_reason_options,
     )
     def reasons(
         self,
@@ -87,24 +81,24 @@ class ExplainingQuestions(QuestionGroup):
         *,
         terms: Terms = "qualified",
         prove: Annotated[bool, Option("Add a full proof that extends them.")] = False,
+        method: ReasonMethod = "rule",
     ) -> "Reasons":
         """Up to `limit` reasons for the row's prediction, with their precision on the `data`.
 
-        They are a proof where one is that short. Else they are terms, with raw `conditions` only
-        where terms do not reach the `precision`. With `prove`, the time that is left goes into a
-        full `proof` that extends them.
+        By the `method` "rule", they are a proof where one is that short. Else they are terms, with
+        raw `conditions` only where terms do not reach the `precision`. By "effect", they are the
+        terms that move the score most, and the result reads as a notice.
+
+        With `prove`, the time that is left goes into a full `proof` that extends them.
         """
-        from obx.reasons.finder import find_reasons
-        from obx.reasons.options import reason_options
-        from obx.reasons.result import reasons_of
+        from obx.reasons.methods import find_reasons, reasons_of
 
         context = self._context
-        options = reason_options(context, limit, precision, conditions, exclude, terms)
+        options = self._reason_options(limit, precision, conditions, exclude, terms, method)
         instance = context.read_row(row)
         with time_limit(timeout) as deadline:
-            result = reasons_of(
-                context, find_reasons(context, instance, options, deadline), options
-            )
+            found = find_reasons(context, instance, options, deadline)
+            result = reasons_of(context, found, options)
             return result._with_proof(deadline) if prove else result
 
     def reasons_table(
@@ -120,13 +114,16 @@ class ExplainingQuestions(QuestionGroup):
         timeout: RowTimeout = TIMEOUT,
         dask: Dask = None,
         progress: Progress = False,
+        method: ReasonMethod = "rule",
+        records: Records = None,
     ) -> "pd.DataFrame":
         """Each row's `reasons`, as a DataFrame on the table's index; see `explain_table`."""
         from obx.batch.outputs import as_frame
         from obx.batch.workers import Run
 
-        options = self._table_reason_options(table, limit, precision, conditions, exclude, terms)
-        return as_frame(Run(self._context, options, timeout, n_jobs, dask), table, progress)
+        options = self._reason_options(limit, precision, conditions, exclude, terms, method)
+        run = Run(self._context, options, timeout, n_jobs, dask, self._recorder(records))
+        return as_frame(run, table, progress)
 
     @question(
         "Explain a decision",
@@ -177,15 +174,18 @@ class ExplainingQuestions(QuestionGroup):
         exclude: Exclude = (),
         dask: Dask = None,
         progress: Progress = False,
+        records: Records = None,
     ) -> "pd.DataFrame":
         """One explanation for each row, as a DataFrame on the table's index.
 
         Proofs are shared between rows, and `timeout` is for each row. `n_jobs` counts joblib's
         workers; `dask` is a Dask client, or a scheduler's address, to run on instead. After Ctrl-C,
-        the rows that were not reached have the status "unknown".
+        the rows that were not reached have the status "unknown". `records` is a folder that gets a
+        record of each valid row.
         """
         from obx.batch.outputs import as_frame
         from obx.batch.workers import Run
 
-        options = self._table_explain_options(table, terms, exclude)
-        return as_frame(Run(self._context, options, timeout, n_jobs, dask), table, progress)
+        options = self._table_explain_options(terms, exclude)
+        run = Run(self._context, options, timeout, n_jobs, dask, self._recorder(records))
+        return as_frame(run, table, progress)

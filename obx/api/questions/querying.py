@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from obx.api.options import TIMEOUT, Jobs, RequiredTable, RowTimeout, Terms, Timeout
+from obx.api.options import TIMEOUT, Jobs, ReasonMethod, RequiredTable, RowTimeout, Terms, Timeout
 from obx.api.questions.question import QuestionGroup
 from obx.base.files import StrPath
 from obx.base.options import Option
@@ -57,11 +57,12 @@ class QueryingQuestions(QuestionGroup):
         *,
         terms: Terms = "qualified",
         timeout: RowTimeout = TIMEOUT,
+        method: ReasonMethod = "rule",
     ) -> "rdflib.Graph":
-        """The rows in RDF, with their terms and predictions and one explanation each."""
+        """The rows in RDF, with their terms, predictions, reasons and one explanation each."""
         from obx.graph.building import whole_graph
 
-        return whole_graph(self._explaining(terms, (), timeout, n_jobs), table)
+        return whole_graph(self._explaining(terms, (), timeout, n_jobs), table, method)
 
     def sparql(
         self,
@@ -71,9 +72,10 @@ class QueryingQuestions(QuestionGroup):
         *,
         terms: Terms = "qualified",
         timeout: RowTimeout = TIMEOUT,
+        method: ReasonMethod = "rule",
     ) -> Any:
         """The certain answers of a query over the table's `graph`, under the ontology: a DataFrame
         for SELECT, a Boolean for ASK, and an rdflib graph for CONSTRUCT."""
         from obx.graph.building import sparql_answers
 
-        return sparql_answers(self._explaining(terms, (), timeout, n_jobs), query, table)
+        return sparql_answers(self._explaining(terms, (), timeout, n_jobs), query, table, method)

@@ -6,12 +6,14 @@ from inspect import signature
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from obx.api.options import Exclude, Jobs, RowTimeout, Terms
+from obx.base.files import StrPath
 
 if TYPE_CHECKING:
     from obx.batch.workers import Run
     from obx.context.context import Context
     from obx.context.inputs import Inputs
     from obx.explain.options import ExplainOptions
+    from obx.records.folders import RecordFolder
 
 HelpHeading = Literal["Set up", "Explain a decision", "Review a model", "Validate a model"]
 Arguments = Mapping[str, Any]
@@ -23,6 +25,11 @@ class QuestionGroup:
 
     _context: "Context"
     _inputs: "Inputs"
+
+    def _recorder(self, folder: StrPath | None) -> "RecordFolder | None":
+        from obx.records.folders import RecordFolder
+
+        return None if folder is None else RecordFolder(self._inputs, self._context, folder)
 
     def _explaining(
         self, terms: Terms, exclude: Exclude, timeout: RowTimeout, n_jobs: Jobs

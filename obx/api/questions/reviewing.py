@@ -9,6 +9,7 @@ from obx.api.options import (
     IdColumn,
     Jobs,
     Progress,
+    ReasonMethod,
     RequiredTable,
     RowTimeout,
     Terms,
@@ -45,20 +46,22 @@ class ReviewingQuestions(QuestionGroup):
         progress: Progress = False,
         prove: Annotated[int | None, Option("Prove the first N rows only.", "N", least=0)] = None,
         changes: Annotated[int, Option("Add the first N rows' cheapest change.", "N", least=0)] = 0,
+        method: ReasonMethod = "rule",
     ) -> None:
         """Write one HTML page with the model's short rules, every row's reasons, and the gaps.
 
-        A full proof is sought for every row, or for the first `prove`; and the cheapest change for
-        the first `changes`.
+        The reasons are by the `method`. A full proof is sought for every row, or for the first
+        `prove`; and the cheapest change for the first `changes`.
 
         `timeout` is for each row. `suggest_for` is the seconds for suggestions; 0 skips them.
         """
         from obx.report.writing import ReportOptions, write_report
 
         run = self._explaining(terms, exclude, timeout, n_jobs)
-        options = ReportOptions(id_column, suggest_for, progress, prove, changes)
-        model_path, _ = self._inputs.sources.model_file or (None, None)
-        write_report(run, table, path, options, model_path)
+        options = ReportOptions(id_column, suggest_for, progress, prove, changes, method)
+        sources = self._inputs.sources
+        input_paths = [file[0] for file in (sources.model_file, sources.data_file) if file]
+        write_report(run, table, path, options, input_paths)
 
     @question("Review a model", "List the explanations that cover most rows of each class.")
     def summary(
@@ -71,15 +74,22 @@ class ReviewingQuestions(QuestionGroup):
         timeout: RowTimeout = TIMEOUT,
         exclude: Exclude = (),
         progress: Progress = False,
+        method: ReasonMethod = "rule",
     ) -> "Summary":
         """For each class, up to `limit` explanations that together cover many of its rows; and
-        the attributes on which rows needed conditions. `timeout` is for each row."""
-        from obx.review.explained_table import explained_table
+        the attributes on which rows needed conditions. `timeout` is for each row.
+
+        The `method` "effect" adds how often each reason is given.
+        """
+        from obx.review.explained_table import explained_table, with_reasons
         from obx.review.summary import summary_of
 
         require_count("limit", limit)
         run = self._explaining(terms, exclude, timeout, n_jobs)
-        return summary_of(explained_table(run, table, progress=progress), limit)
+        explained = explained_table(run, table, method, progress=progress)
+        if method == "effect":
+            explained = with_reasons(explained, table, n_jobs, progress, with_instances=False)
+        return summary_of(explained, limit)
 
     @question("Set up", "Suggest mappings that let more rows be explained in terms alone.")
     def suggest(

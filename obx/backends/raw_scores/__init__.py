@@ -20,7 +20,7 @@ Prepared = TypeVar("Prepared")
 
 
 class RawScores(Protocol[Prepared]):
-    """No instance's figures depend on the others that it is asked with."""
+    """No instance's mean changes depend on the others that it is asked with."""
 
     def of(self, instances: Sequence[Instance]) -> "Floats":
         """By instance and class."""

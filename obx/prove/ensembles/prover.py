@@ -226,7 +226,8 @@ class EnsembleProver(Prover):
 
         start = self._point(row)
         target = [cell if axis == position else ANY_CELL for axis, cell in enumerate(start)]
-        starts = [start, *self._obstacles]
+        # How soon each start is tried depends on the clock, and a budget must end repeatably.
+        starts = [start, *self._obstacles] if deadline.nodes == math.inf else [start]
         for _ in self._improving(asked, classes, cut_off_at, deadline, row, target, starts):
             pass  # Each obstacle shrinks `added`.
         self._obstacles += obstacles.values()

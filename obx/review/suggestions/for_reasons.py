@@ -7,9 +7,9 @@ from contextlib import suppress
 from obx.base.deadline import Deadline, OutOfTime
 from obx.context.context import Context
 from obx.explain.options import ExplainOptions
-from obx.reasons.candidates import Part, conjunction_of
-from obx.reasons.finder import ReasonFinder
+from obx.reasons.by_rule.finder import RuleFinder
 from obx.reasons.options import ReasonOptions
+from obx.reasons.parts import Part, conjunction_of
 from obx.review.suggestions.result import NewTerm, Suggestions, suggestions_of
 from obx.space.attributes import Instance
 from obx.space.formulas import Within
@@ -65,7 +65,7 @@ def _rules(
     rules = []
     with suppress(OutOfTime):
         asked = ReasonOptions(terms=options.terms, excluded=options.excluded)
-        finder = ReasonFinder(context, asked, None, ready_by=deadline)
+        finder = RuleFinder(context, asked, ready_by=deadline)
         for start in range(0, len(rows), _BATCH):
             rules += finder.rules(rows[start : start + _BATCH], deadline)
     return rules

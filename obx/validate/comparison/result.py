@@ -8,7 +8,7 @@ from obx.base.errors import DataError
 from obx.context.context import Context
 from obx.explain.counterexamples import confirm
 from obx.present.wording import class_name, values_table
-from obx.reasons.result import ShortRule
+from obx.reasons.short_rule import ShortRule
 from obx.results.base import BaseResult, Fields, Outcome, frozen_result, known_truth
 from obx.results.blocks import Block, Heading, Item, Items, Paragraph, Table, caveats_blocks
 from obx.results.phrases import counted, no_answer

@@ -16,10 +16,10 @@ from obx.explain.result import explanation_of
 from obx.explain.search import explain
 from obx.models.forms import Floats
 from obx.models.model import Model, Opaque
-from obx.reasons.finder import ReasonFinder
+from obx.reasons.by_rule.finder import RuleFinder
+from obx.reasons.by_rule.rules import class_rules
 from obx.reasons.options import ReasonOptions
-from obx.reasons.result import ShortRule, short_rule_of
-from obx.reasons.rules import class_rules
+from obx.reasons.short_rule import ShortRule, short_rule_of
 from obx.results.base import Fields
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds
@@ -101,7 +101,7 @@ def _rules_of_change(
     data = Population((row.instance for row in rows), len(old.space.attributes))
     context = Context(_model_of_change(old.model, new.model), old.vocabulary, data)
     options = ReasonOptions()
-    finder = ReasonFinder(context, options, None, ready_by=deadline)
+    finder = RuleFinder(context, options, ready_by=deadline)
     for rule in class_rules(finder, 1, _MOST_RULES, options.precision, None, deadline):
         yield short_rule_of(context, rule)
 

@@ -1,6 +1,7 @@
 // The data refer to each other by index:
 //   row             [id, status, note text, class, value texts, counterexample, proof, derivations]
-//   notice          [[label text, weight, values text, term] for each reason, two texts, is proved]
+//   notice          [[label text, weight, values text, term] for each reason, remark texts,
+//                    what is proved as a text, is proved, score text]
 //   proof           [condition texts, coverage, best]
 //   derivation      [term, the mapped term that leads to it, sentence texts]
 //   term            [label, name, parent term, definition, members]
@@ -21,10 +22,11 @@ function isAmong(members) {
 function rowAt(number) {
   const [id, status, note, predicted, values, other, proof, derivations = []] = data.rows[number];
   const [conditions = [], coverage, best] = data.proofs[proof] ?? [];
-  const [reasons = [], howOften, whatIsProved, areProved] = data.notices[number] ?? [];
+  const [reasons = [], remarks = [], whatIsProved, areProved, score] = data.notices[number] ?? [];
   return {
     number, id, values, coverage, best, reasons, areProved,
-    howOften: text(howOften),
+    remarks: remarks.map(text),
+    score: text(score),
     whatIsProved: text(whatIsProved),
     plan: data.plans[number],
     status: data.statuses[status][0],

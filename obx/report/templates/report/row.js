@@ -5,7 +5,7 @@ const mark = (isProved) =>
 
 function reasonItem([words, weight, values, term]) {
   return html("li", {},
-    term === null ? html("span", { class: "chip raw" }, text(words)) : termButton(term),
+    term === null ? html("span", { class: "chip raw" }, text(words)) : termButton(term, text(words)),
     html("div", { class: "meter" },
       html("meter", { max: 100, value: weight, "aria-label": "weight" }),
       html("small", {}, `weight ${weight || "<1"}%`)),
@@ -64,8 +64,9 @@ function details(row) {
     html("div", { class: "columns" },
       html("div", {},
         html("h4", {}, `Why the prediction is ${row.prediction}`),
+        row.score && html("p", {}, `Score: ${row.score}`),
         html("ol", { class: "reasons" }, row.reasons.map(reasonItem)),
-        html("p", {}, row.howOften),
+        row.remarks.map((remark) => html("p", {}, remark)),
         html("p", {}, mark(row.areProved), " ", row.whatIsProved),
         row.plan && [html("h4", {}, "What would change the decision"), ...row.plan.map(part)]),
       html("div", {}, html("h4", {}, "The row's values"), valuesTable(row))),

@@ -6,9 +6,9 @@ data.terms.forEach(([, , parent], term) => {
   childrenOf.get(parent).push(term);
 });
 
-const termButton = (term) =>
+const termButton = (term, words = label(term)) =>
   html("button", { class: "chip", type: "button", title: "List its rows", onclick: () => go({ term }) },
-    label(term));
+    words);
 
 function ancestors(term) {
   const terms = [];

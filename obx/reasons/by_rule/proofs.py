@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR
 
-from obx.base.deadline import Deadline
+from obx.base.deadline import Deadline, Undecided
 from obx.context.context import Context
 from obx.explain.options import ExplainOptions
-from obx.explain.search import explain, usable_terms
+from obx.explain.search import explain
 from obx.explain.widening import cell_of
-from obx.prove.prover import Prover
-from obx.reasons.candidates import Part, conjunction_of
+from obx.reasons.allowed import allowed_terms, allows_conditions
+from obx.reasons.options import ReasonOptions
+from obx.reasons.parts import Part, conjunction_of
 from obx.solvers.bit_sets import among, bit_set
-from obx.solvers.hitting_sets import HittingSets
+from obx.solvers.hitting_sets import HittingSets, OverBudget
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import Within, holds, negation, positions
 from obx.space.rounding import digits_of, rounded
@@ -20,22 +21,29 @@ from obx.space.valuesets import ValueSet
 
 _ROUND_DIGITS = 2
 
+# The search is given up after so many questions to the prover, nodes for one question, or branches
+# among the sets of parts. Unlike a time limit, these end it at the same point on every run.
+_MOST_QUESTIONS, _MOST_NODES, _MOST_BRANCHES = 300, 150, 50_000
+
 
 class ShortProofs:
-    def __init__(
-        self, context: Context, prover: Prover, row: Instance, predicted: int, deadline: Deadline
-    ) -> None:
-        self._context, self._prover, self._deadline = context, prover, deadline
-        self._row, self._predicted, self._rivals = row, predicted, prover.other_classes(predicted)
+    """A search that is given up raises `Undecided`, and one whose deadline passes `OutOfTime`."""
+
+    def __init__(self, context: Context, row: Instance, predicted: int, deadline: Deadline) -> None:
+        self._context, self._prover = context, context.prover()
+        self._deadline = deadline.share(1, nodes=_MOST_NODES)
+        self._row, self._predicted = row, predicted
+        self._rivals = self._prover.other_classes(predicted)
         self._counterexamples: list[Instance] = []
 
-    def find(self, limit: int, options: ExplainOptions, conditions: bool) -> list[Part] | None:
+    def find(self, options: ReasonOptions) -> list[Part] | None:
         """In terms alone if it can be. None is a proof that there is no such proof."""
-        context, row = self._context, self._row
-        terms = [Part(*pair) for pair in usable_terms(context, row, options).items()]
+        context, row, limit = self._context, self._row, options.limit
+        allowed = allowed_terms(context, options, self._predicted)
+        terms = [part for part in allowed if holds(part.formula, row)]
         terms.sort(key=lambda part: -(context.coverage(part.formula) or 0))
         chosen = self._smallest(terms, limit)
-        if chosen is None and conditions:
+        if chosen is None and allows_conditions(context, options, self._predicted):
             used = sorted(context.model.form.used - options.excluded)
             pins = (context.space.within(p, cell_of(context, p, row[p])) for p in used)
             chosen = self._smallest(
@@ -50,6 +58,8 @@ class ShortProofs:
             return bit_set(i for i, part in enumerate(parts) if not holds(part.formula, instance))
 
         def missed_by(chosen: int) -> list[int]:
+            if len(self._counterexamples) > _MOST_QUESTIONS:
+                raise OverBudget
             # Conflicts that share no part each raise the lower bound.
             conflicts: list[int] = []
             while len(conflicts) <= limit and 0 not in conflicts:
@@ -59,8 +69,11 @@ class ShortProofs:
                 conflicts.append(lacked_by(found))
             return conflicts
 
-        known = HittingSets(map(lacked_by, self._counterexamples))
-        chosen = known.smallest(missed_by, lambda size: size <= limit, self._deadline)
+        known = HittingSets(map(lacked_by, self._counterexamples), _MOST_BRANCHES)
+        try:
+            chosen = known.smallest(missed_by, lambda size: size <= limit, self._deadline)
+        except OverBudget:
+            raise Undecided("the search for a short proof was given up") from None
         return None if chosen is None else among(parts, chosen)
 
     def _counterexample(self, parts: Sequence[Part]) -> Instance | None:
@@ -88,6 +101,8 @@ class ShortProofs:
             kept=conjunction_of(terms), pinned=frozenset(pin.position for pin in pins)
         )
         found = explain(context, self._row, self._predicted, options, self._deadline, self._prover)
+        # Conditions that were widened only in part would be other reasons.
+        self._deadline.check()
         pins = found.conjunctions[0].conditions if found.conjunctions else pins
         return terms + [Part(replace(pin, values=self._plain(pin))) for pin in pins]
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from obx.reasons.split import Bits, DataSplit
+from obx.reasons.by_rule.split import Bits, DataSplit
 from obx.solvers.deletion import delete_needless
 from obx.space.formulas import positions
 

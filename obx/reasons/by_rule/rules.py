@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from obx.base.deadline import NO_DEADLINE, Deadline
-from obx.reasons.beam import lower_bound
-from obx.reasons.candidates import Part, conjunction_of
-from obx.reasons.finder import ReasonFinder
+from obx.reasons.by_rule.beam import lower_bound
+from obx.reasons.by_rule.finder import RuleFinder
 from obx.reasons.measuring import MeasuredRule
+from obx.reasons.parts import Part, conjunction_of
 
-_ROWS_ASKED = 150
 # A rule must add this share of its class's rows.
 _LEAST_NEW = 0.02
 
 
 def class_rules(
-    finder: ReasonFinder,
+    finder: RuleFinder,
     predicted: int,
     limit: int,
     precision: float,
@@ -30,8 +27,8 @@ def class_rules(
     """
     split = finder.split
     is_own = split.labels == predicted
-    asked = np.flatnonzero(is_own[: len(split.donors)])[:_ROWS_ASKED]
-    rules = map(tuple, finder.rules([split.donors[index] for index in asked], deadline))
+    asked = [split.donors[number] for number in split.samples[predicted]]
+    rules = map(tuple, finder.rules(asked, deadline))
     meeting = {rule: split.searched.meets(conjunction_of(rule).formula) for rule in rules if rule}
     bounds = {rule: lower_bound((met & is_own).sum(), met.sum()) for rule, met in meeting.items()}
     uncovered = is_own.copy()
@@ -48,4 +45,4 @@ def class_rules(
         if not adds_enough(best):
             return
         uncovered &= ~meeting[best]
-        yield finder.meter.measure(best, predicted, Deadline(timeout))
+        yield finder.measured(best, predicted, Deadline(timeout))

@@ -6,21 +6,25 @@ chosen.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
 from obx.base.batches import batches
 from obx.base.caching import BoundedCache
-from obx.base.deadline import Deadline
+from obx.base.deadline import NO_DEADLINE, Deadline, Undecided
 from obx.context.context import Context
-from obx.reasons.beam import Beam
-from obx.reasons.candidates import Part
-from obx.reasons.influence import Donors, Push, Trial
+from obx.prove.instances import InstanceSolver
+from obx.reasons.allowed import allowed_terms, allows_conditions
+from obx.reasons.by_rule.beam import Beam
+from obx.reasons.by_rule.influence import FewDonors, Push, Trial
+from obx.reasons.by_rule.split import DataSplit, packed, split_of
 from obx.reasons.options import ReasonOptions
-from obx.reasons.split import DataSplit, split_of
+from obx.reasons.parts import Part, WeightedReason
 from obx.space.attributes import Instance
-from obx.space.formulas import Within, positions
+from obx.space.formulas import Formula, Within, negation, positions
 from obx.space.population import Population
 
 # A reason must push by this share of what sets the row's score apart from the mean.
@@ -30,15 +34,6 @@ _LEAST_WEIGHT = 0.01
 # After so many rules with a stand-in, the reasons that do push are all that is given.
 _MOST_ROUNDS = 12
 _REMEMBERED_RULES = 10_000
-
-
-@dataclass(frozen=True)
-class WeightedReason:
-    """The `witness` lacks the part, and the model scores it lower than the row."""
-
-    part: Part
-    weight: float
-    witness: Instance
 
 
 @dataclass
@@ -54,6 +49,7 @@ class RowChoice:
     # For each part of a proof, an instance of another class that lacks that part alone.
     proof_witnesses: list[Instance | None] = field(default_factory=list)
     is_proved: bool = False
+    unsettled: str | None = None
 
     def weighted_reasons(self) -> list[WeightedReason]:
         """The parts that push, the weightiest first."""
@@ -64,23 +60,29 @@ class RowChoice:
         ]
         total = sum(size for _, size, _ in pushing)
         reasons = (WeightedReason(part, size / total, witness) for part, size, witness in pushing)
-        return sorted(reasons, key=lambda reason: -reason.weight)
+        # A library's last digits may depend on the batch, and must not decide between equals.
+        return sorted(reasons, key=lambda reason: -round(reason.weight, 5))
 
 
 def chooser_for(context: Context, options: ReasonOptions, ready_by: Deadline) -> "RuleChooser":
     """What a chooser remembers depends on no row and no time limit, so calls can share it."""
     split = split_of(context, options.terms, ready_by)
-    key = "chooser", replace(options, is_for_long_table=False)
+    key = "chooser", replace(options, with_instances=True)
     return context.cache.value(key, lambda: RuleChooser(context, split, options))
 
 
 class RuleChooser:
     def __init__(self, context: Context, split: DataSplit, options: ReasonOptions) -> None:
         self.split = split
+        self._context = context
         self._model = context.model
         self._options = options
-        self._donors = Donors(split)
-        self._allowed = [index for index, part in enumerate(split.parts) if self._is_allowed(part)]
+        self._donors = FewDonors(split)
+        classes = range(len(context.model.classes))
+        self._is_allowed = np.array(list(map(self._allowed_for, classes)), bool)
+        # For the donors that have been probed, by their number.
+        self.has_a_proof: dict[int, bool] = {}
+        self._equal_terms = BoundedCache(_REMEMBERED_RULES)
         self._rules_in_terms = BoundedCache(_REMEMBERED_RULES)
 
     def begin(self, rows: Sequence[Instance]) -> list[RowChoice]:
@@ -88,17 +90,21 @@ class RuleChooser:
         if not rows:
             return []
         batch = Population(rows, len(rows[0]))
-        has_part = [batch.meets(self.split.parts[index].formula) for index in self._allowed]
+        has_part = [batch.meets(part.formula) for part in self.split.parts]
         by_row = np.array(has_part, bool).reshape(-1, len(rows)).T
-        allowed = np.array(self._allowed, int)
         predictions = self._model.form.predict(rows)
         return [
-            RowChoice(row, predicted, allowed[has].tolist())
+            RowChoice(row, predicted, np.flatnonzero(has & self._is_allowed[predicted]).tolist())
             for row, predicted, has in zip(rows, predictions, by_row, strict=True)
         ]
 
     def choose(self, choices: Sequence[RowChoice], deadline: Deadline) -> None:
         """Give each row a rule unless it has a proof, and weigh the parts of both."""
+        self._choose_parts(choices, deadline)
+        for choice in choices:
+            choice.parts = [self._as_term(part, choice.predicted) for part in choice.parts]
+
+    def _choose_parts(self, choices: Sequence[RowChoice], deadline: Deadline) -> None:
         for _ in range(_MOST_ROUNDS):
             if not choices:
                 return
@@ -112,11 +118,43 @@ class RuleChooser:
                 _weigh(choice, trial, scores)
             choices = [choice for choice in choices if self._rule_out_stand_ins(choice, scores)]
 
-    def _is_allowed(self, part: Part) -> bool:
-        own = positions(part.formula)
-        if part.term is None and not self._options.conditions:
-            return False
-        return own.isdisjoint(self._options.excluded) and not own.isdisjoint(self._model.form.used)
+    def _allowed_for(self, predicted: int) -> list[bool]:
+        """For each of the split's parts, whether it may be a reason for this class."""
+        context, options = self._context, self._options
+        terms = set(allowed_terms(context, options, predicted))
+
+        def is_allowed(part: Part) -> bool:
+            own = positions(part.formula)
+            if own.isdisjoint(self._model.form.used):
+                return False
+            if part.term:
+                return part in terms
+            is_excluded = not own.isdisjoint(options.excluded)
+            return allows_conditions(context, options, predicted) and not is_excluded
+
+        return list(map(is_allowed, self.split.parts))
+
+    def _as_term(self, part: Part, predicted: int) -> Part:
+        """An allowed term that exactly the same instances have, if there is one."""
+        if part.term:
+            return part
+        return self._equal_terms.value((part, predicted), lambda: self._equal_term(part, predicted))
+
+    def _equal_term(self, condition: Part, predicted: int) -> Part:
+        split = self.split
+        rows = packed([split.searched.meets(condition.formula)], len(split.labels))
+        has_same_rows = (split.has == rows).all(axis=1) & self._is_allowed[predicted]
+        for part in compress(split.parts, has_same_rows):
+            if part.term and self._are_equivalent(part.formula, condition.formula):
+                return part
+        return condition
+
+    def _are_equivalent(self, one: Formula, other: Formula) -> bool:
+        instances = InstanceSolver(self._model.space)
+        differences = [one, negation(other)], [other, negation(one)]
+        with suppress(Undecided):
+            return not any(instances.find(formulas, NO_DEADLINE) for formulas in differences)
+        return False
 
     def _best_rule(self, choice: RowChoice) -> tuple[int, ...]:
         """A rule in terms alone, if one is precise enough; else one with conditions too."""

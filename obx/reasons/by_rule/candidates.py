@@ -1,45 +1,31 @@
-"""What a reason can be: a term, or a condition on one attribute at a round number."""
+"""What a rule can be made of: terms, and conditions on one attribute at round numbers."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from decimal import ROUND_HALF_EVEN
 
 from obx.base.batches import batches
 from obx.base.deadline import Deadline
 from obx.context.context import Context
-from obx.ontology.terms import Term
+from obx.reasons.allowed import terms_for
+from obx.reasons.parts import Part
 from obx.space.attributes import Attribute
-from obx.space.formulas import Formula, Within, all_of
+from obx.space.formulas import Within
 from obx.space.population import Population
 from obx.space.rounding import rounded
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
-from obx.spec.conjunctions import Conjunction
 from obx.spec.vocabulary import TermKind
 
 _QUANTILES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98)
 _FEW_VALUES, _MOST_CATEGORIES = 15, 100
 
 
-@dataclass(frozen=True)
-class Part:
-    """A term, or else a condition, whose formula is then a `Within`."""
-
-    formula: Formula
-    term: Term | None = None
-
-
-def conjunction_of(parts: Sequence[Part]) -> Conjunction:
-    terms = tuple(part.term for part in parts if part.term)
-    conditions = tuple(p.formula for p in parts if not p.term and isinstance(p.formula, Within))
-    return Conjunction(terms, conditions, all_of(part.formula for part in parts), best=False)
-
-
 def candidates(
     context: Context, kind: TermKind, rows: Population, deadline: Deadline
 ) -> Iterator[Part]:
     """The terms, and then conditions that cut these rows."""
-    yield from (Part(formula, term) for formula, term in context.vocabulary.distinct(kind).items())
+    classes = range(len(context.model.classes))
+    yield from dict.fromkeys(part for own in classes for part in terms_for(context, kind, own))
     positions = range(len(context.space.attributes))
     for some in batches(len(positions), len(rows), deadline):
         for position in positions[some]:

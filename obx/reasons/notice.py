@@ -1,0 +1,93 @@
+"""The result of `reasons` by effect, whose text is written for the person that it is about."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from obx.context.context import Context
+from obx.models.model import ONLY_MEASURED
+from obx.present.wording import class_name, facts_text, value_text
+from obx.reasons.found import RowReasons
+from obx.reasons.parts import Part
+from obx.reasons.result import Reasons, changed_values, coded_label
+from obx.results.base import Fields, frozen_result
+from obx.results.blocks import Block, Heading, Item, Paragraph, caveats_blocks
+from obx.results.phrases import listed, no_answer
+from obx.space.attributes import Instance, Values
+
+_LEAST_DECIMALS, _MOST_DECIMALS = 2, 12
+
+
+@frozen_result
+class Notice(Reasons):
+    """Each of the `reasons` also has an `effect`.
+
+    Each of the `unnamed` is an `attribute` that no allowed term of the row mentions, and whose
+    `effect` is above the last reason's. The `reversal` has values of the reasons' attributes with
+    which the row gets another class; it is None if none were found.
+    """
+
+    unnamed: tuple[Fields, ...]
+    reversal: Values | None
+
+    @classmethod
+    def _own_fields(cls, context: Context, found: RowReasons) -> dict[str, Any]:
+        unnamed = (
+            Fields(attribute=context.space.attributes[position].name, effect=effect)
+            for position, effect in found.unnamed.items()
+        )
+        reversal = changed_values(context, found.instance, found.reversal)
+        return {"unnamed": tuple(unnamed), "reversal": reversal}
+
+    def _blocks(self) -> Iterator[Block]:
+        yield Heading(f"Decision: {class_name(self._context, self._rule.predicted)}")
+        if self.score is not None:
+            yield Paragraph(f"Score: {score_text(self.score, self._context.model.cuts)}")
+        if self.base_rate is None:
+            yield Paragraph(no_answer(self.unsettled))
+        else:
+            yield from self._reasons_blocks()
+            yield from map(Paragraph, self._remarks())
+        yield from self._proof_blocks()
+        # A notice claims no proof, so only a doubt about the model itself concerns its reader.
+        doubts = [c for c in self.caveats if c.kind == "model" and c.message != ONLY_MEASURED]
+        yield from caveats_blocks(self.caveats if self._is_proof_sought else doubts)
+
+    def _reason_item(self, reason: Fields, part: Part) -> Item:
+        return Item(coded_label(reason), (self._facts(part),))
+
+    def _remarks(self) -> Iterator[str]:
+        if not self.reasons:
+            yield "None of the reasons that can be given counted towards this decision on its own."
+        if self.unnamed:
+            facts = [facts_text(self._context, self._row, [p]) for p in self._found.unnamed]
+            opening = "It also counted that" if self.reasons else "What counted is that"
+            yield f"{opening} {listed(facts)}."
+        if reversal := self._found.reversal:
+            yield self._reversal_text(reversal)
+
+    def _reversal_text(self, reversal: Instance) -> str:
+        context = self._context
+        cells = zip(context.space.attributes, reversal, self._row, strict=True)
+        changes = [
+            f"{own.name} were {value_text(own, key)}" for own, key, was in cells if key != was
+        ]
+        other = class_name(context, context.predict(reversal))
+        return f"If {listed(changes)}, and all else were the same, the decision would be {other}."
+
+
+def score_text(score: float, cuts: Sequence[float]) -> str:
+    """A score in few decimals, but on its own side of 0, 1 and each cut.
+
+    >>> [score_text(score, cuts=[0.3]) for score in (0.618, 0.2996, 0.99996, 1.0, 1250.0)]
+    ['0.62', '0.2996', '0.99996', '1.00', '1250.00']
+    """
+    # The first class's probability is cut where the second's is.
+    marks = [0, 1, *cuts, *(1 - cut for cut in cuts)]
+
+    def sides(number: float) -> list[int]:
+        return [(number > mark) - (number < mark) for mark in marks]
+
+    for decimals in range(_LEAST_DECIMALS, _MOST_DECIMALS):
+        if sides(round(score, decimals)) == sides(score):
+            return f"{score:.{decimals}f}"
+    return repr(score)

@@ -112,11 +112,16 @@ class Ensemble:
         parents[self.right[splits]] = splits
         return parents
 
+    @cached_property
+    def _later_starts(self) -> list[tuple[int, ...]]:
+        return [cells.starts[1:] for cells in self.cells]
+
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "compiled"}
 
     def point(self, instance: Instance) -> list[int]:
-        return list(map(Cells.index, self.cells, instance))
+        # As `Cells.index` does, but without a call for each attribute.
+        return list(map(bisect_right, self._later_starts, instance))
 
     def leaves(self, instances: Sequence[Instance]) -> Indices:
         """The leaf that each instance reaches in each tree."""

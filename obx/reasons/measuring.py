@@ -8,10 +8,13 @@ from typing import Literal, NamedTuple
 from obx.base.deadline import Deadline, Undecided
 from obx.context.context import Context
 from obx.reasons.options import ReasonOptions
-from obx.reasons.parts import Part
+from obx.reasons.parts import Part, conjunction_of
 from obx.reasons.reference import Precision, Reference
 from obx.space.attributes import Instance
-from obx.space.formulas import ALWAYS, Formula, all_of
+from obx.space.formulas import Formula
+from obx.spec.conjunctions import Conjunction
+
+_NO_PARTS = conjunction_of(())
 
 
 class Guarantee(NamedTuple):
@@ -29,12 +32,16 @@ class MeasuredRule:
 
     predicted: int
     parts: tuple[Part, ...] = ()
-    formula: Formula = ALWAYS
+    conjunction: Conjunction = _NO_PARTS
     precision: Precision | None = None
     is_precise: bool = False
     coverage: float = 1.0
     base_rate: float | None = None
     guarantee: Guarantee = Guarantee(None)  # noqa: RUF009 - a tuple is immutable
+
+    @property
+    def formula(self) -> Formula:
+        return self.conjunction.formula
 
     @property
     def status(self) -> Literal["found", "weak"]:
@@ -52,8 +59,8 @@ def measure(
     row: Instance | None = None,
 ) -> MeasuredRule:
     """If the rule was chosen for a `row`, that row is not counted."""
-    formula = all_of(part.formula for part in parts)
-    tally = reference.tally(formula, predicted)
+    conjunction = conjunction_of(parts)
+    tally = reference.tally(conjunction.formula, predicted)
     precision = tally.precision(reference.held_out_copies(row) if row else 0)
     guarantee = Guarantee(None)
     if len(tally.exceptions):
@@ -64,7 +71,7 @@ def measure(
     return MeasuredRule(
         predicted=predicted,
         parts=tuple(parts),
-        formula=formula,
+        conjunction=conjunction,
         precision=precision,
         is_precise=precision is not None and precision.low >= options.precision,
         coverage=tally.coverage,

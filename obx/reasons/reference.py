@@ -95,8 +95,11 @@ class Reference:
 
     def spread(self, most: int) -> NDArray[np.int32]:
         """The numbers of all the rows; or if they are more, of so many at even steps."""
-        count = min(most, len(self.order))
-        return self.order[np.arange(count) * len(self.order) // count]
+        return _at_even_steps(self.order, most)
+
+    def sample(self, chosen: Mask, most: int) -> list[Instance]:
+        """Up to so many of the chosen rows, as if drawn at random."""
+        return list(self.rows.take(_at_even_steps(self.order[chosen[self.order]], most)))
 
     def tally(self, formula: Formula, predicted: int) -> Tally:
         return self._tallies.value((formula, predicted), lambda: self._count(formula, predicted))
@@ -117,6 +120,11 @@ class Reference:
             distinct=round(float((1 / copies).sum())),
             equal_pairs=int(copies.sum()),
         )
+
+
+def _at_even_steps(numbers: NDArray[np.int32], most: int) -> NDArray[np.int32]:
+    count = min(most, len(numbers))
+    return numbers[np.arange(count) * len(numbers) // max(count, 1)]
 
 
 def reference_of(context: Context, deadline: Deadline = NO_DEADLINE) -> Reference:

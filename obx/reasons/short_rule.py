@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from obx.base.caching import BoundedCache
 from obx.context.context import Context
 from obx.present.exportable import Exportable
 from obx.present.wording import class_name, definition_of, iri_of
 from obx.reasons.measuring import MeasuredRule
-from obx.reasons.parts import Part, conjunction_of
+from obx.reasons.parts import Part
 from obx.results.base import Fields, Presentable, frozen_result
 from obx.results.blocks import Block, Item, Items
 from obx.results.phrases import counted, percent, quoted_list
@@ -18,6 +19,8 @@ from obx.spec.conjunctions import Conjunction
 
 # A share of fewer rows than this says nothing.
 FEW_ROWS = 5
+
+_REMEMBERED_PARTS = 1000
 
 
 @frozen_result
@@ -84,6 +87,13 @@ def short_rule_of(context: Context, rule: MeasuredRule) -> ShortRule:
 
 
 def part_fields(context: Context, part: Part) -> Fields:
+    """A table's rows have the same few parts again and again, so these are remembered."""
+    known = context.cache.value("fields of parts", lambda: BoundedCache(_REMEMBERED_PARTS))
+    fields = known.value(part, lambda: _part_fields(context, part))
+    return Fields(fields, attributes=list(fields.attributes))
+
+
+def _part_fields(context: Context, part: Part) -> Fields:
     ontology, formula, line = context.spec.ontology, part.formula, part.line
     attributes = context.space.attributes
     names = [attributes[position].name for position in sorted(positions(formula))]
@@ -124,6 +134,6 @@ def rule_fields(
         "exception": context.space.values(exception) if exception else None,
         "exception_is_real": is_real if exception else None,
         "_context": context,
-        "_conjunction": conjunction_of(rule.parts),
+        "_conjunction": rule.conjunction,
         "_rule": rule,
     }

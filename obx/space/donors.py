@@ -6,7 +6,7 @@
 ([{0: 1}, {0: 2}, {0: 2}, {0: 2}], (2, 5))
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,6 +49,9 @@ class Donors:
     def __getitem__(self, index: int) -> Donation:
         columns = zip(self.positions, self.keys, self.ranks[:, index].tolist(), strict=True)
         return {position: keys[rank] for position, keys, rank in columns}
+
+    def __iter__(self) -> Iterator[Donation]:
+        return map(self.__getitem__, range(len(self)))
 
     def spread(self, count: int) -> list[Donation]:
         """The values of so many rows, at even steps through all. A common value comes often."""

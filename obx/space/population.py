@@ -10,9 +10,11 @@ from operator import and_, or_, xor
 import numpy as np
 from numpy.typing import NDArray
 
+from obx.base.caching import cached_property
 from obx.base.digests import digest
 from obx.space.attributes import Instance
 from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Junction, Within, holds
+from obx.space.valuesets import MISSING
 
 Mask = NDArray[np.bool_]
 # A set of rows, with one bit for each.
@@ -95,15 +97,22 @@ class Population:
     def numbers_of(self, instance: Instance) -> NDArray[np.int64]:
         """Which rows are this instance."""
         numbers = None
-        for keys, ranks, key in zip(self.keys, self.ranks, instance, strict=True):
+        for position in self._most_varied_first:
+            keys, ranks, key = self.keys[position], self.ranks[position], instance[position]
             rank = bisect_left(keys, key)
             if rank == len(keys) or keys[rank] != key:
                 return np.zeros(0, np.int64)
             if numbers is None:
                 numbers = np.flatnonzero(ranks == rank)
-            else:
+            elif len(numbers) > 1:
                 numbers = numbers[ranks[numbers] == rank]
+            elif not len(numbers) or ranks.item(numbers.item()) != rank:
+                return numbers[:0]
         return np.arange(len(self)) if numbers is None else numbers
+
+    @cached_property
+    def _most_varied_first(self) -> list[int]:
+        return sorted(range(len(self.keys)), key=lambda position: -len(self.keys[position]))
 
     def nearest(self, numbers: NDArray[np.integer], instance: Instance) -> Instance:
         """Of the rows with these numbers, the nearest. Two values are as far apart as the share of
@@ -127,6 +136,10 @@ class Population:
         order = np.argsort(self.content_hashes())
         columns = (ranks[order].astype("<i4").data for ranks in self.ranks)
         return digest([repr(self.keys), *columns])
+
+    def is_known(self, position: int) -> Mask:
+        """Which rows have a value of the attribute."""
+        return self.ranks[position] < bisect_left(self.keys[position], MISSING)
 
     def count(self, formula: Formula) -> int:
         return self.row_bits(formula).bit_count()

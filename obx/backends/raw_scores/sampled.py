@@ -51,7 +51,7 @@ class SampledScores:
 
     def prepare(self, donors: Donors) -> Sample:
         kept = donors.thinned(self._sample_size)
-        return Sample([kept[index] for index in range(len(kept))], kept.rows / kept.rows.sum())
+        return Sample(list(kept), kept.rows / kept.rows.sum())
 
     def mean_changes(
         self, instances: Sequence[Instance], donors: Sequence[Sample], wanted: Mask

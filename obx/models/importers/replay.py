@@ -99,17 +99,22 @@ class Replay:
 
     def decisions(self, instances: Sequence[Instance]) -> list[Decision]:
         rows = self.rows(instances)
-        classes = self.on_rows(rows)
         if self.scored_by is None:
-            return [Decision(predicted, None) for predicted in classes]
-        if self.has_bands:
+            return [Decision(predicted, None) for predicted in self.on_rows(rows)]
+        if self.threshold and self.has_bands:
             with library_call():
-                scores = _as_floats(self._response(rows))
+                response = _as_floats(self._response(rows))
+            return list(map(Decision, self.threshold.decide(response).tolist(), response.tolist()))
+        scores = self._class_scores(rows)
+        is_probability = self.scored_by == "predict_proba"
+        # A threshold needs no second call to the library.
+        if self.threshold and self.threshold.of_probability == is_probability:
+            classes = self.threshold.decide(scores[:, 1]).tolist()
         else:
-            by_class = self._class_scores(rows)
-            is_signed = self.scored_by == "decision_function" and len(self.classes) == 2
-            scores = by_class[:, 1] if is_signed else by_class[range(len(classes)), classes]
-        return list(map(Decision, classes, scores.tolist()))
+            classes = self.on_rows(rows)
+        is_one_number = not is_probability and len(self.classes) == 2
+        shown = scores[:, 1] if is_one_number else scores[range(len(classes)), classes]
+        return list(map(Decision, classes, shown.tolist()))
 
     def _class_scores(self, rows: Any) -> Floats:
         if self.scored_by:

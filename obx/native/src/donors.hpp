@@ -92,28 +92,35 @@ private:
     }
 };
 
-// Works out the mean changes of one point after another.
+// Adds up one point's mean changes, tree by tree.
 class MeanChanges {
 public:
-    explicit MeanChanges(const ValuedTrees& model)
-        : valued_(model), trees_(*model.trees), by_axis_(trees_.axes()) {}
+    // `changes` has `width` numbers for each of the donors. A null one is skipped.
+    MeanChanges(const ValuedTrees& model, Point point, Vector<const Donors*> donors,
+                double* changes)
+        : valued_(model),
+          trees_(*model.trees),
+          point_(std::move(point)),
+          donors_(std::move(donors)),
+          changes_(changes),
+          by_axis_(trees_.axes()),
+          last_root_(donors_.size(), -1) {
+        for (int index = 0; index < count(donors_); ++index)
+            if (donors_[index])
+                for (const int axis : donors_[index]->axes) by_axis_[axis].push_back(index);
+    }
 
-    // `changes` gets `width` numbers for each of the donors. A null one is skipped.
-    void add(const Point& point, const Vector<const Donors*>& donors, double* changes) {
-        for (Vector<int32_t>& indices : by_axis_) indices.clear();
-        for (int index = 0; index < count(donors); ++index)
-            if (donors[index])
-                for (const int axis : donors[index]->axes) by_axis_[axis].push_back(index);
-        Vector<int32_t> last_root(donors.size(), -1);
-        for (const int root : valued_.roots) {
-            const int own_leaf = trees_.leaf(root, point);
-            // Donors change nothing above the first split on one of their axes.
-            for (int at = root; at != own_leaf; at = trees_.child(at, point)) {
-                for (const int index : by_axis_[trees_.nodes[at].axis]) {
-                    if (last_root[index] == root) continue;
-                    last_root[index] = root;
-                    add_below(at, own_leaf, point, *donors[index], changes + index * valued_.width);
-                }
+    void add_tree(int root) {
+        path_.clear();
+        int own_leaf = root;
+        for (; trees_.nodes[own_leaf].axis != kLeaf; own_leaf = trees_.child(own_leaf, point_))
+            path_.push_back(own_leaf);
+        // Donors change nothing above the first split on one of their axes.
+        for (const int at : path_) {
+            for (const int index : by_axis_[trees_.nodes[at].axis]) {
+                if (last_root_[index] == root) continue;
+                last_root_[index] = root;
+                add_below(at, own_leaf, *donors_[index], changes_ + index * valued_.width);
             }
         }
     }
@@ -124,8 +131,7 @@ private:
         double share;
     };
 
-    void add_below(int top, int own_leaf, const Point& point, const Donors& donors,
-                   double* change) {
+    void add_below(int top, int own_leaf, const Donors& donors, double* change) {
         const double* const own = valued_.values_at(own_leaf);
         pending_.push_back({top, 1});
         while (!pending_.empty()) {
@@ -133,7 +139,7 @@ private:
             pending_.pop_back();
             for (int axis; (axis = trees_.nodes[at].axis) != kLeaf;) {
                 if (donors.left_shares[axis].empty()) {
-                    at = trees_.child(at, point);
+                    at = trees_.child(at, point_);
                     continue;
                 }
                 const Node& node = trees_.nodes[at];
@@ -151,7 +157,12 @@ private:
 
     const ValuedTrees& valued_;
     const Trees& trees_;
-    Vector<Vector<int32_t>> by_axis_;
+    Point point_;
+    Vector<const Donors*> donors_;
+    double* changes_;
+    Vector<Vector<int32_t>> by_axis_;  // the indices of the donors that have each axis
+    Vector<int32_t> last_root_;        // for each of the donors, the last tree that was added
+    Vector<int32_t> path_;
     Vector<Branch> pending_;
 };
 

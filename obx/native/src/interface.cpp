@@ -340,12 +340,19 @@ OBX_EXPORT obx_valued_mean_changes(const ValuedTrees* valued, const Donors* cons
                 "an array has a wrong size");
         for (int64_t i = 0; i < donors_size; ++i)
             require(donors[i]->valued == valued, "donors belong to other trees");
-        MeanChanges means(*valued);
-        Vector<const Donors*> chosen(donors_size);
-        for (const Point& point : points) {
-            for (int64_t i = 0; i < donors_size; ++i) chosen[i] = *wanted++ ? donors[i] : nullptr;
-            means.add(point, chosen, changes);
-            changes += donors_size * valued->width;
+        // A few points go through each tree together, while its nodes are in the cache.
+        constexpr int kTogether = 64;
+        for (int first = 0; first < count(points); first += kTogether) {
+            Vector<MeanChanges> together;
+            for (int at = first; at < std::min(first + kTogether, count(points)); ++at) {
+                Vector<const Donors*> chosen(donors, donors + donors_size);
+                for (const Donors*& own : chosen)
+                    if (!*wanted++) own = nullptr;
+                together.emplace_back(*valued, points[at], std::move(chosen), changes);
+                changes += donors_size * valued->width;
+            }
+            for (const int root : valued->roots)
+                for (MeanChanges& means : together) means.add_tree(root);
         }
         return 0;
     });

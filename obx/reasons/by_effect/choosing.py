@@ -1,81 +1,78 @@
 """From the terms that push a row towards its class to the few that are told."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from obx.reasons.parts import Part, deciding_positions
+from obx.base.caching import cached_property
+from obx.reasons.by_effect.factors import Factor
+from obx.reasons.parts import deciding_positions
 from obx.space.attributes import Instance
-from obx.space.formulas import positions
-from obx.space.population import Population
 
 # A weaker effect than this share of the strongest would be padding.
-LEAST_SHARE = 0.05
+LEAST_SHARE = 0.02
 
-# A narrower term is told in the place of a wider one if the step between them has this share of the
-# wider one's effect.
-_TELLING_STEP = 0.25
+# A rarer term is told in the place of another on the same attributes, if it has this share of that
+# one's effect.
+_STAND_IN_SHARE = 0.5
 
 
-class Push(NamedTuple):
-    part: Part
+@dataclass(eq=False)
+class TermEffect:
+    """The `effect` of a factor's swap on a row, and that of its own swap."""
+
+    factor: Factor
+    row: Instance
     effect: float
+    own_effect: float
+
+    def stands_in_for(self, other: "TermEffect") -> bool:
+        """“Two months late” has less effect than “late”, since some who lack it are a month late.
+        Yet it says more. And which of two terms is rarer does not change with retraining, as the
+        order of two close effects does."""
+        own, theirs = self.factor, other.factor
+        if own.swap.positions != theirs.swap.positions or own.lacking <= theirs.lacking:
+            return False
+        return self.effect >= _STAND_IN_SHARE * other.effect
+
+    def repeats(self, other: "TermEffect") -> bool:
+        """Whether the two would say the same thing."""
+        one, two = self.factor, other.factor
+        if _have_one_wording(one, two) or one.swap.positions == two.swap.positions:
+            return True
+        if one.swap.positions.isdisjoint(two.swap.positions):
+            return False
+        is_nested = _is_within(one, two) or _is_within(two, one)
+        return is_nested or not self._deciding.isdisjoint(other._deciding)
+
+    @cached_property
+    def _deciding(self) -> frozenset[int]:
+        return deciding_positions(self.factor.part.formula, self.row)
 
 
-def principal(pushes: Sequence[Push], row: Instance, donors: Population, limit: int) -> list[Push]:
-    """At most `limit` of the pushes, the strongest first."""
-    least = LEAST_SHARE * max((push.effect for push in pushes), default=0)
-    terms = [_Candidate(push, row, donors) for push in pushes if push.effect >= least]
+def principal(pushing: Sequence[TermEffect], limit: int) -> list[TermEffect]:
+    """At most `limit` of the terms, the strongest first."""
+    least = LEAST_SHARE * max((term.effect for term in pushing), default=0)
+    terms = [term for term in pushing if min(term.effect, term.own_effect) >= least]
 
-    def rank(term: _Candidate) -> tuple[float, int]:
-        """A term that refines another comes just before it."""
-        refined = (wider.effect for wider in terms if term.refines(wider))
-        return -max([term.effect, *refined]), -term.lacking
+    def rank(term: TermEffect) -> tuple[float, int]:
+        """A term comes just before one that it stands in for."""
+        replaced = (other.effect for other in terms if term.stands_in_for(other))
+        return -max([term.effect, *replaced]), -term.factor.lacking
 
-    told: list[_Candidate] = []
+    told: list[TermEffect] = []
     for term in sorted(terms, key=rank):
         if len(told) < limit and not any(map(term.repeats, told)):
             told.append(term)
-    return sorted((Push(term.part, term.effect) for term in told), key=lambda push: -push.effect)
+    return sorted(told, key=lambda term: -term.effect)
 
 
-class _Candidate:
-    """A term of the row. `members` has a bit for each donor that has it too."""
+def _is_within(narrow: Factor, wide: Factor) -> bool:
+    """Whether every donor with the one term has the other."""
+    return narrow.members & wide.members == narrow.members
 
-    def __init__(self, push: Push, row: Instance, donors: Population) -> None:
-        self.part, self.effect = push
-        self.positions = positions(self.part.formula)
-        self.deciding = deciding_positions(self.part.formula, row)
-        self.members = donors.row_bits(self.part.formula)
-        self.lacking = len(donors) - self.members.bit_count()
 
-    def refines(self, wider: "_Candidate") -> bool:
-        """Whether this is narrower on the same attributes, in a way that matters to the model.
-
-        “Two months late” has less effect than “late”, since some who lack it are one month late.
-        It is the better reason all the same, if the second month counts.
-        """
-        between = self.lacking - wider.lacking
-        if self.positions != wider.positions or between <= 0 or not self._is_within(wider):
-            return False
-        # Those who lack this term are those who lack the wider one, and those in between.
-        step = (self.effect * self.lacking - wider.effect * wider.lacking) / between
-        return step >= _TELLING_STEP * wider.effect
-
-    def repeats(self, other: "_Candidate") -> bool:
-        """Whether the two would say the same thing."""
-        if self._has_the_wording_of(other):
-            return True
-        if self.positions.isdisjoint(other.positions):
-            return False
-        rest_on_one_value = not self.deciding.isdisjoint(other.deciding)
-        is_nested = self._is_within(other) or other._is_within(self)
-        return self.positions == other.positions or rest_on_one_value or is_nested
-
-    def _is_within(self, other: "_Candidate") -> bool:
-        return self.members & other.members == self.members
-
-    def _has_the_wording_of(self, other: "_Candidate") -> bool:
-        own, theirs = self.part.line, other.part.line
-        if not (own and theirs and own.text):
-            return False
-        return (own.text, own.code) == (theirs.text, theirs.code)
+def _have_one_wording(one: Factor, two: Factor) -> bool:
+    first, second = one.part.line, two.part.line
+    if not (first and second and first.text):
+        return False
+    return (first.text, first.code) == (second.text, second.code)

@@ -6,63 +6,67 @@ still exist.
 
 from collections.abc import Sequence
 from itertools import accumulate
+from operator import ne
+
+import numpy as np
 
 from obx.base.deadline import NO_DEADLINE
-from obx.context.context import Context
 from obx.explain.counterexamples import tidied
 from obx.reasons.by_effect.effects import Effects
 from obx.reasons.parts import Part
 from obx.space.attributes import Instance
-from obx.space.donors import Donation, given, least_change
-from obx.space.formulas import positions
+from obx.space.donors import Donation, Donors, given, least_change
+from obx.space.formulas import Formula, positions
+
+_TRIED_DONATIONS, _TRIED_ROWS = 8, 50
 
 
 class Removals:
     """The ways to take each of a row's reasons from it."""
 
     def __init__(
-        self,
-        context: Context,
-        effects: Effects,
-        row: Instance,
-        predicted: int,
-        parts: Sequence[Part],
+        self, effects: Effects, row: Instance, predicted: int, parts: Sequence[Part]
     ) -> None:
-        self._context, self._effects = context, effects
+        self._context, self._effects = effects.context, effects
         self._row, self._predicted, self._parts = row, predicted, parts
-        (self._lead,) = effects.leads([row], predicted)
-        self._donations = list(map(self._lowering, parts))
-
-    def witnesses(self) -> list[Instance | None]:
-        """For each reason, an instance that lacks it and has a lower score, if one is found."""
-        return list(map(self._witness, self._parts, self._donations))
+        tried = [_donations(effects, part.formula, predicted) for part in parts]
+        changed = (given(row, donation) for donations in tried for donation in donations)
+        self._leads = self._leads_of([row, *changed])
+        # For each reason, the donations that lower the score; those that lower it most come first.
+        self._donations = list(map(self._lowering, tried))
+        # For each reason, an instance that lacks it and has a lower score, if one is found.
+        self.witnesses = list(map(self._witness, parts, self._donations))
 
     def reversal(self) -> Instance | None:
         """An instance of another class that differs from the row in the reasons' attributes alone.
-        The weightiest reasons are removed first, and no change in it is needless."""
-        found = self._first_of_another_class(self._one_reason_after_another())
+        The weightiest reasons are removed first, and no one change in it is needless."""
+        context, row = self._context, self._row
+        first_witness = [own for own in self.witnesses[:1] if own]
+        found = self._first_of_another_class([*first_witness, *self._one_reason_after_another()])
         found = found or self._first_of_another_class(self._all_from_one_row())
-        if found is None:
-            return None
-        rivals = set(range(len(self._context.model.classes))) - {self._predicted}
-        return tidied(self._context, found, [], rivals, self._row, NO_DEADLINE)
+        if found is None or sum(map(ne, found, row)) == 1:
+            return found
+        rivals = set(range(len(context.model.classes))) - {self._predicted}
+        return tidied(context, found, [], rivals, row, NO_DEADLINE)
 
-    def _lowering(self, part: Part) -> list[Donation]:
-        """The donations that lower the row's score, those that lower it most first."""
-        donations = self._effects.donations(part.formula, self._predicted)
-        changed = [given(self._row, donation) for donation in donations]
-        leads = self._effects.leads(changed, self._predicted)
-        ranked = sorted(range(len(donations)), key=leads.__getitem__)
-        return [donations[index] for index in ranked if leads[index] < self._lead]
+    def _leads_of(self, instances: Sequence[Instance]) -> dict[Instance, float]:
+        return dict(zip(instances, self._effects.leads(instances, self._predicted), strict=True))
+
+    def _lowering(self, donations: Sequence[Donation]) -> list[Donation]:
+        def lead(donation: Donation) -> float:
+            return self._leads[given(self._row, donation)]
+
+        return sorted((own for own in donations if lead(own) < self._leads[self._row]), key=lead)
 
     def _witness(self, part: Part, donations: Sequence[Donation]) -> Instance | None:
-        admits = self._context.space.admits
         for donation in donations:
             least = least_change(self._row, part.formula, donation)
-            if admits(least) and self._effects.leads([least], self._predicted)[0] < self._lead:
-                return least
-            if admits(whole := given(self._row, donation)):
-                return whole
+            if least not in self._leads:
+                self._leads |= self._leads_of([least])
+            for changed in least, given(self._row, donation):
+                is_lower = self._leads[changed] < self._leads[self._row]
+                if is_lower and self._context.space.admits(changed):
+                    return changed
         return None
 
     def _one_reason_after_another(self) -> list[Instance]:
@@ -72,7 +76,7 @@ class Removals:
     def _all_from_one_row(self) -> list[Instance]:
         """For reasons that count only together, or whose values must go together."""
         own = set().union(*(positions(part.formula) for part in self._parts))
-        others = self._effects.other_classes_rows(self._predicted) if own else []
+        others = _rows_of_other_classes(self._effects, self._predicted)
         return [given(self._row, {p: other[p] for p in own}) for other in others]
 
     def _first_of_another_class(self, instances: Sequence[Instance]) -> Instance | None:
@@ -80,3 +84,26 @@ class Removals:
         predictions = self._context.model.form.predict(possible) if possible else []
         pairs = zip(possible, predictions, strict=True)
         return next((instance for instance, own in pairs if own != self._predicted), None)
+
+
+def _donations(effects: Effects, formula: Formula, predicted: int) -> list[Donation]:
+    """Some real values without a term. Known values are preferred, and other classes' rows."""
+
+    def spread() -> list[Donation]:
+        donors, own = effects.donors, positions(formula)
+        chosen = ~donors.meets(formula)
+        is_known = np.all([donors.is_known(position) for position in own], axis=0)
+        for preferred in is_known, effects.predictions != predicted:
+            if (chosen & preferred).any():
+                chosen = chosen & preferred
+        return list(Donors.among(donors, chosen, own).thinned(_TRIED_DONATIONS))
+
+    return effects.remembered(("donations", formula, predicted), spread)
+
+
+def _rows_of_other_classes(effects: Effects, predicted: int) -> list[Instance]:
+    reference = effects.reference
+    return effects.remembered(
+        ("other classes", predicted),
+        lambda: reference.sample(reference.predictions != predicted, _TRIED_ROWS),
+    )

@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from obx.review.checkup import Checkup, check
     from obx.review.suggestions.result import Suggestions
     from obx.review.summary import Summary
+    from obx.serving import service
     from obx.spec.loading import load_spec, parse_spec
     from obx.spec.spec import Spec
     from obx.validate.comparison.result import Difference
@@ -90,6 +91,7 @@ _HOMES = {
     "load_spec": "obx.spec.loading",
     "parse_spec": "obx.spec.loading",
     "recheck": "obx.records.rechecking",
+    "service": "obx.serving",
 }
 
 __all__ = [
@@ -136,6 +138,7 @@ __all__ = [
     "load_spec",
     "parse_spec",
     "recheck",
+    "service",
 ]
 
 

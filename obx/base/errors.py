@@ -80,6 +80,10 @@ class QueryError(ObxError):
     """A query or an argument is invalid."""
 
 
+class RowQueryError(QueryError):
+    """A question makes no sense for this row, though it may for another."""
+
+
 class LimitError(ObxError):
     """The input is past a documented limit on size or nesting."""
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from threading import Timer
+from threading import Timer, current_thread, main_thread
 
 from obx.base.deadline import Deadline
 
@@ -12,7 +12,9 @@ _PATIENCE_SECONDS = 2
 
 @contextmanager
 def waiting(message: str) -> Iterator[None]:
-    if "ipykernel" not in sys.modules and not (sys.stderr and sys.stderr.isatty()):
+    is_watched = "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())
+    # Other threads, such as a service's, would all draw at once.
+    if not is_watched or current_thread() is not main_thread():
         yield
         return
     with ExitStack() as stack:

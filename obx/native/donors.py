@@ -10,12 +10,15 @@ Here a tree gives 1 to the cells below 2, and 7 to the others. Three donors in f
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from obx.native.core import Trees
-from obx.native.library import NativeObject, call
+from obx.native.library import NativeObject, call, thread_count
+
+_POINTS_OF_A_CALL = 128
 
 
 class ValuedTrees(NativeObject):
@@ -32,12 +35,25 @@ class ValuedTrees(NativeObject):
         return sums
 
     def mean_changes(
-        self, points: ArrayLike, donors: Sequence["CountedDonors"], wanted: NDArray[np.bool_]
+        self,
+        points: Sequence[Sequence[int]],
+        donors: Sequence["CountedDonors"],
+        wanted: NDArray[np.bool_],
     ) -> NDArray[np.float64]:
         """By point, donors and value. Where a pair of the first two is not `wanted`, it is zero."""
         changes = np.zeros((*wanted.shape, self._width))
         handles = [each.handle.value for each in donors]
-        call("valued_mean_changes", self.handle, handles, points, wanted, changes)
+
+        def fill(start: int) -> None:
+            part = slice(start, start + _POINTS_OF_A_CALL)
+            arrays = points[part], wanted[part], changes[part]
+            call("valued_mean_changes", self.handle, handles, *arrays)
+
+        if len(points) <= _POINTS_OF_A_CALL:
+            fill(0)
+        else:
+            with ThreadPoolExecutor(thread_count()) as threads:
+                list(threads.map(fill, range(0, len(points), _POINTS_OF_A_CALL)))
         return changes
 
 

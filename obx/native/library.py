@@ -1,6 +1,7 @@
 """Calling the compiled library. A call releases the GIL, and bad input raises `ValueError`."""
 
 import ctypes
+import os
 from array import array
 from collections.abc import Callable
 from functools import cache
@@ -60,6 +61,15 @@ def _function(name: str) -> Callable[..., int]:
         types += [_HANDLE, _WHOLE] if isinstance(kind, str) else [kind]
     function.argtypes = types
     return function
+
+
+@cache
+def thread_count() -> int:
+    """How many threads compiled work may use. joblib and Dask set OMP_NUM_THREADS to a worker's
+    share of the cores."""
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(int(allowed) if allowed.isdecimal() else 8, cores or 1)
 
 
 def call(name: str, *arguments: Any) -> int:

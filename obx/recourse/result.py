@@ -6,7 +6,7 @@ from decimal import ROUND_FLOOR, Decimal
 from decimal import Context as Rounding
 
 from obx.base.deadline import Deadline
-from obx.base.errors import QueryError
+from obx.base.errors import RowQueryError
 from obx.context.context import Context
 from obx.explain.counterexamples import confirm
 from obx.ontology.terms import Term
@@ -141,7 +141,7 @@ def why_not(
     """How the row could get the `target`, or with None any other class."""
     predicted = context.predict(row)
     if target == predicted:
-        raise QueryError(f"the row's prediction is {context.model.classes[predicted]} already")
+        raise RowQueryError(f"the row's prediction is {context.model.classes[predicted]} already")
     wanted = context.prover().other_classes(predicted) if target is None else frozenset({target})
     plans = find_plans(context, row, wanted, allowed, deadline, alternatives)
     if changed_rows := [plan.other for plan in plans if plan.other]:

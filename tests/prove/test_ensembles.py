@@ -70,7 +70,7 @@ def resources(request, monkeypatch):
     if request.param == "cramped":
         monkeypatch.setattr(prover, "_FIRST_SLICE_SECONDS", 0)
         monkeypatch.setattr(prover, "_SLICE_SECONDS", 0)
-        monkeypatch.setattr(prover, "_threads", lambda: 3)
+        monkeypatch.setattr(prover, "thread_count", lambda: 3)
 
 
 @pytest.mark.usefixtures("resources")

@@ -76,7 +76,7 @@ def question(
 
     Reading a table takes time, so `needs_data` can tell a command when the data would change
     nothing. A question about one row can be asked of a whole table, if `for_table` turns its
-    options into those of a `Run`.
+    options into those of a `Run`. One that `is_recordable` is a route of the service too.
     """
 
     def declare(method: Method) -> Method:

@@ -1,12 +1,11 @@
 """The prover for tree ensembles: it runs the compiled search, and checks what that finds."""
 
 import math
-import os
 from array import array
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import chain, compress
 from weakref import WeakKeyDictionary
 
@@ -17,6 +16,7 @@ from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import Ensemble
 from obx.models.model import Model
 from obx.native.core import ANY_CELL, Ended, FoundPoint, Pin, PointSearch, Score
+from obx.native.library import thread_count
 from obx.prove.ensembles.boxes import box_of, sides_of, with_the_same_leaves, without_solutions
 from obx.prove.ensembles.formulas import program_of
 from obx.prove.ensembles.scores import ScoreDifference
@@ -62,15 +62,6 @@ class _EnsembleCache:
 
 
 _caches: WeakKeyDictionary[Ensemble, _EnsembleCache] = WeakKeyDictionary()
-
-
-@cache
-def _threads() -> int:
-    """How many threads a search may use. joblib and Dask set OMP_NUM_THREADS to a worker's share of
-    the cores."""
-    allowed = os.environ.get("OMP_NUM_THREADS", "")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(int(allowed) if allowed.isdecimal() else 8, cores or 1)
 
 
 class EnsembleProver(Prover):
@@ -375,7 +366,7 @@ def _next_point(
     """Add a program's formulas to the search, and run it to its next point; None at its end."""
     budget = deadline.nodes
     # Threads race, so a search with a budget keeps to one: its outcome must be repeatable.
-    threads = _threads() if budget == math.inf else 1
+    threads = thread_count() if budget == math.inf else 1
     outcome = search.run(array("d", program), _FIRST_SLICE_SECONDS, 1, margin, budget)
     while outcome == Ended.PAUSED:
         deadline.check()

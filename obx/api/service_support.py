@@ -1,0 +1,62 @@
+"""What a service needs of an Explainer, beside its questions."""
+
+from collections.abc import Callable
+from typing import Any, get_args
+
+from obx.api.explainer import Explainer
+from obx.api.options import TIMEOUT
+from obx.base.files import StrPath
+from obx.reasons.methods import finder_for
+from obx.reasons.options import ReasonMethod, ReasonOptions
+from obx.records.writing import input_hashes
+from obx.results.serialising import Json
+from obx.space.attributes import Attribute
+
+
+def prepare(explainer: Explainer) -> None:
+    """Do now what the first requests would wait for."""
+    context = explainer._context
+    if not context.population:
+        return
+    row = context.space.values(context.population[0])
+    for method in get_args(ReasonMethod):
+        finder_for(context, ReasonOptions(method=method)).prepare(TIMEOUT)
+        explainer.reasons(row, method=method)
+
+
+def hashes(explainer: Explainer) -> dict[str, Json]:
+    """Those of a record, without its paths."""
+    stored = input_hashes(explainer._inputs, explainer._context)
+    return {
+        role: {key: value for key, value in own.items() if key not in ("path", "encoding")}
+        for role, own in stored.items()
+    }
+
+
+def recorder(explainer: Explainer, folder: StrPath | None) -> Callable[[object], str] | None:
+    """What writes a result's record into the folder, and gives the file's name."""
+    return explainer._recorder(folder)
+
+
+def row_schema(explainer: Explainer) -> Json:
+    """A row, in JSON Schema."""
+    space = explainer.spec.space
+    assumed = [f"It must meet: {assumption.text}." for assumption in space.assumptions]
+    return {
+        "type": "object",
+        "description": " ".join(["A value for each attribute. Other keys are ignored.", *assumed]),
+        "properties": {attribute.name: _value_schema(attribute) for attribute in space.attributes},
+        "required": list(space.positions),
+    }
+
+
+def _value_schema(attribute: Attribute) -> Json:
+    if not attribute.is_numeric:
+        return {"enum": [*attribute.categories, *([None] if attribute.may_be_missing else [])]}
+    kind = "integer" if attribute.kind == "integer" else "number"
+    schema: dict[str, Any] = {"type": [kind, "null"] if attribute.may_be_missing else kind}
+    present = attribute.domain.present
+    for name, key in ("minimum", present.first), ("maximum", present.last):
+        if not attribute.is_open_at(key):
+            schema[name] = attribute.value(key)
+    return schema

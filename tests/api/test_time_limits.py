@@ -69,8 +69,15 @@ def is_unsettled(result):
 # Each call, and how its result shows that it is unfinished.
 CALLS = {
     "explain": (lambda w, t: w.old.explain(w.row, timeout=t), is_unsettled),
-    "verify": (lambda w, t: w.old.verify(w.row, "Thing", timeout=t), lambda r: r.holds is None),
+    "verify": (
+        lambda w, t: w.old.verify(w.row, "Thing", timeout=t / 50),
+        lambda r: r.holds is None,
+    ),
     "reasons": (lambda w, t: w.old.reasons(w.row, timeout=t), is_unsettled),
+    "reasons by effect": (
+        lambda w, t: w.old.reasons(w.row, timeout=t / 5, method="effect"),
+        is_unsettled,
+    ),
     "why_not": (lambda w, t: w.old.why_not(w.row, timeout=t), lambda r: not r.minimum),
     "why_not with costs": (
         lambda w, t: w.old.why_not(w.row, costs=dict.fromkeys(w.table, 1), timeout=t),
@@ -121,5 +128,7 @@ def test_the_data_is_predicted_over_several_calls():
     given = workload()
     given.old._context.cache.clear()
     with counting_clock():
-        verdicts = [given.old.verify(given.row, "Thing", timeout=LIMIT).holds for _ in range(25)]
+        verdicts = [
+            given.old.verify(given.row, "Thing", timeout=LIMIT / 50).holds for _ in range(25)
+        ]
     assert verdicts[0] is None and verdicts[-1] is False

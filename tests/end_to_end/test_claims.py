@@ -41,7 +41,11 @@ QUICK_SEEDS = range(34)
 FIRST_SEED = int(os.environ.get("OBX_FIRST_SEED", QUICK_SEEDS.start))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("OBX_SEEDS", len(QUICK_SEEDS))))
 
-JUDGES_OF_MEASURES = [reasons.judge_reasons, reasons.judge_reasons_table]
+JUDGES_OF_MEASURES = [
+    reasons.judge_reasons,
+    reasons.judge_reasons_table,
+    reasons.judge_reasons_by_effect,
+]
 JUDGES_OF_PROOFS = [
     explanations.judge_explain,
     explanations.judge_verify,
@@ -68,7 +72,7 @@ CLAIMS = {
     "monotone": {"monotone", "monotone class", "not monotone", "failing"},
     "sensitivity": {"can change", "cannot change"},
     "compare": {"models agree", "models differ", "changed rows"},
-    "reasons": {"proved reasons", "unproved reasons", "precision", "full proof"},
+    "reasons": {"proved reasons", "unproved reasons", "precision", "full proof", "reversal"},
     "tables": {"row of a table", "summary", "gain"},
     "ask": {"AXp", "all answers", "MCR", "AXp over terms"},
     "recheck": {"recorded class", "recorded guarantee", "recorded cost"},

@@ -19,7 +19,7 @@ def measured(data):
 def test_equal_rows_fall_on_one_side_in_any_order(seed):
     data = DISTINCT.sample(3000, replace=True, random_state=seed)
     split, turned = (split_of(measured(d)._context, "qualified") for d in (data, data[::-1]))
-    held_out = set(map(tuple, data[split.is_held_out].to_numpy().tolist()))
+    held_out = set(map(tuple, data[split.reference.is_held_out].to_numpy().tolist()))
     assert held_out.isdisjoint(split.donors) and len(held_out) == 100
     assert list(split.donors) == list(turned.donors)
 
@@ -27,9 +27,9 @@ def test_equal_rows_fall_on_one_side_in_any_order(seed):
 def test_copies_do_not_narrow_the_interval():
     explainer = measured(pd.concat([DISTINCT] * 30))
     split = split_of(explainer._context, "qualified")
-    row = DISTINCT[split.is_held_out[:200]].iloc[0]
+    row = DISTINCT[split.reference.is_held_out[:200]].iloc[0]
     result = explainer.reasons(row)
-    fitting = DISTINCT[split.is_held_out[:200] & result.mask(DISTINCT)].drop(row.name)
+    fitting = DISTINCT[split.reference.is_held_out[:200] & result.mask(DISTINCT)].drop(row.name)
     hits = int(((fitting.a + fitting.b > 45) == result.prediction).sum())
     assert result.precision.rows == 30 * len(fitting)
     interval = binomtest(hits, len(fitting)).proportion_ci()

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import obx
-from obx.reasons.by_rule.split import Precision, split_of
+from obx.reasons.reference import Precision, reference_of
 from tests import workloads
 
 SPEC = """
@@ -48,7 +48,7 @@ def test_every_claim_holds_on_the_model_and_the_data(name):
     explainer, model = workloads.explainer(name, "xgboost"), workloads.model(name, "xgboost")
     rows = workloads.table(name)[0]
     predicted = model.predict(rows)
-    held_out = split_of(explainer._context, "qualified").is_held_out
+    held_out = reference_of(explainer._context).is_held_out
     for index in range(12):
         row, result = rows.iloc[index], explainer.reasons(rows.iloc[index])
         met, own = np.asarray(result.mask(rows)), predicted[index]
@@ -112,7 +112,7 @@ def test_few_rows_are_weak_and_the_proof_extends_the_rule(spec):
 
 @pytest.mark.parametrize(("hits", "rows"), [(0, 3), (3, 3), (97, 100)])
 def test_the_interval_is_scipys(hits, rows):
-    interval, ours = binomtest(hits, rows).proportion_ci(), Precision.of(hits, np.ones(rows, int))
+    interval, ours = binomtest(hits, rows).proportion_ci(), Precision.of(hits, rows, rows, rows)
     assert (ours.low, ours.high) == pytest.approx(tuple(interval))
 
 

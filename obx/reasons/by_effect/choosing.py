@@ -61,9 +61,9 @@ def principal(pushing: Sequence[TermEffect], limit: int) -> list[TermEffect]:
 
     told: list[TermEffect] = []
     for term in sorted(terms, key=rank):
-        if len(told) < limit and not any(map(term.repeats, told)):
+        if not any(map(term.repeats, told)):
             told.append(term)
-    return sorted(told, key=lambda term: -term.effect)
+    return sorted(told, key=lambda term: -term.effect)[:limit]
 
 
 def _is_within(narrow: Factor, wide: Factor) -> bool:

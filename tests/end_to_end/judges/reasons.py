@@ -35,6 +35,34 @@ def judge_reasons(trial):
             judge_full_proof(trial, instance, result)
 
 
+def judge_reasons_by_effect(trial):
+    if not trial.case.gives_data:
+        return
+    for _ in range(2):
+        instance, row = trial.draw_row()
+        exclude = trial.draw_names(1) if trial.chance(0.25) else []
+        prove = trial.case.has_proofs and trial.chance(0.5)
+        result = trial.ask("reasons", row, method="effect", exclude=exclude, prove=prove)
+
+        judge_prediction(trial, instance, result.prediction)
+        assert trial.oracle.fits(instance, result.query)
+        named = {name for reason in result.reasons for name in reason.attributes}
+        assert not (named | {gap.attribute for gap in result.unnamed}) & set(exclude)
+        judge_rule(trial, result)
+        for reason in result.reasons:
+            assert reason.effect > 0
+            if reason.witness:
+                assert trial.oracle.is_instance(instance | reason.witness)
+                assert not trial.oracle.fits(instance | reason.witness, reason.query)
+        if result.reversal:
+            with trial.claim("reversal"):
+                assert set(result.reversal) <= named
+                assert trial.oracle.is_instance(instance | result.reversal)
+                assert trial.oracle.may_miss(instance | result.reversal, result.prediction)
+        if result.proof:
+            judge_guarantee(trial, result.proof.query, result.prediction)
+
+
 def judge_rule(trial, rule):
     """The claims of a short rule, whether it is a row's or a class's."""
     data = trial.oracle.data

@@ -26,12 +26,12 @@ CLIENTS, REQUESTS = 8, 4000
 
 # The same command, but each row gets the first one's result.
 CONSTANT = """
-import sys, obx, obx.cli
+import functools, sys, obx, obx.cli
 ask, first = obx.Explainer.reasons, {}
+@functools.wraps(ask)
 def constant(self, row, **options):
     method = options["method"]
     return first.get(method) or first.setdefault(method, ask(self, row, **options))
-constant.__dict__, constant.__wrapped__ = ask.__dict__, ask
 obx.Explainer.reasons = constant
 obx.cli.main(sys.argv[1:])
 """

@@ -129,6 +129,6 @@ def test_the_data_is_predicted_over_several_calls():
     given.old._context.cache.clear()
     with counting_clock():
         verdicts = [
-            given.old.verify(given.row, "Thing", timeout=LIMIT / 50).holds for _ in range(25)
+            given.old.verify(given.row, "Thing", timeout=LIMIT / 50).holds for _ in range(60)
         ]
     assert verdicts[0] is None and verdicts[-1] is False

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from obx.backends.monotone import OrderedPairs
 from obx.backends.pairs import ModelOfPairs, Pairs
@@ -67,7 +67,7 @@ class Backend(Protocol):
         """Trees that tell only these cells of each attribute apart, and that score much as the
         model does. They may guide a search, and prove nothing."""
 
-    def raw_scores(self, typical: Sequence[Instance]) -> RawScores[Any]:
+    def raw_scores(self, typical: Sequence[Instance]) -> RawScores:
         """What measures effects. `typical` are some real rows."""
 
     def misfits(self, data: "Population | None") -> Iterable[str]:

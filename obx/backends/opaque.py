@@ -9,7 +9,7 @@ from obx.models.model import NEEDS_PROOFS, Model
 from obx.space.attributes import Instance
 
 if TYPE_CHECKING:
-    from obx.backends.raw_scores.sampled import SampledScores
+    from obx.backends.raw_scores.asked import AskedScores
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ class OpaqueBackend:
 
     prover = class_regions = class_changes = score_losses = weighted_tests = as_trees = _refuse
 
-    def raw_scores(self, typical: Sequence[Instance]) -> "SampledScores":
-        from obx.backends.raw_scores.sampled import SampledScores
+    def raw_scores(self, typical: Sequence[Instance]) -> "AskedScores":
+        from obx.backends.raw_scores.asked import AskedScores
 
-        return SampledScores(self.model, typical)
+        return AskedScores(self.model, typical)
 
     def misfits(self, data: object) -> tuple[str, ...]:
         return ()

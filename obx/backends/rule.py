@@ -17,7 +17,7 @@ from obx.space.formulas import Formula, Within, atoms, negation
 from obx.space.space import Space
 
 if TYPE_CHECKING:
-    from obx.backends.raw_scores.sampled import SampledScores
+    from obx.backends.raw_scores.asked import AskedScores
     from obx.models.forms import Ensemble
     from obx.space.population import Population
 
@@ -53,10 +53,10 @@ class RuleBackend:
 
         return imitating_forest(self.model, cells, rows[0])
 
-    def raw_scores(self, typical: Sequence[Instance]) -> "SampledScores":
-        from obx.backends.raw_scores.sampled import SampledScores
+    def raw_scores(self, typical: Sequence[Instance]) -> "AskedScores":
+        from obx.backends.raw_scores.asked import AskedScores
 
-        return SampledScores(self.model, typical)
+        return AskedScores(self.model, typical)
 
     def misfits(self, data: "Population | None") -> tuple[str, ...]:
         """A rule is written, and not trained."""

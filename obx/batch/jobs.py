@@ -12,7 +12,7 @@ from obx.explain.options import ExplainOptions
 from obx.explain.result import Result, result_of
 from obx.explain.search import ranked
 from obx.reasons.found import RowReasons
-from obx.reasons.methods import TableReasons, finder_for, reasons_of
+from obx.reasons.methods import TableReasons, prepare_table, reasons_of
 from obx.reasons.options import ReasonOptions
 from obx.reasons.result import Reasons, coded_label
 from obx.reasons.short_rule import part_fields
@@ -133,8 +133,7 @@ class GivingReasons:
         return replace(self.options, with_instances=False)
 
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
-        # The reference is prepared here, once, and goes to the workers with the context.
-        finder_for(context, self.options)
+        prepare_table(context, self.options)
         return partial(TableReasons, context, self.options, timeout)
 
     def result(self, context: Context, outcome: RowReasons) -> Reasons:

@@ -5,6 +5,7 @@ for each row. A line that a crash cut short is dropped.
 """
 
 import json
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -122,6 +123,12 @@ class Journal:
             raise FileError(
                 f"cannot resume {self.path}: the {' and the '.join(changed)} changed since it was "
                 "begun; delete it to start again"
+            )
+        if "reference" not in recorded and self.fingerprints["options"][0] == "reasons":
+            warnings.warn(
+                f"an earlier release began {self.path}, so its finished rows have no score, and "
+                "may have other reasons than they would get now; for one kind, start again",
+                stacklevel=2,
             )
 
     def _parsed(self, line: str | bytes) -> Json:

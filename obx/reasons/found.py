@@ -16,6 +16,8 @@ class RowReasons:
 
     If time ran out, that is `unsettled`, and they may not be the row's usual reasons. `unnamed` has
     the effect of some attributes by position, and the `reversal` is an instance of another class.
+    The `outweighing` attributes count for more than any reason; the row has allowed terms on them,
+    but none that counts.
     """
 
     instance: Instance
@@ -24,6 +26,7 @@ class RowReasons:
     unsettled: str | None = None
     score: float | None = None
     unnamed: Mapping[int, float] = field(default_factory=dict)
+    outweighing: tuple[int, ...] = ()
     reversal: Instance | None = None
 
     @property

@@ -1,7 +1,6 @@
 """How a rule does on the reference rows, and whether it has an exception at all."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -18,11 +17,13 @@ _NO_PARTS = conjunction_of(())
 
 
 class Guarantee(NamedTuple):
-    """Whether a rule has no exception, or None if that is unknown."""
+    """Whether a rule has no exception, or None if that is unknown. If a search for one was cut
+    short, `unsettled` says why."""
 
     proved: bool | None
     exception: Instance | None = None
     is_real: bool = False
+    unsettled: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,13 @@ def measure(
     """If the rule was chosen for a `row`, that row is not counted."""
     conjunction = conjunction_of(parts)
     tally = reference.tally(conjunction.formula, predicted)
-    precision = tally.precision(reference.held_out_copies(row) if row else 0)
+    precision = tally.precision(reference.held_out_copies(row) if row is not None else 0)
     guarantee = Guarantee(None)
     if len(tally.exceptions):
-        exception = reference.rows[tally.exceptions[0]] if row is None else None
-        if row and options.with_instances:
+        if row is not None and options.with_instances:
             exception = reference.rows.nearest(tally.exceptions, row)
+        else:
+            exception = reference.rows[tally.exceptions[0]]
         guarantee = Guarantee(False, exception, is_real=True)
     return MeasuredRule(
         predicted=predicted,
@@ -82,9 +84,11 @@ def measure(
 
 def sought_guarantee(context: Context, rule: MeasuredRule, deadline: Deadline) -> Guarantee:
     """Look for an exception among all possible instances."""
-    if context.proofs:
-        with suppress(Undecided):
-            prover = context.prover()
-            other = prover.find([rule.formula], prover.other_classes(rule.predicted), deadline)
-            return Guarantee(other is None, other)
-    return Guarantee(None)
+    if not context.proofs:
+        return Guarantee(None)
+    prover = context.prover()
+    try:
+        other = prover.find([rule.formula], prover.other_classes(rule.predicted), deadline)
+    except Undecided as undecided:
+        return Guarantee(None, unsettled=f"{undecided} in the search for an exception")
+    return Guarantee(other is None, other)

@@ -1,10 +1,12 @@
 """From the options to the method that finds the reasons, and to its result."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from obx.base.deadline import NO_DEADLINE, Deadline, OutOfTime, raise_if_cancelled
 from obx.context.context import Context
+from obx.reasons.by_effect.effects import caveats_of_reference
 from obx.reasons.by_effect.finder import EffectFinder
 from obx.reasons.by_rule.finder import RuleFinder
 from obx.reasons.found import RowReasons, replayed
@@ -18,7 +20,8 @@ _BATCH = 100
 
 
 class Finder(Protocol):
-    """Making one prepares the reference, and may raise `OutOfTime`. That work is cached."""
+    """All of a finder's work is due by `ready_by`. Preparing the reference, which is cached, then
+    raises `OutOfTime`; a search for a proof leaves its row unsettled."""
 
     def __init__(self, context: Context, options: ReasonOptions, ready_by: Deadline) -> None: ...
 
@@ -26,7 +29,7 @@ class Finder(Protocol):
         """Do now what the first rows of each class would wait for."""
 
     def find(self, rows: Sequence[Instance], timeout: float | None) -> list[RowReasons]:
-        """The `timeout` is for each row's proofs."""
+        """The `timeout` is a further limit, for each row's proofs."""
 
 
 _FINDERS: dict[str, type[Finder]] = {"rule": RuleFinder, "effect": EffectFinder}
@@ -37,6 +40,14 @@ def finder_for(
     context: Context, options: ReasonOptions, ready_by: Deadline = NO_DEADLINE
 ) -> Finder:
     return _FINDERS[options.method](context, options, ready_by)
+
+
+def prepare_table(context: Context, options: ReasonOptions) -> None:
+    """Prepare the reference once, before it goes to any workers. A table's cells have no place for
+    a caveat about it."""
+    finder_for(context, options)
+    for caveat in caveats_of_reference(context) if options.method == "effect" else ():
+        warnings.warn(caveat.message, stacklevel=2)
 
 
 def reasons_of(context: Context, found: RowReasons, options: ReasonOptions) -> Reasons:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from obx.base.errors import Caveat
 from obx.context.context import Context
 from obx.models.model import ONLY_MEASURED
-from obx.present.wording import class_name, facts_text, value_text
+from obx.present.wording import class_name, value_text
+from obx.reasons.by_effect.effects import caveats_of_reference
 from obx.reasons.found import RowReasons
 from obx.reasons.parts import Part
 from obx.reasons.result import Reasons, changed_values, coded_label
@@ -15,6 +17,7 @@ from obx.results.phrases import listed, no_answer
 from obx.space.attributes import Instance, Values
 
 _LEAST_DECIMALS, _MOST_DECIMALS = 2, 12
+_OF_MEASURES = "model", "reference"
 
 
 @frozen_result
@@ -36,7 +39,8 @@ class Notice(Reasons):
             for position, effect in found.unnamed.items()
         )
         reversal = changed_values(context, found.instance, found.reversal)
-        return {"unnamed": tuple(unnamed), "reversal": reversal}
+        caveats = (*context.caveats(), *caveats_of_reference(context), *_of_row(context, found))
+        return {"unnamed": tuple(unnamed), "reversal": reversal, "caveats": caveats}
 
     def _blocks(self) -> Iterator[Block]:
         yield Heading(f"Decision: {class_name(self._context, self._rule.predicted)}")
@@ -48,20 +52,23 @@ class Notice(Reasons):
             yield from self._reasons_blocks()
             yield from map(Paragraph, self._remarks())
         yield from self._proof_blocks()
-        # A notice claims no proof, so only a doubt about the model itself concerns its reader.
-        doubts = [c for c in self.caveats if c.kind == "model" and c.message != ONLY_MEASURED]
+        # A notice claims no proof, so only a doubt about what it measured concerns its reader.
+        doubts = [c for c in self.caveats if c.kind in _OF_MEASURES and c.message != ONLY_MEASURED]
         yield from caveats_blocks(self.caveats if self._is_proof_sought else doubts)
 
     def _reason_item(self, reason: Fields, part: Part) -> Item:
         return Item(coded_label(reason), (self._facts(part),))
 
     def _remarks(self) -> Iterator[str]:
+        """What is `unnamed` has no wording that the user has allowed, so it is only hinted at."""
         if not self.reasons:
             yield "None of the reasons that can be given counted towards this decision on its own."
-        if self.unnamed:
-            facts = [facts_text(self._context, self._row, [p]) for p in self._found.unnamed]
-            opening = "It also counted that" if self.reasons else "What counted is that"
-            yield f"{opening} {listed(facts)}."
+        elif self._found.outweighing or any(
+            o.effect > self.reasons[0].effect for o in self.unnamed
+        ):
+            yield "Something else counted for more."
+        elif self.unnamed:
+            yield "Something else counted as well."
         if reversal := self._found.reversal:
             yield self._reversal_text(reversal)
 
@@ -73,6 +80,20 @@ class Notice(Reasons):
         ]
         other = class_name(context, context.predict(reversal))
         return f"If {listed(changes)}, and all else were the same, the decision would be {other}."
+
+
+def _of_row(context: Context, found: RowReasons) -> Iterator[Caveat]:
+    for position in found.outweighing:
+        name = context.space.attributes[position].name
+        yield Caveat("terms", f"{name} counts for more than any reason, but no term on it does")
+    if (
+        found.score == 1
+        and context.model.scored_by == "predict_proba"
+        and not context.backend.proves
+    ):
+        yield Caveat(
+            "model", "the probability is 1, and can rise no more, so reasons may be missing"
+        )
 
 
 def score_text(score: float, cuts: Sequence[float]) -> str:

@@ -17,7 +17,7 @@ ReasonMethod = Literal["rule", "effect"]
 @dataclass(frozen=True)
 class ReasonOptions:
     """Instances take the longest to find, and a spreadsheet has no place for them. So without
-    `with_instances`, a method may leave out the witnesses, the reversal and the exception."""
+    `with_instances`, there may be no witnesses or reversal, and any exception will do."""
 
     limit: int = 4
     precision: float = 0.95

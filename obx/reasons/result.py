@@ -47,16 +47,15 @@ class Reasons(ShortRule, BaseResult):
             **cls._own_fields(context, found),
             method=options.method,
             score=found.score,
-            caveats=context.caveats(),
-            unsettled=found.unsettled,
+            unsettled=found.unsettled or found.rule.guarantee.unsettled,
             _found=found,
             _options=options,
         )
 
     @classmethod
     def _own_fields(cls, context: Context, found: RowReasons) -> dict[str, Any]:
-        """Those that a subclass adds."""
-        return {}
+        """Those that depend on the method."""
+        return {"caveats": context.caveats()}
 
     @property
     def _row(self) -> Instance:
@@ -80,10 +79,11 @@ class Reasons(ShortRule, BaseResult):
             explanation_of(context, own, rule.predicted, self._row) for own in found.conjunctions
         )
         proof_unsettled = found.unsettled and f"{found.unsettled} in the search for the full proof"
+        result = self._of(context, replace(self._found, rule=rule), self._options)
         return replace(
-            self._of(context, replace(self._found, rule=rule), self._options),
+            result,
             proof=next(proofs, None),
-            unsettled=self.unsettled or proof_unsettled,
+            unsettled=self._found.unsettled or proof_unsettled or result.unsettled,
             _is_proof_sought=True,
         )
 

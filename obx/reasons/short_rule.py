@@ -121,7 +121,7 @@ def _part_fields(context: Context, part: Part) -> Fields:
 def rule_fields(
     context: Context, rule: MeasuredRule, reasons: tuple[Fields, ...]
 ) -> dict[str, Any]:
-    proved, exception, is_real = rule.guarantee
+    proved, exception, is_real, _ = rule.guarantee
     return {
         "prediction": context.model.classes[rule.predicted],
         "status": rule.status,

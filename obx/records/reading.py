@@ -81,6 +81,8 @@ def with_reference(
         return replace(reopened, lacks_reference=str(error))
     if rows.digest() != stored["content"]:
         cause = "the reference table has other rows than were recorded"
+        if is_given:
+            raise DataError(f"{cause}: {len(rows):,} valid ones, against {stored['rows']:,}")
         return replace(reopened, changed=(*reopened.changed, REFERENCE), lacks_reference=cause)
     return replace(reopened, context=context.with_data(rows))
 

@@ -11,10 +11,9 @@ from obx.models.model import Model
 from obx.ontology.terms import LOCAL, Term, local_name, signature
 from obx.prove.instances import InstanceSolver
 from obx.space.attributes import Instance
-from obx.space.formulas import ALWAYS, NEVER, Formula, holds, positions
+from obx.space.formulas import Formula, holds, positions
 from obx.space.space import Space
-from obx.space.spelling import spell_name, spell_value
-from obx.spec.reason_lines import lines_by_class
+from obx.space.spelling import spell_name
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
 from obx.tables.sources import TableSource, read_instances
@@ -79,27 +78,6 @@ def about_model(spec: Spec, model: Model) -> Iterator[Remark]:
         name = spell_name(spec.space.attributes[position].name)
         message = f"the model uses {name} and no term mentions it, so it can only be a condition"
         yield Remark("warning", "unmentioned", message)
-    if spec.reason_lines:
-        yield from _about_reason_lines(spec, model)
-
-
-def _about_reason_lines(spec: Spec, model: Model) -> Iterator[Remark]:
-    vocabulary = Vocabulary(spec)
-    for predicted, lines in lines_by_class(spec.reason_lines, model.classes).items():
-        covered: set[int] = set()
-        for line in lines:
-            formula = vocabulary.formula(line.term)
-            covered |= positions(formula)
-            if formula in (ALWAYS, NEVER):
-                having = "every" if formula == ALWAYS else "no"
-                name = spec.ontology.spell(line.term)
-                message = f"{having} instance has {name}, so this reason is never given"
-                yield Remark("warning", "never_given", message, line.place)
-        label = spell_value(model.classes[predicted])
-        for position in sorted(model.form.used - covered):
-            name = spell_name(spec.space.attributes[position].name)
-            message = f"{name} moves the model, and no reason for {label} covers it"
-            yield Remark("warning", "uncovered", message)
 
 
 def about_table(space: Space, table: TableSource) -> Iterator[Remark]:

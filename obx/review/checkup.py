@@ -11,6 +11,7 @@ from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import DataError, ModelError, ObxError, SpecError
 from obx.base.files import StrPath
 from obx.context.consistency import FALLING_BACK, clash_by_rules, refuse_if_inconsistent
+from obx.context.context import Context
 from obx.context.setup import Setup
 from obx.models.loading import import_model, load_model
 from obx.results.base import BaseResult, Outcome, frozen_result
@@ -18,10 +19,13 @@ from obx.results.blocks import Block, Heading, Item, Items
 from obx.results.phrases import counted
 from obx.review.checks import Remark, about_mappings, about_model, about_table
 from obx.review.omissions import about_ontology
+from obx.review.reason_checks import about_reason_lines
 from obx.space.attributes import Category
 from obx.space.space import Space
 from obx.spec.loading import load_spec
+from obx.spec.reason_lines import lines_by_class
 from obx.spec.spec import Spec
+from obx.spec.vocabulary import Vocabulary
 from obx.tables.foreign import require_rows
 from obx.tables.sources import TableSource
 
@@ -94,7 +98,11 @@ def check(
         nonlocal space
         imported = import_model(loaded, read.space, data=data, **vars(setup.model_options()))
         space = imported.space
-        return about_model(read, with_misfits(imported, _valid_rows(space, data)))
+        rows = _valid_rows(space, data)
+        yield from about_model(read, with_misfits(imported, rows))
+        if lines := lines_by_class(read.reason_lines, imported.classes):
+            context = Context(imported, Vocabulary(read), rows, setup, lines)
+            yield from about_reason_lines(context, deadline)
 
     remarks = list(_reported("inconsistent", lambda: _about_spec(read, deadline)))
     if loaded is not None:

@@ -95,12 +95,14 @@ class Summary(BaseResult):
             f"{own.statuses['explained']:,} in terms alone. The list covers {own.covered:,} "
             f"({percent(own.covered, own.rows)})."
         )
+        if own.reasons or own.unnamed:
+            yield from given_reasons_blocks(own.reasons, own.unnamed)
+            yield Paragraph("The list of proofs:")
         if own._covers:
             yield Items(tuple(map(self._cover_item, own._covers)), numbered=True)
         if own.rules:
             yield Paragraph("Short rules for it:")
             yield Items(tuple(rule._item() for rule in own.rules))
-        yield from given_reasons_blocks(own.reasons, own.unnamed)
 
     def _cover_item(self, cover: Cover) -> Item:
         notes = [f"covers {counted(cover.rows, 'row')}, {cover.new:,} of them new"]

@@ -110,11 +110,11 @@ def class_by_library(name, row):
 
 
 def mean_lead(name, rows, predicted):
-    mean = MODELS[name][3](fitted(name)[0], rows).astype(float).mean(axis=0)
-    if len(mean) == 1:
+    raw = MODELS[name][3](fitted(name)[0], rows).astype(float)
+    if raw.shape[1] == 1:
         ends = [-np.inf, *CUTS, np.inf]
-        return min(mean[0] - ends[predicted], ends[predicted + 1] - mean[0])
-    return mean[predicted] - np.delete(mean, predicted).max()
+        return np.minimum(raw - ends[predicted], ends[predicted + 1] - raw).mean()
+    return (raw[:, predicted] - np.delete(raw, predicted, axis=1).max(axis=1)).mean()
 
 
 def naive_effect(name, row, attributes, donors):
@@ -181,7 +181,7 @@ def test_a_trace_of_an_effect_is_padding():
     assert "Noisy" in reasons(scored_by(lambda rows: risk(rows) + 0.2 * rows.noise))
 
 
-def test_a_term_that_mostly_helps_is_no_reason_and_hides_no_attribute():
+def test_a_term_that_mostly_helps_is_no_reason_unless_a_line_says_so():
     spec = SPEC + "years >= 1 -> Experienced\n"
 
     def with_an_odd_year(rows):
@@ -190,8 +190,7 @@ def test_a_term_that_mostly_helps_is_no_reason_and_hides_no_attribute():
     row = BAD_ROW | {"years": 1}
     steep = scored_by(with_an_odd_year, spec)
     result = steep.reasons(row, method="effect")
-    assert "Experienced" not in result.query and result.unnamed[0].attribute == "years"
-    assert "years is 1" in str(result)
+    assert "Experienced" not in result.query
     assert reasons(steep.with_spec(obx.parse_spec(spec + "reason Experienced for 1")), row) == [
         "Experienced"
     ]
@@ -206,10 +205,90 @@ def test_a_term_takes_no_credit_from_the_mapping_of_a_subclass():
     assert reason.attributes == ["late", "noise"]
 
 
-def test_an_excluded_attribute_is_nowhere():
-    result = scored_by(risk).reasons(BAD_ROW | {"years": 0}, method="effect", exclude="debt")
+def test_an_excluded_attribute_is_no_reason_and_shows_as_a_gap():
+    result = scored_by(risk).reasons(
+        BAD_ROW | {"years": 0, "debt": 9}, method="effect", exclude="debt"
+    )
     assert result.query == "VeryLate and Tenant" and "debt" not in str(result)
-    assert [gap.attribute for gap in result.unnamed] == ["years"]
+    assert [gap.attribute for gap in result.unnamed] == ["debt", "years"]
+
+
+def test_a_term_that_nearly_all_have_is_no_reason_where_the_value_is_favourable():
+    spec = SPEC + "years <= 4 -> NotSenior\n"
+    explainer = scored_by(lambda rows: 3 + rows.late - rows.years, spec)
+    assert "NotSenior" in reasons(explainer, BAD_ROW | {"years": 1})
+    assert "NotSenior" not in reasons(explainer, BAD_ROW | {"years": 4})
+
+
+def test_a_term_that_has_no_line_shows_as_a_gap_of_its_own_size():
+    whole = scored_by(risk).reasons(BAD_ROW, method="effect")
+    result = scored_by(risk, SPEC + "reason Tenant for 1").reasons(BAD_ROW, method="effect")
+    gaps = {gap.attribute: gap.effect for gap in result.unnamed}
+    assert gaps["late"] >= whole.reasons[1].effect and "Something else counted for more" in str(
+        result
+    )
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_middle_band_is_explained_from_the_side_that_its_lines_push_away_from(sign):
+    features = pd.get_dummies(ROWS)
+    model = LinearRegression().fit(features, sign * risk(ROWS))
+    spec = obx.parse_spec(SPEC + "reason Late for refer\nreason Tenant for refer")
+    classes = ["accept", "refer", "decline"][::sign]
+    explainer = obx.Explainer(model, spec, ROWS, cuts=sorted([0, 2 * sign]), classes=classes)
+    nearly_declined = {"late": 2, "debt": 5, "income": 4, "home": "rent", "years": 3, "noise": 0}
+    result = explainer.reasons(nearly_declined, method="effect")
+    assert (result.prediction, result.query) == ("refer", "Late and Tenant")
+    assert str(result).endswith("accept.")
+
+
+@pytest.mark.parametrize("cuts", [None, [-1, 1]])
+def test_donors_that_leave_a_class_both_ways_do_not_cancel_out(cuts):
+    rows = pd.DataFrame({"a": np.tile([-10, 0, 10], 100), "b": np.repeat([0, 1], 150)})
+    model = (
+        LinearRegression().fit(rows, rows.a + rows.b / 2)
+        if cuts
+        else LogisticRegression().fit(rows, rows.a)
+    )
+    spec = obx.parse_spec("attribute a: integer\nattribute b: integer\na = 0 -> Mid\nb = 0 -> B")
+    assert reasons(obx.Explainer(model, spec, rows, cuts=cuts), {"a": 0, "b": 0})[0] == "Mid"
+
+
+def test_a_term_that_does_not_count_hides_no_stronger_attribute_in_silence():
+    def by_years(rows):
+        return 5 + rows.late - 3 * rows.years.replace(0, 1)
+
+    row, rows = BAD_ROW | {"years": 1}, ROWS[ROWS.years > 0]
+    spec = SPEC + "years >= 1 -> Experienced"
+    unusable, usable = (
+        scored_by(by_years, spec, own).reasons(row, method="effect") for own in (rows, ROWS)
+    )
+    assert unusable.unnamed[0].attribute == "years"
+    assert not usable.unnamed and "years counts for more" in usable.caveats[-1].message
+    for result in unusable, usable:
+        assert "Something else counted for more" in str(result) and "years" not in str(result)
+
+
+def test_a_probability_near_1_still_has_reasons_and_one_at_1_has_a_caveat():
+    def with_a_cliff(height):
+        return scored_by(
+            lambda rows: risk(rows) + height * (rows.years == 5), rows=ROWS[ROWS.years < 5]
+        )
+
+    assert reasons(with_a_cliff(20)) == reasons(scored_by(risk, rows=ROWS[ROWS.years < 5]))
+    assert "can rise no more" in str(with_a_cliff(99).reasons(BAD_ROW, method="effect"))
+
+
+def test_a_function_of_one_class_has_no_reasons():
+    constant = obx.Explainer(lambda rows: [1] * len(rows), obx.parse_spec(SPEC), ROWS, proofs=False)
+    assert reasons(constant) == []
+
+
+def test_a_tiny_reference_is_a_caveat():
+    explainer = scored_by(risk, rows=pd.DataFrame([BAD_ROW]))
+    assert "against only 1 row" in str(explainer.reasons(BAD_ROW, method="effect"))
+    with pytest.warns(UserWarning, match="against only 1 row"):
+        explainer.reasons_table(ROWS[:2], method="effect")
 
 
 def test_a_missing_value_can_be_a_reason_and_is_not_advised():

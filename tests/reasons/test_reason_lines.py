@@ -104,6 +104,13 @@ def test_check_warns_of_what_no_reason_covers(rule):
     ]
 
 
+def test_check_finds_in_a_table_the_values_that_no_reason_covers(rule):
+    lines = "late = 0 -> Punctual\nreason Punctual for 1\nreason Indebted for 1"
+    checked = (obx.check(obx.parse_spec(SPEC + lines), rule, data) for data in (None, ROWS))
+    alone, with_rows = (" ".join(own.message for own in each.remarks) for each in checked)
+    assert "late" not in alone and "late counts for more than any reason" in with_rows
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

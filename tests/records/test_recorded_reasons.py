@@ -74,6 +74,7 @@ def test_a_reference_that_is_gone_or_changed_is_said_to_be(capsys):
     assert run(capsys, "recheck", "r.json", "--reference", "nowhere.csv").status == 2
 
     ROWS[1:].to_csv("training.csv", index=False)
+    assert run(capsys, "recheck", "r.json", "--reference", "training.csv").status == 2
     changed = obx.recheck("r.json")
     assert changed.changed == ("reference",) and verdict_on_reasons(changed) == []
 

@@ -7,7 +7,7 @@ neighbours is how far the model's one number lies beyond the cut between them.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from obx.space.attributes import Instance
 
@@ -19,12 +19,7 @@ if TYPE_CHECKING:
 Prepared = TypeVar("Prepared")
 
 
-class RawScores(Protocol[Prepared]):
-    """No instance's mean changes depend on the others that it is asked with."""
-
-    def of(self, instances: Sequence[Instance]) -> "Floats":
-        """By instance and class."""
-
+class ExactMeans(Protocol[Prepared]):
     def prepare(self, donors: "Donors") -> Prepared:
         """Do the work on these donors that serves every row. There must be at least one."""
 
@@ -32,3 +27,12 @@ class RawScores(Protocol[Prepared]):
         self, instances: Sequence[Instance], donors: Sequence[Prepared], wanted: "Mask"
     ) -> "Floats":
         """By instance, donors and class. A pair of the first two that is not `wanted` gets zero."""
+
+
+class RawScores(Protocol):
+    @property
+    def exact_means(self) -> ExactMeans[Any] | None:
+        """A way to average over any number of donors without trying each, if the form has one."""
+
+    def of(self, instances: Sequence[Instance]) -> "Floats":
+        """By instance and class."""

@@ -1,4 +1,4 @@
-"""The raw scores of a linear model. The mean is over all the donors, however many they are."""
+"""The raw scores of a linear model."""
 
 from collections.abc import Sequence
 
@@ -18,6 +18,10 @@ class LinearScores:
         attributes = form.space.attributes
         self._base = np.array(form.base, np.float64)
         self._pieces = {p: FloatPieces(attributes[p], own) for p, own in form.pieces.items()}
+
+    @property
+    def exact_means(self) -> "LinearScores":
+        return self
 
     def of(self, instances: Sequence[Instance]) -> Floats:
         return sum(self._added(instances).values(), np.tile(self._base, (len(instances), 1)))

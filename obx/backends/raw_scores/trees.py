@@ -1,4 +1,4 @@
-"""The raw scores of trees. The mean is over all the donors, however many they are."""
+"""The raw scores of trees."""
 
 from collections.abc import Sequence
 
@@ -18,6 +18,10 @@ class TreeScores:
         base = form.base if form.graded_base is None else form.graded_base
         self._base = base / form.unit
         self._valued = ValuedTrees(form.compiled, form.roots, scores / form.unit)
+
+    @property
+    def exact_means(self) -> "TreeScores":
+        return self
 
     def of(self, instances: Sequence[Instance]) -> Floats:
         return self._base + self._valued.sums(list(map(self._form.point, instances)))

@@ -1,6 +1,6 @@
 """From the terms that push a row towards its class to the few that are told."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from obx.base.caching import cached_property
@@ -13,26 +13,29 @@ LEAST_SHARE = 0.02
 
 # A rarer term is told in the place of another on the same attributes, if it has this share of that
 # one's effect.
-_STAND_IN_SHARE = 0.5
+_SHARE_OF_A_RARER_TERM = 0.5
 
 
 @dataclass(eq=False)
 class TermEffect:
-    """The `effect` of a factor's swap on a row, and that of its own swap."""
+    """The `effect` of a factor's swap on a row, and that of its plain swap."""
 
     factor: Factor
     row: Instance
     effect: float
-    own_effect: float
+    plain_effect: float
 
-    def stands_in_for(self, other: "TermEffect") -> bool:
-        """“Two months late” has less effect than “late”, since some who lack it are a month late.
+    def is_preferred_to(self, other: "TermEffect") -> bool:
+        """Whether this is a rarer term on the same attributes, with much of the other's effect.
+
+        “Two months late” has less effect than “late”, since some who lack it are a month late.
         Yet it says more. And which of two terms is rarer does not change with retraining, as the
-        order of two close effects does."""
+        order of two close effects does.
+        """
         own, theirs = self.factor, other.factor
         if own.swap.positions != theirs.swap.positions or own.lacking <= theirs.lacking:
             return False
-        return self.effect >= _STAND_IN_SHARE * other.effect
+        return self.effect >= _SHARE_OF_A_RARER_TERM * other.effect
 
     def repeats(self, other: "TermEffect") -> bool:
         """Whether the two would say the same thing."""
@@ -51,12 +54,12 @@ class TermEffect:
 
 def principal(pushing: Sequence[TermEffect], limit: int) -> list[TermEffect]:
     """At most `limit` of the terms, the strongest first."""
-    least = LEAST_SHARE * max((term.effect for term in pushing), default=0)
-    terms = [term for term in pushing if min(term.effect, term.own_effect) >= least]
+    terms = _without_padding(pushing, lambda term: term.plain_effect)
+    terms = _without_padding(terms, lambda term: term.effect)
 
     def rank(term: TermEffect) -> tuple[float, int]:
-        """A term comes just before one that it stands in for."""
-        replaced = (other.effect for other in terms if term.stands_in_for(other))
+        """A term comes just before one that it is preferred to."""
+        replaced = (other.effect for other in terms if term.is_preferred_to(other))
         return -max([term.effect, *replaced]), -term.factor.lacking
 
     told: list[TermEffect] = []
@@ -64,6 +67,13 @@ def principal(pushing: Sequence[TermEffect], limit: int) -> list[TermEffect]:
         if not any(map(term.repeats, told)):
             told.append(term)
     return sorted(told, key=lambda term: -term.effect)[:limit]
+
+
+def _without_padding(
+    terms: Sequence[TermEffect], size: Callable[[TermEffect], float]
+) -> list[TermEffect]:
+    least = LEAST_SHARE * max([0, *map(size, terms)])
+    return [term for term in terms if size(term) > least]
 
 
 def _is_within(narrow: Factor, wide: Factor) -> bool:

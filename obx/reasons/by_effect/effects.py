@@ -1,15 +1,20 @@
 """The effect of terms and attributes on rows."""
 
 from collections.abc import Callable, Hashable, Sequence
+from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from obx.backends.raw_scores import RawScores
 from obx.base.caching import BoundedCache
 from obx.base.deadline import Deadline
+from obx.base.errors import Caveat
 from obx.context.context import Context
 from obx.models.forms import Floats
+from obx.reasons.by_effect.means import Contrast, Means, MeansOverAll, MeansOverSample
 from obx.reasons.reference import Reference, reference_of
+from obx.results.phrases import counted
 from obx.space.attributes import Instance
 from obx.space.donors import Donors
 from obx.space.formulas import NEVER, Formula
@@ -18,20 +23,20 @@ from obx.space.population import Mask
 # Of a longer reference, so many rows are donors.
 MAX_DONORS = 50_000
 
-_TYPICAL_ROWS = 500
+_FEW_ROWS, _TYPICAL_ROWS = 30, 500
 _MOST_REMEMBERED = 20_000
-# A smaller change than this share of a score may be the library's rounding.
-_NOTICEABLE = 1e-6
+
+_keeping_raw_scores = Lock()
 
 T = TypeVar("T")
 
 
 class Swap(NamedTuple):
-    """The attributes at these `positions` take the values of the donors that lack a formula. With
-    `NEVER`, that is all of them."""
+    """The attributes at these `positions` take the values of the donors that lack a `term`, which
+    is given by its formula. With no term, that is all the donors."""
 
     positions: frozenset[int]
-    lacking: Formula = NEVER
+    term: Formula = NEVER
 
 
 class Effects:
@@ -44,63 +49,79 @@ class Effects:
         if len(self.donors) > MAX_DONORS:
             numbers = reference.spread(MAX_DONORS)
             self.donors, self.predictions = self.donors.take(numbers), self.predictions[numbers]
-        typical = reference.rows.take(reference.spread(_TYPICAL_ROWS))
-        self._raw = context.backend.raw_scores(list(typical))
         self._remembered = BoundedCache(_MOST_REMEMBERED)
+        self._raw: RawScores | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Compiled objects cannot be pickled. This becomes None, which is no entry to a cache."""
-        return type(None), ()
+    def __getstate__(self) -> dict[str, Any]:
+        """What is remembered holds compiled objects, so a copy prepares its own."""
+        return {**vars(self), "_remembered": BoundedCache(_MOST_REMEMBERED), "_raw": None}
 
     def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Something that depends on no row. It is kept in a tuple, since it may be None."""
         (value,) = self._remembered.value(key, lambda: (compute(),))
         return value
 
-    def prepared(self, swap: Swap, deadline: Deadline) -> Any:
-        """The swap's donors as the backend wants them; None if there are none."""
+    def prepared(self, swap: Swap, contrast: Contrast, deadline: Deadline) -> Any:
+        """The swap's donors, ready to average over; None if there are none."""
+        means = self._means(contrast)
 
         def prepare() -> Any:
             deadline.check()
-            chosen = ~self.donors.meets(swap.lacking)
+            chosen = ~self.donors.meets(swap.term)
             if not chosen.any():
                 return None
-            return self._raw.prepare(Donors.among(self.donors, chosen, swap.positions))
+            return means.prepare(Donors.among(self.donors, chosen, swap.positions))
 
-        return self.remembered(swap, prepare)
+        return self.remembered((swap, type(means)), prepare)
 
     def measure(
         self,
         rows: Sequence[Instance],
-        predicted: int,
+        contrast: Contrast,
         swaps: Sequence[Swap],
         wanted: Mask,
         deadline: Deadline,
     ) -> Floats:
-        """By row and swap, how far the class's lead falls from the row's scores to their mean under
-        the swap. It is zero for a pair that is not `wanted`, and where it may be only rounding."""
+        """By row and swap, how far the lead falls on average. It is zero where not `wanted`."""
         needed = np.flatnonzero(wanted.any(axis=0)).tolist()
-        donors = {index: self.prepared(swaps[index], deadline) for index in needed}
-        columns = [index for index in needed if donors[index] is not None]
+        prepared = {index: self.prepared(swaps[index], contrast, deadline) for index in needed}
+        columns = [index for index in needed if prepared[index] is not None]
         effects = np.zeros(wanted.shape)
         if columns:
-            own = self._raw.of(rows)[:, None]
-            changes = self._raw.mean_changes(rows, [donors[i] for i in columns], wanted[:, columns])
-            before, after = self._lead(own, predicted), self._lead(own + changes, predicted)
-            rounding = _NOTICEABLE * np.maximum(np.abs(before), np.abs(after))
-            effects[:, columns] = np.where(np.abs(before - after) > rounding, before - after, 0.0)
+            donors, means = [prepared[index] for index in columns], self._means(contrast)
+            effects[:, columns] = means.falls(rows, contrast, donors, wanted[:, columns])
         return effects
 
-    def leads(self, instances: Sequence[Instance], predicted: int) -> list[float]:
+    def leads(self, instances: Sequence[Instance], contrast: Contrast) -> list[float]:
         """How far each instance lies inside the class, in raw score."""
-        return self._lead(self._raw.of(instances), predicted).tolist() if instances else []
+        return contrast.lead(self._raw_scores().of(instances)).tolist() if instances else []
 
-    def _lead(self, scores: Floats, predicted: int) -> Floats:
-        """Over the strongest other class. A band is left only by way of its neighbours."""
-        rivals = [other for other in range(scores.shape[-1]) if other != predicted]
-        if self.context.model.response:
-            rivals = [other for other in rivals if abs(other - predicted) == 1]
-        return scores[..., predicted] - scores[..., rivals or [predicted]].max(axis=-1)
+    def _means(self, contrast: Contrast) -> Means:
+        raw = self._raw_scores()
+        if raw.exact_means and len(contrast.rivals) == 1:
+            return MeansOverAll(raw, raw.exact_means)
+        return MeansOverSample(raw, len(self.context.space.attributes))
+
+    def _raw_scores(self) -> RawScores:
+        """Donors are prepared for one such object, so of two threads' the first is kept."""
+        if self._raw is None:
+            typical = self.reference.rows.take(self.reference.spread(_TYPICAL_ROWS))
+            made = self.context.backend.raw_scores(list(typical))
+            with _keeping_raw_scores:
+                self._raw = self._raw or made
+        return self._raw
+
+
+def caveats_of_reference(context: Context) -> list[Caveat]:
+    """A command that is given no reference counts on its table, which may have a single row."""
+    rows = len(context.population or ())
+    if rows >= _FEW_ROWS:
+        return []
+    message = (
+        f"effects were measured against only {counted(rows, 'row')}, so reasons may be missing; "
+        "give the training rows as data= (--reference)"
+    )
+    return [Caveat("reference", message)]
 
 
 def effects_of(context: Context, deadline: Deadline) -> Effects:

@@ -1,12 +1,15 @@
 """The terms that may be a class's reasons, with what is known of each before any row is seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.prove.instances import InstanceSolver
+from obx.reasons.allowed import terms_for
 from obx.reasons.by_effect.effects import Effects, Swap
+from obx.reasons.by_effect.means import Contrast
 from obx.reasons.parts import Part
 from obx.solvers.deletion import delete_needless
 from obx.space.formulas import AnyOf, Formula, any_of, negation, positions
@@ -20,36 +23,65 @@ _MOSTLY = 0.75
 class Factor:
     """A term, as a reason for one class.
 
-    Its effect is that of the `swap`, on the attributes of all the mappings that lead to it. A
-    subclass's mapping may bring in attributes that the term does not turn on, and the `own_swap`
-    leaves those out. `members` has a bit for each donor with the term; so many are `lacking` it.
+    Its effect is that of the `swap`: donors that lack the term lend the attributes of all the
+    mappings that lead to it. That can flatter a term. A subclass's mapping may bring in attributes
+    that it does not turn on, and the few who lack a common term may be far better off than most.
+    So in the `plain_swap`, all donors lend only the attributes that the term turns on.
+
+    `members` has a bit for each donor with the term, and so many are `lacking` it.
     """
 
     part: Part
     swap: Swap
-    own_swap: Swap
+    plain_swap: Swap
     members: int
     lacking: int
     is_against_the_class: bool
 
 
-def factor_of(effects: Effects, part: Part, predicted: int, deadline: Deadline) -> Factor:
+def contrast_for(effects: Effects, predicted: int, deadline: Deadline) -> Contrast:
+    """With all other classes. But a middle band's `reason` lines may all push one way, as a
+    lender's for “refer” do. They then say why the row has left the bands on the other side."""
+    context = effects.context
+    classes = tuple(range(len(context.model.classes)))
+    below, above = classes[:predicted], classes[predicted + 1 :]
+    has_bands = context.model.response is not None
+
+    def contrast_with(others: tuple[int, ...]) -> Contrast:
+        neighbours = tuple(other for other in others if abs(other - predicted) == 1)
+        return Contrast(predicted, others, rivals=neighbours if has_bands else others)
+
+    def choose() -> Contrast:
+        if has_bands and below and above and predicted in context.reason_lines:
+            formulas = [part.formula for part in terms_for(context, "qualified", predicted)]
+            swaps = [Swap(positions(formula), formula) for formula in formulas]
+            for side, opposite in (below, above), (above, below):
+                if _are_against(effects, swaps, contrast_with(opposite), deadline):
+                    return contrast_with(side)
+        return contrast_with(below + above)
+
+    return effects.remembered(("contrast", predicted), choose)
+
+
+def factor_of(effects: Effects, part: Part, contrast: Contrast, deadline: Deadline) -> Factor:
     def make() -> Factor:
         formula = part.formula
-        own_swap = Swap(positions(_without_implied(effects, formula, deadline)), formula)
+        own = positions(_without_implied(effects, formula, deadline))
         members = effects.donors.row_bits(formula)
+        # A `reason` line is the expert's word that the term counts towards the class.
+        is_against = not part.line and _are_against(
+            effects, [Swap(own, formula)], contrast, deadline
+        )
         return Factor(
             part,
             swap=Swap(positions(formula), formula),
-            own_swap=own_swap,
+            plain_swap=Swap(own),
             members=members,
             lacking=len(effects.donors) - members.bit_count(),
-            # A `reason` line is the expert's word that the term counts towards the class.
-            is_against_the_class=not part.line
-            and _is_against(effects, own_swap, predicted, deadline),
+            is_against_the_class=is_against,
         )
 
-    return effects.remembered((part, predicted), make)
+    return effects.remembered((part, contrast), make)
 
 
 def _without_implied(effects: Effects, formula: Formula, deadline: Deadline) -> Formula:
@@ -75,19 +107,26 @@ def _without_implied(effects: Effects, formula: Formula, deadline: Deadline) -> 
     return any_of(delete_needless(widest_first, is_implied))
 
 
-def _is_against(effects: Effects, swap: Swap, predicted: int, deadline: Deadline) -> bool:
-    """Whether the term mostly lowers the class's score, in rows that have it. Half of those are of
-    the class, where it may act otherwise than in the rest.
+def _are_against(
+    effects: Effects, swaps: Sequence[Swap], contrast: Contrast, deadline: Deadline
+) -> bool:
+    """Whether some terms mostly lower the class's lead, in rows that have them. As many rows are
+    sampled from the class as from the rest, since a term may act otherwise there.
 
     Such a term may still raise it for an unusual row, as “pays regularly” does for someone who pays
     very little. But it would read as a favourable factor.
     """
     reference = effects.reference
-    has_term, is_own = reference.rows.meets(swap.lacking), reference.predictions == predicted
-    members = [
-        *reference.sample(has_term & is_own, _SAMPLED_MEMBERS),
-        *reference.sample(has_term & ~is_own, _SAMPLED_MEMBERS),
-    ]
-    wanted = np.ones((len(members), 1), bool)
-    measured = effects.measure(members, predicted, [swap], wanted, deadline)
-    return bool(-measured[measured < 0].sum() > _MOSTLY * np.abs(measured).sum())
+    is_own = reference.predictions == contrast.predicted
+    against = total = 0.0
+    for swap in swaps:
+        has_term = reference.rows.meets(swap.term)
+        members = [
+            *reference.sample(has_term & is_own, _SAMPLED_MEMBERS),
+            *reference.sample(has_term & ~is_own, _SAMPLED_MEMBERS),
+        ]
+        wanted = np.ones((len(members), 1), bool)
+        measured = effects.measure(members, contrast, [swap], wanted, deadline)
+        against -= measured[measured < 0].sum()
+        total += np.abs(measured).sum()
+    return bool(against > _MOSTLY * total)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.context.context import Context
 from obx.reasons.allowed import allowed_terms
 from obx.reasons.by_effect.choosing import LEAST_SHARE, TermEffect, principal
-from obx.reasons.by_effect.effects import Swap, effects_of
-from obx.reasons.by_effect.factors import Factor, factor_of
+from obx.reasons.by_effect.effects import Effects, effects_of
+from obx.reasons.by_effect.factors import Factor, contrast_for, factor_of
+from obx.reasons.by_effect.gaps import Gaps
 from obx.reasons.by_effect.reversing import Removals
 from obx.reasons.found import RowReasons
 from obx.reasons.measuring import measure
@@ -33,20 +34,11 @@ class EffectFinder:
         self, context: Context, options: ReasonOptions, ready_by: Deadline = NO_DEADLINE
     ) -> None:
         self._context = context
-        self._options = options
-        self._ready_by = ready_by
-        self._effects = effects_of(context, ready_by)
-        self._positions = sorted(context.model.form.used - options.excluded)
-        self._attribute_swaps = [Swap(frozenset({position})) for position in self._positions]
+        self._for_class = partial(_ClassFinder, effects_of(context, ready_by), options, ready_by)
 
     def prepare(self, timeout: float | None) -> None:
-        swaps = list(self._attribute_swaps)
         for predicted in range(len(self._context.model.classes)):
-            for part in allowed_terms(self._context, self._options, predicted):
-                factor = factor_of(self._effects, part, predicted, self._ready_by)
-                swaps += factor.swap, factor.own_swap
-        for swap in swaps:
-            self._effects.prepared(swap, self._ready_by)
+            self._for_class(predicted).prepare()
 
     def find(self, rows: Sequence[Instance], timeout: float | None) -> list[RowReasons]:
         by_class = defaultdict(list)
@@ -55,82 +47,93 @@ class EffectFinder:
         found = {
             own.instance: own
             for predicted, of_class in by_class.items()
-            for own in self._find_in_class(of_class, predicted)
+            for own in self._for_class(predicted).find(of_class)
         }
         return [found[row] for row in rows]
 
-    def _find_in_class(self, rows: Sequence[Instance], predicted: int) -> Iterator[RowReasons]:
-        terms = allowed_terms(self._context, self._options, predicted)
-        width = (len(terms) + len(self._positions) + 1) * len(self._context.model.classes)
-        size = max(1, _BATCH_SIZE // width)
+
+class _ClassFinder:
+    """Finds the reasons of rows that all get one class."""
+
+    def __init__(
+        self, effects: Effects, options: ReasonOptions, ready_by: Deadline, predicted: int
+    ) -> None:
+        self._effects, self._options, self._ready_by = effects, options, ready_by
+        self._contrast = contrast_for(effects, predicted, ready_by)
+        self._terms = allowed_terms(effects.context, options, predicted)
+        allowed = {part.formula for part in self._terms}
+        formulas = effects.context.vocabulary.distinct(options.terms)
+        self._gaps = Gaps(effects, self._contrast, [own for own in formulas if own not in allowed])
+
+    def prepare(self) -> None:
+        factors = list(map(self._factor, self._terms))
+        of_factors = [swap for factor in factors for swap in (factor.swap, factor.plain_swap)]
+        for swap in *of_factors, *self._gaps.swaps:
+            self._effects.prepared(swap, self._contrast, self._ready_by)
+
+    def find(self, rows: Sequence[Instance]) -> Iterator[RowReasons]:
+        classes = len(self._effects.context.model.classes)
+        size = max(1, _BATCH_SIZE // ((len(self._terms) + len(rows[0])) * classes))
         for start in range(0, len(rows), size):
             batch = rows[start : start + size]
-            has_term = _truths(terms, batch)
+            has_term = _truths(self._terms, batch)
             met = np.flatnonzero(has_term.any(axis=0)).tolist()
-            factors = [factor_of(self._effects, terms[i], predicted, self._ready_by) for i in met]
-            yield from self._find_in_batch(batch, predicted, factors, has_term[:, met])
+            factors = [self._factor(self._terms[index]) for index in met]
+            yield from self._find_in_batch(batch, factors, has_term[:, met])
+
+    def _factor(self, part: Part) -> Factor:
+        return factor_of(self._effects, part, self._contrast, self._ready_by)
 
     def _find_in_batch(
-        self, rows: Sequence[Instance], predicted: int, factors: Sequence[Factor], has_term: Mask
+        self, rows: Sequence[Instance], factors: Sequence[Factor], has_term: Mask
     ) -> Iterator[RowReasons]:
-        """`has_term` is by row and factor."""
-        swaps = [factor.swap for factor in factors]
-        effects = self._effects.measure(rows, predicted, swaps, has_term, self._ready_by)
+        """`has_term` is by row and factor, and so are the other arrays."""
+        measured = partial(self._effects.measure, rows, self._contrast, deadline=self._ready_by)
+        effects = measured([factor.swap for factor in factors], has_term)
         is_against = np.array([factor.is_against_the_class for factor in factors], bool)
         pushes = (effects > 0) & ~is_against
-        # A term that pushes and cannot be told must not hide its attributes.
-        covers = has_term & ~((effects > 0) & is_against)
+        plain_effects = measured([factor.plain_swap for factor in factors], pushes)
 
-        # Few terms have another own swap. Those are measured together with the attributes.
-        differs = np.array([factor.own_swap != factor.swap for factor in factors], bool)
-        swaps = [*(factor.own_swap for factor in factors), *self._attribute_swaps]
-        wanted = np.hstack([pushes & differs, ~self._covered(factors, covers)])
-        measured = self._effects.measure(rows, predicted, swaps, wanted, self._ready_by)
-        of_own_swaps, of_attributes = np.hsplit(measured, [len(factors)])
-        own_effects = np.where(differs, of_own_swaps, effects)
+        # A term that no donor lacks can be no one's reason, so it covers nothing.
+        is_usable = np.array([factor.lacking > 0 for factor in factors], bool)
+        is_covered = self._gaps.covered(factors, has_term & is_usable)
+        is_spoken_for = self._gaps.covered(factors, plain_effects > 0)
+        untold = self._gaps.measure(rows, ~is_spoken_for, self._ready_by)
+        uncovered, covered = untold * ~is_covered, untold * is_covered
 
         for number, row in enumerate(rows):
             pushing = [
-                TermEffect(factors[i], row, effects.item(number, i), own_effects.item(number, i))
+                TermEffect(factors[i], row, effects.item(number, i), plain_effects.item(number, i))
                 for i in np.flatnonzero(pushes[number]).tolist()
             ]
             told = principal(pushing, self._options.limit)
-            yield self._found(row, predicted, told, of_attributes[number].tolist())
-
-    def _covered(self, factors: Sequence[Factor], covers: Mask) -> Mask:
-        """By row and attribute swap, whether a term that `covers` the row has that attribute."""
-        mentions = np.zeros((len(factors), len(self._context.space.attributes)), bool)
-        for own, factor in zip(mentions, factors, strict=True):
-            own[list(factor.swap.positions)] = True
-        return covers @ mentions[:, self._positions]
+            sizes = [term.effect for term in told] or [LEAST_SHARE * untold[number].max(initial=0)]
+            unnamed = self._gaps.above(sizes[-1], uncovered[number])
+            yield self._found(row, told, unnamed, self._gaps.above(sizes[0], covered[number]))
 
     def _found(
-        self, row: Instance, predicted: int, told: Sequence[TermEffect], uncovered: Sequence[float]
+        self,
+        row: Instance,
+        told: Sequence[TermEffect],
+        unnamed: dict[int, float],
+        outweighing: dict[int, float],
     ) -> RowReasons:
+        parts = [term.factor.part for term in told]
+        witnesses: Sequence[Instance | None] = [None] * len(parts)
+        reversal = None
+        if parts and self._options.with_instances:
+            removals = Removals(self._effects, row, self._contrast, parts)
+            witnesses, reversal = removals.witnesses, removals.reversal()
         total = sum(term.effect for term in told)
         reasons = tuple(
-            WeightedReason(term.factor.part, term.effect / total, None, term.effect)
-            for term in told
+            WeightedReason(term.factor.part, term.effect / total, witness, term.effect)
+            for term, witness in zip(told, witnesses, strict=True)
         )
-        parts = [reason.part for reason in reasons]
+        predicted = self._contrast.predicted
         rule = measure(self._effects.reference, parts, predicted, self._options, row)
-        found = RowReasons(row, reasons, rule, unnamed=self._unnamed(uncovered, told))
-        return self._with_changes(found) if self._options.with_instances and reasons else found
-
-    def _unnamed(self, effects: Sequence[float], told: Sequence[TermEffect]) -> dict[int, float]:
-        """The attributes that count for more than the last reason, the strongest first."""
-        least = told[-1].effect if told else LEAST_SHARE * max([0, *effects])
-        pairs = zip(self._positions, effects, strict=True)
-        stronger = [(position, effect) for position, effect in pairs if effect > least]
-        return dict(sorted(stronger, key=lambda pair: -pair[1]))
-
-    def _with_changes(self, found: RowReasons) -> RowReasons:
-        removals = Removals(self._effects, found.instance, found.rule.predicted, found.rule.parts)
-        reasons = tuple(
-            replace(reason, witness=witness)
-            for reason, witness in zip(found.reasons, removals.witnesses, strict=True)
+        return RowReasons(
+            row, reasons, rule, unnamed=unnamed, outweighing=tuple(outweighing), reversal=reversal
         )
-        return replace(found, reasons=reasons, reversal=removals.reversal())
 
 
 def _truths(terms: Sequence[Part], rows: Sequence[Instance]) -> Mask:

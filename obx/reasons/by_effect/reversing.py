@@ -5,7 +5,7 @@ still exist.
 """
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from operator import ne
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from obx.base.deadline import NO_DEADLINE
 from obx.explain.counterexamples import tidied
 from obx.reasons.by_effect.effects import Effects
+from obx.reasons.by_effect.means import Contrast
 from obx.reasons.parts import Part
 from obx.space.attributes import Instance
 from obx.space.donors import Donation, Donors, given, least_change
@@ -25,11 +26,11 @@ class Removals:
     """The ways to take each of a row's reasons from it."""
 
     def __init__(
-        self, effects: Effects, row: Instance, predicted: int, parts: Sequence[Part]
+        self, effects: Effects, row: Instance, contrast: Contrast, parts: Sequence[Part]
     ) -> None:
         self._context, self._effects = effects.context, effects
-        self._row, self._predicted, self._parts = row, predicted, parts
-        tried = [_donations(effects, part.formula, predicted) for part in parts]
+        self._row, self._contrast, self._parts = row, contrast, parts
+        tried = [_donations(effects, part.formula, contrast) for part in parts]
         changed = (given(row, donation) for donations in tried for donation in donations)
         self._leads = self._leads_of([row, *changed])
         # For each reason, the donations that lower the score; those that lower it most come first.
@@ -44,13 +45,15 @@ class Removals:
         first_witness = [own for own in self.witnesses[:1] if own]
         found = self._first_of_another_class([*first_witness, *self._one_reason_after_another()])
         found = found or self._first_of_another_class(self._all_from_one_row())
-        if found is None or sum(map(ne, found, row)) == 1:
-            return found
-        rivals = set(range(len(context.model.classes))) - {self._predicted}
-        return tidied(context, found, [], rivals, row, NO_DEADLINE)
+        if found is None:
+            return None
+        changed = list(compress(context.space.attributes, map(ne, found, row)))
+        if len(changed) == 1 and changed[0].kind != "real":
+            return found  # There is nothing to take back or to round.
+        return tidied(context, found, [], self._contrast.others, row, NO_DEADLINE)
 
     def _leads_of(self, instances: Sequence[Instance]) -> dict[Instance, float]:
-        return dict(zip(instances, self._effects.leads(instances, self._predicted), strict=True))
+        return dict(zip(instances, self._effects.leads(instances, self._contrast), strict=True))
 
     def _lowering(self, donations: Sequence[Donation]) -> list[Donation]:
         def lead(donation: Donation) -> float:
@@ -76,34 +79,34 @@ class Removals:
     def _all_from_one_row(self) -> list[Instance]:
         """For reasons that count only together, or whose values must go together."""
         own = set().union(*(positions(part.formula) for part in self._parts))
-        others = _rows_of_other_classes(self._effects, self._predicted)
+        others = _rows_of_other_classes(self._effects, self._contrast)
         return [given(self._row, {p: other[p] for p in own}) for other in others]
 
     def _first_of_another_class(self, instances: Sequence[Instance]) -> Instance | None:
         possible = list(filter(self._context.space.admits, instances))
         predictions = self._context.model.form.predict(possible) if possible else []
         pairs = zip(possible, predictions, strict=True)
-        return next((instance for instance, own in pairs if own != self._predicted), None)
+        return next((instance for instance, own in pairs if own in self._contrast.others), None)
 
 
-def _donations(effects: Effects, formula: Formula, predicted: int) -> list[Donation]:
+def _donations(effects: Effects, formula: Formula, contrast: Contrast) -> list[Donation]:
     """Some real values without a term. Known values are preferred, and other classes' rows."""
 
     def spread() -> list[Donation]:
         donors, own = effects.donors, positions(formula)
         chosen = ~donors.meets(formula)
         is_known = np.all([donors.is_known(position) for position in own], axis=0)
-        for preferred in is_known, effects.predictions != predicted:
+        for preferred in is_known, np.isin(effects.predictions, contrast.others):
             if (chosen & preferred).any():
                 chosen = chosen & preferred
         return list(Donors.among(donors, chosen, own).thinned(_TRIED_DONATIONS))
 
-    return effects.remembered(("donations", formula, predicted), spread)
+    return effects.remembered(("donations", formula, contrast), spread)
 
 
-def _rows_of_other_classes(effects: Effects, predicted: int) -> list[Instance]:
+def _rows_of_other_classes(effects: Effects, contrast: Contrast) -> list[Instance]:
     reference = effects.reference
     return effects.remembered(
-        ("other classes", predicted),
-        lambda: reference.sample(reference.predictions != predicted, _TRIED_ROWS),
+        ("other classes", contrast),
+        lambda: reference.sample(np.isin(reference.predictions, contrast.others), _TRIED_ROWS),
     )

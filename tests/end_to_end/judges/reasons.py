@@ -47,7 +47,7 @@ def judge_reasons_by_effect(trial):
         judge_prediction(trial, instance, result.prediction)
         assert trial.oracle.fits(instance, result.query)
         named = {name for reason in result.reasons for name in reason.attributes}
-        assert not (named | {gap.attribute for gap in result.unnamed}) & set(exclude)
+        assert not named & set(exclude)
         judge_rule(trial, result)
         for reason in result.reasons:
             assert reason.effect > 0

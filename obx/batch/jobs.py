@@ -130,7 +130,7 @@ class GivingReasons:
 
     @property
     def options_for_cells(self) -> ReasonOptions:
-        return replace(self.options, with_instances=False)
+        return replace(self.options, in_full=False)
 
     def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
         prepare_table(context, self.options)
@@ -161,7 +161,7 @@ class GivingReasons:
             own.terms,
             sorted(own.excluded),
             # Released journals name no method.
-            *([] if own.method == "rule" else [own.method, own.with_instances]),
+            *([] if own.method == "rule" else [own.method, own.in_full]),
         ]
 
 

@@ -66,7 +66,7 @@ def _row_graph(
     with_reasons: bool,
 ) -> RowGraph:
     context = run.context
-    options = ReasonOptions(terms=run.options.terms, method=method, with_instances=False)
+    options = ReasonOptions(terms=run.options.terms, method=method, in_full=False)
     index = table.index.tolist() if isinstance(table, pd.DataFrame) else None
     if with_proofs:
         rows = RowGraph(context, (row.outcome for row in explain_rows(run, table)), index)

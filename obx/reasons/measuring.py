@@ -65,7 +65,7 @@ def measure(
     precision = tally.precision(reference.held_out_copies(row) if row is not None else 0)
     guarantee = Guarantee(None)
     if len(tally.exceptions):
-        if row is not None and options.with_instances:
+        if row is not None and options.in_full:
             exception = reference.rows.nearest(tally.exceptions, row)
         else:
             exception = reference.rows[tally.exceptions[0]]

@@ -16,8 +16,8 @@ ReasonMethod = Literal["rule", "effect"]
 
 @dataclass(frozen=True)
 class ReasonOptions:
-    """Instances take the longest to find, and a spreadsheet has no place for them. So without
-    `with_instances`, there may be no witnesses or reversal, and any exception will do."""
+    """A spreadsheet has no place for witnesses, a reversal, the nearest exception or a row's own
+    caveats. They take long to find, so a method may leave them out unless asked for `in_full`."""
 
     limit: int = 4
     precision: float = 0.95
@@ -25,7 +25,7 @@ class ReasonOptions:
     terms: TermKind = "qualified"
     excluded: frozenset[int] = frozenset()
     method: ReasonMethod = "rule"
-    with_instances: bool = True
+    in_full: bool = True
 
     def __post_init__(self) -> None:
         if self.method not in ("rule", "effect"):

@@ -68,7 +68,7 @@ def _page(run: Run[ExplainOptions], table: TableSource, options: ReportOptions) 
     explained = explained_table(
         run, table, options.method, options.id_column, options.progress, options.prove
     )
-    explained = with_reasons(explained, table, run.n_jobs, options.progress, with_instances=True)
+    explained = with_reasons(explained, table, run.n_jobs, options.progress, in_full=True)
     summary = summary_of(explained, _EXPLANATIONS_OF_A_CLASS)
     suggestions = None
     if summary.gaps and options.suggest_for != 0:

@@ -62,11 +62,11 @@ def with_reasons(
     table: TableSource,
     n_jobs: int | None,
     progress: bool,
-    with_instances: bool,
+    in_full: bool,
 ) -> ExplainedTable:
     if not explained.context.population:
         return explained
-    options = replace(explained.options, with_instances=with_instances)
+    options = replace(explained.options, in_full=in_full)
     rows = explain_rows(Run(explained.reference, options, explained.timeout, n_jobs), table)
     outcomes = (row.outcome for row in tracked(rows, len(explained.rows), progress))
     reasons = [None if isinstance(own, DataError) else own for own in outcomes]

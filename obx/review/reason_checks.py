@@ -53,7 +53,7 @@ def _strongest_unnamed(
     reference = reference_of(context, deadline)
     rows = reference.sample(reference.predictions == predicted, _SAMPLED_ROWS)
     # With one reason a row, whatever is unnamed is stronger than that.
-    options = ReasonOptions(limit=1, method="effect", with_instances=False)
+    options = ReasonOptions(limit=1, method="effect")
     found = finder_for(context, options, deadline).find(rows, None) if rows else []
     stronger = ([*own.unnamed, *own.outweighing] for own in found)
     return len(rows), Counter(attributes[0] for attributes in stronger if attributes)

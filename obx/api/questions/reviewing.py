@@ -88,7 +88,7 @@ class ReviewingQuestions(QuestionGroup):
         run = self._explaining(terms, exclude, timeout, n_jobs)
         explained = explained_table(run, table, method, progress=progress)
         if method == "effect":
-            explained = with_reasons(explained, table, n_jobs, progress, with_instances=False)
+            explained = with_reasons(explained, table, n_jobs, progress, in_full=False)
         return summary_of(explained, limit)
 
     @question("Set up", "Suggest mappings that let more rows be explained in terms alone.")

@@ -98,7 +98,8 @@ class _ClassFinder:
         is_usable = np.array([factor.lacking > 0 for factor in factors], bool)
         is_covered = self._gaps.covered(factors, has_term & is_usable)
         is_spoken_for = self._gaps.covered(factors, plain_effects > 0)
-        untold = self._gaps.measure(rows, ~is_spoken_for, self._ready_by)
+        wanted = ~is_spoken_for if self._options.in_full else ~is_covered
+        untold = self._gaps.measure(rows, wanted, self._ready_by)
         uncovered, covered = untold * ~is_covered, untold * is_covered
 
         for number, row in enumerate(rows):
@@ -107,7 +108,9 @@ class _ClassFinder:
                 for i in np.flatnonzero(pushes[number]).tolist()
             ]
             told = principal(pushing, self._options.limit)
-            sizes = [term.effect for term in told] or [LEAST_SHARE * untold[number].max(initial=0)]
+            sizes = [term.effect for term in told] or [
+                LEAST_SHARE * uncovered[number].max(initial=0)
+            ]
             unnamed = self._gaps.above(sizes[-1], uncovered[number])
             yield self._found(row, told, unnamed, self._gaps.above(sizes[0], covered[number]))
 
@@ -121,7 +124,7 @@ class _ClassFinder:
         parts = [term.factor.part for term in told]
         witnesses: Sequence[Instance | None] = [None] * len(parts)
         reversal = None
-        if parts and self._options.with_instances:
+        if parts and self._options.in_full:
             removals = Removals(self._effects, row, self._contrast, parts)
             witnesses, reversal = removals.witnesses, removals.reversal()
         total = sum(term.effect for term in told)

@@ -67,7 +67,7 @@ class RowChoice:
 def chooser_for(context: Context, options: ReasonOptions, ready_by: Deadline) -> "RuleChooser":
     """What a chooser remembers depends on no row and no time limit, so calls can share it."""
     split = split_of(context, options.terms, ready_by)
-    key = "chooser", replace(options, with_instances=True)
+    key = "chooser", replace(options, in_full=True)
     return context.cache.value(key, lambda: RuleChooser(context, split, options))
 
 

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from obx.foil.boolean.model import BooleanModel
     from obx.foil.checking import QueryReport, check_order, check_query, check_validity
     from obx.foil.results import Answers, Truth
+    from obx.reasons.notice import Notice
     from obx.reasons.result import Reasons
     from obx.reasons.short_rule import ShortRule
     from obx.records.rechecking import Recheck, recheck
@@ -70,6 +71,7 @@ _HOMES = {
     "Explainer": "obx.api.explainer",
     "Explanation": "obx.explain.result",
     "Monotonicity": "obx.validate.monotonicity.result",
+    "Notice": "obx.reasons.notice",
     "QueryReport": "obx.foil.checking",
     "Reasons": "obx.reasons.result",
     "Recheck": "obx.records.rechecking",
@@ -112,6 +114,7 @@ __all__ = [
     "MissingExtraError",
     "ModelError",
     "Monotonicity",
+    "Notice",
     "ObxError",
     "OntologyError",
     "QueryError",

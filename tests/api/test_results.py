@@ -14,6 +14,7 @@ ROW = ROWS.iloc[1]
 CALLS = {
     "explain": lambda e, t: e.explain(ROW, timeout=t),
     "reasons": lambda e, t: e.reasons(ROW, timeout=t, prove=True),
+    "effects": lambda e, t: e.reasons(ROW, timeout=t, method="effect"),
     "why_not": lambda e, t: e.why_not(ROW, timeout=t),
     "verify": lambda e, t: e.verify(ROW, "Man", timeout=t),
     "sensitivity": lambda e, t: e.sensitivity("age", timeout=t),
@@ -47,7 +48,7 @@ def test_a_finished_result(name):
         result.unsettled = "changed"
 
 
-@pytest.mark.parametrize("name", [name for name in CALLS if name != "reasons"])
+@pytest.mark.parametrize("name", [name for name in CALLS if name not in ("reasons", "effects")])
 def test_an_unfinished_result_says_why(name):
     result = CALLS[name](explainer(), 0)
     assert "time" in result.unsettled and result.to_dict()["unsettled"] == result.unsettled

@@ -9,10 +9,10 @@ import numpy as np
 from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.context.context import Context
 from obx.reasons.allowed import allowed_terms
-from obx.reasons.by_effect.choosing import LEAST_SHARE, TermEffect, principal
+from obx.reasons.by_effect.choosing import TermEffect, principal
 from obx.reasons.by_effect.effects import Effects, effects_of
 from obx.reasons.by_effect.factors import Factor, contrast_for, factor_of
-from obx.reasons.by_effect.gaps import Gaps
+from obx.reasons.by_effect.gaps import Gaps, RowGaps
 from obx.reasons.by_effect.reversing import Removals
 from obx.reasons.found import RowReasons
 from obx.reasons.measuring import measure
@@ -63,7 +63,8 @@ class _ClassFinder:
         self._terms = allowed_terms(effects.context, options, predicted)
         allowed = {part.formula for part in self._terms}
         formulas = effects.context.vocabulary.distinct(options.terms)
-        self._gaps = Gaps(effects, self._contrast, [own for own in formulas if own not in allowed])
+        left_out = [formula for formula in formulas if formula not in allowed]
+        self._gaps = Gaps(effects, self._contrast, left_out, options.in_full)
 
     def prepare(self) -> None:
         factors = list(map(self._factor, self._terms))
@@ -93,34 +94,16 @@ class _ClassFinder:
         is_against = np.array([factor.is_against_the_class for factor in factors], bool)
         pushes = (effects > 0) & ~is_against
         plain_effects = measured([factor.plain_swap for factor in factors], pushes)
+        gaps = self._gaps.of_rows(rows, factors, has_term, plain_effects > 0, self._ready_by)
 
-        # A term that no donor lacks can be no one's reason, so it covers nothing.
-        is_usable = np.array([factor.lacking > 0 for factor in factors], bool)
-        is_covered = self._gaps.covered(factors, has_term & is_usable)
-        is_spoken_for = self._gaps.covered(factors, plain_effects > 0)
-        wanted = ~is_spoken_for if self._options.in_full else ~is_covered
-        untold = self._gaps.measure(rows, wanted, self._ready_by)
-        uncovered, covered = untold * ~is_covered, untold * is_covered
-
-        for number, row in enumerate(rows):
+        for number, (row, own_gaps) in enumerate(zip(rows, gaps, strict=True)):
             pushing = [
                 TermEffect(factors[i], row, effects.item(number, i), plain_effects.item(number, i))
                 for i in np.flatnonzero(pushes[number]).tolist()
             ]
-            told = principal(pushing, self._options.limit)
-            sizes = [term.effect for term in told] or [
-                LEAST_SHARE * uncovered[number].max(initial=0)
-            ]
-            unnamed = self._gaps.above(sizes[-1], uncovered[number])
-            yield self._found(row, told, unnamed, self._gaps.above(sizes[0], covered[number]))
+            yield self._found(row, principal(pushing, self._options.limit), own_gaps)
 
-    def _found(
-        self,
-        row: Instance,
-        told: Sequence[TermEffect],
-        unnamed: dict[int, float],
-        outweighing: dict[int, float],
-    ) -> RowReasons:
+    def _found(self, row: Instance, told: Sequence[TermEffect], gaps: RowGaps) -> RowReasons:
         parts = [term.factor.part for term in told]
         witnesses: Sequence[Instance | None] = [None] * len(parts)
         reversal = None
@@ -135,7 +118,12 @@ class _ClassFinder:
         predicted = self._contrast.predicted
         rule = measure(self._effects.reference, parts, predicted, self._options, row)
         return RowReasons(
-            row, reasons, rule, unnamed=unnamed, outweighing=tuple(outweighing), reversal=reversal
+            row,
+            reasons,
+            rule,
+            unnamed=gaps.unnamed(told),
+            outweighing=gaps.outweighing(told),
+            reversal=reversal,
         )
 
 

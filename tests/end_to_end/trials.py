@@ -65,7 +65,7 @@ class Trial:
             save(model.estimator, path)
         return path
 
-    def ask(self, method, *arguments, **options):
+    def ask(self, method, /, *arguments, **options):
         """Calls the Explainer, and keeps the question and the answer for a failure to show."""
         self.last_exchange = f"{method}: {arguments} {options}"
         answer = getattr(self.explainer, method)(*arguments, **options, timeout=TIMEOUT)

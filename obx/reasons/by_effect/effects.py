@@ -92,6 +92,15 @@ class Effects:
             effects[:, columns] = means.falls(rows, contrast, donors, wanted[:, columns])
         return effects
 
+    def measure_sample(
+        self, rows: Sequence[Instance], contrast: Contrast, swap: Swap, deadline: Deadline
+    ) -> Floats:
+        """The same for one swap and a fixed sample of the reference, in one call to the model."""
+        donors = self.prepared(swap, contrast, deadline)
+        if donors is None or not rows:
+            return np.zeros(len(rows))
+        return self._means(contrast).falls_together(rows, contrast, donors)
+
     def leads(self, instances: Sequence[Instance], contrast: Contrast) -> list[float]:
         """How far each instance lies inside the class, in raw score."""
         return contrast.lead(self._raw_scores().of(instances)).tolist() if instances else []

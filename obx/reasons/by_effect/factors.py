@@ -125,8 +125,7 @@ def _are_against(
             *reference.sample(has_term & is_own, _SAMPLED_MEMBERS),
             *reference.sample(has_term & ~is_own, _SAMPLED_MEMBERS),
         ]
-        wanted = np.ones((len(members), 1), bool)
-        measured = effects.measure(members, contrast, [swap], wanted, deadline)
+        measured = effects.measure_sample(members, contrast, swap, deadline)
         against -= measured[measured < 0].sum()
         total += np.abs(measured).sum()
     return bool(against > _MOSTLY * total)

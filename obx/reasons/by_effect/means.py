@@ -36,8 +36,6 @@ class Contrast:
 
 
 class Means(Protocol):
-    """No row's figures depend on the other rows that it is asked with."""
-
     def prepare(self, donors: Donors) -> Any:
         """Do the work on these donors that serves every row."""
 
@@ -45,7 +43,12 @@ class Means(Protocol):
         self, rows: Sequence[Instance], contrast: Contrast, donors: Sequence[Any], wanted: Mask
     ) -> Floats:
         """By row and prepared donors, how far the lead falls on average. It is zero for a pair that
-        is not `wanted`, and where it may be only rounding."""
+        is not `wanted`, and where it may be only rounding. No row's figures depend on the other
+        rows."""
+
+    def falls_together(self, rows: Sequence[Instance], contrast: Contrast, donors: Any) -> Floats:
+        """The same by row, for one set of donors. It is quicker, but its last digits may depend on
+        the other rows: so it is for a set of rows that is fixed."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,9 @@ class MeansOverAll:
     ) -> Floats:
         falls = -contrast.lead(self.exact.mean_changes(rows, donors, wanted))
         return _noticeable(falls, contrast.lead(self.raw.of(rows))[:, None])
+
+    def falls_together(self, rows: Sequence[Instance], contrast: Contrast, donors: Any) -> Floats:
+        return self.falls(rows, contrast, [donors], np.ones((len(rows), 1), bool))[:, 0]
 
 
 class _Sample(NamedTuple):
@@ -92,6 +98,14 @@ class MeansOverSample:
             if samples := list(compress(donors, is_wanted)):
                 own[is_wanted] = self._falls_of_row(row, contrast, samples)
         return falls
+
+    def falls_together(
+        self, rows: Sequence[Instance], contrast: Contrast, donors: _Sample
+    ) -> Floats:
+        changed = [given(row, donation) for row in rows for donation in donors.donations]
+        leads = contrast.lead(self.raw.of([*rows, *changed]))
+        before, after = leads[: len(rows)], leads[len(rows) :].reshape(len(rows), -1)
+        return _noticeable((before[:, None] - after) @ donors.shares, before)
 
     def _falls_of_row(self, row: Instance, contrast: Contrast, samples: list[_Sample]) -> Floats:
         changed = [given(row, donation) for sample in samples for donation in sample.donations]

@@ -33,7 +33,8 @@ def find_disagreement(
     with suppress(OutOfTime):
         of_data = predicted_rows(old, new, where, old.population or (), deadline.share())
         for row in chain(known, of_data):
-            if row.before != row.after:
+            # At a tie, a linear model may give a row another class in a batch than alone.
+            if row.before != row.after and old.predict(row.instance) != new.predict(row.instance):
                 return Disagreement(row.instance, is_real=True)
             near = near or row.instance
     found = preferring_ordinary(

@@ -23,8 +23,9 @@ model = make_pipeline(
 
 explainer = obx.Explainer(model, ROOT / "mappings/heart.obx", data=patients)
 patient = patients.iloc[8]
+frozen = ["age", "sex"]
 print(explainer.reasons(patient), end="\n\n")
-print(explainer.why_not(patient, frozen=["age", "sex"], costs="spread", max_changes=2), end="\n\n")
+print(explainer.why_not(patient, frozen=frozen, costs="spread", max_changes=2), end="\n\n")
 
-explainer.report(patients, "heart.html", suggest_for=0, prove=25, changes=25)
+explainer.report(patients, "heart.html", suggest_for=0, prove=25, changes=25, frozen=frozen)
 print("Wrote heart.html.")

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from threading import Timer
 
@@ -20,3 +21,27 @@ def press_ctrl_c():
     for timer in timers:
         timer.cancel()
     signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or pytest.skip("no chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Call it with an address. An error in the page's script fails the test."""
+    errors, pages = [], []
+
+    def open_page(address, **options):
+        pages.append(page := browser.new_page(**options))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(address)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not errors

@@ -107,9 +107,9 @@ class Explainer(
         Neither the model's file nor the table's is read again. It is quick as long as the
         attributes stay the same. A path is read with the options of this Explainer's specification.
         """
+        from obx.context.confirming import confirm
         from obx.context.inputs import Inputs
         from obx.context.sources import require_spec
-        from obx.explain.counterexamples import confirm
 
         require_spec(spec)
         inputs = self._inputs

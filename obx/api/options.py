@@ -32,6 +32,10 @@ Terms: TypeAlias = Annotated[
 Exclude: TypeAlias = Annotated[
     Names, Option("Attributes to keep out of explanations.", "A,B", syntax="names")
 ]
+Conditions: TypeAlias = Annotated[bool, Option("Add raw conditions where terms fall short.")]
+Frozen: TypeAlias = Annotated[Names, Option("Attributes that stay.", "A,B", syntax="names")]
+Rising: TypeAlias = Annotated[Names, Option("Attributes that only rise.", "A,B", syntax="names")]
+Falling: TypeAlias = Annotated[Names, Option("Attributes that only fall.", "A,B", syntax="names")]
 ReasonMethod: TypeAlias = Annotated[
     Literal["rule", "effect"], Option("Reasons as a short rule, or by their effect on the score.")
 ]

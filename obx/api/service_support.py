@@ -6,9 +6,9 @@ from typing import Any, get_args
 from obx.api.explainer import Explainer
 from obx.api.options import TIMEOUT
 from obx.base.files import StrPath
+from obx.context.hashes import input_hashes
 from obx.reasons.methods import finder_for
 from obx.reasons.options import ReasonMethod, ReasonOptions
-from obx.records.writing import input_hashes
 from obx.results.serialising import Json
 from obx.space.attributes import Attribute
 

@@ -1,15 +1,26 @@
-"""A progress bar on standard error."""
+"""Telling how far a table's run has come."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
 
+# Whether to draw a bar on standard error; or what to call with the rows done, and their total.
+ProgressSink = bool | Callable[[int, int | None], None]
 
-def tracked(rows: Iterable[T], total: int | None, shown: bool, done: int = 0) -> Iterator[T]:
-    if not shown:
+
+def tracked(rows: Iterable[T], total: int | None, sink: ProgressSink, done: int = 0) -> Iterator[T]:
+    if callable(sink):
+        for count, row in enumerate(rows, done + 1):
+            sink(count, total)
+            yield row
+    elif sink:
+        yield from _with_bar(rows, total, done)
+    else:
         yield from rows
-        return
+
+
+def _with_bar(rows: Iterable[T], total: int | None, done: int) -> Iterator[T]:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from obx.base.deadline import Deadline, raise_if_cancelled
+from obx.context.confirming import confirm
 from obx.context.context import Context
-from obx.explain.counterexamples import confirm
 from obx.explain.explanations import RowExplanations
 from obx.explain.options import ExplainOptions
 from obx.explain.search import explain

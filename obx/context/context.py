@@ -155,6 +155,10 @@ class Context:
         """How many rows of the data meet a formula; None without data."""
         return None if self.population is None else self.population.count(formula)
 
+    def is_real(self, instance: Instance) -> bool:
+        """Whether a row of the data is this instance."""
+        return self.population is not None and len(self.population.numbers_of(instance)) > 0
+
     def with_data(self, rows: "Population") -> "Context":
         return replace(self, model=with_misfits(self.model, rows), population=rows)
 

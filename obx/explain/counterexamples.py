@@ -1,4 +1,4 @@
-"""Making a counterexample fit to show: close to the row, plain to read, and confirmed."""
+"""Making a counterexample fit to show: close to the row, and plain to read."""
 
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
@@ -6,12 +6,10 @@ from itertools import accumulate, islice, takewhile
 from typing import TYPE_CHECKING
 
 from obx.base.deadline import Deadline
-from obx.base.errors import ModelError
 from obx.context.context import Context
 from obx.prove.witnesses import roundings
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
-from obx.space.spelling import spell_instance
 from obx.space.valuesets import MISSING
 
 if TYPE_CHECKING:
@@ -100,24 +98,6 @@ def real_counterexample(
     if data is None or not len(others):
         return None
     return data[others[0]] if row is None else data.nearest(others, row)
-
-
-def confirm(context: Context, instances: Sequence[Instance]) -> None:
-    """Check obx's copy against the model's own predictions."""
-    if not instances:
-        return
-    model = context.model
-    predictions = zip(
-        instances, model.form.predict(instances), model.replay(instances), strict=True
-    )
-    for instance, copied, original in predictions:
-        if copied != original and model.form.predict([instance]) != model.replay([instance]):
-            raise ModelError(
-                f"the model predicts {model.classes[original]} where obx's copy of it predicts "
-                f"{model.classes[copied]}, so nothing can be proved about it; if it was changed "
-                f"or refitted, make a new Explainer. The instance: "
-                f"{spell_instance(context.space, instance)}"
-            )
 
 
 def changed(instance: Instance, change: Change) -> Instance:

@@ -158,7 +158,8 @@ class Result(BaseResult):
             likeness = "has all of the row's terms"
         else:
             likeness = "differs from the row in excluded attributes alone"
-        yield Heading(f"This invented instance {likeness}, yet gets another prediction:")
+        kind = "real row" if self._context.is_real(self._counterexample) else "invented instance"
+        yield Heading(f"This {kind} {likeness}, yet gets another prediction:")
         yield values_table(self._context, {"the row": self._row, "the other": self._counterexample})
 
 

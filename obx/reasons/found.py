@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from obx.context.confirming import confirm
 from obx.context.context import Context
-from obx.explain.counterexamples import confirm
 from obx.reasons.measuring import MeasuredRule
 from obx.reasons.parts import WeightedReason
 from obx.space.attributes import Instance

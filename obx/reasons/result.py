@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from obx.base.deadline import Deadline
 from obx.base.waiting import time_limit
+from obx.context.confirming import confirm
 from obx.context.context import Context
-from obx.explain.counterexamples import confirm
 from obx.explain.result import Explanation, explanation_of
 from obx.explain.search import explain
 from obx.present.wording import class_name, facts_text, meaning_of

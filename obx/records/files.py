@@ -13,7 +13,6 @@ from obx.results.serialising import Json
 RECORD_FORMAT = 1
 MAX_RECORD_BYTES = 50_000_000
 # The role of the table that was counted on, among a record's inputs.
-REFERENCE = "reference"
 
 
 def save_record(content: Json, path: StrPath) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from obx.base.errors import DataError, FileError, UnsupportedModelError
 from obx.base.files import StrPath
 from obx.context.context import Context
+from obx.context.hashes import REFERENCE
 from obx.context.inputs import Inputs
 from obx.context.setup import Setup
 from obx.context.sources import Sources
@@ -14,7 +15,6 @@ from obx.context.table_rows import read_table_rows
 from obx.models.model import ONLY_MEASURED
 from obx.prove.witnesses import plain_instance
 from obx.records.claims import CLAIM_OF_KIND, CLAIM_OF_REASON, Claim, NoGuarantee
-from obx.records.files import REFERENCE
 from obx.results.serialising import Json
 from obx.spec.spec import Spec
 from obx.tables.sources import TableFile, TableSource

@@ -10,6 +10,7 @@ from pathlib import Path
 from obx.base.errors import QueryError
 from obx.base.files import StrPath
 from obx.context.context import Context
+from obx.context.hashes import input_hashes
 from obx.context.inputs import Inputs
 from obx.explain.result import Result
 from obx.reasons.result import Reasons
@@ -24,7 +25,7 @@ from obx.records.claims import (
     NoPlan,
     Prediction,
 )
-from obx.records.files import REFERENCE, save_record
+from obx.records.files import save_record
 from obx.recourse.result import Counterfactual
 from obx.results.serialising import Json, json_value
 from obx.tables.foreign import as_pandas
@@ -71,26 +72,6 @@ class RecordWriter:
             "inputs": {role: _seen_from(folder, own) for role, own in self._inputs.items()},
         }
         save_record(json_value(content), path)
-
-
-def input_hashes(inputs: Inputs, context: Context) -> dict[str, Json]:
-    """By role, the `sha256` of each input, and its `path` if it is a file.
-
-    The reference also has a hash of the `content` of its valid rows, which stays the same if they
-    are shuffled or saved anew. Where it is no file, that is its `sha256` too.
-    """
-    sources = inputs.sources
-    files = {"model": sources.model_file, **context.spec.files}
-    hashes: dict[str, Json] = {
-        role: {"path": file[0], "sha256": file[1]} for role, file in files.items() if file
-    }
-    if rows := context.population:
-        content = context.cache.value("digest of the data", rows.digest)
-        hashes[REFERENCE] = {"sha256": content, "content": content, "rows": len(rows)}
-        if sources.data_file:
-            path, sha256 = sources.data_file
-            hashes[REFERENCE] |= {"path": path, "sha256": sha256, "encoding": sources.encoding}
-    return hashes
 
 
 def _seen_from(folder: Path, stored: Json) -> Json:

@@ -29,6 +29,7 @@ class AllowedChanges:
     costs: Mapping[int, Fraction] | None = None
     max_changes: int | None = None
     margin: float = 0.0
+    is_priced_by_spread: bool = False
 
     def values(self, position: int, attribute: Attribute, key: int) -> ValueSet:
         """The values that an attribute may take, if the row has this key."""
@@ -116,6 +117,7 @@ def allowed_changes(
         costs=_rates(context, costs),
         max_changes=max_changes,
         margin=float(margin),
+        is_priced_by_spread=isinstance(costs, str),
     )
 
 
@@ -165,10 +167,7 @@ def _rates(context: Context, costs: Mapping[str, float] | str | None) -> dict[in
     if costs is None:
         return None
     if isinstance(costs, str) and costs == "spread":
-        positions = range(len(context.space.attributes))
-        return context.cache.value(
-            "spread", lambda: {p: 1 / _spread(context, p) for p in positions}
-        )
+        return spread_costs(context)
     if not isinstance(costs, Mapping):
         raise QueryError("costs maps attributes to numbers, or is 'spread'")
     rates = {}
@@ -178,6 +177,12 @@ def _rates(context: Context, costs: Mapping[str, float] | str | None) -> dict[in
     if not rates or min(rates.values()) < 0:
         raise QueryError("costs needs at least one attribute, and no cost below 0")
     return rates
+
+
+def spread_costs(context: Context) -> dict[int, Fraction]:
+    """Rates at which it costs 1 to move an attribute by its spread in the data."""
+    positions = range(len(context.space.attributes))
+    return context.cache.value("spread", lambda: {p: 1 / _spread(context, p) for p in positions})
 
 
 def _spread(context: Context, position: int) -> Fraction:

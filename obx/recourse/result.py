@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import ROUND_FLOOR, Decimal
 from decimal import Context as Rounding
+from itertools import chain
 
 from obx.base.deadline import Deadline
 from obx.base.errors import RowQueryError
+from obx.context.confirming import confirm
 from obx.context.context import Context
-from obx.explain.counterexamples import confirm
 from obx.ontology.terms import Term
 from obx.present.wording import change_text, class_name
 from obx.recourse.allowed import AllowedChanges
@@ -64,6 +65,8 @@ class Counterfactual(BaseResult):
         else:
             yield from self._plan_blocks("It would be")
             yield Paragraph(self._how_cheap())
+            if self._allowed.is_priced_by_spread:
+                yield Paragraph(self._what_a_step_is())
             for alternative in self.alternatives:
                 yield from alternative._plan_blocks("Or it would be")
             if cause := self._alternatives_unsettled:
@@ -99,7 +102,23 @@ class Counterfactual(BaseResult):
             return ""
         if 0 < self.cost < _LEAST_COST_SHOWN:
             return ", at next to no cost"
-        return f", at a cost of {self.cost:.4g}"
+        cost = f"{self.cost:.4g}"
+        if self._allowed.is_priced_by_spread:
+            cost += " step" if cost == "1" else " steps"
+        return f", at a cost of {cost}"
+
+    def _what_a_step_is(self) -> str:
+        """For the attributes that the plans change."""
+        space, rates = self._context.space, self._allowed.costs or {}
+        steps = []
+        for name in chain(self.changes, *(plan.changes for plan in self.alternatives)):
+            position = space.positions[name]
+            if space.attributes[position].is_numeric:
+                spread = Decimal(float(1 / rates[position])).normalize(Rounding(3))
+                steps.append(f"a move of {name} by {spread:f} (its spread in the data)")
+            else:
+                steps.append("a change of category")
+        return f"One step is {', or '.join(dict.fromkeys(steps))}."
 
     def _how_cheap(self) -> str:
         if self._allowed.costs is None:

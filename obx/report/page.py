@@ -10,19 +10,25 @@ from jinja2.utils import htmlsafe_json_dumps
 from obx.present.wording import condition_texts
 from obx.reasons.result import coded_label
 from obx.reasons.short_rule import FEW_ROWS
+from obx.report.provenance import NamedInput
 from obx.report.rows import ReportRows
+from obx.report.statuses import PROOF_WORDS, proof_totals
 from obx.results.html import templates
 from obx.results.phrases import counted, percent
 from obx.review.explained_table import ExplainedTable
 from obx.review.suggestions.result import Suggestions
-from obx.review.summary import STATUS_WORDS, Summary
+from obx.review.summary import Summary
 
 
 def report_page(
-    table: ExplainedTable, summary: Summary, suggestions: Suggestions | None, rows: ReportRows
+    table: ExplainedTable,
+    summary: Summary,
+    suggestions: Suggestions | None,
+    rows: ReportRows,
+    inputs: list[NamedInput],
 ) -> str:
     context = table.context
-    template = templates("obx.report").get_template("report.html")
+    template = templates("obx.report", "obx.results").get_template("report.html")
     return template.render(
         name=Path(context.spec.source).name,
         model=context.model.description,
@@ -33,7 +39,11 @@ def report_page(
         suggestions=suggestions,
         **_about_suggestions(suggestions),
         data=htmlsafe_json_dumps(rows.data(summary), separators=(",", ":")),
-        status_words=STATUS_WORDS,
+        status_words=PROOF_WORDS,
+        proofs=proof_totals(table),
+        inputs=inputs,
+        wanted_precision=table.options.precision,
+        has_plans=rows.has_plans,
         few_rows=FEW_ROWS,
         label=context.spec.ontology.label,
         condition_texts=partial(condition_texts, context, row=None),

@@ -18,10 +18,12 @@ from obx.reasons.notice import score_text
 from obx.reasons.result import coded_label
 from obx.reasons.short_rule import ShortRule
 from obx.recourse.result import Counterfactual
+from obx.report.counterexamples import against_terms, with_real_exception
 from obx.report.hierarchy import hierarchy
-from obx.results.blocks import Heading, Items
+from obx.report.statuses import PROOF_WORDS, proof_statuses
+from obx.results.blocks import Heading, blocks_json
 from obx.review.explained_table import ExplainedTable
-from obx.review.summary import STATUS_WORDS, Summary
+from obx.review.summary import Summary
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds, positions
 from obx.spec.conjunctions import Conjunction
@@ -29,7 +31,7 @@ from obx.spec.conjunctions import Conjunction
 # Beside the terms of the explanations, the hierarchy may show so many other mapped terms.
 _OTHER_TERMS = 300
 
-_STATUSES = list(STATUS_WORDS)
+_STATUSES = list(PROOF_WORDS)
 
 
 class _Numbering(dict[Any, int]):
@@ -65,9 +67,13 @@ class ReportRows:
         self._coverage = cache(self._context.coverage)
         self._positions = cache(self._term_positions)
 
+    @property
+    def has_plans(self) -> bool:
+        return bool(self._plans)
+
     def data(self, summary: Summary) -> dict[str, Any]:
         """Rows, notices and rules come first, since they number the things that the rest lists."""
-        rows = list(map(self._row, self._table.rows))
+        rows = list(map(self._row, self._table.rows, proof_statuses(self._table)))
         notices = [found and self._notice(found) for found in self._table.reasons]
         rules = [self._rule(rule) for own in summary.classes for rule in own.rules]
         return {
@@ -77,7 +83,7 @@ class ReportRows:
             "rules": rules,
             "attributes": [attribute.name for attribute in self._context.space.attributes],
             "classes": [own._name for own in summary.classes],
-            "statuses": list(STATUS_WORDS.items()),
+            "statuses": list(PROOF_WORDS.items()),
             "terms": self._term_entries(),
             "derivations": list(self._derivations),
             "proofs": list(self._proofs),
@@ -86,18 +92,19 @@ class ReportRows:
             "rows": rows,
         }
 
-    def _row(self, row: ExplainedRow) -> list[Any]:
+    def _row(self, row: ExplainedRow, status: str) -> list[Any]:
         name = None if row.id is None else str(row.id)
         outcome = row.outcome
         if isinstance(outcome, DataError):
-            return [name, _STATUSES.index("invalid"), self._texts[str(outcome)]]
+            return [name, _STATUSES.index(status), self._texts[str(outcome)]]
+        counterexample = against_terms(self._table, outcome)
         return [
             name,
-            _STATUSES.index(outcome.status),
+            _STATUSES.index(status),
             outcome.unsettled and self._texts[outcome.unsettled],
             outcome.predicted,
             self._values(outcome.instance),
-            outcome.counterexample and self._counterexamples[outcome.counterexample],
+            counterexample and self._counterexamples[counterexample],
             *self._first_explanation(outcome),
         ]
 
@@ -126,6 +133,7 @@ class ReportRows:
 
     def _notice(self, found: RowReasons) -> list[Any]:
         texts, table = self._texts, self._table
+        found = with_real_exception(table, found)
         result = reasons_of(table.reference, found, table.options)
         reasons = [
             [
@@ -141,13 +149,22 @@ class ReportRows:
         remarks = [texts[remark] for remark in (*result._remarks(), *gaps, result._how_often())]
         score = None if found.score is None else score_text(found.score, self._context.model.cuts)
         what_is_proved = texts[result._what_is_proved()]
-        return [reasons, remarks, what_is_proved, int(bool(result.proved)), score and texts[score]]
+        exception = found.rule.guarantee.exception
+        return [
+            reasons,
+            remarks,
+            what_is_proved,
+            int(bool(result.proved)),
+            score and texts[score],
+            exception and self._counterexamples[exception],
+        ]
 
-    def _rule(self, rule: ShortRule) -> list[str]:
+    def _rule(self, rule: ShortRule) -> list[Any]:
         for term in rule._conjunction.terms:
             self._terms.setdefault(term, len(self._terms))
         title = " and ".join(reason.label for reason in rule.reasons)
-        return [title, self._members(rule._conjunction.formula)]
+        held_out = rule.precision.rows if rule.precision and not rule.proved else None
+        return [title, self._members(rule._conjunction.formula), rule._rule.predicted, held_out]
 
     def _term_entries(self) -> list[list[Any]]:
         context, ontology = self._context, self._context.spec.ontology
@@ -167,10 +184,15 @@ class ReportRows:
     def _counterexample_entries(self) -> list[list[Any]]:
         instances = list(self._counterexamples)
         predictions = self._context.model.form.predict(instances) if instances else []
-        return [
-            [predicted, self._values(instance)]
-            for predicted, instance in zip(predictions, instances, strict=True)
-        ]
+        return list(map(self._counterexample_entry, predictions, instances))
+
+    def _counterexample_entry(self, predicted: int, instance: Instance) -> list[Any]:
+        """A row of the table is given by its number."""
+        assert self._context.population is not None
+        equal = self._context.population.numbers_of(instance)
+        if len(equal):
+            return [predicted, int(self._valid[equal[0]])]
+        return [predicted, None, self._values(instance), self._table.reference.is_real(instance)]
 
     def _members(self, formula: Formula) -> str:
         """One bit for each row of the table, in Base64."""
@@ -191,10 +213,6 @@ class ReportRows:
         return self._texts[value_text(self._context.space.attributes[position], key)]
 
 
-def _plan(plan: Counterfactual) -> list[str | list[str]]:
+def _plan(plan: Counterfactual) -> list[dict[str, Any]]:
     """The plan's paragraphs and lists, without its heading and caveats."""
-    return [
-        [item.title for item in block.items] if isinstance(block, Items) else block.text
-        for block in plan._answer_blocks()
-        if not isinstance(block, Heading)
-    ]
+    return blocks_json(block for block in plan._answer_blocks() if not isinstance(block, Heading))

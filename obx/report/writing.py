@@ -9,12 +9,15 @@ from obx.base.deadline import Deadline, raise_if_cancelled, require_time_limit
 from obx.base.errors import FileError
 from obx.base.files import StrPath, written_whole
 from obx.base.options import require_count
+from obx.batch.progress import ProgressSink
 from obx.batch.workers import Run
+from obx.context.inputs import Inputs
 from obx.explain.options import ExplainOptions
 from obx.reasons.options import ReasonMethod
-from obx.recourse.allowed import allowed_changes
+from obx.recourse.allowed import AllowedChanges, spread_costs
 from obx.recourse.result import Counterfactual, why_not
 from obx.report.page import report_page
+from obx.report.provenance import named_inputs
 from obx.report.rows import ReportRows
 from obx.review.explained_table import ExplainedTable, explained_table, with_reasons
 from obx.review.suggestions.for_proofs import suggest_for_proofs
@@ -28,14 +31,16 @@ _INTERVALS_OF_A_TERM = 2
 
 @dataclass(frozen=True)
 class ReportOptions:
-    """The arguments of `Explainer.report` with these names."""
+    """The arguments of `Explainer.report` with these names, and what a plan is `allowed`."""
 
     id_column: str | None
     suggest_for: float | None
-    progress: bool
+    progress: ProgressSink
     prove: int | None
     changes: int
     method: ReasonMethod
+    conditions: bool
+    allowed: AllowedChanges
 
     def __post_init__(self) -> None:
         require_time_limit(self.suggest_for)
@@ -46,27 +51,35 @@ class ReportOptions:
 
 
 def write_report(
+    inputs: Inputs,
     run: Run[ExplainOptions],
     table: TableSource,
     path: StrPath,
     options: ReportOptions,
-    input_paths: Sequence[str],
 ) -> None:
     if not isinstance(path, str | PathLike):
         raise FileError(f"report takes a table and then a path, not {type(path).__name__}")
     table_path = table.path if isinstance(table, TableFile) else table
-    _require_apart(Path(path), [table_path, run.context.spec.source, *input_paths])
+    files = filter(None, [inputs.sources.model_file, inputs.sources.data_file])
+    _require_apart(Path(path), [table_path, run.context.spec.source, *(file[0] for file in files)])
     with written_whole(path) as scratch:
         # A path that cannot be written is refused before the work, not after it.
         scratch.touch()
-        page = _page(run, table, options)
-        raise_if_cancelled()
+        page = report_html(inputs, run, table, options)
         scratch.write_text(page, encoding="utf-8", errors="replace")
 
 
-def _page(run: Run[ExplainOptions], table: TableSource, options: ReportOptions) -> str:
+def report_html(
+    inputs: Inputs, run: Run[ExplainOptions], table: TableSource, options: ReportOptions
+) -> str:
     explained = explained_table(
-        run, table, options.method, options.id_column, options.progress, options.prove
+        run,
+        table,
+        options.method,
+        options.id_column,
+        options.progress,
+        options.prove,
+        options.conditions,
     )
     explained = with_reasons(explained, table, run.n_jobs, options.progress, in_full=True)
     summary = summary_of(explained, _EXPLANATIONS_OF_A_CLASS)
@@ -80,16 +93,24 @@ def _page(run: Run[ExplainOptions], table: TableSource, options: ReportOptions) 
             Deadline(options.suggest_for),
             explained.valid,
         )
-    rows = ReportRows(explained, _plans(explained, options.changes), options.id_column)
-    return report_page(explained, summary, suggestions, rows)
+    rows = ReportRows(explained, _plans(explained, options), options.id_column)
+    hashes = list(named_inputs(inputs, run.context, table, explained.context))
+    page = report_page(explained, summary, suggestions, rows, hashes)
+    raise_if_cancelled()
+    return page
 
 
-def _plans(explained: ExplainedTable, count: int) -> list[Counterfactual]:
+def _plans(explained: ExplainedTable, options: ReportOptions) -> list[Counterfactual]:
     """The cheapest change of each of the first valid rows; what is excluded stays."""
-    context, rows = explained.context, explained.valid[:count]
+    context, rows = explained.context, explained.valid[: options.changes]
     if not rows:
         return []
-    allowed = replace(allowed_changes(context, costs="spread"), frozen=explained.options.excluded)
+    allowed = replace(
+        options.allowed,
+        frozen=options.allowed.frozen | explained.options.excluded,
+        costs=spread_costs(context),
+        is_priced_by_spread=True,
+    )
     return [
         why_not(context, row.instance, None, allowed, Deadline(explained.timeout)) for row in rows
     ]

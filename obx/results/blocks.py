@@ -1,7 +1,8 @@
 """The few shapes that every result is told in; `text` and `html` each draw them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from obx.base.errors import Caveat
 
@@ -61,3 +62,9 @@ def caveats_blocks(caveats: Sequence[Caveat]) -> Iterator[Block]:
         shown.append(Item(f"and {len(caveats) - _MOST_CAVEATS:,} more, listed in the JSON form"))
     yield Heading("Caveats:")
     yield Items(tuple(shown))
+
+
+def blocks_json(blocks: Iterable[Block]) -> list[dict[str, Any]]:
+    """The blocks as a page's script draws them: each has its `kind` beside its fields."""
+    drawn = [{"kind": type(block).__name__, **asdict(block)} for block in blocks]
+    return [{**own, "marked": sorted(own["marked"])} if "marked" in own else own for own in drawn]

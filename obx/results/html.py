@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from obx.results.blocks import Block
 from obx.results.phrases import percent
 
 
 @cache
-def templates(package: str) -> Environment:
+def templates(*packages: str) -> Environment:
     return Environment(
-        loader=PackageLoader(package),
+        loader=ChoiceLoader(list(map(PackageLoader, packages))),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from obx.base.errors import DataError
-from obx.batch.progress import tracked
+from obx.batch.progress import ProgressSink, tracked
 from obx.batch.workers import ExplainedRow, Run, explain_rows
 from obx.context.context import Context
 from obx.context.table_rows import read_table_rows
@@ -21,7 +21,8 @@ class ExplainedTable:
     """Every row with its outcome. The `context`'s data are the valid rows.
 
     A row's reasons are counted on the data of the `reference`, as they would be for that row alone.
-    If they were sought, `reasons` has an entry for each row, which is None for an invalid one.
+    If they were sought, `reasons` has an entry for each row, which is None for an invalid one. A
+    full proof was sought for the first so many rows, which are `tried`.
     """
 
     context: Context
@@ -29,6 +30,7 @@ class ExplainedTable:
     rows: Sequence[ExplainedRow]
     options: ReasonOptions
     timeout: float | None
+    tried: int
     reasons: Sequence[RowReasons | None] = ()
 
     @property
@@ -41,27 +43,32 @@ def explained_table(
     table: TableSource,
     method: ReasonMethod,
     id_column: str | None = None,
-    progress: bool = False,
+    progress: ProgressSink = False,
     prove: int | None = None,
+    conditions: bool = True,
 ) -> ExplainedTable:
-    """If `prove` is given, a proof is sought for the first so many rows only."""
-    options = ReasonOptions(terms=run.options.terms, excluded=run.options.excluded, method=method)
+    """If `prove` is given, a proof is sought for the first so many rows only. Without
+    `conditions`, reasons and short rules are made of terms alone."""
+    options = ReasonOptions(
+        conditions=conditions, terms=run.options.terms, excluded=run.options.excluded, method=method
+    )
     read = read_table_rows(run.context.space, table)
     context = run.context.with_data(read.valid)
     total = len(read.valid) + read.invalid
     proving = explain_rows(replace(run, context=context), table, id_column, stop=prove)
     rows = list(tracked(proving, min(total, prove or total), progress))
-    if len(rows) < total and prove is not None:
-        rows += islice(_unproved(context, table, id_column), prove, None)
+    tried = len(rows)
+    if tried < total:
+        rows += islice(_unproved(context, table, id_column), tried, None)
     reference = run.context if run.context.population else context
-    return ExplainedTable(context, reference, rows, options, run.timeout)
+    return ExplainedTable(context, reference, rows, options, run.timeout, tried)
 
 
 def with_reasons(
     explained: ExplainedTable,
     table: TableSource,
     n_jobs: int | None,
-    progress: bool,
+    progress: ProgressSink,
     in_full: bool,
 ) -> ExplainedTable:
     if not explained.context.population:

@@ -150,7 +150,10 @@ def in_words(attribute: Attribute, values: ValueSet) -> str:
         choices = _categories(attribute, present)
     if MISSING in values:
         choices.append("missing")
-    return f"{attribute.name.replace('_', ' ')} {' or '.join(choices)}"
+    name, words = attribute.name.replace("_", " "), " or ".join(choices)
+    # Two numbers in a row, as in "delay 1 2", cannot be read.
+    needs_verb = name[-1:].isdigit() and words.lstrip("-")[:1].isdigit()
+    return f"{name} is {words}" if needs_verb else f"{name} {words}"
 
 
 def _interval_words(ends: Sequence[tuple[str, str]]) -> str:

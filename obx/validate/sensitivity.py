@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from obx.backends.choice import prover_for
 from obx.backends.pairs import Pair, Pairs
 from obx.base.deadline import Deadline, Undecided
+from obx.context.confirming import confirm
 from obx.context.context import Context
-from obx.explain.counterexamples import confirm, tidied
+from obx.explain.counterexamples import tidied
 from obx.explain.readable import with_round_numbers
 from obx.present.wording import values_table
 from obx.prove.witnesses import plain_instance

@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import Literal
 
 from obx.base.deadline import Deadline, OutOfTime, Undecided
+from obx.context.confirming import confirm
 from obx.context.context import Context
-from obx.explain.counterexamples import confirm, real_counterexample, tidied
+from obx.explain.counterexamples import real_counterexample, tidied
 from obx.explain.readable import preferring_ordinary
 from obx.present.wording import class_name, values_table
 from obx.prove.prover import Prover

@@ -1,3 +1,4 @@
+import hashlib
 import json
 from html.parser import HTMLParser
 
@@ -16,6 +17,7 @@ from tests.review.reviewed import (
     movie_explainer,
     movies,
     shop,
+    shop_model,
 )
 
 MARKUP = "</script><script>document.title='ran'</script><img src=x><!--"
@@ -140,9 +142,90 @@ def test_only_the_first_rows_are_proved_and_all_have_reasons(tmp_path, prove):
     data = written(explainer, rows, tmp_path, prove=prove, suggest_for=0).data
     statuses = [data["statuses"][row[1]][0] for row in data["rows"]]
     expected = explainer.explain_table(rows)
-    assert statuses == [*expected.status[:prove], *["unknown"] * (len(rows) - prove)]
+    explainer_on_rows = obx.Explainer(shop_model("tree"), explainer.spec, rows)
+    proved = [explainer_on_rows.reasons(row).proved for _, row in rows[prove:].iterrows()]
+    assert statuses == [
+        *expected.status[:prove],
+        *("by_reasons" if own else "not_tried" for own in proved),
+    ]
     assert all(
         data["texts"][row[2]] == "none was sought for this row" for row in data["rows"][prove:]
     )
     assert [data["classes"][row[3]] for row in data["rows"]] == list(map(str, expected.prediction))
     assert len(data["notices"]) == len(rows) and all(data["notices"])
+
+
+def test_the_totals_count_only_the_rows_that_were_tried(tmp_path):
+    explainer, rows = shop("xgboost"), customers()[:50]
+    text = " ".join(written(explainer, rows, tmp_path, prove=4, suggest_for=0).text.split())
+    assert "for the first 4 rows only" in text and "Not tried: 46 rows" in text
+    needing = (explainer.explain_table(rows[:4]).status == "needs_conditions").sum()
+    assert f"{25 * needing}%with conditions" in text and "unknown" not in text
+
+
+@pytest.mark.parametrize("reference", [None, customers(seed=1, size=40)])
+def test_a_counterexample_is_a_real_row_wherever_one_will_do(tmp_path, reference):
+    rows = customers()[:80]
+    explainer = obx.Explainer(shop_model("xgboost"), shop("xgboost").spec, reference)
+    data = written(explainer, rows, tmp_path, suggest_for=0).data
+    predicted = shop_model("xgboost").predict(rows)
+    terms = pd.DataFrame([rows.age >= 65, rows.age < 30, rows.region == "north"]).T
+    checked = 0
+    for number, row in enumerate(data["rows"]):
+        if data["statuses"][row[1]][0] == "needs_conditions":
+            fitting = (terms >= terms.loc[number]).all(axis=1) & (predicted != predicted[number])
+            shown = data["counterexamples"][row[5]][1]
+            assert fitting[shown] if fitting.any() else shown is None
+            checked += 1
+    assert checked > 20
+
+
+def test_an_exception_to_the_reasons_is_a_real_row_wherever_one_will_do(tmp_path):
+    rows, reference = customers()[:80], customers(seed=1, size=20)
+    explainer = obx.Explainer(shop_model("xgboost"), shop("xgboost").spec, reference)
+    data = written(explainer, rows, tmp_path, suggest_for=0, prove=0, conditions=False).data
+    predicted, with_exceptions = shop_model("xgboost").predict(rows), 0
+    for number, notice in enumerate(data["notices"]):
+        exceptions = explainer.reasons(rows.loc[number], conditions=False).mask(rows) & (
+            predicted != predicted[number]
+        )
+        if exceptions.any():
+            _, shown, *outside = data["counterexamples"][notice[5]]
+            assert outside[1] if shown is None else exceptions[shown]
+            assert "a real case" in data["texts"][notice[2]]
+            with_exceptions += 1
+    assert with_exceptions > 5
+
+
+def test_plans_keep_what_is_frozen_and_give_the_unit_of_their_cost(tmp_path):
+    def plans(**options):
+        page = written(shop("tree"), customers()[:40], tmp_path, prove=0, changes=20, **options)
+        return json.dumps(page.data["plans"])
+
+    assert "age from" in plans(suggest_for=0)
+    frozen = plans(suggest_for=0, frozen=["age"])
+    assert "age from" not in frozen and " steps:" in frozen
+    assert "One step is a move of income by " in frozen
+    with pytest.raises(obx.QueryError, match="did you mean age"):
+        plans(frozen=["agee"])
+
+
+def test_without_conditions_every_reason_is_a_term(tmp_path):
+    def reasons(**options):
+        page = written(shop("xgboost"), customers()[:40], tmp_path, suggest_for=0, **options)
+        return [reason for notice in page.data["notices"] for reason in notice[0]]
+
+    assert any(term is None for *_, term in reasons(prove=0))
+    in_terms = reasons(prove=0, conditions=False)
+    assert in_terms and all(term is not None for *_, term in in_terms)
+
+
+def test_the_report_gives_the_hashes_of_its_inputs(tmp_path, capsys):
+    arguments = movie_arguments(tmp_path)
+    run(capsys, "report", *arguments, "--suggest-for", 0, "--output", tmp_path / "r.html")
+    text = Page((tmp_path / "r.html").read_text(encoding="utf-8")).text
+    for file in arguments[::2]:
+        assert file.name + hashlib.sha256(file.read_bytes()).hexdigest() in text
+    assert str(tmp_path) not in text
+    in_memory = written(shop("tree"), customers()[:9], tmp_path, suggest_for=0).text
+    assert "obx's copy of it" in in_memory and "its valid rows" in in_memory

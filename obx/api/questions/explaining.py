@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 from obx.api.options import (
     TIMEOUT,
+    Conditions,
     Dask,
     Exclude,
     Jobs,
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 
 ReasonLimit: TypeAlias = Annotated[int, Option("The most reasons.", "K", least=1)]
 Precision: TypeAlias = Annotated[float, Option("How often they should hold.", "P")]
-Conditions: TypeAlias = Annotated[bool, Option("Add raw conditions where terms fall short.")]
 ExplanationLimit: TypeAlias = Annotated[
     int | None,
     Option(
@@ -147,8 +147,8 @@ class ExplainingQuestions(QuestionGroup):
         The `exhaustive` method tries every subset of the row's terms, in DL-Lite_R, as the paper
         does.
         """
+        from obx.context.confirming import confirm
         from obx.explain import exhaustive, search
-        from obx.explain.counterexamples import confirm
         from obx.explain.options import explain_options
         from obx.explain.result import result_of
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
-from obx.api.options import TIMEOUT, Names, OneRow, RowTimeout
+from obx.api.options import TIMEOUT, Falling, Frozen, OneRow, Rising, RowTimeout
 from obx.api.questions.question import QuestionGroup, question
 from obx.base.options import Option, require_count
 from obx.base.waiting import time_limit
@@ -27,10 +27,10 @@ class RecourseQuestions(QuestionGroup):
             "Category | None",
             Option("The class to reach; any other by default.", "CLASS", syntax="text"),
         ] = None,
-        frozen: Annotated[Names, Option("Attributes that stay.", "A,B", syntax="names")] = (),
+        frozen: Frozen = (),
         *,
-        rising: Annotated[Names, Option("Attributes that only rise.", "A,B", syntax="names")] = (),
-        falling: Annotated[Names, Option("Attributes that only fall.", "A,B", syntax="names")] = (),
+        rising: Rising = (),
+        falling: Falling = (),
         timeout: RowTimeout = TIMEOUT,
         costs: Annotated[
             Mapping[str, float] | str | None,

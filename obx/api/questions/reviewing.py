@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from obx.api.options import (
     LONG_TIMEOUT,
     TIMEOUT,
+    Conditions,
     Exclude,
+    Falling,
+    Frozen,
     IdColumn,
     Jobs,
     Progress,
     ReasonMethod,
     RequiredTable,
+    Rising,
     RowTimeout,
     Terms,
 )
@@ -47,21 +51,34 @@ class ReviewingQuestions(QuestionGroup):
         prove: Annotated[int | None, Option("Prove the first N rows only.", "N", least=0)] = None,
         changes: Annotated[int, Option("Add the first N rows' cheapest change.", "N", least=0)] = 0,
         method: ReasonMethod = "rule",
+        conditions: Conditions = True,
+        frozen: Frozen = (),
+        rising: Rising = (),
+        falling: Falling = (),
     ) -> None:
         """Write one HTML page with the model's short rules, every row's reasons, and the gaps.
 
-        The reasons are by the `method`. A full proof is sought for every row, or for the first
-        `prove`; and the cheapest change for the first `changes`.
+        The reasons are by the `method`, and without `conditions` they are terms alone. A full proof
+        is sought for every row, or for the first `prove`. The cheapest change is sought for the
+        first `changes`, with `frozen`, `rising` and `falling` as in `why_not`.
 
         `timeout` is for each row. `suggest_for` is the seconds for suggestions; 0 skips them.
         """
+        from obx.recourse.allowed import allowed_changes
         from obx.report.writing import ReportOptions, write_report
 
         run = self._explaining(terms, exclude, timeout, n_jobs)
-        options = ReportOptions(id_column, suggest_for, progress, prove, changes, method)
-        sources = self._inputs.sources
-        input_paths = [file[0] for file in (sources.model_file, sources.data_file) if file]
-        write_report(run, table, path, options, input_paths)
+        options = ReportOptions(
+            id_column=id_column,
+            suggest_for=suggest_for,
+            progress=progress,
+            prove=prove,
+            changes=changes,
+            method=method,
+            conditions=conditions,
+            allowed=allowed_changes(self._context, frozen=frozen, rising=rising, falling=falling),
+        )
+        write_report(self._inputs, run, table, path, options)
 
     @question("Review a model", "List the explanations that cover most rows of each class.")
     def summary(

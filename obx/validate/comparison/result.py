@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.base.errors import DataError
+from obx.context.confirming import confirm
 from obx.context.context import Context
-from obx.explain.counterexamples import confirm
 from obx.present.wording import class_name, values_table
 from obx.reasons.short_rule import ShortRule
 from obx.results.base import BaseResult, Fields, Outcome, frozen_result, known_truth

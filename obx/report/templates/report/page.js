@@ -1,9 +1,12 @@
 // The rest of the page: links, rules, copying and printing.
 
+const MOST_PRINTED_ROWS = 2000;
+
 for (const link of document.querySelectorAll("nav a")) {
   link.addEventListener("click", (event) => {
     event.preventDefault();
-    byId(link.hash.slice(1)).scrollIntoView();
+    remember({ section: link.hash.slice(1) });
+    moveToTarget();
   });
 }
 document.querySelectorAll("button.rule").forEach((button, rule) =>
@@ -19,12 +22,27 @@ byId("copy")?.addEventListener("click", async ({ target }) => {
   }
 });
 
+// Paper has no "Show more", so every row that matches is listed, and all else is unfolded.
 addEventListener("beforeprint", () => {
+  const place = { first, end }, unprinted = matches.length - MOST_PRINTED_ROWS;
+  list(0, MOST_PRINTED_ROWS, openRowOf(currentView()));
+  byId("unprinted").hidden = unprinted <= 0;
+  fill(byId("unprinted"), `Not printed: ${counted(unprinted, "more row")}. Search for fewer rows to print those.`);
   const closed = [...document.querySelectorAll("details:not(.row):not([open])")];
   for (const each of closed) each.open = true;
-  addEventListener("afterprint", () => closed.forEach((each) => (each.open = false)), { once: true });
+  addEventListener("afterprint", () => {
+    for (const each of closed) each.open = false;
+    byId("unprinted").hidden = true;
+    draw(place);
+  }, { once: true });
 });
 
+// The text that came with the page, and was not drawn by `html`.
+for (const parent of document.querySelectorAll("header :not(pre), main :not(pre, noscript, option)")) {
+  for (const node of [...parent.childNodes]) {
+    if (node instanceof Text) node.replaceWith(...isolated(node.data));
+  }
+}
 for (const part of document.querySelectorAll(".scripted")) part.classList.remove("scripted");
 drawHierarchy();
-draw(Object.values(currentView()).some(Boolean));
+restore();

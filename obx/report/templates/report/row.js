@@ -15,6 +15,8 @@ function reasonItem([words, weight, values, term]) {
 
 function guarantee(row) {
   if (row.status === "needs_excluded") return "There is no explanation without the excluded attributes.";
+  if (row.status === "by_reasons") return "The reasons above are a proof by themselves.";
+  if (row.status === "not_tried") return "A full proof was not sought for this row.";
   if (!row.isProved) return `No explanation was proved: ${row.note}.`;
   return `Proved: every possible instance that fits this gets the prediction ${row.prediction}. `
     + `It covers ${counted(row.coverage)}. `
@@ -22,28 +24,39 @@ function guarantee(row) {
     + (row.note ? `The search is unfinished: ${row.note}.` : "");
 }
 
-function valuesTable(row, [otherClass, otherValues] = []) {
-  const line = (name, own, other) =>
-    html("tr", otherValues && own !== other ? { class: "differs" } : {},
-      html("th", { scope: "row" }, name), html("td", {}, own), otherValues && html("td", {}, other));
-  return html("table", {},
-    otherValues && html("tr", {}, ["attribute", "the row", "invented"].map((head) => html("th", {}, head))),
-    data.attributes.map((name, at) => line(name, text(row.values[at]), text(otherValues?.[at]))),
-    line("prediction", row.prediction, data.classes[otherClass]));
+// Each of the `columns` is a title, and a row or a counterexample.
+const sideBySide = (...columns) =>
+  valuesTable([...data.attributes, "prediction"],
+    columns.map(([title, { values, prediction }]) => [title, [...values.map(text), prediction]]));
+
+// `shows` goes on from the subject, as in "has these reasons".
+function counterexample(row, other, shows) {
+  let subject = "This invented instance, which is no row of the table,", title = "invented";
+  if (other.number !== null) {
+    const onclick = () => go({ row: other.number });
+    subject = ["The real row ", html("button", { class: "chip", type: "button", onclick }, `#${other.number}`)];
+    title = `row #${other.number}`;
+  } else if (other.isInReference) {
+    subject = "This real row of the reference table";
+    title = "the real row";
+  }
+  return [html("p", {}, subject, ` ${shows}`), sideBySide(["the row", row], [title, other])];
 }
 
-function counterexample(row) {
+function againstTheTerms(row) {
   const shows = row.status === "needs_excluded"
     ? "differs in excluded attributes alone, yet gets another prediction. So those attributes decide."
     : "has all of the row's terms, yet gets another prediction. So the terms alone do not decide.";
-  return html("div", {},
-    html("h4", {}, "A counterexample"),
-    html("p", {}, `This instance is invented, and no row of the table. It ${shows}`),
-    valuesTable(row, row.other));
+  return html("div", {}, html("h4", {}, "A counterexample"), counterexample(row, row.other, shows));
 }
 
+const exceptionToTheReasons = (row) =>
+  html("details", { class: "proof exception" },
+    html("summary", {}, "An exception"),
+    counterexample(row, row.exception, "has these reasons, yet gets another prediction."));
+
 const fullProof = (row) =>
-  html("details", { class: "proof" },
+  html("details", { class: "proof full" },
     html("summary", {}, "The full proof"),
     html("div", { class: "chips" },
       row.derivations.map(([term]) => termButton(term)),
@@ -54,12 +67,10 @@ const fullProof = (row) =>
         html("h4", {}, "Why the row has these terms"),
         html("dl", {}, row.derivations.map(([term, , sentences]) => [
           html("dt", {}, label(term)), ...sentences.map((each) => html("dd", {}, text(each)))]))),
-      row.other && counterexample(row)));
+      row.other && againstTheTerms(row)));
 
 function details(row) {
   if (row.status === "invalid") return html("div", {}, row.note);
-  const part = (block) =>
-    Array.isArray(block) ? html("ul", {}, block.map((each) => html("li", {}, each))) : html("p", {}, block);
   return html("div", {},
     html("div", { class: "columns" },
       html("div", {},
@@ -68,25 +79,32 @@ function details(row) {
         html("ol", { class: "reasons" }, row.reasons.map(reasonItem)),
         row.remarks.map((remark) => html("p", {}, remark)),
         html("p", {}, mark(row.areProved), " ", row.whatIsProved),
-        row.plan && [html("h4", {}, "What would change the decision"), ...row.plan.map(part)]),
-      html("div", {}, html("h4", {}, "The row's values"), valuesTable(row))),
+        row.exception && row.reasons.length > 0 && exceptionToTheReasons(row),
+        row.plan && [html("h4", {}, "What would change the decision"), blocks(row.plan)]),
+      html("div", {}, html("h4", {}, "The row's values"), sideBySide(["", row]))),
     fullProof(row));
 }
 
 function listed(number, isOpen) {
   const row = rowAt(number);
+  const reasons = row.reasons.map(([words]) => text(words));
   const cells = [
-    row.id === null ? `#${number}` : `#${number} ${row.id}`,
+    row.id === null ? `#${number}` : [`#${number} `, html("bdi", {}, row.id)],
     row.prediction ?? "–",
     row.statusWords,
-    row.reasons.map(([words]) => text(words)).join(" · ") || row.note || "",
+    reasons.length ? joined(reasons.map((words) => html("bdi", {}, words)), " · ") : row.status === "invalid" && row.note,
   ];
-  const toggled = () => remember({ row: node.open ? "" : String(number) });
-  const node = html("details", { class: `row ${row.status}`, id: `row-${number}`, name: "row" },
-    html("summary", { onclick: toggled }, cells.map((cell) => html("span", {}, cell))));
-  const fill = () => node.open && node.children.length === 1 && node.append(details(row));
-  node.addEventListener("toggle", fill);
-  node.open = isOpen;
-  fill();
+  const onclick = (event) => {
+    event.preventDefault();
+    toggleRow(number);
+  };
+  const node = html("details", { class: `row ${row.status}`, id: `row-${number}` },
+    html("summary", { onclick }, cells.map((cell) => html("span", {}, cell))));
+  if (isOpen) openRow(node, number);
   return node;
+}
+
+function openRow(node, number) {
+  if (node.children.length === 1) node.append(details(rowAt(number)));
+  node.open = true;
 }

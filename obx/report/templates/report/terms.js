@@ -30,6 +30,6 @@ const branch = (term) =>
 
 function drawHierarchy() {
   const roots = childrenOf.get(null) ?? [];
-  byId("picture").replaceChildren(
+  fill(byId("picture"),
     roots.length ? html("ul", { class: "forest" }, roots.map(branch)) : "The specification has no terms.");
 }

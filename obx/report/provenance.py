@@ -1,0 +1,44 @@
+"""What a report was made from."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from obx.base.files import fingerprint
+from obx.context.context import Context
+from obx.context.hashes import REFERENCE, input_hashes
+from obx.context.inputs import Inputs
+from obx.tables.held_files import HeldFile
+from obx.tables.sources import TableFile, TableSource
+
+
+class NamedInput(NamedTuple):
+    """`hashed` is a file's name, or else says what the hash was taken of."""
+
+    role: str
+    hashed: str
+    sha256: str
+
+
+def named_inputs(
+    inputs: Inputs, context: Context, table: TableSource, on_table: Context
+) -> Iterator[NamedInput]:
+    """Files are named without their folders, since a report is passed on."""
+    hashes = input_hashes(inputs, context)
+    if "model" not in hashes:
+        yield NamedInput("model", "obx's copy of it", context.model.digest)
+    if "specification" not in hashes:
+        yield NamedInput("specification", "its content", context.spec.digest)
+        yield NamedInput("ontology", "its axioms and labels", context.spec.ontology.digest)
+    for role, own in hashes.items():
+        is_in_memory = role == REFERENCE and "path" not in own
+        hashed = "its valid rows" if is_in_memory else Path(own["path"]).name
+        yield NamedInput(role, hashed, own["sha256"])
+
+    file = table.path if isinstance(table, TableFile) else table
+    if isinstance(file, str | PathLike):
+        path, sha256 = file.fingerprint if isinstance(file, HeldFile) else fingerprint(file)
+        yield NamedInput("table", Path(path).name, sha256)
+    elif on_table.population:
+        yield NamedInput("table", "its valid rows", on_table.population.digest())

@@ -107,21 +107,12 @@ class Explainer(
         Neither the model's file nor the table's is read again. It is quick as long as the
         attributes stay the same. A path is read with the options of this Explainer's specification.
         """
-        from obx.context.confirming import confirm
-        from obx.context.inputs import Inputs
         from obx.context.sources import require_spec
 
         require_spec(spec)
-        inputs = self._inputs
         with waiting("Reading the specification"):
-            sources = replace(inputs.sources, setup=self._context.setup)
-            spec = sources.specification(spec)
-            if not inputs.fits(spec.space):
-                # The estimator is copied again, and may have been refitted in the meantime.
-                confirm(self._context, inputs.model.probes)
-                inputs = Inputs.read(sources.as_given(), spec.space)
-            context = inputs.context(spec)
-        context.inherit_predictions(self._context)
+            sources = replace(self._inputs.sources, setup=self._context.setup)
+            inputs, context = self._inputs.under(sources.specification(spec), self._context)
         edited = object.__new__(type(self))
         vars(edited).update(vars(self), _inputs=inputs, _context=context)
         return edited

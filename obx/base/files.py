@@ -3,7 +3,7 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -60,11 +60,19 @@ def written_whole(path: StrPath) -> Iterator[Path]:
 
 
 def write_durably(path: StrPath, text: str) -> None:
-    """When this returns, the whole file is on the disk, and would outlive a loss of power."""
-    with written_whole(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
+    with written_durably(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def written_durably(path: StrPath, last_check: Callable[[], None] = lambda: None) -> Iterator[Path]:
+    """Like `written_whole`; afterwards the file is on the disk, and would outlive a loss of power.
+    `last_check` runs just before the file is replaced, and may raise to prevent that."""
+    with written_whole(path) as scratch:
+        yield scratch
+        with scratch.open("r+b") as file:
+            os.fsync(file.fileno())
+        last_check()
     # Its name is part of the folder, which Windows neither needs nor lets us sync.
     if os.name == "posix":
         with writing(path):

@@ -38,7 +38,8 @@ def parse(
         tree = _parse_unless_too_deep(parser, start, text, source, first_line)
     except UnexpectedInput as unexpected:
         raise error(_syntax_problem(parser, unexpected, source, first_line - 1)) from None
-    level = [tree]
+    # A text of one word is parsed to a token, with no tree around it.
+    level = [tree] if isinstance(tree, Tree) else []
     for _ in range(MAX_NESTING):
         level = [child for node in level for child in node.children if isinstance(child, Tree)]
         if not level:

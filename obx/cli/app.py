@@ -29,6 +29,7 @@ from obx.cli.ontologies import classify, rewrite
 from obx.cli.output import BAD_INPUT, CRASHED, TERMINATED, tell
 from obx.cli.questions import command_for
 from obx.cli.serve import serve
+from obx.cli.workbench import workbench
 
 _Declared = Question | Callable[..., None]
 
@@ -38,7 +39,7 @@ def _questions(heading: HelpHeading) -> list[Question]:
 
 
 _HEADINGS: dict[str, Sequence[_Declared]] = {
-    "Set up": [init, check, *_questions("Set up")],
+    "Set up": [workbench, init, check, *_questions("Set up")],
     "Explain a decision": [*_questions("Explain a decision"), serve],
     "Review a model": _questions("Review a model"),
     "Validate a model": [*_questions("Validate a model"), recheck],

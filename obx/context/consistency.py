@@ -2,6 +2,7 @@
 
 import warnings
 from collections import defaultdict
+from dataclasses import dataclass
 
 from obx.base.deadline import Deadline, Undecided, raise_if_cancelled
 from obx.base.errors import InconsistentSpecError, Problem, SpecError
@@ -19,6 +20,32 @@ MAX_SECONDS = 60
 FALLING_BACK = "Until then, the axioms beyond DL-Lite_R are left out, and are listed as caveats."
 
 
+@dataclass(frozen=True)
+class Contradiction:
+    """The `witness` gets the terms of the `clash` from the mappings that have `fired`."""
+
+    spec: Spec
+    witness: Instance
+    fired: list[Mapping]
+    clash: Clash
+
+    def error(self) -> InconsistentSpecError:
+        lines = [
+            "the specification is inconsistent: the ontology forbids the terms of this instance",
+            f"  {spell_instance(self.spec.space, self.witness)}",
+        ]
+        if self.fired:
+            lines.append("It gets them from")
+        for mapping in self.fired:
+            place = mapping.condition.place
+            lines.append(f"  line {place and place.line}: {mapping.written}")
+        lines += ["and the ontology says", *(f"  {axiom}" for axiom in self.clash.axioms)]
+        if self.fired:
+            lines.append("Mend a mapping or an axiom, or rule such instances out with “assume”.")
+        place = self.fired[0].condition.place if self.fired else None
+        return InconsistentSpecError(Problem("\n".join(lines), place))
+
+
 def require_consistent(spec: Spec) -> Spec:
     """Raise unless it is proved that some instance exists, and that none has terms that clash.
     If they clash only by axioms beyond DL-Lite_R, warn, and give the specification without
@@ -26,10 +53,10 @@ def require_consistent(spec: Spec) -> Spec:
     deadline = Deadline(MAX_SECONDS)
     try:
         refuse_if_inconsistent(spec, deadline)
-        if clash := clash_by_rules(spec, deadline):
+        if contradiction := contradiction_by_rules(spec, deadline):
             if any(mapping.names_terms for mapping in spec.mappings):
-                raise clash
-            warnings.warn(f"{clash}\n{FALLING_BACK}", stacklevel=4)
+                raise contradiction.error()
+            warnings.warn(f"{contradiction.error()}\n{FALLING_BACK}", stacklevel=4)
             return spec.in_dl_lite
         return spec
     except Undecided as undecided:
@@ -41,20 +68,20 @@ def require_consistent(spec: Spec) -> Spec:
 
 
 def refuse_if_inconsistent(spec: Spec, deadline: Deadline) -> None:
-    instances = InstanceSolver(spec.space)
-    if not instances.exists([], deadline):
+    if not InstanceSolver(spec.space).exists([], deadline):
         raise _impossible_assumptions(spec.space, deadline)
-    _require_no_clash(spec, instances, deadline)
+    if contradiction := contradiction_in_dl_lite(spec, deadline):
+        raise contradiction.error()
 
 
-def clash_by_rules(spec: Spec, deadline: Deadline) -> InconsistentSpecError | None:
+def contradiction_by_rules(spec: Spec, deadline: Deadline) -> Contradiction | None:
     impossible = spec.facts.get(BOTTOM) if spec.ontology.has_rules else None
     if not impossible or not (witness := InstanceSolver(spec.space).find([impossible], deadline)):
         return None
     fired = spec.fired_by(witness)
     heads, axioms = spec.ontology.why_from(list(fired), BOTTOM)
     clash = Clash(tuple(heads), lambda: axioms)
-    return _inconsistency(spec, witness, [fired[head] for head in heads], clash)
+    return Contradiction(spec, witness, [fired[head] for head in heads], clash)
 
 
 def _impossible_assumptions(space: Space, deadline: Deadline) -> SpecError:
@@ -64,7 +91,8 @@ def _impossible_assumptions(space: Space, deadline: Deadline) -> SpecError:
     return SpecError(Problem(f"no instance satisfies these assumptions:{lines}", needed[0].place))
 
 
-def _require_no_clash(spec: Spec, instances: InstanceSolver, deadline: Deadline) -> None:
+def contradiction_in_dl_lite(spec: Spec, deadline: Deadline) -> Contradiction | None:
+    instances = InstanceSolver(spec.space)
     mappings: dict[Term, list[Mapping]] = defaultdict(list)
     for mapping in spec.mappings:
         for head in mapping.heads:
@@ -83,24 +111,5 @@ def _require_no_clash(spec: Spec, instances: InstanceSolver, deadline: Deadline)
                 next(m for m in mappings[head] if holds(m.condition.formula, witness))
                 for head in clash.heads
             ]
-            raise _inconsistency(spec, witness, fired, clash)
-
-
-def _inconsistency(
-    spec: Spec, witness: Instance, fired: list[Mapping], clash: Clash
-) -> InconsistentSpecError:
-    lines = [
-        "the specification is inconsistent: the ontology forbids the terms of this instance",
-        f"  {spell_instance(spec.space, witness)}",
-    ]
-    if fired:
-        lines.append("It gets them from")
-    for mapping in fired:
-        condition = mapping.condition
-        line = condition.place and condition.place.line
-        lines.append(f"  line {line}: {mapping.written}")
-    lines += ["and the ontology says", *(f"  {axiom}" for axiom in clash.axioms)]
-    if fired:
-        lines.append("Mend a mapping or an axiom, or rule such instances out with “assume”.")
-    place = fired[0].condition.place if fired else None
-    return InconsistentSpecError(Problem("\n".join(lines), place))
+            return Contradiction(spec, witness, fired, clash)
+    return None

@@ -41,7 +41,8 @@ _CACHE_ENTRIES = 16
 @dataclass(frozen=True, eq=False)
 class Context:
     """`reason_lines` has those of each class that has any. `cache` is for what the questions derive
-    from the other fields, and wish to keep."""
+    from the other fields, and wish to keep. What owes nothing to the terms goes into `data_cache`,
+    which contexts of other specifications may share."""
 
     model: Model
     vocabulary: Vocabulary
@@ -49,6 +50,9 @@ class Context:
     setup: Setup = field(default_factory=Setup)
     reason_lines: Mapping[int, tuple[ReasonLine, ...]] = field(default_factory=dict)
     cache: BoundedCache = field(
+        default_factory=lambda: BoundedCache(_CACHE_ENTRIES), init=False, repr=False
+    )
+    data_cache: BoundedCache = field(
         default_factory=lambda: BoundedCache(_CACHE_ENTRIES), init=False, repr=False
     )
     _cells: dict[int, Cells | None] = field(default_factory=dict, repr=False)
@@ -136,20 +140,18 @@ class Context:
         """The `predictions`, or `OutOfTime`. The next call goes on from where this one stopped."""
         import numpy as np
 
-        done = self.cache.value("predictions", lambda: np.zeros(0, np.int64))
+        done = self.data_cache.value("predictions", lambda: np.zeros(0, np.int64))
         if self.population is None:
             return done
         width = len(self.space.attributes)
         for part in batches(len(self.population), width, deadline, start=len(done)):
             done = np.append(done, self.model.form.predict(self.population.rows(part)))
-            self.cache.put("predictions", done)
+            self.data_cache.put("predictions", done)
         return done
 
-    def inherit_predictions(self, other: "Context") -> None:
-        """Keep what a context of the same model has predicted, if its rows are the same too."""
-        done = other.cache.get("predictions")
-        if done is not None and other.population is self.population:
-            self.cache.put("predictions", done)
+    def share_data_cache(self, other: "Context") -> None:
+        """The other context must have the same model, rows and assumptions."""
+        object.__setattr__(self, "data_cache", other.data_cache)
 
     def coverage(self, formula: Formula) -> int | None:
         """How many rows of the data meet a formula; None without data."""

@@ -19,7 +19,7 @@ def input_hashes(inputs: Inputs, context: Context) -> dict[str, Json]:
         role: {"path": file[0], "sha256": file[1]} for role, file in files.items() if file
     }
     if rows := context.population:
-        content = context.cache.value("digest of the data", rows.digest)
+        content = context.data_cache.value("digest of the data", rows.digest)
         hashes[REFERENCE] = {"sha256": content, "content": content, "rows": len(rows)}
         if sources.data_file:
             path, sha256 = sources.data_file

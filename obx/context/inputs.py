@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from obx.backends.choice import with_misfits
 from obx.base.errors import QueryError
+from obx.context.confirming import confirm
 from obx.context.context import Context
 from obx.context.sources import Sources
 from obx.models.loading import import_model
@@ -22,6 +23,9 @@ from obx.spec.vocabulary import Vocabulary
 from obx.tables.sources import snapshot
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from obx.context.table_rows import TableRows
     from obx.models.opaque_inputs import InputLayout
     from obx.space.population import Population
@@ -62,18 +66,37 @@ class Inputs:
         has_every_row = self.rows is None or not self.rows.invalid
         return has_every_row or _assumed(self.declared) <= _assumed(space)
 
-    def context(self, spec: Spec) -> Context:
-        """The context of a specification that these inputs fit."""
+    def context(self, spec: Spec, earlier: Context | None = None) -> Context:
+        """The context of a specification that these inputs fit. If an `earlier` one of theirs makes
+        the same assumptions, the two share their rows, and the work done on those."""
         space = replace(
             self.model.space, assumptions=spec.space.assumptions, defined=spec.space.defined
         )
-        rows = self._rows_within(space)
+        alike = earlier if earlier and _assumed(earlier.space) == _assumed(space) else None
+        rows = alike.population if alike else self._rows_within(space)
         model = with_misfits(replace(self.model, space=space), rows)
         setup = replace(self.sources.setup, **spec.options)
         reason_lines = lines_by_class(spec.reason_lines, model.classes)
         context = Context(model, Vocabulary(spec), rows, setup, reason_lines)
+        if alike:
+            context.share_data_cache(alike)
         context.prepare()
         return context
+
+    def under(self, spec: Spec, earlier: Context) -> tuple["Inputs", Context]:
+        """The inputs and the context of another specification. They are read again only if need
+        be, and then from memory."""
+        if self.fits(spec.space):
+            return self, self.context(spec, earlier)
+        # The estimator is copied again, and may have been refitted in the meantime.
+        confirm(earlier, self.model.probes)
+        inputs = Inputs.read(replace(self.sources, setup=earlier.setup).as_given(), spec.space)
+        return inputs, inputs.context(spec)
+
+    def row_numbers(self, context: Context) -> "NDArray[np.int64]":
+        """The number in the table of each row of a context's data."""
+        assert self.rows is not None
+        return self.rows.numbers[self.rows.valid.meets(all_of(_assumed(context.space)))]
 
     def _rows_within(self, space: Space) -> "Population | None":
         if self.rows is None:

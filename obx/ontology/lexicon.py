@@ -4,7 +4,7 @@ import difflib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from obx.base.caching import cached_property
@@ -62,6 +62,30 @@ class Lexicon:
 
     def label(self, iri: str) -> str:
         return self.labels.get(iri) or local_name(iri)
+
+    def relabelled(self, labels: Mapping[str, str]) -> "Lexicon":
+        """A copy with these labels. Those that they replace become `other_labels`."""
+        others = dict(self.other_labels)
+        for iri in labels.keys() & self.labels.keys():
+            others[iri] = (*others.get(iri, ()), self.labels[iri])
+        return replace(self, labels={**self.labels, **labels}, other_labels=others)
+
+    def search(self, typed: str) -> dict[str, str]:
+        """The classes that have all the typed words in some name, label or synonym, each with that
+        text. The closest come first. If there are none, then those that are spelt alike."""
+        words = typed.casefold().split()
+        phrase = " ".join(words)
+
+        def distance(name: str) -> tuple[bool, bool, int]:
+            return not name.startswith(phrase), f" {phrase}" not in name, len(name)
+
+        having = [name for name in self._by_any_name if all(word in name for word in words)]
+        found: dict[str, str] = {}
+        for name in sorted(having, key=distance) or self._similar_names(phrase):
+            for iri in self._by_any_name[name]:
+                if iri in self.classes and iri not in self.obsolete:
+                    found.setdefault(iri, name)
+        return found
 
     def language_of_label(self, iri: str) -> str:
         """The tag of the label in use; empty if it has none, or if several languages share it."""

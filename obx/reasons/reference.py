@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,11 +96,11 @@ class Reference:
 
     def spread(self, most: int) -> NDArray[np.int32]:
         """The numbers of all the rows; or if they are more, of so many at even steps."""
-        return _at_even_steps(self.order, most)
+        return at_even_steps(self.order, most)
 
     def sample(self, chosen: Mask, most: int) -> list[Instance]:
         """Up to so many of the chosen rows, as if drawn at random."""
-        return list(self.rows.take(_at_even_steps(self.order[chosen[self.order]], most)))
+        return list(self.rows.take(at_even_steps(self.order[chosen[self.order]], most)))
 
     def tally(self, formula: Formula, predicted: int) -> Tally:
         return self._tallies.value((formula, predicted), lambda: self._count(formula, predicted))
@@ -122,10 +123,10 @@ class Reference:
         )
 
 
-def _at_even_steps(numbers: NDArray[np.int32], most: int) -> NDArray[np.int32]:
+def at_even_steps(numbers: NDArray[Any], most: int) -> NDArray[Any]:
     count = min(most, len(numbers))
     return numbers[np.arange(count) * len(numbers) // max(count, 1)]
 
 
 def reference_of(context: Context, deadline: Deadline = NO_DEADLINE) -> Reference:
-    return context.cache.value("reference", lambda: Reference(context, deadline))
+    return context.data_cache.value("reference", lambda: Reference(context, deadline))

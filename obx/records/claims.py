@@ -18,6 +18,7 @@ from obx.results.phrases import listed
 from obx.results.serialising import Json, json_fields, only_with
 from obx.space.attributes import Category, Instance, Values
 from obx.space.formulas import holds
+from obx.spec.queries import parse_query
 from obx.validate.verification import VerdictReason, verify
 from obx.validate.where import formula_of
 
@@ -100,7 +101,8 @@ class QueryClaim(Claim):
     def recheck(self, subject: Subject, deadline: Deadline) -> bool | None:
         context = subject.context
         wanted = context.read_class(self.prediction)
-        verdict = verify(context, self.query, wanted, self._row(subject), deadline)
+        query = parse_query(self.query, context.vocabulary)
+        verdict = verify(context, query, wanted, self._row(subject), deadline)
         return None if verdict.holds is None else verdict.reason == self.reason
 
     def _row(self, subject: Subject) -> Instance | None:

@@ -182,7 +182,9 @@ def _rates(context: Context, costs: Mapping[str, float] | str | None) -> dict[in
 def spread_costs(context: Context) -> dict[int, Fraction]:
     """Rates at which it costs 1 to move an attribute by its spread in the data."""
     positions = range(len(context.space.attributes))
-    return context.cache.value("spread", lambda: {p: 1 / _spread(context, p) for p in positions})
+    return context.data_cache.value(
+        "spread", lambda: {p: 1 / _spread(context, p) for p in positions}
+    )
 
 
 def _spread(context: Context, position: int) -> Fraction:
@@ -194,8 +196,7 @@ def _spread(context: Context, position: int) -> Fraction:
         raise QueryError("costs='spread' needs data=, to measure each attribute's spread on")
     if not attribute.is_numeric:
         return Fraction(1)
-    keys = [math.nan if key == MISSING else attribute.value(key) for key in data.keys[position]]
-    numbers = np.array(keys, np.float64)[data.ranks[position]]
+    numbers = data.numbers(position, attribute)
     numbers = numbers[~np.isnan(numbers)]
     deviations = np.abs(numbers - np.median(numbers)) if len(numbers) else np.zeros(1)
     return exact(float(np.median(deviations) or deviations.mean() or 1))

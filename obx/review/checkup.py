@@ -10,7 +10,7 @@ from obx.backends.choice import with_misfits
 from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import DataError, ModelError, ObxError, SpecError
 from obx.base.files import StrPath
-from obx.context.consistency import FALLING_BACK, clash_by_rules, refuse_if_inconsistent
+from obx.context.consistency import FALLING_BACK, contradiction_by_rules, refuse_if_inconsistent
 from obx.context.context import Context
 from obx.context.setup import Setup
 from obx.models.loading import import_model, load_model
@@ -127,8 +127,8 @@ def _about_spec(spec: Spec, deadline: Deadline) -> Iterator[Remark]:
     yield from (Remark("warning", "wording", own.message, own.place) for own in spec.warnings)
     yield from about_ontology(spec)
     refuse_if_inconsistent(spec, deadline)
-    if clash := clash_by_rules(spec, deadline):
-        yield Remark("warning", "inconsistent", f"{clash}\n{FALLING_BACK}")
+    if contradiction := contradiction_by_rules(spec, deadline):
+        yield Remark("warning", "inconsistent", f"{contradiction.error()}\n{FALLING_BACK}")
     yield from about_mappings(spec, deadline)
 
 

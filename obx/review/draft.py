@@ -22,6 +22,7 @@ from obx.space.attributes import Attribute
 from obx.space.rounding import in_words, with_readable_ends
 from obx.space.spelling import quote, spell_condition, spell_domain, spell_name, spell_value
 from obx.space.valuesets import MISSING, ValueSet
+from obx.spec.statements import is_keyword
 from obx.tables.headers import match_headers
 from obx.tables.inferred import space_from_data
 from obx.tables.one_hot import with_one_hot_groups
@@ -230,8 +231,7 @@ def fresh_name(words: str, taken: set[str], lexicon: Lexicon) -> str:
     words = re.sub(r"(?<=\d)\.(?=\d)", "_", words)
     capitalised = (word[:1].upper() + word[1:] for word in re.findall(r"\w+", words))
     stem = "".join(capitalised)[:_LONGEST_NAME]
-    # A name cannot start with a digit, and a single word might be a keyword of the language.
-    if not re.match(r"[^\W\d]\w*[A-Z\d]", stem):
+    if not re.match(r"[^\W\d]", stem) or is_keyword(stem):
         stem = f"Has{stem}"
     name = stem
     copies = 1

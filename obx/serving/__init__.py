@@ -1,7 +1,8 @@
 """An Explainer over HTTP. Like the commands, it calls the API and nothing below it.
 
 `bodies` reads a request, `answers` asks its question of each row, and `app` has the routes.
-`server` listens, in one process or several. They need the extra `serve`; this module does not.
+`workbench` has the routes of the workbench. `server` listens, in one process or several.
+They need the extra `serve`; this module does not.
 """
 
 import os
@@ -35,6 +36,6 @@ def token() -> str | None:
     return os.environ.get(TOKEN_VARIABLE, "").strip() or None
 
 
-def require_extra() -> None:
+def require_extra(purpose: str = "the service") -> None:
     for module in "fastapi", "uvicorn":
-        import_extra(module, "serve", "the service")
+        import_extra(module, "serve", purpose)

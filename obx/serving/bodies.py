@@ -63,7 +63,7 @@ class BodyReader:
         return schema
 
     def read(self, content: bytes) -> Asked:
-        body = _parsed(content)
+        body = parsed_body(content)
         row, rows = body.pop("row", None), body.pop("rows", None)
         given = (row is not None) + (rows is not None)
         if given > 1 or (self._needs_row and not given):
@@ -110,7 +110,7 @@ def _field(declared: DeclaredOption) -> tuple[Any, Any]:
     return kind, Field(default, description=option.help, ge=option.least, le=most)
 
 
-def _parsed(content: bytes) -> dict[str, Any]:
+def parsed_body(content: bytes) -> dict[str, Any]:
     try:
         body = json.loads(content, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""Who may call the service."""
+"""Who may call the service, and the workbench."""
 
 import secrets
 from dataclasses import dataclass
@@ -26,6 +26,27 @@ class Guard:
                 HTTPStatus.FORBIDDEN,
                 "this service answers only programs on its own machine; for others, start it with "
                 "OBX_TOKEN set, or with --behind-proxy",
+            )
+
+
+@dataclass(frozen=True)
+class PageGuard:
+    """For a page of our own, on a loopback port. Each address has the `token`, and a request that
+    comes from a page comes from that one."""
+
+    token: str
+    port: int
+
+    async def __call__(self, request: Request) -> None:
+        host = request.headers.get("host", "").lower()
+        is_own_host = host in (f"127.0.0.1:{self.port}", f"localhost:{self.port}")
+        if not is_own_host or request.headers.get("origin", f"http://{host}") != f"http://{host}":
+            raise HTTPException(HTTPStatus.FORBIDDEN, "The workbench answers only its own page.")
+        given = request.path_params.get("token") or request.query_params.get("token", "")
+        if not secrets.compare_digest(given.encode(), self.token.encode()):
+            raise HTTPException(
+                HTTPStatus.FORBIDDEN,
+                "Open the address that “obx workbench” printed when it last started.",
             )
 
 

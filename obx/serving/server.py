@@ -49,6 +49,10 @@ class Port:
             raise QueryError(f"cannot listen on {host}, port {number}: {error}") from error
         return Port(bound, guard)
 
+    @property
+    def number(self) -> int:
+        return self.socket.getsockname()[1]
+
     def listen(self) -> str:
         """Open the port, and give its URL."""
         host, number = self.socket.getsockname()[:2]
@@ -91,6 +95,8 @@ def _server(app: FastAPI) -> uvicorn.Server:
         timeout_graceful_shutdown=2 * MAX_REQUEST_SECONDS,
     )
     server = uvicorn.Server(config)
+    # For a reply that would go on for long.
+    app.state.is_stopping = lambda: server.should_exit
     # uvicorn hands a signal on to these once it has stopped. That is a normal end.
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda *_: _stop(server))

@@ -79,6 +79,10 @@ def name_of(token: Token) -> str:
     return unquote(token) if rule_of(token) == "QUOTED_NAME" else str(token)
 
 
+def relation_of(sign: Node) -> str:
+    return _RELATION_SPELLINGS.get(str(sign), str(sign))
+
+
 def number_of(node: Node, place: Place) -> Fraction:
     if isinstance(node, Tree):
         return -number_of(node.children[1], place)
@@ -243,10 +247,10 @@ class ConditionReader:
     def _comparison_chain(self, tree: Tree[Token]) -> Formula:
         """Read `a < b`, or a chain such as `a < b <= c`."""
         operands = tree.children[::2]
-        signs = map(str, tree.children[1::2])
+        relations = map(relation_of, tree.children[1::2])
         parts = []
-        for (left, right), sign in zip(pairwise(operands), signs, strict=True):
-            parts.append(self._comparison(left, _RELATION_SPELLINGS.get(sign, sign), right))
+        for (left, right), relation in zip(pairwise(operands), relations, strict=True):
+            parts.append(self._comparison(left, relation, right))
         return all_of(parts)
 
     def _membership(self, tree: Tree[Token]) -> Formula:

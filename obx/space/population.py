@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from obx.base.caching import cached_property
 from obx.base.digests import digest
-from obx.space.attributes import Instance
+from obx.space.attributes import Attribute, Instance
+from obx.space.column_arithmetic import Floats, as_float, compared
 from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Junction, Within, holds
 from obx.space.valuesets import MISSING
 
@@ -141,6 +142,11 @@ class Population:
         """Which rows have a value of the attribute."""
         return self.ranks[position] < bisect_left(self.keys[position], MISSING)
 
+    def numbers(self, position: int, attribute: Attribute) -> Floats:
+        """Each row's value of a numeric attribute, as the nearest float; NaN if it is missing."""
+        distinct = [as_float(attribute.value(key)) for key in self.keys[position]]
+        return np.array(distinct, np.float64)[self.ranks[position]]
+
     def count(self, formula: Formula) -> int:
         return self.row_bits(formula).bit_count()
 
@@ -186,7 +192,11 @@ class Population:
                     inside[bisect_left(keys, first) : bisect_left(keys, last + 1)] = True
                 mask = inside[self.ranks[position]]
             case Comparison():
-                mask = np.array([holds(test, instance) for instance in self], dtype=bool)
+                is_settled, mask = compared(
+                    test, lambda own: self.numbers(own.position, own.attribute)
+                )
+                doubtful = np.flatnonzero(~is_settled)
+                mask[doubtful] = [holds(test, instance) for instance in self.take(doubtful)]
             case position, rank:
                 mask = self.ranks[position] >= rank
         return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")

@@ -113,7 +113,7 @@ def spell_roundly(attribute: Attribute, values: ValueSet) -> list[str]:
     name, present = spell_name(attribute.name), values.present
     if attribute.is_numeric and present != attribute.domain.present:
         choices = [
-            " and ".join(f"{name} {sign} {number}" for sign, number in _ends(attribute, *span))
+            " and ".join(f"{name} {sign} {number}" for sign, number in round_ends(attribute, *span))
             for span in present.spans()
         ]
     else:
@@ -121,7 +121,7 @@ def spell_roundly(attribute: Attribute, values: ValueSet) -> list[str]:
     return [*choices, f"{name} is missing"] if MISSING in values else choices
 
 
-def _ends(attribute: Attribute, first: int, last: int) -> Iterator[tuple[str, str]]:
+def round_ends(attribute: Attribute, first: int, last: int) -> Iterator[tuple[str, str]]:
     """An interval's bounds, each strict if that makes the number rounder."""
     if first == last:
         yield "=", spell_key(attribute, first)
@@ -142,7 +142,7 @@ def in_words(attribute: Attribute, values: ValueSet) -> str:
     if not others:
         choices = ["known"]
     elif attribute.is_numeric:
-        spans = (_ends(attribute, *span) for span in present.spans())
+        spans = (round_ends(attribute, *span) for span in present.spans())
         choices = [_interval_words(list(ends)) for ends in spans]
     elif others.size < present.size:
         choices = ["other than " + " or ".join(_categories(attribute, others))]

@@ -12,10 +12,11 @@ formulas depend on the ontology and on the other mappings.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,6 @@ from obx.base.files import StrPath, fingerprint, read_text
 from obx.base.parsing import place_of, rule_of
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.loading import load_ontology
-from obx.ontology.read.normalising import TBoxBuilder
 from obx.ontology.terms import LOCAL, Named, Role, Term
 from obx.space.attributes import Attribute
 from obx.space.conditions import AlreadyReportedError, ConditionReader, Node, TermFormula, name_of
@@ -35,16 +35,20 @@ from obx.space.formulas import NEVER, Formula
 from obx.space.space import Condition, Space
 from obx.space.spelling import unquote
 from obx.spec.attributes import declared_attribute
+from obx.spec.classes import with_class_axioms, with_labels
 from obx.spec.data_properties import DataPropertyTie
 from obx.spec.range_caveats import caveats_of_cases
 from obx.spec.reason_lines import ReasonLine, read_reason_line
-from obx.spec.spec import Mapping, Spec
+from obx.spec.spec import ClassLine, Mapping, Spec
 from obx.spec.statements import Statement, statements
 from obx.spec.strata import TermUse, stratified
 from obx.spec.terms import TermReader, names_in
 
 MAX_SPEC_BYTES = 5_000_000
 MAX_PROBLEMS = 50
+
+# Takes the arguments of `load_ontology`.
+OntologyLoader = Callable[..., Ontology]
 
 _OTHER_FILES = {
     "a model, which goes after --model": "skops json ubj pkl pickle joblib rule cbm",
@@ -75,7 +79,7 @@ def load_spec(
     try:
         spec = reader.read(read_text(path, MAX_SPEC_BYTES), ontologies, options)
         # With ontologies from the caller, files alone cannot make the specification again.
-        files = {} if ontologies else _fingerprints(path, spec.ontology)
+        files = {} if ontologies else _fingerprints(fingerprint(path), spec.ontology)
         return replace(spec, files=files, options=options)
     except ObxError as error:
         kind = _other_kind_of_file(Path(path))
@@ -102,6 +106,16 @@ def parse_spec(
     return replace(spec, options=options)
 
 
+def spec_as_if_saved(text: str, path: Path, options: dict[str, Any], load: OntologyLoader) -> Spec:
+    """What `load_spec` would give if the file had this text. Its ontologies come from `load`."""
+    content = text.encode(errors="replace")
+    if len(content) > MAX_SPEC_BYTES:
+        raise LimitError(f"{path} would be larger than the limit of {MAX_SPEC_BYTES:,} bytes")
+    spec = _SpecReader(path.name, path.parent, load).read(text.removeprefix("\ufeff"), (), options)
+    own = str(path.resolve()), sha256(content).hexdigest()
+    return replace(spec, files=_fingerprints(own, spec.ontology), options=options)
+
+
 def _options(language: str, ignore_missing_imports: bool, logic: str, skos: bool) -> dict[str, Any]:
     return {
         "language": language,
@@ -111,8 +125,8 @@ def _options(language: str, ignore_missing_imports: bool, logic: str, skos: bool
     }
 
 
-def _fingerprints(path: StrPath, ontology: Ontology) -> dict[str, tuple[str, str]]:
-    files = {"specification": fingerprint(path)}
+def _fingerprints(own: tuple[str, str], ontology: Ontology) -> dict[str, tuple[str, str]]:
+    files = {"specification": own}
     for number, file in enumerate(ontology.files, 1):
         files[f"ontology {number}"] = fingerprint(file)
     return files
@@ -145,6 +159,7 @@ class _SpecReader:
 
     source: str
     folder: Path
+    load_ontology: OntologyLoader = load_ontology
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     # By the kind of statement, such as "attribute" or "mapping".
@@ -169,7 +184,8 @@ class _SpecReader:
         if ontology is None:
             raise self._error()
         terms = TermReader(ontology, prefixes, self.source, self.problems, self.warnings)
-        ontology = self._with_class_axioms(ontology, terms)
+        class_lines = tuple(self._class_lines(terms))
+        ontology = with_class_axioms(self._with_labels(ontology, terms), class_lines)
 
         written_mappings = self._mappings(conditions, terms)
         ties = []
@@ -207,6 +223,7 @@ class _SpecReader:
             ties=tied_roles,
             range_caveats=tuple(dict.fromkeys(range_caveats)),
             reason_lines=tuple(reason_lines),
+            class_lines=class_lines,
         )
 
     def _parse(self, statement: Statement) -> None:
@@ -285,7 +302,7 @@ class _SpecReader:
         lines = self.lines["ontology"]
         sources = [*(self.folder / _path(line.parts[0]) for line in lines), *extra]
         with self._gathering_problems(self._place(lines[0]) if len(lines) == 1 else None):
-            ontology = load_ontology(sources, **options)
+            ontology = self.load_ontology(sources, **options)
             classes = self._declared_classes(ontology)
             roles = []
             # With no ontology to look names up in, each one that is used declares itself.
@@ -329,26 +346,24 @@ class _SpecReader:
                     # Only its role; the filler is a subtree of its own.
                     yield from islice(names_in(part), 1)
 
-    def _with_class_axioms(self, ontology: Ontology, terms: TermReader) -> Ontology:
-        """The ontology with the `subclass of` and `equivalent to` parts of the `class` lines."""
-        subclass_axioms = []
+    def _class_lines(self, terms: TermReader) -> Iterator[ClassLine]:
         for line in self.lines["class"]:
-            name, _, _, parents = line.parts
-            if parents:
-                for parent in parents.children:
-                    term = terms.term(parent, line.number)
-                    subclass_axioms.append((LOCAL + name, term, self._place(line)))
-        builder = TBoxBuilder(ontology.lexicon.label, ontology.tbox.data_roles)
-        for line in self.lines["class"]:
-            name, _, definition, _ = line.parts
-            if definition:
-                meaning = terms.expression(definition, line.number)
-                builder.subclass(Named(LOCAL + name), meaning)
-                builder.subclass(meaning, Named(LOCAL + name))
-        if builder.classes:
-            ontology = ontology.merged(builder.build(), builder.auxiliary_labels)
-        if subclass_axioms:
-            ontology = ontology.declaring({}, (), subclass_axioms)
+            name, _, definition, parents = line.parts
+            written_parents = parents.children if parents else ()
+            yield ClassLine(
+                Named(LOCAL + name),
+                parents=tuple(terms.term(parent, line.number) for parent in written_parents),
+                definition=terms.expression(definition, line.number) if definition else None,
+                place=self._place(line),
+            )
+
+    def _with_labels(self, ontology: Ontology, terms: TermReader) -> Ontology:
+        lines = [
+            (terms.term(line.parts[0], line.number), unquote(line.parts[1]), self._place(line))
+            for line in self.lines["label"]
+        ]
+        with self._gathering_problems(None):
+            return with_labels(ontology, lines)
         return ontology
 
     def _mappings(self, conditions: list[Condition], terms: TermReader) -> list[Mapping]:

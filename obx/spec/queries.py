@@ -4,7 +4,7 @@ A query is a Manchester expression with conditions in square brackets, a rule, o
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 from lark import Token, Tree
@@ -59,10 +59,12 @@ def parse_query(text: str, vocabulary: Vocabulary) -> Query:
         raise LimitError(f"the query is longer than {MAX_QUERY_LENGTH:,} characters")
     spec = vocabulary.spec
     if is_sparql(text):
-        return _from_atoms(parse_pattern(text, spec.ontology, spec.prefixes), spec)
-    if is_rule(text):
-        return _from_atoms(parse_rule(text, spec.ontology, spec.prefixes), spec)
-    return _from_manchester(text, vocabulary)
+        query = _from_atoms(parse_pattern(text, spec.ontology, spec.prefixes), spec)
+    elif is_rule(text):
+        query = _from_atoms(parse_rule(text, spec.ontology, spec.prefixes), spec)
+    else:
+        query = _from_manchester(text, vocabulary)
+    return replace(query, text=text)
 
 
 def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:

@@ -8,10 +8,11 @@ from typing import Any
 
 from obx.base.caching import cached_property
 from obx.base.digests import content_text, digest
-from obx.base.errors import Caveat, Problem, SpecError
+from obx.base.errors import Caveat, Place, Problem, SpecError
 from obx.ontology.ontology import Ontology
+from obx.ontology.read.expressions import Expression
 from obx.ontology.reason.derivations import Derivations
-from obx.ontology.terms import Term
+from obx.ontology.terms import Named, Term
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, any_of, holds
 from obx.space.space import Condition, Space
@@ -29,6 +30,16 @@ class Mapping:
     heads: tuple[Term, ...]
     written: str = ""
     names_terms: bool = False
+
+
+@dataclass(frozen=True)
+class ClassLine:
+    """What a `class` line says of its term."""
+
+    term: Named
+    parents: tuple[Term, ...]
+    definition: Expression | None
+    place: Place
 
 
 def formulas_by_head(mappings: Iterable[Mapping]) -> dict[Term, Formula]:
@@ -58,6 +69,7 @@ class Spec:
     # Caveats for the ontology's data ranges that obx does not read exactly as OWL does.
     range_caveats: tuple[Caveat, ...] = ()
     reason_lines: tuple[ReasonLine, ...] = ()
+    class_lines: tuple[ClassLine, ...] = ()
 
     def __repr__(self) -> str:
         return (

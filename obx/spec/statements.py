@@ -13,8 +13,9 @@ from lark import Lark, Token, Tree
 from obx.base.errors import Place, Problem, SpecError, did_you_mean
 from obx.base.parsing import grammar, parse
 from obx.space.conditions import on_one_line
+from obx.space.spelling import BOOLEANS
 
-_KEYWORDS = ("ontology", "prefix", "attribute", "assume", "define", "class", "reason")
+_KEYWORDS = ("ontology", "prefix", "attribute", "assume", "define", "class", "label", "reason")
 
 # What decides where a statement ends; brackets within quotes, IRIs and comments do not count.
 _MARKS = re.compile(
@@ -49,6 +50,10 @@ class Statement:
         return on_one_line(self.text)
 
     @property
+    def comments(self) -> list[re.Match[str]]:
+        return [mark for mark in _MARKS.finditer(self.text) if mark[0].startswith("#")]
+
+    @property
     def declared_name(self) -> str | None:
         """The attribute that the line sets out to declare, even if it does not parse."""
         match = _DECLARATION.match(self.text)
@@ -57,6 +62,12 @@ class Statement:
 
 def spec_grammar() -> Lark:
     return grammar("spec/spec.lark", "statement", "mapping", "query")
+
+
+def is_keyword(word: str) -> bool:
+    """Whether the grammar gives the word a meaning of its own somewhere."""
+    spelt_out = (terminal.pattern.value for terminal in spec_grammar().terminals)
+    return word.lower() in {*spelt_out, *BOOLEANS, "at", "least"}
 
 
 def statements(text: str) -> Iterator[Statement]:

@@ -20,7 +20,7 @@ from obx.results.phrases import counted, listed, no_answer, percent
 from obx.results.serialising import only_with
 from obx.space.attributes import Category, Instance, Values
 from obx.space.formulas import Formula, all_of, holds
-from obx.spec.queries import parse_query
+from obx.spec.queries import Query
 
 VerdictReason = Literal[
     "proved", "counterexample", "row_not_covered", "no_instance", "timeout", "undecided"
@@ -83,15 +83,15 @@ class Verdict(BaseResult):
 
 
 def verify(
-    context: Context, text: str, predicted: int, row: Instance | None, deadline: Deadline
+    context: Context, query: Query, predicted: int, row: Instance | None, deadline: Deadline
 ) -> Verdict:
     """With a row, the query must also be true of it; without, of some instance."""
-    query, prover = parse_query(text, context.vocabulary), context.prover()
+    prover = context.prover()
     verdict = Verdict(
         prediction=context.model.classes[predicted],
         caveats=(*context.model.caveats, *query.caveats),
         _context=context,
-        _query=text,
+        _query=query.text,
         _predicted=predicted,
         _row=row,
     )

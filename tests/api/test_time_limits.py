@@ -117,7 +117,7 @@ CALLS = {
 def test_a_call_stops_in_time_and_says_so(name):
     call, is_unfinished = CALLS[name]
     given = workload()
-    given.old._context.cache.clear()
+    given.old._context.data_cache.clear()
     with counting_clock() as clock:
         result = call(given, LIMIT)
     assert clock.monotonic() < 4 * LIMIT + ALLOWANCE
@@ -126,7 +126,7 @@ def test_a_call_stops_in_time_and_says_so(name):
 
 def test_the_data_is_predicted_over_several_calls():
     given = workload()
-    given.old._context.cache.clear()
+    given.old._context.data_cache.clear()
     with counting_clock():
         verdicts = [
             given.old.verify(given.row, "Thing", timeout=LIMIT / 50).holds for _ in range(60)

@@ -1,5 +1,6 @@
 """A whole table at a glance."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from obx.api.options import (
@@ -130,10 +131,13 @@ class ReviewingQuestions(QuestionGroup):
         They `aim` at proofs or at short reasons; where no proof is in reach, at reasons anyway.
         `timeout` is for the whole table.
         """
+        from obx.context.table_rows import read_table_rows
         from obx.explain.options import explain_options
         from obx.review.suggestions.aims import suggest
 
         require_count("limit", limit)
         require_count("intervals", intervals)
         options = explain_options(self._context, terms, exclude)
-        return suggest(self._context, table, options, limit, intervals, aim, timeout)
+        rows = read_table_rows(self._context.space, table)
+        found = suggest(self._context, rows.valid, options, limit, intervals, aim, timeout)
+        return replace(found, invalid=rows.invalid)

@@ -37,6 +37,7 @@ class ValidatingQuestions(QuestionGroup):
         timeout: Timeout = TIMEOUT,
     ) -> "Verdict":
         """Does the query guarantee the row's prediction? Or, as a policy, `prediction`?"""
+        from obx.spec.queries import parse_query
         from obx.validate.verification import verify
 
         if not isinstance(query, str) or (row is None) == (prediction is None):
@@ -46,10 +47,11 @@ class ValidatingQuestions(QuestionGroup):
             )
         context = self._context
         with time_limit(timeout) as deadline:
+            parsed = parse_query(query, context.vocabulary)
             if row is None:
-                return verify(context, query, context.read_class(prediction), None, deadline)
+                return verify(context, parsed, context.read_class(prediction), None, deadline)
             instance = context.read_row(row)
-            return verify(context, query, context.predict(instance), instance, deadline)
+            return verify(context, parsed, context.predict(instance), instance, deadline)
 
     @question(
         "Validate a model",

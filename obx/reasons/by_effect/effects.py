@@ -39,26 +39,34 @@ class Swap(NamedTuple):
     term: Formula = NEVER
 
 
-class Effects:
-    """What is prepared for one row serves all others, so a context has one of these. `predictions`
-    are those of the `donors`."""
+class _Prepared:
+    """The donors, and what is remembered of them. It depends on no row and no mapping."""
 
-    def __init__(self, context: Context, reference: Reference) -> None:
-        self.context, self.reference = context, reference
+    def __init__(self, reference: Reference) -> None:
         self.donors, self.predictions = reference.rows, reference.predictions
         if len(self.donors) > MAX_DONORS:
             numbers = reference.spread(MAX_DONORS)
             self.donors, self.predictions = self.donors.take(numbers), self.predictions[numbers]
-        self._remembered = BoundedCache(_MOST_REMEMBERED)
-        self._raw: RawScores | None = None
+        self.remembered = BoundedCache(_MOST_REMEMBERED)
+        self.raw: RawScores | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """What is remembered holds compiled objects, so a copy prepares its own."""
-        return {**vars(self), "_remembered": BoundedCache(_MOST_REMEMBERED), "_raw": None}
+        return {**vars(self), "remembered": BoundedCache(_MOST_REMEMBERED), "raw": None}
+
+
+class Effects:
+    """What is prepared for one row serves all others, under any specification of the same data.
+    `predictions` are those of the `donors`."""
+
+    def __init__(self, context: Context, reference: Reference) -> None:
+        self.context, self.reference = context, reference
+        self._shared = context.data_cache.value("donors", lambda: _Prepared(reference))
+        self.donors, self.predictions = self._shared.donors, self._shared.predictions
 
     def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Something that depends on no row. It is kept in a tuple, since it may be None."""
-        (value,) = self._remembered.value(key, lambda: (compute(),))
+        """Something that depends on the key alone. It is kept in a tuple, since it may be None."""
+        (value,) = self._shared.remembered.value(key, lambda: (compute(),))
         return value
 
     def prepared(self, swap: Swap, contrast: Contrast, deadline: Deadline) -> Any:
@@ -113,12 +121,13 @@ class Effects:
 
     def _raw_scores(self) -> RawScores:
         """Donors are prepared for one such object, so of two threads' the first is kept."""
-        if self._raw is None:
+        shared = self._shared
+        if shared.raw is None:
             typical = self.reference.rows.take(self.reference.spread(_TYPICAL_ROWS))
             made = self.context.backend.raw_scores(list(typical))
             with _keeping_raw_scores:
-                self._raw = self._raw or made
-        return self._raw
+                shared.raw = shared.raw or made
+        return shared.raw
 
 
 def caveats_of_reference(context: Context) -> list[Caveat]:
@@ -134,5 +143,4 @@ def caveats_of_reference(context: Context) -> list[Caveat]:
 
 
 def effects_of(context: Context, deadline: Deadline) -> Effects:
-    reference = reference_of(context, deadline)
-    return context.cache.value("effects", lambda: Effects(context, reference))
+    return Effects(context, reference_of(context, deadline))

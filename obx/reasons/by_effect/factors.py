@@ -51,16 +51,18 @@ def contrast_for(effects: Effects, predicted: int, deadline: Deadline) -> Contra
         neighbours = tuple(other for other in others if abs(other - predicted) == 1)
         return Contrast(predicted, others, rivals=neighbours if has_bands else others)
 
+    if not (has_bands and below and above and predicted in context.reason_lines):
+        return contrast_with(below + above)
+    formulas = [part.formula for part in terms_for(context, "qualified", predicted)]
+    swaps = tuple(Swap(positions(formula), formula) for formula in formulas)
+
     def choose() -> Contrast:
-        if has_bands and below and above and predicted in context.reason_lines:
-            formulas = [part.formula for part in terms_for(context, "qualified", predicted)]
-            swaps = [Swap(positions(formula), formula) for formula in formulas]
-            for side, opposite in (below, above), (above, below):
-                if _are_against(effects, swaps, contrast_with(opposite), deadline):
-                    return contrast_with(side)
+        for side, opposite in (below, above), (above, below):
+            if _are_against(effects, swaps, contrast_with(opposite), deadline):
+                return contrast_with(side)
         return contrast_with(below + above)
 
-    return effects.remembered(("contrast", predicted), choose)
+    return effects.remembered(("contrast", predicted, swaps), choose)
 
 
 def factor_of(effects: Effects, part: Part, contrast: Contrast, deadline: Deadline) -> Factor:

@@ -5,12 +5,11 @@ from dataclasses import replace
 from obx.base.deadline import Deadline
 from obx.base.errors import QueryError
 from obx.context.context import Context
-from obx.context.table_rows import read_table_rows
 from obx.explain.options import ExplainOptions
 from obx.review.suggestions.for_proofs import suggest_for_proofs
 from obx.review.suggestions.for_reasons import suggest_for_reasons
 from obx.review.suggestions.result import Suggestions
-from obx.tables.sources import TableSource
+from obx.space.population import Population
 
 # The rest of the time is kept for reasons, in case no proof is in reach.
 _SHARE_FOR_PROOFS = 0.85
@@ -18,7 +17,7 @@ _SHARE_FOR_PROOFS = 0.85
 
 def suggest(
     context: Context,
-    table: TableSource,
+    rows: Population,
     options: ExplainOptions,
     limit: int,
     intervals: int,
@@ -27,14 +26,13 @@ def suggest(
 ) -> Suggestions:
     if aim not in ("proofs", "reasons"):
         raise QueryError(f"aim is proofs or reasons, not {aim}")
-    rows = read_table_rows(context.space, table)
-    on_table = context.with_data(rows.valid)
+    on_table = context.with_data(rows)
     deadline = Deadline(timeout)
 
     def for_reasons() -> Suggestions:
         # Reasons need rows of every class to be measured on, which the table may lack.
         measured_on = context if context.population else on_table
-        return suggest_for_reasons(measured_on, list(rows.valid), options, limit, deadline)
+        return suggest_for_reasons(measured_on, list(rows), options, limit, deadline)
 
     def for_proofs() -> Suggestions:
         share = deadline.share(_SHARE_FOR_PROOFS)
@@ -45,5 +43,4 @@ def suggest(
         return replace(instead, _is_fallback=True) if instead.terms else found
 
     with deadline.catching_ctrl_c():
-        suggestions = for_reasons() if aim == "reasons" else for_proofs()
-    return replace(suggestions, invalid=rows.invalid)
+        return for_reasons() if aim == "reasons" else for_proofs()

@@ -11,7 +11,7 @@ from obx.context.context import Context
 from obx.explain.options import ExplainOptions
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula, holds, positions
+from obx.space.formulas import AllOf, Formula, holds, positions
 from obx.space.population import Population
 
 # The new terms are put in order by what so many rows need.
@@ -63,9 +63,19 @@ class SufficiencyOracle:
         key = (row.predicted, *map(id, formulas))
         if key not in self._known:
             deadline.check()
-            rivals = self._prover.other_classes(row.predicted)
-            self._known[key] = self._prover.find(formulas, rivals, deadline, row.instance) is None
+            self._known[key] = not self._has_exception(row, formulas, deadline)
         return self._known[key]
+
+    def _has_exception(
+        self, row: RowWithTerms, formulas: list[Formula], deadline: Deadline
+    ) -> bool:
+        """A row of the data is one far more cheaply than the prover finds one."""
+        if data := self._context.population:
+            predictions = self._context.predictions_by(deadline)[data.meets(AllOf(tuple(formulas)))]
+            if (predictions != row.predicted).any():
+                return True
+        rivals = self._prover.other_classes(row.predicted)
+        return self._prover.find(formulas, rivals, deadline, row.instance) is not None
 
 
 class ProvedGains:

@@ -1,0 +1,89 @@
+"""Terms and sets of values as OWL class expressions, in Turtle."""
+
+from collections.abc import Iterable
+
+from obx.export.bounds import End, bounds
+from obx.export.rdf import attribute_iri, is_language_tag, literal, reference
+from obx.ontology.lexicon import Lexicon
+from obx.ontology.terms import OWL, RDFS, THING, XSD, Exists, Named, Role, Term, signature
+from obx.space.attributes import Attribute
+from obx.space.valuesets import MISSING, ValueSet
+from obx.spec.spec import Spec
+
+_FACETS = {">=": "minInclusive", ">": "minExclusive", "<=": "maxInclusive", "<": "maxExclusive"}
+
+
+def header(iri: str, spec: Spec) -> list[str]:
+    """The prefixes, and an ontology that imports those of the specification."""
+    imports = "".join(f" ;\n  owl:imports {reference(source)}" for source in spec.ontology.iris)
+    return [
+        f"@prefix owl: <{OWL}> .\n@prefix rdfs: <{RDFS}> .\n@prefix xsd: <{XSD}> .\n",
+        f"{reference(iri)} a owl:Ontology{imports} .\n",
+    ]
+
+
+def declarations(spec: Spec, terms: Iterable[Term], positions: Iterable[int]) -> list[str]:
+    """A line with the type and the label of each class, role and attribute that is used."""
+    labels = {}
+    for term in terms:
+        for name in set(signature(term)) - {THING}:
+            if not isinstance(term, Exists) or name != term.role.iri:
+                kind = "Class"
+            elif name in spec.ontology.tbox.data_roles:
+                kind = "DatatypeProperty"
+            else:
+                kind = "ObjectProperty"
+            labels[name, kind] = label_literal(name, spec.ontology.lexicon)
+    for position in positions:
+        attribute = spec.space.attributes[position]
+        kind = "DatatypeProperty, owl:FunctionalProperty"
+        labels[attribute_iri(attribute), kind] = literal(attribute.name)
+    return [
+        f"{reference(name)} a owl:{kind} ; rdfs:label {label} ."
+        for (name, kind), label in sorted(labels.items())
+    ]
+
+
+def label_literal(iri: str, names: Lexicon) -> str:
+    """The label in use, in the language that the ontology gives it."""
+    label = literal(names.label(iri))
+    language = names.language_of_label(iri)
+    return f"{label}@{language}" if is_language_tag(language) else label
+
+
+def joined(constructor: str, parts: list[str]) -> str:
+    members = "".join(f"\n    {part}" for part in parts)
+    return parts[0] if len(parts) == 1 else f"[ a owl:Class ; owl:{constructor} ({members}\n  ) ]"
+
+
+def restriction(role: str, constraint: str) -> str:
+    return f"[ a owl:Restriction ; owl:onProperty {role} ; owl:{constraint} ]"
+
+
+def role_expression(role: Role) -> str:
+    return f"[ owl:inverseOf {reference(role.iri)} ]" if role.inverse else reference(role.iri)
+
+
+def term_expression(term: Term, data_roles: frozenset[str]) -> str:
+    if isinstance(term, Named):
+        return reference(term.iri)
+    filler = "rdfs:Literal" if term.role.iri in data_roles else reference(term.filler)
+    return restriction(role_expression(term.role), f"someValuesFrom {filler}")
+
+
+def values_expression(attribute: Attribute, values: ValueSet) -> str:
+    singles, ranges = bounds(attribute, values)
+    constraints = [f"hasValue {literal(value)}" for value in singles]
+    constraints += (f"someValuesFrom {_range(attribute, ends)}" for ends in ranges)
+    if MISSING in values:
+        constraints.append('maxCardinality "0"^^xsd:nonNegativeInteger')
+    role = reference(attribute_iri(attribute))
+    return joined("unionOf", [restriction(role, constraint) for constraint in constraints])
+
+
+def _range(attribute: Attribute, ends: list[End]) -> str:
+    datatype = "xsd:integer" if attribute.kind == "integer" else "xsd:decimal"
+    if not ends:
+        return datatype
+    facets = " ".join(f"[ xsd:{_FACETS[sign]} {literal(value)} ]" for sign, value in ends)
+    return f"[ a rdfs:Datatype ; owl:onDatatype {datatype} ; owl:withRestrictions ( {facets} ) ]"

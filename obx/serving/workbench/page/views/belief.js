@@ -1,0 +1,113 @@
+// Testing a belief: every case that fits a condition gets one prediction.
+
+import { counted, fill, grouped, html, joined, percent, valuesTable } from "../shared/dom.js";
+import { conditionBuilder } from "../builder.js";
+import { updates } from "../server.js";
+import { className, state } from "../state.js";
+import { button, card, caveats, field, form, mark, proofChips, rowLink, select, submit, table, taskBox } from "../widgets.js";
+
+// The belief stays while its exceptions are looked at.
+let condition = { parts: [], needed: null }, prediction = null, wasTested = false;
+
+export function beliefView({ term }, signal) {
+  if (term) {
+    [condition, wasTested] = [{ parts: [{ term, has: true }], needed: null }, false];
+    history.replaceState(null, "", "#belief");
+  }
+  const { classes } = state.outline, task = taskBox(signal);
+  const answer = html("div", { id: "answer", "aria-live": "polite" });
+
+  function forget() {
+    [prediction, wasTested] = [Number(predicted.value), false];
+    task.clear();
+    fill(answer);
+  }
+
+  const predicted = select(classes.map((name, index) => [index, name]), prediction ?? classes.length - 1, { oninput: forget });
+  const builder = conditionBuilder(condition, forget);
+
+  function test() {
+    forget();
+    wasTested = true;
+    task.run("Testing…", async (ownSignal) => {
+      const found = {};
+      for await (const update of updates("belief", { condition, prediction }, ownSignal)) {
+        fill(answer, card(null, outcome(Object.assign(found, update), className(prediction), addTerm)));
+      }
+    });
+  }
+
+  async function addTerm(id) {
+    await builder.add({ term: id, has: true });
+    test();
+  }
+
+  if (wasTested) test();
+  return [
+    html("h1", {}, "Test a belief"),
+    html("div", { class: "columns" },
+      form(test, card("Every case that fits this…",
+        builder.node, builder.count, html("div", { class: "inline" }, field("…gets the prediction", predicted), submit("Test it")))),
+      html("div", {}, task.node, answer)),
+  ];
+}
+
+function outcome({ measured, verdict, addition }, goal, addTerm) {
+  const { rows, agreeing, exceptions, helpful } = measured, exceptionCount = rows - agreeing;
+  return [
+    headline(verdict, measured, goal),
+    html("p", {}, mark("measured"), " ", rows
+      ? `In the table, it holds for ${grouped(agreeing)} of the ${counted(rows)} that fit (${percent(agreeing, rows)}).`
+      : "No row of the table fits."),
+    exceptionCount > 0 && [
+      html("h3", {}, counted(exceptionCount, "real exception")),
+      html("p", {}, joined(exceptions.map(({ number }) => rowLink(number)), ", "), exceptionCount > exceptions.length && ", …"),
+    ],
+    verdict?.invented && inventedException(verdict.invented),
+    addition && [html("h3", {}, "What would have to be added"), provedAddition(addition, goal)],
+    helpful.length > 0 && helpfulTerms(helpful, addTerm),
+    caveats(),
+  ];
+}
+
+function headline(verdict, { rows, agreeing }, goal) {
+  const title = (words) => html("h2", {}, words);
+  if (verdict?.reason === "proved") {
+    return [title("Proved"), html("p", {}, mark("proved"), ` Every possible case that fits gets ${goal}, whatever its other values.`)];
+  }
+  if (agreeing < rows) return title(agreeing ? "Not always true" : "Not true of any row");
+  if (verdict?.reason === "counterexample") return title(rows ? "True in the table, but not always" : "Not always true");
+  if (verdict?.reason === "no_instance") return title("No possible case fits all of this");
+  if (verdict) return [title("Unknown"), html("p", {}, `Nothing is proved: ${verdict.unsettled}.`)];
+  return title(state.outline.proofs ? "No exception in the table; looking further" : "No exception in the table");
+}
+
+function inventedException({ values, predicted }) {
+  const names = [...state.outline.attributes.map(({ name }) => name), "prediction"];
+  return html("details", {},
+    html("summary", {}, `An invented case that fits, and gets ${className(predicted)}`),
+    valuesTable(names, [["", [...values, className(predicted)]]]));
+}
+
+function provedAddition({ proof, is_impossible: isImpossible }, goal) {
+  if (isImpossible) return html("p", {}, mark("proved"), ` Nothing can make it true: no possible case that fits gets ${goal}.`);
+  if (!proof) return html("p", {}, "No addition that makes it certain was found in time.");
+  return [
+    proofChips(proof),
+    html("p", {}, mark("proved"),
+      ` With all of these too, every possible case gets ${goal}. That leaves ${counted(proof.rows)}. There may be other ways.`,
+      proof.is_cut_short && " The search was cut short, so some of these may be needless."),
+  ];
+}
+
+function helpfulTerms(helpful, addTerm) {
+  // Adding to “at least one of these” would widen it.
+  const canAdd = condition.needed === null;
+  return [
+    html("h3", {}, "One more term that leaves out exceptions"),
+    table(["If they also have", "It holds, as measured, for", ""], helpful.map(({ id, label, rows, agreeing }) => [
+      html("span", { class: "chip" }, label),
+      `${grouped(agreeing)} of ${counted(rows)} (${percent(agreeing, rows)})`,
+      canAdd && button("Add", () => addTerm(id), { class: "quiet", "aria-label": `Add ${label}` })])),
+  ];
+}

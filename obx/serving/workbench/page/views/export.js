@@ -1,0 +1,57 @@
+// Downloads. The workbench itself writes no file but the specification.
+
+import { counted, fill, html } from "../shared/dom.js";
+import { ask, updates } from "../server.js";
+import { state } from "../state.js";
+import { attempt, button, card, checkbox, field, form, submit, sum, taskBox } from "../widgets.js";
+
+const PROVED_ROWS = 50;
+
+function download(ending, type, text) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  const name = state.file.replace(/\.obx$/i, "") + ending;
+  html("a", { href, download: name }).click();
+  return html("p", {}, "Your browser has ", html("a", { href, download: name }, name), ".");
+}
+
+export const exportView = (_, signal) => [
+  html("h1", {}, "Export"),
+  html("div", { class: "columns" }, card("The report", reportForm(signal)), card("Your terms, for Protégé", owlForm())),
+];
+
+function reportForm(signal) {
+  if (!state.outline.proofs) return html("p", {}, "A report needs proofs, and this model is only measured.");
+  const rows = sum(state.outline.rows), task = taskBox(signal), outcome = html("div", { role: "status" });
+  const count = (value) => html("input", { type: "number", min: 0, value });
+  const proofs = count(Math.min(PROVED_ROWS, rows)), plans = count(0), frozen = new Set();
+  const freeze = ({ name }) => checkbox(name, false, (isChecked) => frozen[isChecked ? "add" : "delete"](name));
+
+  function write() {
+    const body = { proofs: Number(proofs.value), plans: Number(plans.value), frozen: [...frozen] };
+    fill(outcome);
+    task.run("Writing the report…", async (ownSignal, progress) => {
+      for await (const update of updates("report", body, ownSignal)) {
+        if (update.of) progress(update.rows / update.of);
+        if (update.text) fill(outcome, download("-report.html", "text/html", update.text));
+      }
+    });
+  }
+
+  return form(write,
+    html("p", {}, `One page with the model's short rules, and the reasons of all ${counted(rows)}. `,
+      html("b", {}, "It includes the rows' values,"), " so share it as you would the table."),
+    field("Seek a full proof for so many of the first rows", proofs),
+    field("Add the cheapest change for so many", plans),
+    html("details", {}, html("summary", {}, "Attributes that such a change must leave alone"), state.outline.attributes.map(freeze)),
+    html("p", {}, submit("Download the report")), task.node, outcome);
+}
+
+function owlForm() {
+  const outcome = html("div", { role: "status" });
+  const write = () => attempt(outcome, async () => fill(outcome, download("-terms.ttl", "text/turtle", (await ask("owl")).text)));
+  return [
+    html("p", {}, "An OWL ontology with your terms, what each is a kind of, and who has it. ",
+      "It imports the ontology that you build on. A condition with arithmetic is only a comment there."),
+    html("p", {}, button("Download the terms", write, { class: "primary" })), outcome,
+  ];
+}

@@ -1,0 +1,96 @@
+"""From an edit to a version that is known to be valid, and from there to the file."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from threading import Lock
+
+from obx.base.deadline import Deadline, Undecided
+from obx.base.errors import InconsistentSpecError, ObxError, Problem, QueryError
+from obx.context.consistency import MAX_SECONDS, contradiction_by_rules, contradiction_in_dl_lite
+from obx.context.sources import Sources
+from obx.spec.spec import Spec
+from obx.workbench.edits import Edit
+from obx.workbench.edits.proposal import Proposal
+from obx.workbench.edits.text import SetText
+from obx.workbench.history import History, Step
+from obx.workbench.spec_file import ConflictError, SpecFile
+from obx.workbench.versions import Version, Versions
+from obx.workbench.words import contradiction_words
+
+
+class Editor:
+    """Whatever saves is told the `revision` of the file that its user has seen."""
+
+    def __init__(self, path: Path, sources: Sources) -> None:
+        self.file = SpecFile(path)
+        self.versions = Versions(path, sources)
+        self.history = History(self.file)
+        self._saving = Lock()
+
+    def current(self) -> Version:
+        return self.versions.of(self.file.read())
+
+    def proposal(self, text: str, edit: Edit | SetText) -> tuple[Proposal, Version]:
+        """What an edit would make of the file with this text."""
+        if isinstance(edit, SetText):
+            proposal = edit.proposal(text)
+        else:
+            proposal = edit.proposal(self.versions.of(text))
+        if proposal.text == text:
+            raise QueryError("This would change nothing.")
+        return proposal, self.checked(proposal.text, text)
+
+    def checked(self, text: str, former: str) -> Version:
+        """The version of a text that is to take the place of the `former`."""
+        if known := self.versions.known(text):
+            return known
+        spec = self.versions.spec(text)
+        # A contradiction beyond DL-Lite_R only makes obx fall back to that. A file that has one
+        # already can still be worked on.
+        has_fallen_back = False
+        with suppress(ObxError):
+            has_fallen_back = self.versions.of(former).spec.ontology.logic != spec.ontology.logic
+        _refuse_contradiction(spec, with_rules=not has_fallen_back)
+        return self.versions.of(text, spec)
+
+    def keep(self, revision: str, edit: Edit | SetText) -> None:
+        with self._saving:
+            text = self._text_at(revision)
+            proposal, _ = self.proposal(text, edit)
+            self.history.keep(Step(proposal.title, text, proposal.text))
+
+    def undo(self, revision: str) -> None:
+        with self._saving:
+            text = self._text_at(revision)
+            self.history.undo(text, partial(self._require_valid, former=text))
+
+    def redo(self, revision: str) -> None:
+        with self._saving:
+            text = self._text_at(revision)
+            self.history.redo(text, partial(self._require_valid, former=text))
+
+    def _text_at(self, revision: str) -> str:
+        text = self.file.read()
+        if self.versions.revision(text) != revision:
+            raise ConflictError
+        return text
+
+    def _require_valid(self, text: str, former: str) -> None:
+        try:
+            self.checked(text, former)
+        except ObxError as error:
+            cause = "This does not go with what has since been changed outside the workbench."
+            raise QueryError(cause, *error.problems) from None
+
+
+def _refuse_contradiction(spec: Spec, with_rules: bool) -> None:
+    """If that is not decided here, it is refused when the version is read."""
+    deadline = Deadline(MAX_SECONDS)
+    with suppress(Undecided):
+        found = contradiction_in_dl_lite(spec, deadline)
+        if with_rules and not found:
+            found = contradiction_by_rules(spec, deadline)
+        if found:
+            place = found.error().problems[0].place
+            raise InconsistentSpecError(Problem(contradiction_words(found), place))

@@ -1,0 +1,58 @@
+"""Terms as the page names them, and as new lines write them."""
+
+import re
+
+from lark import Tree
+
+from obx.base.errors import QueryError
+from obx.base.parsing import parse
+from obx.ontology.lexicon import Kind
+from obx.ontology.terms import LOCAL, Named, Term
+from obx.results.serialising import Json
+from obx.spec.spec import Spec
+from obx.spec.statements import is_keyword, spec_grammar
+from obx.spec.terms import TermReader
+
+_PLAIN_NAME = re.compile(r"[^\W\d]\w*|'.*'")
+
+
+def term_json(spec: Spec, term: Term) -> Json:
+    return {"id": spec.ontology.spell(term), "label": spec.ontology.label(term)}
+
+
+def term_with_id(spec: Spec, written: str) -> Term:
+    (tree, *more) = parse(spec_grammar(), "query", written, "term", QueryError).children
+    reader = term_reader(spec)
+    if not more and isinstance(tree, Tree) and tree.data in ("named", "exists"):
+        term = reader.term(tree)
+        if not reader.problems:
+            return term
+    raise QueryError(f"There is no term {written} any longer.")
+
+
+def term_reader(spec: Spec) -> TermReader:
+    return TermReader(spec.ontology, spec.prefixes, spec.source)
+
+
+def quoted(spec: Spec, term: Term) -> str:
+    return f"“{spec.ontology.label(term)}”"
+
+
+def is_own(term: Term) -> bool:
+    """Whether it is a class of the specification, and not of an ontology."""
+    return isinstance(term, Named) and term.iri.startswith(LOCAL)
+
+
+def written(spec: Spec, term: Term) -> str:
+    """A spelling that means the term wherever it stands, even in a condition."""
+    if isinstance(term, Named):
+        return _written_name(spec, term.iri, "class")
+    role = _written_name(spec, term.role.iri, "role")
+    inverse = "inverse " if term.role.inverse else ""
+    return f"{inverse}{role} some {_written_name(spec, term.filler, 'class')}"
+
+
+def _written_name(spec: Spec, iri: str, kind: Kind) -> str:
+    name = spec.ontology.lexicon.spell(iri, kind)
+    is_taken = name in spec.space.positions or name in spec.space.defined or is_keyword(name)
+    return name if _PLAIN_NAME.fullmatch(name) and not is_taken else f"<{iri}>"

@@ -1,0 +1,117 @@
+"""One row: its reasons, its proof, and what happens if its values change."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from obx.base.deadline import NO_DEADLINE, Deadline
+from obx.base.errors import DataError, QueryError
+from obx.context.confirming import confirm
+from obx.context.context import Context
+from obx.explain.options import ExplainOptions
+from obx.explain.search import explain
+from obx.present.wording import facts_text
+from obx.reasons.by_effect.finder import EffectFinder
+from obx.reasons.methods import find_reasons, reasons_of
+from obx.reasons.notice import score_text
+from obx.reasons.options import ReasonOptions
+from obx.reasons.result import coded_label
+from obx.results.serialising import Json
+from obx.space.attributes import Attribute, Instance
+from obx.space.formulas import Formula, holds
+from obx.space.spelling import spell_key, spell_value
+from obx.space.valuesets import MISSING
+from obx.tables.rows import read_key
+from obx.workbench.assessment import OPTIONS, reason_labels
+from obx.workbench.conditions import read_number
+from obx.workbench.names import term_json
+from obx.workbench.proofs import MAX_SEARCH_SECONDS, proof_json
+from obx.workbench.versions import Version
+
+_ROWS_OF_A_PAGE = 25
+
+
+def row_page(version: Version, formula: Formula, predicted: int | None, start: int) -> Json:
+    """Some of the rows that meet a formula, and perhaps get a class, with their reasons."""
+    context, chosen = version.context, version.rows.meets(formula)
+    if predicted is not None:
+        chosen = chosen & (context.predictions == predicted)
+    rows = np.flatnonzero(chosen)[max(start, 0) :][:_ROWS_OF_A_PAGE]
+    found = (
+        EffectFinder(context, OPTIONS).find(list(version.rows.take(rows)), None)
+        if len(rows)
+        else []
+    )
+    listed = [
+        {
+            "number": int(version.numbers[row]),
+            "predicted": own.rule.predicted,
+            "reasons": reason_labels(context, own.rule.parts),
+        }
+        for row, own in zip(rows, found, strict=True)
+    ]
+    return {"count": int(chosen.sum()), "rows": listed, "page": _ROWS_OF_A_PAGE}
+
+
+def changed_row(version: Version, number: int, changes: Mapping[str, str]) -> Instance:
+    """The table's row with this number, with some values as the page's controls give them."""
+    context, index = version.context, int(np.searchsorted(version.numbers, number))
+    if index == len(version.numbers) or version.numbers[index] != number:
+        raise QueryError(f"The table has no row {number} that fits the specification.")
+    keys = list(version.rows[index])
+    for name, typed in changes.items():
+        (position,) = context.read_attributes(name)
+        keys[position] = _key_of(context.space.attributes[position], typed)
+    for assumption in context.space.assumptions:
+        if not holds(assumption.formula, tuple(keys)):
+            raise DataError(f"No case can have these values, since “{assumption.text}” is assumed.")
+    return tuple(keys)
+
+
+def _key_of(attribute: Attribute, typed: str) -> int:
+    if not typed.strip():
+        if not attribute.may_be_missing:
+            raise DataError(f"{attribute.name} needs a value.")
+        return MISSING
+    if attribute.is_numeric:
+        return read_key(attribute, str(read_number(typed)))
+    spelt = list(map(spell_value, attribute.categories))
+    if typed not in spelt:
+        raise DataError(f"{attribute.name} has no value {typed}.")
+    return spelt.index(typed)
+
+
+def row_json(context: Context, row: Instance) -> Json:
+    options = ReasonOptions(method="effect")
+    found = find_reasons(context, row, options, NO_DEADLINE)
+    notice = reasons_of(context, found, options)
+    reasons = [
+        {
+            "term": reason.query,
+            "label": coded_label(reason),
+            "weight": reason.weight,
+            "facts": notice._facts(part),
+        }
+        for reason, part in zip(notice.reasons, found.rule.parts, strict=True)
+    ]
+    unnamed = facts_text(context, row, found.unnamed)
+    gaps = [f"No reason covers that {unnamed}."] if unnamed else []
+    cells = zip(context.space.attributes, row, strict=True)
+    return {
+        "values": ["" if key == MISSING else spell_key(attribute, key) for attribute, key in cells],
+        "predicted": found.rule.predicted,
+        "score": None if found.score is None else score_text(found.score, context.model.cuts),
+        "reasons": reasons,
+        "remarks": [*notice._remarks(), *gaps],
+        "how_often": notice._how_often() if reasons else None,
+        "terms": [term_json(context.spec, term) for term in context.vocabulary.of(row)],
+    }
+
+
+def row_proof(context: Context, row: Instance) -> Json:
+    predicted = context.predict(row)
+    options = ExplainOptions(settle_completeness=False)
+    found = explain(context, row, predicted, options, Deadline(MAX_SEARCH_SECONDS))
+    confirm(context, [row])
+    proofs = (proof_json(context, conjunction, row) for conjunction in found.conjunctions)
+    return {"proof": next(proofs, None), "predicted": predicted, "unsettled": found.unsettled}

@@ -5,7 +5,7 @@ CORE := $(wildcard obx/native/src/*)
 CXXFLAGS := -std=c++17 -ffp-contract=off -pthread
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
-.PHONY: demo lint quick test test-long test-sanitized test-versions bench
+.PHONY: demo workbench lint quick test test-long test-sanitized test-versions bench
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -21,6 +21,15 @@ $(BIN)/pip:
 
 demo: .venv/for-use
 	$(BIN)/python examples/heart.py
+
+heart.skops:
+	$(MAKE) demo
+
+# It works on a copy of the sample's terms, which keeps your edits from one run to the next.
+workbench: .venv/for-use heart.skops
+	$(INSTALL) ".[serve]" --no-compile
+	mkdir -p build && test -e build/heart.obx || cp mappings/heart.obx build/heart.obx
+	$(BIN)/obx workbench build/heart.obx --model heart.skops --data examples/data/heart.csv
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -82,6 +91,6 @@ bench: export OMP_NUM_THREADS = 1
 bench: .venv/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.peers .venv-peers/bin/python
 	$(BIN)/python -m benchmarks.reasons .venv-peers/bin/python
-	for topic in effects service explanations editing queries ensembles recourse report imports ontologies tables suggestions; do \
+	for topic in effects service explanations editing queries ensembles recourse report workbench imports ontologies tables suggestions; do \
 	    $(BIN)/python -m benchmarks.$$topic || exit; \
 	done

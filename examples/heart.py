@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+import skops.io
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
@@ -28,4 +29,5 @@ print(explainer.reasons(patient), end="\n\n")
 print(explainer.why_not(patient, frozen=frozen, costs="spread", max_changes=2), end="\n\n")
 
 explainer.report(patients, "heart.html", suggest_for=0, prove=25, changes=25, frozen=frozen)
-print("Wrote heart.html.")
+skops.io.dump(model, "heart.skops")
+print("Wrote heart.html, and the model to heart.skops.")

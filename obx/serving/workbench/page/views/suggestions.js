@@ -49,6 +49,6 @@ function offered({ terms, aim, rows, is_finished: isFinished }) {
     : `Of ${counted(rows)} tried, so many more would have a short rule wholly in terms. That is measured, and proves nothing.`;
   return card(null, form(propose,
     html("p", { class: "lead" }, "They follow the model, quirks included. Keep those that you can give a name. ", gains, unfinished),
-    table(["Who has it", "Your name for it", "It adds", ""], choices.map(line)),
+    html("div", { class: "suggested" }, table(["Who has it", "Your name for it", "It adds", ""], choices.map(line))),
     html("p", {}, submit("See before and after"))));
 }

@@ -184,8 +184,9 @@ class _SpecReader:
         if ontology is None:
             raise self._error()
         terms = TermReader(ontology, prefixes, self.source, self.problems, self.warnings)
+        terms = replace(terms, ontology=self._with_labels(ontology, terms))
         class_lines = tuple(self._class_lines(terms))
-        ontology = with_class_axioms(self._with_labels(ontology, terms), class_lines)
+        ontology = with_class_axioms(terms.ontology, class_lines)
 
         written_mappings = self._mappings(conditions, terms)
         ties = []

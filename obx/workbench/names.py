@@ -46,13 +46,13 @@ def is_own(term: Term) -> bool:
 def written(spec: Spec, term: Term) -> str:
     """A spelling that means the term wherever it stands, even in a condition."""
     if isinstance(term, Named):
-        return _written_name(spec, term.iri, "class")
-    role = _written_name(spec, term.role.iri, "role")
+        return written_name(spec, term.iri, "class")
+    role = written_name(spec, term.role.iri, "role")
     inverse = "inverse " if term.role.inverse else ""
-    return f"{inverse}{role} some {_written_name(spec, term.filler, 'class')}"
+    return f"{inverse}{role} some {written_name(spec, term.filler, 'class')}"
 
 
-def _written_name(spec: Spec, iri: str, kind: Kind) -> str:
+def written_name(spec: Spec, iri: str, kind: Kind) -> str:
     name = spec.ontology.lexicon.spell(iri, kind)
     is_taken = name in spec.space.positions or name in spec.space.defined or is_keyword(name)
     return name if _PLAIN_NAME.fullmatch(name) and not is_taken else f"<{iri}>"

@@ -8,7 +8,10 @@ import pytest
 import obx
 from obx.ontology.terms import LOCAL, Named
 from obx.report.hierarchy import hierarchy
+from obx.space.attributes import Attribute
+from obx.space.rounding import in_words
 from obx.space.spelling import quote
+from obx.space.valuesets import ValueSet
 from tests.cli.running import run
 from tests.review.reviewed import (
     ATTRIBUTES,
@@ -229,3 +232,10 @@ def test_the_report_gives_the_hashes_of_its_inputs(tmp_path, capsys):
     assert str(tmp_path) not in text
     in_memory = written(shop("tree"), customers()[:9], tmp_path, suggest_for=0).text
     assert "obx's copy of it" in in_memory and "its valid rows" in in_memory
+
+
+def test_a_label_keeps_a_value_apart_from_a_name_that_ends_in_a_digit():
+    delay = Attribute.integer("delay_1", -2, 9)
+    sets = ValueSet.of(1), ValueSet.between(-1, 3), ValueSet.between(2, 9)
+    labels = [in_words(delay, values) for values in sets]
+    assert labels == ["delay 1 is 1", "delay 1 is -1 to 3", "delay 1 from 2"]

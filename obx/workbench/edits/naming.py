@@ -7,18 +7,19 @@ from typing import Literal
 
 from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import OntologyError, QueryError
+from obx.ontology.lexicon import Kind
 from obx.ontology.terms import Named, Term, local_name
 from obx.prove.instances import InstanceSolver
 from obx.results.phrases import counted
 from obx.review.draft import fresh_name
 from obx.space.formulas import negation
-from obx.space.spelling import quote
+from obx.space.spelling import quote, unquote
 from obx.spec.classes import labelled_iri
 from obx.spec.spec import Spec
 from obx.workbench.conditions import ConditionForm, condition_text, formula_of
 from obx.workbench.document import Line, Span, Splices, span_of, tokens_of
 from obx.workbench.edits.proposal import Proposal
-from obx.workbench.names import is_own, quoted, term_with_id, written
+from obx.workbench.names import is_own, quoted, term_with_id, written, written_name
 from obx.workbench.versions import Version
 
 MAX_LABEL_LENGTH = 300
@@ -176,7 +177,7 @@ def relabel(version: Version, splices: Splices, term: Term, label: str) -> None:
         splices.replace(line, line.parts[0], f"{line.parts[0]} {quote(label)}")
     else:
         splices.replace(line, former, quote(label))
-        _replace_uses_of_label(version, splices, term)
+        _replace_uses_of_label(version, splices, term, unquote(former))
 
 
 def set_parents(splices: Splices, declaration: Line, parents: list[str]) -> None:
@@ -194,17 +195,18 @@ def remove_head(version: Version, splices: Splices, mapping: Line, term: Term) -
         splices.remove(mapping)
 
 
-def _replace_uses_of_label(version: Version, splices: Splices, term: Term) -> None:
-    """A line may name a class by its 'label', which is about to go."""
-    spec = version.spec
+def _replace_uses_of_label(version: Version, splices: Splices, term: Term, label: str) -> None:
+    """A line may name the term by its 'label', which is about to go."""
+    iri = labelled_iri(term)
+    kind: Kind = "class" if isinstance(term, Named) else "role"
+    assert iri is not None
+    name = written_name(version.spec, iri, kind)
     for line in version.document.lines():
         for token in tokens_of(line.tree):
+            is_label = token.startswith("'") and unquote(token) == label
             with suppress(OntologyError):
-                if token.startswith("'") and Named(spec.ontology.resolve(token, "class")) == term:
-                    name = written(spec, term)
-                    splices.replace(
-                        line, token, f"<{labelled_iri(term)}>" if name == token else name
-                    )
+                if is_label and version.spec.ontology.resolve(token, kind) == iri:
+                    splices.replace(line, token, f"<{iri}>" if name == token else name)
 
 
 def _telling_condition(version: Version, form: ConditionForm) -> str:

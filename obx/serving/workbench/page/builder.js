@@ -142,7 +142,7 @@ function rangeControls(part, attribute, column, changed) {
       showBounds();
       changed();
     };
-    const number = numberControl(name, part[end], update, attribute, column);
+    const number = numberControl({ name, value: part[end], attribute, column, end }, update);
     number.input.placeholder = "any";
     sign.addEventListener("input", () => update());
     const node = html("div", { class: "end", onfocusin: () => (lastUsed = end) }, sign, number.input, number.slider);

@@ -47,26 +47,32 @@ export function histogram(attribute, column) {
   return { node, show };
 }
 
-// A field for a number. With a `column`, a slider goes with it.
-export function numberControl(name, value, onInput, attribute, column) {
+// A field for a number. With a `column`, a slider goes with it, which rests at one `end` while the
+// field is empty.
+export function numberControl({ name, value, attribute, column, end }, onInput) {
   const input = html("input", { type: "number", step: "any", value, "aria-label": name });
   let slider = null;
   if (column) {
     const [{ from, to }] = column.bins, fine = Number(((to - from) / SLIDER_STEPS).toPrecision(1));
     const step = attribute.kind === "integer" ? Math.max(Math.round(fine), 1) : fine;
-    const range = { min: from, max: column.bins.at(-1).to, step, value: value || false };
+    const range = { min: from, max: column.bins.at(-1).to, step };
     slider = html("input", { type: "range", ...range, "aria-label": `${name}, as a slider` });
     slider.addEventListener("input", () => set(slider.value));
   }
 
   function set(typed) {
     if (input.value !== typed) input.value = typed;
-    if (slider && typed) slider.value = typed;
-    slider?.classList.toggle("unset", !typed);
+    moveSlider(typed);
     onInput(typed);
   }
 
-  slider?.classList.toggle("unset", !value);
+  function moveSlider(typed) {
+    if (!slider) return;
+    slider.value = typed || (end === "high" ? slider.max : slider.min);
+    slider.classList.toggle("unset", !typed);
+  }
+
+  moveSlider(value);
   // A field whose text is no number has an empty value, which would read as no bound at all.
   input.addEventListener("input", () => (input.validity.badInput ? onInput("?") : set(input.value)));
   return { input, slider, set };

@@ -110,6 +110,7 @@ changes.addEventListener("change", ({ detail: { message, isOwn } }) => {
   if (!keepsView) draw({ movesFocus: isOwn && !document.activeElement.closest("body > header") });
 });
 addEventListener("hashchange", () => {
+  if (!state.file) return;
   byId("preview").close();
   fill(notice);
   draw({ movesFocus: true });

@@ -42,7 +42,7 @@ export async function cutView({ id, index }, signal) {
     return [checkbox(use.definition ? `${use.definition}, used by ${names || "no term"}` : names, true, toggle), use.count];
   }
 
-  const control = numberControl(cut.before, number, move, attribute, column);
+  const control = numberControl({ name: cut.before, value: number, attribute, column }, move);
   const takeModelCut = (own) => control.set((cut.relation.startsWith("<") ? own.high : own.low)[1]);
   move(number);
   return [

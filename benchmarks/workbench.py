@@ -18,7 +18,7 @@ LONG_WAIT_MILLISECONDS = 600_000
 
 # From the input event until the new count is in the page.
 TIME_A_COUNT = """(number) => new Promise((resolve) => {
-  const field = document.querySelector("input[type=number]"), start = performance.now();
+  const field = document.querySelector("input.number"), start = performance.now();
   new MutationObserver(() => resolve((performance.now() - start) / 1000))
     .observe(document.querySelector(".use"), { childList: true });
   field.value = number;
@@ -60,7 +60,7 @@ def time_edits(page, address):
         times = [page.evaluate(TIME_A_COUNT, number) for number in numbers]
         worst = f"worst: {duration(max(times))}"
         line(f"the count under {title}", duration(statistics.median(times)), worst)
-        page.fill("input[type=number]", str(numbers[4]))
+        page.fill("input.number", str(numbers[4]))
         time_preview(page, title)
 
     page.goto(f"{address}#name?attribute=paid_2")

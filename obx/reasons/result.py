@@ -113,6 +113,11 @@ class Reasons(ShortRule, BaseResult):
         if not self.reasons and not self.proved:
             yield "No reason was found that the model leans on."
 
+    def _gaps(self) -> Iterator[str]:
+        """For those who review a model; a notice names only what has a wording."""
+        if unnamed := facts_text(self._context, self._row, self._found.unnamed):
+            yield f"No reason covers that {unnamed}."
+
     def _proof_blocks(self) -> Iterator[Block]:
         if self.proof:
             yield Paragraph("Proved: every possible case that fits this gets it:")

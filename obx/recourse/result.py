@@ -1,6 +1,6 @@
 """The result of `why_not`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import ROUND_FLOOR, Decimal
 from decimal import Context as Rounding
@@ -135,10 +135,28 @@ class Counterfactual(BaseResult):
 
     def _limits(self) -> Iterator[str]:
         """Among which plans “allowed” and “cheaper” were taken."""
-        space = self._context.space
-        movable = [space.attributes[p].name for p in self._allowed.movable(space, self._row)]
-        if self.status == "impossible" and 0 < len(movable) < len(space.attributes):
-            yield f"Only {listed(movable)} could change."
+        space, allowed = self._context.space, self._allowed
+
+        def names(positions: Iterable[int]) -> list[str]:
+            return [space.attributes[position].name for position in sorted(positions)]
+
+        movable = set(allowed.movable(space, self._row))
+        fixed = [name for name in space.positions if name not in (*names(movable), *self.held)]
+        if movable and fixed:
+            if len(movable) <= len(fixed) or self.status == "impossible":
+                yield f"Only {listed(names(movable))} could change."
+            else:
+                yield f"No plan could change {listed(fixed)}."
+        restrictions = (
+            ("rise", allowed.rising),
+            ("fall", allowed.falling),
+            ("move within bounds", allowed.bounds),
+        )
+        for verb, restricted in restrictions:
+            if own := names(movable.intersection(restricted)):
+                yield f"A plan could let {listed(own)} only {verb}."
+        if allowed.max_changes:
+            yield f"A plan could have at most {counted(allowed.max_changes, 'change')}."
         if self.held:
             verb = "is" if len(self.held) == 1 else "are"
             yield (

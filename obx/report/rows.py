@@ -11,7 +11,7 @@ from obx.base.errors import DataError
 from obx.batch.workers import ExplainedRow
 from obx.explain.explanations import RowExplanations
 from obx.ontology.terms import Term
-from obx.present.wording import condition_texts, definition_of, facts_text, value_text, why_it_holds
+from obx.present.wording import condition_texts, definition_of, value_text, why_it_holds
 from obx.reasons.found import RowReasons
 from obx.reasons.methods import reasons_of
 from obx.reasons.notice import score_text
@@ -144,9 +144,8 @@ class ReportRows:
             ]
             for reason, part in zip(result.reasons, found.rule.parts, strict=True)
         ]
-        unnamed = facts_text(self._context, found.instance, found.unnamed)
-        gaps = [f"No reason covers that {unnamed}."] if unnamed else []
-        remarks = [texts[remark] for remark in (*result._remarks(), *gaps, result._how_often())]
+        sentences = *result._remarks(), *result._gaps(), result._how_often()
+        remarks = [texts[sentence] for sentence in sentences]
         score = None if found.score is None else score_text(found.score, self._context.model.cuts)
         what_is_proved = texts[result._what_is_proved()]
         exception = found.rule.guarantee.exception

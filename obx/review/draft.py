@@ -112,7 +112,7 @@ def draft(
         for words, values in [*meanings, *_missing(attribute)]:
             if values != attribute.domain:
                 name = fresh_name(words, taken, lexicon)
-                terms.append(_DraftedTerm(name, quote(words), spell_condition(attribute, values)))
+                terms.append(_DraftedTerm(name, quote(words), _condition(attribute, values)))
         if terms:
             sections.append((spell_name(attribute.name), note, terms))
 
@@ -202,6 +202,15 @@ def _ranges(
             else:
                 readable = with_readable_ends(attribute, side, seen, _CLOSENESS)
                 yield _as_words(in_words(attribute, readable)), readable
+
+
+def _condition(attribute: Attribute, values: ValueSet) -> str:
+    """Each side of an integer cut is written with the number that its label has."""
+    present = attribute.domain.present
+    if attribute.kind != "integer" or MISSING in values or values == present:
+        return spell_condition(attribute, values)
+    end = f"< {values.last + 1}" if values.first == present.first else f">= {values.first}"
+    return f"{spell_name(attribute.name)} {end}"
 
 
 def _categories(attribute: Attribute, column: pd.Series) -> Iterator[tuple[str, ValueSet]]:

@@ -1,7 +1,7 @@
 """How well a specification's terms explain each row of the table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from threading import Lock
 from typing import Literal
 
@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from obx.base.deadline import Deadline, raise_if_cancelled
 from obx.context.context import Context
 from obx.reasons.by_effect.finder import EffectFinder
+from obx.reasons.found import RowReasons
 from obx.reasons.options import ReasonOptions
 from obx.reasons.parts import Part
 from obx.reasons.reference import Precision, at_even_steps, reference_of
 from obx.reasons.result import coded_label
 from obx.reasons.short_rule import FEW_ROWS, part_fields
 from obx.review.suggestions.proving import SufficiencyOracle
+from obx.space.attributes import Instance
 
 # A table of more rows than this is first assessed on a sample of about so many.
 MAX_SAMPLED_ROWS = 320
@@ -25,6 +27,8 @@ MAX_PROOF_SECONDS = 2
 OPTIONS = ReasonOptions(method="effect", in_full=False)
 
 _BATCH = 100
+# A model that is not copied takes far longer for each row.
+_SAMPLED_WITHOUT_COPY, _BATCH_WITHOUT_COPY = 40, 10
 
 Standing = Literal["proved", "measured", "short"]
 
@@ -38,7 +42,14 @@ class AssessedRow:
     reasons: tuple[Part, ...]
     precision: Precision | None
     unnamed: tuple[int, ...]
-    is_proved: bool | None = None
+    is_proved: bool | None
+
+    @staticmethod
+    def of(found: RowReasons, is_proved: bool | None) -> "AssessedRow":
+        rule = found.rule
+        return AssessedRow(
+            rule.predicted, rule.parts, rule.precision, tuple(found.unnamed), is_proved
+        )
 
     @property
     def share_alike(self) -> float | None:
@@ -67,8 +78,9 @@ class Assessment:
         self._numbers = numbers
         sample, rest = _sample_and_rest(context)
         self.sample: list[int] = numbers[sample].tolist()
-        self._batches = [*_in_batches(sample), *_in_batches(rest)]
-        self._oracle = SufficiencyOracle(context, OPTIONS.for_proofs) if context.proofs else None
+        size = _BATCH if context.backend.proves else _BATCH_WITHOUT_COPY
+        self._batches = [*_in_batches(sample, size), *_in_batches(rest, size)]
+        self._oracle = oracle_for(context)
         self._lock = Lock()
 
     def working(self, rows: int) -> Iterator[int]:
@@ -84,35 +96,40 @@ class Assessment:
     def _assessed(self, batch: NDArray[np.int32]) -> dict[int, AssessedRow]:
         assert self.context.population is not None
         instances = list(self.context.population.take(batch))
-        rows = [
-            AssessedRow(own.rule.predicted, own.rule.parts, own.rule.precision, tuple(own.unnamed))
-            for own in EffectFinder(self.context, OPTIONS).find(instances, None)
-        ]
-        if self._oracle:
-            for index, row in enumerate(self._oracle.with_terms(instances)):
-                verdict = self._oracle.verdict(row, Deadline(MAX_PROOF_SECONDS))
-                rows[index] = replace(rows[index], is_proved=verdict)
+        found = EffectFinder(self.context, OPTIONS).find(instances, None)
+        rows = list(map(AssessedRow.of, found, are_proved(self._oracle, instances)))
         # Otherwise the verdicts that it cut short would be kept as unknown.
         raise_if_cancelled()
         return dict(zip(self._numbers[batch].tolist(), rows, strict=True))
+
+
+def oracle_for(context: Context) -> SufficiencyOracle | None:
+    return SufficiencyOracle(context, OPTIONS.for_proofs) if context.proofs else None
+
+
+def are_proved(oracle: SufficiencyOracle | None, rows: Sequence[Instance]) -> list[bool | None]:
+    if oracle is None:
+        return [None] * len(rows)
+    return [oracle.verdict(row, Deadline(MAX_PROOF_SECONDS)) for row in oracle.with_terms(rows)]
 
 
 def _sample_and_rest(context: Context) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """The sample has as many rows of each class, chosen by a hash of their values."""
     reference = reference_of(context)
     order = reference.order
-    if len(order) <= MAX_SAMPLED_ROWS:
+    most = MAX_SAMPLED_ROWS if context.backend.proves else _SAMPLED_WITHOUT_COPY
+    if len(order) <= most:
         return order, order[:0]
     classes = np.unique(reference.predictions)
     is_sampled = np.zeros(len(order), bool)
     for predicted in classes:
         own = np.flatnonzero(reference.predictions[order] == predicted)
-        is_sampled[at_even_steps(own, max(1, MAX_SAMPLED_ROWS // len(classes)))] = True
+        is_sampled[at_even_steps(own, max(1, most // len(classes)))] = True
     return order[is_sampled], order[~is_sampled]
 
 
-def _in_batches(rows: NDArray[np.int32]) -> Iterator[NDArray[np.int32]]:
-    return (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
+def _in_batches(rows: NDArray[np.int32], size: int) -> Iterator[NDArray[np.int32]]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 def reason_labels(context: Context, reasons: Sequence[Part]) -> list[str]:

@@ -51,7 +51,8 @@ class ConditionForm:
 
 def read_number(typed: str) -> Decimal:
     if len(typed) > MAX_DIGITS or not _NUMBER.fullmatch(typed.strip()):
-        raise QueryError(f"“{typed[:40]}” is not a number.")
+        hint = " Write it with a decimal point, and no commas." if "," in typed else ""
+        raise QueryError(f"“{typed[:40]}” is not a number.{hint}")
     return Decimal(typed)
 
 
@@ -109,8 +110,8 @@ def _range_text(attribute: Attribute, part: ValuesPart) -> str:
 
 def _set_text(attribute: Attribute, part: ValuesPart) -> str:
     known = list(map(spell_value, attribute.categories))
-    for unknown in set(part.categories).difference(known):
-        raise QueryError(f"{attribute.name} has no value {unknown} any longer.")
+    if unknown := set(part.categories).difference(known):
+        raise QueryError(f"{attribute.name} has no value {min(unknown)} any longer.")
     chosen = [category for category in known if category in part.categories]
     if len(chosen) == 1:
         return f"{spell_name(attribute.name)} = {chosen[0]}"

@@ -49,6 +49,13 @@ class Cut:
     def is_whole(self) -> bool:
         return self.attribute is not None and self.attribute.kind == "integer"
 
+    @property
+    def spellings(self) -> set[Decimal]:
+        """The numbers by which words may name it: `age <= 49` is also "under 50"."""
+        if not self.is_whole or self.relation in ("=", "!="):
+            return {self.number}
+        return {self.number, self.number + (1 if self._is_above_number else -1)}
+
     def is_same_boundary(self, other: "Cut") -> bool:
         """Such are `age < 45`, `age >= 45` and `age <= 44`."""
         if (self.subject, self.scale) != (other.subject, other.scale):

@@ -1,6 +1,5 @@
 """A valid specification's text as statements, and changes to parts of them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -11,9 +10,18 @@ from lark import Token, Tree
 from obx.base.parsing import rule_of
 from obx.space.conditions import Node
 from obx.spec.statements import Statement, statements
-from obx.workbench.line_changes import lines_of
+from obx.workbench.line_changes import lines_of, newline_of
 
 BYTE_ORDER_MARK = "\ufeff"
+
+# By the kind of statement, its first parts in `spec.lark`.
+_PART_NAMES = {
+    "mapping": ("condition", "heads"),
+    "define": ("name", "condition"),
+    "class": ("name", "label", "definition", "parents"),
+    "label": ("term", "label"),
+    "reason": ("term", "wording", "code", "first class"),
+}
 
 
 class Span(NamedTuple):
@@ -25,7 +33,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """A statement. Its `parts` are as in `spec.lark`, with None for an absent option."""
+    """A statement. `line["label"]` gives that part's node, or None for an absent option."""
 
     statement: Statement
     tree: Tree[Token]
@@ -34,12 +42,23 @@ class Line:
     def kind(self) -> str:
         return rule_of(self.tree)
 
-    @property
-    def parts(self) -> list[Any]:
-        return self.tree.children
+    def __getitem__(self, name: str) -> Any:
+        return self.tree.children[_PART_NAMES[self.kind].index(name)]
 
-    def text_of(self, node: Node) -> str:
-        start, end = span_of(node)
+    @property
+    def classes(self) -> list[Node]:
+        """Those that a `reason` line is for."""
+        return self.tree.children[_PART_NAMES["reason"].index("first class") :]
+
+    @property
+    def condition_span(self) -> Span:
+        """All before a mapping's arrow. A node's own span may lack a bracket at either end."""
+        text = self.statement.text
+        before = text[: text.rindex("->", 0, span_of(self["heads"]).start)].rstrip()
+        return Span(len(before) - len(before.lstrip()), len(before))
+
+    def text_of(self, part: Node | Span) -> str:
+        start, end = part if isinstance(part, Span) else span_of(part)
         return self.statement.text[start:end]
 
 
@@ -47,11 +66,6 @@ def span_of(node: Node) -> Span:
     if isinstance(node, Token):
         return Span(node.start_pos or 0, node.end_pos or 0)
     return Span(node.meta.start_pos, node.meta.end_pos)
-
-
-def newline_of(text: str) -> str:
-    first = re.search(r"\r\n|\r|\n", text)
-    return first[0] if first else "\n"
 
 
 class Document:

@@ -12,8 +12,10 @@ from obx.context.sources import Sources
 from obx.spec.spec import Spec
 from obx.workbench.edits import Edit
 from obx.workbench.edits.proposal import Proposal
-from obx.workbench.edits.text import SetText
+from obx.workbench.edits.text import SetText, as_shown
 from obx.workbench.history import History, Step
+from obx.workbench.line_changes import share_lines
+from obx.workbench.side_effects import refuse_emptied_terms
 from obx.workbench.spec_file import ConflictError, SpecFile
 from obx.workbench.versions import Version, Versions
 from obx.workbench.words import contradiction_words
@@ -31,15 +33,27 @@ class Editor:
     def current(self) -> Version:
         return self.versions.of(self.file.read())
 
-    def proposal(self, text: str, edit: Edit | SetText) -> tuple[Proposal, Version]:
-        """What an edit would make of the file with this text."""
+    def proposal(
+        self, text: str, edit: Edit | SetText, seen: str | None
+    ) -> tuple[Proposal, Version]:
+        """What an edit would make of the file with this text. Its user had `seen` another text, if
+        the file has changed since she began."""
         if isinstance(edit, SetText):
             proposal = edit.proposal(text)
         else:
             proposal = edit.proposal(self.versions.of(text))
         if proposal.text == text:
             raise QueryError("This would change nothing.")
-        return proposal, self.checked(proposal.text, text)
+        if isinstance(edit, SetText):
+            return proposal, self.checked(proposal.text, text)
+        if seen is not None and share_lines(as_shown(text), seen, as_shown(proposal.text)):
+            raise QueryError(
+                "What you are changing has itself been changed since you began, and would be "
+                "overwritten. Go back, and press “Start afresh” at the top."
+            )
+        after = self.checked(proposal.text, text)
+        refuse_emptied_terms(self.versions.of(text), after)
+        return proposal, after
 
     def checked(self, text: str, former: str) -> Version:
         """The version of a text that is to take the place of the `former`."""
@@ -54,11 +68,14 @@ class Editor:
         _refuse_contradiction(spec, with_rules=not has_fallen_back)
         return self.versions.of(text, spec)
 
-    def keep(self, revision: str, edit: Edit | SetText) -> None:
+    def keep(self, revision: str, edit: Edit | SetText, seen: str | None) -> None:
         with self._saving:
             text = self._text_at(revision)
-            proposal, _ = self.proposal(text, edit)
-            self.history.keep(Step(proposal.title, text, proposal.text))
+            proposal, _ = self.proposal(text, edit, seen)
+            self.file.replace(text, proposal.text)
+            # There is no going back to a text with errors.
+            if self._is_valid(text):
+                self.history.add(Step(proposal.title, text, proposal.text))
 
     def undo(self, revision: str) -> None:
         with self._saving:
@@ -75,6 +92,11 @@ class Editor:
         if self.versions.revision(text) != revision:
             raise ConflictError
         return text
+
+    def _is_valid(self, text: str) -> bool:
+        with suppress(ObxError):
+            return bool(self.versions.of(text))
+        return False
 
     def _require_valid(self, text: str, former: str) -> None:
         try:

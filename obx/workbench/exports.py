@@ -17,7 +17,7 @@ def terms_as_owl(version: Version) -> str:
     spec = version.spec
     conditions = {
         term: [
-            condition_words(spec, line.parts[0])
+            condition_words(spec, line["condition"])
             for line in version.statements.about(term, "mapping")
         ]
         for term in spec.heads
@@ -35,12 +35,13 @@ def report(
 ) -> str:
     """With the reasons that the workbench shows, and proofs and plans for the first rows."""
     context, table = version.context, version.inputs.sources.data
-    assert table is not None
+    read = version.inputs.rows
+    assert table is not None and read is not None
     options = ReportOptions(
         id_column=id_column,
         suggest_for=0,
         progress=progress,
-        prove=proofs,
+        prove=min(proofs, read.invalid + len(read.valid)),
         changes=plans,
         method="effect",
         conditions=False,

@@ -9,16 +9,13 @@ from obx.base.deadline import NO_DEADLINE
 from obx.context.context import Context
 from obx.reasons.by_effect.effects import Swap, effects_of
 from obx.reasons.by_effect.factors import contrast_for
-from obx.results.phrases import counted
 from obx.results.serialising import Json
-from obx.space.formulas import NEVER, positions
+from obx.space.formulas import positions
 from obx.workbench.assessment import AssessedRow, reason_labels
-from obx.workbench.names import term_json
 from obx.workbench.versions import Version
 
 _WORST_OF_A_CLASS = 5
 _CHANGED_ROWS_LISTED = 200
-_CHANGED_TERMS_LISTED = 30
 _ROWS_FOR_LEANING = 100
 
 
@@ -52,26 +49,6 @@ def comparison(before: Version | None, after: Version) -> Iterator[Json]:
         return {"before": sides[0] if before else None, "after": sides[-1], "changed": changed}
 
     return _in_stages(versions, figures)
-
-
-def changed_terms(before: Version, after: Version) -> list[Json]:
-    """The terms that other cases have now, with the rows that have each before and after."""
-    old, new = before.context.vocabulary, after.context.vocabulary
-    changed = [
-        {
-            **term_json((before if new.formula(term) == NEVER else after).spec, term),
-            "before": before.rows.count(old.formula(term)),
-            "after": after.rows.count(new.formula(term)),
-        }
-        for term in dict.fromkeys([*new.terms(), *old.terms()])
-        if old.formula(term) != new.formula(term)
-    ]
-    return changed[:_CHANGED_TERMS_LISTED]
-
-
-def notes_on_rows(before: Version | None, after: Version) -> Iterator[str]:
-    if before and (lost := len(np.setdiff1d(before.numbers, after.numbers))):
-        yield f"{counted(lost, 'row')} of the table would no longer fit, and be left out."
 
 
 def _in_stages(

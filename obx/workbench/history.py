@@ -19,14 +19,14 @@ class Step:
 
 @dataclass
 class History:
-    """Undoing a step keeps all that was changed in the file from outside since."""
+    """Undoing a step keeps all that was changed in the file from outside since. Each of
+    the `undone` steps is the undoing itself, so that to redo is to take that back."""
 
     file: SpecFile
     done: list[Step] = field(default_factory=list)
     undone: list[Step] = field(default_factory=list)
 
-    def keep(self, step: Step) -> None:
-        self.file.replace(step.before, step.after)
+    def add(self, step: Step) -> None:
         self.done = [*self.done, step][-MAX_UNDO_STEPS:]
         self.undone = []
 
@@ -40,7 +40,7 @@ class History:
         self, source: list[Step], target: list[Step], current: str, check: Callable[[str], None]
     ) -> None:
         """Take the last step of the source back, and give the target the step that does so. `check`
-        may refuse a text that the file has never had."""
+        may refuse the text that results."""
         if not source:
             raise QueryError("There is no such step.")
         step = source[-1]
@@ -52,8 +52,7 @@ class History:
                 f"The lines of this step ({step.title}) have since been changed outside the "
                 "workbench. They stay as they are, and the step is passed over."
             )
-        if text != step.before:
-            check(text)
+        check(text)
         self.file.replace(current, text)
         source.pop()
         target.append(Step(step.title, current, text))

@@ -56,3 +56,9 @@ def written_name(spec: Spec, iri: str, kind: Kind) -> str:
     name = spec.ontology.lexicon.spell(iri, kind)
     is_taken = name in spec.space.positions or name in spec.space.defined or is_keyword(name)
     return name if _PLAIN_NAME.fullmatch(name) and not is_taken else f"<{iri}>"
+
+
+def own_name(term: Term) -> str:
+    """The name with which a `class` line declares one of the specification's own classes."""
+    assert isinstance(term, Named)
+    return term.iri.removeprefix(LOCAL)

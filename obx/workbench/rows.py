@@ -10,7 +10,6 @@ from obx.context.confirming import confirm
 from obx.context.context import Context
 from obx.explain.options import ExplainOptions
 from obx.explain.search import explain
-from obx.present.wording import facts_text
 from obx.reasons.by_effect.finder import EffectFinder
 from obx.reasons.methods import find_reasons, reasons_of
 from obx.reasons.notice import score_text
@@ -22,7 +21,7 @@ from obx.space.formulas import Formula, holds
 from obx.space.spelling import spell_key, spell_value
 from obx.space.valuesets import MISSING
 from obx.tables.rows import read_key
-from obx.workbench.assessment import OPTIONS, reason_labels
+from obx.workbench.assessment import OPTIONS, AssessedRow, are_proved, oracle_for, reason_labels
 from obx.workbench.conditions import read_number
 from obx.workbench.names import term_json
 from obx.workbench.proofs import MAX_SEARCH_SECONDS, proof_json
@@ -74,11 +73,23 @@ def _key_of(attribute: Attribute, typed: str) -> int:
             raise DataError(f"{attribute.name} needs a value.")
         return MISSING
     if attribute.is_numeric:
-        return read_key(attribute, str(read_number(typed)))
+        try:
+            return read_key(attribute, str(read_number(typed)))
+        except DataError:
+            raise DataError(f"{attribute.name} must be {_range_words(attribute)}.") from None
     spelt = list(map(spell_value, attribute.categories))
     if typed not in spelt:
         raise DataError(f"{attribute.name} has no value {typed}.")
     return spelt.index(typed)
+
+
+def _range_words(attribute: Attribute) -> str:
+    present = attribute.domain.present
+    ends = ("from", present.first), ("up to", present.last)
+    limits = (
+        f"{word} {spell_key(attribute, k)}" for word, k in ends if not attribute.is_open_at(k)
+    )
+    return " ".join(["a whole number" if attribute.kind == "integer" else "a number", *limits])
 
 
 def row_json(context: Context, row: Instance) -> Json:
@@ -94,16 +105,20 @@ def row_json(context: Context, row: Instance) -> Json:
         }
         for reason, part in zip(notice.reasons, found.rule.parts, strict=True)
     ]
-    unnamed = facts_text(context, row, found.unnamed)
-    gaps = [f"No reason covers that {unnamed}."] if unnamed else []
+    assessed = AssessedRow.of(found, *are_proved(oracle_for(context), [row]))
+    alike = None
+    if assessed.share_alike is not None and assessed.precision:
+        alike = {"rows": assessed.precision.rows, "share": assessed.share_alike}
     cells = zip(context.space.attributes, row, strict=True)
     return {
         "values": ["" if key == MISSING else spell_key(attribute, key) for attribute, key in cells],
         "predicted": found.rule.predicted,
         "score": None if found.score is None else score_text(found.score, context.model.cuts),
         "reasons": reasons,
-        "remarks": [*notice._remarks(), *gaps],
-        "how_often": notice._how_often() if reasons else None,
+        "remarks": [*notice._remarks(), *notice._gaps()],
+        "standing": assessed.standing,
+        "is_proved": assessed.is_proved,
+        "alike": alike,
         "terms": [term_json(context.spec, term) for term in context.vocabulary.of(row)],
     }
 

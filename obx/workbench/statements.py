@@ -32,11 +32,11 @@ class TermStatements:
     def subjects(self, line: Line) -> list[Term]:
         match line.kind:
             case "mapping":
-                return list(self.listed(line.parts[1]))
+                return list(self.listed(line["heads"]))
             case "class":
-                return [Named(LOCAL + line.parts[0])]
+                return [Named(LOCAL + line["name"])]
             case "label" | "reason":
-                return [self._reader.term(line.parts[0])]
+                return [self._reader.term(line["term"])]
         return []
 
     def listed(self, terms: Tree[Token] | None) -> dict[Term, Node]:
@@ -46,7 +46,7 @@ class TermStatements:
     def children(self, term: Term) -> list[Line]:
         """The `class` lines that name it as a parent."""
         return [
-            line for line in self._document.lines("class") if term in self.listed(line.parts[3])
+            line for line in self._document.lines("class") if term in self.listed(line["parents"])
         ]
 
     def built_from(self, term: Term) -> list[Term]:
@@ -56,7 +56,7 @@ class TermStatements:
         linked = (
             other
             for line in lines
-            for listed in self.listed(line.parts[-1])
+            for listed in self.listed(line["heads" if line.kind == "mapping" else "parents"])
             if listed != term and _is_in(term, listed)
             for other in self.subjects(line)
         )
@@ -65,19 +65,19 @@ class TermStatements:
 
     def definitions_behind(self, lines: list[Line]) -> list[Line]:
         """The `define` lines that these mappings use, directly or through each other."""
-        names = {name_of(token) for line in lines for token in tokens_of(line.parts[0])}
+        names = {name_of(token) for line in lines for token in tokens_of(line["condition"])}
         used = []
         for line in reversed(self._document.lines("define")):
-            if name_of(line.parts[0]) in names:
+            if name_of(line["name"]) in names:
                 used.append(line)
-                names.update(map(name_of, tokens_of(line.parts[1])))
+                names.update(map(name_of, tokens_of(line["condition"])))
         return used[::-1]
 
     def _used(self, line: Line) -> Iterator[Term]:
         """The terms in a mapping's condition, or in a class's definition."""
         if line.kind == "mapping":
             yield from self._in_condition(line)
-        elif definition := line.parts[2]:
+        elif definition := line["definition"]:
             simple = (
                 own for own in definition.iter_subtrees() if rule_of(own) in ("named", "exists")
             )
@@ -91,7 +91,7 @@ class TermStatements:
             return NEVER
 
         ConditionReader(self._spec.space, "", term_formula=note).condition(
-            line.parts[0], line.statement.text
+            line["condition"], line.statement.text
         )
         return terms
 

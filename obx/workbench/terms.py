@@ -31,7 +31,7 @@ def term_list(version: Version) -> list[Json]:
 def term_details(version: Version, term: Term) -> Json:
     context, spec, statements = version.context, version.spec, version.statements
     mappings = statements.about(term, "mapping")
-    only = mappings[0].text_of(mappings[0].parts[0]) if len(mappings) == 1 else None
+    only = mappings[0].text_of(mappings[0].condition_span) if len(mappings) == 1 else None
     form = form_of(context, only) if only else None
     lines = [*mappings, *statements.definitions_behind(mappings)]
     below = (own for own in context.vocabulary.terms() if term in _parents(version, own))
@@ -57,7 +57,8 @@ def found_classes(version: Version, typed: str) -> list[Json]:
     """By their labels and synonyms. `matched` is the synonym, where that was what matched."""
     spec, found = version.spec, []
     for iri, name in islice(spec.ontology.lexicon.search(typed).items(), _MOST_FOUND):
-        synonyms = spec.ontology.lexicon.synonyms.get(iri, ())
+        is_label = spec.ontology.lexicon.label(iri).casefold() == name
+        synonyms = () if is_label else spec.ontology.lexicon.synonyms.get(iri, ())
         found.append(
             {
                 **term_json(spec, Named(iri)),
@@ -85,7 +86,7 @@ def _brief(version: Version, term: Term) -> Json:
     formula = version.context.vocabulary.formula(term)
     return {
         **term_json(spec, term),
-        "conditions": [condition_words(spec, line.parts[0]) for line in mappings],
+        "conditions": [condition_words(spec, line["condition"]) for line in mappings],
         "rows": version.counts(formula),
         "is_own": is_own(term),
         "is_defined": term in version.context.vocabulary.defined,
@@ -95,7 +96,10 @@ def _brief(version: Version, term: Term) -> Json:
 def _parents(version: Version, term: Term) -> list[Term]:
     stated = version.spec.ontology.tbox.superterms.get(term, ())
     shown = version.context.vocabulary.terms()
-    return [own for own in stated if own != term and (own in shown or is_own(own))]
+    declared = [
+        own for line in version.spec.class_lines if line.term == term for own in line.parents
+    ]
+    return [own for own in stated if own != term and (own in shown or own in declared)]
 
 
 def _cut_json(version: Version, cut: Cut) -> Json:
@@ -117,11 +121,12 @@ def _use_json(version: Version, cut: Cut) -> Json:
     return {
         "id": asdict(cut.id),
         "terms": [term_json(version.spec, term) for term in terms_with(version, cut)],
-        "definition": name_of(cut.line.parts[0]) if cut.line.kind == "define" else None,
+        "definition": name_of(cut.line["name"]) if cut.line.kind == "define" else None,
         "rows": version.counts(_condition_of(version, cut.line)),
     }
 
 
 def _condition_of(version: Version, line: Line) -> Formula:
-    node = line.parts[0] if line.kind == "mapping" else line.parts[1]
-    return condition_reader(version.context).condition(node, line.statement.text).formula
+    return (
+        condition_reader(version.context).condition(line["condition"], line.statement.text).formula
+    )

@@ -123,9 +123,14 @@ class _OntologyFiles:
 
     def load(self, paths: Sequence[Path], **options: Any) -> Ontology:
         key = self.changes(), *paths
+        # These are watched even if they do not load.
+        self._watch(paths)
         ontology: Ontology = self._loaded.value(key, lambda: load_ontology(paths, **options))
-        self._stamps = {file: _stamp(file) for file in ontology.files} | self._stamps
+        self._watch(ontology.files)
         return ontology
+
+    def _watch(self, files: Sequence[Path]) -> None:
+        self._stamps = {file: _stamp(file) for file in files} | self._stamps
 
     def changes(self) -> int:
         """How often a file was found changed."""

@@ -49,7 +49,7 @@ def condition_words(spec: Spec, node: Node) -> str:
             )
         case "missing" | "not_missing":
             return f"{operand_words(parts[0])} is {'missing' if rule == 'missing' else 'known'}"
-    assert isinstance(parts[1], Tree)
+    assert rule in ("member", "not_member") and isinstance(parts[1], Tree)
     values = ", ".join(map(operand_words, parts[1].children))
     return f"{operand_words(parts[0])} is {'one' if rule == 'member' else 'none'} of {values}"
 

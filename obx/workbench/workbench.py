@@ -12,14 +12,14 @@ from obx.context.sources import Sources
 from obx.results.serialising import Json
 from obx.space.conditions import parse_start
 from obx.space.formulas import ALWAYS, Formula
-from obx.workbench import beliefs, columns, exports, figures, rows, suggestions, terms
+from obx.workbench import beliefs, columns, exports, figures, rows, side_effects, suggestions, terms
 from obx.workbench.conditions import ConditionForm, condition_text, formula_of
 from obx.workbench.editing import Editor
 from obx.workbench.edits import Edit
 from obx.workbench.edits.cuts import MoveCut
 from obx.workbench.edits.text import SetText, as_shown
 from obx.workbench.line_changes import line_changes
-from obx.workbench.names import term_with_id
+from obx.workbench.names import term_json, term_with_id
 from obx.workbench.outline import class_names, outline, problems_json
 from obx.workbench.words import condition_words
 
@@ -76,11 +76,11 @@ class Workbench:
 
     # Editing.
 
-    def preview(self, edit: Edit | SetText, tell: Tell) -> None:
+    def preview(self, edit: Edit | SetText, tell: Tell, seen: str | None = None) -> None:
         """What an edit would change. It can be kept while the file has the `revision`."""
         text = self._editor.file.read()
         revision = self._editor.versions.revision(text)
-        proposal, after = self._editor.proposal(text, edit)
+        proposal, after = self._editor.proposal(text, edit, seen)
         before = None
         with suppress(ObxError):
             before = self._editor.versions.of(text)
@@ -88,16 +88,16 @@ class Workbench:
         described = {
             "revision": revision,
             "title": proposal.title,
-            "notes": [*proposal.notes, *figures.notes_on_rows(before, after)],
+            "notes": [*proposal.notes, *(side_effects.notes(before, after) if before else ())],
             "lines": [{"old": change.old, "new": change.new} for change in changes],
-            "terms": figures.changed_terms(before, after) if before else [],
+            "terms": side_effects.changed_terms(before, after) if before else [],
             "classes": class_names(after.context),
         }
         tell({"proposal": described})
         _tell_each(figures.comparison(before, after), tell)
 
-    def keep(self, revision: str, edit: Edit | SetText) -> Json:
-        self._editor.keep(revision, edit)
+    def keep(self, revision: str, edit: Edit | SetText, seen: str | None = None) -> Json:
+        self._editor.keep(revision, edit, seen)
         return self.state()
 
     def undo(self, revision: str) -> Json:
@@ -130,7 +130,12 @@ class Workbench:
         return {"rows": version.counts(formula_of(version.context, text)), "words": words}
 
     def count_under_cut(self, edit: MoveCut) -> Json:
-        return {"uses": terms.counts_under_cut(self._editor.current(), edit)}
+        version = self._editor.current()
+        labels = [
+            {**term_json(version.spec, term), "new": label}
+            for term, label in edit.new_labels(version).items()
+        ]
+        return {"uses": terms.counts_under_cut(version, edit), "labels": labels}
 
     def suggest(self, tell: Tell) -> None:
         tell({"suggestions": suggestions.suggested_terms(self._editor.current())})

@@ -63,7 +63,7 @@ def test_the_cuts_of_a_rule(init, tmp_path):
     (tmp_path / "m.rule").write_text("st_depression > 1.25 and age < 52")
     _, text, _ = init(data_path("heart"), "--label", "disease", "--model", "m.rule")
     assert "st_depression > 1.25 -> StDepressionOver1_25" in text
-    assert "age <= 51 -> AgeUnder52" in text
+    assert "age < 52 -> AgeUnder52" in text
 
 
 def test_of_many_cuts_the_draft_takes_some_with_rows_between(init, tmp_path):

@@ -160,6 +160,9 @@ def test_words_and_conditions_mix_in_a_search(visit, heart):
         "prediction=present": present,
         "forty five or older woman": (rows.age >= 45) & women,
         "older adult or pain free, not woman": (older | pain_free) & ~women,
+        "age over 60 woman": (rows.age > 60) & women,
+        "40<=age<50": rows.age.between(40, 49),
+        "60 < age, woman": (rows.age > 60) & women,
         "thal is missing": rows.thal.isna(),
     }.items():
         page.fill("#search", typed)
@@ -242,3 +245,11 @@ def test_right_to_left_text_keeps_its_neighbours_in_order(visit, tmp_path):
     for selector in "#count bdi", "#row-5 > summary > :last-child > bdi":
         first, second = (own.bounding_box()["x"] for own in page.locator(selector).all())
         assert first < second
+
+
+def test_a_category_that_reads_like_a_comparison_is_found(visit, tmp_path):
+    rows = workloads.table("credit")[0][:60]
+    workloads.explainer("credit", "tree").report(rows, tmp_path / "r.html", suggest_for=0, prove=0)
+    page = visit(tmp_path / "r.html")
+    page.fill("#search", "savings is below_100")
+    assert count(page) == (rows.savings == "below_100").sum() > 0

@@ -78,9 +78,9 @@ class Clinic:
         self.step("keep", edit={"kind": kind, **edit})
         return self.text
 
-    def name(self, label, *parts, needed=None, **more):
-        condition = {"parts": parts, "needed": needed}
-        return self.keep("name", terms=[{"label": label, "condition": condition, **more}])
+    def name(self, label, *parts, needed=None, parent=None):
+        term = {"label": label, "condition": {"parts": parts, "needed": needed}}
+        return self.keep("name", terms=[{**term, "parent": parent and {"id": parent}}])
 
     def cut_edit(self, term, number, index=0, alone=False):
         cut = self.ask("term", term=term)["cuts"][index]

@@ -89,7 +89,7 @@ def test_the_tutorial(open_page, tmp_path):
         follow(page, "Terms")
         follow(page, "stage 1 hypertensive")
         follow(page, "Move this cut")
-        page.fill("[type=number]", "125")
+        page.fill("input.number", "125")
         page.uncheck("text=“elevated blood pressure”")
         press(page, "See before and after")
         page.wait_for_selector("dialog >> text=A case whose resting_bp is 12")
@@ -242,3 +242,20 @@ def test_markup_stays_text_on_every_page_and_nothing_else_is_fetched(open_page, 
             assert page.evaluate("document.documentElement.scrollWidth") <= 1024, view
             fetched = page.evaluate("performance.getEntriesByType('resource').map((r) => r.name)")
             assert all(own.startswith(f"http://127.0.0.1:{running.port}/") for own in fetched)
+
+
+def test_what_was_entered_outlives_leaving_the_view_and_reloading(visit):
+    page = visit("name?attribute=pulse")
+    page.get_by_label("The lowest pulse", exact=True).fill("4,5")
+    page.wait_for_selector("text=Write it with a decimal point")
+    page.fill("text=Its name", "half done")
+    follow(page, "Reasons")
+    page.get_by_label("The code of Smoker").fill("07")
+    page.reload()
+    assert page.get_by_label("The code of Smoker").input_value() == "07"
+    page.go_back()
+    assert page.input_value("text=Its name") == "half done"
+    assert page.get_by_label("The lowest pulse", exact=True).input_value() == "4,5"
+    press(page, "Start afresh")
+    page.wait_for_selector("text=Choose some values of pulse")
+    assert page.input_value("text=Its name") == ""

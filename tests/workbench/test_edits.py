@@ -104,7 +104,8 @@ def test_a_class_is_found_by_a_synonym_and_mapped_to(cardiology):
     (found,) = cardiology.ask("search", typed="Heart rac")["classes"]
     assert (found["label"], found["matched"]) == ("tachycardia", "racing heart")
     assert cardiology.ask("search", typed="tachicardia")["classes"][0]["id"] == "Fast"
-    text = cardiology.name("", values("pulse", low="5"), has("Slow", False), existing=found["id"])
+    condition = {"parts": [values("pulse", low="5"), has("Slow", False)]}
+    text = cardiology.keep("map", term=found["id"], condition=condition)
     assert text == WITH_ONTOLOGY + "\npulse >= 5 and not Slow -> Fast\n"
 
 
@@ -140,6 +141,12 @@ def test_a_cut_may_move_alone(clinic):
             'pulse > 3 -> T\nreason T "Pulse over 3." code 2 for 1',
         ),
         (
+            'class T "under 50"\nage <= 49 -> T',
+            0,
+            39,
+            'class T "under 40"\nage <= 39 -> T',
+        ),
+        (
             'class T "stage 2: over 2"\npulse > 2 -> T',
             0,
             3,
@@ -168,8 +175,8 @@ def test_a_class_of_the_ontology_is_renamed_by_a_label_line(cardiology):
 
 
 def test_another_parent_and_another_condition(clinic):
-    clinic.keep("parent", term="Older", parent=None)
-    clinic.keep("parent", term="Young", parent="AtRisk")
+    clinic.keep("remove parent", term="Older", parent="AtRisk")
+    clinic.keep("add parent", term="Young", parent={"id": "AtRisk"})
     text = clinic.keep("redefine", term="Older", condition={"parts": [values("age", low="55")]})
     assert text == (
         ORIGINAL.replace('more" subclass of AtRisk', 'more"')
@@ -177,7 +184,7 @@ def test_another_parent_and_another_condition(clinic):
         .replace("age >= 50", "age >= 55")
     )
     with pytest.raises(obx.QueryError, match="“under 30” is itself a kind of “AtRisk”"):
-        clinic.keep("parent", term="AtRisk", parent="Young")
+        clinic.keep("add parent", term="AtRisk", parent={"id": "Young"})
 
 
 def test_one_of_several_heads_gets_a_line_of_its_own(tmp_path):
@@ -261,3 +268,64 @@ def test_the_text_is_checked_line_by_line(clinic):
     assert [own["line"] for own in errors] == [last + 1, last + 2]
     with pytest.raises(obx.SpecError, match="did you mean age"):
         clinic.keep("text", original=ORIGINAL, typed=ORIGINAL + "agee > 3 -> T")
+
+
+def test_a_parent_is_added_beside_the_others_and_may_be_new(clinic):
+    text = clinic.keep("add parent", term="Smoker", parent={"label": "bad habit"})
+    assert text == (
+        ORIGINAL.replace("Smoker subclass of AtRisk", "Smoker subclass of AtRisk, BadHabit")
+        + '\nclass BadHabit "bad habit"\n'
+    )
+
+
+def test_a_cut_cannot_pass_the_other_end_of_its_neighbour(clinic):
+    with pytest.raises(obx.QueryError, match="No possible case would have “Middle”"):
+        clinic.move("Young", 55)
+
+
+def test_a_term_cannot_be_narrowed_by_way_of_itself(clinic):
+    condition = {"parts": [has("Older"), values("pulse", low="5")]}
+    with pytest.raises(obx.QueryError, match="No possible case would have “aged 50 or more”"):
+        clinic.keep("redefine", term="Older", condition=condition)
+
+
+def test_a_name_that_may_have_become_false_is_pointed_out_and_can_be_typed(tmp_path):
+    clinic = Clinic(tmp_path, ORIGINAL + 'class Both "smoker over 49"\nOlder and Smoker -> Both')
+    edit = {**clinic.cut_edit("Older", 45), "labels": {"Older": "senior"}}
+    notes = clinic.told("preview", edit=edit)["proposal"]["notes"]
+    assert notes[0] == "“aged 50 or more” becomes “senior”."
+    assert notes[1].startswith("Other cases will count as “smoker over 49”.")
+
+
+def test_a_number_in_the_ontologys_label_is_no_cut(tmp_path):
+    (tmp_path / "c.ttl").write_text(ONTOLOGY.replace("tachycardia", "type 7"))
+    assert Clinic(tmp_path, WITH_ONTOLOGY).move("Fast", 8) == WITH_ONTOLOGY.replace("7", "8")
+
+
+def test_every_label_of_a_draft_stays_true_when_its_cut_moves(tmp_path):
+    clinic = Clinic(tmp_path, None)
+    drafted = [
+        own for own in clinic.ask("state")["outline"]["terms"] if "pulse under" in own["label"]
+    ]
+    clinic.move(drafted[0]["id"], 1)
+    moved = clinic.ask("term", term=drafted[0]["id"])
+    assert (moved["label"], moved["conditions"]) == ("pulse under 1", ["pulse is under 1"])
+
+
+def test_a_new_word_for_the_cases_of_an_own_term_renames_that(clinic):
+    text = clinic.name("junior", values("age", high="29", high_sign="<="), parent="AtRisk")
+    assert text == ORIGINAL.replace('"under 30"', '"junior" subclass of AtRisk')
+
+
+def test_a_new_word_that_reasons_would_not_use_is_pointed_out(cardiology):
+    terms = [{"label": "racing", "condition": {"parts": [values("pulse", low="7")]}}]
+    (note,) = cardiology.told("preview", edit={"kind": "name", "terms": terms})["proposal"]["notes"]
+    assert "reasons will use that instead of “racing”" in note and "“tachycardia”" in note
+
+
+@pytest.mark.parametrize("condition", ["not (Young)", "(Young) and pulse > 3", "(age) > (35)"])
+def test_a_bracketed_word_at_either_end_of_a_condition(tmp_path, condition):
+    clinic = Clinic(tmp_path, f"{ORIGINAL}  {condition}  -> T")
+    assert clinic.ask("term", term="T")["form"]
+    text = clinic.keep("redefine", term="T", condition={"parts": [values("pulse", low="2")]})
+    assert text == ORIGINAL + "  pulse >= 2  -> T"

@@ -5,9 +5,12 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
+from sklearn.neural_network import MLPClassifier
 
 import obx
 from obx.api import Setup
+from obx.api.workbenches import open_workbench
 from obx.base.deadline import Cancellation
 from tests.workbench.clinic import EVERYONE, PATIENTS, Clinic, has, model, values
 
@@ -50,7 +53,8 @@ def _meeting_words(column, words):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_proved_share_is_that_of_exhaustion(tmp_path, family):
-    figures = Clinic(tmp_path, family=family).told("overview")["figures"]
+    clinic = Clinic(tmp_path, family=family)
+    figures = clinic.told("overview")["figures"]
     everyone, own = model(family).predict(EVERYONE), model(family).predict(PATIENTS)
     of_everyone, of_patients = (
         np.array([meaning(rows) for meaning in MEANINGS.values()]).T
@@ -67,6 +71,8 @@ def test_the_proved_share_is_that_of_exhaustion(tmp_path, family):
         assert counts["proved"] + counts["measured"] + counts["short"] == (own == predicted).sum()
     assert is_proved.any() and figures["worst"]
     assert not any(is_proved[row["number"]] for row in figures["worst"])
+    standings = [clinic.ask("row", number=n, changes={})["standing"] for n in range(20)]
+    assert [standing == "proved" for standing in standings] == is_proved[:20].tolist()
     gap = figures["attributes"][0]
     assert (gap["name"], gap["has_terms"]) == ("pulse", False) and gap["unnamed"] > 0
 
@@ -215,3 +221,14 @@ def test_without_proofs_nothing_is_called_proved(tmp_path):
     assert not any(own["proved"] for own in classes) and any(own["measured"] for own in classes)
     found = clinic.told("belief", condition={"parts": [has("Young")]}, prediction=0)
     assert list(found) == ["measured"]
+
+
+@pytest.mark.filterwarnings("ignore:.*Maximum iterations")
+def test_a_neural_network_from_a_skops_file_starts_on_a_draft(tmp_path):
+    rows = PATIENTS[["age", "pulse"]].assign(ill=PATIENTS.age > 40)
+    network = MLPClassifier((4,), random_state=0).fit(rows[["age", "pulse"]], rows.ill)
+    files = [tmp_path / name for name in ("s.obx", "network.skops", "rows.csv")]
+    skops.io.dump(network, files[1])
+    rows.to_csv(files[2], index=False)
+    workbench = open_workbench(Setup(proofs=False), *files, label="ill")
+    assert workbench.row(0, {})["predicted"] == network.predict(rows[["age", "pulse"]])[0]

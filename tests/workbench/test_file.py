@@ -142,3 +142,34 @@ def test_changes_merge_just_if_they_are_to_different_lines(seed):
         theirs = {other: chance.choice(["theirs\n", "their\nlines\n"])}
         expected = None if one == other else text(ours | theirs)
         assert rebased(text({}), text(ours), text(theirs)) == expected
+
+
+def test_a_form_that_began_before_a_change_to_its_own_line_is_refused(clinic):
+    edit = {"kind": "redefine", "term": "Older", "condition": {"parts": [values("age", low="55")]}}
+    clinic.path.write_text(ORIGINAL.replace("age >= 50", "age >= 50 and pulse > 1"))
+    with pytest.raises(obx.QueryError, match="would be overwritten"):
+        clinic.step("keep", edit=edit, seen=ORIGINAL)
+    clinic.path.write_text(outside := ORIGINAL.replace("age < 30", "age < 29"))
+    clinic.step("keep", edit=edit, seen=ORIGINAL)
+    assert clinic.text == outside.replace("age >= 50", "age >= 55")
+
+
+def test_undo_in_a_file_with_no_last_line_ending(tmp_path):
+    clinic = Clinic(tmp_path, ORIGINAL.rstrip())
+    clinic.path.write_text(clinic.name("fast", values("pulse", low="7")) + "# mine")
+    clinic.step("undo")
+    assert clinic.text == ORIGINAL + "# mine\n"
+
+
+def test_undo_brings_back_no_contradiction_and_a_mended_ontology_is_seen(tmp_path):
+    owl, file = "http://www.w3.org/2002/07/owl#", tmp_path / "c.ttl"
+    file.write_text("broken")
+    clinic = Clinic(tmp_path, f'ontology "c.ttl"\n{ATTRIBUTES}age > 40 -> A\nage > 30 -> B\n')
+    revision = clinic.ask("revision")
+    file.write_text(classes := f"<urn:c#A> a <{owl}Class> . <urn:c#B> a <{owl}Class> .")
+    assert clinic.ask("revision") != revision
+    text = clinic.keep("delete", term="B")
+    file.write_text(f"{classes} <urn:c#A> <{owl}disjointWith> <urn:c#B> .")
+    with pytest.raises(obx.QueryError, match="That cannot be"):
+        clinic.step("undo")
+    assert clinic.text == text

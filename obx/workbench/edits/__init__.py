@@ -2,7 +2,19 @@
 
 from obx.workbench.edits.cuts import MoveCut
 from obx.workbench.edits.deleting import DeleteTerm
-from obx.workbench.edits.naming import NameTerms, Redefine, Rename, SetParent
+from obx.workbench.edits.labels import Rename
+from obx.workbench.edits.naming import MapToTerm, NameTerms, Redefine
+from obx.workbench.edits.parents import AddParent, RemoveParent
 from obx.workbench.edits.reasons import SetReasons
 
-Edit = NameTerms | Redefine | Rename | SetParent | MoveCut | DeleteTerm | SetReasons
+Edit = (
+    NameTerms
+    | MapToTerm
+    | Redefine
+    | Rename
+    | AddParent
+    | RemoveParent
+    | MoveCut
+    | DeleteTerm
+    | SetReasons
+)

@@ -9,7 +9,8 @@ from obx.ontology.terms import Term
 from obx.present.wording import class_name
 from obx.results.phrases import listed
 from obx.workbench.document import Splices
-from obx.workbench.edits.naming import remove_head, set_parents
+from obx.workbench.edits.naming import remove_head
+from obx.workbench.edits.parents import set_parents
 from obx.workbench.edits.proposal import Proposal
 from obx.workbench.names import is_own, quoted, term_with_id, written
 from obx.workbench.versions import Version
@@ -53,7 +54,7 @@ def _move_children_up(version: Version, splices: Splices, term: Term) -> list[st
         (child,) = statements.subjects(line)
         if child == term:
             continue
-        parents = dict.fromkeys([*statements.listed(line.parts[3]), *above])
+        parents = dict.fromkeys([*statements.listed(line["parents"]), *above])
         set_parents(splices, line, [written(spec, own) for own in parents if own != term])
         kinds = listed([quoted(spec, own) for own in above])
         becomes = f"becomes a kind of {kinds}" if above else "is no longer a kind of it"

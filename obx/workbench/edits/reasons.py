@@ -8,15 +8,15 @@ from obx.base.parsing import place_of
 from obx.context.context import Context
 from obx.ontology.terms import Term
 from obx.present.wording import class_name
+from obx.results.phrases import listed
 from obx.space.conditions import Node, category_of
 from obx.space.spelling import quote, spell_value
 from obx.workbench.document import Line, Span, Splices, span_of
 from obx.workbench.edits.proposal import Proposal
-from obx.workbench.names import term_with_id, written
+from obx.workbench.names import quoted, term_with_id, written
 from obx.workbench.versions import Version
 
-# The parts of a `reason` line before its classes.
-_FIRST_CLASS = 3
+_MOST_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class SetReasons:
         notes = []
         if after and not before:
             notes.append(f"From now on, only the ticked terms are given as reasons for {name}.")
+            notes += _left_out(version, after)
         if before and not after:
             notes.append(f"With none ticked, any term may be given as a reason for {name}.")
         return Proposal(f"Change the reasons for {name}", splices.text(), tuple(notes))
@@ -60,7 +61,7 @@ class SetReasons:
         """Change the term's line for this class. Gives a statement, if one must be added."""
         statement = self._statement(version, term, change) if change.is_given else None
         for line in version.statements.about(term, "reason"):
-            classes = line.parts[_FIRST_CLASS:]
+            classes = line.classes
             others = [own for own in classes if not self._is_named_by(version.context, line, own)]
             if len(others) == len(classes):
                 continue
@@ -87,3 +88,13 @@ class SetReasons:
         return " ".join(
             [*parts, "for", spell_value(version.context.model.classes[self.prediction])]
         )
+
+
+def _left_out(version: Version, given: set[Term]) -> list[str]:
+    """The terms that were declared last come first, since they are the likeliest to be missed."""
+    own = [line.term for line in reversed(version.spec.class_lines)]
+    every = dict.fromkeys([*own, *version.context.vocabulary.distinct().values()])
+    names = [quoted(version.spec, term) for term in every if term not in given]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
+    return [f"That leaves out {listed(names)}."] if names else []

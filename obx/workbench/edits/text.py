@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from obx.base.errors import QueryError
-from obx.workbench.document import BYTE_ORDER_MARK, newline_of
+from obx.workbench.document import BYTE_ORDER_MARK
 from obx.workbench.edits.proposal import Proposal
-from obx.workbench.line_changes import line_changes, lines_of, rebased
+from obx.workbench.line_changes import line_changes, lines_of, newline_of, rebased
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class SetText:
         if merged is None:
             raise QueryError(
                 "Lines that you changed have also been changed elsewhere. Copy what you typed, "
-                "and press “Start again from the file”."
+                "and press “Start afresh” at the top."
             )
         # The lines that stay keep their own endings.
         unmarked = text.removeprefix(BYTE_ORDER_MARK)

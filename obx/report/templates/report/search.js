@@ -5,14 +5,17 @@ const plain = (words) =>
     .replace(/[“”„«»]/g, '"').replace(/[‘’]/g, "'").replace(/[\s_]+/g, " ").trim();
 const escaped = (words) => words.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
-// The longer spellings come first, so that "is not" is not taken for "is".
-const SIGNS = {
-  "is at least": ">=", "is at most": "<=", "is over": ">", "is above": ">", "is under": "<",
-  "is below": "<", "is not": "!=", "is": "=", "<=": "<=", ">=": ">=", "=<": "<=", "=>": ">=",
-  "!=": "!=", "<>": "!=", "==": "=", "≤": "<=", "≥": ">=", "≠": "!=", "<": "<", ">": ">",
-  "=": "=", ":": "=",
+const ORDER_WORDS = {
+  "at least": ">=", "from": ">=", "at most": "<=", "up to": "<=", "over": ">", "above": ">",
+  "under": "<", "below": "<",
 };
-const SIGN = Object.keys(SIGNS).map((sign) => (/^is/.test(sign) ? ` ${sign} ` : sign)).join("|");
+const SIGNS = {
+  "is": "=", "is not": "!=", ...ORDER_WORDS,
+  ...Object.fromEntries(Object.entries(ORDER_WORDS).map(([words, sign]) => [`is ${words}`, sign])),
+  "<=": "<=", ">=": ">=", "=<": "<=", "=>": ">=", "!=": "!=", "<>": "!=", "==": "=",
+  "≤": "<=", "≥": ">=", "≠": "!=", "<": "<", ">": ">", "=": "=", ":": "=",
+};
+const MIRRORED = { "<": ">", "<=": ">=", "≤": ">=", ">": "<", ">=": "<=", "≥": "<=" };
 const END = "(?=$|[ ,;])";
 const QUOTED = `"([^"]*)"|'([^']*)'${END}`;
 const NUMBER_IN_THOUSANDS = String.raw`-?\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)`;
@@ -25,16 +28,21 @@ const COLUMNS = new Map([
   ...data.attributes.map((name, at) => [name, (row) => text(row[4]?.[at])]),
 ].map(([name, cellOf]) => [plain(name), { name, cellOf }]));
 
+const COLUMN_NAMES = [...COLUMNS.keys()].sort((a, b) => b.length - a.length).map(escaped).join("|");
+
 // By label and by name.
 const TERMS = new Map();
 data.terms.forEach((entry, term) => {
   for (const words of new Set(entry.slice(0, 2).map(plain))) TERMS.set(words, [...(TERMS.get(words) ?? []), term]);
 });
 
+// Among equals, the first.
+const longest = (things) => things.sort((a, b) => b.length - a.length)[0];
+
 // The longest of the phrases with which the text starts.
 function longestAtStart(phrases, typed) {
   const fits = (phrase) => phrase && typed.startsWith(phrase) && /^$|[ ,;]/.test(typed.charAt(phrase.length));
-  return [...phrases].filter(fits).sort((a, b) => b.length - a.length)[0];
+  return longest([...phrases].filter(fits));
 }
 
 // Each reader gives the part that the text starts with, and its length; or null.
@@ -47,17 +55,36 @@ function readTerm(typed) {
 }
 
 function readComparison(typed) {
-  const names = [...COLUMNS.keys()].sort((a, b) => b.length - a.length).map(escaped).join("|");
-  const start = atStart(`(${names}) ??(${SIGN}) ?`, typed);
+  const start = atStart(`(${COLUMN_NAMES})(?![a-z\\d]) ?`, typed);
   if (!start) return null;
-  const column = COLUMNS.get(start[1]), rest = typed.slice(start[0].length);
+  const column = COLUMNS.get(start[1]), afterName = typed.slice(start[0].length);
   column.values ??= new Set(data.rows.map((row) => plain(column.cellOf(row))));
-  const quoted = atStart(QUOTED, rest);
-  const written = quoted?.[0] ?? atStart(NUMBER_IN_THOUSANDS, rest)?.[0]
-    ?? longestAtStart(column.values, rest) ?? atStart("[^ ,;]+", rest)?.[0];
-  if (!written) return null;
-  const value = quoted ? quoted[1] ?? quoted[2] : written;
-  return { kind: "comparison", column, sign: SIGNS[start[2].trim()], value, length: start[0].length + written.length };
+  const readings = Object.entries(SIGNS).flatMap(([spelt, sign]) => {
+    const signed = atStart(/^[a-z]/.test(spelt) ? `${spelt} ` : `${spelt} ?`, afterName);
+    const value = signed && readValue(column, afterName.slice(signed[0].length));
+    if (!value || (/[<>]/.test(sign) && Number.isNaN(asNumber(value.value)))) return [];
+    const length = start[0].length + signed[0].length + value.length;
+    return { kind: "comparison", column, sign, value: value.value, length };
+  });
+  // Among equals, "is" comes first: in "savings is below 100", "below 100" may be a category.
+  return longest(readings);
+}
+
+function readValue(column, typed) {
+  const quoted = atStart(QUOTED, typed);
+  if (quoted) return { value: quoted[1] ?? quoted[2], length: quoted[0].length };
+  const value = atStart(NUMBER_IN_THOUSANDS, typed)?.[0]
+    ?? longestAtStart(column.values, typed) ?? atStart("[^ ,;<>=≤≥]+", typed)?.[0];
+  return value && { value, length: value.length };
+}
+
+// Such as "30 <= age". In "30 <= age < 40", the name is left for the second comparison.
+function readMirrored(typed) {
+  const found = atStart(`((-?[\\d.]+) ?([<>]=?|[≤≥]) ?)(${COLUMN_NAMES})(?![a-z\\d])( ?[<>≤≥])?`, typed);
+  if (!found) return null;
+  const [whole, beforeName, value, sign, name, isChain] = found;
+  const length = (isChain ? beforeName : whole).length;
+  return { kind: "comparison", column: COLUMNS.get(name), sign: MIRRORED[sign], value, length };
 }
 
 function readWords(typed) {
@@ -67,13 +94,13 @@ function readWords(typed) {
   return { kind: isConnective ? written : "words", words: phrase ?? written.replaceAll('"', ""), length: written.length };
 }
 
-// A row must meet some part of each group. Of the ways to read on, the longest is taken.
+// A row must meet some part of each group. A term or a comparison is preferred to mere words.
 function readSearch(search) {
   const groups = [];
   let typed = plain(search), isNegated = false, isAlternative = false;
   while ((typed = typed.replace(/^[ ,;]+/, ""))) {
-    const readings = [readTerm(typed), readComparison(typed), readWords(typed)].filter(Boolean);
-    const [part] = readings.sort((a, b) => b.length - a.length);
+    const part = longest([readTerm(typed), readComparison(typed), readMirrored(typed)].filter(Boolean))
+      ?? readWords(typed);
     typed = typed.slice(part.length);
     if (part.kind === "not") isNegated = !isNegated;
     else if (part.kind === "or") isAlternative = groups.length > 0;

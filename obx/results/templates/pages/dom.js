@@ -2,7 +2,7 @@
 // Users' text goes into a page as text nodes only, never as markup.
 
 const RTL_LETTER = String.raw`[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]`;
-const RTL_RUN = new RegExp(String.raw`(${RTL_LETTER}+(?:[ \d_\u200c-]+${RTL_LETTER}+)*)`);
+const RTL_RUN = new RegExp(String.raw`(${RTL_LETTER}+(?:[ \d_\u200c-]+${RTL_LETTER}+)*(?: \d+(?:[.,]\d+)*)?)`);
 const DIRECTION_MARKS = /[\u202a-\u202e\u2066-\u2069]/g;
 
 export const byId = (id) => document.getElementById(id);

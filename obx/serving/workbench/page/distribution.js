@@ -1,9 +1,9 @@
 // A numeric attribute's rows by prediction, with the model's cuts, and a control for a bound on it.
 
 import { grouped, html } from "./shared/dom.js";
-import { button, byClass, classColour, classLegend, styled, sum } from "./widgets.js";
+import { button, byClass, classColour, classLegend, numberField, styled, sum } from "./widgets.js";
 
-const SLIDER_STEPS = 10;
+const SLIDER_STEPS = 10, SPIKE = 5;
 const RELATIONS = {
   "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) => a > b, ">=": (a, b) => a >= b,
   "=": (a, b) => a === b, "!=": (a, b) => a !== b,
@@ -14,15 +14,18 @@ const short = (number) => Number(Number(number).toPrecision(5)).toLocaleString("
 // `show` takes bounds as pairs of a sign and a number, and dims the rows outside them.
 export function histogram(attribute, column) {
   const { bins } = column, least = bins[0].from, most = bins.at(-1).to;
-  const tallest = Math.max(...bins.map((bin) => sum(bin.rows)), 1);
+  // One very common value, such as no payment at all, would flatten all the others.
+  const [first, second] = bins.map((bin) => sum(bin.rows)).sort((a, b) => b - a);
+  const tallest = second && first > SPIKE * second ? 2 * second : first || 1;
   const placed = (node, number) =>
     styled(node, { left: `${100 * Math.min(Math.max((number - least) / (most - least), 0), 1)}%` });
   const hasOneValueEach = attribute.kind === "integer" && bins[0].to - least === 1;
 
   const bars = bins.map((bin) => {
     const values = hasOneValueEach ? short(bin.from) : `${short(bin.from)} to under ${short(bin.to)}`;
-    return html("span", { class: "bin", title: `${values} · ${byClass(bin.rows)}` }, bin.rows.map((count, predicted) =>
-      styled(html("i", { class: classColour(predicted) }), { height: `${(100 * count) / tallest}%` })));
+    const whole = Math.max(tallest, sum(bin.rows));
+    return html("span", { class: whole > tallest ? "bin clipped" : "bin", title: `${values} · ${byClass(bin.rows)}` }, bin.rows.map((count, predicted) =>
+      styled(html("i", { class: classColour(predicted) }), { height: `${(100 * count) / whole}%` })));
   });
   const cuts = column.cuts.map((cut) =>
     styled(placed(html("i", { class: "model-cut" }), cut.at), { height: `${5 + 9 * cut.weight}px` }));
@@ -33,7 +36,8 @@ export function histogram(attribute, column) {
     html("div", { class: "axis soft" },
       html("span", {}, short(least), column.has_lower && " or less"),
       classLegend(),
-      html("span", {}, short(hasOneValueEach ? most - 1 : most), column.has_higher && " or more")));
+      html("span", {}, short(hasOneValueEach ? most - 1 : most), column.has_higher && " or more")),
+    first > tallest && html("small", {}, `The tallest bar is cut short: it has ${grouped(first)} rows.`));
 
   function show(bounds) {
     bars.forEach((own, index) => {
@@ -50,7 +54,7 @@ export function histogram(attribute, column) {
 // A field for a number. With a `column`, a slider goes with it, which rests at one `end` while the
 // field is empty.
 export function numberControl({ name, value, attribute, column, end }, onInput) {
-  const input = html("input", { type: "number", step: "any", value, "aria-label": name });
+  const input = numberField(value, { "aria-label": name });
   let slider = null;
   if (column) {
     const [{ from, to }] = column.bins, fine = Number(((to - from) / SLIDER_STEPS).toPrecision(1));
@@ -73,8 +77,7 @@ export function numberControl({ name, value, attribute, column, end }, onInput) 
   }
 
   moveSlider(value);
-  // A field whose text is no number has an empty value, which would read as no bound at all.
-  input.addEventListener("input", () => (input.validity.badInput ? onInput("?") : set(input.value)));
+  input.addEventListener("input", () => set(input.value));
   return { input, slider, set };
 }
 

@@ -16,7 +16,8 @@ export const standingLegend = ({ proofs, precision }) =>
     proofs && html("li", {}, html("i", { class: "key proved" }), html("b", {}, "Proved: "),
       "every possible case with all the row's terms gets its prediction."),
     html("li", {}, html("i", { class: "key measured" }), html("b", {}, "Measured: "),
-      `at least ${percent(precision, 1)} of other rows with the same reasons get it. That is no proof.`));
+      `at least ${percent(precision, 1)} of the test rows with the same reasons get it, which is no proof. `,
+      "Half of the table serves as test rows."));
 
 // Which rows the figures are of, and what they leave open.
 export function scope(figures, classes) {

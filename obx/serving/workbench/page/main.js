@@ -4,6 +4,7 @@
 // left. It gives its nodes.
 
 import { byId, fill, focusOn, html } from "./shared/dom.js";
+import { discardDraft, hasInput, noteInput, openDraft } from "./drafts.js";
 import { ask, Refusal } from "./server.js";
 import { adopt, changes, state } from "./state.js";
 import { attempt, button, problemList } from "./widgets.js";
@@ -41,8 +42,6 @@ const VIEWS = new Map(Object.entries({
 
 const main = byId("view"), notice = byId("notice");
 let leaving = new AbortController();
-// Whether the view holds input that drawing it again would lose.
-let hasInput = false;
 
 async function draw({ movesFocus }) {
   leaving.abort();
@@ -53,16 +52,26 @@ async function draw({ movesFocus }) {
   for (const link of document.querySelectorAll("nav a")) {
     link.setAttribute("aria-current", link.hash === `#${menuItem}` ? "page" : "false");
   }
+  openDraft(view === textView ? "#text" : location.hash);
+  if (hasInput()) notice.append(stillThere());
   await attempt(main, async () => {
     const content = await view(Object.fromEntries(new URLSearchParams(query)), signal);
     if (signal.aborted) return;
     fill(main, content);
-    hasInput = false;
     if (movesFocus) {
       scrollTo(0, 0);
       focusOn(main.querySelector("h1"));
     }
   });
+}
+
+function stillThere() {
+  const startAfresh = () => {
+    discardDraft();
+    fill(notice);
+    draw({ movesFocus: true });
+  };
+  return html("p", {}, "What you entered here is still there. ", button("Start afresh", startAfresh, { class: "quiet" }));
 }
 
 function drawFrame() {
@@ -100,14 +109,9 @@ async function watch() {
 
 changes.addEventListener("change", ({ detail: { message, isOwn } }) => {
   drawFrame();
-  const keepsView = hasInput && !isOwn;
-  const redraw = () => {
-    fill(notice);
-    draw({ movesFocus: true });
-  };
-  fill(notice, message && html("p", {}, message,
-    keepsView && [" What you entered here is still there. ", button("Start afresh", redraw, { class: "quiet" })]));
-  if (!keepsView) draw({ movesFocus: isOwn && !document.activeElement.closest("body > header") });
+  fill(notice, message && html("p", {}, message));
+  if (hasInput() && !isOwn) notice.append(stillThere());
+  else draw({ movesFocus: isOwn && !document.activeElement.closest("body > header") });
 });
 addEventListener("hashchange", () => {
   if (!state.file) return;
@@ -115,8 +119,10 @@ addEventListener("hashchange", () => {
   fill(notice);
   draw({ movesFocus: true });
 });
+// A click on a form's button may add or remove a part.
+const isEntry = (kind, target) => (kind === "input" || target.closest("button")) && target.closest("form");
 for (const kind of ["input", "click"]) {
-  main.addEventListener(kind, ({ target }) => (hasInput ||= Boolean(target.closest("form"))));
+  main.addEventListener(kind, ({ target }) => isEntry(kind, target) && noteInput(), { capture: true });
 }
 byId("undo").addEventListener("click", () => step("undo", "Undone", state.done));
 byId("redo").addEventListener("click", () => step("redo", "Done again", state.undone));

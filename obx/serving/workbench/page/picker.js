@@ -4,15 +4,19 @@ import { fill, html } from "./shared/dom.js";
 import { ask, coalesced } from "./server.js";
 import { attempt, button, field } from "./widgets.js";
 
-// `chosen()` gives the class, with its id and label, or null.
-export function classPicker(words, initial = null) {
-  let chosen = initial;
+// `onChoose` gets the class's id and label, or null. Where `canCreate`, a new class has no id.
+export function classPicker({ words, chosen = null, canCreate = false }, onChoose) {
   const node = html("div", { class: "picker" }), results = html("div", { class: "results", "aria-live": "polite" });
 
   const search = coalesced(() => attempt(results, async () => {
     const typed = input.value.trim();
-    const found = typed ? (await ask("search", { typed })).classes : [];
-    fill(results, found.map(result), typed && !found.length && html("p", { class: "soft" }, "Nothing is named like that."));
+    if (!typed) return fill(results);
+    const { classes } = await ask("search", { typed });
+    const isNew = canCreate && !classes.some(({ label }) => label.toLowerCase() === typed.toLowerCase());
+    fill(results,
+      classes.map(result),
+      !classes.length && html("p", { class: "soft" }, "Nothing is named like that yet."),
+      isNew && button(`Make a new group, “${typed}”`, () => choose({ label: typed })));
   }));
 
   // Enter would submit the form around it, with nothing chosen yet.
@@ -24,17 +28,20 @@ export function classPicker(words, initial = null) {
 
   const input = html("input", { type: "search", placeholder: "Search names and synonyms", oninput: search, onkeydown });
 
-  const result = (found) =>
+  const result = ({ id, label, matched, definition }) =>
     button([
-      html("b", {}, found.label),
-      found.matched && html("small", {}, ` also “${found.matched}”`),
-      found.definition && html("small", { class: "definition" }, found.definition),
-    ], () => choose(found));
+      label,
+      matched && html("small", {}, ` also “${matched}”`),
+      definition && html("small", { class: "definition" }, definition),
+    ], () => choose({ id, label }));
 
   function choose(found) {
     chosen = found;
+    input.value = "";
+    fill(results);
     draw();
     node.querySelector("input, button").focus();
+    onChoose(found);
   }
 
   function draw() {
@@ -46,5 +53,5 @@ export function classPicker(words, initial = null) {
   }
 
   draw();
-  return { node, chosen: () => chosen, hasUnchosenText: () => !chosen && Boolean(input.value.trim()) };
+  return { node, hasUnchosenText: () => !chosen && Boolean(input.value.trim()) };
 }

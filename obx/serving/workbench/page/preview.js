@@ -2,6 +2,7 @@
 
 import { byId, counted, fill, focusOn, grouped, html } from "./shared/dom.js";
 import { explainedShare, scope, standingBar, standingWords } from "./figures.js";
+import { discardDraft, seenText } from "./drafts.js";
 import { ask, Refusal, updates } from "./server.js";
 import { adopt, rowName, state } from "./state.js";
 import { button, chips, problemList, table, taskBox } from "./widgets.js";
@@ -19,10 +20,11 @@ export function preview(edit, onKept = () => {}) {
   const title = html("h2", { id: "preview-title" }, "Trying your change");
   const [alert, about, figures, lines] = [0, 1, 2, 3].map(() => html("div", {}));
   const keepButton = button("Keep", keep, { class: "primary", disabled: true });
+  const seen = edit.kind === "text" ? null : seenText();
   let proposal = null;
 
   async function load(signal, progress) {
-    for await (const update of updates("preview", { edit }, signal)) {
+    for await (const update of updates("preview", { edit, seen }, signal)) {
       if (update.proposal) {
         proposal = update.proposal;
         fill(title, proposal.title);
@@ -45,8 +47,9 @@ export function preview(edit, onKept = () => {}) {
   async function keep() {
     keepButton.disabled = true;
     try {
-      const fresh = await ask("keep", { revision: proposal.revision, edit });
+      const fresh = await ask("keep", { revision: proposal.revision, edit, seen });
       dialog.close();
+      discardDraft();
       onKept();
       adopt(fresh, `Kept, and saved in ${fresh.file}: ${proposal.title}.`, true);
     } catch (error) {

@@ -19,6 +19,14 @@ export const button = (words, onclick, attributes = {}) =>
 
 export const field = (words, control) => html("label", { class: "field" }, html("span", {}, words), control);
 
+// A field that edits one property of an object in place.
+export const textField = (holder, name, attributes = {}) =>
+  html("input", { type: "text", dir: "auto", value: holder[name], oninput: ({ target }) => (holder[name] = target.value), ...attributes });
+
+// A browser's own field for numbers would silently read "4,5" as 45.
+export const numberField = (value, attributes) =>
+  html("input", { type: "text", inputmode: "decimal", class: "number", value, ...attributes });
+
 export function checkbox(words, isChecked, onToggle) {
   const oninput = ({ target }) => onToggle(target.checked);
   return html("label", { class: "check" }, html("input", { type: "checkbox", checked: isChecked, oninput }), words);
@@ -137,4 +145,4 @@ export const proofChips = (proof) =>
     proof.terms.map(termLink),
     proof.conditions.map((words) => html("span", { class: "chip raw" }, words)));
 
-export const mark = (kind) => html("span", { class: `mark ${kind}` }, kind);
+export const mark = (kind, words = kind) => html("span", { class: `mark ${kind}` }, words);

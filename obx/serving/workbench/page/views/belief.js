@@ -2,37 +2,39 @@
 
 import { counted, fill, grouped, html, joined, percent, valuesTable } from "../shared/dom.js";
 import { conditionBuilder } from "../builder.js";
+import { draft } from "../drafts.js";
 import { updates } from "../server.js";
 import { className, state } from "../state.js";
 import { button, card, caveats, field, form, mark, proofChips, rowLink, select, submit, table, taskBox } from "../widgets.js";
 
-// The belief stays while its exceptions are looked at.
-let condition = { parts: [], needed: null }, prediction = null, wasTested = false;
-
 export function beliefView({ term }, signal) {
-  if (term) {
-    [condition, wasTested] = [{ parts: [{ term, has: true }], needed: null }, false];
-    history.replaceState(null, "", "#belief");
-  }
   const { classes } = state.outline, task = taskBox(signal);
   const answer = html("div", { id: "answer", "aria-live": "polite" });
+  const entered = draft({
+    condition: { parts: term ? [{ term, has: true }] : [], needed: null },
+    prediction: classes.length - 1,
+    isTested: false,
+  });
 
   function forget() {
-    [prediction, wasTested] = [Number(predicted.value), false];
+    Object.assign(entered, { prediction: Number(predicted.value), isTested: false });
     task.clear();
     fill(answer);
   }
 
-  const predicted = select(classes.map((name, index) => [index, name]), prediction ?? classes.length - 1, { oninput: forget });
-  const builder = conditionBuilder(condition, forget);
+  const predicted = select(classes.map((name, index) => [index, name]), entered.prediction, { oninput: forget });
+  const builder = conditionBuilder(entered.condition, forget);
 
   function test() {
     forget();
-    wasTested = true;
+    entered.isTested = true;
+    const { condition, prediction } = entered;
+    // Adding to “at least one of these” would widen the belief.
+    const onAdd = condition.needed === null && addTerm;
     task.run("Testing…", async (ownSignal) => {
       const found = {};
       for await (const update of updates("belief", { condition, prediction }, ownSignal)) {
-        fill(answer, card(null, outcome(Object.assign(found, update), className(prediction), addTerm)));
+        fill(answer, card(null, outcome(Object.assign(found, update), className(prediction), onAdd)));
       }
     });
   }
@@ -42,7 +44,7 @@ export function beliefView({ term }, signal) {
     test();
   }
 
-  if (wasTested) test();
+  if (entered.isTested) test();
   return [
     html("h1", {}, "Test a belief"),
     html("div", { class: "columns" },
@@ -101,13 +103,11 @@ function provedAddition({ proof, is_impossible: isImpossible }, goal) {
 }
 
 function helpfulTerms(helpful, addTerm) {
-  // Adding to “at least one of these” would widen it.
-  const canAdd = condition.needed === null;
   return [
     html("h3", {}, "One more term that leaves out exceptions"),
     table(["If they also have", "It holds, as measured, for", ""], helpful.map(({ id, label, rows, agreeing }) => [
       html("span", { class: "chip" }, label),
       `${grouped(agreeing)} of ${counted(rows)} (${percent(agreeing, rows)})`,
-      canAdd && button("Add", () => addTerm(id), { class: "quiet", "aria-label": `Add ${label}` })])),
+      addTerm && button("Add", () => addTerm(id), { class: "quiet", "aria-label": `Add ${label}` })])),
   ];
 }

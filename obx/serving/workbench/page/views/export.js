@@ -40,8 +40,8 @@ function reportForm(signal) {
   return form(write,
     html("p", {}, `One page with the model's short rules, and the reasons of all ${counted(rows)}. `,
       html("b", {}, "It includes the rows' values,"), " so share it as you would the table."),
-    field("Seek a full proof for so many of the first rows", proofs),
-    field("Add the cheapest change for so many", plans),
+    field("How many rows get a full proof? It is slow, so only the first ones do.", proofs),
+    field("How many get the smallest change that would alter their prediction?", plans),
     html("details", {}, html("summary", {}, "Attributes that such a change must leave alone"), state.outline.attributes.map(freeze)),
     html("p", {}, submit("Download the report")), task.node, outcome);
 }

@@ -2,35 +2,44 @@
 
 import { fill, html } from "../shared/dom.js";
 import { conditionBuilder, valuesPart } from "../builder.js";
+import { draft } from "../drafts.js";
 import { classPicker } from "../picker.js";
 import { goingTo, preview } from "../preview.js";
 import { address } from "../state.js";
-import { card, field, form, problemList, submit } from "../widgets.js";
+import { card, field, form, problemList, submit, textField } from "../widgets.js";
 
 // The address may bring an `attribute` to start on, or a `label` and a whole `condition`.
-export function namingView(parameters) {
-  const parts = parameters.attribute ? [valuesPart(parameters.attribute)] : [];
-  const condition = parameters.condition ? JSON.parse(parameters.condition) : { parts, needed: null };
-  const builder = conditionBuilder(condition), problems = html("div", {});
-  const label = html("input", { type: "text", value: parameters.label, dir: "auto" });
-  const parent = classPicker("It is a kind of (optional)"), existing = classPicker("The class");
-  const forNew = html("div", {}, field("Its name", label), parent.node);
-  existing.node.hidden = true;
+export function namingView({ attribute, label = "", condition }) {
+  const entered = draft({
+    condition: condition ? JSON.parse(condition) : { parts: attribute ? [valuesPart(attribute)] : [], needed: null },
+    isNew: true, label, parent: null, existing: null,
+  });
+  const builder = conditionBuilder(entered.condition), problems = html("div", {});
+  const parent = classPicker(
+    { words: "It is a kind of (optional)", chosen: entered.parent, canCreate: true }, (found) => (entered.parent = found));
+  const existing = classPicker({ words: "Which one?", chosen: entered.existing }, (found) => (entered.existing = found));
+  const forNew = html("div", {}, field("Its name", textField(entered, "label")), parent.node);
 
-  function choice(words, isNew) {
-    const oninput = () => ([forNew.hidden, existing.node.hidden] = [!isNew, isNew]);
-    return html("label", { class: "check" }, html("input", { type: "radio", name: "kind", checked: isNew, oninput }), words);
+  function show(isNew) {
+    entered.isNew = isNew;
+    [forNew.hidden, existing.node.hidden] = [!isNew, isNew];
   }
+
+  const choice = (words, isNew) =>
+    html("label", { class: "check" },
+      html("input", { type: "radio", name: "kind", checked: isNew === entered.isNew, oninput: () => show(isNew) }), words);
 
   function propose() {
-    const isNew = !forNew.hidden;
-    const lacksChoice = isNew ? parent.hasUnchosenText() : !existing.chosen();
-    fill(problems, lacksChoice && problemList([{ message: "Choose a class from the search's results." }]));
+    const lacksChoice = entered.isNew ? parent.hasUnchosenText() : !entered.existing;
+    fill(problems, lacksChoice && problemList([{ message: "Search, and then click one of the results." }]));
     if (lacksChoice) return;
-    const named = isNew ? { label: label.value, parent: parent.chosen()?.id } : { existing: existing.chosen().id };
-    preview({ kind: "name", terms: [{ condition, ...named }] }, goingTo(address("overview")));
+    const edit = entered.isNew
+      ? { kind: "name", terms: [{ condition: entered.condition, label: entered.label, parent: entered.parent }] }
+      : { kind: "map", term: entered.existing.id, condition: entered.condition };
+    preview(edit, goingTo(address("overview")));
   }
 
+  show(entered.isNew);
   return [
     html("h1", {}, "Name a term"),
     form(propose,
@@ -41,7 +50,7 @@ export function namingView(parameters) {
           card("What is it called?",
             builder.count,
             html("p", { role: "radiogroup", "aria-label": "The kind of term" },
-              choice("A new term", true), choice("A class that exists", false)),
+              choice("A new term", true), choice("One that you or the ontology have already", false)),
             forNew, existing.node, problems, submit("See before and after"))))),
   ];
 }

@@ -66,8 +66,8 @@ function gaps({ attributes, rows }) {
 function worstRows(worst) {
   if (!worst.length) return html("p", {}, "Every row is explained.");
   const shortfall = (row) => [
-    row.share_alike !== null && `Only ${percent(row.share_alike, 1)} of other rows with these reasons get it. `,
-    row.share_alike === null && row.reasons.length > 0 && "Too few other rows have these reasons to tell. ",
+    row.share_alike !== null && `Only ${percent(row.share_alike, 1)} of the test rows with these reasons get it. `,
+    row.share_alike === null && row.reasons.length > 0 && "Too few test rows have these reasons to tell. ",
     row.unnamed.length > 0 && `No reason covers its ${row.unnamed.join(", ")}.`,
   ];
   return table(["Row", "Prediction", "Its reasons", "What falls short"],

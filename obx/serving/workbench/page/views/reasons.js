@@ -1,6 +1,7 @@
 // Which terms may be given as a prediction's reasons, with their wording and codes.
 
 import { fill, grouped, html } from "../shared/dom.js";
+import { draft } from "../drafts.js";
 import { preview } from "../preview.js";
 import { updates } from "../server.js";
 import { address, className, state } from "../state.js";
@@ -9,10 +10,12 @@ import { card, checkbox, form, submit, table, taskBox } from "../widgets.js";
 export function reasonsView(parameters, signal) {
   const { classes } = state.outline, task = taskBox(signal), body = html("div", {});
   const asked = Number(parameters.prediction), prediction = classes[asked] === undefined ? classes.length - 1 : asked;
+  // By the term's id.
+  const changes = draft({});
   task.run("Counting the reasons that are given…", async (ownSignal, progress) => {
     for await (const update of updates("overview", {}, ownSignal)) {
       if (update.progress) progress(update.progress);
-      if (update.figures) return fill(body, reasonsForm(prediction, update.figures));
+      if (update.figures) return fill(body, reasonsForm(prediction, update.figures, changes));
     }
   });
   const tab = (name, index) =>
@@ -25,14 +28,15 @@ export function reasonsView(parameters, signal) {
   ];
 }
 
-function reasonsForm(prediction, figures) {
+function reasonsForm(prediction, figures, changes) {
   const lines = state.outline.reasons[prediction], given = new Map(Object.entries(figures.given[prediction]));
   const terms = new Map([...state.outline.terms, ...lines.map(({ term, label }) => ({ id: term, label }))].map((own) => [own.id, own]));
   const entries = [...terms.values()].map(({ id, label }) => {
     const line = lines.find((own) => own.term === id), rows = given.get(id) ?? 0;
     const former = { term: id, is_given: Boolean(line), wording: line?.wording ?? "", code: line?.code ?? "" };
     // With no list yet, the ticks start as the terms that are given now.
-    return { label, rows, former, change: { ...former, is_given: lines.length ? former.is_given : rows > 0 } };
+    if (!Object.hasOwn(changes, id)) changes[id] = { ...former, is_given: lines.length ? former.is_given : rows > 0 };
+    return { label, rows, former, change: changes[id] };
   });
   entries.sort((a, b) => b.change.is_given - a.change.is_given || b.rows - a.rows);
 
@@ -47,19 +51,19 @@ function reasonsForm(prediction, figures) {
     html("div", { class: "title" },
       html("p", { class: "lead" }, lines.length
         ? "Only the ticked terms are given as reasons. Without a wording, a term's own name is used."
-        : "Any term may be given so far. Once you keep a list, only its ticked terms are."),
+        : "Any term may be given so far. Keeping this page makes it a closed list: tick all that you want in it."),
       submit("See before and after")),
     html("div", { class: "wordings" }, table(["May be given", "Its wording", "Its code", ofRows], entries.map(entryCells)))));
 }
 
 function entryCells({ label, rows, change }) {
   const tick = checkbox(label, change.is_given, (isChecked) => (change.is_given = isChecked));
-  const textField = (name, placeholder) => {
+  const wordsField = (name, placeholder) => {
     const oninput = ({ target }) => {
       change[name] = target.value;
       change.is_given = tick.firstChild.checked = true;
     };
     return html("input", { type: "text", dir: "auto", value: change[name], placeholder, oninput, "aria-label": `The ${name} of ${label}` });
   };
-  return [tick, textField("wording", label), textField("code", ""), grouped(rows)];
+  return [tick, wordsField("wording", label), wordsField("code", ""), grouped(rows)];
 }

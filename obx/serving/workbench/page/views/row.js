@@ -3,7 +3,7 @@
 import { counted, fill, html, percent } from "../shared/dom.js";
 import { ask, coalesced, Refusal, updates } from "../server.js";
 import { className, rowName, state } from "../state.js";
-import { attempt, bar, button, card, caveats, form, mark, proofChips, select, taskBox, termLink, termLinks } from "../widgets.js";
+import { attempt, bar, button, card, caveats, form, mark, numberField, proofChips, select, taskBox, termLink, termLinks } from "../widgets.js";
 
 export async function rowView(parameters, signal) {
   if (!/^\d+$/.test(parameters.number)) throw new Refusal([{ message: `The table has no row “${parameters.number}”.` }]);
@@ -64,14 +64,25 @@ function whatIf(original, row) {
     gained.length > 0 && html("p", { class: "chips" }, "It gains ", gained.map(termLink)));
 }
 
+// As the overview counts it.
+function standing({ standing: kind, is_proved: isProved, alike, reasons: given }) {
+  if (kind === "proved") return html("p", {}, mark(kind), " Every possible case with all of its terms gets this prediction.");
+  const unproved = isProved === false ? " Your terms alone do not guarantee it." : " Nothing is proved.";
+  const measured = alike
+    ? ` Of ${counted(alike.rows, "test row")} with the same reasons, ${percent(alike.share, 1)} get it.`
+    : given.length > 0 && " Too few test rows have the same reasons to tell how often they hold.";
+  return html("p", {}, mark(kind, kind === "short" ? "falls short" : kind), unproved, measured);
+}
+
 function reasons(row) {
   const item = ({ term, label, weight, facts }) =>
     html("li", {}, termLink({ id: term, label }), " ", html("small", {}, facts),
       html("span", { class: "beside" }, bar([["weight", weight]], 1), percent(weight, 1)));
   return [
+    standing(row),
+    row.reasons.length > 0 && html("h3", {}, "Its reasons, and each one's share of their effect"),
     html("ol", { class: "reasons" }, row.reasons.map(item)),
     row.remarks.map((remark) => html("p", {}, remark)),
-    row.how_often && html("p", {}, mark("measured"), " ", row.how_often),
     html("details", {}, html("summary", {}, `All its ${counted(row.terms.length, "term")}`), termLinks(row.terms)),
   ];
 }
@@ -94,14 +105,14 @@ function valueControls(row, change) {
   const line = (attribute, index) => {
     const former = row.values[index];
     const oninput = ({ target }) => {
-      const value = target.validity.badInput ? "?" : target.value;
+      const { value } = target;
       node.classList.toggle("differs", value !== former);
       change(attribute.name, value, former);
     };
     const missing = attribute.may_be_missing ? [["", "missing"]] : [];
     const control = attribute.kind === "categorical"
       ? select([...attribute.categories.map(({ id, text }) => [id, text]), ...missing], former, { oninput })
-      : html("input", { type: "number", step: "any", value: former, placeholder: "missing", oninput });
+      : numberField(former, { placeholder: "missing", oninput });
     const node = html("label", {}, html("span", {}, attribute.name), control);
     return node;
   };

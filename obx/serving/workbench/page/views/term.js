@@ -2,11 +2,12 @@
 
 import { html } from "../shared/dom.js";
 import { conditionBuilder } from "../builder.js";
+import { draft } from "../drafts.js";
 import { classPicker } from "../picker.js";
 import { goingTo, preview } from "../preview.js";
 import { ask } from "../server.js";
 import { address, className, state } from "../state.js";
-import { button, byClass, card, classBar, field, form, submit, sum, termLinks } from "../widgets.js";
+import { button, byClass, card, classBar, field, form, submit, sum, termLinks, textField } from "../widgets.js";
 import { meaning } from "./terms.js";
 
 export async function termView({ id }, signal) {
@@ -52,16 +53,18 @@ function renaming(term) {
   if (!term.can_rename) {
     return html("p", { class: "soft" }, "Its name is made of two names in the ontology. As a reason, it can have any wording.");
   }
-  const label = html("input", { type: "text", value: term.label, dir: "auto" });
-  return form(() => preview({ kind: "rename", term: term.id, label: label.value }),
-    html("div", { class: "inline" }, field("Its name", label), html("button", { type: "submit" }, "Rename")));
+  const entered = draft({ label: term.label });
+  return form(() => preview({ kind: "rename", term: term.id, label: entered.label }),
+    html("div", { class: "inline" }, field("Its name", textField(entered, "label")), html("button", { type: "submit" }, "Rename")));
 }
 
 function parenting(term) {
   if (!term.is_own) return null;
-  const picker = classPicker("It is a kind of", term.parents[0]);
-  return form(() => preview({ kind: "parent", term: term.id, parent: picker.chosen()?.id ?? null }),
-    html("div", { class: "inline" }, picker.node, html("button", { type: "submit" }, "Move")));
+  const removal = (parent) => html("p", {}, "It is a kind of ", html("span", { class: "chip" }, parent.label),
+    button("Remove", () => preview({ kind: "remove parent", term: term.id, parent: parent.id }),
+      { class: "quiet", "aria-label": `Remove ${parent.label}` }));
+  const add = (parent) => parent && preview({ kind: "add parent", term: term.id, parent });
+  return [term.parents.map(removal), classPicker({ words: "Make it a kind of", canCreate: true }, add).node];
 }
 
 const deleting = (term) =>
@@ -71,12 +74,14 @@ const deleting = (term) =>
 
 export async function redefiningView({ id }, signal) {
   const term = await ask("term", { term: id }, signal);
-  const condition = term.form ?? { parts: [], needed: null }, builder = conditionBuilder(condition);
+  const entered = draft({ condition: term.form ?? { parts: [], needed: null }, label: term.label });
+  const builder = conditionBuilder(entered.condition);
   return [
     html("h1", {}, `Who has “${term.label}”?`),
-    form(() => preview({ kind: "redefine", term: id, condition }, goingTo(address("term", { id }))),
+    form(() => preview({ kind: "redefine", term: id, ...entered }, goingTo(address("term", { id }))),
       html("div", { class: "columns wide-left" },
         card(null, builder.node),
-        html("div", { class: "sticky" }, card(null, builder.count, submit("See before and after"))))),
+        html("div", { class: "sticky" },
+          card(null, builder.count, term.can_rename && field("Its name", textField(entered, "label")), submit("See before and after"))))),
   ];
 }

@@ -9,7 +9,7 @@ const MOST_LISTED = 300;
 export function meaning(term) {
   if (term.conditions.length) return joined(term.conditions, html("b", {}, "; or "));
   if (term.is_defined) return html("span", { class: "soft" }, "follows from other terms together");
-  return html("span", { class: "soft" }, sum(term.rows) ? "follows from its kinds" : "no row has it");
+  return html("span", { class: "soft" }, sum(term.rows) ? "whoever has a more specific term that is a kind of it" : "no row has it");
 }
 
 export function termsView() {

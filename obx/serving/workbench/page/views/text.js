@@ -1,6 +1,7 @@
 // The file as text. Each error is marked on its line, by a copy of the lines behind the text area.
 
 import { fill, html } from "../shared/dom.js";
+import { draft, seenText } from "../drafts.js";
 import { preview } from "../preview.js";
 import { ask, coalesced } from "../server.js";
 import { state } from "../state.js";
@@ -8,15 +9,11 @@ import { attempt, button, form, problemList, submit } from "../widgets.js";
 
 const PAUSE_MILLISECONDS = 300;
 
-// What was typed and not kept, and the text that it started from. It outlives the view.
-let draft = null;
-
-addEventListener("beforeunload", (event) => draft && event.preventDefault());
-
 export function textView(_, signal) {
   const title = html("h1", {}, state.outline ? "The file as text" : `${state.file} has errors`);
   if (state.text === null) return [title, problemList(state.problems)];
-  let original = draft?.original ?? state.text, found = { errors: state.problems, warnings: [] }, pause = null;
+  const entered = draft({ typed: state.text });
+  let found = { errors: state.problems, warnings: [] }, pause = null;
   const area = html("textarea", { spellcheck: "false", wrap: "off", "aria-label": state.file, oninput });
   const backdrop = html("div", { class: "backdrop", "aria-hidden": "true" }), list = html("div", { "aria-live": "polite" });
 
@@ -40,7 +37,7 @@ export function textView(_, signal) {
   }
 
   function oninput() {
-    draft = area.value === original ? null : { original, typed: area.value };
+    entered.typed = area.value;
     drawLines();
     clearTimeout(pause);
     pause = setTimeout(check, PAUSE_MILLISECONDS);
@@ -53,18 +50,12 @@ export function textView(_, signal) {
     backdrop.children[line - 1]?.scrollIntoView({ block: "center" });
   }
 
-  function startAgain() {
-    original = area.value = state.text ?? original;
-    oninput();
-  }
-
-  area.value = draft?.typed ?? original;
+  area.value = entered.typed;
   drawLines();
   check();
-  const propose = () => preview({ kind: "text", original, typed: area.value }, () => (draft = null));
+  const propose = () => preview({ kind: "text", original: seenText(), typed: area.value });
   return form(propose,
-    html("div", { class: "title" }, title,
-      html("div", { class: "buttons" }, button("Start again from the file", startAgain), submit("See before and after"))),
+    html("div", { class: "title" }, title, submit("See before and after")),
     !state.outline && html("p", { class: "lead" }, "Mend them here or in any editor. The other pages wait until then."),
     list,
     html("div", { class: "editor" }, html("div", {}, backdrop, area)));

@@ -5,7 +5,7 @@ CORE := $(wildcard obx/native/src/*)
 CXXFLAGS := -std=c++17 -ffp-contract=off -pthread
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
-.PHONY: demo workbench lint quick test test-long test-sanitized test-versions bench
+.PHONY: demo workbench lint lint-pages quick test test-long test-sanitized test-versions bench
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -38,6 +38,10 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 	$(BIN)/clang-format --dry-run --Werror $(CORE)
 	$(CXX) $(CXXFLAGS) -Wall -Wextra -Wpedantic -Werror -fsyntax-only obx/native/src/interface.cpp
+
+# The scripts and styles of the report and the workbench. It needs Node.js.
+lint-pages:
+	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
 
 # The doctests, the two promises, and the core of each layer.
 quick: lint

@@ -146,7 +146,7 @@ class Counterfactual(BaseResult):
             if len(movable) <= len(fixed) or self.status == "impossible":
                 yield f"Only {listed(names(movable))} could change."
             else:
-                yield f"No plan could change {listed(fixed)}."
+                yield f"No plan was allowed to change {listed(fixed)}."
         restrictions = (
             ("rise", allowed.rising),
             ("fall", allowed.falling),
@@ -154,9 +154,9 @@ class Counterfactual(BaseResult):
         )
         for verb, restricted in restrictions:
             if own := names(movable.intersection(restricted)):
-                yield f"A plan could let {listed(own)} only {verb}."
+                yield f"Plans allowed {listed(own)} only to {verb}."
         if allowed.max_changes:
-            yield f"A plan could have at most {counted(allowed.max_changes, 'change')}."
+            yield f"A plan was allowed at most {counted(allowed.max_changes, 'change')}."
         if self.held:
             verb = "is" if len(self.held) == 1 else "are"
             yield (

@@ -16,7 +16,7 @@ from obx.workbench.document import Line, span_of, tokens_of
 from obx.workbench.words import comparisons_of, operand_words
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
-# A draft rounds the two sides of a real cut apart, by less than this share of it.
+# A draft rounds the two sides of a real cut apart, by less than this share of it, or of 1.
 _CLOSE = Decimal("1e-4")
 
 
@@ -68,7 +68,10 @@ class Cut:
             are_whole = all(own.number == own.number.to_integral() for own in (self, other))
             mine, theirs = (own.number + own._is_above_number for own in (self, other))
             return are_whole and mine == theirs
-        return abs(self.number - other.number) <= _CLOSE * abs(self.number)
+        are_opposite = self.relation[0] != other.relation[0]
+        return are_opposite and abs(self.number - other.number) <= _CLOSE * max(
+            abs(self.number), Decimal(1)
+        )
 
     @property
     def _is_above_number(self) -> bool:

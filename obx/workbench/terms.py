@@ -83,13 +83,16 @@ def counts_under_cut(version: Version, edit: MoveCut) -> list[Json]:
 def _brief(version: Version, term: Term) -> Json:
     spec = version.spec
     mappings = version.statements.about(term, "mapping")
-    formula = version.context.vocabulary.formula(term)
+    vocabulary = version.context.vocabulary
+    formula, is_defined = vocabulary.formula(term), term in vocabulary.defined
     return {
         **term_json(spec, term),
         "conditions": [condition_words(spec, line["condition"]) for line in mappings],
         "rows": version.counts(formula),
         "is_own": is_own(term),
-        "is_defined": term in version.context.vocabulary.defined,
+        "is_defined": is_defined,
+        "follows_from_others": is_defined
+        or any(own.head != term for own in vocabulary.sources(term)),
     }
 
 

@@ -18,7 +18,7 @@ from obx.workbench.editing import Editor
 from obx.workbench.edits import Edit
 from obx.workbench.edits.cuts import MoveCut
 from obx.workbench.edits.text import SetText, as_shown
-from obx.workbench.line_changes import line_changes
+from obx.workbench.line_changes import line_changes, rebased
 from obx.workbench.names import term_json, term_with_id
 from obx.workbench.outline import class_names, outline, problems_json
 from obx.workbench.words import condition_words
@@ -73,6 +73,10 @@ class Workbench:
         except ObxError as error:
             return {"errors": problems_json(error.problems), "warnings": []}
         return {"errors": [], "warnings": problems_json(version.spec.warnings)}
+
+    def merge(self, original: str, typed: str, current: str) -> Json:
+        """The `text` is None if both have changed the same lines."""
+        return {"text": rebased(original, typed, current)}
 
     # Editing.
 

@@ -161,6 +161,7 @@ def test_words_and_conditions_mix_in_a_search(visit, heart):
         "forty five or older woman": (rows.age >= 45) & women,
         "older adult or pain free, not woman": (older | pain_free) & ~women,
         "age over 60 woman": (rows.age > 60) & women,
+        "age between 40 and 49, woman": rows.age.between(40, 49) & women,
         "40<=age<50": rows.age.between(40, 49),
         "60 < age, woman": (rows.age > 60) & women,
         "thal is missing": rows.thal.isna(),

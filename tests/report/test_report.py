@@ -208,8 +208,8 @@ def test_plans_keep_what_is_frozen_and_give_the_unit_of_their_cost(tmp_path):
     assert "age from" in plans(suggest_for=0)
     frozen = plans(suggest_for=0, frozen=["age"])
     assert "age from" not in frozen and " steps:" in frozen
-    assert "No plan could change age." in frozen
-    assert "could let age only rise" in plans(suggest_for=0, rising=["age"])
+    assert "No plan was allowed to change age." in frozen
+    assert "allowed age only to rise" in plans(suggest_for=0, rising=["age"])
     assert "One step is a move of income by " in frozen
     with pytest.raises(obx.QueryError, match="did you mean age"):
         plans(frozen=["agee"])

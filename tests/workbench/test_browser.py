@@ -259,3 +259,32 @@ def test_what_was_entered_outlives_leaving_the_view_and_reloading(visit):
     press(page, "Start afresh")
     page.wait_for_selector("text=Choose some values of pulse")
     assert page.input_value("text=Its name") == ""
+
+
+def test_a_proof_does_not_outlive_the_terms_that_it_was_about(visit, spec):
+    spec.write_text(proved := ORIGINAL + "age < 25 and pulse < 2 and smokes = no -> Fit\n")
+    page = visit("belief?term=Fit")
+    page.select_option("text=…gets the prediction", "0")
+    press(page, "Test it")
+    page.wait_for_selector("#answer h2 >> text=Proved")
+    spec.write_text(proved.replace("age < 25 and pulse < 2 and smokes = no", "pulse > 1"))
+    page.wait_for_selector("#answer >> text=real exceptions")
+
+
+def test_a_draft_of_reasons_brings_back_no_line_that_was_deleted(visit, spec):
+    spec.write_text(ORIGINAL + 'reason Older "Age" for 1\nreason Smoker for 1\n')
+    page = visit("reasons")
+    page.get_by_label("The code of Smoker").fill("07")
+    spec.write_text(ORIGINAL + "reason Smoker for 1\n")
+    page.wait_for_selector("text=has been read again")
+    press(page, "See before and after")
+    keep(page)
+    assert spec.read_text() == ORIGINAL + 'reason Smoker code "07" for 1\n'
+
+
+def test_typed_text_takes_in_an_error_from_outside(visit, spec):
+    page = visit("text")
+    page.fill("textarea", "# mine\n" + ORIGINAL)
+    spec.write_text(ORIGINAL + "garbage here\n")
+    page.wait_for_selector(".backdrop .error")
+    assert page.input_value("textarea") == "# mine\n" + ORIGINAL + "garbage here\n"

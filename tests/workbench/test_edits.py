@@ -317,6 +317,11 @@ def test_a_new_word_for_the_cases_of_an_own_term_renames_that(clinic):
     assert text == ORIGINAL.replace('"under 30"', '"junior" subclass of AtRisk')
 
 
+def test_a_term_that_is_renamed_that_way_does_not_become_its_own_parent(clinic):
+    with pytest.raises(obx.QueryError, match="cannot be a kind of itself"):
+        clinic.name("junior", values("age", high="30"), parent="Young")
+
+
 def test_a_new_word_that_reasons_would_not_use_is_pointed_out(cardiology):
     terms = [{"label": "racing", "condition": {"parts": [values("pulse", low="7")]}}]
     (note,) = cardiology.told("preview", edit={"kind": "name", "terms": terms})["proposal"]["notes"]

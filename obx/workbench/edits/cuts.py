@@ -68,8 +68,12 @@ class MoveCut:
 
         lead = next(cut for cut in all_cuts(version) if cut.id == self.lead)
         title = f"Move the cut of {lead.subject} from {lead.number:f} to {self.number.strip()}"
-        notes = tuple(f"“{old}” becomes “{new}”." for old, new in reworded.items())
-        return Proposal(title, splices.text(), notes)
+        notes = [f"“{old}” becomes “{new}”." for old, new in reworded.items()]
+        typed = filter(has_number, self.labels.values())
+        notes += (
+            f"Check that the number that you typed in “{own}” fits this cut." for own in typed
+        )
+        return Proposal(title, splices.text(), tuple(notes))
 
     def _by_term(self, version: Version) -> dict[Term, dict[Cut, Decimal]]:
         by_term: dict[Term, dict[Cut, Decimal]] = defaultdict(dict)

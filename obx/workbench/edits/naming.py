@@ -115,7 +115,8 @@ def _name(version: Version, splices: Splices, classes: NewClasses, new: NewTerm)
     same = version.context.vocabulary.distinct().get(formula_of(version.context, condition))
     if same and is_own(same) and version.statements.about(same, "class"):
         relabel(version, splices, same, classes.labels[-1])
-        if parent:
+        if new.parent and parent:
+            new.parent.refuse_circle(version.spec, same)
             add_parent(version, splices, same, parent)
         return [f"Exactly these cases have {quoted(version.spec, same)}, so that term is renamed."]
     if parent:

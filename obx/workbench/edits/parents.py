@@ -40,6 +40,13 @@ class Parent:
     id: str | None = None
     label: str = ""
 
+    def refuse_circle(self, spec: Spec, child: Term) -> None:
+        parent = self.id and term_with_id(spec, self.id)
+        if parent == child:
+            raise QueryError(f"{quoted(spec, child)} cannot be a kind of itself.")
+        if parent and child in spec.ontology.consequences(parent):
+            raise QueryError(f"{quoted(spec, parent)} is itself a kind of {quoted(spec, child)}.")
+
     def written(self, classes: NewClasses, splices: Splices) -> str:
         if self.id:
             return written(classes.spec, term_with_id(classes.spec, self.id))
@@ -57,12 +64,9 @@ class AddParent:
     def proposal(self, version: Version) -> Proposal:
         spec, splices = version.spec, Splices(version.document)
         term = _own_term(spec, self.term)
-        kind = f"“{self.parent.label}”"
-        if self.parent.id:
-            parent = term_with_id(spec, self.parent.id)
-            kind = quoted(spec, parent)
-            if term in spec.ontology.consequences(parent):
-                raise QueryError(f"{kind} is itself a kind of {quoted(spec, term)}.")
+        self.parent.refuse_circle(spec, term)
+        parent = self.parent.id and term_with_id(spec, self.parent.id)
+        kind = quoted(spec, parent) if parent else f"“{self.parent.label}”"
         add_parent(version, splices, term, self.parent.written(NewClasses(spec), splices))
         return Proposal(f"Make {quoted(spec, term)} a kind of {kind}", splices.text())
 

@@ -32,9 +32,16 @@ function counterexampleAt(index) {
 function rowAt(number) {
   const [id, status, note, predicted, values, other, proof, derivations = []] = data.rows[number];
   const [conditions = [], coverage, best] = data.proofs[proof] ?? [];
-  const [reasons = [], remarks = [], whatIsProved, areProved, score, exception] = data.notices[number] ?? [];
+  const [reasons = [], remarks = [], whatIsProved, areProved, score, exception] =
+    data.notices[number] ?? [];
   return {
-    number, id, values, coverage, best, reasons, areProved,
+    number,
+    id,
+    values,
+    coverage,
+    best,
+    reasons,
+    areProved,
     remarks: remarks.map(text),
     score: text(score),
     whatIsProved: text(whatIsProved),

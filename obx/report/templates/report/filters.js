@@ -1,8 +1,12 @@
 // From a view to the rows that match it. Each test takes a row's number.
 
 const RELATIONS = {
-  "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) => a > b, ">=": (a, b) => a >= b,
-  "=": (a, b) => a === b, "!=": (a, b) => a !== b,
+  "<": (a, b) => a < b,
+  "<=": (a, b) => a <= b,
+  ">": (a, b) => a > b,
+  ">=": (a, b) => a >= b,
+  "=": (a, b) => a === b,
+  "!=": (a, b) => a !== b,
 };
 
 function asNumber(words) {
@@ -18,7 +22,8 @@ function haystack(number) {
     const words = [...row.reasons.map(([each]) => each), ...(row.values ?? [])].map(text);
     const note = row.status === "invalid" ? row.note : "";
     haystacks[number] = [row.id, row.prediction, note, ...terms, ...row.conditions, ...words]
-      .map(plain).join("\n");
+      .map(plain)
+      .join("\n");
   }
   return haystacks[number];
 }
@@ -27,7 +32,8 @@ function comparing({ column, sign, value }) {
   const bound = asNumber(value);
   return (number) => {
     const cell = plain(column.cellOf(data.rows[number]));
-    if (!Number.isNaN(bound) && !Number.isNaN(asNumber(cell))) return RELATIONS[sign](asNumber(cell), bound);
+    if (!Number.isNaN(bound) && !Number.isNaN(asNumber(cell)))
+      return RELATIONS[sign](asNumber(cell), bound);
     return !/[<>]/.test(sign) && RELATIONS[sign](cell, value);
   };
 }
@@ -52,7 +58,8 @@ function meetingOneOf(parts) {
 
 // A row whose id is the whole search comes first.
 function matching(view, groups) {
-  const tests = groups.map(meetingOneOf), rule = data.rules[view.rule];
+  const tests = groups.map(meetingOneOf);
+  const rule = data.rules[view.rule];
   if (data.terms[view.term]) tests.push(isAmong(data.terms[view.term][4]));
   if (rule) tests.push(isAmong(rule[1]));
   if (rule && view.exceptions) tests.push((number) => data.rows[number][3] !== rule[2]);

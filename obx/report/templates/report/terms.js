@@ -7,8 +7,11 @@ data.terms.forEach(([, , parent], term) => {
 });
 
 const termButton = (term, words = label(term)) =>
-  html("button", { class: "chip", type: "button", title: "List its rows", onclick: () => go({ term }) },
-    words);
+  html(
+    "button",
+    { class: "chip", type: "button", title: "List its rows", onclick: () => go({ term }) },
+    words,
+  );
 
 function ancestors(term) {
   const terms = [];
@@ -23,13 +26,20 @@ function meaning(term) {
 }
 
 const branch = (term) =>
-  html("li", {},
+  html(
+    "li",
+    {},
     termButton(term),
     data.terms[term][3] && html("small", {}, ` ${data.terms[term][3]}`),
-    childrenOf.has(term) && html("ul", {}, childrenOf.get(term).map(branch)));
+    childrenOf.has(term) && html("ul", {}, childrenOf.get(term).map(branch)),
+  );
 
 function drawHierarchy() {
   const roots = childrenOf.get(null) ?? [];
-  fill(byId("picture"),
-    roots.length ? html("ul", { class: "forest" }, roots.map(branch)) : "The specification has no terms.");
+  fill(
+    byId("picture"),
+    roots.length
+      ? html("ul", { class: "forest" }, roots.map(branch))
+      : "The specification has no terms.",
+  );
 }

@@ -4,7 +4,9 @@
 const PAGE = 25;
 const CONTROLS = { search: byId("search"), class: byId("by-class"), status: byId("by-status") };
 // The rows that match. Those from `first` up to `end` are listed.
-let matches = [], first = 0, end = 0;
+let matches = [];
+let first = 0;
+let end = 0;
 
 // A link may also carry a search, as in report.html?search=overdrawn, or name a section: #proofs.
 function currentView() {
@@ -24,7 +26,16 @@ function remember(changes, isSameStep = false) {
 }
 
 function go(filter) {
-  remember({ search: "", class: "", status: "", term: "", rule: "", exceptions: "", row: "", ...filter });
+  remember({
+    search: "",
+    class: "",
+    status: "",
+    term: "",
+    rule: "",
+    exceptions: "",
+    row: "",
+    ...filter,
+  });
   draw();
   moveToTarget();
 }
@@ -42,7 +53,9 @@ function moveToTarget() {
 
 // The row stays where it is on the screen, though one above it may close.
 function toggleRow(number) {
-  const node = byId(`row-${number}`), wasOpen = node.open, top = node.getBoundingClientRect().top;
+  const node = byId(`row-${number}`);
+  const wasOpen = node.open;
+  const top = node.getBoundingClientRect().top;
   remember({ row: wasOpen ? "" : number });
   for (const other of byId("list").children) other.open = false;
   if (!wasOpen) openRow(node, number);
@@ -52,7 +65,10 @@ function toggleRow(number) {
 
 function list(from, to, open) {
   [first, end] = [Math.max(from, 0), Math.min(to, matches.length)];
-  fill(byId("list"), matches.slice(first, end).map((number) => listed(number, number === open)));
+  fill(
+    byId("list"),
+    matches.slice(first, end).map((number) => listed(number, number === open)),
+  );
   byId("earlier").hidden = first === 0;
   byId("more").hidden = end === matches.length;
 }
@@ -73,26 +89,34 @@ function aboutRule(rule) {
   return [
     `In the whole table it fits ${counted(fitting.length)}, of which `,
     `${grouped(fitting.length - exceptions)} get ${data.classes[predicted]}. `,
-    heldOut !== null && `Its precision was measured on the ${grouped(heldOut)} of them that were held out. `,
-    exceptions > 0 && [html("button", { type: "button", onclick }, `List ${counted(exceptions, "exception")}`), " "],
+    heldOut !== null &&
+      `Its precision was measured on the ${grouped(heldOut)} of them that were held out. `,
+    exceptions > 0 && [
+      html("button", { type: "button", onclick }, `List ${counted(exceptions, "exception")}`),
+      " ",
+    ],
   ];
 }
 
 // `place` says which rows to list. Without it, that is the page of the open row.
 function draw(place) {
-  const view = currentView(), groups = readSearch(view.search);
+  const view = currentView();
+  const groups = readSearch(view.search);
   for (const [name, control] of Object.entries(CONTROLS)) {
     if (control.value !== (view[name] ?? "")) control.value = view[name] ?? "";
   }
   matches = matching(view, groups);
   const chosen = data.terms[view.term] ?? data.rules[view.rule];
   fill(byId("understood"), understood(groups));
-  fill(byId("count"),
+  fill(
+    byId("count"),
     `${grouped(matches.length)} of ${counted(data.rows.length)}`,
     chosen && [
       `, ${view.exceptions ? "the exceptions to" : "with"} “${chosen[0]}”. `,
       data.terms[view.term] ? `${meaning(Number(view.term))} ` : aboutRule(view.rule),
-      html("button", { type: "button", onclick: () => go({ section: "rows" }) }, "Show all")]);
+      html("button", { type: "button", onclick: () => go({ section: "rows" }) }, "Show all"),
+    ],
+  );
   const open = openRowOf(view);
   const from = Math.floor(Math.max(matches.indexOf(open), 0) / PAGE) * PAGE;
   list(place?.first ?? from, place?.end ?? from + PAGE, open);
@@ -106,18 +130,23 @@ function restore() {
   else moveToTarget();
 }
 
-data.classes.forEach((name, index) => CONTROLS.class.append(new Option(name, index)));
+CONTROLS.class.append(...data.classes.map((name, index) => new Option(name, index)));
 data.statuses.forEach(([, words], index) => {
   if (data.rows.some((row) => row[1] === index)) CONTROLS.status.append(new Option(words, index));
 });
 for (const [name, control] of Object.entries(CONTROLS)) {
   control.addEventListener("input", () => {
-    remember({ [name]: control.value, row: "" }, name === "search" && Boolean(currentView().search));
+    remember(
+      { [name]: control.value, row: "" },
+      name === "search" && Boolean(currentView().search),
+    );
     draw();
   });
 }
 byId("more").addEventListener("click", () => listMore(first, end + PAGE, end));
-byId("earlier").addEventListener("click", () => listMore(first - PAGE, end, Math.max(first - PAGE, 0)));
+byId("earlier").addEventListener("click", () =>
+  listMore(first - PAGE, end, Math.max(first - PAGE, 0)),
+);
 history.scrollRestoration = "manual";
 addEventListener("scrollend", keepPlace);
 addEventListener("popstate", restore);

@@ -3,17 +3,25 @@
 import { grouped, html } from "./shared/dom.js";
 import { button, byClass, classColour, classLegend, numberField, styled, sum } from "./widgets.js";
 
-const SLIDER_STEPS = 10, SPIKE = 5;
+const SLIDER_STEPS = 10;
+const SPIKE = 5;
 const RELATIONS = {
-  "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) => a > b, ">=": (a, b) => a >= b,
-  "=": (a, b) => a === b, "!=": (a, b) => a !== b,
+  "<": (a, b) => a < b,
+  "<=": (a, b) => a <= b,
+  ">": (a, b) => a > b,
+  ">=": (a, b) => a >= b,
+  "=": (a, b) => a === b,
+  "!=": (a, b) => a !== b,
 };
 
-const short = (number) => Number(Number(number).toPrecision(5)).toLocaleString("en", { maximumFractionDigits: 20 });
+const short = (number) =>
+  Number(Number(number).toPrecision(5)).toLocaleString("en", { maximumFractionDigits: 20 });
 
 // `show` takes bounds as pairs of a sign and a number, and dims the rows outside them.
 export function histogram(attribute, column) {
-  const { bins } = column, least = bins[0].from, most = bins.at(-1).to;
+  const { bins } = column;
+  const least = bins[0].from;
+  const most = bins.at(-1).to;
   // One very common value, such as no payment at all, would flatten all the others.
   const [first, second] = bins.map((bin) => sum(bin.rows)).sort((a, b) => b - a);
   const tallest = second && first > SPIKE * second ? 2 * second : first || 1;
@@ -22,30 +30,55 @@ export function histogram(attribute, column) {
   const hasOneValueEach = attribute.kind === "integer" && bins[0].to - least === 1;
 
   const bars = bins.map((bin) => {
-    const values = hasOneValueEach ? short(bin.from) : `${short(bin.from)} to under ${short(bin.to)}`;
+    const values = hasOneValueEach
+      ? short(bin.from)
+      : `${short(bin.from)} to under ${short(bin.to)}`;
     const whole = Math.max(tallest, sum(bin.rows));
-    return html("span", { class: whole > tallest ? "bin clipped" : "bin", title: `${values} · ${byClass(bin.rows)}` }, bin.rows.map((count, predicted) =>
-      styled(html("i", { class: classColour(predicted) }), { height: `${(100 * count) / whole}%` })));
+    return html(
+      "span",
+      { class: whole > tallest ? "bin clipped" : "bin", title: `${values} · ${byClass(bin.rows)}` },
+      bin.rows.map((count, predicted) =>
+        styled(html("i", { class: classColour(predicted) }), {
+          height: `${(100 * count) / whole}%`,
+        }),
+      ),
+    );
   });
   const cuts = column.cuts.map((cut) =>
-    styled(placed(html("i", { class: "model-cut" }), cut.at), { height: `${5 + 9 * cut.weight}px` }));
+    styled(placed(html("i", { class: "model-cut" }), cut.at), {
+      height: `${5 + 9 * cut.weight}px`,
+    }),
+  );
   const lines = html("span", {});
   const description = `The rows by ${attribute.name} and prediction, from ${short(least)} to ${short(most)}`;
-  const node = html("div", {},
+  const node = html(
+    "div",
+    {},
     html("div", { class: "histogram", role: "img", "aria-label": description }, bars, cuts, lines),
-    html("div", { class: "axis soft" },
+    html(
+      "div",
+      { class: "axis soft" },
       html("span", {}, short(least), column.has_lower && " or less"),
       classLegend(),
-      html("span", {}, short(hasOneValueEach ? most - 1 : most), column.has_higher && " or more")),
-    first > tallest && html("small", {}, `The tallest bar is cut short: it has ${grouped(first)} rows.`));
+      html("span", {}, short(hasOneValueEach ? most - 1 : most), column.has_higher && " or more"),
+    ),
+    first > tallest &&
+      html("small", {}, `The tallest bar is cut short: it has ${grouped(first)} rows.`),
+  );
 
   function show(bounds) {
     bars.forEach((own, index) => {
       const inside = hasOneValueEach ? bins[index].from : (bins[index].from + bins[index].to) / 2;
-      own.classList.toggle("outside", !bounds.every(([sign, number]) => RELATIONS[sign](inside, number)));
+      own.classList.toggle(
+        "outside",
+        !bounds.every(([sign, number]) => RELATIONS[sign](inside, number)),
+      );
     });
-    const edge = (sign, number) => (hasOneValueEach && [">", "<="].includes(sign) ? number + 1 : number);
-    lines.replaceChildren(...bounds.map((bound) => placed(html("i", { class: "bound" }), edge(...bound))));
+    const edge = (sign, number) =>
+      hasOneValueEach && [">", "<="].includes(sign) ? number + 1 : number;
+    lines.replaceChildren(
+      ...bounds.map((bound) => placed(html("i", { class: "bound" }), edge(...bound))),
+    );
   }
 
   return { node, show };
@@ -57,7 +90,8 @@ export function numberControl({ name, value, attribute, column, end }, onInput) 
   const input = numberField(value, { "aria-label": name });
   let slider = null;
   if (column) {
-    const [{ from, to }] = column.bins, fine = Number(((to - from) / SLIDER_STEPS).toPrecision(1));
+    const [{ from, to }] = column.bins;
+    const fine = Number(((to - from) / SLIDER_STEPS).toPrecision(1));
     const step = attribute.kind === "integer" ? Math.max(Math.round(fine), 1) : fine;
     const range = { min: from, max: column.bins.at(-1).to, step };
     slider = html("input", { type: "range", ...range, "aria-label": `${name}, as a slider` });
@@ -82,8 +116,12 @@ export function numberControl({ name, value, attribute, column, end }, onInput) 
 }
 
 export const modelCuts = (column, onChoose) =>
-  column.cuts.length > 0 && html("p", { class: "chips cuts" },
+  column.cuts.length > 0 &&
+  html(
+    "p",
+    { class: "chips cuts" },
     html("span", { class: "soft" }, "▴ The model cuts at"),
-    column.cuts.map((cut) => button(short(cut.at), () => onChoose(cut), { class: "chip raw" })));
+    column.cuts.map((cut) => button(short(cut.at), () => onChoose(cut), { class: "chip raw" })),
+  );
 
 export const missingWords = (column) => `missing (${grouped(sum(column.missing))})`;

@@ -24,31 +24,37 @@ import { textView } from "./views/text.js";
 const WATCH_MILLISECONDS = 1000;
 
 // Each view, and the item of the menu that it belongs to.
-const VIEWS = new Map(Object.entries({
-  overview: [overviewView, "overview"],
-  terms: [termsView, "terms"],
-  term: [termView, "terms"],
-  cut: [cutView, "terms"],
-  redefine: [redefiningView, "terms"],
-  name: [namingView, "terms"],
-  suggestions: [suggestionsView, "terms"],
-  belief: [beliefView, "belief"],
-  rows: [rowsView, "rows"],
-  row: [rowView, "rows"],
-  reasons: [reasonsView, "reasons"],
-  text: [textView, "text"],
-  export: [exportView, "export"],
-}));
+const VIEWS = new Map(
+  Object.entries({
+    overview: [overviewView, "overview"],
+    terms: [termsView, "terms"],
+    term: [termView, "terms"],
+    cut: [cutView, "terms"],
+    redefine: [redefiningView, "terms"],
+    name: [namingView, "terms"],
+    suggestions: [suggestionsView, "terms"],
+    belief: [beliefView, "belief"],
+    rows: [rowsView, "rows"],
+    row: [rowView, "rows"],
+    reasons: [reasonsView, "reasons"],
+    text: [textView, "text"],
+    export: [exportView, "export"],
+  }),
+);
 
-const main = byId("view"), notice = byId("notice");
+const main = byId("view");
+const notice = byId("notice");
 let leaving = new AbortController();
 
 async function draw({ movesFocus }) {
   leaving.abort();
-  const { signal } = (leaving = new AbortController());
+  leaving = new AbortController();
+  const { signal } = leaving;
   const [name, query] = location.hash.slice(1).split("?");
   // A file with errors can only be mended as text.
-  const [view, menuItem] = state.outline ? VIEWS.get(name) ?? VIEWS.get("overview") : VIEWS.get("text");
+  const [view, menuItem] = state.outline
+    ? (VIEWS.get(name) ?? VIEWS.get("overview"))
+    : VIEWS.get("text");
   for (const link of document.querySelectorAll("nav a")) {
     link.setAttribute("aria-current", link.hash === `#${menuItem}` ? "page" : "false");
   }
@@ -57,11 +63,10 @@ async function draw({ movesFocus }) {
   await attempt(main, async () => {
     const content = await view(Object.fromEntries(new URLSearchParams(query)), signal);
     if (signal.aborted) return;
+    const hadFocus = main.contains(document.activeElement);
     fill(main, content);
-    if (movesFocus) {
-      scrollTo(0, 0);
-      focusOn(main.querySelector("h1"));
-    }
+    if (movesFocus) scrollTo(0, 0);
+    if (movesFocus || hadFocus) focusOn(main.querySelector("h1"));
   });
 }
 
@@ -71,14 +76,25 @@ function stillThere() {
     fill(notice);
     draw({ movesFocus: true });
   };
-  return html("p", {}, "What you entered here is still there. ", button("Start afresh", startAfresh, { class: "quiet" }));
+  return html(
+    "p",
+    {},
+    "What you entered here is still there. ",
+    button("Start afresh", startAfresh, { class: "quiet" }),
+  );
 }
 
 function drawFrame() {
   document.title = `${state.file} · obx workbench`;
   fill(byId("file"), state.file);
-  for (const [name, word, steps] of [["undo", "Undo", state.done], ["redo", "Redo", state.undone]]) {
-    Object.assign(byId(name), { disabled: !steps.length, title: steps.length ? `${word}: ${steps.at(-1)}` : "" });
+  for (const [name, word, steps] of [
+    ["undo", "Undo", state.done],
+    ["redo", "Redo", state.undone],
+  ]) {
+    Object.assign(byId(name), {
+      disabled: !steps.length,
+      title: steps.length ? `${word}: ${steps.at(-1)}` : "",
+    });
   }
 }
 
@@ -88,8 +104,7 @@ async function step(name, past, steps) {
     adopt(await ask(name, { revision: state.revision }), `${past}: ${title}.`, true);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    Object.assign(state, await ask("state").catch(() => ({})), { revision: state.revision });
-    drawFrame();
+    await attempt(notice, async () => adopt(await ask("state"), "", false));
     fill(notice, problemList(error.problems));
   }
 }
@@ -110,8 +125,9 @@ async function watch() {
 changes.addEventListener("change", ({ detail: { message, isOwn } }) => {
   drawFrame();
   fill(notice, message && html("p", {}, message));
-  if (hasInput() && !isOwn) notice.append(stillThere());
-  else draw({ movesFocus: isOwn && !document.activeElement.closest("body > header") });
+  // Always, since what a view shows may no longer be true. Its input is in its draft.
+  const isOnHeader = document.activeElement.matches("body > header :is(a, button:enabled)");
+  draw({ movesFocus: isOwn && !isOnHeader });
 });
 addEventListener("hashchange", () => {
   if (!state.file) return;
@@ -120,9 +136,12 @@ addEventListener("hashchange", () => {
   draw({ movesFocus: true });
 });
 // A click on a form's button may add or remove a part.
-const isEntry = (kind, target) => (kind === "input" || target.closest("button")) && target.closest("form");
+const isEntry = (kind, target) =>
+  (kind === "input" || target.closest("button")) && target.closest("form");
 for (const kind of ["input", "click"]) {
-  main.addEventListener(kind, ({ target }) => isEntry(kind, target) && noteInput(), { capture: true });
+  main.addEventListener(kind, ({ target }) => isEntry(kind, target) && noteInput(), {
+    capture: true,
+  });
 }
 byId("undo").addEventListener("click", () => step("undo", "Undone", state.done));
 byId("redo").addEventListener("click", () => step("redo", "Done again", state.undone));

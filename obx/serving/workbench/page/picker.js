@@ -5,19 +5,29 @@ import { ask, coalesced } from "./server.js";
 import { attempt, button, field } from "./widgets.js";
 
 // `onChoose` gets the class's id and label, or null. Where `canCreate`, a new class has no id.
-export function classPicker({ words, chosen = null, canCreate = false }, onChoose) {
-  const node = html("div", { class: "picker" }), results = html("div", { class: "results", "aria-live": "polite" });
+// Unless it `showsChoice`, the picker is ready for another search at once.
+export function classPicker(
+  { words, chosen = null, canCreate = false, showsChoice = true },
+  onChoose,
+) {
+  const node = html("div", { class: "picker" });
+  const results = html("div", { class: "results", "aria-live": "polite" });
 
-  const search = coalesced(() => attempt(results, async () => {
-    const typed = input.value.trim();
-    if (!typed) return fill(results);
-    const { classes } = await ask("search", { typed });
-    const isNew = canCreate && !classes.some(({ label }) => label.toLowerCase() === typed.toLowerCase());
-    fill(results,
-      classes.map(result),
-      !classes.length && html("p", { class: "soft" }, "Nothing is named like that yet."),
-      isNew && button(`Make a new group, “${typed}”`, () => choose({ label: typed })));
-  }));
+  const search = coalesced(() =>
+    attempt(results, async () => {
+      const typed = input.value.trim();
+      if (!typed) return fill(results);
+      const { classes } = await ask("search", { typed });
+      const isNew =
+        canCreate && !classes.some(({ label }) => label.toLowerCase() === typed.toLowerCase());
+      fill(
+        results,
+        classes.map(result),
+        !classes.length && html("p", { class: "soft" }, "Nothing is named like that yet."),
+        isNew && button(`Make a new group, “${typed}”`, () => choose({ label: typed })),
+      );
+    }),
+  );
 
   // Enter would submit the form around it, with nothing chosen yet.
   function onkeydown(event) {
@@ -26,17 +36,25 @@ export function classPicker({ words, chosen = null, canCreate = false }, onChoos
     results.querySelector("button")?.focus();
   }
 
-  const input = html("input", { type: "search", placeholder: "Search names and synonyms", oninput: search, onkeydown });
+  const input = html("input", {
+    type: "search",
+    placeholder: "Search names and synonyms",
+    oninput: search,
+    onkeydown,
+  });
 
   const result = ({ id, label, matched, definition }) =>
-    button([
-      label,
-      matched && html("small", {}, ` also “${matched}”`),
-      definition && html("small", { class: "definition" }, definition),
-    ], () => choose({ id, label }));
+    button(
+      [
+        label,
+        matched && html("small", {}, ` also “${matched}”`),
+        definition && html("small", { class: "definition" }, definition),
+      ],
+      () => choose({ id, label }),
+    );
 
   function choose(found) {
-    chosen = found;
+    chosen = showsChoice ? found : null;
     input.value = "";
     fill(results);
     draw();
@@ -45,11 +63,22 @@ export function classPicker({ words, chosen = null, canCreate = false }, onChoos
   }
 
   function draw() {
-    fill(node, chosen
-      ? html("p", { class: "field" },
-        html("span", {}, words),
-        html("span", {}, html("span", { class: "chip" }, chosen.label), button("Clear", () => choose(null), { class: "quiet" })))
-      : [field(words, input), results]);
+    fill(
+      node,
+      chosen
+        ? html(
+            "p",
+            { class: "field" },
+            html("span", {}, words),
+            html(
+              "span",
+              {},
+              html("span", { class: "chip" }, chosen.label),
+              button("Clear", () => choose(null), { class: "quiet" }),
+            ),
+          )
+        : [field(words, input), results],
+    );
   }
 
   draw();

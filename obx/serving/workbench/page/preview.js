@@ -16,7 +16,8 @@ export const goingTo = (next) => () => history.pushState(null, "", next);
 
 // `onKept` is called before the page is drawn anew.
 export function preview(edit, onKept = () => {}) {
-  const closing = new AbortController(), task = taskBox(closing.signal);
+  const closing = new AbortController();
+  const task = taskBox(closing.signal);
   const title = html("h2", { id: "preview-title" }, "Trying your change");
   const [alert, about, figures, lines] = [0, 1, 2, 3].map(() => html("div", {}));
   const keepButton = button("Keep", keep, { class: "primary", disabled: true });
@@ -28,7 +29,11 @@ export function preview(edit, onKept = () => {}) {
       if (update.proposal) {
         proposal = update.proposal;
         fill(title, proposal.title);
-        fill(about, proposal.notes.map((note) => html("p", { class: "note" }, note)), changedTerms(proposal.terms));
+        fill(
+          about,
+          proposal.notes.map((note) => html("p", { class: "note" }, note)),
+          changedTerms(proposal.terms),
+        );
         fill(lines, changedLines(proposal.lines));
         keepButton.disabled = false;
       }
@@ -41,7 +46,8 @@ export function preview(edit, onKept = () => {}) {
     [proposal, keepButton.disabled] = [null, true];
     for (const part of [about, figures, lines]) fill(part);
     await task.run("Counting on the rows…", load);
-    if (!proposal && task.node.querySelector(".problems")) fill(title, "This change cannot be made");
+    if (!proposal && task.node.querySelector(".problems"))
+      fill(title, "This change cannot be made");
   }
 
   async function keep() {
@@ -62,9 +68,21 @@ export function preview(edit, onKept = () => {}) {
     }
   }
 
-  fill(dialog,
-    html("header", {}, title, html("div", { class: "buttons" }, keepButton, button("Go back", () => dialog.close()))),
-    html("div", { class: "scrolled" }, alert, about, task.node, figures, lines));
+  fill(
+    dialog,
+    html(
+      "header",
+      {},
+      title,
+      html(
+        "div",
+        { class: "buttons" },
+        keepButton,
+        button("Go back", () => dialog.close()),
+      ),
+    ),
+    html("div", { class: "scrolled" }, alert, about, task.node, figures, lines),
+  );
   dialog.addEventListener("close", () => closing.abort(), { once: true });
   dialog.showModal();
   focusOn(title);
@@ -72,14 +90,31 @@ export function preview(edit, onKept = () => {}) {
 }
 
 function comparison(figures, classes) {
-  const { before, after, changed } = figures, hasProofs = state.outline?.proofs ?? true;
-  const side = (own) => (own?.rows
-    ? [html("b", {}, explainedShare(own)), " ", html("small", {}, standingWords(own, hasProofs)), standingBar(own)]
-    : "–");
+  const { before, after, changed } = figures;
+  const hasProofs = state.outline?.proofs ?? true;
+  const side = (own) =>
+    own?.rows
+      ? [
+          html("b", {}, explainedShare(own)),
+          " ",
+          html("small", {}, standingWords(own, hasProofs)),
+          standingBar(own),
+        ]
+      : "–";
   return [
     html("h3", {}, "Decisions that your terms explain"),
-    html("div", { class: "sides" }, table(["Prediction", "Before", "After"],
-      classes.map((name, index) => [name, side(before?.classes[index]), side(after.classes[index])]))),
+    html(
+      "div",
+      { class: "sides" },
+      table(
+        ["Prediction", "Before", "After"],
+        classes.map((name, index) => [
+          name,
+          side(before?.classes[index]),
+          side(after.classes[index]),
+        ]),
+      ),
+    ),
     scope(figures, after.classes),
     before && changedGaps(before.attributes, after.attributes),
     changed && changedRows(changed, figures.rows, classes),
@@ -90,33 +125,76 @@ function changedGaps(before, after) {
   const unnamed = (gaps, name) => gaps.find((gap) => gap.name === name)?.unnamed ?? 0;
   const names = [...new Set([...before, ...after].map((gap) => gap.name))];
   const changed = names.filter((name) => unnamed(before, name) !== unnamed(after, name));
-  return changed.length > 0 && [
-    html("h3", {}, "Rows in which an attribute counts, and no reason names it"),
-    html("div", { class: "sides" }, table(["Attribute", "Before", "After"],
-      changed.map((name) => [name, grouped(unnamed(before, name)), grouped(unnamed(after, name))]))),
-  ];
+  return (
+    changed.length > 0 && [
+      html("h3", {}, "Rows in which an attribute counts, and no reason names it"),
+      html(
+        "div",
+        { class: "sides" },
+        table(
+          ["Attribute", "Before", "After"],
+          changed.map((name) => [
+            name,
+            grouped(unnamed(before, name)),
+            grouped(unnamed(after, name)),
+          ]),
+        ),
+      ),
+    ]
+  );
 }
 
 function changedRows({ count, rows }, of, classes) {
-  const listed = (some) => html("div", { class: "sides" }, table(["Row", "Before", "After"], some.map((row) => [
-    [rowName(row.number), html("small", {}, ` ${classes[row.predicted]}`)], chips(row.before), chips(row.reasons)])));
+  const listed = (some) =>
+    html(
+      "div",
+      { class: "sides" },
+      table(
+        ["Row", "Before", "After"],
+        some.map((row) => [
+          [rowName(row.number), html("small", {}, ` ${classes[row.predicted]}`)],
+          chips(row.before),
+          chips(row.reasons),
+        ]),
+      ),
+    );
   const more = rows.slice(FIRST_CHANGED_ROWS);
   return [
     html("h3", { id: "changed" }, `The reasons change in ${grouped(count)} of ${counted(of)}`),
     count > 0 && listed(rows.slice(0, FIRST_CHANGED_ROWS)),
-    more.length > 0 && html("details", {}, html("summary", {}, `The next ${counted(more.length)}`), listed(more)),
+    more.length > 0 &&
+      html("details", {}, html("summary", {}, `The next ${counted(more.length)}`), listed(more)),
   ];
 }
 
-const changedTerms = (terms) => terms.length > 0 && [
-  html("h3", {}, "The terms that change, and their rows"),
-  html("p", { class: "legend" }, terms.map(({ label, before, after }) =>
-    html("span", {}, html("span", { class: "chip" }, label), ` ${grouped(before)} → ${grouped(after)}`))),
-];
+const changedTerms = (terms) =>
+  terms.length > 0 && [
+    html("h3", {}, "The terms that change, and their rows"),
+    html(
+      "p",
+      { class: "legend" },
+      terms.map(({ label, before, after }) =>
+        html(
+          "span",
+          {},
+          html("span", { class: "chip" }, label),
+          ` ${grouped(before)} → ${grouped(after)}`,
+        ),
+      ),
+    ),
+  ];
 
 const changedLines = (changes) =>
-  html("details", {},
+  html(
+    "details",
+    {},
     html("summary", {}, "The lines that change in the file"),
-    html("pre", { class: "difference" }, changes.map((change) => [
-      change.old.map((line) => html("del", {}, `− ${line.trimEnd()}`)),
-      change.new.map((line) => html("ins", {}, `+ ${line.trimEnd()}`))])));
+    html(
+      "pre",
+      { class: "difference" },
+      changes.map((change) => [
+        change.old.map((line) => html("del", {}, `− ${line.trimEnd()}`)),
+        change.new.map((line) => html("ins", {}, `+ ${line.trimEnd()}`)),
+      ]),
+    ),
+  );

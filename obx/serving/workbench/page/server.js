@@ -8,9 +8,13 @@ export class Refusal extends Error {
   }
 }
 
-const unreachable = () => new Refusal([{
-  message: "The workbench has stopped. All that you kept is in the file. Start it again, and open its new address.",
-}]);
+const unreachable = () =>
+  new Refusal([
+    {
+      message:
+        "The workbench has stopped. All that you kept is in the file. Start it again, and open its new address.",
+    },
+  ]);
 
 async function post(name, body, signal) {
   const address = new URL(`../ask/${name}`, import.meta.url);
@@ -23,11 +27,14 @@ async function post(name, body, signal) {
   throw new Refusal((await reply.json().catch(() => failed)).problems, reply.status === 409);
 }
 
-export const ask = async (name, body = {}, signal = undefined) => (await post(name, body, signal)).json();
+export const ask = async (name, body = {}, signal = undefined) =>
+  (await post(name, body, signal)).json();
 
 // Long work, as its updates. Aborting the signal cancels it on the server too.
 export async function* updates(name, body, signal) {
-  const reader = (await post(name, body, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
+  const reader = (await post(name, body, signal)).body
+    .pipeThrough(new TextDecoderStream())
+    .getReader();
   let unfinished = "";
   try {
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
@@ -48,7 +55,8 @@ export async function* updates(name, body, signal) {
 
 // For what is asked at each keystroke: while one call is under way, only the last of the next is made.
 export function coalesced(call) {
-  let isRunning = false, isWanted = false;
+  let isRunning = false;
+  let isWanted = false;
   return async () => {
     isWanted = true;
     if (isRunning) return;

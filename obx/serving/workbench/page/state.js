@@ -13,7 +13,8 @@ export function adopt(fresh, message, isOwn) {
 
 export const className = (predicted) => state.outline.classes[predicted];
 
-export const attributeNamed = (name) => state.outline.attributes.find((attribute) => attribute.name === name);
+export const attributeNamed = (name) =>
+  state.outline.attributes.find((attribute) => attribute.name === name);
 
 export const termWithId = (id) => state.outline.terms.find((term) => term.id === id);
 

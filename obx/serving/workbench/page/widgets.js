@@ -17,11 +17,18 @@ export function styled(node, style) {
 export const button = (words, onclick, attributes = {}) =>
   html("button", { type: "button", onclick, ...attributes }, words);
 
-export const field = (words, control) => html("label", { class: "field" }, html("span", {}, words), control);
+export const field = (words, control) =>
+  html("label", { class: "field" }, html("span", {}, words), control);
 
 // A field that edits one property of an object in place.
 export const textField = (holder, name, attributes = {}) =>
-  html("input", { type: "text", dir: "auto", value: holder[name], oninput: ({ target }) => (holder[name] = target.value), ...attributes });
+  html("input", {
+    type: "text",
+    dir: "auto",
+    value: holder[name],
+    oninput: ({ target }) => (holder[name] = target.value),
+    ...attributes,
+  });
 
 // A browser's own field for numbers would silently read "4,5" as 45.
 export const numberField = (value, attributes) =>
@@ -29,7 +36,12 @@ export const numberField = (value, attributes) =>
 
 export function checkbox(words, isChecked, onToggle) {
   const oninput = ({ target }) => onToggle(target.checked);
-  return html("label", { class: "check" }, html("input", { type: "checkbox", checked: isChecked, oninput }), words);
+  return html(
+    "label",
+    { class: "check" },
+    html("input", { type: "checkbox", checked: isChecked, oninput }),
+    words,
+  );
 }
 
 // Each of the `options` is a value and its words.
@@ -51,19 +63,46 @@ export function form(onSubmit, ...children) {
 
 export const submit = (words) => html("button", { type: "submit", class: "primary" }, words);
 
-export const card = (title, ...children) => html("section", { class: "card" }, title && html("h2", {}, title), children);
+export const card = (title, ...children) =>
+  html("section", { class: "card" }, title && html("h2", {}, title), children);
 
 export const table = (titles, rows) =>
-  html("table", {},
-    html("thead", {}, html("tr", {}, titles.map((title) => html("th", { scope: "col" }, title)))),
-    html("tbody", {}, rows.map((cells) => html("tr", {}, cells.map((cell) => html("td", {}, cell))))));
+  html(
+    "table",
+    {},
+    html(
+      "thead",
+      {},
+      html(
+        "tr",
+        {},
+        titles.map((title) => html("th", { scope: "col" }, title)),
+      ),
+    ),
+    html(
+      "tbody",
+      {},
+      rows.map((cells) =>
+        html(
+          "tr",
+          {},
+          cells.map((cell) => html("td", {}, cell)),
+        ),
+      ),
+    ),
+  );
 
 export const chips = (labels) =>
   labels.length
-    ? html("span", { class: "chips" }, labels.map((label) => html("span", { class: "chip" }, label)))
+    ? html(
+        "span",
+        { class: "chips" },
+        labels.map((label) => html("span", { class: "chip" }, label)),
+      )
     : html("span", { class: "soft" }, "no reason");
 
-export const termLink = ({ id, label }) => html("a", { class: "chip", href: address("term", { id }) }, label);
+export const termLink = ({ id, label }) =>
+  html("a", { class: "chip", href: address("term", { id }) }, label);
 
 export const termLinks = (terms) => html("span", { class: "chips" }, terms.map(termLink));
 
@@ -72,25 +111,44 @@ export const rowLink = (number) => html("a", { href: address("row", { number }) 
 export const classColour = (predicted) => `class-${predicted % CLASS_COLOURS}`;
 
 export const classLegend = () =>
-  html("p", { class: "legend soft" }, state.outline.classes.map((name, predicted) =>
-    html("span", {}, html("i", { class: `key ${classColour(predicted)}` }), name)));
+  html(
+    "p",
+    { class: "legend soft" },
+    state.outline.classes.map((name, predicted) =>
+      html("span", {}, html("i", { class: `key ${classColour(predicted)}` }), name),
+    ),
+  );
 
 // Each part is a style and an amount. A full bar stands for the `whole`.
 export const bar = (parts, whole) =>
-  html("span", { class: "bar", "aria-hidden": "true" }, parts.map(([kind, amount]) =>
-    styled(html("i", { class: kind }), { width: `${(100 * amount) / (whole || 1)}%` })));
+  html(
+    "span",
+    { class: "bar", "aria-hidden": "true" },
+    parts.map(([kind, amount]) =>
+      styled(html("i", { class: kind }), { width: `${(100 * amount) / (whole || 1)}%` }),
+    ),
+  );
 
 export const classBar = (counts, whole) =>
-  bar(counts.map((count, predicted) => [classColour(predicted), count]), whole);
+  bar(
+    counts.map((count, predicted) => [classColour(predicted), count]),
+    whole,
+  );
 
 // Such as "41 rows: 20 absent, 21 present".
 export function byClass(counts) {
-  const parts = counts.flatMap((count, predicted) => (count ? `${grouped(count)} get ${className(predicted)}` : []));
+  const parts = counts.flatMap((count, predicted) =>
+    count ? `${grouped(count)} get ${className(predicted)}` : [],
+  );
   return counted(sum(counts)) + (parts.length ? `: ${parts.join(", ")}` : "");
 }
 
 export const problemList = (problems) =>
-  html("div", { class: "problems", role: "alert" }, problems.map(({ message }) => html("p", {}, message)));
+  html(
+    "div",
+    { class: "problems", role: "alert" },
+    problems.map(({ message }) => html("p", {}, message)),
+  );
 
 // Do something that the server may refuse. Its cause then takes the place of the node's content.
 export async function attempt(node, work) {
@@ -110,11 +168,16 @@ export function taskBox(outer) {
 
   async function run(words, work) {
     running?.abort();
-    const own = (running = new AbortController());
+    const own = new AbortController();
+    running = own;
     const progress = html("progress", { "aria-label": words });
     const cancel = () => {
       own.abort();
-      fill(node, html("span", { class: "soft" }, "Cancelled."), button("Start again", () => run(words, work)));
+      fill(
+        node,
+        html("span", { class: "soft" }, "Cancelled."),
+        button("Start again", () => run(words, work)),
+      );
       node.lastChild.focus();
     };
     fill(node, progress, html("span", { class: "soft" }, words), button("Cancel", cancel));
@@ -134,15 +197,28 @@ export function taskBox(outer) {
 
 export function caveats() {
   const listed = state.outline.caveats;
-  return listed.length > 0 && html("details", { class: "caveats" },
-    html("summary", {}, counted(listed.length, "caveat")),
-    html("ul", {}, listed.map((caveat) => html("li", {}, caveat))));
+  return (
+    listed.length > 0 &&
+    html(
+      "details",
+      { class: "caveats" },
+      html("summary", {}, counted(listed.length, "caveat")),
+      html(
+        "ul",
+        {},
+        listed.map((caveat) => html("li", {}, caveat)),
+      ),
+    )
+  );
 }
 
 // The terms and conditions of a proof.
 export const proofChips = (proof) =>
-  html("p", { class: "chips" },
+  html(
+    "p",
+    { class: "chips" },
     proof.terms.map(termLink),
-    proof.conditions.map((words) => html("span", { class: "chip raw" }, words)));
+    proof.conditions.map((words) => html("span", { class: "chip raw" }, words)),
+  );
 
 export const mark = (kind, words = kind) => html("span", { class: `mark ${kind}` }, words);

@@ -5,10 +5,24 @@ import { conditionBuilder } from "../builder.js";
 import { draft } from "../drafts.js";
 import { updates } from "../server.js";
 import { className, state } from "../state.js";
-import { button, card, caveats, field, form, mark, proofChips, rowLink, select, submit, table, taskBox } from "../widgets.js";
+import {
+  button,
+  card,
+  caveats,
+  field,
+  form,
+  mark,
+  proofChips,
+  rowLink,
+  select,
+  submit,
+  table,
+  taskBox,
+} from "../widgets.js";
 
 export function beliefView({ term }, signal) {
-  const { classes } = state.outline, task = taskBox(signal);
+  const { classes } = state.outline;
+  const task = taskBox(signal);
   const answer = html("div", { id: "answer", "aria-live": "polite" });
   const entered = draft({
     condition: { parts: term ? [{ term, has: true }] : [], needed: null },
@@ -22,7 +36,11 @@ export function beliefView({ term }, signal) {
     fill(answer);
   }
 
-  const predicted = select(classes.map((name, index) => [index, name]), entered.prediction, { oninput: forget });
+  const predicted = select(
+    classes.map((name, index) => [index, name]),
+    entered.prediction,
+    { oninput: forget },
+  );
   const builder = conditionBuilder(entered.condition, forget);
 
   function test() {
@@ -34,7 +52,10 @@ export function beliefView({ term }, signal) {
     task.run("Testing…", async (ownSignal) => {
       const found = {};
       for await (const update of updates("belief", { condition, prediction }, ownSignal)) {
-        fill(answer, card(null, outcome(Object.assign(found, update), className(prediction), onAdd)));
+        fill(
+          answer,
+          card(null, outcome(Object.assign(found, update), className(prediction), onAdd)),
+        );
       }
     });
   }
@@ -47,23 +68,53 @@ export function beliefView({ term }, signal) {
   if (entered.isTested) test();
   return [
     html("h1", {}, "Test a belief"),
-    html("div", { class: "columns" },
-      form(test, card("Every case that fits this…",
-        builder.node, builder.count, html("div", { class: "inline" }, field("…gets the prediction", predicted), submit("Test it")))),
-      html("div", {}, task.node, answer)),
+    html(
+      "div",
+      { class: "columns" },
+      form(
+        test,
+        card(
+          "Every case that fits this…",
+          builder.node,
+          builder.count,
+          html(
+            "div",
+            { class: "inline" },
+            field("…gets the prediction", predicted),
+            submit("Test it"),
+          ),
+        ),
+      ),
+      html("div", {}, task.node, answer),
+    ),
   ];
 }
 
 function outcome({ measured, verdict, addition }, goal, addTerm) {
-  const { rows, agreeing, exceptions, helpful } = measured, exceptionCount = rows - agreeing;
+  const { rows, agreeing, exceptions, helpful } = measured;
+  const exceptionCount = rows - agreeing;
   return [
     headline(verdict, measured, goal),
-    html("p", {}, mark("measured"), " ", rows
-      ? `In the table, it holds for ${grouped(agreeing)} of the ${counted(rows)} that fit (${percent(agreeing, rows)}).`
-      : "No row of the table fits."),
+    html(
+      "p",
+      {},
+      mark("measured"),
+      " ",
+      rows
+        ? `In the table, it holds for ${grouped(agreeing)} of the ${counted(rows)} that fit (${percent(agreeing, rows)}).`
+        : "No row of the table fits.",
+    ),
     exceptionCount > 0 && [
       html("h3", {}, counted(exceptionCount, "real exception")),
-      html("p", {}, joined(exceptions.map(({ number }) => rowLink(number)), ", "), exceptionCount > exceptions.length && ", …"),
+      html(
+        "p",
+        {},
+        joined(
+          exceptions.map(({ number }) => rowLink(number)),
+          ", ",
+        ),
+        exceptionCount > exceptions.length && ", …",
+      ),
     ],
     verdict?.invented && inventedException(verdict.invented),
     addition && [html("h3", {}, "What would have to be added"), provedAddition(addition, goal)],
@@ -75,39 +126,70 @@ function outcome({ measured, verdict, addition }, goal, addTerm) {
 function headline(verdict, { rows, agreeing }, goal) {
   const title = (words) => html("h2", {}, words);
   if (verdict?.reason === "proved") {
-    return [title("Proved"), html("p", {}, mark("proved"), ` Every possible case that fits gets ${goal}, whatever its other values.`)];
+    return [
+      title("Proved"),
+      html(
+        "p",
+        {},
+        mark("proved"),
+        ` Every possible case that fits gets ${goal}, whatever its other values.`,
+      ),
+    ];
   }
   if (agreeing < rows) return title(agreeing ? "Not always true" : "Not true of any row");
-  if (verdict?.reason === "counterexample") return title(rows ? "True in the table, but not always" : "Not always true");
+  if (verdict?.reason === "counterexample")
+    return title(rows ? "True in the table, but not always" : "Not always true");
   if (verdict?.reason === "no_instance") return title("No possible case fits all of this");
   if (verdict) return [title("Unknown"), html("p", {}, `Nothing is proved: ${verdict.unsettled}.`)];
-  return title(state.outline.proofs ? "No exception in the table; looking further" : "No exception in the table");
+  return title(
+    state.outline.proofs
+      ? "No exception in the table; looking further"
+      : "No exception in the table",
+  );
 }
 
 function inventedException({ values, predicted }) {
   const names = [...state.outline.attributes.map(({ name }) => name), "prediction"];
-  return html("details", {},
+  return html(
+    "details",
+    {},
     html("summary", {}, `An invented case that fits, and gets ${className(predicted)}`),
-    valuesTable(names, [["", [...values, className(predicted)]]]));
+    valuesTable(names, [["", [...values, className(predicted)]]]),
+  );
 }
 
 function provedAddition({ proof, is_impossible: isImpossible }, goal) {
-  if (isImpossible) return html("p", {}, mark("proved"), ` Nothing can make it true: no possible case that fits gets ${goal}.`);
+  if (isImpossible)
+    return html(
+      "p",
+      {},
+      mark("proved"),
+      ` Nothing can make it true: no possible case that fits gets ${goal}.`,
+    );
   if (!proof) return html("p", {}, "No addition that makes it certain was found in time.");
   return [
     proofChips(proof),
-    html("p", {}, mark("proved"),
+    html(
+      "p",
+      {},
+      mark("proved"),
       ` With all of these too, every possible case gets ${goal}. That leaves ${counted(proof.rows)}. There may be other ways.`,
-      proof.is_cut_short && " The search was cut short, so some of these may be needless."),
+      proof.is_cut_short && " The search was cut short, so some of these may be needless.",
+    ),
   ];
 }
 
 function helpfulTerms(helpful, addTerm) {
   return [
     html("h3", {}, "One more term that leaves out exceptions"),
-    table(["If they also have", "It holds, as measured, for", ""], helpful.map(({ id, label, rows, agreeing }) => [
-      html("span", { class: "chip" }, label),
-      `${grouped(agreeing)} of ${counted(rows)} (${percent(agreeing, rows)})`,
-      addTerm && button("Add", () => addTerm(id), { class: "quiet", "aria-label": `Add ${label}` })])),
+    table(
+      ["If they also have", "It holds, as measured, for", ""],
+      helpful.map(({ id, label, rows, agreeing }) => [
+        html("span", { class: "chip" }, label),
+        `${grouped(agreeing)} of ${counted(rows)} (${percent(agreeing, rows)})`,
+        addTerm &&
+          button("Add", () => addTerm(id), { class: "quiet", "aria-label": `Add ${label}` }),
+      ]),
+    ),
   ];
 }

@@ -6,15 +6,32 @@ import { draft } from "../drafts.js";
 import { goingTo, preview } from "../preview.js";
 import { ask, coalesced, Refusal } from "../server.js";
 import { address, attributeNamed } from "../state.js";
-import { attempt, byClass, card, checkbox, field, form, submit, sum, textField } from "../widgets.js";
+import {
+  attempt,
+  byClass,
+  card,
+  checkbox,
+  field,
+  form,
+  submit,
+  sum,
+  textField,
+} from "../widgets.js";
 
 export async function cutView({ id, index }, signal) {
-  const term = await ask("term", { term: id }, signal), cut = term.cuts[index];
+  const term = await ask("term", { term: id }, signal);
+  const cut = term.cuts[index];
   if (!cut) throw new Refusal([{ message: `“${term.label}” no longer has this cut.` }]);
   const attribute = cut.attribute && attributeNamed(cut.attribute);
   const column = attribute && (await ask("column", { attribute: attribute.name }, signal));
-  const chart = column && histogram(attribute, column), problems = html("div", {}), names = html("div", {});
-  const uses = cut.uses.map((use) => ({ ...use, key: JSON.stringify(use.id), count: html("p", { class: "use" }) }));
+  const chart = column && histogram(attribute, column);
+  const problems = html("div", {});
+  const names = html("div", {});
+  const uses = cut.uses.map((use) => ({
+    ...use,
+    key: JSON.stringify(use.id),
+    count: html("p", { class: "use" }),
+  }));
   // `staying` has the keys of the uses that are unticked, and `labels` the names that were typed.
   const entered = draft({ number: cut.number, staying: {}, labels: {} });
 
@@ -23,15 +40,21 @@ export async function cutView({ id, index }, signal) {
     return { kind: "cut", lead: cut.id, cuts, number: entered.number, labels: entered.labels };
   }
 
-  const recount = coalesced(() => attempt(problems, async () => {
-    const moved = await ask("count_under_cut", { edit: edit() }, signal);
-    fill(problems);
-    for (const use of uses) {
-      const rows = moved.uses.find((own) => JSON.stringify(own.id) === use.key)?.rows ?? use.rows;
-      fill(use.count, html("b", {}, byClass(rows)), html("div", { class: "soft" }, `Before: ${counted(sum(use.rows))}`));
-    }
-    if (!names.contains(document.activeElement)) fill(names, moved.labels.map(nameField));
-  }));
+  const recount = coalesced(() =>
+    attempt(problems, async () => {
+      const moved = await ask("count_under_cut", { edit: edit() }, signal);
+      fill(problems);
+      for (const use of uses) {
+        const rows = moved.uses.find((own) => JSON.stringify(own.id) === use.key)?.rows ?? use.rows;
+        fill(
+          use.count,
+          html("b", {}, byClass(rows)),
+          html("div", { class: "soft" }, `Before: ${counted(sum(use.rows))}`),
+        );
+      }
+      if (!names.contains(document.activeElement)) fill(names, moved.labels.map(nameField));
+    }),
+  );
 
   const nameField = (own) =>
     field(`“${own.label}” will be called`, textField(entered.labels, own.id, { value: own.new }));
@@ -52,20 +75,41 @@ export async function cutView({ id, index }, signal) {
     return [checkbox(words, !entered.staying[use.key], toggle), use.count];
   }
 
-  const control = numberControl({ name: cut.before, value: entered.number, attribute, column }, move);
+  const control = numberControl(
+    { name: cut.before, value: entered.number, attribute, column },
+    move,
+  );
   const takeModelCut = (own) => control.set(cutNumber(own, cut.relation, attribute));
   move(entered.number);
   return [
     html("h1", {}, `Move a cut of “${term.label}”`),
-    form(() => preview(edit(), goingTo(address("term", { id }))),
-      html("div", { class: "columns wide-left" },
-        card(null,
+    form(
+      () => preview(edit(), goingTo(address("term", { id }))),
+      html(
+        "div",
+        { class: "columns wide-left" },
+        card(
+          null,
           chart?.node,
-          html("div", { class: "end" }, html("span", {}, cut.before), control.input, cut.after, control.slider),
+          html(
+            "div",
+            { class: "end" },
+            html("span", {}, cut.before),
+            control.input,
+            cut.after,
+            control.slider,
+          ),
           column && modelCuts(column, takeModelCut),
-          names),
-        card(uses.length > 1 ? "These share the cut, and move with it" : "Who fits",
-          html("div", { "aria-live": "polite" }, uses.map(useControls)), problems, submit("See before and after")))),
+          names,
+        ),
+        card(
+          uses.length > 1 ? "These share the cut, and move with it" : "Who fits",
+          html("div", { "aria-live": "polite" }, uses.map(useControls)),
+          problems,
+          submit("See before and after"),
+        ),
+      ),
+    ),
   ];
 }
 

@@ -1,9 +1,21 @@
 // Downloads. The workbench itself writes no file but the specification.
 
 import { counted, fill, html } from "../shared/dom.js";
+import { draft } from "../drafts.js";
 import { ask, updates } from "../server.js";
 import { state } from "../state.js";
-import { attempt, button, card, checkbox, field, form, submit, sum, taskBox } from "../widgets.js";
+import {
+  attempt,
+  button,
+  card,
+  checkbox,
+  field,
+  form,
+  submit,
+  sum,
+  taskBox,
+  textField,
+} from "../widgets.js";
 
 const PROVED_ROWS = 50;
 
@@ -16,18 +28,36 @@ function download(ending, type, text) {
 
 export const exportView = (_, signal) => [
   html("h1", {}, "Export"),
-  html("div", { class: "columns" }, card("The report", reportForm(signal)), card("Your terms, for Protégé", owlForm())),
+  html(
+    "div",
+    { class: "columns" },
+    card("The report", reportForm(signal)),
+    card("Your terms, for Protégé", owlForm()),
+  ),
 ];
 
 function reportForm(signal) {
-  if (!state.outline.proofs) return html("p", {}, "A report needs proofs, and this model is only measured.");
-  const rows = sum(state.outline.rows), task = taskBox(signal), outcome = html("div", { role: "status" });
-  const count = (value) => html("input", { type: "number", min: 0, value });
-  const proofs = count(Math.min(PROVED_ROWS, rows)), plans = count(0), frozen = new Set();
-  const freeze = ({ name }) => checkbox(name, false, (isChecked) => frozen[isChecked ? "add" : "delete"](name));
+  if (!state.outline.proofs)
+    return html("p", {}, "A report needs proofs, and this model is only measured.");
+  const rows = sum(state.outline.rows);
+  const task = taskBox(signal);
+  const outcome = html("div", { role: "status" });
+  const entered = draft({ proofs: Math.min(PROVED_ROWS, rows), plans: 0, frozen: [] });
+  const count = (name) => textField(entered, name, { type: "number", min: 0 });
+  const freeze = ({ name }) =>
+    checkbox(name, entered.frozen.includes(name), (isChecked) => {
+      entered.frozen = [
+        ...entered.frozen.filter((other) => other !== name),
+        ...(isChecked ? [name] : []),
+      ];
+    });
 
   function write() {
-    const body = { proofs: Number(proofs.value), plans: Number(plans.value), frozen: [...frozen] };
+    const body = {
+      proofs: Number(entered.proofs),
+      plans: Number(entered.plans),
+      frozen: entered.frozen,
+    };
     fill(outcome);
     task.run("Writing the report…", async (ownSignal, progress) => {
       for await (const update of updates("report", body, ownSignal)) {
@@ -37,21 +67,46 @@ function reportForm(signal) {
     });
   }
 
-  return form(write,
-    html("p", {}, `One page with the model's short rules, and the reasons of all ${counted(rows)}. `,
-      html("b", {}, "It includes the rows' values,"), " so share it as you would the table."),
-    field("How many rows get a full proof? It is slow, so only the first ones do.", proofs),
-    field("How many get the smallest change that would alter their prediction?", plans),
-    html("details", {}, html("summary", {}, "Attributes that such a change must leave alone"), state.outline.attributes.map(freeze)),
-    html("p", {}, submit("Download the report")), task.node, outcome);
+  return form(
+    write,
+    html(
+      "p",
+      {},
+      `One page with the model's short rules, and the reasons of all ${counted(rows)}. `,
+      html("b", {}, "It includes the rows' values,"),
+      " so share it as you would the table.",
+    ),
+    field(
+      "How many rows get a full proof? It is slow, so only the first ones do.",
+      count("proofs"),
+    ),
+    field("How many get the smallest change that would alter their prediction?", count("plans")),
+    html(
+      "details",
+      { open: entered.frozen.length > 0 },
+      html("summary", {}, "Attributes that such a change must leave alone"),
+      state.outline.attributes.map(freeze),
+    ),
+    html("p", {}, submit("Download the report")),
+    task.node,
+    outcome,
+  );
 }
 
 function owlForm() {
   const outcome = html("div", { role: "status" });
-  const write = () => attempt(outcome, async () => fill(outcome, download("-terms.ttl", "text/turtle", (await ask("owl")).text)));
+  const write = () =>
+    attempt(outcome, async () =>
+      fill(outcome, download("-terms.ttl", "text/turtle", (await ask("owl")).text)),
+    );
   return [
-    html("p", {}, "An OWL ontology with your terms, what each is a kind of, and who has it. ",
-      "It imports the ontology that you build on. A condition with arithmetic is only a comment there."),
-    html("p", {}, button("Download the terms", write, { class: "primary" })), outcome,
+    html(
+      "p",
+      {},
+      "An OWL ontology with your terms, what each is a kind of, and who has it. ",
+      "It imports the ontology that you build on. A condition with arithmetic is only a comment there.",
+    ),
+    html("p", {}, button("Download the terms", write, { class: "primary" })),
+    outcome,
   ];
 }

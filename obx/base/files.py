@@ -29,10 +29,16 @@ def fingerprint(path: StrPath) -> tuple[str, str]:
         return str(file.resolve()), hashlib.file_digest(content, "sha256").hexdigest()
 
 
-def read_text(path: StrPath, max_bytes: int) -> str:
+@contextmanager
+def reading_at_most(path: StrPath, max_bytes: int) -> Iterator[Path]:
     with reading(path) as file:
         if file.stat().st_size > max_bytes:
             raise LimitError(f"{path} is larger than the limit of {max_bytes:,} bytes")
+        yield file
+
+
+def read_text(path: StrPath, max_bytes: int) -> str:
+    with reading_at_most(path, max_bytes) as file:
         return file.read_text(encoding="utf-8-sig")
 
 

@@ -1,7 +1,6 @@
 """`obx workbench`."""
 
 import secrets
-import webbrowser
 from pathlib import Path
 from threading import Thread
 from typing import Annotated
@@ -39,6 +38,8 @@ def workbench(
 ) -> None:
     """Write and try your own terms, on a local web page."""
     require_extra("the workbench")
+    import webbrowser
+
     from obx.api.workbenches import open_workbench
     from obx.serving import server
     from obx.serving.guards import PageGuard

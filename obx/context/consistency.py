@@ -68,9 +68,10 @@ def require_consistent(spec: Spec) -> Spec:
 
 
 def refuse_if_inconsistent(spec: Spec, deadline: Deadline) -> None:
-    if not InstanceSolver(spec.space).exists([], deadline):
+    instances = InstanceSolver(spec.space)
+    if not instances.exists([], deadline):
         raise _impossible_assumptions(spec.space, deadline)
-    if contradiction := contradiction_in_dl_lite(spec, deadline):
+    if contradiction := contradiction_in_dl_lite(spec, instances, deadline):
         raise contradiction.error()
 
 
@@ -91,8 +92,9 @@ def _impossible_assumptions(space: Space, deadline: Deadline) -> SpecError:
     return SpecError(Problem(f"no instance satisfies these assumptions:{lines}", needed[0].place))
 
 
-def contradiction_in_dl_lite(spec: Spec, deadline: Deadline) -> Contradiction | None:
-    instances = InstanceSolver(spec.space)
+def contradiction_in_dl_lite(
+    spec: Spec, instances: InstanceSolver, deadline: Deadline
+) -> Contradiction | None:
     mappings: dict[Term, list[Mapping]] = defaultdict(list)
     for mapping in spec.mappings:
         for head in mapping.heads:

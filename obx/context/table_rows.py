@@ -25,6 +25,10 @@ class TableRows:
     first_invalid: int | None
     first_error: DataError | None
 
+    @property
+    def total(self) -> int:
+        return len(self.valid) + self.invalid
+
 
 def read_table_rows(space: Space, table: TableSource) -> TableRows:
     invalid, first_invalid, first_error = 0, None, None

@@ -33,7 +33,7 @@ def declarations(spec: Spec, terms: Iterable[Term], positions: Iterable[int]) ->
                 kind = "DatatypeProperty"
             else:
                 kind = "ObjectProperty"
-            labels[name, kind] = label_literal(name, spec.ontology.lexicon)
+            labels[name, kind] = _label_literal(name, spec.ontology.lexicon)
     for position in positions:
         attribute = spec.space.attributes[position]
         kind = "DatatypeProperty, owl:FunctionalProperty"
@@ -44,7 +44,7 @@ def declarations(spec: Spec, terms: Iterable[Term], positions: Iterable[int]) ->
     ]
 
 
-def label_literal(iri: str, names: Lexicon) -> str:
+def _label_literal(iri: str, names: Lexicon) -> str:
     """The label in use, in the language that the ontology gives it."""
     label = literal(names.label(iri))
     language = names.language_of_label(iri)

@@ -10,6 +10,7 @@ from obx.results.phrases import listed
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import Within, conjuncts, holds, positions
 from obx.space.rounding import is_trace_of_zero, is_unreadable
+from obx.space.space import Space
 from obx.space.spelling import spell_condition, spell_value
 from obx.space.valuesets import MISSING
 from obx.spec.conjunctions import Conjunction
@@ -35,9 +36,9 @@ def value_text(attribute: Attribute, key: int) -> str:
     return value if isinstance(value, str) else spell_value(value)
 
 
-def facts_text(context: Context, row: Instance, shown: Iterable[int]) -> str:
+def facts_text(space: Space, row: Instance, shown: Iterable[int]) -> str:
     """The row's values at these positions, such as “age is 63 and sex is male”."""
-    attributes = context.space.attributes
+    attributes = space.attributes
     return listed(
         [f"{attributes[p].name} is {value_text(attributes[p], row[p])}" for p in sorted(shown)]
     )
@@ -119,7 +120,7 @@ def _derivation(context: Context, term: Term, row: Instance) -> tuple[list[Mappi
 def _why_it_fires(context: Context, mapping: Mapping, row: Instance) -> str:
     condition = mapping.condition
     line = f"line {condition.place.line}" if condition.place else "a mapping"
-    facts = facts_text(context, row, positions(condition.formula))
+    facts = facts_text(context.space, row, positions(condition.formula))
     because = f"{facts}, and {line}" if facts else line
     return f"{because} says: {mapping.written}"
 

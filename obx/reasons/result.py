@@ -115,7 +115,7 @@ class Reasons(ShortRule, BaseResult):
 
     def _gaps(self) -> Iterator[str]:
         """For those who review a model; a notice names only what has a wording."""
-        if unnamed := facts_text(self._context, self._row, self._found.unnamed):
+        if unnamed := facts_text(self._context.space, self._row, self._found.unnamed):
             yield f"No reason covers that {unnamed}."
 
     def _proof_blocks(self) -> Iterator[Block]:
@@ -132,7 +132,8 @@ class Reasons(ShortRule, BaseResult):
 
     def _facts(self, part: Part) -> str:
         """The row's values that give it the part."""
-        return facts_text(self._context, self._row, deciding_positions(part.formula, self._row))
+        deciding = deciding_positions(part.formula, self._row)
+        return facts_text(self._context.space, self._row, deciding)
 
     def _how_often(self) -> str:
         precision, having = self.precision, self._with_these()

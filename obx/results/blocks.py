@@ -64,7 +64,6 @@ def caveats_blocks(caveats: Sequence[Caveat]) -> Iterator[Block]:
     yield Items(tuple(shown))
 
 
-def blocks_json(blocks: Iterable[Block]) -> list[dict[str, Any]]:
+def blocks_json(blocks: Iterable[Paragraph | Items]) -> list[dict[str, Any]]:
     """The blocks as a page's script draws them: each has its `kind` beside its fields."""
-    drawn = [{"kind": type(block).__name__, **asdict(block)} for block in blocks]
-    return [{**own, "marked": sorted(own["marked"])} if "marked" in own else own for own in drawn]
+    return [{"kind": type(block).__name__, **asdict(block)} for block in blocks]

@@ -54,11 +54,10 @@ def explained_table(
     )
     read = read_table_rows(run.context.space, table)
     context = run.context.with_data(read.valid)
-    total = len(read.valid) + read.invalid
     proving = explain_rows(replace(run, context=context), table, id_column, stop=prove)
-    rows = list(tracked(proving, min(total, prove or total), progress))
+    rows = list(tracked(proving, min(read.total, prove or read.total), progress))
     tried = len(rows)
-    if tried < total:
+    if tried < read.total:
         rows += islice(_unproved(context, table, id_column), tried, None)
     reference = run.context if run.context.population else context
     return ExplainedTable(context, reference, rows, options, run.timeout, tried)

@@ -12,6 +12,7 @@ from functools import lru_cache
 from obx.space.attributes import Attribute
 from obx.space.formulas import (
     ALWAYS,
+    MIRRORED,
     NEVER,
     OPERATIONS,
     RELATIONS,
@@ -36,8 +37,6 @@ _MAX_CASES = 512
 # A linear expression: the slope of each attribute by its position, and the offset.
 _Linear = tuple[dict[int, Fraction], Fraction]
 
-_MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
 
 def compare(left: Expression, relation: str, right: Expression) -> Formula:
     """The comparison, as a set of values if it is linear in one attribute."""
@@ -57,7 +56,7 @@ def compare(left: Expression, relation: str, right: Expression) -> Formula:
         values = attribute.domain.present if RELATIONS[relation](offset, 0) else ValueSet()
     else:
         # Dividing by a negative slope turns the relation round.
-        solved_relation = relation if slope > 0 else _MIRRORED[relation]
+        solved_relation = relation if slope > 0 else MIRRORED[relation]
         values = meeting(attribute, solved_relation, -offset / slope)
     return within(variable.position, values, attribute.domain)
 

@@ -68,11 +68,12 @@ class AssessedRow:
 class Assessment:
     """It is worked out in batches, the sample first, and any thread may take it further.
 
-    `rows` has those that are done, by their number in the table.
+    `rows` has those that are done, by their number in the table. Another thread may add to it, so
+    iterate over it only once it is complete.
     """
 
     def __init__(self, context: Context, numbers: NDArray[np.int64]) -> None:
-        self.context = context
+        self._context = context
         self.rows: dict[int, AssessedRow] = {}
         self.size = len(numbers)
         self._numbers = numbers
@@ -83,20 +84,20 @@ class Assessment:
         self._oracle = oracle_for(context)
         self._lock = Lock()
 
-    def working(self, rows: int) -> Iterator[int]:
-        """Work until at least so many rows are done, and give their number after each batch."""
+    def working(self, rows: int) -> Iterator[None]:
+        """Work until at least so many rows are done, and yield after each batch."""
         while len(self.rows) < rows:
             with self._lock:
                 raise_if_cancelled()
                 if len(self.rows) < rows:
-                    self.rows = self.rows | self._assessed(self._batches[0])
+                    self.rows |= self._assessed(self._batches[0])
                     del self._batches[0]
-            yield len(self.rows)
+            yield
 
     def _assessed(self, batch: NDArray[np.int32]) -> dict[int, AssessedRow]:
-        assert self.context.population is not None
-        instances = list(self.context.population.take(batch))
-        found = EffectFinder(self.context, OPTIONS).find(instances, None)
+        assert self._context.population is not None
+        instances = list(self._context.population.take(batch))
+        found = EffectFinder(self._context, OPTIONS).find(instances, None)
         rows = list(map(AssessedRow.of, found, are_proved(self._oracle, instances)))
         # Otherwise the verdicts that it cut short would be kept as unknown.
         raise_if_cancelled()

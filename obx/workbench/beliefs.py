@@ -35,8 +35,7 @@ def tested_belief(version: Version, formula: Formula, predicted: int) -> Iterato
             "rows": int(fits.sum()),
             "agreeing": int((fits & agrees).sum()),
             "exceptions": [
-                {"number": int(version.numbers[row]), "predicted": int(context.predictions[row])}
-                for row in exceptions[:_EXCEPTIONS_LISTED]
+                {"number": int(version.numbers[row])} for row in exceptions[:_EXCEPTIONS_LISTED]
             ],
             "helpful": _helpful_terms(version, fits, agrees),
         }

@@ -6,13 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from obx.context.context import Context
 from obx.present.wording import value_text
 from obx.results.serialising import Json
 from obx.review.cuts import weighted_cuts
 from obx.space.attributes import Attribute
 from obx.space.column_arithmetic import Floats, as_float
-from obx.space.population import Mask
 from obx.space.rounding import is_trace_of_zero, round_ends, with_readable_ends
 from obx.space.spelling import spell_key
 from obx.space.valuesets import MISSING, ValueSet
@@ -43,20 +41,20 @@ def column(version: Version, name: str) -> Json:
     context, rows = version.context, version.rows
     (position,) = context.read_attributes(name)
     attribute, is_known = context.space.attributes[position], rows.is_known(position)
-    shown: Json = {"missing": _by_class(context, ~is_known)}
+    shown: Json = {"missing": version.counts_among(~is_known)}
     if not attribute.is_numeric:
         keys = np.array(
             [key if key < len(attribute.categories) else -1 for key in rows.keys[position]]
         )
         of_rows = keys[rows.ranks[position]]
-        counts = [_by_class(context, of_rows == key) for key in range(len(attribute.categories))]
+        counts = [version.counts_among(of_rows == key) for key in range(len(attribute.categories))]
         return {**shown, "categories": counts}
 
     numbers = rows.numbers(position, attribute)
     edges = _edges(numbers[is_known], attribute.kind == "integer") if is_known.any() else [0.0, 1.0]
     places = np.searchsorted(edges[1:-1], numbers, side="right")
     bins = [
-        {"from": low, "to": high, "rows": _by_class(context, is_known & (places == index))}
+        {"from": low, "to": high, "rows": version.counts_among(is_known & (places == index))}
         for index, (low, high) in enumerate(pairwise(edges))
     ]
     return {
@@ -66,10 +64,6 @@ def column(version: Version, name: str) -> Json:
         "has_higher": bool((numbers >= edges[-1]).any()),
         "cuts": _model_cuts(version, position),
     }
-
-
-def _by_class(context: Context, chosen: Mask) -> list[int]:
-    return np.bincount(context.predictions[chosen], minlength=len(context.model.classes)).tolist()
 
 
 def _edges(numbers: Floats, is_whole: bool) -> list[float]:

@@ -131,10 +131,11 @@ def form_of(context: Context, text: str) -> ConditionForm | None:
         case "at_least":
             nodes, needed = tree.children[2:], int(str(tree.children[1]))
 
-    terms = [part for node in nodes if (part := _term_part(context, node))]
+    parts = [_term_part(context, node) for node in nodes]
+    terms = list(filter(None, parts))
     # Without `term_formula`, a term further down is a problem.
     reader = ConditionReader(context.space, "condition")
-    others = (node for node in nodes if not _term_part(context, node))
+    others = (node for node, part in zip(nodes, parts, strict=True) if not part)
     formulas = [reader.condition(node, text).formula for node in others]
     sets = [formula for formula in formulas if isinstance(formula, Within)]
     if reader.problems or len(sets) < len(formulas):

@@ -10,12 +10,12 @@ from obx.base.errors import QueryError
 from obx.base.parsing import rule_of
 from obx.space.attributes import Attribute
 from obx.space.conditions import Node, name_of, relation_of
+from obx.space.formulas import MIRRORED
 from obx.space.space import Space
 from obx.workbench.conditions import read_number
 from obx.workbench.document import Line, span_of, tokens_of
 from obx.workbench.words import comparisons_of, operand_words
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 # A draft rounds the two sides of a real cut apart, by less than this share of it, or of 1.
 _CLOSE = Decimal("1e-4")
 
@@ -69,9 +69,8 @@ class Cut:
             mine, theirs = (own.number + own._is_above_number for own in (self, other))
             return are_whole and mine == theirs
         are_opposite = self.relation[0] != other.relation[0]
-        return are_opposite and abs(self.number - other.number) <= _CLOSE * max(
-            abs(self.number), Decimal(1)
-        )
+        tolerance = _CLOSE * max(abs(self.number), Decimal(1))
+        return are_opposite and abs(self.number - other.number) <= tolerance
 
     @property
     def _is_above_number(self) -> bool:
@@ -99,7 +98,7 @@ def _numbered_sides(chain: Tree[Token]) -> Iterator[tuple[Node, str, Node, str]]
             (subject, own_relation, *number)
             for subject, own_relation, side in (
                 (left, relation, right),
-                (right, _MIRRORED[relation], left),
+                (right, MIRRORED[relation], left),
             )
             if (number := _number_and_scale(side))
         ]

@@ -9,6 +9,7 @@ from obx.base.deadline import Deadline, Undecided
 from obx.base.errors import InconsistentSpecError, ObxError, Problem, QueryError
 from obx.context.consistency import MAX_SECONDS, contradiction_by_rules, contradiction_in_dl_lite
 from obx.context.sources import Sources
+from obx.prove.instances import InstanceSolver
 from obx.spec.spec import Spec
 from obx.workbench.edits import Edit
 from obx.workbench.edits.proposal import Proposal
@@ -39,20 +40,17 @@ class Editor:
         """What an edit would make of the file with this text. Its user had `seen` another text, if
         the file has changed since she began."""
         if isinstance(edit, SetText):
-            proposal = edit.proposal(text)
-        else:
-            proposal = edit.proposal(self.versions.of(text))
-        if proposal.text == text:
-            raise QueryError("This would change nothing.")
-        if isinstance(edit, SetText):
+            proposal = _require_change(edit.proposal(text), text)
             return proposal, self.checked(proposal.text, text)
+        before = self.versions.of(text)
+        proposal = _require_change(edit.proposal(before), text)
         if seen is not None and share_lines(as_shown(text), seen, as_shown(proposal.text)):
             raise QueryError(
                 "What you are changing has itself been changed since you began, and would be "
                 "overwritten. Go back, and press “Start afresh” at the top."
             )
         after = self.checked(proposal.text, text)
-        refuse_emptied_terms(self.versions.of(text), after)
+        refuse_emptied_terms(before, after)
         return proposal, after
 
     def checked(self, text: str, former: str) -> Version:
@@ -62,9 +60,8 @@ class Editor:
         spec = self.versions.spec(text)
         # A contradiction beyond DL-Lite_R only makes obx fall back to that. A file that has one
         # already can still be worked on.
-        has_fallen_back = False
-        with suppress(ObxError):
-            has_fallen_back = self.versions.of(former).spec.ontology.logic != spec.ontology.logic
+        before = self.versions.if_valid(former)
+        has_fallen_back = before is not None and before.spec.ontology.logic != spec.ontology.logic
         _refuse_contradiction(spec, with_rules=not has_fallen_back)
         return self.versions.of(text, spec)
 
@@ -74,7 +71,7 @@ class Editor:
             proposal, _ = self.proposal(text, edit, seen)
             self.file.replace(text, proposal.text)
             # There is no going back to a text with errors.
-            if self._is_valid(text):
+            if self.versions.if_valid(text):
                 self.history.add(Step(proposal.title, text, proposal.text))
 
     def undo(self, revision: str) -> None:
@@ -93,11 +90,6 @@ class Editor:
             raise ConflictError
         return text
 
-    def _is_valid(self, text: str) -> bool:
-        with suppress(ObxError):
-            return bool(self.versions.of(text))
-        return False
-
     def _require_valid(self, text: str, former: str) -> None:
         try:
             self.checked(text, former)
@@ -106,11 +98,17 @@ class Editor:
             raise QueryError(cause, *error.problems) from None
 
 
+def _require_change(proposal: Proposal, text: str) -> Proposal:
+    if proposal.text == text:
+        raise QueryError("This would change nothing.")
+    return proposal
+
+
 def _refuse_contradiction(spec: Spec, with_rules: bool) -> None:
     """If that is not decided here, it is refused when the version is read."""
     deadline = Deadline(MAX_SECONDS)
     with suppress(Undecided):
-        found = contradiction_in_dl_lite(spec, deadline)
+        found = contradiction_in_dl_lite(spec, InstanceSolver(spec.space), deadline)
         if with_rules and not found:
             found = contradiction_by_rules(spec, deadline)
         if found:

@@ -41,7 +41,7 @@ def report(
         id_column=id_column,
         suggest_for=0,
         progress=progress,
-        prove=min(proofs, read.invalid + len(read.valid)),
+        prove=min(proofs, read.total),
         changes=plans,
         method="effect",
         conditions=False,

@@ -11,7 +11,7 @@ from obx.reasons.by_effect.effects import Swap, effects_of
 from obx.reasons.by_effect.factors import contrast_for
 from obx.results.serialising import Json
 from obx.space.formulas import positions
-from obx.workbench.assessment import AssessedRow, reason_labels
+from obx.workbench.assessment import AssessedRow, Assessment, reason_labels
 from obx.workbench.versions import Version
 
 _WORST_OF_A_CLASS = 5
@@ -56,25 +56,31 @@ def _in_stages(
 ) -> Iterator[Json]:
     """The `figures` of the sample and then of all rows, with the progress in between."""
     assessments = [version.assessment for version in versions]
-    stages = {"all": [own.size for own in assessments]}
-    has_one_sample = all(own.sample == assessments[0].sample for own in assessments)
-    if has_one_sample and any(len(own.sample) < own.size for own in assessments):
-        stages = {"sample": [len(own.sample) for own in assessments], **stages}
-    if all(len(own.rows) == own.size for own in assessments):
-        stages.pop("sample", None)
 
-    for stage, sizes in stages.items():
-        for assessment, size in zip(assessments, sizes, strict=True):
+    def progress(sizes: list[int]) -> Iterator[Json]:
+        wanted = list(zip(assessments, sizes, strict=True))
+        for assessment, size in wanted:
             for _ in assessment.working(size):
-                done = sum(
-                    min(len(own.rows), most) for own, most in zip(assessments, sizes, strict=True)
-                )
+                done = sum(min(len(own.rows), most) for own, most in wanted)
                 yield {"progress": done / sum(sizes)}
-        every = sorted(set().union(*(own.rows for own in assessments)))
-        numbers = sorted(assessments[0].sample) if stage == "sample" else every
-        yield {
-            "figures": {**figures(numbers), "rows": len(numbers), "is_sample": stage == "sample"}
-        }
+
+    def shown(numbers: list[int], is_sample: bool) -> Json:
+        return {"figures": {**figures(numbers), "rows": len(numbers), "is_sample": is_sample}}
+
+    if _does_sample_help(assessments):
+        yield from progress([len(own.sample) for own in assessments])
+        yield shown(sorted(assessments[0].sample), is_sample=True)
+    yield from progress([own.size for own in assessments])
+    yield shown(sorted(set().union(*(own.rows for own in assessments))), is_sample=False)
+
+
+def _does_sample_help(assessments: Sequence[Assessment]) -> bool:
+    """Whether there is one sample for all, and it is quicker than all rows."""
+    return (
+        all(own.sample == assessments[0].sample for own in assessments)
+        and any(len(own.sample) < own.size for own in assessments)
+        and any(len(own.rows) < own.size for own in assessments)
+    )
 
 
 def _by_class(context: Context, rows: Sequence[AssessedRow]) -> list[Json]:
@@ -87,7 +93,6 @@ def _by_class(context: Context, rows: Sequence[AssessedRow]) -> list[Json]:
                 "rows": len(own),
                 **{standing: standings[standing] for standing in ("proved", "measured", "short")},
                 "undecided": sum(row.is_proved is None for row in own) if context.proofs else 0,
-                "without_reasons": sum(not row.reasons for row in own),
             }
         )
     return classes

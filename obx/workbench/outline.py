@@ -64,7 +64,7 @@ def _ids(version: Version, column: str) -> list[str]:
 def _left_out(version: Version) -> list[str]:
     read = version.inputs.rows
     assert read is not None
-    count = read.invalid + len(read.valid) - len(version.rows)
+    count = read.total - len(version.rows)
     if not count:
         return []
     first = f"; the first is row {read.first_invalid}: {read.first_error}" if read.invalid else ""

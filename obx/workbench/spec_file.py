@@ -5,8 +5,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from obx.base.errors import FileError, LimitError, ObxError
-from obx.base.files import reading, written_durably
+from obx.base.errors import FileError, ObxError
+from obx.base.files import reading_at_most, written_durably
 from obx.spec.loading import MAX_SPEC_BYTES
 
 
@@ -24,9 +24,7 @@ class SpecFile:
     path: Path
 
     def read(self) -> str:
-        with reading(self.path) as file:
-            if file.stat().st_size > MAX_SPEC_BYTES:
-                raise LimitError(f"{file} is larger than the limit of {MAX_SPEC_BYTES:,} bytes")
+        with reading_at_most(self.path, MAX_SPEC_BYTES) as file:
             return file.read_bytes().decode()
 
     def create(self, text: str) -> None:

@@ -34,13 +34,14 @@ def term_details(version: Version, term: Term) -> Json:
     only = mappings[0].text_of(mappings[0].condition_span) if len(mappings) == 1 else None
     form = form_of(context, only) if only else None
     lines = [*mappings, *statements.definitions_behind(mappings)]
-    below = (own for own in context.vocabulary.terms() if term in _parents(version, own))
+    shown = frozenset(context.vocabulary.terms())
+    below = (own for own in context.vocabulary.terms() if term in _parents(version, own, shown))
     return {
         **_brief(version, term),
         "definition": definition_of(context, term),
         "form": form and asdict(form),
         "cuts": [_cut_json(version, cut) for cut in all_cuts(version) if cut.line in lines],
-        "parents": [term_json(spec, own) for own in _parents(version, term)],
+        "parents": [term_json(spec, own) for own in _parents(version, term, shown)],
         "kinds": [term_json(spec, own) for own in below],
         "built_from_it": [term_json(spec, own) for own in statements.built_from(term)],
         "reason_for": [
@@ -96,12 +97,9 @@ def _brief(version: Version, term: Term) -> Json:
     }
 
 
-def _parents(version: Version, term: Term) -> list[Term]:
+def _parents(version: Version, term: Term, shown: frozenset[Term]) -> list[Term]:
     stated = version.spec.ontology.tbox.superterms.get(term, ())
-    shown = version.context.vocabulary.terms()
-    declared = [
-        own for line in version.spec.class_lines if line.term == term for own in line.parents
-    ]
+    declared = version.declared_parents.get(term, ())
     return [own for own in stated if own != term and (own in shown or own in declared)]
 
 

@@ -1,5 +1,6 @@
 """One text of the specification, once it is read."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,14 +12,15 @@ from numpy.typing import NDArray
 
 from obx.base.caching import BoundedCache, cached_property
 from obx.base.digests import digest
-from obx.base.errors import DataError
+from obx.base.errors import DataError, ObxError, QueryError
 from obx.context.context import Context
 from obx.context.inputs import Inputs
 from obx.context.sources import Sources
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.loading import load_ontology
+from obx.ontology.terms import Term
 from obx.space.formulas import Formula
-from obx.space.population import Population
+from obx.space.population import Mask, Population
 from obx.spec.loading import spec_as_if_saved
 from obx.spec.spec import Spec
 from obx.workbench.assessment import Assessment
@@ -57,13 +59,28 @@ class Version:
         return TermStatements(self.spec, self.document)
 
     @cached_property
+    def declared_parents(self) -> dict[Term, list[Term]]:
+        """Those that the specification's own `class` lines give."""
+        parents: dict[Term, list[Term]] = defaultdict(list)
+        for line in self.spec.class_lines:
+            parents[line.term] += line.parents
+        return dict(parents)
+
+    @cached_property
     def assessment(self) -> Assessment:
         return Assessment(self.context, self.numbers)
 
     def counts(self, formula: Formula) -> list[int]:
         """How many rows of each class meet a formula."""
-        predictions = self.context.predictions[self.rows.meets(formula)]
+        return self.counts_among(self.rows.meets(formula))
+
+    def counts_among(self, chosen: Mask) -> list[int]:
+        predictions = self.context.predictions[chosen]
         return np.bincount(predictions, minlength=len(self.context.model.classes)).tolist()
+
+    def require_prediction(self, position: int) -> None:
+        if not 0 <= position < len(self.context.model.classes):
+            raise QueryError("The model has no such prediction.")
 
 
 class Versions:
@@ -96,6 +113,12 @@ class Versions:
             return known
         with self._lock:
             return self._known.value(revision, lambda: self._read(text, spec or self.spec(text)))
+
+    def if_valid(self, text: str) -> Version | None:
+        try:
+            return self.of(text)
+        except ObxError:
+            return None
 
     def _read(self, text: str, spec: Spec) -> Version:
         spec = self._sources.specification(spec)

@@ -6,7 +6,7 @@ from lark import Token, Tree
 
 from obx.base.parsing import rule_of
 from obx.context.consistency import Contradiction
-from obx.present.wording import value_text
+from obx.present.wording import facts_text
 from obx.results.phrases import listed
 from obx.space.conditions import Node, name_of, relation_of
 from obx.space.formulas import positions
@@ -89,11 +89,8 @@ def _name_words(spec: Spec, node: Node) -> str:
 def contradiction_words(contradiction: Contradiction) -> str:
     spec, witness = contradiction.spec, contradiction.witness
     shown = set().union(*(positions(own.condition.formula) for own in contradiction.fired))
-    attributes = spec.space.attributes
-    facts = [
-        f"{attributes[p].name} is {value_text(attributes[p], witness[p])}" for p in sorted(shown)
-    ]
-    case = f"A case whose {listed(facts)}" if facts else "Every case"
+    facts = facts_text(spec.space, witness, shown)
+    case = f"A case whose {facts}" if facts else "Every case"
     terms = listed([quoted(spec, head) for head in contradiction.clash.heads])
     together = " at once" if len(contradiction.clash.heads) > 1 else ""
     place = re.compile(rf" \({re.escape(spec.source)}:\d+\)$")

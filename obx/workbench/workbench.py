@@ -4,10 +4,9 @@ A method that takes `tell` is long work: it tells what it has so far, and can be
 """
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 
-from obx.base.errors import ObxError, QueryError, SpecError
+from obx.base.errors import ObxError, SpecError
 from obx.context.sources import Sources
 from obx.results.serialising import Json
 from obx.space.conditions import parse_start
@@ -85,9 +84,7 @@ class Workbench:
         text = self._editor.file.read()
         revision = self._editor.versions.revision(text)
         proposal, after = self._editor.proposal(text, edit, seen)
-        before = None
-        with suppress(ObxError):
-            before = self._editor.versions.of(text)
+        before = self._editor.versions.if_valid(text)
         changes = list(line_changes(text, proposal.text))
         described = {
             "revision": revision,
@@ -148,8 +145,7 @@ class Workbench:
 
     def belief(self, condition: ConditionForm, prediction: int, tell: Tell) -> None:
         version = self._editor.current()
-        if not 0 <= prediction < len(version.context.model.classes):
-            raise QueryError("The model has no such prediction.")
+        version.require_prediction(prediction)
         formula = formula_of(version.context, condition_text(version.context, condition))
         _tell_each(beliefs.tested_belief(version, formula, prediction), tell)
 

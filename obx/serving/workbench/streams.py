@@ -27,18 +27,15 @@ def streamed(request: Request, work: Callable[[Tell], None]) -> StreamingRespons
 
 
 def problems_of(error: Exception) -> dict[str, Any]:
-    if isinstance(error, ObxError):
-        return {"problems": problems_json(error.problems)}
+    problems = error.problems if isinstance(error, ObxError) else [_unexpected(error)]
+    return {"problems": problems_json(problems)}
+
+
+def _unexpected(error: Exception) -> Problem:
     if isinstance(error, ValidationError):
-        return {
-            "problems": problems_json(
-                [Problem(f"The request is invalid: {error.errors()[0]['msg']}")]
-            )
-        }
+        return Problem(f"The request is invalid: {error.errors()[0]['msg']}")
     _log.error("the workbench failed", exc_info=error)
-    return {
-        "problems": problems_json([Problem("obx failed. The terminal that started it says why.")])
-    }
+    return Problem("obx failed. The terminal that started it says why.")
 
 
 async def _lines(request: Request, work: Callable[[Tell], None]) -> AsyncIterator[str]:

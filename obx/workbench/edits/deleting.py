@@ -48,7 +48,7 @@ class DeleteTerm:
 def _move_children_up(version: Version, splices: Splices, term: Term) -> list[str]:
     """What was a kind of the term becomes a kind of its parents. Gives a note on each."""
     spec, statements = version.spec, version.statements
-    above = [own for line in spec.class_lines if line.term == term for own in line.parents]
+    above = version.declared_parents.get(term, [])
     notes = []
     for line in statements.children(term):
         (child,) = statements.subjects(line)

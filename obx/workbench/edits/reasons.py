@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from obx.base.errors import QueryError
 from obx.base.parsing import place_of
 from obx.context.context import Context
 from obx.ontology.terms import Term
@@ -37,8 +36,7 @@ class SetReasons:
 
     def proposal(self, version: Version) -> Proposal:
         context, splices = version.context, Splices(version.document)
-        if not 0 <= self.prediction < len(context.model.classes):
-            raise QueryError("The model has no such prediction.")
+        version.require_prediction(self.prediction)
         changes = {term_with_id(version.spec, change.term): change for change in self.changes}
         added = [self._change(version, splices, term, change) for term, change in changes.items()]
         if statements := list(filter(None, added)):

@@ -1,14 +1,5 @@
 // From a view to the rows that match it. Each test takes a row's number.
 
-const RELATIONS = {
-  "<": (a, b) => a < b,
-  "<=": (a, b) => a <= b,
-  ">": (a, b) => a > b,
-  ">=": (a, b) => a >= b,
-  "=": (a, b) => a === b,
-  "!=": (a, b) => a !== b,
-};
-
 function asNumber(words) {
   const digits = atStart(`${NUMBER_IN_THOUSANDS}$`, words) ? words.replaceAll(",", "") : words;
   return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/.test(digits) ? Number(digits) : NaN;

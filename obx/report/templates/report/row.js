@@ -1,12 +1,5 @@
 // One row: its reasons, what would change the decision, and the full proof.
 
-const mark = (isProved) =>
-  html(
-    "span",
-    { class: `mark ${isProved ? "proved" : "measured"}` },
-    isProved ? "proved" : "measured",
-  );
-
 function reasonItem([words, weight, values, term]) {
   return html(
     "li",
@@ -128,7 +121,7 @@ function details(row) {
         row.score && html("p", {}, `Score: ${row.score}`),
         html("ol", { class: "reasons" }, row.reasons.map(reasonItem)),
         row.remarks.map((remark) => html("p", {}, remark)),
-        html("p", {}, mark(row.areProved), " ", row.whatIsProved),
+        html("p", {}, mark(row.areProved ? "proved" : "measured"), " ", row.whatIsProved),
         row.exception && row.reasons.length > 0 && exceptionToTheReasons(row),
         row.plan && [html("h4", {}, "What would change the decision"), blocks(row.plan)],
       ),

@@ -1,4 +1,4 @@
-// What the report and the workbench both draw with. The report inlines it, so it imports nothing.
+// What the report and the workbench both use. The report inlines it, so it imports nothing.
 // Users' text goes into a page as text nodes only, never as markup.
 
 const RTL_LETTER = String.raw`[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]`;
@@ -6,6 +6,15 @@ const RTL_RUN = new RegExp(
   String.raw`(${RTL_LETTER}+(?:[ \d_\u200c-]+${RTL_LETTER}+)*(?: \d+(?:[.,]\d+)*)?)`,
 );
 const DIRECTION_MARKS = /[\u202a-\u202e\u2066-\u2069]/g;
+
+export const RELATIONS = {
+  "<": (a, b) => a < b,
+  "<=": (a, b) => a <= b,
+  ">": (a, b) => a > b,
+  ">=": (a, b) => a >= b,
+  "=": (a, b) => a === b,
+  "!=": (a, b) => a !== b,
+};
 
 export const byId = (id) => document.getElementById(id);
 
@@ -30,7 +39,7 @@ export function isolated(text) {
 }
 
 // Children may be nested in lists. Those that are false, null or undefined are left out.
-export function nodes(...children) {
+function nodes(...children) {
   return children
     .flat(Infinity)
     .filter((child) => child !== false && child !== null && child !== undefined)
@@ -55,6 +64,8 @@ export const fill = (node, ...children) => node.replaceChildren(...nodes(childre
 export const joined = (items, separator) =>
   items.map((item, index) => [index > 0 && separator, item]);
 
+export const mark = (kind, words = kind) => html("span", { class: `mark ${kind}` }, words);
+
 // Moves the keyboard's focus to something that is no control, such as a heading.
 export function focusOn(node) {
   if (node.tabIndex < 0) node.tabIndex = -1;
@@ -71,7 +82,6 @@ export function blocks(listed) {
       details.map((detail) => html("div", { class: "soft" }, detail)),
     );
   const draw = {
-    Heading: ({ text }) => html("p", {}, html("b", {}, text)),
     Paragraph: ({ text }) => html("p", {}, text),
     Items: ({ items, numbered }) => html(numbered ? "ol" : "ul", {}, items.map(item)),
   };

@@ -11,6 +11,7 @@ import {
   checkbox,
   classBar,
   classLegend,
+  memberCheckbox,
   select,
   sum,
 } from "./widgets.js";
@@ -188,16 +189,10 @@ async function valuesControls(part, changed) {
 function categoryControls(part, attribute, column, changed) {
   const commonest = Math.max(...column.categories.map(sum));
   const lines = attribute.categories.map(({ id, text }, index) => {
-    const toggle = (isChecked) => {
-      part.categories = [
-        ...part.categories.filter((other) => other !== id),
-        ...(isChecked ? [id] : []),
-      ];
-      changed();
-    };
+    const box = memberCheckbox(text, part, "categories", id, changed);
     const rows = column.categories[index];
     const size = html("small", { title: byClass(rows) }, grouped(sum(rows)));
-    return [checkbox(text, part.categories.includes(id), toggle), classBar(rows, commonest), size];
+    return [box, classBar(rows, commonest), size];
   });
   return [html("div", { class: "chart categories" }, lines), classLegend()];
 }

@@ -1,18 +1,10 @@
 // A numeric attribute's rows by prediction, with the model's cuts, and a control for a bound on it.
 
-import { grouped, html } from "./shared/dom.js";
+import { grouped, html, RELATIONS } from "./shared/dom.js";
 import { button, byClass, classColour, classLegend, numberField, styled, sum } from "./widgets.js";
 
 const SLIDER_STEPS = 10;
 const SPIKE = 5;
-const RELATIONS = {
-  "<": (a, b) => a < b,
-  "<=": (a, b) => a <= b,
-  ">": (a, b) => a > b,
-  ">=": (a, b) => a >= b,
-  "=": (a, b) => a === b,
-  "!=": (a, b) => a !== b,
-};
 
 const short = (number) =>
   Number(Number(number).toPrecision(5)).toLocaleString("en", { maximumFractionDigits: 20 });

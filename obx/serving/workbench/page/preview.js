@@ -89,6 +89,9 @@ export function preview(edit, onKept = () => {}) {
   start();
 }
 
+const beforeAndAfter = (title, lines) =>
+  html("div", { class: "sides" }, table([title, "Before", "After"], lines));
+
 function comparison(figures, classes) {
   const { before, after, changed } = figures;
   const hasProofs = state.outline?.proofs ?? true;
@@ -103,17 +106,13 @@ function comparison(figures, classes) {
       : "–";
   return [
     html("h3", {}, "Decisions that your terms explain"),
-    html(
-      "div",
-      { class: "sides" },
-      table(
-        ["Prediction", "Before", "After"],
-        classes.map((name, index) => [
-          name,
-          side(before?.classes[index]),
-          side(after.classes[index]),
-        ]),
-      ),
+    beforeAndAfter(
+      "Prediction",
+      classes.map((name, index) => [
+        name,
+        side(before?.classes[index]),
+        side(after.classes[index]),
+      ]),
     ),
     scope(figures, after.classes),
     before && changedGaps(before.attributes, after.attributes),
@@ -128,17 +127,13 @@ function changedGaps(before, after) {
   return (
     changed.length > 0 && [
       html("h3", {}, "Rows in which an attribute counts, and no reason names it"),
-      html(
-        "div",
-        { class: "sides" },
-        table(
-          ["Attribute", "Before", "After"],
-          changed.map((name) => [
-            name,
-            grouped(unnamed(before, name)),
-            grouped(unnamed(after, name)),
-          ]),
-        ),
+      beforeAndAfter(
+        "Attribute",
+        changed.map((name) => [
+          name,
+          grouped(unnamed(before, name)),
+          grouped(unnamed(after, name)),
+        ]),
       ),
     ]
   );
@@ -146,17 +141,13 @@ function changedGaps(before, after) {
 
 function changedRows({ count, rows }, of, classes) {
   const listed = (some) =>
-    html(
-      "div",
-      { class: "sides" },
-      table(
-        ["Row", "Before", "After"],
-        some.map((row) => [
-          [rowName(row.number), html("small", {}, ` ${classes[row.predicted]}`)],
-          chips(row.before),
-          chips(row.reasons),
-        ]),
-      ),
+    beforeAndAfter(
+      "Row",
+      some.map((row) => [
+        [rowName(row.number), html("small", {}, ` ${classes[row.predicted]}`)],
+        chips(row.before),
+        chips(row.reasons),
+      ]),
     );
   const more = rows.slice(FIRST_CHANGED_ROWS);
   return [

@@ -44,6 +44,14 @@ export function checkbox(words, isChecked, onToggle) {
   );
 }
 
+// A checkbox for whether the list `owner[name]` has the value.
+export const memberCheckbox = (words, owner, name, value, onChange = () => {}) =>
+  checkbox(words, owner[name].includes(value), (isChecked) => {
+    const others = owner[name].filter((other) => other !== value);
+    owner[name] = isChecked ? [...others, value] : others;
+    onChange();
+  });
+
 // Each of the `options` is a value and its words.
 export function select(options, chosen, attributes = {}) {
   const node = html("select", attributes);
@@ -220,5 +228,3 @@ export const proofChips = (proof) =>
     proof.terms.map(termLink),
     proof.conditions.map((words) => html("span", { class: "chip raw" }, words)),
   );
-
-export const mark = (kind, words = kind) => html("span", { class: `mark ${kind}` }, words);

@@ -1,6 +1,6 @@
 // Testing a belief: every case that fits a condition gets one prediction.
 
-import { counted, fill, grouped, html, joined, percent, valuesTable } from "../shared/dom.js";
+import { counted, fill, grouped, html, joined, mark, percent, valuesTable } from "../shared/dom.js";
 import { conditionBuilder } from "../builder.js";
 import { draft } from "../drafts.js";
 import { updates } from "../server.js";
@@ -11,7 +11,6 @@ import {
   caveats,
   field,
   form,
-  mark,
   proofChips,
   rowLink,
   select,

@@ -8,9 +8,9 @@ import {
   attempt,
   button,
   card,
-  checkbox,
   field,
   form,
+  memberCheckbox,
   submit,
   sum,
   taskBox,
@@ -44,13 +44,7 @@ function reportForm(signal) {
   const outcome = html("div", { role: "status" });
   const entered = draft({ proofs: Math.min(PROVED_ROWS, rows), plans: 0, frozen: [] });
   const count = (name) => textField(entered, name, { type: "number", min: 0 });
-  const freeze = ({ name }) =>
-    checkbox(name, entered.frozen.includes(name), (isChecked) => {
-      entered.frozen = [
-        ...entered.frozen.filter((other) => other !== name),
-        ...(isChecked ? [name] : []),
-      ];
-    });
+  const freeze = ({ name }) => memberCheckbox(name, entered, "frozen", name);
 
   function write() {
     const body = {

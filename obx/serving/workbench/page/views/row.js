@@ -1,6 +1,6 @@
 // One row: its reasons, its proof on request, and what happens if a value changes.
 
-import { counted, fill, html, percent } from "../shared/dom.js";
+import { counted, fill, html, mark, percent } from "../shared/dom.js";
 import { draft } from "../drafts.js";
 import { ask, coalesced, Refusal, updates } from "../server.js";
 import { className, rowName, state } from "../state.js";
@@ -11,7 +11,6 @@ import {
   card,
   caveats,
   form,
-  mark,
   numberField,
   proofChips,
   select,

@@ -1,8 +1,14 @@
 """What the benchmarks share: timing, peak memory, and Markdown tables."""
 
+import importlib
+import os
+import pickle
 import re
 import resource
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -35,6 +41,25 @@ def _measured(function, *arguments):
     return function(*arguments), peak_megabytes()
 
 
+def in_installation(python, module, name, *arguments):
+    """As `in_own_process`, with the obx that is installed for another Python, and on every core."""
+    with tempfile.TemporaryDirectory() as folder:
+        job = Path(folder, "job")
+        job.write_bytes(pickle.dumps((module, name, arguments)))
+        # Outside the checkout, each Python finds its own obx.
+        Path(folder, "benchmarks").symlink_to(Path(__file__).absolute().parent)
+        environment = {k: v for k, v in os.environ.items() if k != "OMP_NUM_THREADS"}
+        command = [Path(python).absolute(), "-m", "benchmarks.measuring", job]
+        subprocess.run(command, check=True, cwd=folder, env=environment)
+        return pickle.loads(job.read_bytes())
+
+
+def _do_job(job):
+    module, name, arguments = pickle.loads(job.read_bytes())
+    function = getattr(importlib.import_module(module), name)
+    job.write_bytes(pickle.dumps(_measured(function, *arguments)))
+
+
 def duration(seconds):
     if seconds >= 100:
         return f"{seconds:,.0f} s"
@@ -54,3 +79,7 @@ def heading(*columns):
 
 def line(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    _do_job(Path(sys.argv[1]))

@@ -24,6 +24,7 @@ _HANDLES = np.dtype(np.uintp).char
 
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "error": (_BYTES,),
+    "limit_instructions": (_WHOLE,),
     "trees_new": (_HANDLE, _INTS, _INTS, _INTS, _DOUBLES),
     "trees_leaves": (_HANDLE, _INTS, _INTS, _INTS),
     "score_new": (_HANDLE, _HANDLE, _INTS, _INTS, _INTS),

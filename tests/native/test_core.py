@@ -94,7 +94,9 @@ def other_than(point, cells):
 
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("block", range(6))
-def test_a_search_that_goes_on_finds_exactly_the_points_that_meet_the_goal(block, threads):
+def test_a_search_that_goes_on_finds_exactly_the_points_that_meet_the_goal(
+    block, threads, instructions
+):
     for seed in range(50 * block, 50 * block + 50):
         case = Case(seed)
         assert (case.trees.leaves(case.roots, case.points) == case.leaves).all()
@@ -118,7 +120,7 @@ def test_a_search_that_goes_on_finds_exactly_the_points_that_meet_the_goal(block
         *starts, near = case.rng.choices(case.points.tolist(), k=2 + seed % 7)
         near = [ANY_CELL if case.rng.random() < 0.2 else cell for cell in near]
         search = PointSearch(case.trees, goal, near, starts)
-        while (outcome := search.run(program, 1e-4, threads)) != Ended.EXHAUSTED:
+        while (outcome := search.run(program, 1e-3 if seed % 2 else 0, threads)) != Ended.EXHAUSTED:
             program = []
             if outcome != Ended.PAUSED:
                 assert expected.pop(tuple(outcome.point)) == outcome.slack

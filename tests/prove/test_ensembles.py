@@ -68,7 +68,6 @@ def random_formula(rng, depth):
 def resources(request, monkeypatch):
     """Cramped: a pause at every node, and more threads than cores."""
     if request.param == "cramped":
-        monkeypatch.setattr(prover, "_FIRST_SLICE_SECONDS", 0)
         monkeypatch.setattr(prover, "_SLICE_SECONDS", 0)
         monkeypatch.setattr(prover, "thread_count", lambda: 3)
 

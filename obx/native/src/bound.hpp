@@ -9,54 +9,47 @@
 // An update makes one axis's penalties the best there are, given the others.
 #pragma once
 
-#include <cstring>
+#include <utility>
 
 #include "buckets.hpp"
 
 namespace obx {
 
+// What one node's bound hands on to those of smaller boxes, beside the conditions' penalties.
+struct Refunds {
+    // Beliefs count in units of 2^shift worths.
+    int shift = 0;
+    Vector<int64_t> by_axis;
+
+    // The units leave the largest gap that matters some room to grow in 32 bits.
+    Refunds(int axes, int64_t gap) : by_axis(axes) {
+        while (gap >> shift >= 1 << 26) ++shift;
+    }
+};
+
+// One object serves node after node, so that its arrays are seldom allocated.
 class Bound {
 public:
-    // What an update shows of an axis.
-    struct Profile {
-        PerBucket<int64_t> slacks;  // the bound with the axis in each bucket, less what is needed
-        int64_t contention;         // what the trees lose by having to agree on a bucket
-    };
-
-    // Beliefs count in units of 2^shift worths. With no more axes than 2^bits on any leaf's path,
-    // this shift and `lowest_penalty_` keep every belief above -2^29.
-    static int shift_for(int axes) {
-        int bits = 1;
-        while (1 << bits <= axes) ++bits;
-        return bits + 3;
-    }
-
-    // `refunds` and the conditions' penalties come from a larger box, or are zero.
-    Bound(Leaves& leaves, Vector<int64_t>& refunds, int64_t needed, int shift)
-        : leaves_(leaves), refunds_(refunds), lowest_penalty_(-(1 << (32 - shift))) {
-        beliefs_.resize(leaves.worths.size());
-        tops_.resize(leaves.trees());
-        // Beliefs count down from each tree's best worth. Every shift rounds the bound safely.
-        int64_t simple_bound = leaves.constant;
-        for (int tree = 0; tree < leaves.trees(); ++tree) {
-            const int64_t best = leaves.best_worth(tree);
-            simple_bound += best;
-            const int start = leaves.starts[tree], end = leaves.starts[tree + 1];
-            for (int leaf = start; leaf < end; ++leaf)
-                beliefs_[leaf] = -static_cast<int32_t>((best - leaves.worths[leaf]) >> shift);
+    // The leaves' simple bound must not be below what is needed.
+    template <class Lanes>
+    void start(Leaves& leaves, Refunds& refunds, int64_t needed) {
+        leaves_ = &leaves;
+        refunds_ = refunds.by_axis.data();
+        make_room(leaves);
+        // Beliefs count down from each tree's best worth. Shifting and clamping only raise them.
+        for (int tree = 0; tree < leaves.trees(); ++tree)
+            for (int leaf = leaves.starts[tree]; leaf < leaves.starts[tree + 1]; ++leaf) {
+                const int64_t lack = leaves.bests[tree] - leaves.worths[leaf];
+                beliefs_[leaf] = std::max<int64_t>(-(lack >> refunds.shift), kLowestWorth);
+            }
+        for (const Condition& each : leaves.conditions) beliefs_[each.leaf] += each.penalty;
+        slack_ = (leaves.simple_bound() - needed) >> refunds.shift;
+        for (int axis = 0; axis < count(refunds.by_axis); ++axis) {
+            if (leaves.on(axis).size() == 0) refunds_[axis] = 0;
+            slack_ += refunds_[axis];
         }
-        slack_ = shifted_down(simple_bound - needed, shift);
-        size_t most_conditions = 0;
-        for (int axis = 0; axis < count(refunds); ++axis) {
-            if (leaves.conditions[axis].empty()) refunds[axis] = 0;
-            slack_ += refunds[axis];
-            for (const Condition& each : leaves.conditions[axis])
-                beliefs_[each.leaf] += each.penalty;
-            most_conditions = std::max(most_conditions, leaves.conditions[axis].size());
-        }
-        unpenalised_.resize(most_conditions);
         for (int tree = 0; tree < leaves.trees(); ++tree) {
-            tops_[tree] = highest_belief(tree);
+            tops_[tree] = highest_belief<Lanes>(tree);
             slack_ += tops_[tree];
         }
     }
@@ -64,118 +57,142 @@ public:
     // The bound less what is needed. Below zero, no point of the box has the score that is needed.
     int64_t slack() const { return slack_; }
 
-    // Choose an axis's penalties anew. `alive` has a bit for each bucket that is not ruled out.
-    OBX_VECTORISED Profile update(int axis, uint32_t alive) {
-        const Totals totals = remove_penalties(axis, alive);
-        int64_t best = std::numeric_limits<int64_t>::min();
-        for (int i = 0; i < kBuckets; ++i)
-            best = alive >> i & 1 ? std::max(best, totals.by_bucket[i]) : best;
-        Profile profile{{}, totals.each_at_its_best - best};
-        // Each tree takes an equal share of what a bucket loses, in the place of its own loss.
-        PerBucket<int32_t> shares;
-        for (int i = 0; i < kBuckets; ++i) {
-            profile.slacks[i] = alive >> i & 1 ? slack_ + totals.by_bucket[i] : -1;
-            const int64_t share = (totals.by_bucket[i] - best) / totals.trees;
-            shares[i] = static_cast<int32_t>(std::max<int64_t>(share, kNone / 2));
-        }
-        refunds_[axis] = best;
-        set_penalties(axis, alive, shares);
-        slack_ += refunds_[axis];
-        return profile;
+    // Choose an axis's penalties anew. `alive` has a bit for each bucket that is not ruled out, and
+    // loses those that the update rules out. If that is all of them, the bound is of no more use.
+    // `by_bucket` gets what the bound changes by with the axis in each bucket.
+    template <class Lanes>
+    void update(int axis, uint32_t& alive, PerBucket<int32_t>& by_bucket) {
+        const Span<Condition> conditions = leaves_->on(axis);
+        slack_ -= refunds_[axis];
+        const int groups = remove_penalties<Lanes>(conditions);
+        const Lanes totals = complete_marginals<Lanes>(groups);
+        alive &= totals.at_least(std::clamp<int64_t>(-slack_, kNone, 1));
+        if (alive == 0) return;
+        const int32_t best = totals.only(alive).highest();
+        const Lanes losses = totals - Lanes::all(best);
+        // Each tree takes an equal share of what a bucket loses, in the place of its own loss. The
+        // refund covers the rest, however the shares are rounded.
+        const Lanes shares = losses.scaled(1.0f / groups);
+        const int32_t unshared = (totals - shares * groups).only(alive).highest();
+        refunds_[axis] = unshared + move_marginals(groups, alive, shares);
+        set_penalties<Lanes>(conditions);
+        slack_ += unshared;
+        losses.store(by_bucket.data());
     }
 
 private:
-    // Sums of the marginals of the trees that test an axis.
-    struct Totals {
-        PerBucket<int64_t> by_bucket{};
-        int64_t each_at_its_best = 0;  // if each tree could choose its own bucket
-        int trees = 0;
+    // With these limits, no sum or difference below can overflow.
+    static constexpr int32_t kLowestWorth = -(1 << 28), kLowestBelief = -(1 << 29);
+
+    // During an update, the conditions that one tree has on the axis.
+    struct alignas(64) GroupLanes {
+        // First the tree's **marginal**: its highest belief in each bucket, without the axis's
+        // penalties. Then the penalty that a leaf gets for each bucket that it has.
+        PerBucket<int32_t> by_bucket;
     };
 
-    // Divide by 2^shift, rounding down. C++17 does not define `>>` of a negative number.
-    static int64_t shifted_down(int64_t number, int shift) {
-        return number < 0 ? -1 - ((-number - 1) >> shift) : number >> shift;
+    // During an update, a condition's group, and its leaf's belief without its penalty.
+    struct Unpenalised {
+        int32_t group, belief;
+    };
+
+    void make_room(const Leaves& leaves) {
+        const auto grow = [](auto& items, size_t size) {
+            if (items.size() < size) items.resize(size);
+        };
+        // `highest_belief` reads whole lanes, past the last leaf.
+        grow(beliefs_, leaves.worths.size() + kLanes);
+        grow(unpenalised_, leaves.worths.size());
+        grow(tops_, leaves.trees());
+        grow(groups_, leaves.trees());
+        grow(tree_of_group_, leaves.trees());
     }
 
-    // The first half of an update. It takes the axis's refund and trees out of the slack, and fills
-    // `unpenalised_` and `marginals_`. The leaves that have a condition on the axis are left with
-    // the belief kNone, until `set_penalties`.
-    OBX_INLINE Totals remove_penalties(int axis, uint32_t alive) {
-        const Vector<Condition>& conditions = leaves_.conditions[axis];
-        Totals totals;
-        slack_ -= refunds_[axis];
-        marginals_.resize(std::max(marginals_.size(), tops_.size()));
-        int32_t* unpenalised = unpenalised_.data();
-        for (auto next = conditions.begin(); next != conditions.end();) {
-            const int tree = next->tree;
-            Lanes marginal = Lanes::all(kNone);
-            for (; next != conditions.end() && next->tree == tree; ++next) {
-                const int32_t belief = beliefs_[next->leaf] - next->penalty;
-                marginal = marginal.max(Lanes::all(belief).only(next->buckets));
-                *unpenalised++ = belief;
-                beliefs_[next->leaf] = kNone;
-            }
-            // The leaves that still have a belief can be reached from every bucket.
-            marginal = marginal.max(Lanes::all(highest_belief(tree)));
-            PerBucket<int32_t> each;
-            std::memcpy(&each, &marginal, sizeof each);
-            for (int i = 0; i < kBuckets; ++i) totals.by_bucket[i] += each[i];
-            totals.each_at_its_best += marginal.only(alive).highest();
-            marginals_[totals.trees++] = marginal;
+    // The four steps of an update are flat loops. Most trees have one or two conditions on an axis,
+    // and the end of so short an inner loop would be mispredicted every time.
+
+    // Put the leaves with a condition into their groups' marginals, and leave them with the belief
+    // kNone until `set_penalties`. Gives the number of groups.
+    template <class Lanes>
+    int remove_penalties(Span<Condition> conditions) {
+        Unpenalised* unpenalised = unpenalised_.data();
+        Lanes marginal = Lanes::all(kNone);
+        int group = -1, tree = -1;
+        for (const Condition& each : conditions) {
+            const uint32_t is_new_group = each.tree != tree;
+            tree = each.tree;
+            group += is_new_group;
+            const int32_t belief = std::exchange(beliefs_[each.leaf], kNone) - each.penalty;
+            const Lanes so_far = marginal.only(is_new_group - 1);
+            marginal = so_far.max(Lanes::all(belief).only(each.buckets));
+            marginal.store(groups_[group].by_bucket.data());
+            tree_of_group_[group] = tree;
+            *unpenalised++ = {group, belief};
+        }
+        return group + 1;
+    }
+
+    // Add the other leaves, which every bucket reaches, and take the groups' trees out of the
+    // slack. Gives the sum of the marginals, or more where that is below kNone.
+    template <class Lanes>
+    Lanes complete_marginals(int groups) {
+        Lanes totals = Lanes::all(0);
+        for (int group = 0; group < groups; ++group) {
+            const int tree = tree_of_group_[group];
+            int32_t* const stored = groups_[group].by_bucket.data();
+            const Lanes marginal = Lanes::load(stored).max(Lanes::all(highest_belief<Lanes>(tree)));
+            marginal.store(stored);
+            totals = (totals + marginal).max(Lanes::all(kNone));
             slack_ -= tops_[tree];
         }
         return totals;
     }
 
-    // The second half of an update. It sets the penalties that move each tree's marginal to the
-    // `shares`, adds to the refund what they need, and puts the trees back into the slack.
-    OBX_INLINE void set_penalties(int axis, uint32_t alive, const PerBucket<int32_t>& shares) {
-        Vector<Condition>& conditions = leaves_.conditions[axis];
-        Lanes targets;
-        std::memcpy(&targets, &shares, sizeof targets);
-        const Lanes* marginal = marginals_.data();
-        const int32_t* unpenalised = unpenalised_.data();
-        for (auto next = conditions.begin(); next != conditions.end(); ++marginal) {
-            const int tree = next->tree;
-            const Lanes moves = (targets - *marginal).only(alive);
-            // The largest move goes to the refund, so that no penalty is above zero.
+    // Work out the penalties that move each marginal to the `shares`. Each tree's largest move goes
+    // from its beliefs to the refund, so that no penalty is above zero. Gives the sum of those.
+    template <class Lanes>
+    int64_t move_marginals(int groups, uint32_t alive, const Lanes& shares) {
+        int64_t refund = 0;
+        for (int group = 0; group < groups; ++group) {
+            int32_t* const stored = groups_[group].by_bucket.data();
+            const Lanes moves = (shares - Lanes::load(stored)).only(alive);
             const int32_t largest_move = moves.highest();
-            int32_t top = -largest_move;
-            for (; next != conditions.end() && next->tree == tree; ++next) {
-                const int32_t move = moves.only(next->buckets).highest();
-                const int32_t penalty = std::max(move - largest_move, lowest_penalty_);
-                const int32_t belief = *unpenalised++ + penalty;
-                next->penalty = penalty;
-                beliefs_[next->leaf] = belief;
-                top = std::max(top, belief);
-            }
-            refunds_[axis] += largest_move;
-            tops_[tree] = top;
-            slack_ += top;
+            (moves - Lanes::all(largest_move)).store(stored);
+            tops_[tree_of_group_[group]] = -largest_move;
+            refund += largest_move;
+        }
+        return refund;
+    }
+
+    template <class Lanes>
+    void set_penalties(Span<Condition> conditions) {
+        const Unpenalised* unpenalised = unpenalised_.data();
+        for (Condition& each : conditions) {
+            const auto [group, belief] = *unpenalised++;
+            const Lanes penalties = Lanes::load(groups_[group].by_bucket.data());
+            each.penalty = std::max(penalties.only(each.buckets).highest(), kLowestBelief - belief);
+            beliefs_[each.leaf] = belief + each.penalty;
         }
     }
 
-    OBX_INLINE int32_t highest_belief(int tree) const {
-        int32_t top = kNone;
-        for (int leaf = leaves_.starts[tree]; leaf < leaves_.starts[tree + 1]; ++leaf) {
-            top = std::max(top, beliefs_[leaf]);
-            // This keeps the loop from being vectorised, which would make so short a loop wait for
-            // the stores before it.
-            asm("" : "+r"(top));
-        }
-        return top;
+    template <class Lanes>
+    int32_t highest_belief(int tree) const {
+        const int stop = leaves_->starts[tree + 1];
+        int leaf = leaves_->starts[tree];
+        Lanes tops = Lanes::all(kNone);
+        for (; stop - leaf > kLanes; leaf += kLanes) tops = tops.max(Lanes::load(&beliefs_[leaf]));
+        const uint32_t last_leaves = (1u << (stop - leaf)) - 1;
+        return tops.max(Lanes::load(&beliefs_[leaf]).only(last_leaves)).highest();
     }
 
-    Leaves& leaves_;
-    Vector<int64_t>& refunds_;  // of each axis
-    int32_t lowest_penalty_;
-    int64_t slack_;
+    Leaves* leaves_ = nullptr;
+    int64_t* refunds_ = nullptr;  // of each axis
+    int64_t slack_ = 0;
     Vector<int32_t> beliefs_;  // of each leaf
-    Vector<int32_t> tops_;     // each tree's highest belief
-    // During an update, and without the axis's penalties: the belief of each condition's leaf, and
-    // each tree's marginal, which is its highest belief in each bucket.
-    Vector<int32_t> unpenalised_;
-    Vector<Lanes> marginals_;
+    Vector<int32_t> tops_;     // no belief of a tree is above its top
+    Vector<Unpenalised> unpenalised_;
+    Vector<GroupLanes> groups_;
+    Vector<int32_t> tree_of_group_;
 };
 
 }  // namespace obx

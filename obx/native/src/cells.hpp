@@ -12,6 +12,8 @@ namespace obx {
 using std::int32_t;
 using std::int64_t;
 using std::size_t;
+using std::uint32_t;
+using std::uint64_t;
 template <class T>
 using Vector = std::vector<T>;
 
@@ -33,15 +35,17 @@ struct Run {
 class Runs {
 public:
     Runs(const Run* begin, int size) : begin_(begin), end_(begin + size) {}
+    Runs(const Run& run) : Runs(&run, 1) {}
     Runs(const Vector<Run>& runs) : Runs(runs.data(), count(runs)) {}
     const Run* begin() const { return begin_; }
     const Run* end() const { return end_; }
+    int size() const { return static_cast<int>(end_ - begin_); }
     int first() const { return begin_->first; }
     int last() const { return end_[-1].last; }
 
     bool contains(int cell) const {
         // Without a branch on the cell, which no processor could predict.
-        if (end_ - begin_ == 1) return (cell >= begin_->first) & (cell <= begin_->last);
+        if (size() == 1) return (cell >= begin_->first) & (cell <= begin_->last);
         for (const Run& run : *this)
             if (cell <= run.last) return cell >= run.first;
         return false;
@@ -61,14 +65,7 @@ private:
 };
 
 using CellSet = Vector<Run>;
-using Box = Vector<CellSet>;    // a set for each axis
 using Point = Vector<int32_t>;  // a cell for each axis
-
-inline Point nearest_in(const Box& box, Point point) {
-    for (int axis = 0; axis < count(box); ++axis)
-        point[axis] = Runs(box[axis]).nearest(point[axis]);
-    return point;
-}
 
 // Cut `set` into runs, and call `inside` with each that is in `test` and `outside` with the rest.
 template <class Inside, class Outside>
@@ -90,7 +87,7 @@ enum Overlap { kInside = 1, kOutside = 2, kBoth = 3 };
 
 // Where a set that is not empty lies, with respect to a test.
 inline Overlap overlap(Runs set, Runs test) {
-    if (set.end() - set.begin() == 1 && test.end() - test.begin() == 1) {
+    if (set.size() == 1 && test.size() == 1) {
         const Run a = *set.begin(), b = *test.begin();
         const bool has_inside = a.last >= b.first && a.first <= b.last;
         const bool has_outside = a.first < b.first || a.last > b.last;

@@ -13,21 +13,21 @@ public:
     LeafScorer(const Leaves& leaves, const Vector<Run>& pool, const Point& start)
         : leaves_(&leaves), pool_(&pool), unmet_(leaves.worths.size()), score_(leaves.constant) {
         for (int axis = 0; axis < count(start); ++axis)
-            for (const Condition& each : leaves.conditions[axis])
+            for (const Condition& each : leaves.on(axis))
                 unmet_[each.leaf] += !runs(each).contains(start[axis]);
         for (int leaf = 0; leaf < count(unmet_); ++leaf)
             score_ += unmet_[leaf] ? 0 : leaves.worths[leaf];
     }
 
     int64_t score() const { return score_; }
-    bool depends_on(int axis) const { return !leaves_->conditions[axis].empty(); }
+    bool depends_on(int axis) const { return leaves_->on(axis).size() > 0; }
 
     // Set `scores` to the point's score with each cell of an axis, from the first of `cells` to the
     // last. The point is now in the cell `at`. Differences are noted first, and then summed.
     void line(int axis, int at, Runs cells, Vector<int64_t>& scores) const {
         const int first = cells.first(), last = cells.last();
         scores.assign(last - first + 2, 0);
-        for (const Condition& each : leaves_->conditions[axis]) {
+        for (const Condition& each : leaves_->on(axis)) {
             // Skip a leaf that has an unmet condition on another axis.
             if (unmet_[each.leaf] > 1 || unmet_[each.leaf] == runs(each).contains(at)) continue;
             for (const Run& run : runs(each)) {
@@ -43,7 +43,7 @@ public:
     }
 
     void move(int axis, int from, int to, int64_t score) {
-        for (const Condition& each : leaves_->conditions[axis])
+        for (const Condition& each : leaves_->on(axis))
             unmet_[each.leaf] += runs(each).contains(from) - runs(each).contains(to);
         score_ = score;
     }
@@ -96,7 +96,7 @@ public:
     // Move each axis in turn to its best cell, until the slack is `wanted`. Returns whether it is.
     bool climb(const Box& box, int sweeps, int64_t wanted = 0) {
         const bool is_allowed = question_->formula.allows(point_);
-        const int axes = count(box);
+        const int axes = box.axes();
         int64_t before = slack();
         for (int turn = 0, settled = 0; turn < sweeps * axes && settled < axes && slack() < wanted;
              ++turn) {
@@ -129,7 +129,7 @@ public:
     // `margin` or by as much as it did.
     void approach(const Box& box, const Point& near, int64_t margin) {
         margin = std::min(margin, slack());
-        for (int axis = 0; axis < count(box); ++axis) {
+        for (int axis = 0; axis < box.axes(); ++axis) {
             if (near[axis] == kAnyCell) continue;
             const Runs cells = box[axis];
             const int target = cells.nearest(near[axis]);
@@ -151,7 +151,7 @@ public:
     void jump(int axis, int cell) {
         const auto [first, last] = std::minmax(cell, point_[axis]);
         const Run between{first, last};
-        look_along(axis, {&between, 1});
+        look_along(axis, between);
         move(cell, /*keeping_formula=*/false);
     }
 

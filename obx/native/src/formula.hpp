@@ -158,9 +158,7 @@ private:
     static bool meets(const Point& point, const Gate& gate) {
         return Runs(gate.cells).contains(point[gate.axis]);
     }
-    static Run hull(const Box& box, int axis) {
-        return {box[axis][0].first, box[axis].back().last};
-    }
+    static Run hull(const Box& box, int axis) { return {box[axis].first(), box[axis].last()}; }
     static Run hull(const Point& point, int axis) { return {point[axis], point[axis]}; }
 
     template <class Region>
@@ -204,12 +202,8 @@ private:
     // none are left.
     bool narrow(const Gate& gate, Box& box, bool& narrowed) const {
         const auto keep = [&](int axis, Runs cells) {
-            const Overlap sides = overlap(box[axis], cells);
-            if (sides == kBoth) {
-                box[axis] = side(box[axis], cells, kInside);
-                narrowed = true;
-            }
-            return sides != kOutside;
+            narrowed |= overlap(box[axis], cells) == kBoth;
+            return box.narrow(axis, cells);
         };
         if (gate.kind == kWithin) return keep(gate.axis, gate.cells);
         for (int term = 0; term < count(gate.parts); ++term) {
@@ -226,7 +220,7 @@ private:
                     holds = middle;
             }
             kept = rising ? Run{holds, kept.last} : Run{kept.first, holds};
-            if (!keep(gate.parts[term], Runs(&kept, 1))) return false;
+            if (!keep(gate.parts[term], kept)) return false;
         }
         return true;
     }

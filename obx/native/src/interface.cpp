@@ -90,6 +90,11 @@ PointSearch::Clock::time_point time_after(double seconds) {
 
 OBX_EXPORT obx_error(char* text, int64_t size) { return last_error.copy(text, size); }
 
+// Use no instructions beyond these, and give the set that is then in use.
+OBX_EXPORT obx_limit_instructions(int64_t most) {
+    return instruction_set = InstructionSet(std::clamp<int64_t>(most, 0, best_instruction_set()));
+}
+
 OBX_EXPORT obx_trees_new(Trees** made, const int32_t* cells, int64_t axes, const int32_t* runs,
                          int64_t runs_size, const int32_t* nodes, int64_t nodes_size,
                          const double* ranges, int64_t ranges_size) {
@@ -180,7 +185,7 @@ OBX_EXPORT obx_score_delete_pins(const Score* score, int64_t needed, int64_t mar
     return guarded([&] {
         const Trees& trees = *score->trees;
         Box outer = trees.everything();
-        for (Pin& pin : pins_of(trees, fixed, fixed_size)) outer[pin.axis] = std::move(pin.cells);
+        for (const Pin& pin : pins_of(trees, fixed, fixed_size)) outer.set(pin.axis, pin.cells);
         const Vector<Pin> candidates = pins_of(trees, pins, pins_size);
         require(kept_size == count(candidates) && 0 <= start && start <= kept_size,
                 "an array has a wrong size");
@@ -213,14 +218,15 @@ OBX_EXPORT obx_score_climb(const Score* score, const bool* flags, int64_t cells,
                            int64_t axes, int64_t climbs, double unit, double offset, double* leads,
                            int64_t size) {
     return guarded([&] {
-        Box box;
+        Box box = score->trees->everything();
         Vector<int64_t> starts{0};
         for (const int width : score->trees->cells) {
             require(starts.back() + width <= cells && size == cells, "an array has a wrong size");
-            CellSet& set = box.emplace_back();
+            CellSet set;
             for (int cell = 0; cell < width; ++cell)
                 if (flags[starts.back() + cell]) append(set, {cell, cell});
             require(!set.empty(), "the box is empty");
+            box.set(count(starts) - 1, set);
             starts.push_back(starts.back() + width);
         }
         Point point = point_of(*score->trees, peak, axes);

@@ -20,12 +20,12 @@ inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& 
                        PointSearch::Clock::time_point end) {
     Box box = outer;
     for (int i = 0; i < count(pins); ++i)
-        if (kept[i]) box[pins[i].axis] = pins[i].cells;
+        if (kept[i]) box.set(pins[i].axis, pins[i].cells);
     // The first pins matter least, so they are tried in blocks.
     for (int block = count(pins) / 2; block > 2; block /= 2) {
         Box wider = box;
         const int stop = std::min(start + block, count(pins));
-        for (int i = start; i < stop; ++i) wider[pins[i].axis] = outer[pins[i].axis];
+        for (int i = start; i < stop; ++i) wider.set(pins[i].axis, outer[pins[i].axis]);
         PointSearch search(*inequality.score->trees, {inequality}, {near}, wider);
         if (search.run(end, /*threads=*/1, /*budget=*/1) != PointSearch::kExhausted) continue;
         box = std::move(wider);
@@ -34,16 +34,16 @@ inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& 
     }
     for (int i = start; i < count(pins); ++i) {
         const auto& [axis, cells] = pins[i];
-        box[axis] = side(outer[axis], cells, kOutside);
+        box.set(axis, outer[axis]);
         PointSearch::Status status = PointSearch::kExhausted;
-        if (!box[axis].empty()) {
+        if (box.narrow(axis, cells, kOutside)) {
             PointSearch search(*inequality.score->trees, {inequality}, {near}, box);
             status = search.run(end, /*threads=*/1);
             if (status == PointSearch::kPaused) return i;
             if (status == PointSearch::kFound && search.slack() < margin) return i;
         }
         kept[i] = status == PointSearch::kFound;
-        box[axis] = kept[i] ? cells : outer[axis];
+        box.set(axis, kept[i] ? cells : outer[axis]);
     }
     return count(pins);
 }
@@ -56,19 +56,20 @@ inline bool agree(const Inequality& inequality, int64_t margin, Point& point, co
     const Trees& trees = *inequality.score->trees;
     const Question question{{inequality}, Formula(trees), {}};
     Box box = trees.everything();
-    for (int i = 0; i < held; ++i) box[axes[i]] = {{row[axes[i]], row[axes[i]]}};
-    LocalSearch<PathScorer> walk(question, nearest_in(box, point));
+    for (int i = 0; i < held; ++i) box.set(axes[i], Run{row[axes[i]], row[axes[i]]});
+    LocalSearch<PathScorer> walk(question, box.nearest(point));
     LocalSearch<PathScorer> trial = walk;
     if (!walk.climb(box, kSweeps, margin)) return false;
     for (const int axis : axes) {
-        CellSet all = std::exchange(box[axis], {{row[axis], row[axis]}});
+        const Run all{box[axis].first(), box[axis].last()};
+        box.set(axis, Run{row[axis], row[axis]});
         if (walk.point()[axis] == row[axis]) continue;
         trial = walk;
         trial.jump(axis, row[axis]);
         if (trial.climb(box, kSweeps, margin))
             std::swap(walk, trial);
         else
-            box[axis] = std::move(all);
+            box.set(axis, all);
     }
     point = walk.point();
     return true;
@@ -81,22 +82,22 @@ void climb_often(const Score& score, const Box& box, Point& peak, int climbs, No
     constexpr int kMostSweeps = 5;
     Vector<Run> pool;
     const Leaves leaves = LeafCollector(score, box, pool).collect();
-    const int axes = count(box);
+    const int axes = box.axes();
     std::minstd_rand random;
     Vector<int64_t> line;
     int64_t highest = std::numeric_limits<int64_t>::min();
     Point point = peak;
     for (int attempt = 0; attempt < climbs; ++attempt) {
         for (int axis = 0; axis < axes; ++axis) {
-            const Run run = box[axis][random() % box[axis].size()];
-            if (attempt > 0 || !Runs(box[axis]).contains(point[axis]))
+            const Run run = box[axis].begin()[random() % box[axis].size()];
+            if (attempt > 0 || !box[axis].contains(point[axis]))
                 point[axis] = run.first + static_cast<int>(random() % (run.last - run.first + 1));
         }
         LeafScorer scorer(leaves, pool, point);
         for (int turn = 0, settled = 0; turn < kMostSweeps * axes && settled < axes; ++turn) {
             // Each attempt starts its sweeps at another axis.
             const int axis = (7 * attempt + turn) % axes;
-            const int first = box[axis][0].first;
+            const int first = box[axis].first();
             scorer.line(axis, point[axis], box[axis], line);
             int best = point[axis];
             for (const Run& run : box[axis])
@@ -120,8 +121,8 @@ void climb_often(const Score& score, const Box& box, Point& peak, int climbs, No
 // How much the trees can gain, each on its own, when one axis of a point may change.
 inline Vector<double> gains_alone(const Score& score, const Point& point) {
     const Trees& trees = *score.trees;
-    Box box;
-    for (const int cell : point) box.push_back({{cell, cell}});
+    Box box = trees.everything();
+    for (int axis = 0; axis < box.axes(); ++axis) box.set(axis, Run{point[axis], point[axis]});
     Vector<double> gains(point.size());
     Vector<int32_t> last_root(point.size(), -1);  // the last tree in which each axis was freed
     Vector<int32_t> pending;
@@ -131,9 +132,9 @@ inline Vector<double> gains_alone(const Score& score, const Point& point) {
             const int axis = trees.nodes[at].axis;
             if (last_root[axis] == root) continue;
             last_root[axis] = root;
-            box[axis][0] = {0, trees.cells[axis] - 1};
+            box.set(axis, Run{0, trees.cells[axis] - 1});
             gains[axis] += static_cast<double>(score.highest(at, box, pending) - own);
-            box[axis][0] = {point[axis], point[axis]};
+            box.set(axis, Run{point[axis], point[axis]});
         }
     }
     return gains;

@@ -44,8 +44,7 @@ public:
                 continue;
             }
             partition(
-                {&run, 1}, trees.test(*node),
-                [&](Run part) { pending_.push_back({node->left, part}); },
+                run, trees.test(*node), [&](Run part) { pending_.push_back({node->left, part}); },
                 [&](Run part) { pending_.push_back({node->right, part}); });
         }
         scores.pop_back();

@@ -1,7 +1,7 @@
 // Trees over cells, and a linear inequality over their leaves.
 #pragma once
 
-#include "cells.hpp"
+#include "box.hpp"
 
 namespace obx {
 
@@ -25,11 +25,7 @@ struct Trees {
         return {runs.data() + node.runs, node.runs_end - node.runs};
     }
 
-    Box everything() const {
-        Box box;
-        for (const int size : cells) box.push_back({{0, size - 1}});
-        return box;
-    }
+    Box everything() const { return Box(cells); }
 
     int child(int at, const Point& point) const {
         const Node& node = nodes[at];

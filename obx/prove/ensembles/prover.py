@@ -39,8 +39,7 @@ from obx.space.formulas import (
 from obx.space.space import Box, Space
 from obx.space.valuesets import MISSING, ValueSet
 
-# The search returns this often, for the deadline and Ctrl-C. Its first slice is on one thread.
-_FIRST_SLICE_SECONDS = 0.01
+# The search returns this often, for the deadline and Ctrl-C.
 _SLICE_SECONDS = 0.05
 _MOST_OBSTACLES = 32
 _MOST_PROGRAMS = 20_000
@@ -367,7 +366,7 @@ def _next_point(
     budget = deadline.nodes
     # Threads race, so a search with a budget keeps to one: its outcome must be repeatable.
     threads = thread_count() if budget == math.inf else 1
-    outcome = search.run(array("d", program), _FIRST_SLICE_SECONDS, 1, margin, budget)
+    outcome = search.run(array("d", program), _SLICE_SECONDS, threads, margin, budget)
     while outcome == Ended.PAUSED:
         deadline.check()
         seconds = min(_SLICE_SECONDS, deadline.remaining())

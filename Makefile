@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
-CORE := $(wildcard obx/native/src/*)
+CORE := $(wildcard obx/native/src/*pp obx/native/src/calls/*pp)
 CXXFLAGS := -std=c++17 -ffp-contract=off -pthread
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 

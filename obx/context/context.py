@@ -32,10 +32,12 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from obx.prove.ensembles.regions import CompiledRegions
     from obx.space.population import Population
 
 # An entry may be as large as a copy of the model, as for a margin.
 _CACHE_ENTRIES = 16
+_MOST_NODES_COPIED = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +81,23 @@ class Context:
         if not self.proofs:
             raise QueryError(NEEDS_PROOFS)
         return self.backend.prover(self.space)
+
+    @cached_property
+    def compiled_regions(self) -> "CompiledRegions | None":
+        """What generalises a row's terms in the core, if the model is an ensemble.
+
+        It holds a second copy of the trees. The questions about a large model take so long that
+        the core would save too little for that.
+        """
+        ensemble = self.backend.ensemble
+        if ensemble is None or len(ensemble.test) > _MOST_NODES_COPIED:
+            return None
+        from obx.prove.ensembles.regions import CompiledRegions
+
+        return CompiledRegions(ensemble, self.space, self.vocabulary.distinct())
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "compiled_regions"}
 
     def require_copy(self) -> None:
         """Refuse a model of which obx has no exact copy."""

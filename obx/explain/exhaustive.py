@@ -92,5 +92,5 @@ def _most_general(
     for candidate in weak:
         if not any(within(candidate.formula, kept.formula) for kept in best):
             best = [kept for kept in best if not within(kept.formula, candidate.formula)]
-            best.append(replace(candidate, best=True))
+            best.append(replace(candidate, best=True, is_minimal=True))
     return best

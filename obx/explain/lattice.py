@@ -7,10 +7,11 @@ has; a counterexample's profile shows all its subsets to be insufficient.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from obx.base.caching import cached_property
 from obx.base.deadline import Deadline, OutOfTime, Undecided
+from obx.prove.instances import InstanceSolver
 from obx.prove.prover import Prover
 from obx.solvers.bit_sets import among, bit_set, members
 from obx.solvers.deletion import delete_needless
@@ -36,25 +37,42 @@ class Lattice:
         given: Sequence[Formula] = (),
     ) -> None:
         self._prover = prover
-        self._instances = prover.instances
         self._instance = instance
         self._rivals = rivals
         self._deadline = deadline
         self._formulas = formulas
         self._given = given
-        self._literals = list(map(self._instances.literal, formulas))
-        self._given_literals = list(map(self._instances.literal, given))
         # Sets whose subsets are all insufficient. Most are counterexamples' profiles.
         self._insufficient: list[int] = []
-        # The best sets that `_unexplored_sets` has not been told of yet.
-        self._best: list[int] = []
         self.everything = (1 << len(formulas)) - 1
         # The sufficient set that the search has reached, for when time runs out.
         self.reached = self.everything
         # Why some set was taken for insufficient without a counterexample.
         self.doubt: str | None = None
 
-    def descend(self, terms: int) -> int:
+    def under(self, given: Sequence[Formula]) -> "Lattice":
+        """A copy that takes less for granted. The set that is `reached` must still suffice."""
+        wider = Lattice(
+            self._prover, self._instance, self._rivals, self._formulas, self._deadline, given
+        )
+        wider.resume(self.reached, self._insufficient)
+        wider.doubt = self.doubt
+        return wider
+
+    def resume(self, reached: int, insufficient: Iterable[int]) -> None:
+        """Take over a closed, sufficient set, and sets that are known not to be."""
+        self.reached = reached
+        self._insufficient += insufficient
+
+    @property
+    def reached_formulas(self) -> list[Formula]:
+        return among(self._formulas, self.reached)
+
+    def may_descend(self) -> bool:
+        """Whether the set that is `reached` has a closed subset that has not been ruled out."""
+        return self._lower_cover(self.reached) is not None
+
+    def descend(self, terms: int) -> None:
         """Go from a closed, sufficient set down to a best one."""
         self.reached = terms
         # First drop single terms. One that the rest imply may be free once others have gone.
@@ -68,13 +86,11 @@ class Lattice:
         while (cover := self._lower_cover(self.reached)) is not None:
             if self._is_sufficient(cover, within=self.reached):
                 self.reached = cover
-        self._best.append(self.reached)
-        return self.reached
 
     def unexplored(self) -> int | None:
-        """A closed, sufficient set that holds none of the best ones so far, if there is one."""
-        while self._best:
-            self._unexplored_sets.exclude_supersets(self._best.pop())
+        """A closed, sufficient set that holds none of the best ones so far, if there is one. It is
+        asked once for each best set, while that is the one `reached`."""
+        self._unexplored_sets.exclude_supersets(self.reached)
         while (
             terms := self._unexplored_sets.propose(self._insufficient, self._deadline)
         ) is not None:
@@ -84,7 +100,24 @@ class Lattice:
 
     def drop_implied(self, kept: list[int], deadline: Deadline) -> None:
         """Delete from a list of terms, from its start on, each that the others imply."""
-        delete_needless(kept, lambda rest, index: self._implies(bit_set(rest), index, deadline))
+
+        def is_implied(rest: list[int], index: int) -> bool:
+            others = bit_set(rest)
+            return not self._is_ruled_out(others) and self._implies(others, index, deadline)
+
+        delete_needless(kept, is_implied)
+
+    @property
+    def _instances(self) -> InstanceSolver:
+        return self._prover.instances
+
+    @cached_property
+    def _literals(self) -> list[int]:
+        return list(map(self._instances.literal, self._formulas))
+
+    @cached_property
+    def _given_literals(self) -> list[int]:
+        return list(map(self._instances.literal, self._given))
 
     @cached_property
     def _unexplored_sets(self) -> "_UnexploredSets":
@@ -105,6 +138,8 @@ class Lattice:
     def _try_without(self, index: int) -> bool:
         """Drop one term if the rest suffice. Return False, untried, if the rest imply it."""
         rest = self.reached & ~(1 << index)
+        if self._is_ruled_out(rest):
+            return True
         if self._implies(rest, index, self._deadline):
             return False
         if self._is_sufficient(rest, within=self.reached):
@@ -115,9 +150,9 @@ class Lattice:
         """A maximal proper subset that is closed, and not yet known to be insufficient."""
         # To lie within no insufficient set, the subset must keep a term outside each of them.
         outsides = {terms & ~profile for profile in self._insufficient}
-        if not terms or 0 in outsides:
-            return None
         needed = sum(outside for outside in outsides if outside.bit_count() == 1)
+        if needed == terms or 0 in outsides:
+            return None
         # The terms that one instance has are always a closed set, so look for an instance.
         lacks_a_term = self._instances.any_of([-literal for literal in self._literals_of(terms)])
         required = [*self._given_and(needed), lacks_a_term]
@@ -154,7 +189,7 @@ class Lattice:
 
         `within` is a superset that is known to be, so its certain answers need no second look.
         """
-        if any(not terms & ~profile for profile in self._insufficient):
+        if self._is_ruled_out(terms):
             return False
         constraints = [*self._given, *among(self._formulas, terms)]
         if within is not None:
@@ -174,6 +209,9 @@ class Lattice:
         profile = terms | bit_set(i for i in others if holds(self._formulas[i], found))
         self._insufficient.append(profile)
         return False
+
+    def _is_ruled_out(self, terms: int) -> bool:
+        return any(not terms & ~profile for profile in self._insufficient)
 
     def _literals_of(self, terms: int) -> list[int]:
         return among(self._literals, terms)

@@ -6,9 +6,9 @@ from obx.context.context import Context
 from obx.explain.explanations import RowExplanations, Status
 from obx.present.exportable import Exportable
 from obx.present.wording import (
-    CUT_SHORT,
     class_name,
     conjunction_text,
+    cut_short_note,
     definition_of,
     iri_of,
     values_table,
@@ -25,8 +25,12 @@ from obx.spec.conjunctions import Conjunction, joined_query
 
 @frozen_result
 class Explanation(Presentable, Exportable):
-    """Terms, and perhaps conditions, that are proved to guarantee a prediction. If the search was
-    cut short, some may be needless, and `unsettled` says why."""
+    """Terms, and perhaps conditions, that are proved to guarantee a prediction.
+
+    If it is `minimal`, it is proved that none of them can go. For each condition, `widest` says
+    whether it is proved that it can take in no more. If the search was cut short, `unsettled` says
+    why.
+    """
 
     terms: tuple[str, ...]
     labels: tuple[str, ...]
@@ -35,6 +39,8 @@ class Explanation(Presentable, Exportable):
     coverage: int | None
     iris: tuple[str, ...]
     definitions: tuple[str | None, ...]
+    minimal: bool
+    widest: tuple[bool, ...]
     unsettled: str | None = only_with("unsettled")
     _context: Context
     _conjunction: Conjunction
@@ -59,7 +65,7 @@ class Explanation(Presentable, Exportable):
             all_rows = counted(len(self._context.population or ()), "row")
             notes.append(f"covers {self.coverage:,} of {all_rows}")
         if self.unsettled:
-            notes.append(CUT_SHORT)
+            notes.append(cut_short_note(self._context, self._conjunction))
         elif not self.best and not self.conditions:
             notes.append("a more general one may exist")
         return Item(conjunction_text(self._context, self._conjunction, self._row), tuple(notes))
@@ -80,6 +86,8 @@ def explanation_of(
         coverage=context.coverage(conjunction.formula),
         iris=tuple(map(iri_of, terms)),
         definitions=tuple(definition_of(context, term) for term in terms),
+        minimal=conjunction.is_minimal,
+        widest=tuple(own.position in conjunction.widest for own in conjunction.conditions),
         unsettled=conjunction.unsettled,
         _context=context,
         _conjunction=conjunction,

@@ -6,33 +6,25 @@ ontology-based explanations). So some explanation in terms exists just if they a
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 
-from obx.base.deadline import Deadline, OutOfTime, Undecided
+from obx.base.deadline import Deadline, Undecided
 from obx.context.context import Context
-from obx.explain.counterexamples import tidied, variations
+from obx.explain.counterexamples import tidied
 from obx.explain.explanations import RowExplanations
-from obx.explain.lattice import Lattice
+from obx.explain.generalising import Generalisation, RowQuestion
 from obx.explain.options import ExplainOptions
-from obx.explain.widening import cell_of, steps_of, widenings
+from obx.explain.widening import cell_of
 from obx.ontology.terms import Term
 from obx.prove.prover import Prover
-from obx.solvers.bit_sets import members
-from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import ALWAYS, AllOf, Formula, Within, all_of, conjuncts, holds, positions
-from obx.space.valuesets import ValueSet
 from obx.spec.conjunctions import Conjunction
 
 # After the time limit, this much more goes into dropping the terms that others imply.
 _GRACE_SECONDS = 0.25
-
-# The question of dropping one pin is put off after so many nodes for each second of the time limit.
-_DROPPING_NODES = 15
-# With more, it pays to try a counterexample with every category at once.
-_FEW_CATEGORIES = 6
 
 
 def explain(
@@ -97,16 +89,21 @@ class _ExplanationSearch:
 
     def __post_init__(self) -> None:
         self.outcome = RowExplanations(self.instance, self.predicted, "unknown")
-        self.rivals: Collection[int] = self.prover.other_classes(self.predicted)
-        self.influence = self.prover.influence(self.instance, self.rivals)
+        rivals = self.prover.other_classes(self.predicted)
+        self.influence = self.prover.influence(self.instance, rivals)
         self.terms = usable_terms(self.context, self.instance, self.options)
+        self.plainness = {formula: rank for rank, formula in enumerate(self.terms)}
         self.formulas = self._in_dropping_order(
             list(self.terms) if self.options.pinned is None else []
         )
-        self.given = [self.options.kept.formula] if self.options.kept.formula != ALWAYS else []
+        self.spelling_order = sorted(range(len(self.formulas)), key=self._spelling_rank)
+        given = [self.options.kept.formula] if self.options.kept.formula != ALWAYS else []
+        self.question = RowQuestion(
+            self.context, self.prover, self.instance, rivals, self.formulas, given, self.deadline
+        )
 
     def run(self) -> None:
-        counterexample = self._find(self.formulas)
+        counterexample = self.question.counterexample(self.formulas)
         if counterexample is None:
             self.outcome = replace(self.outcome, status="explained")
             self._in_terms_alone()
@@ -116,14 +113,16 @@ class _ExplanationSearch:
             self._with_conditions()
 
     def _in_terms_alone(self) -> None:
-        lattice, limit = self._lattice(()), self.options.limit
-        start: int | None = lattice.everything
-        while start is not None and len(self.conjunctions) != limit:
-            self._descend(lattice, start, ())
-            if len(self.conjunctions) == limit and not self.options.settle_completeness:
-                break
+        steps = self._generalise([])
+        lattice, limit = steps.lattice, self.options.limit
+        complete = False
+        while len(self.conjunctions) != limit or self.options.settle_completeness:
             start = lattice.unexplored()
-        complete = start is None and lattice.doubt is None
+            complete = start is None and lattice.doubt is None
+            if start is None or len(self.conjunctions) == limit:
+                break
+            with self._keeping(steps):
+                steps.descend(start)
         self.outcome = replace(self.outcome, complete=complete, unsettled=lattice.doubt)
 
     def _with_conditions(self) -> None:
@@ -131,20 +130,27 @@ class _ExplanationSearch:
             self.conjunctions.append(self.fallback)
             return
         pins = self._pins()
-        if counterexample := self._find([*self.formulas, *pins]):
+        if counterexample := self.question.counterexample([*self.formulas, *pins]):
             self._refute(counterexample, [*self.formulas, *pins])
             self.outcome = replace(self.outcome, status="needs_excluded")
             return
+        self.outcome = replace(self.outcome, unsettled=self._generalise(pins).doubt)
+
+    def _generalise(self, pins: Sequence[Within]) -> Generalisation:
+        steps = Generalisation(self.question, pins)
+        with self._keeping(steps):
+            steps.run(self.spelling_order)
+        return steps
+
+    @contextmanager
+    def _keeping(self, steps: Generalisation) -> Iterator[None]:
+        """Record what the steps reach in this block, even if they are cut short."""
         try:
-            postponed = self._drop_pins(pins)
-            for pin in sorted(pins, key=postponed.__contains__):
-                self._widen(pins, pins.index(pin))
-        except OutOfTime as stopped:
-            self._keep(self._lattice(pins), pins, str(stopped))
+            yield
+        except Undecided as stopped:
+            self._keep(steps, str(stopped))
             raise
-        lattice = self._lattice(pins)
-        self._descend(lattice, lattice.everything, pins)
-        self.outcome = replace(self.outcome, unsettled=lattice.doubt or self.outcome.unsettled)
+        self._keep(steps, steps.doubt)
 
     def _pins(self) -> list[Within]:
         """The row's own cell of each attribute that may matter, the first to be dropped first."""
@@ -158,87 +164,24 @@ class _ExplanationSearch:
         ]
         return [pin for pin in self._in_dropping_order(pins) if isinstance(pin, Within)]
 
-    def _drop_pins(self, pins: list[Within]) -> list[Within]:
-        """Gives those that are too hard to decide now. Once the others are widened, there is
-        less room for them to go, and that is far easier to show."""
-        postponed = []
+    def _spelling_rank(self, index: int) -> tuple[bool, int]:
+        """Of terms that imply each other, defined and compound ones are left out last, and else
+        the plainest are."""
+        formula = self.formulas[index]
+        is_defined = self.terms[formula] in self.context.vocabulary.defined
+        return is_defined or isinstance(formula, AllOf), -self.plainness[formula]
 
-        def is_needless(rest: list[Within], pin: Within) -> bool:
-            others = self.context.space.within(pin.position, pin.domain - pin.values)
-            brief = self.deadline.share(1, nodes=_DROPPING_NODES * max(self.deadline.seconds, 10))
-            try:
-                return self._find([*self.formulas, *rest, others], brief) is None
-            except Undecided:
-                self.deadline.check()
-                postponed.append(pin)
-                return False
-
-        delete_needless(pins, is_needless)
-        return postponed
-
-    def _widen(self, pins: list[Within], index: int) -> None:
-        pin = pins[index]
-        attribute = self.context.space.attributes[pin.position]
-        steps = steps_of(self.context, pin.position)
-        others = [*self.formulas, *pins[:index], *pins[index + 1 :]]
-        obstacle, widest = partial(self._obstacle, others, pin), partial(self._widest, others, pin)
-        for values in widenings(attribute, steps, pin.values, obstacle, widest):
-            if values == pin.domain:
-                del pins[index]
-                return
-            pins[index] = Within(pin.position, values, pin.domain)
-
-    def _widest(self, others: list[Formula], pin: Within) -> ValueSet | None:
-        constraints = [*self.given, *others]
+    def _keep(self, steps: Generalisation, unsettled: str | None) -> None:
+        """Record what the steps have reached, in its fewest and plainest terms."""
+        pins, is_minimal = steps.pins, steps.is_minimal and not self.question.given
+        best = is_minimal and not pins and unsettled is None
+        indices = [index for index in self.spelling_order if steps.terms >> index & 1]
         try:
-            return self.prover.widest(constraints, self.rivals, pin, self.deadline, self.instance)
-        except OutOfTime:
-            raise
-        except Undecided:
-            return None
-
-    def _obstacle(self, others: list[Formula], pin: Within, values: ValueSet) -> ValueSet | None:
-        """Empty if the class is proved to stay, with these values in the place of the pin's."""
-        position, space = pin.position, self.context.space
-        try:
-            found = self._find([*others, space.within(position, values)])
-        except OutOfTime:
-            raise
-        except Undecided as undecided:
-            self.outcome = replace(self.outcome, unsettled=str(undecided))
-            return None
-        if found is None:
-            return ValueSet()
-        if space.attributes[position].is_numeric or values.size < _FEW_CATEGORIES:
-            return ValueSet.of(found[position])
-        changes = [(position, key) for key in values.keys()]  # noqa: SIM118
-        alike = variations(self.context, found, changes, [*self.given, *others], self.rivals)
-        return ValueSet.of(found[position], *(key for _, key in alike))
-
-    def _descend(self, lattice: Lattice, start: int, pins: Sequence[Within]) -> None:
-        try:
-            lattice.descend(start)
+            grace = Deadline(self.deadline.remaining() + _GRACE_SECONDS)
+            steps.lattice.drop_implied(indices, grace)
         except Undecided as stopped:
-            self._keep(lattice, pins, str(stopped))
-            raise
-        self._keep(lattice, pins, lattice.doubt or self.outcome.unsettled)
-
-    def _keep(self, lattice: Lattice, pins: Sequence[Within], unsettled: str | None) -> None:
-        """Record the set that the lattice has reached, in its fewest and plainest terms."""
-        plainness = {formula: rank for rank, formula in enumerate(self.terms)}
-
-        def dropping_rank(index: int) -> tuple[bool, int]:
-            """Defined and compound terms come last, and else the plainest do."""
-            formula = self.formulas[index]
-            is_defined = self.terms[formula] in self.context.vocabulary.defined
-            return is_defined or isinstance(formula, AllOf), -plainness[formula]
-
-        best = not pins and not self.given and unsettled is None
-        indices = sorted(members(lattice.reached), key=dropping_rank)
-        try:
-            lattice.drop_implied(indices, Deadline(self.deadline.remaining() + _GRACE_SECONDS))
-        except Undecided as stopped:
-            indices, unsettled = self._without_wider(indices, pins), unsettled or str(stopped)
+            indices, is_minimal = self._without_wider(indices, pins), False
+            unsettled = unsettled or str(stopped)
         kept = [self.formulas[index] for index in indices]
         own, ontology = self.options.kept, self.context.spec.ontology
         terms = sorted({*own.terms, *(self.terms[formula] for formula in kept)}, key=ontology.spell)
@@ -246,8 +189,11 @@ class _ExplanationSearch:
             part for part in conjuncts(all_of([*own.conditions, *pins])) if isinstance(part, Within)
         ]
         conditions = tuple(sorted(merged, key=lambda pin: pin.position))
-        formula = all_of([own.formula, *sorted(kept, key=plainness.__getitem__), *conditions])
-        self.conjunctions.append(Conjunction(tuple(terms), conditions, formula, best, unsettled))
+        formula = all_of([own.formula, *sorted(kept, key=self.plainness.__getitem__), *conditions])
+        widest = frozenset(steps.widest - {condition.position for condition in own.conditions})
+        self.conjunctions.append(
+            Conjunction(tuple(terms), conditions, formula, best, unsettled, is_minimal, widest)
+        )
 
     def _without_wider(self, indices: list[int], pins: Sequence[Within]) -> list[int]:
         """Drop each term on one attribute that a narrower one or a pin implies. That takes no
@@ -264,27 +210,12 @@ class _ExplanationSearch:
 
         return [index for index, term in zip(indices, terms, strict=True) if not is_implied(term)]
 
-    def _lattice(self, pins: Sequence[Within]) -> Lattice:
-        return Lattice(
-            self.prover,
-            self.instance,
-            self.rivals,
-            self.formulas,
-            self.deadline,
-            [*self.given, *pins],
-        )
-
-    def _find(self, constraints: Sequence[Formula], by: Deadline | None = None) -> Instance | None:
-        return self.prover.find(
-            [*self.given, *constraints], self.rivals, by or self.deadline, self.instance
-        )
-
     def _refute(self, counterexample: Instance, constraints: Sequence[Formula]) -> None:
         plain = tidied(
             self.context,
             counterexample,
-            [*self.given, *constraints],
-            self.rivals,
+            [*self.question.given, *constraints],
+            self.question.rivals,
             self.instance,
             self.deadline,
         )

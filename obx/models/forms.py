@@ -7,7 +7,7 @@ Classes are positions in `Model.classes`.
 
 import random
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -118,6 +118,10 @@ class Ensemble:
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "compiled"}
+
+    def cut_at(self, sets: Iterable[tuple[int, ValueSet]]) -> "Ensemble":
+        """The same model over finer cells, of which these attributes' sets are unions."""
+        return replace(self, tests=[*self.tests, *sets])
 
     def point(self, instance: Instance) -> list[int]:
         # As `Cells.index` does, but without a call for each attribute.

@@ -119,7 +119,7 @@ class Score(NativeObject):
         The loop stops at a pin that is not settled in time, or only by a point whose slack is below
         the margin. The result is that pin's index, or the number of pins if all are settled.
         """
-        arguments = needed, margin, _flat(fixed), _flat(pins), near, kept, start, seconds
+        arguments = needed, margin, flat_pins(fixed), flat_pins(pins), near, kept, start, seconds
         return call("score_delete_pins", self.handle, *arguments)
 
     def agree(
@@ -235,7 +235,7 @@ def band_gains(
     return totals
 
 
-def _flat(pins: Sequence[Pin]) -> list[int]:
+def flat_pins(pins: Sequence[Pin]) -> list[int]:
     """Each pin as its axis, its number of runs, and each run's first and last cell."""
     numbers = []
     for axis, runs in pins:

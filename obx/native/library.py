@@ -39,11 +39,10 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "valued_sums": (_HANDLE, _INTS, _DOUBLES),
     "valued_mean_changes": (_HANDLE, _HANDLES, _INTS, _FLAGS, _DOUBLES),
     "donors_new": (_HANDLE, _HANDLE, _INTS, _INTS, _DOUBLES),
-    "trees_free": (_HANDLE,),
-    "score_free": (_HANDLE,),
-    "search_free": (_HANDLE,),
-    "valued_free": (_HANDLE,),
-    "donors_free": (_HANDLE,),
+    "term_new": (_HANDLE, _HANDLE, _DOUBLES, _DOUBLES),
+    "decision_new": (_HANDLE, _HANDLE, _HANDLES, _LONGS, _LONGS, _INTS),
+    "region_new": (_HANDLE, _HANDLE, _HANDLES, _WHOLE, _INTS, _INTS, _INTS, _REAL),
+    "region_numbers": (_HANDLE, _INTS),
 }
 _OUT_OF_MEMORY = -2
 
@@ -58,7 +57,7 @@ def _function(name: str) -> Callable[..., int]:
     function = _library()[f"obx_{name}"]
     function.restype = _WHOLE
     types: list[Any] = []
-    for kind in _SIGNATURES[name]:
+    for kind in (_HANDLE,) if name.endswith("_free") else _SIGNATURES[name]:
         types += [_HANDLE, _WHOLE] if isinstance(kind, str) else [kind]
     function.argtypes = types
     return function

@@ -21,8 +21,6 @@ _HAIR = Fraction(1, 10**6)
 
 _LONGEST_CHAIN = 12
 
-CUT_SHORT = "the search was cut short, so some of these may be needless"
-
 
 def class_name(context: Context, predicted: int) -> str:
     label = context.model.classes[predicted]
@@ -77,6 +75,18 @@ def conjunction_text(context: Context, conjunction: Conjunction, row: Instance |
     labels = [f"“{context.spec.ontology.label(term)}”" for term in conjunction.terms]
     conditions = [f"[{text}]" for text in condition_texts(context, conjunction, row)]
     return listed([*labels, *conditions]) or "nothing: the model gives every instance this class"
+
+
+def cut_short_note(context: Context, conjunction: Conjunction) -> str:
+    """What is left unproved of a conjunction whose search was cut short."""
+    narrow = [
+        context.space.attributes[condition.position].name
+        for condition in conjunction.conditions
+        if condition.position not in conjunction.widest
+    ]
+    if not conjunction.is_minimal or not narrow:
+        return "the search was cut short, so some of these may be needless"
+    return f"each of these is needed, but more values of {listed(narrow)} may do"
 
 
 def condition_texts(context: Context, conjunction: Conjunction, row: Instance | None) -> list[str]:

@@ -47,8 +47,8 @@ class Prover(ABC):
 
     @abstractmethod
     def distinctions(self, position: int) -> Sequence[ValueSet] | None:
-        """The sets of an attribute's values that the model tells apart; None if it computes
-        with the value itself."""
+        """Sets of an attribute's values, at whose edges alone the model may tell a value from the
+        next. None if it computes with the value itself."""
 
     def resolution(self, position: int) -> Fraction | None:
         """The step to which a bound on a real attribute is worth refining, if rounding blurs the

@@ -10,7 +10,7 @@ import numpy as np
 from obx.context.context import Context
 from obx.explain.explanations import RowExplanations
 from obx.explain.result import Explanation, explanation_of
-from obx.present.wording import CUT_SHORT, class_name, conjunction_text
+from obx.present.wording import class_name, conjunction_text, cut_short_note
 from obx.reasons.by_rule.finder import RuleFinder
 from obx.reasons.by_rule.rules import class_rules
 from obx.reasons.short_rule import ShortRule, short_rule_of
@@ -107,7 +107,7 @@ class Summary(BaseResult):
     def _cover_item(self, cover: Cover) -> Item:
         notes = [f"covers {counted(cover.rows, 'row')}, {cover.new:,} of them new"]
         if cover.conjunction.unsettled:
-            notes.append(CUT_SHORT)
+            notes.append(cut_short_note(self._context, cover.conjunction))
         return Item(conjunction_text(self._context, cover.conjunction, None), tuple(notes))
 
 

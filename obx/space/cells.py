@@ -8,6 +8,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from obx.space.valuesets import ValueSet
 
@@ -22,10 +23,21 @@ class Cells:
     @staticmethod
     def cut(domain: ValueSet, sets: Iterable[ValueSet]) -> "Cells":
         edges = set(domain.edges).union(*(values.edges for values in sets))
-        return Cells(domain, tuple(sorted(edge for edge in edges if edge in domain)))
+        rising = sorted(edges)
+        spans = (
+            rising[bisect_left(rising, first) : bisect_right(rising, last)]
+            for first, last in domain.spans()
+        )
+        return Cells(domain, tuple(chain.from_iterable(spans)))
 
     def __len__(self) -> int:
         return len(self.starts)
+
+    @property
+    def alternating(self) -> ValueSet:
+        """Every second cell: one set that cuts a domain wherever these cells do."""
+        edges = (*self.starts, self.domain.edges[-1])
+        return ValueSet(edges[: len(edges) // 2 * 2])
 
     def index(self, key: int) -> int:
         return bisect_right(self.starts, key) - 1

@@ -52,6 +52,8 @@ def test_the_movie_has_one_best_explanation():
                     f"https://example.org/obx/movies#{name}" for name in ("BMovie", "CultMovie")
                 ],
                 "definitions": [None, None],
+                "minimal": True,
+                "widest": [],
             }
         ],
         "counterexample": None,

@@ -68,6 +68,7 @@ def random_formula(rng, depth):
 def resources(request, monkeypatch):
     """Cramped: a pause at every node, and more threads than cores."""
     if request.param == "cramped":
+        monkeypatch.setattr(prover, "_SECONDS_ALONE", 0)
         monkeypatch.setattr(prover, "_SLICE_SECONDS", 0)
         monkeypatch.setattr(prover, "thread_count", lambda: 3)
 
@@ -124,8 +125,7 @@ def test_a_range_stretches_to_the_nearest_values_of_another_class(name, classes)
         assert widest == ValueSet.of(*expected)
 
 
-def test_a_pin_that_is_put_off_leaves_the_explanation_as_wide_as_can_be(monkeypatch):
-    monkeypatch.setattr("obx.explain.search._DROPPING_NODES", 0)
+def test_no_pin_of_an_explanation_can_go():
     context, predictions = trained("shallow forest", 2)
     for row in random.Random(2).sample(range(len(TABLE)), 30):
         found = explain(context, EVERYTHING[row], predictions[row], ExplainOptions(), Deadline(100))

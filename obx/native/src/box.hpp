@@ -5,6 +5,11 @@
 
 namespace obx {
 
+struct Pin {
+    int axis;
+    CellSet cells;
+};
+
 // The runs of all axes share one array, since a search copies a box at every step.
 class Box {
 public:

@@ -136,13 +136,13 @@ public:
             const int from = point_[axis];
             if (target == from) continue;
             look_along(axis, cells);
-            // Take the cell nearest to the target that will do. The formula may refuse only a few.
+            // Take the cell nearest to the target that will do. Where the formula refuses one, go
+            // halfway back.
             const int step = from > target ? 1 : -1;
-            int tries_left = 8;
-            for (int cell = target; cell != from && tries_left > 0; cell += step) {
+            for (int cell = target; cell != from; cell += step) {
                 if (!cells.contains(cell) || slack(cell) < margin) continue;
                 if (move(cell, /*keeping_formula=*/true)) break;
-                --tries_left;
+                cell += (from - cell - step) / 2;
             }
         }
     }

@@ -15,7 +15,7 @@ class Formula {
 public:
     explicit Formula(const Trees& trees)
         : trees_(&trees),
-          required_sets_(trees.axes(), -1),
+          required_(trees.everything()),
           lows_(trees.axes(), -std::numeric_limits<double>::infinity()),
           highs_(trees.axes(), std::numeric_limits<double>::infinity()) {}
 
@@ -30,10 +30,41 @@ public:
         }
     }
 
+    // Require an axis to be in some cells.
+    void require_within(int axis, Runs cells) {
+        is_void_ |= !required_.narrow(axis, cells);
+        if (!std::count(narrowed_axes_.begin(), narrowed_axes_.end(), axis))
+            narrowed_axes_.push_back(axis);
+    }
+
+    void require_all_of(const Formula& other) {
+        is_void_ |= other.is_void_;
+        for (const int axis : other.narrowed_axes_) require_within(axis, other.required_[axis]);
+        for (const int root : copy_gates(other)) roots_.push_back(root);
+    }
+
+    void require_any_of(const Vector<const Formula*>& others) {
+        if (others.size() == 1) return require_all_of(*others[0]);
+        Vector<int32_t> choices;
+        for (const Formula* other : others) {
+            if (other->is_void_) continue;
+            Vector<int32_t> parts = copy_gates(*other);
+            for (const int axis : other->narrowed_axes_) {
+                const Runs cells = other->required_[axis];
+                parts.push_back(add_gate({kWithin, axis, 0, {cells.begin(), cells.end()}, {}, {}}));
+            }
+            choices.push_back(add_gate({kAtLeast, 0, count(parts), {}, parts, {}}));
+        }
+        roots_.push_back(add_gate({kAtLeast, 0, 1, {}, choices, {}}));
+    }
+
     // Narrow the box to what the formulas force; false if they cannot hold in it.
     bool propagate(Box& box) const {
+        if (is_void_) return false;
+        for (const int axis : narrowed_axes_)
+            if (!box.narrow(axis, required_[axis])) return false;
         Vector<char> possible, forced;
-        for (bool narrowed = true; narrowed;) {
+        for (bool narrowed = !roots_.empty(); narrowed;) {
             narrowed = false;
             evaluate(box, possible);
             forced.assign(gates_.size(), false);
@@ -58,7 +89,7 @@ public:
         CellSet first;  // the cells of the side to search first
     };
 
-    // The formulas must be possible in the box. If they fail at the point, find an atom that fails
+    // The box must be propagated. If the formulas fail at a point of it, find an atom that fails
     // there, and split the point off from where that atom may hold. Otherwise there is no split.
     Split split_at_failure(const Box& box, const Point& point) const {
         Vector<char> here, possible;
@@ -76,6 +107,9 @@ public:
     }
 
     bool allows(const Point& point) const {
+        const auto is_outside = [&](int axis) { return !required_[axis].contains(point[axis]); };
+        if (is_void_ || std::any_of(narrowed_axes_.begin(), narrowed_axes_.end(), is_outside))
+            return false;
         Vector<char> here;
         evaluate(point, here);
         return std::all_of(roots_.begin(), roots_.end(), [&](int root) { return here[root]; });
@@ -130,20 +164,32 @@ private:
         return gate;
     }
 
-    // Require the last gate. A set also bounds its axis's numbers within a cell, and the sets that
-    // are required of one axis become one gate.
+    // Require the last gate. A set also bounds its axis's numbers within a cell.
     void require_last() {
-        if (const Gate& gate = gates_.back(); gate.kind == kWithin) {
-            lows_[gate.axis] = std::max(lows_[gate.axis], gate.numbers[0]);
-            highs_[gate.axis] = std::min(highs_[gate.axis], gate.numbers[1]);
-            int& earlier = required_sets_[gate.axis];
-            if (earlier >= 0) {
-                gates_[earlier].cells = side(gates_[earlier].cells, gate.cells, kInside);
-                return gates_.pop_back();
-            }
-            earlier = count(gates_) - 1;
+        const Gate& gate = gates_.back();
+        if (gate.kind != kWithin) return roots_.push_back(count(gates_) - 1);
+        lows_[gate.axis] = std::max(lows_[gate.axis], gate.numbers[0]);
+        highs_[gate.axis] = std::min(highs_[gate.axis], gate.numbers[1]);
+        require_within(gate.axis, gate.cells);
+        gates_.pop_back();
+    }
+
+    int add_gate(Gate gate) {
+        gates_.push_back(std::move(gate));
+        return count(gates_) - 1;
+    }
+
+    // Gives the copies of the other's roots.
+    Vector<int32_t> copy_gates(const Formula& other) {
+        const int offset = count(gates_);
+        for (Gate gate : other.gates_) {
+            if (gate.kind == kAtLeast)
+                for (int32_t& part : gate.parts) part += offset;
+            add_gate(std::move(gate));
         }
-        roots_.push_back(count(gates_) - 1);
+        Vector<int32_t> roots = other.roots_;
+        for (int32_t& root : roots) root += offset;
+        return roots;
     }
 
     static int possible_parts(const Gate& gate, const Vector<char>& possible) {
@@ -246,9 +292,12 @@ private:
 
     const Trees* trees_;
     Vector<Gate> gates_;
-    Vector<int32_t> roots_;        // the gates that must hold
-    Vector<int> required_sets_;    // for each axis, its kWithin gate among the roots, or -1
-    Vector<double> lows_, highs_;  // for each axis, the bounds that those put on its number
+    Vector<int32_t> roots_;  // the gates that must hold
+    // Most formulas only ask one axis to be in some cells. Those need no gate.
+    Box required_;
+    Vector<int32_t> narrowed_axes_;
+    bool is_void_ = false;         // whether they leave some axis no cell
+    Vector<double> lows_, highs_;  // for each axis, the bounds that they put on its number
 };
 
 }  // namespace obx

@@ -7,11 +7,6 @@
 
 namespace obx {
 
-struct Pin {
-    int axis;
-    CellSet cells;
-};
-
 // The deletion algorithm, given that no point of the box meets all the pins and the inequality.
 // From `start` on, unmark in `kept` each pin without which that stays so. Stops at a pin that is
 // not settled by `end`, or only by a point that does not win by the margin, and gives its index.
@@ -26,7 +21,7 @@ inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& 
         Box wider = box;
         const int stop = std::min(start + block, count(pins));
         for (int i = start; i < stop; ++i) wider.set(pins[i].axis, outer[pins[i].axis]);
-        PointSearch search(*inequality.score->trees, {inequality}, {near}, wider);
+        PointSearch search(Formula(*inequality.score->trees), {inequality}, {near}, wider);
         if (search.run(end, /*threads=*/1, /*budget=*/1) != PointSearch::kExhausted) continue;
         box = std::move(wider);
         std::fill(kept + start, kept + stop, 0);
@@ -37,7 +32,7 @@ inline int delete_pins(const Inequality& inequality, int64_t margin, const Box& 
         box.set(axis, outer[axis]);
         PointSearch::Status status = PointSearch::kExhausted;
         if (box.narrow(axis, cells, kOutside)) {
-            PointSearch search(*inequality.score->trees, {inequality}, {near}, box);
+            PointSearch search(Formula(*inequality.score->trees), {inequality}, {near}, box);
             status = search.run(end, /*threads=*/1);
             if (status == PointSearch::kPaused) return i;
             if (status == PointSearch::kFound && search.slack() < margin) return i;

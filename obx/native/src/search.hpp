@@ -17,8 +17,8 @@ public:
     static constexpr int64_t kNoBudget = std::numeric_limits<int64_t>::max();
 
     // Each run begins with local search from the last few of `starts`, of which there must be one.
-    PointSearch(const Trees& trees, Vector<Inequality> goal, Vector<Point> starts, Box box)
-        : question_{std::move(goal), Formula(trees), {}},
+    PointSearch(Formula formula, Vector<Inequality> goal, Vector<Point> starts, Box box)
+        : question_{std::move(goal), std::move(formula), {}},
           starts_(std::move(starts)),
           box_(std::move(box)) {
         tasks_.push_back({nullptr, box_});

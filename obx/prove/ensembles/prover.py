@@ -37,10 +37,12 @@ from obx.space.formulas import (
     negation,
 )
 from obx.space.space import Box, Space
-from obx.space.valuesets import MISSING, ValueSet
+from obx.space.valuesets import ValueSet
 
 # The search returns this often, for the deadline and Ctrl-C.
 _SLICE_SECONDS = 0.05
+# Threads race for which instance is found, so a question that is quick keeps to one.
+_SECONDS_ALONE = 0.01
 _MOST_OBSTACLES = 32
 _MOST_PROGRAMS = 20_000
 _MOST_SCORE_NODES = 1 << 25
@@ -84,7 +86,7 @@ class EnsembleProver(Prover):
             self._difference(first_goal[0])
 
     def distinctions(self, position: int) -> Sequence[ValueSet] | None:
-        return [ValueSet((start, MISSING + 1)) for start in self._cells[position].starts]
+        return [self._cells[position].alternating]
 
     def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
         point = self._point(instance)
@@ -112,7 +114,7 @@ class EnsembleProver(Prover):
         near = near or self._plain
         point = self._point(near)
         return self._improving(
-            constraints, classes, better, deadline, near, target=point, starts=point
+            constraints, classes, better, deadline, near, point, point, _SECONDS_ALONE
         )
 
     def _improving(
@@ -124,11 +126,13 @@ class EnsembleProver(Prover):
         near: Instance,
         target: ArrayLike,
         starts: ArrayLike,
+        seconds_alone: float,
     ) -> Iterator[Instance]:
         """Run one search for each goal. Each point that it finds gives a formula that rules the
         point out, and the search goes on from where it was.
 
         Local search begins at the points `starts`, and what is found is moved towards `target`.
+        Other threads join each run after `seconds_alone`.
         """
         formulas = [*constraints, *self._assumed]
         totals = _required_totals(formulas)
@@ -138,7 +142,7 @@ class EnsembleProver(Prover):
             scores, margin = self._scores_and_margin(goal, totals, formulas, near)
             search = PointSearch(self._ensemble.compiled, scores, target, starts)
             program = b"".join(programs)
-            while found := _next_point(search, program, margin, deadline):
+            while found := _next_point(search, program, margin, deadline, seconds_alone):
                 instance = self._witness(found.point, formulas, near, deadline)
                 if instance is None:
                     box = without_solutions(
@@ -218,7 +222,8 @@ class EnsembleProver(Prover):
         target = [cell if axis == position else ANY_CELL for axis, cell in enumerate(start)]
         # How soon each start is tried depends on the clock, and a budget must end repeatably.
         starts = [start, *self._obstacles] if deadline.nodes == math.inf else [start]
-        for _ in self._improving(asked, classes, cut_off_at, deadline, row, target, starts):
+        # The result does not depend on which obstacles are found, so threads may race at once.
+        for _ in self._improving(asked, classes, cut_off_at, deadline, row, target, starts, 0):
             pass  # Each obstacle shrinks `added`.
         self._obstacles += obstacles.values()
         return pin.values | added
@@ -360,13 +365,14 @@ def _required_totals(formulas: Sequence[Formula]) -> list[Total]:
 
 
 def _next_point(
-    search: PointSearch, program: bytes, margin: int, deadline: Deadline
+    search: PointSearch, program: bytes, margin: int, deadline: Deadline, seconds_alone: float
 ) -> FoundPoint | None:
     """Add a program's formulas to the search, and run it to its next point; None at its end."""
     budget = deadline.nodes
     # Threads race, so a search with a budget keeps to one: its outcome must be repeatable.
     threads = thread_count() if budget == math.inf else 1
-    outcome = search.run(array("d", program), _SLICE_SECONDS, threads, margin, budget)
+    first_slice = (seconds_alone, 1) if seconds_alone else (_SLICE_SECONDS, threads)
+    outcome = search.run(array("d", program), *first_slice, margin, budget)
     while outcome == Ended.PAUSED:
         deadline.check()
         seconds = min(_SLICE_SECONDS, deadline.remaining())

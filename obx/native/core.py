@@ -60,7 +60,7 @@ class Trees(NativeObject):
         span_offsets = np.cumsum([0, *(len(edges) // 2 for _, edges in tests)])
         run_offsets = np.append(0, np.cumsum(has_cells))[span_offsets]
         axes = [axis for axis, _ in tests]
-        test_rows = np.column_stack([axes, run_offsets[:-1], run_offsets[1:]])
+        test_rows = np.column_stack([axes, ~run_offsets[:-1], ~run_offsets[1:]])
         # A row is a `Node` of trees.hpp. The leaf's row comes last, where the index -1 finds it.
         leaf_row = [-1, 0, 0]
         nodes = np.empty((np.size(test), 5), np.int32)

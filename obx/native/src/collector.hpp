@@ -92,14 +92,10 @@ private:
     void open(int at) {
         const Node& node = trees_.nodes[at];
         const PooledSet before = sets_[node.axis];
-        left_.clear();
-        right_.clear();
-        partition(
-            runs(before), trees_.test(node), [&](Run run) { left_.push_back(run); },
-            [&](Run run) { right_.push_back(run); });
-        sets_[node.axis] = pooled(left_);
-        open_splits_.push_back(
-            {at, count(worths_), count(path_conditions_), before, pooled(right_), false});
+        const Runs test = trees_.test(node);
+        sets_[node.axis] = pooled_side(before, test, kInside);
+        const PooledSet right = pooled_side(before, test, kOutside);
+        open_splits_.push_back({at, count(worths_), count(path_conditions_), before, right, false});
         if (!before.is_narrowed) narrowed_.push_back(node.axis);
     }
 
@@ -117,9 +113,18 @@ private:
         }
     }
 
-    PooledSet pooled(const CellSet& cells) {
-        for (const Run& run : cells) pool_.push_back(run);
-        return {count(pool_) - count(cells), count(cells), true};
+    PooledSet pooled_side(const PooledSet& set, Runs test, Overlap wanted) {
+        // The pool must not move while the set is read from it.
+        const size_t room = pool_.size() + set.size + test.size();
+        if (pool_.capacity() < room) pool_.reserve(2 * room);
+        const int start = count(pool_);
+        const auto keep = [&](Run run) { pool_.push_back(run); };
+        const auto drop = [](Run) {};
+        if (wanted == kInside)
+            partition(runs(set), test, keep, drop);
+        else
+            partition(runs(set), test, drop, keep);
+        return {start, count(pool_) - start, true};
     }
 
     void add_leaf(int32_t worth) {
@@ -177,7 +182,6 @@ private:
     Vector<int32_t> worths_;  // of the current tree's leaves
     Vector<PathCondition> path_conditions_;
     Vector<std::pair<int32_t, Condition>> conditions_;  // of the trees so far, with their axes
-    CellSet left_, right_;
 };
 
 }  // namespace obx

@@ -83,13 +83,7 @@ private:
     bool climb() {
         guess_ = std::move(starts_.back());
         starts_.pop_back();
-        const auto is_hopeless = [&](const Inequality& each) {
-            return each.score->ceiling(box_) < each.needed;
-        };
-        if (!question_.formula.propagate(box_) ||
-            (visited_ == 0 &&
-             std::any_of(question_.goal.begin(), question_.goal.end(), is_hopeless)))
-            tasks_.clear();
+        if (!question_.formula.propagate(box_)) tasks_.clear();
         if (tasks_.empty()) return false;
         LocalSearch<PathScorer> walk(question_, box_.nearest(guess_));
         if (walk.climb(box_, kSweeps) && question_.formula.allows(walk.point()))

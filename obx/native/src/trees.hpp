@@ -8,9 +8,15 @@ namespace obx {
 constexpr int kLeaf = -1;
 constexpr int32_t kMostWorth = 1 << 29;
 
-// A point goes left if its cell on the axis is in the runs from `runs` to `runs_end`.
+// A point goes left if its cell on the axis is in the test.
 struct Node {
-    int32_t axis, runs, runs_end, left, right;
+    int32_t axis;
+    // Nearly every test is one run, which is kept here so that a step down a tree is one load. Any
+    // other test is the trees' runs from `~run.first` up to but not including `~run.last`.
+    Run run;
+    int32_t left, right;
+
+    bool has_one_run() const { return run.first >= 0; }
 };
 
 struct Trees {
@@ -22,27 +28,34 @@ struct Trees {
 
     int axes() const { return count(cells); }
     Runs test(const Node& node) const {
-        return {runs.data() + node.runs, node.runs_end - node.runs};
+        if (node.has_one_run()) return node.run;
+        return {runs.data() + ~node.run.first, node.run.first - node.run.last};
     }
 
     Box everything() const { return Box(cells); }
 
     int child(int at, const Point& point) const {
         const Node& node = nodes[at];
-        // An index and not a branch, which the processor could not predict.
-        const int32_t children[] = {node.right, node.left};
-        return children[test(node).contains(point[node.axis])];
+        return child(node, point[node.axis]);
     }
 
-    // Where a test leaves out one run, test for that instead: one run is far quicker than two.
+    int child(const Node& node, int cell) const {
+        // A mask and not a branch, which the processor could not predict.
+        const int32_t if_left = -int32_t{test(node).contains(cell)};
+        return node.right ^ ((node.left ^ node.right) & if_left);
+    }
+
+    // Move each test of one run into its node. Where a test leaves out one run, test for that.
     void simplify_tests() {
         for (Node& node : nodes) {
-            if (node.axis == kLeaf || node.runs_end - node.runs != 2) continue;
-            const Run low = runs[node.runs], high = runs[node.runs + 1];
-            if (low.first > 0 || high.last + 1 < cells[node.axis] || low.last + 1 == high.first)
+            if (node.axis == kLeaf) continue;
+            const Runs own = test(node);
+            if (own.size() == 1) {
+                node.run = *own.begin();
                 continue;
-            runs.push_back({low.last + 1, high.first - 1});
-            node = {node.axis, count(runs) - 1, count(runs), node.right, node.left};
+            }
+            const CellSet others = side(Run{0, cells[node.axis] - 1}, own, kOutside);
+            if (count(others) == 1) node = {node.axis, others[0], node.right, node.left};
         }
     }
 
@@ -51,6 +64,7 @@ struct Trees {
         return at;
     }
 
+    // This comes before `simplify_tests`, so every test is among the `runs`.
     void check() const {
         for (const int size : cells) require(size > 0, "an axis needs a cell");
         Vector<bool> has_parent(nodes.size());
@@ -58,7 +72,8 @@ struct Trees {
             const Node& node = nodes[at];
             if (node.axis == kLeaf) continue;
             require(0 <= node.axis && node.axis < axes(), "a node tests an unknown axis");
-            require(0 <= node.runs && node.runs <= node.runs_end && node.runs_end <= count(runs),
+            const int start = ~node.run.first, stop = ~node.run.last;
+            require(0 <= start && start <= stop && stop <= count(runs),
                     "a node's test lies outside the runs");
             check_runs(test(node), cells[node.axis]);
             for (const int child : {node.left, node.right}) {
@@ -115,16 +130,6 @@ struct Score {
             best = std::max(best, worths[at]);
         }
         return best;
-    }
-
-    // A bound on the score in a box: each tree and table at its best.
-    int64_t ceiling(const Box& box) const {
-        int64_t total = 0;
-        Vector<int32_t> pending;
-        for (const int root : roots) total += highest(root, box, pending);
-        for (const AxisWorths& table : tables)
-            total += *std::max_element(table.worths.begin(), table.worths.end());
-        return total;
     }
 };
 

@@ -4,7 +4,7 @@ No sign is certain, and a model may be misused with none.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -57,7 +57,7 @@ def lost_missing_code(model: Model, form: Ensemble, data: Population | None) -> 
     if not data:
         return
     for position in sorted(form.used.difference(gapless)):
-        if code := _unsplit_code(form, position, _present(data, position)):
+        if code := _unsplit_code(form, position, data.keys[position].present):
             name = _names(model, [position])
             yield f"{name} = {code} in the data looks like a code for a gap; {_LOST_CODE}"
 
@@ -66,7 +66,7 @@ def _numeric_ranges(model: Model, data: Population) -> dict[int, ValueSet]:
     """The data's range of each number of which it has enough different values."""
     ranges = {}
     for position, attribute in enumerate(model.space.attributes):
-        keys = _present(data, position)
+        keys = data.keys[position].present
         if attribute.is_numeric and len(keys) >= _LEAST_VALUES:
             ranges[position] = ValueSet.between(keys[0], keys[-1])
     return ranges
@@ -102,11 +102,11 @@ def _is_saturated(model: Model, data: Population) -> bool:
 
 def _has_no_gap(model: Model, data: Population | None, position: int) -> bool:
     if data is not None and len(data) >= _LEAST_ROWS:
-        return MISSING not in data.keys[position]
+        return not data.keys[position].has_missing
     return not model.space.attributes[position].may_be_missing
 
 
-def _unsplit_code(form: Ensemble, position: int, keys: list[int]) -> str | None:
+def _unsplit_code(form: Ensemble, position: int, keys: Sequence[int]) -> str | None:
     """A value such as -999 among numbers that are not negative. A model that had seen it as a
     number would hardly fail to tell it from the next one."""
     attribute, cells = form.space.attributes[position], form.cells[position]
@@ -114,11 +114,6 @@ def _unsplit_code(form: Ensemble, position: int, keys: list[int]) -> str | None:
         return None
     least, is_split = spell_key(attribute, keys[0]), cells.index(keys[0]) != cells.index(keys[1])
     return least if _USUAL_CODE.fullmatch(least) and not is_split else None
-
-
-def _present(data: Population, position: int) -> list[int]:
-    keys = data.keys[position]
-    return keys[:-1] if keys[-1:] == [MISSING] else keys
 
 
 def _names(model: Model, positions: list[int]) -> str:

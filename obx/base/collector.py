@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A large model or ontology is millions of new objects, with no cycle to look for."""
+    """For work that makes millions of objects and no cycle, such as reading a large model."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,7 +1,7 @@
 """What every question is asked about: a model, a specification, and perhaps data."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 # An entry may be as large as a copy of the model, as for a margin.
 _CACHE_ENTRIES = 16
 _MOST_NODES_COPIED = 50_000
+# Walking so many trees takes about as long as a library does over one cell of a table.
+_TREES_OF_A_CELL = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,11 +164,21 @@ class Context:
         done = self.data_cache.value("predictions", lambda: np.zeros(0, np.int64))
         if self.population is None:
             return done
-        width = len(self.space.attributes)
-        for part in batches(len(self.population), width, deadline, start=len(done)):
-            done = np.append(done, self.model.form.predict(self.population.rows(part)))
+        for classes in self.predict_rows(self.population.part(slice(len(done), None)), deadline):
+            done = np.append(done, classes)
             self.data_cache.put("predictions", done)
         return done
+
+    def predict_rows(self, rows: "Population", deadline: Deadline) -> Iterator[Sequence[int]]:
+        """The classes of these rows, batch by batch."""
+        ensemble, width = self.backend.ensemble, len(self.space.attributes)
+        if ensemble is None:
+            for part in batches(len(rows), width, deadline):
+                yield self.model.form.predict(rows.rows(part))
+        else:
+            # Trees go by the rows' ranks, so their time is in the walks and not in the cells.
+            for part in batches(len(rows), len(ensemble.roots) // _TREES_OF_A_CELL, deadline):
+                yield ensemble.predict_rows(rows.part(part))
 
     def share_data_cache(self, other: "Context") -> None:
         """The other context must have the same model, rows and assumptions."""
@@ -194,15 +206,18 @@ class Context:
         data = self.population
         if data is None or len(data) <= size:
             return self
-        rows = (data[index * len(data) // size] for index in range(size))
-        return replace(self, population=type(data)(rows, len(self.space.attributes)))
+        import numpy as np
+
+        is_sampled = np.zeros(len(data), bool)
+        is_sampled[np.arange(size) * len(data) // size] = True
+        return replace(self, population=data.only(is_sampled))
 
     def readable(self, position: int, values: ValueSet, row: Instance | None) -> ValueSet:
         """A part of these values whose ends are round. The row and the data's rows stay inside."""
         attribute = self.space.attributes[position]
         if attribute.kind != "real":
             return values
-        in_data = self.population.keys[position] if self.population else []
+        in_data = self.population.keys[position].present if self.population else []
         kept = [row[position]] if row else []
         for edge in values.edges:
             index = bisect_left(in_data, edge)

@@ -1,17 +1,14 @@
 """A table's valid rows, and a count of the others."""
 
-from array import array
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from obx.base.errors import DataError
-from obx.space.attributes import Instance
 from obx.space.population import Population
 from obx.space.space import Space
-from obx.tables.sources import TableSource, read_instances
+from obx.tables.sources import TableSource, read_parts
 
 
 @dataclass(frozen=True)
@@ -31,19 +28,14 @@ class TableRows:
 
 
 def read_table_rows(space: Space, table: TableSource) -> TableRows:
-    invalid, first_invalid, first_error = 0, None, None
-    numbers = array("q")
-
-    def valid_rows() -> Iterator[Instance]:
-        nonlocal invalid, first_invalid, first_error
-        for number, (_, row) in enumerate(read_instances(space, table)):
-            if not isinstance(row, DataError):
-                numbers.append(number)
-                yield row
-                continue
-            if not invalid:
-                first_invalid, first_error = number, row
-            invalid += 1
-
-    valid = Population(valid_rows(), len(space.attributes))
-    return TableRows(valid, np.array(numbers, np.int64), invalid, first_invalid, first_error)
+    parts, flags = [], [np.zeros(0, bool)]
+    first_invalid, first_error = None, None
+    for part in read_parts(space, table):
+        if first_error is None and not part.is_valid.all():
+            index = int(part.is_valid.argmin())
+            first_invalid, first_error = sum(map(len, flags)) + index, part.error(index)
+        parts.append(part.valid)
+        flags.append(part.is_valid)
+    valid, is_valid = Population.joined(parts, len(space.attributes)), np.concatenate(flags)
+    invalid = len(is_valid) - len(valid)
+    return TableRows(valid, np.flatnonzero(is_valid), invalid, first_invalid, first_error)

@@ -19,9 +19,10 @@ from numpy.typing import NDArray
 from obx.base.caching import cached_property
 from obx.base.digests import content_text
 from obx.models.rules import Rule
-from obx.native.core import Trees
+from obx.native.core import TOO_CLOSE, Trees
 from obx.space.attributes import Attribute, Instance
 from obx.space.cells import Cells
+from obx.space.population import Population
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
@@ -132,12 +133,36 @@ class Ensemble:
         return self.compiled.leaves(self.roots, list(map(self.point, instances)))
 
     def predict(self, instances: Sequence[Instance]) -> list[int]:
+        return self._classes(np.array(list(map(self.point, instances)), np.int32))
+
+    def predict_rows(self, rows: Population) -> list[int]:
+        columns = [rows.cells(position, own.starts) for position, own in enumerate(self.cells)]
+        return self._classes(np.ascontiguousarray(np.transpose(columns)))
+
+    def _classes(self, points: NDArray[np.int32]) -> list[int]:
+        """A clear lead in the ideal scores settles a class. Only the rest need `decide`."""
+        classes = self.compiled.winners(*self._summed, points)
+        listed: list[int] = classes.tolist()
+        if TOO_CLOSE not in listed:
+            return listed
+        close = np.flatnonzero(classes == TOO_CLOSE)
         batch_size = max(1, _WALK_SIZE // (len(self.roots) * len(self.base)))
-        classes: list[int] = []
-        for start in range(0, len(instances), batch_size):
-            leaves = self.leaves(instances[start : start + batch_size])
-            classes += self.decide(leaves).tolist()
-        return classes
+        for start in range(0, len(close), batch_size):
+            batch = close[start : start + batch_size]
+            classes[batch] = self.decide(self.compiled.leaves(self.roots, points[batch]))
+        return classes.tolist()
+
+    @cached_property
+    def _summed(self) -> tuple[Indices, Floats, Floats, float]:
+        """The roots, scores and base as the core takes them, and the lead that is clear even though
+        the core sums in float64."""
+        scores = np.ascontiguousarray(self.scores, np.float64)
+        sizes = np.where(self.test == LEAF, np.abs(scores).max(axis=1), 0)
+        largest_sum = np.maximum.reduceat(sizes, self.roots).sum() + np.abs(self.base).max()
+        # Each addition errs by at most 2^-53 of the largest sum, and a lead is of two sums.
+        rounding = (len(self.roots) + 2) * 2.0**-51 * float(largest_sum)
+        base = np.asarray(self.base, np.float64)
+        return self.roots.astype(np.int32), scores, base, self.tolerance + rounding
 
     def with_replay(self, replay: Predict) -> "Ensemble":
         """An ensemble never needs to ask the library, since `decide` rounds as that does."""

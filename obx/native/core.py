@@ -19,13 +19,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from obx.native.library import NativeObject, call
+from obx.native.library import NativeObject, call, in_parts
 
 # The largest absolute value of a worth, and of the score that an inequality needs.
 MOST_WORTH = 2**29
 MOST_NEEDED = 2**61
 # In a point that a search should come near, this says that any cell of the axis will do.
 ANY_CELL = -1
+TOO_CLOSE = -1
+_POINTS_OF_A_CALL = 4096
 # An axis, and runs of its cells.
 Pin = tuple[int, Sequence[tuple[int, int]]]
 
@@ -72,9 +74,36 @@ class Trees(NativeObject):
 
     def leaves(self, roots: ArrayLike, points: ArrayLike) -> NDArray[np.int32]:
         """For each point, the leaf that it reaches from each root."""
-        leaves = np.empty((np.size(roots), np.size(points) // self.axes), np.int32)
+        leaves = np.empty((np.size(points) // self.axes, np.size(roots)), np.int32)
         call("trees_leaves", self.handle, roots, points, leaves)
-        return leaves.T
+        return leaves
+
+    def winners(
+        self,
+        roots: ArrayLike,
+        values: ArrayLike,
+        base: ArrayLike,
+        margin: float,
+        points: NDArray[np.int32],
+    ) -> NDArray[np.int32]:
+        """For each point, the index of its highest sum; or `TOO_CLOSE` if that does not lead by
+        more than the margin. Its sums are the `base` and the `values` of its leaves."""
+        winners = np.empty(len(points), np.int32)
+
+        def fill(part: slice) -> None:
+            call(
+                "trees_winners",
+                self.handle,
+                roots,
+                values,
+                base,
+                margin,
+                points[part],
+                winners[part],
+            )
+
+        in_parts(fill, len(points), _POINTS_OF_A_CALL)
+        return winners
 
 
 class Score(NativeObject):

@@ -10,13 +10,12 @@ Here a tree gives 1 to the cells below 2, and 7 to the others. Three donors in f
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from obx.native.core import Trees
-from obx.native.library import NativeObject, call, thread_count
+from obx.native.library import NativeObject, call, in_parts
 
 _POINTS_OF_A_CALL = 128
 
@@ -44,16 +43,11 @@ class ValuedTrees(NativeObject):
         changes = np.zeros((*wanted.shape, self._width))
         handles = [each.handle.value for each in donors]
 
-        def fill(start: int) -> None:
-            part = slice(start, start + _POINTS_OF_A_CALL)
+        def fill(part: slice) -> None:
             arrays = points[part], wanted[part], changes[part]
             call("valued_mean_changes", self.handle, handles, *arrays)
 
-        if len(points) <= _POINTS_OF_A_CALL:
-            fill(0)
-        else:
-            with ThreadPoolExecutor(thread_count()) as threads:
-                list(threads.map(fill, range(0, len(points), _POINTS_OF_A_CALL)))
+        in_parts(fill, len(points), _POINTS_OF_A_CALL)
         return changes
 
 

@@ -4,6 +4,7 @@ import ctypes
 import os
 from array import array
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ _WHOLE = ctypes.c_int64
 _REAL = ctypes.c_double
 _INTS = "i"
 _LONGS = "q"
+_WORDS = np.dtype(np.uint64).char
 _DOUBLES = "d"
 _FLAGS = "?"
 _BYTES = "B"
@@ -27,6 +29,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "limit_instructions": (_WHOLE,),
     "trees_new": (_HANDLE, _INTS, _INTS, _INTS, _DOUBLES),
     "trees_leaves": (_HANDLE, _INTS, _INTS, _INTS),
+    "trees_winners": (_HANDLE, _INTS, _DOUBLES, _DOUBLES, _REAL, _INTS, _INTS),
     "score_new": (_HANDLE, _HANDLE, _INTS, _INTS, _INTS),
     "score_gains": (_HANDLE, _INTS, _DOUBLES),
     "score_delete_pins": (_HANDLE, _WHOLE, _WHOLE, _INTS, _INTS, _INTS, _INTS, _WHOLE, _REAL),
@@ -39,6 +42,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "valued_sums": (_HANDLE, _INTS, _DOUBLES),
     "valued_mean_changes": (_HANDLE, _HANDLES, _INTS, _FLAGS, _DOUBLES),
     "donors_new": (_HANDLE, _HANDLE, _INTS, _INTS, _DOUBLES),
+    "best_rule": (_WORDS, _WORDS, _WHOLE, _INTS, _FLAGS, _INTS, _INTS, _REAL, _INTS, _DOUBLES),
+    "lower_bound": (_WHOLE, _WHOLE, _DOUBLES),
     "term_new": (_HANDLE, _HANDLE, _DOUBLES, _DOUBLES),
     "decision_new": (_HANDLE, _HANDLE, _HANDLES, _LONGS, _LONGS, _INTS),
     "region_new": (_HANDLE, _HANDLE, _HANDLES, _WHOLE, _INTS, _INTS, _INTS, _REAL),
@@ -70,6 +75,17 @@ def thread_count() -> int:
     allowed = os.environ.get("OMP_NUM_THREADS", "")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(int(allowed) if allowed.isdecimal() else 8, cores or 1)
+
+
+def in_parts(work: Callable[[slice], object], items: int, size: int) -> None:
+    """Do compiled work on so many items, in parts of this size, on as many threads as allowed."""
+    parts = [slice(start, start + size) for start in range(0, items, size)]
+    if len(parts) <= 1 or thread_count() == 1:
+        for part in parts:
+            work(part)
+    else:
+        with ThreadPoolExecutor(thread_count()) as threads:
+            list(threads.map(work, parts))
 
 
 def call(name: str, *arguments: Any) -> int:

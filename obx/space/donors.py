@@ -16,6 +16,7 @@ from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula, holds
 from obx.space.population import Mask, Population
+from obx.space.sorted_keys import SortedKeys
 
 # A donor's keys, by position.
 Donation = Mapping[int, int]
@@ -29,7 +30,7 @@ class Donors:
     """
 
     positions: tuple[int, ...]
-    keys: Sequence[Sequence[int]]
+    keys: Sequence[SortedKeys]
     ranks: NDArray[np.int32]
     rows: NDArray[np.int64]
 
@@ -48,7 +49,7 @@ class Donors:
 
     def __getitem__(self, index: int) -> Donation:
         columns = zip(self.positions, self.keys, self.ranks[:, index].tolist(), strict=True)
-        return {position: keys[rank] for position, keys, rank in columns}
+        return {position: keys.key(rank) for position, keys, rank in columns}
 
     def __iter__(self) -> Iterator[Donation]:
         return map(self.__getitem__, range(len(self)))

@@ -1,10 +1,9 @@
 """The rows of a table as instances, to count quickly which of them meet a formula."""
 
 import copy
-from array import array
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
+from itertools import accumulate, repeat
 from operator import and_, or_, xor
 
 import numpy as np
@@ -13,11 +12,13 @@ from numpy.typing import NDArray
 from obx.base.caching import cached_property
 from obx.base.digests import digest
 from obx.space.attributes import Attribute, Instance
-from obx.space.column_arithmetic import Floats, as_float, compared
+from obx.space.column_arithmetic import Floats, compared
 from obx.space.formulas import AllOf, AnyOf, Comparison, Formula, Junction, Within, holds
-from obx.space.valuesets import MISSING
+from obx.space.sorted_keys import SortedKeys
 
 Mask = NDArray[np.bool_]
+# The distinct keys of an attribute, and each row's rank among them.
+Column = tuple[SortedKeys, NDArray[np.int32]]
 # A set of rows, with one bit for each.
 _RowBits = int
 # What a row may pass: a formula, or an attribute's position and the least rank of its value.
@@ -38,20 +39,34 @@ class Population:
     """
 
     def __init__(self, instances: Iterable[Instance], width: int) -> None:
-        # The rows are read once, so each column's keys are first coded in their order of arrival.
-        codebooks: list[dict[int, int]] = [{} for _ in range(width)]
-        codes = array("i")
-        self._size = 0
-        for instance in instances:
-            columns = zip(codebooks, instance, strict=True)
-            codes.extend([codebook.setdefault(key, len(codebook)) for codebook, key in columns])
-            self._size += 1
-        self.keys = [sorted(codebook) for codebook in codebooks]
-        self.ranks = []
-        for position, codebook in enumerate(codebooks):
-            code_by_rank = [codebook[key] for key in self.keys[position]]
-            rank_by_code = np.argsort(code_by_rank).astype(np.int32)
-            self.ranks.append(rank_by_code[np.asarray(codes)[position::width]])
+        rows = list(instances)
+        columns = zip(*rows, strict=True) if rows else [()] * width
+        self._set_columns(len(rows), list(map(ranked_column, columns)))
+
+    @staticmethod
+    def of_columns(size: int, columns: Sequence[Column]) -> "Population":
+        rows = Population((), 0)
+        rows._set_columns(size, columns)
+        return rows
+
+    @staticmethod
+    def joined(parts: Sequence["Population"], width: int) -> "Population":
+        """The rows of each part in turn."""
+        if len(parts) <= 1:
+            return parts[0] if parts else Population((), width)
+
+        def column(position: int) -> Column:
+            keys, ranks = ranked_column([key for part in parts for key in part.keys[position]])
+            starts = accumulate((len(part.keys[position]) for part in parts), initial=0)
+            among_all = [part.ranks[position] + at for part, at in zip(parts, starts, strict=False)]
+            return keys, ranks[np.concatenate(among_all)]
+
+        return Population.of_columns(sum(map(len, parts)), list(map(column, range(width))))
+
+    def _set_columns(self, size: int, columns: Sequence[Column]) -> None:
+        self._size = size
+        self.keys = [keys for keys, _ in columns]
+        self.ranks = [ranks for _, ranks in columns]
         # Emptied when it is full. Threads may share it, as each use is one dictionary operation.
         self._cache: dict[_RowTest, _RowBits] = {}
 
@@ -59,17 +74,23 @@ class Population:
         return self._size
 
     def __getitem__(self, row: int) -> Instance:
-        return tuple(keys[ranks[row]] for keys, ranks in zip(self.keys, self.ranks, strict=True))
+        columns = zip(self.keys, self.ranks, strict=True)
+        return tuple([keys.key(ranks.item(row)) for keys, ranks in columns])
 
     def __iter__(self) -> Iterator[Instance]:
-        columns = zip(self.keys, self.ranks, strict=True)
-        return zip(*(map(keys.__getitem__, ranks.tolist()) for keys, ranks in columns), strict=True)
+        if not self.keys:
+            return repeat((), len(self))
+        return zip(*map(SortedKeys.at, self.keys, self.ranks), strict=True)
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_cache": {}}
 
     def rows(self, part: slice) -> list[Instance]:
-        return list(self.take(np.arange(*part.indices(len(self)))))
+        return list(self.part(part))
+
+    def part(self, rows: slice) -> "Population":
+        columns = [(keys, ranks[rows]) for keys, ranks in zip(self.keys, self.ranks, strict=True)]
+        return Population.of_columns(len(range(len(self))[rows]), columns)
 
     def take(self, rows: NDArray[np.integer]) -> "Population":
         """The rows with these indices.
@@ -87,11 +108,13 @@ class Population:
 
     def only(self, kept: Mask) -> "Population":
         """These rows, as if the others had never been there: their keys are gone too."""
+        if kept.all():
+            return self
         rows = self.take(np.flatnonzero(kept))
         rows.keys = []
         for position, keys in enumerate(self.keys):
             remaining, ranks = np.unique(rows.ranks[position], return_inverse=True)
-            rows.keys.append([keys[rank] for rank in remaining.tolist()])
+            rows.keys.append(SortedKeys(keys.at(remaining)))
             rows.ranks[position] = ranks.astype(np.int32)
         return rows
 
@@ -100,8 +123,8 @@ class Population:
         numbers = None
         for position in self._most_varied_first:
             keys, ranks, key = self.keys[position], self.ranks[position], instance[position]
-            rank = bisect_left(keys, key)
-            if rank == len(keys) or keys[rank] != key:
+            rank = keys.rank(key)
+            if rank == len(keys) or keys.key(rank) != key:
                 return np.zeros(0, np.int64)
             if numbers is None:
                 numbers = np.flatnonzero(ranks == rank)
@@ -119,7 +142,7 @@ class Population:
         """Of the rows with these numbers, the nearest. Two values are as far apart as the share of
         the different values that lies between them."""
         ranks = np.array([own.take(numbers) for own in self.ranks])
-        own = np.array(list(map(bisect_left, self.keys, instance)))
+        own = np.array(list(map(SortedKeys.rank, self.keys, instance)))
         sizes = np.array(list(map(len, self.keys)))
         distances = (np.abs(ranks - own[:, None]) / sizes[:, None]).sum(axis=0)
         return self[numbers[distances.argmin()]]
@@ -140,12 +163,15 @@ class Population:
 
     def is_known(self, position: int) -> Mask:
         """Which rows have a value of the attribute."""
-        return self.ranks[position] < bisect_left(self.keys[position], MISSING)
+        return self.ranks[position] < len(self.keys[position].present)
 
     def numbers(self, position: int, attribute: Attribute) -> Floats:
         """Each row's value of a numeric attribute, as the nearest float; NaN if it is missing."""
-        distinct = [as_float(attribute.value(key)) for key in self.keys[position]]
-        return np.array(distinct, np.float64)[self.ranks[position]]
+        return self.keys[position].numbers(attribute)[self.ranks[position]]
+
+    def cells(self, position: int, starts: Sequence[int]) -> NDArray[np.int32]:
+        """Each row's cell of an attribute, among cells that begin at these keys."""
+        return self.keys[position].cells(starts).take(self.ranks[position])
 
     def count(self, formula: Formula) -> int:
         return self.row_bits(formula).bit_count()
@@ -167,7 +193,7 @@ class Population:
                 return reduce(and_, map(self.row_bits, parts), (1 << len(self)) - 1)
             case Within(position, values) if len(values.edges) <= _FEW_EDGES:
                 # A value is inside if an odd number of the set's edges are at or below it.
-                edges = ((position, bisect_left(self.keys[position], e)) for e in values.edges)
+                edges = ((position, self.keys[position].rank(e)) for e in values.edges)
                 return reduce(xor, map(self._cached, edges), 0)
         return self._cached(formula)
 
@@ -189,7 +215,7 @@ class Population:
                 keys = self.keys[position]
                 inside = np.zeros(len(keys), dtype=bool)
                 for first, last in values.spans():
-                    inside[bisect_left(keys, first) : bisect_left(keys, last + 1)] = True
+                    inside[keys.rank(first) : keys.rank(last + 1)] = True
                 mask = inside[self.ranks[position]]
             case Comparison():
                 is_settled, mask = compared(
@@ -200,3 +226,9 @@ class Population:
             case position, rank:
                 mask = self.ranks[position] >= rank
         return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+
+def ranked_column(keys: Sequence[int]) -> Column:
+    distinct = sorted(set(keys))
+    rank_of = dict(zip(distinct, range(len(distinct)), strict=True))
+    return SortedKeys(distinct), np.fromiter(map(rank_of.__getitem__, keys), np.int32, len(keys))

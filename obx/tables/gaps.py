@@ -21,8 +21,12 @@ def require_known_gaps(space: Space, cells: Mapping[str, object], is_series: boo
         # In making a Series, pandas may itself turn None into NaN.
         if is_series and attribute.known_gap == "None":
             continue
-        if problem := _unknown_gap(attribute, cells[attribute.name]):
-            raise DataError(problem)
+        require_known_gap(attribute, cells[attribute.name])
+
+
+def require_known_gap(attribute: Attribute, cell: object) -> None:
+    if problem := _unknown_gap(attribute, cell):
+        raise DataError(problem)
 
 
 def unknown_gap_in(space: Space, table: Any) -> str | None:

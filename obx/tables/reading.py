@@ -1,8 +1,8 @@
 """Tables as people save them: finding the header, and reading the rows below it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -34,17 +34,40 @@ def read_rows(
     A row that cannot be read comes as a `DataError` in its place. What is wrong with the header
     is raised at once.
     """
-    table, indices = locate(path, attributes, extra, encoding)
-    numeric = {a.name: indices[a.name] for a in attributes if _holds_numbers(a)}
-    numbers = NumberReader(table, tuple(numeric.values()))
-    # If the model was trained on missing values and does not know a word such as NA, pandas must
-    # have read that word as missing.
-    missing_words = {
-        attribute.name: PANDAS_MISSING - attribute.trained - set(attribute.categories)
-        for attribute in attributes
-        if None in attribute.trained and attribute.may_be_missing
-    }
-    return _rows(table, indices, numbers, numeric, missing_words)
+    reader = RowReader(path, attributes, extra, encoding)
+    return starmap(reader.row, reader.table.rows())
+
+
+class RowReader:
+    """Reads the cells of some attributes and `extra` columns from the lines of a file's `table`.
+    `indices` says where each stands in a line."""
+
+    def __init__(
+        self, path: StrPath, attributes: Sequence[Attribute], extra: Sequence[str], encoding: str
+    ) -> None:
+        self.table, self.indices = locate(path, attributes, extra, encoding)
+        self._numeric = {a.name: self.indices[a.name] for a in attributes if _holds_numbers(a)}
+        self._numbers = NumberReader(self.table, tuple(self._numeric.values()))
+        # If the model was trained on missing values and does not know a word such as NA, pandas
+        # must have read that word as missing.
+        self._missing_words = {
+            attribute.name: PANDAS_MISSING - attribute.trained - set(attribute.categories)
+            for attribute in attributes
+            if None in attribute.trained and attribute.may_be_missing
+        }
+
+    def row(self, line: int, cells: Sequence[Any] | DataError) -> dict[str, object] | DataError:
+        if isinstance(cells, DataError):
+            return cells
+        try:
+            return {name: self.cell(name, cells[at], line) for name, at in self.indices.items()}
+        except DataError as error:
+            return error
+
+    def cell(self, name: str, written: Any, line: int) -> object:
+        if isinstance(written, str) and written in self._missing_words.get(name, ()):
+            return None
+        return self._numbers.read(written, name, line) if name in self._numeric else written
 
 
 def locate(
@@ -153,29 +176,6 @@ class NumberReader:
 
 def _holds_numbers(attribute: Attribute) -> bool:
     return not any(isinstance(category, str | bool) for category in attribute.categories)
-
-
-def _rows(
-    table: HeadedSheet,
-    indices: dict[str, int],
-    numbers: NumberReader,
-    numeric: Collection[str],
-    missing_words: Mapping[str, Collection[str]],
-) -> Iterator[dict[str, object] | DataError]:
-    for line, cells in table.rows():
-        if isinstance(cells, DataError):
-            yield cells
-            continue
-        row = {name: cells[index] for name, index in indices.items()}
-        for name, words in missing_words.items():
-            if isinstance(row[name], str) and row[name] in words:
-                row[name] = None
-        try:
-            row.update({name: numbers.read(row[name], name, line) for name in numeric})
-        except DataError as error:
-            yield error
-        else:
-            yield row
 
 
 def header_candidates(sheet: Sheet) -> list[HeadedSheet]:

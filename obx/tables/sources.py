@@ -4,7 +4,7 @@ import copy
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -17,10 +17,16 @@ from obx.tables.foreign import as_pandas_keeping_none
 from obx.tables.gaps import require_known_gaps
 from obx.tables.headers import folded
 from obx.tables.held_files import HeldFile
-from obx.tables.rows import columns_of, read_instance, undeclared_value
+from obx.tables.rows import columns_of, undeclared_value
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from obx.tables.parts import TablePart
+
+_ROWS_OF_A_STREAM = 2048
+# A file's cells take some 60 bytes each until their part is read.
+_CELLS_OF_A_FILE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -45,18 +51,31 @@ def read_instances(
     space: Space, source: TableSource, id_column: str | None = None
 ) -> Iterator[tuple[Any, Instance | DataError]]:
     """Each row's id and instance, or what is wrong with the row. A bad table raises."""
-    row = None
-    for row in _rows(space, source, [id_column] if id_column else []):
-        if isinstance(row, DataError):
-            yield None, row
-            continue
-        identifier = row[id_column] if id_column else None
-        identifier = identifier.strip() if isinstance(identifier, str) else identifier
-        try:
-            yield identifier, read_instance(space, row)
-        except DataError as error:
-            yield identifier, error
-    if row is None:
+    extra = [id_column] if id_column else []
+    for part in read_parts(space, source, extra, _ROWS_OF_A_STREAM):
+        yield from part.instances(id_column)
+
+
+def read_parts(
+    space: Space, source: TableSource, extra: Sequence[str] = (), size: int | None = None
+) -> Iterator["TablePart"]:
+    """The table in parts of so many rows, or else in parts as large as memory allows."""
+    from obx.tables.parts import file_parts, frame_part
+    from obx.tables.reading import RowReader
+
+    source = _checked(source, space)
+    if isinstance(source, TableFile):
+        reader = RowReader(source.path, space.attributes, extra, source.encoding)
+        most = _CELLS_OF_A_FILE // len(reader.table.header) + 1
+        parts = file_parts(space, reader, min(size or most, most))
+    else:
+        indices, size = _indices_in_frame(space, source, extra), size or max(len(source), 1)
+        starts = range(0, len(source), size)
+        parts = (frame_part(space, source.iloc[at : at + size], indices) for at in starts)
+    part = None
+    for part in parts:
+        yield part
+    if part is None:
         warnings.warn("the table has no rows", stacklevel=2)
 
 
@@ -115,15 +134,16 @@ def _rows(
         from obx.tables.reading import read_rows
 
         return read_rows(source.path, space.attributes, extra=extra, encoding=source.encoding)
-    headers = list(map(str, source.columns))
-    for name in set(extra) - set(headers):
-        raise DataError(f"the table has no column {name}{did_you_mean(name, headers)}")
-    columns = {
-        **{name: headers.index(name) for name in extra},
-        **columns_of(space, headers, "table"),
-    }
+    columns = _indices_in_frame(space, source, extra)
     cells = source.iloc[:, list(columns.values())].itertuples(index=False, name=None)
     return (_with_known_gaps(space, dict(zip(columns, row, strict=True))) for row in cells)
+
+
+def _indices_in_frame(space: Space, frame: "pd.DataFrame", extra: Sequence[str]) -> dict[str, int]:
+    headers = list(map(str, frame.columns))
+    for name in set(extra) - set(headers):
+        raise DataError(f"the table has no column {name}{did_you_mean(name, headers)}")
+    return {**{name: headers.index(name) for name in extra}, **columns_of(space, headers, "table")}
 
 
 def _with_known_gaps(space: Space, row: Mapping[str, Any]) -> Mapping[str, Any] | DataError:

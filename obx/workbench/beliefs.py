@@ -7,7 +7,7 @@ import numpy as np
 from obx.base.deadline import Deadline, Undecided
 from obx.explain.options import ExplainOptions
 from obx.explain.search import explain
-from obx.reasons.by_rule.beam import lower_bound
+from obx.native.rules import lower_bound
 from obx.reasons.reference import at_even_steps, reference_of
 from obx.results.serialising import Json
 from obx.space.attributes import Instance

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from obx.models.forms import Ensemble, Floats
 from obx.native.donors import CountedDonors, ValuedTrees
 from obx.space.attributes import Instance
@@ -28,7 +26,7 @@ class TreeScores:
 
     def prepare(self, donors: Donors) -> CountedDonors:
         cells = [
-            np.array(list(map(self._form.cells[position].index, keys)))[ranks]
+            keys.cells(self._form.cells[position].starts)[ranks]
             for position, keys, ranks in zip(
                 donors.positions, donors.keys, donors.ranks, strict=True
             )

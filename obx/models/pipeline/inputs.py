@@ -1,17 +1,22 @@
 """From the specification's attributes to the table that a model is given."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from obx.base.errors import Caveat, ModelError, did_you_mean
 from obx.models.model import LackingAttributeError
 from obx.models.pipeline.columns import SourceColumn
 from obx.space.attributes import Attribute, Instance
+from obx.space.column_arithmetic import Floats
 from obx.space.conditions import shortened
+from obx.space.population import ranked_column
+from obx.space.sorted_keys import key_floats
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 from obx.tables.headers import folded, match_headers
@@ -188,29 +193,50 @@ class Feed:
         return pd.Index([i.name for i in self.sources] if self.named else range(len(self.sources)))
 
     def __call__(self, instances: Sequence[Instance]) -> Any:
-        columns = {i: _input_values(source, instances) for i, source in enumerate(self.sources)}
+        keys = list(zip(*instances, strict=True))
+        columns = {}
+        for index, source in enumerate(self.sources):
+            if source.attribute is None:
+                columns[index] = np.zeros(len(instances))
+            else:
+                own = keys[source.position] if keys else ()
+                columns[index] = _input_values(source, source.attribute, own)
         frame = pd.DataFrame(columns).set_axis(self.headers, axis=1)
         return frame if self.takes_frames else frame.to_numpy()
 
 
-def _input_values(source: SourceColumn, instances: Sequence[Instance]) -> Any:
-    attribute = source.attribute
-    if attribute is None:
-        return np.zeros(len(instances))
-    keys = [instance[source.position] for instance in instances]
-    values: list[Any]
-    if source.hot is not None:
-        values = [key in source.hot for key in keys]
-    else:
-        # A number that the library refuses is given as the nearest that it accepts.
-        low, high = source.low, source.high
-        values = [None if k == MISSING else attribute.value(min(max(k, low), high)) for k in keys]
-    if source.spellings:
-        values = [source.spellings.get(value, value) for value in values]
+def _input_values(source: SourceColumn, attribute: Attribute, keys: Sequence[int]) -> Any:
+    dtype = np.float32 if source.is_float32 else np.float64
+    is_plain = source.hot is None and source.categories is None and not source.spellings
+    if attribute.is_numeric and is_plain and not source.as_objects:
+        with suppress(OverflowError):  # The key of a missing value, or of a vast integer.
+            return _plain_numbers(source, attribute, np.array(keys, np.int64)).astype(dtype)
+
+    distinct, ranks = ranked_column(keys)
+    values = [_input_value(source, attribute, key) for key in distinct]
     if source.categories is not None:
-        codes = {category: code for code, category in enumerate(source.categories)}
-        return pd.Categorical.from_codes([codes.get(v, -1) for v in values], source.categories)
+        code_of = {category: code for code, category in enumerate(source.categories)}
+        codes = np.array([code_of.get(value, -1) for value in values], int)
+        return pd.Categorical.from_codes(codes[ranks], source.categories)
     has_text = source.hot is None and any(isinstance(c, str) for c in attribute.categories)
     if has_text or source.as_objects:
-        return pd.Series([source.missing_as if v is None else v for v in values], dtype=object)
-    return np.array(values, dtype=np.float32 if source.is_float32 else np.float64)
+        objects = np.array([source.missing_as if v is None else v for v in values], object)
+        return pd.Series(objects[ranks], dtype=object)
+    return np.array(values, dtype)[ranks]
+
+
+def _input_value(source: SourceColumn, attribute: Attribute, key: int) -> Any:
+    value: Any
+    if source.hot is not None:
+        value = key in source.hot
+    else:
+        # A number that the library refuses is given as the nearest that it accepts.
+        value = None if key == MISSING else attribute.value(min(max(key, source.low), source.high))
+    return source.spellings.get(value, value) if source.spellings else value
+
+
+def _plain_numbers(source: SourceColumn, attribute: Attribute, keys: NDArray[np.int64]) -> Floats:
+    """`_input_value` of each key, for a number that goes to the model as it is."""
+    limits = np.iinfo(np.int64)
+    accepted = np.clip(keys, max(source.low, limits.min), min(source.high, limits.max))
+    return key_floats(accepted) if attribute.kind == "real" else accepted.astype(np.float64)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from obx.space.attributes import LARGEST, float_key, key_float
 from obx.space.formulas import OPERATIONS
+from obx.space.sorted_keys import float_keys, key_floats
 
 Doubles = NDArray[np.float64]
 # An operator and a number; or `CALL` and a rising function.
@@ -35,14 +36,27 @@ def last_ranks(operations: tuple[Operation, ...], packed_bounds: bytes) -> list[
     bounds = np.frombuffer(packed_bounds)
     within = np.full(len(bounds), -_LAST_RANK - 1)
     beyond = np.full(len(bounds), _LAST_RANK + 1)
+    guesses = iter(_guesses(bounds) if set(operations) <= {TO_FLOAT32, TO_FLOAT64} else ())
     while (unsettled := within + 1 < beyond).any():
         # This is their mean, rounded down. Their sum could overflow.
         middle = (within >> 1) + (beyond >> 1) + (within & beyond & 1)
-        numbers = np.copysign(np.abs(middle).view(np.float64), middle)
-        fits = apply_operations(operations, numbers) <= bounds
-        within = np.where(unsettled & fits, middle, within)
-        beyond = np.where(unsettled & ~fits, middle, beyond)
+        guess = next(guesses, middle)
+        tried = np.where((within < guess) & (guess < beyond), guess, middle)
+        fits = apply_operations(operations, key_floats(tried)) <= bounds
+        within = np.where(unsettled & fits, tried, within)
+        beyond = np.where(unsettled & ~fits, tried, beyond)
     return within.tolist()
+
+
+def _guesses(bounds: Doubles) -> list[NDArray[np.int64]]:
+    """Ranks near which a cast alone ends: halfway to the next float32, or at the bound itself. They
+    only shorten the bisection."""
+    with np.errstate(all="ignore"):
+        nearest = bounds.astype(np.float32)
+        below = np.where(nearest > bounds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+        above = np.nextafter(below, np.float32(np.inf))
+        halfway = float_keys((below.astype(np.float64) + above) / 2)
+    return [halfway, halfway - 1, halfway + 1, float_keys(bounds), float_keys(bounds) + 1]
 
 
 def last_integer(rank: int) -> int:

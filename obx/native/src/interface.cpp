@@ -3,6 +3,7 @@
 #include "calls/core.hpp"
 #include "calls/donors.hpp"
 #include "calls/generalising.hpp"
+#include "calls/rules.hpp"
 
 using namespace obx;
 

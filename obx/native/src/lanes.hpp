@@ -136,13 +136,14 @@ __attribute__((target("avx2,popcnt"), flatten)) auto with_avx2(Work work) {
 }
 
 template <class Work>
-__attribute__((target("avx512f,popcnt"), flatten)) auto with_avx512(Work work) {
+__attribute__((target("avx512f,avx512vpopcntdq,popcnt"), flatten)) auto with_avx512(Work work) {
     return work(Choice<Avx512Lanes>{});
 }
 
 inline InstructionSet best_instruction_set() {
     __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx512f")) return kAvx512;
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vpopcntdq"))
+        return kAvx512;
     return __builtin_cpu_supports("avx2") ? kAvx2 : kPortable;
 }
 

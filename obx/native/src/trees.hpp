@@ -46,9 +46,14 @@ struct Trees {
     }
 
     // Move each test of one run into its node. Where a test leaves out one run, test for that.
+    // A leaf becomes its own child.
     void simplify_tests() {
-        for (Node& node : nodes) {
-            if (node.axis == kLeaf) continue;
+        for (int at = 0; at < count(nodes); ++at) {
+            Node& node = nodes[at];
+            if (node.axis == kLeaf) {
+                node = {kLeaf, {0, 0}, at, at};
+                continue;
+            }
             const Runs own = test(node);
             if (own.size() == 1) {
                 node.run = *own.begin();
@@ -84,7 +89,7 @@ struct Trees {
         }
     }
 
-    void check(const Point& point) const {
+    void check(const int32_t* point) const {
         for (int axis = 0; axis < axes(); ++axis)
             require(0 <= point[axis] && point[axis] < cells[axis], "a point lies outside its axis");
     }

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from decimal import ROUND_HALF_EVEN
 
+import numpy as np
+
 from obx.base.batches import batches
 from obx.base.deadline import Deadline
 from obx.context.context import Context
@@ -33,8 +35,7 @@ def candidates(
 
 
 def _conditions(space: Space, position: int, rows: Population) -> Iterator[Part]:
-    keys = [rows.keys[position][rank] for rank in sorted(rows.ranks[position].tolist())]
-    present = [key for key in keys if key != MISSING]
+    present = rows.keys[position].at(np.sort(rows.ranks[position][rows.is_known(position)]))
     sets = [*_sets(space.attributes[position], present), ValueSet.of(MISSING)]
     formulas = dict.fromkeys(space.within(position, values) for values in sets)
     return (Part(formula) for formula in formulas if isinstance(formula, Within))

@@ -8,17 +8,18 @@ chosen.
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
 
 from obx.base.batches import batches
 from obx.base.caching import BoundedCache
+from obx.base.collector import collector_paused
 from obx.base.deadline import NO_DEADLINE, Deadline, Undecided
 from obx.context.context import Context
 from obx.prove.instances import InstanceSolver
 from obx.reasons.allowed import allowed_terms, allows_conditions
-from obx.reasons.by_rule.beam import Beam
 from obx.reasons.by_rule.influence import FewDonors, Push, Trial
 from obx.reasons.by_rule.split import DataSplit, packed, split_of
 from obx.reasons.options import ReasonOptions
@@ -83,6 +84,7 @@ class RuleChooser:
         # For the donors that have been probed, by their number.
         self.has_a_proof: dict[int, bool] = {}
         self._equal_terms = BoundedCache(_REMEMBERED_RULES)
+        self._alike = BoundedCache(_REMEMBERED_RULES)
         self._rules_in_terms = BoundedCache(_REMEMBERED_RULES)
 
     def begin(self, rows: Sequence[Instance]) -> list[RowChoice]:
@@ -104,6 +106,7 @@ class RuleChooser:
         for choice in choices:
             choice.parts = [self._as_term(part, choice.predicted) for part in choice.parts]
 
+    @collector_paused()
     def _choose_parts(self, choices: Sequence[RowChoice], deadline: Deadline) -> None:
         for _ in range(_MOST_ROUNDS):
             if not choices:
@@ -159,14 +162,15 @@ class RuleChooser:
     def _best_rule(self, choice: RowChoice) -> tuple[int, ...]:
         """A rule in terms alone, if one is precise enough; else one with conditions too."""
         options = self._options
-        beam = Beam(self.split, choice.predicted, options.limit, options.precision)
+        rows = self.split.counted_for(choice.predicted)
+        best = partial(rows.best_rule, limit=options.limit, precision=options.precision)
         terms = [index for index in choice.available if self.split.parts[index].term]
         # Many rows have the same terms.
         key = choice.predicted, *terms
-        in_terms = self._rules_in_terms.value(key, lambda: beam.best(terms, []))
+        in_terms = self._rules_in_terms.value(key, lambda: best(terms, []))
         if in_terms.parts and in_terms.bound >= options.precision:
             return in_terms.parts
-        return beam.best(terms, choice.available[len(terms) :]).parts
+        return best(terms, choice.available[len(terms) :]).parts
 
     def _scores(
         self, choices: Sequence[RowChoice], trials: Sequence[Trial], deadline: Deadline
@@ -195,12 +199,16 @@ class RuleChooser:
             for part, push in zip(choice.parts, choice.pushes, strict=True)
             if push.size <= least or not push.witness
         ]
-        choice.available = [
-            index
-            for index in choice.available
-            if not any(_is_like(self.split.parts[index], part) for part in stand_ins)
-        ]
+        for part in stand_ins:
+            alike = self._parts_like(part)
+            choice.available = [index for index in choice.available if index not in alike]
         return bool(stand_ins)
+
+    def _parts_like(self, part: Part) -> set[int]:
+        def find() -> set[int]:
+            return {index for index, other in enumerate(self.split.parts) if _is_like(other, part)}
+
+        return self._alike.value(part, find)
 
 
 def _weigh(choice: RowChoice, trial: Trial, scores: Mapping[Instance, list[float]]) -> None:

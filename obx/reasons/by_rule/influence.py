@@ -7,6 +7,7 @@ reasons. Those show a reason that another cause makes up for in the row itself.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import ne
 
 from obx.base.caching import BoundedCache
 from obx.reasons.by_rule.split import DataSplit
@@ -68,7 +69,9 @@ class Trial:
                 for bases in ([row] * _DONORS, backgrounds)
                 for base, donor in zip(bases, lacking, strict=False)
             ]
-            self._pairs.append([pair for pair in pairs if all(map(space.admits, pair))])
+            if space.assumptions:
+                pairs = [pair for pair in pairs if all(map(space.admits, pair))]
+            self._pairs.append(pairs)
             some_donors = lacking[::2] if len(own) > 1 else lacking[:1]
             small = [least_change(row, part.formula, donor) for donor in some_donors]
             self._small_changes.append(list(filter(space.admits, small)))
@@ -83,8 +86,7 @@ class Trial:
         row = self._row
 
         def plainest_first(witness: Instance) -> tuple[int, float]:
-            changes = sum(key != own for key, own in zip(witness, row, strict=True))
-            return changes, score(witness)
+            return sum(map(ne, witness, row)), score(witness)
 
         pushes = []
         for pairs, small in zip(self._pairs, self._small_changes, strict=True):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from obx.base.deadline import NO_DEADLINE, Deadline
-from obx.reasons.by_rule.beam import lower_bound
+from obx.native.rules import lower_bound
 from obx.reasons.by_rule.finder import RuleFinder
 from obx.reasons.measuring import MeasuredRule
 from obx.reasons.parts import Part, conjunction_of
@@ -30,7 +30,10 @@ def class_rules(
     asked = [split.donors[number] for number in split.samples[predicted]]
     rules = map(tuple, finder.rules(asked, deadline))
     meeting = {rule: split.searched.meets(conjunction_of(rule).formula) for rule in rules if rule}
-    bounds = {rule: lower_bound((met & is_own).sum(), met.sum()) for rule, met in meeting.items()}
+    bounds = {
+        rule: lower_bound(int((met & is_own).sum()), int(met.sum()))
+        for rule, met in meeting.items()
+    }
     uncovered = is_own.copy()
 
     def adds_enough(rule: tuple[Part, ...]) -> bool:

@@ -1,15 +1,18 @@
 """The rows that rules are chosen on: the half of the reference that is not held out."""
 
+from itertools import chain
+
 import numpy as np
 from numpy.typing import NDArray
 
 from obx.base.batches import batches
 from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.context.context import Context
+from obx.native.rules import TERM, CountedRows
 from obx.reasons.by_rule.candidates import candidates
 from obx.reasons.reference import MOST_SEARCHED, reference_of
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula, all_of
+from obx.space.formulas import Formula, all_of, positions
 from obx.space.population import Mask, Population
 from obx.spec.vocabulary import TermKind
 
@@ -38,9 +41,9 @@ class DataSplit:
         self.donors = reference.rows.take(chosen)
         self.searched = _with_mixtures(context, self.donors)
 
-        labels, width = reference.predictions[chosen].tolist(), len(context.space.attributes)
-        for part in batches(len(self.searched), width, deadline, start=len(chosen)):
-            labels += context.model.form.predict(self.searched.rows(part))
+        labels = reference.predictions[chosen].tolist()
+        mixtures = self.searched.part(slice(len(chosen), None))
+        labels += chain.from_iterable(context.predict_rows(mixtures, deadline))
         self.labels = np.array(labels)
         classes = range(len(context.model.classes))
         self.gets = packed([self.labels == own for own in classes], len(labels))
@@ -49,25 +52,26 @@ class DataSplit:
         self.samples = [np.flatnonzero(real_labels == own)[:_SAMPLED].tolist() for own in classes]
 
         self.parts = list(candidates(context, kind, self.donors, deadline))
-        masks = [
-            self.searched.meets(part.formula)
-            for some in batches(len(self.parts), _PART_WIDTH, deadline)
-            for part in self.parts[some]
-        ]
-        self.has = packed(masks, len(labels))
-        self.is_commonplace = np.array([self._commonplace(masks, own) for own in classes])
+        self.has = np.zeros((len(self.parts), self.gets.shape[1]), np.uint64)
+        for some in batches(len(self.parts), _PART_WIDTH, deadline):
+            masks = [self.searched.meets(part.formula) for part in self.parts[some]]
+            self.has[some] = packed(masks, len(labels))
+        self.is_commonplace = np.array([self._commonplace(own) for own in classes])
+        attributes = [TERM if part.term else min(positions(part.formula)) for part in self.parts]
+        self.attributes = np.array(attributes, np.int32)
         self.mean_scores = context.model.scores(self.donors.rows(slice(_SCORED_ROWS))).mean(axis=0)
 
-    def _commonplace(self, masks: list[Mask], predicted: int) -> Mask:
+    def counted_for(self, predicted: int) -> CountedRows:
+        gets, is_commonplace = self.gets[predicted], self.is_commonplace[predicted]
+        return CountedRows(len(self.labels), self.has, gets, self.attributes, is_commonplace)
+
+    def _commonplace(self, predicted: int) -> Mask:
         """For each part, whether it is a condition that nearly all rows of the other classes meet
         too, such as a bill that is not negative."""
         others = self.labels != predicted
-        most = _NEARLY_ALL * np.count_nonzero(others)
-        flags = (
-            part.term is None and np.count_nonzero(met & others) > most
-            for part, met in zip(self.parts, masks, strict=True)
-        )
-        return np.fromiter(flags, bool)
+        meeting = _count_bits(self.has & packed([others], len(others)))
+        is_condition = np.array([part.term is None for part in self.parts], bool)
+        return is_condition & (meeting > _NEARLY_ALL * np.count_nonzero(others))
 
     def searched_exception(self, formula: Formula, predicted: int) -> Instance | None:
         others = np.flatnonzero(self.searched.meets(formula) & (self.labels != predicted))
@@ -78,10 +82,16 @@ def split_of(context: Context, kind: TermKind, deadline: Deadline = NO_DEADLINE)
     return context.cache.value(("split", kind), lambda: DataSplit(context, kind, deadline))
 
 
+def _count_bits(bits: Bits) -> NDArray[np.int64]:
+    if hasattr(np, "bitwise_count"):
+        return np.bitwise_count(bits).sum(axis=-1, dtype=np.int64)
+    return np.unpackbits(bits.view(np.uint8), axis=-1).sum(axis=-1, dtype=np.int64)  # NumPy 1
+
+
 def packed(masks: list[Mask], rows: int) -> Bits:
     padded = np.zeros((len(masks), -(-rows // 64) * 64), bool)
     padded[:, :rows] = np.reshape(masks, (len(masks), rows))
-    return np.packbits(padded, axis=1).view(np.uint64)
+    return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
 
 
 def _with_mixtures(context: Context, real: Population) -> Population:
@@ -91,10 +101,14 @@ def _with_mixtures(context: Context, real: Population) -> Population:
     random, width = np.random.default_rng(1), len(real.keys)
     shape = _SEARCHED_ROWS - len(real), width
     # Each cell holds the number of the real row that its value comes from.
-    own = random.integers(len(real), size=(shape[0], 1))
-    other = random.integers(len(real), size=shape)
-    mixtures = np.where(random.random(shape) < _MIXED_SHARE, other, own)
-    unmixed = np.indices((len(real), width))[0]
+    own = random.integers(len(real), size=(shape[0], 1), dtype=np.int32)
+    mixtures = random.integers(len(real), size=shape, dtype=np.int32)
+    for some in batches(*shape, NO_DEADLINE):
+        np.copyto(
+            mixtures[some], own[some], where=random.random(mixtures[some].shape) >= _MIXED_SHARE
+        )
+    unmixed = np.broadcast_to(np.arange(len(real), dtype=np.int32)[:, None], (len(real), width))
     everything = real.take(np.vstack([unmixed, mixtures]))
     assumed = all_of(assumption.formula for assumption in context.space.assumptions)
-    return everything.take(np.flatnonzero(everything.meets(assumed)))
+    is_possible = everything.meets(assumed)
+    return everything if is_possible.all() else everything.take(np.flatnonzero(is_possible))

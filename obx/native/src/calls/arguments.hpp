@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string>
 
+#include "../scoring.hpp"
 #include "../search.hpp"
 
 #ifdef _WIN32
@@ -42,8 +43,16 @@ Vector<Item> items(const Scalar* data, int64_t size) {
 inline Point point_of(const Trees& trees, const int32_t* cells, int64_t size) {
     require(size == trees.axes(), "a point needs a cell for each axis");
     Point point(cells, cells + size);
-    trees.check(point);
+    trees.check(point.data());
     return point;
+}
+
+inline Points view_of_points(const Trees& trees, const int32_t* cells, int64_t size) {
+    const int axes = trees.axes();
+    require(axes > 0 && size % axes == 0 && size < 1 << 30, "a point needs a cell for each axis");
+    const Points points{cells, static_cast<int>(size / axes), axes};
+    for (int point = 0; point < points.size; ++point) trees.check(points[point]);
+    return points;
 }
 
 inline Vector<Point> points_of(const Trees& trees, const int32_t* cells, int64_t size) {

@@ -38,11 +38,30 @@ OBX_EXPORT obx_trees_leaves(const Trees* trees, const int32_t* roots, int64_t ro
                             const int32_t* cells, int64_t cells_size, int32_t* leaves,
                             int64_t size) {
     return guarded([&] {
-        const Vector<Point> points = points_of(*trees, cells, cells_size);
-        require(size == count(points) * roots_size, "an array has a wrong size");
-        // Tree by tree, so that a large ensemble's nodes are met while they are in the cache.
-        for (const int root : roots_of(*trees, roots, roots_size))
-            for (const Point& point : points) *leaves++ = trees->leaf(root, point);
+        const Points points = view_of_points(*trees, cells, cells_size);
+        require(size == points.size * roots_size, "an array has a wrong size");
+        for_each_leaf(
+            *trees, roots_of(*trees, roots, roots_size), points,
+            [=](int tree, int point, int leaf) { leaves[point * roots_size + tree] = leaf; });
+        return 0;
+    });
+}
+
+OBX_EXPORT obx_trees_winners(const Trees* trees, const int32_t* roots, int64_t roots_size,
+                             const double* values, int64_t values_size, const double* base,
+                             int64_t width, double margin, const int32_t* cells, int64_t cells_size,
+                             int32_t* winners, int64_t size) {
+    return guarded([&] {
+        const Points points = view_of_points(*trees, cells, cells_size);
+        require(width > 0 && values_size == width * count(trees->nodes), "each node needs values");
+        require(size == points.size, "an array has a wrong size");
+        Vector<double> sums;
+        for (int point = 0; point < points.size; ++point)
+            sums.insert(sums.end(), base, base + width);
+        add_leaf_values(*trees, roots_of(*trees, roots, roots_size), points, values,
+                        static_cast<int>(width), sums.data());
+        for (int point = 0; point < points.size; ++point)
+            winners[point] = clear_winner(&sums[point * width], static_cast<int>(width), margin);
         return 0;
     });
 }

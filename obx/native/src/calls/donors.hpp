@@ -26,15 +26,10 @@ OBX_EXPORT obx_valued_free(ValuedTrees* valued) {
 OBX_EXPORT obx_valued_sums(const ValuedTrees* valued, const int32_t* cells, int64_t cells_size,
                            double* sums, int64_t size) {
     return guarded([&] {
-        const Vector<Point> points = points_of(*valued->trees, cells, cells_size);
-        require(size == int64_t{count(points)} * valued->width, "an array has a wrong size");
-        for (const int root : valued->roots) {
-            double* sum = sums;
-            for (const Point& point : points) {
-                const double* const values = valued->values_at(valued->trees->leaf(root, point));
-                for (int k = 0; k < valued->width; ++k) *sum++ += values[k];
-            }
-        }
+        const Points points = view_of_points(*valued->trees, cells, cells_size);
+        require(size == int64_t{points.size} * valued->width, "an array has a wrong size");
+        add_leaf_values(*valued->trees, valued->roots, points, valued->values.data(), valued->width,
+                        sums);
         return 0;
     });
 }

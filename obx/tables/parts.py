@@ -1,0 +1,119 @@
+"""A table in parts of many rows, each of which is read column by column."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import islice
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from obx.base.errors import DataError
+from obx.space.attributes import Attribute, Instance
+from obx.space.formulas import all_of
+from obx.space.population import Column, Mask, Population
+from obx.space.space import Space
+from obx.tables.columns import INVALID, coded_cells, coded_series, read_column
+from obx.tables.gaps import require_known_gap, require_known_gaps
+from obx.tables.reading import RowReader
+from obx.tables.rows import read_instance, read_key
+from obx.tables.sheets import Line
+
+
+@dataclass(frozen=True)
+class TablePart:
+    """`valid` has the rows that `is_valid` marks. `row` gives the cells of the row with an index by
+    their names, or the error that keeps them from being read; and `cell` gives one of a valid row.
+    """
+
+    space: Space
+    valid: Population
+    is_valid: Mask
+    row: Callable[[int], Mapping[str, Any] | DataError]
+    cell: Callable[[int, str], Any]
+
+    def error(self, index: int) -> DataError:
+        """What is wrong with an invalid row. Reading it alone finds all that is, in words."""
+        row = self.row(index)
+        if isinstance(row, DataError):
+            return row
+        try:
+            read_instance(self.space, row)
+        except DataError as error:
+            return error
+        raise AssertionError("a row that is invalid among the others is valid alone")
+
+    def instances(self, id_column: str | None) -> Iterator[tuple[Any, Instance | DataError]]:
+        valid = iter(self.valid)
+        for index, is_valid in enumerate(self.is_valid.tolist()):
+            has_id = id_column and (is_valid or not isinstance(self.row(index), DataError))
+            identifier = self.cell(index, id_column) if id_column and has_id else None
+            identifier = identifier.strip() if isinstance(identifier, str) else identifier
+            yield identifier, next(valid) if is_valid else self.error(index)
+
+
+def frame_part(space: Space, frame: Any, indices: Mapping[str, int]) -> TablePart:
+    """`indices` says where each column stands in the pandas frame."""
+    in_order = [column for _, column in frame.items()]
+    series = {name: in_order[index] for name, index in indices.items()}
+    # A column's array has NumPy's scalars, and its list has Python's.
+    listed = cache(lambda name: list(series[name]))
+
+    def cell(index: int, name: str) -> Any:
+        return listed(name)[index]
+
+    def row(index: int) -> Mapping[str, Any] | DataError:
+        cells = {name: column.array[index] for name, column in series.items()}
+        try:
+            require_known_gaps(space, cells)
+        except DataError as error:
+            return error
+        return cells
+
+    def read(attribute: Attribute, cell: Any) -> int:
+        if attribute.known_gap and attribute.may_be_missing:
+            require_known_gap(attribute, cell)
+        return read_key(attribute, cell)
+
+    columns = [
+        read_column(a, coded_series(series[a.name]), partial(read, a)) for a in space.attributes
+    ]
+    return TablePart(space, *_valid_rows(space, columns, np.ones(len(frame), bool)), row, cell)
+
+
+def file_parts(space: Space, reader: RowReader, size: int) -> Iterator[TablePart]:
+    unread = reader.table.rows()
+    while lines := list(islice(unread, size)):
+        yield _file_part(space, reader, lines)
+
+
+def _file_part(space: Space, reader: RowReader, lines: Sequence[Line]) -> TablePart:
+    is_whole = [not isinstance(cells, DataError) for _, cells in lines]
+    no_cells = [None] * len(reader.table.header)
+    rows = [no_cells if isinstance(cells, DataError) else cells for _, cells in lines]
+
+    def read(attribute: Attribute, written: Any) -> int:
+        # The line is only for a message, and `TablePart.error` words that anew.
+        return read_key(attribute, reader.cell(attribute.name, written, line=0))
+
+    def column(attribute: Attribute) -> Column:
+        cells = list(map(itemgetter(reader.indices[attribute.name]), rows))
+        return read_column(attribute, coded_cells(cells), partial(read, attribute))
+
+    def cell(index: int, name: str) -> Any:
+        return reader.cell(name, rows[index][reader.indices[name]], lines[index][0])
+
+    valid = _valid_rows(space, list(map(column, space.attributes)), np.array(is_whole))
+    return TablePart(space, *valid, lambda index: reader.row(*lines[index]), cell)
+
+
+def _valid_rows(space: Space, columns: Sequence[Column], is_valid: Mask) -> tuple[Population, Mask]:
+    """`is_valid` comes with the rows that may be, and loses those with a cell that cannot be read
+    or that break an assumption."""
+    for _, ranks in columns:
+        is_valid &= ranks != INVALID
+    rows = Population.of_columns(len(is_valid), columns).only(is_valid)
+    is_admitted = rows.meets(all_of(assumption.formula for assumption in space.assumptions))
+    is_valid[np.flatnonzero(is_valid)] = is_admitted
+    return rows.only(is_admitted), is_valid

@@ -3,7 +3,6 @@
 import functools
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
-from contextlib import nullcontext
 from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,11 +13,15 @@ if TYPE_CHECKING:
 else:
 
     class cached_property(functools.cached_property):  # noqa: N801 - a decorator
-        """Python 3.11 shares one lock among all instances, so nested properties can deadlock."""
+        """Threads may each compute the value, and all of them get the first that was stored.
 
-        def __init__(self, function):
-            super().__init__(function)
-            self.lock = nullcontext()
+        It takes no lock. Python 3.11's is shared by all instances, so nested properties deadlock.
+        """
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            return vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 class BoundedCache:

@@ -28,8 +28,8 @@ class Explanation(Presentable, Exportable):
     """Terms, and perhaps conditions, that are proved to guarantee a prediction.
 
     If it is `minimal`, it is proved that none of them can go. For each condition, `widest` says
-    whether it is proved that it can take in no more. If the search was cut short, `unsettled` says
-    why.
+    whether it is proved that no range of it can be stretched, and that no category or missing value
+    can be added. If the search was cut short, `unsettled` says why.
     """
 
     terms: tuple[str, ...]

@@ -1,6 +1,10 @@
+import itertools
+
 import pytest
 
-import obx
+from obx.base.deadline import Deadline
+from obx.prove.ensembles import regions
+from tests import workloads
 from tests.explain.naive import DOMAINS, KINDS, random_condition, world
 
 WORLDS = [(kind, seed) for kind in KINDS for seed in range(12)]
@@ -20,8 +24,11 @@ def assert_irredundant_proof(made, index, explanation):
 
 
 def assert_widest(made, index, explanation):
-    """One more category, the next whole number or the missing value breaks the proof."""
+    """Where a condition is called widest, one more category, the next whole number or the missing
+    value breaks the proof."""
     for position, condition in enumerate(explanation.conditions):
+        if not explanation.widest[position]:
+            continue
         name = condition.split()[0]
         others = made.answers(explanation.terms, without(explanation.conditions, position))
         allowed = {made.rows[i][name] for i in made.meeting(condition)}
@@ -45,6 +52,7 @@ def test_explanations_equal_those_found_by_exhaustion(kind, seed):
         assert result.complete
         for explanation in result.explanations:
             assert explanation.best == bool(expected)
+            assert explanation.minimal and all(explanation.widest)
             assert_irredundant_proof(made, index, explanation)
         if expected:
             answers = [made.answers(explanation.terms) for explanation in result.explanations]
@@ -94,27 +102,59 @@ def test_excluded_attributes_stay_out(kind, seed):
             )
 
 
+def explained_until(checks, explainer, row, grace=True):
+    """The result if time runs out after so many checks of the deadline. Without `grace`, so does
+    the time for tidying up."""
+    counts, check = itertools.count(), Deadline.check
+
+    def expiring(deadline):
+        count = next(counts)
+        if count == checks or (count > checks and not grace):
+            deadline.interrupt()
+        check(deadline)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Deadline, "check", expiring)
+        return explainer.explain(row, limit=None)
+
+
+@pytest.mark.parametrize("seconds_in_core", [0, 60])
 @pytest.mark.parametrize(("kind", "seed"), WORLDS[::4])
-def test_whenever_time_runs_out_only_the_proved_is_claimed(kind, seed, monkeypatch):
+def test_whenever_time_runs_out_only_the_proved_is_claimed(
+    kind, seed, seconds_in_core, monkeypatch
+):
+    monkeypatch.setattr(regions, "_MOST_SECONDS", seconds_in_core)
     made = world(kind, seed)
-    explainer, check = made.explainer, obx.base.deadline.Deadline.check
     for index in made.sample(3):
         expected = made.best(index)
-        for checks in (0, 1, 2, 4, 7, 12, 20, 35, 60):
-            left = iter(range(checks))
-
-            def expiring(deadline, left=left):
-                if next(left, None) is None:
-                    deadline.interrupt()
-                check(deadline)
-
-            monkeypatch.setattr(obx.base.deadline.Deadline, "check", expiring)
-            result = explainer.explain(made.rows[index], limit=None)
+        for checks, grace in itertools.product((0, 1, 2, 4, 7, 12, 20, 35, 60), (True, False)):
+            result = explained_until(checks, made.explainer, made.rows[index], grace)
             assert result.status in ("unknown", "explained" if expected else "needs_conditions")
             assert checks or result.status == "unknown"
             answers = [made.answers(e.terms, e.conditions) for e in result.explanations]
             for explanation, its in zip(result.explanations, answers, strict=True):
                 assert index in its <= made.like(index)
                 assert not explanation.best or its in expected
+                if explanation.minimal:
+                    assert_irredundant_proof(made, index, explanation)
+                assert_widest(made, index, explanation)
             assert not result.complete or expected <= set(answers)
             assert str(result)
+
+
+def test_an_explanation_is_minimal_before_its_conditions_are_widest(monkeypatch):
+    monkeypatch.setattr(regions, "_MOST_SECONDS", 0)
+    explainer = workloads.explainer("heart", "forest")
+    rows = workloads.table("heart")[0].to_dict("records")
+    row = next(row for row in rows if len(explainer.explain(row).explanations[0].conditions) > 2)
+    stages = {}
+    for checks in itertools.count():
+        result = explained_until(checks, explainer, row)
+        for explanation in result.explanations:
+            stages.setdefault((explanation.minimal, all(explanation.widest)), explanation)
+        if not result.unsettled:
+            break
+    first, second, *_, last = stages
+    assert (first, second, last) == ((False, False), (True, False), (True, True))
+    assert "some of these may be needless" in str(stages[False, False])
+    assert "each of these is needed, but more values of" in str(stages[True, False])

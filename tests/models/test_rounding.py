@@ -11,7 +11,10 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from obx.models.importers.scoring import Boost, boosted, soft_vote
 from obx.models.loading import import_model, infer_space
+from obx.models.pipeline.operations import TO_FLOAT32, TO_FLOAT64, apply_operations, last_ranks
 from obx.models.pipeline.thresholds import Threshold
+from obx.space.population import Population
+from obx.space.sorted_keys import key_floats
 from tests.models.checks import check_contract, check_copy, ideal_scores, instances_of
 from tests.models.families import FAMILIES, TREES, data_set, pipeline
 from tests.models.recent import FixedThresholdClassifier, TunedThresholdClassifierCV
@@ -157,3 +160,26 @@ def test_equal_copies_have_equal_digests():
         assert digest(family) == digest(family) != digest(family, threshold=0.4)
         assert digest(family) != digest(family, classes=["no", "yes"])
     assert len({digest(family) for family in FAMILIES}) == len(FAMILIES)
+
+
+@pytest.mark.parametrize("family", TREES)
+def test_summed_scores_give_the_classes_that_the_librarys_floats_do(family):
+    fitted = pipeline(family, HEART).fit(HEART, LABELS)
+    model = import_model(fitted, infer_space(fitted, HEART))
+    rows = instances_of(model.space, HEART)
+    # Each column is shuffled alone, which brings many rows near the boundary.
+    rng = np.random.default_rng(0)
+    mixed = Population(rows, HEART.shape[1]).take(rng.integers(0, len(rows), (3000, len(rows[0]))))
+    expected = model.form.decide(model.form.leaves(list(mixed))).tolist()
+    assert model.form.predict_rows(mixed) == model.form.predict(list(mixed)) == expected
+
+
+@pytest.mark.parametrize("operations", [(TO_FLOAT32,), (TO_FLOAT64,), (("*", 0.1), TO_FLOAT32)])
+def test_a_last_rank_is_at_or_below_its_bound_and_the_next_is_above(operations):
+    rng = np.random.default_rng(0)
+    doubles = rng.normal(size=300) * 10.0 ** rng.integers(-48, 37, 300)
+    edges = [0.0, 5e-324, -5e-324, 1e39, -1e39, float(np.finfo(np.float32).max)]
+    bounds = np.concatenate([doubles, doubles.astype(np.float32), edges])
+    ranks = np.array(last_ranks(operations, bounds.tobytes()))
+    assert (apply_operations(operations, key_floats(ranks)) <= bounds).all()
+    assert (apply_operations(operations, key_floats(ranks + 1)) > bounds).all()

@@ -6,7 +6,16 @@ import random
 import numpy as np
 import pytest
 
-from obx.native.core import ANY_CELL, MOST_WORTH, Ended, PointSearch, Score, Trees, band_gains
+from obx.native.core import (
+    ANY_CELL,
+    MOST_WORTH,
+    TOO_CLOSE,
+    Ended,
+    PointSearch,
+    Score,
+    Trees,
+    band_gains,
+)
 
 WITHIN, AT_LEAST, LINEAR = range(3)
 
@@ -126,6 +135,22 @@ def test_a_search_that_goes_on_finds_exactly_the_points_that_meet_the_goal(
                 assert expected.pop(tuple(outcome.point)) == outcome.slack
                 program = other_than(outcome.point, case.cells)
         assert not expected
+
+
+def test_a_winner_is_the_highest_sum_where_its_lead_is_clear():
+    verdicts = set()
+    for seed in range(40):
+        case, rng = Case(seed), np.random.default_rng(seed)
+        width, margin = seed % 3 + 2, seed % 2
+        values = rng.integers(-3, 4, (len(case.nodes), width)).astype(float)
+        base = rng.integers(-3, 4, width).astype(float)
+        sums = base + values[case.leaves].sum(axis=1)
+        *_, second, first = np.sort(sums).T
+        expected = np.where(first - second > margin, sums.argmax(axis=1), TOO_CLOSE)
+        points = case.points.astype(np.int32)
+        assert (case.trees.winners(case.roots, values, base, margin, points) == expected).all()
+        verdicts.update(expected.tolist())
+    assert verdicts == {TOO_CLOSE, 0, 1, 2, 3}
 
 
 def test_local_search_reports_only_scores_that_some_point_has():

@@ -19,25 +19,44 @@ from sklearn.base import clone
 from xgboost import XGBClassifier
 
 import obx
-from benchmarks.measuring import duration, heading, in_installation, line, timed
+from benchmarks.measuring import (
+    duration,
+    heading,
+    in_installation,
+    line,
+    peak_megabytes,
+    spread,
+    timed,
+)
 
 TRAINING_ROWS = 20_000
+# A bill is within three times the limit and so is a payment, as in nearly every row.
+ASSUMED = "".join(
+    [f"assume {kind}_{n} <= 3 * credit_limit\n" for kind in ("bill", "paid") for n in range(1, 7)]
+    + ["assume bill_1 - bill_2 <= 2 * credit_limit\n"]
+)
 
 
 # Each `measure_` function runs in the installation that is measured, and gives a line of text.
 
 
-def measure_explanations(spec, trials):
+def measure_explanations(spec, trials, assumed="", threshold=None):
     """`trials` are pairs of a model and rows."""
-    seconds, settled = [], 0
+    seconds, settled, parts = [], 0, []
     for model, rows in trials:
-        explainer = obx.Explainer(model, spec)
+        terms = obx.parse_spec(spec.read_text() + assumed) if assumed else spec
+        explainer = obx.Explainer(model, terms, threshold=threshold)
         for row in rows:
             result, taken = timed(explainer.explain, row, limit=1)
             seconds.append(taken)
             settled += not result.unsettled
-    median, worst = duration(statistics.median(seconds)), duration(max(seconds))
-    return f"median {median}, worst {worst}; {settled} of {len(seconds)} settle"
+            for explanation in result.explanations:
+                if explainer.verify(row, explanation.query, timeout=1).holds is False:
+                    raise SystemExit(f"an explanation is refuted: {row}")
+                parts.append(len(explanation.terms) + len(explanation.conditions))
+    median, worst = spread(seconds)
+    outcome = f"{settled} of {len(seconds)} settle, with {statistics.mean(parts):.1f} parts"
+    return f"median {median}, worst {worst}; {outcome}"
 
 
 def measure_table(spec, model, rows):
@@ -89,8 +108,9 @@ def measure_long_reference(spec, model, rows):
 def measure_wide_table(model, rows):
     declarations = "\n".join(f"attribute {name}: real" for name in rows)
     explainer, making = timed(lambda: obx.Explainer(model, obx.parse_spec(declarations), rows))
+    peak = peak_megabytes()
     _, asking = timed(explainer.reasons, rows.iloc[0])
-    return f"{duration(making + asking)}, of which {duration(asking)} for the first reasons"
+    return f"{duration(making)} and {peak:.0f} MB; then {duration(asking)} for the first reasons"
 
 
 def _saved(folder, model, rows):
@@ -119,9 +139,22 @@ def _cards(kind):
     return shared("data", "cards.obx"), *workloads.cards(kind)
 
 
-def _last_of_each_class(model, rows):
-    held_out = rows[TRAINING_ROWS:]
-    return held_out.groupby(model.predict(held_out)).tail(6).to_dict("records")
+def _last_of_each_class(model, rows, threshold=0.5):
+    held_out = rows.loc[TRAINING_ROWS:]
+    is_refused = model.predict_proba(held_out)[:, 1] > threshold
+    return held_out.groupby(is_refused).tail(6).to_dict("records")
+
+
+def cards_model():
+    spec, model, rows = _cards("cards")
+    return measure_explanations, spec, [(model, _last_of_each_class(model, rows, 0.3))], "", 0.3
+
+
+def linear_assumptions():
+    spec, model, rows = _cards("cards")
+    admitted = rows[rows.filter(regex="bill|paid").abs().max(axis=1) <= rows["credit_limit"]]
+    trial = model, _last_of_each_class(model, admitted, 0.3)
+    return measure_explanations, spec, [trial], ASSUMED, 0.3
 
 
 def default_forest(seeds=(0,)):
@@ -202,6 +235,8 @@ def wide_table(width=1000):
 
 
 CASES = (
+    cards_model,
+    linear_assumptions,
     default_forest,
     other_seeds,
     deep_boosting,

@@ -1,5 +1,6 @@
 """From the files that a command names to an Explainer, a table and a row."""
 
+import gc
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from typer import Argument, Option
 import obx
 from obx.api import Setup
 from obx.base.caching import cached_property
+from obx.base.collector import collector_paused
 from obx.base.errors import QueryError
 from obx.base.options import declared_options
 from obx.cli.flags import Flags
@@ -59,9 +61,13 @@ class InputFiles:
     def explainer(self, with_data: bool) -> "obx.Explainer":
         setup, counted_on = self.setup, self.reference or self.data
         data = setup.table(counted_on) if counted_on and with_data else None
-        return obx.Explainer(
-            self.model, self.spec, data, proofs=setup.proofs, **setup.model_keywords
-        )
+        with collector_paused():
+            explainer = obx.Explainer(
+                self.model, self.spec, data, proofs=setup.proofs, **setup.model_keywords
+            )
+            # The model and its library stay to the end, so the collector need never look at them.
+            gc.freeze()
+        return explainer
 
     def row(
         self, explainer: "obx.Explainer", instance: str | None = None, row: int | None = None

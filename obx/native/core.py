@@ -54,6 +54,7 @@ class Trees(NativeObject):
         ranges: Sequence[ArrayLike] | None = None,
     ) -> None:
         self.axes = len(cells)
+        self._all_cells = sum(cells)
         all_edges = chain.from_iterable(edges for _, edges in tests)
         spans = np.fromiter(all_edges, np.int32).reshape(-1, 2)
         has_cells = spans[:, 0] < spans[:, 1]
@@ -69,7 +70,7 @@ class Trees(NativeObject):
         nodes[:, :3] = np.vstack([test_rows, leaf_row]).astype(np.int32)[np.asarray(test)]
         nodes[:, 3] = left
         nodes[:, 4] = right
-        numbers = np.concatenate(ranges, axis=None) if ranges else np.zeros(2 * sum(cells))
+        numbers = np.concatenate(ranges, axis=None) if ranges else np.zeros(2 * self._all_cells)
         super().__init__("trees", cells, runs, nodes, numbers)
 
     def leaves(self, roots: ArrayLike, points: ArrayLike) -> NDArray[np.int32]:
@@ -77,6 +78,17 @@ class Trees(NativeObject):
         leaves = np.empty((np.size(points) // self.axes, np.size(roots)), np.int32)
         call("trees_leaves", self.handle, roots, points, leaves)
         return leaves
+
+    def with_the_same_leaves(
+        self, roots: ArrayLike, point: ArrayLike
+    ) -> list[list[tuple[int, int]]]:
+        """Each axis's runs, in the box around a point where every tree gives the same leaf."""
+        written = np.empty((self._all_cells, 3), np.int32)
+        size = call("trees_same_leaves", self.handle, roots, point, written)
+        box: list[list[tuple[int, int]]] = [[] for _ in range(self.axes)]
+        for axis, first, last in written[:size].tolist():
+            box[axis].append((first, last))
+        return box
 
     def winners(
         self,

@@ -29,6 +29,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "limit_instructions": (_WHOLE,),
     "trees_new": (_HANDLE, _INTS, _INTS, _INTS, _DOUBLES),
     "trees_leaves": (_HANDLE, _INTS, _INTS, _INTS),
+    "trees_same_leaves": (_HANDLE, _INTS, _INTS, _INTS),
     "trees_winners": (_HANDLE, _INTS, _DOUBLES, _DOUBLES, _REAL, _INTS, _INTS),
     "score_new": (_HANDLE, _HANDLE, _INTS, _INTS, _INTS),
     "score_gains": (_HANDLE, _INTS, _DOUBLES),

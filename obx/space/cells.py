@@ -8,7 +8,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
+from functools import reduce
+from itertools import chain, starmap
+from operator import or_
 
 from obx.space.valuesets import ValueSet
 
@@ -51,6 +53,10 @@ class Cells:
         values = ValueSet((starts[first], stop))
         # Within the domain's first run there is no hole to cut out.
         return values if stop <= edges[1] else values & self.domain
+
+    def values_in(self, runs: Iterable[tuple[int, int]]) -> ValueSet:
+        """The values of one run of cells, or of more."""
+        return reduce(or_, starmap(self.values, runs))
 
     def runs(self, values: ValueSet) -> list[tuple[int, int]]:
         """The first and last index of each run of cells that hold some of the values."""

@@ -9,8 +9,9 @@
 """
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import compress
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,16 +41,21 @@ class CodedCells(NamedTuple):
 
 
 def coded_cells(cells: Sequence[Any]) -> CodedCells:
-    # True equals 1, but is not read as 1 is.
-    is_text = set(map(type, cells)) <= {str}
-    identities = cells if is_text else list(zip(map(type, cells), cells, strict=True))
     try:
-        distinct = dict(zip(identities, cells, strict=True))
+        coded = _coded(cells, len(cells))
+        if set(map(type, coded.distinct)) <= {str}:
+            return coded
+        # True equals 1, but is not read as 1 is.
+        typed = _coded(zip(map(type, cells), cells, strict=True), len(cells))
     except TypeError:  # Some cell is a list, or the like.
         return CodedCells(cells, np.arange(len(cells)))
-    code_of = dict(zip(distinct, range(len(distinct)), strict=True))
-    codes = np.fromiter(map(code_of.__getitem__, identities), np.int32, len(cells))
-    return CodedCells(list(distinct.values()), codes)
+    return CodedCells([cell for _, cell in typed.distinct], typed.codes)
+
+
+def _coded(cells: Iterable[Any], size: int) -> CodedCells:
+    code_of: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(code_of.__getitem__, cells), np.int32, size)
+    return CodedCells(list(code_of), codes)
 
 
 def coded_series(column: Any) -> CodedCells:

@@ -23,12 +23,12 @@ WITHIN, AT_LEAST, LINEAR = range(3)
 class Case:
     """Random trees over a few axes, of which one has more cells than there are buckets."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, depths=range(6)):
         self.rng = rng = random.Random(seed)
         self.cells = [rng.randint(20, 60), rng.randint(2, 12), rng.randint(2, 9), rng.randint(1, 4)]
         self.points = np.array(list(itertools.product(*map(range, self.cells))))
         self.tests, self.nodes = [], []
-        self.roots = [self.grow(rng.randint(0, 5)) for _ in range(rng.randint(1, 40))]
+        self.roots = [self.grow(rng.choice(depths)) for _ in range(rng.randint(1, 40))]
         ranges = [[np.arange(size)] * 2 for size in self.cells]
         self.trees = Trees(self.cells, self.tests, *zip(*self.nodes, strict=True), ranges)
         self.leaves = np.column_stack([self.walk(root) for root in self.roots])
@@ -137,7 +137,7 @@ def test_a_search_that_goes_on_finds_exactly_the_points_that_meet_the_goal(
         assert not expected
 
 
-def test_a_winner_is_the_highest_sum_where_its_lead_is_clear():
+def test_a_winner_is_the_highest_sum_where_its_lead_is_clear(instructions):
     verdicts = set()
     for seed in range(40):
         case, rng = Case(seed), np.random.default_rng(seed)
@@ -151,6 +151,23 @@ def test_a_winner_is_the_highest_sum_where_its_lead_is_clear():
         assert (case.trees.winners(case.roots, values, base, margin, points) == expected).all()
         verdicts.update(expected.tolist())
     assert verdicts == {TOO_CLOSE, 0, 1, 2, 3}
+
+
+def test_large_trees_and_small_give_their_leaves_in_one_call(instructions):
+    for seed in range(10):
+        case = Case(seed, depths=(0, 3, 10))
+        for size in 1, 100, 200, 300, None:
+            assert (case.trees.leaves(case.roots, case.points[:size]) == case.leaves[:size]).all()
+
+
+def test_the_box_with_the_same_leaves_holds_just_those_points():
+    for seed in range(60):
+        case = Case(seed)
+        trees, at = case.rng.randint(1, 3), case.rng.randrange(len(case.points))
+        box = case.trees.with_the_same_leaves(case.roots[:trees], case.points[at])
+        edges = [[edge for first, last in runs for edge in (first, last + 1)] for runs in box]
+        is_inside = np.all([case.inside(axis, own) for axis, own in enumerate(edges)], axis=0)
+        assert (is_inside == (case.leaves == case.leaves[at])[:, :trees].all(axis=1)).all()
 
 
 def test_local_search_reports_only_scores_that_some_point_has():

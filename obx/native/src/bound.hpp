@@ -116,17 +116,20 @@ private:
     template <class Lanes>
     int remove_penalties(Span<Condition> conditions) {
         Unpenalised* unpenalised = unpenalised_.data();
+        int32_t* const beliefs = beliefs_.data();
+        int32_t* const tree_of_group = tree_of_group_.data();
+        GroupLanes* const groups = groups_.data();
         Lanes marginal = Lanes::all(kNone);
         int group = -1, tree = -1;
         for (const Condition& each : conditions) {
             const uint32_t is_new_group = each.tree != tree;
             tree = each.tree;
             group += is_new_group;
-            const int32_t belief = std::exchange(beliefs_[each.leaf], kNone) - each.penalty;
+            const int32_t belief = std::exchange(beliefs[each.leaf], kNone) - each.penalty;
             const Lanes so_far = marginal.only(is_new_group - 1);
             marginal = so_far.max(Lanes::all(belief).only(each.buckets));
-            marginal.store(groups_[group].by_bucket.data());
-            tree_of_group_[group] = tree;
+            marginal.store(groups[group].by_bucket.data());
+            tree_of_group[group] = tree;
             *unpenalised++ = {group, belief};
         }
         return group + 1;

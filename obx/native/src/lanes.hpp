@@ -24,7 +24,7 @@ inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
 inline int highest_bit(uint64_t bits) { return 63 - __builtin_clzll(bits); }
 
 // For each byte, a ceiling on each of 8 lanes: none where its bit is set, and else kNone.
-inline constexpr auto kCeilings = [] {
+alignas(32) inline constexpr auto kCeilings = [] {
     std::array<std::array<int32_t, 8>, 256> ceilings{};
     for (int byte = 0; byte < 256; ++byte)
         for (int lane = 0; lane < 8; ++lane)
@@ -103,6 +103,62 @@ enum InstructionSet { kPortable, kAvx2, kAvx512 };
 #ifdef OBX_CHOOSES_INSTRUCTIONS
 
 #pragma GCC push_options
+#pragma GCC target("avx2")
+// The same in two registers. Left to itself, the compiler fills them one lane at a time.
+struct Avx2Lanes {
+    using Lanes = Avx2Lanes;
+    __m256i low, high;
+
+    static Lanes all(int32_t value) { return {_mm256_set1_epi32(value), _mm256_set1_epi32(value)}; }
+    static Lanes load(const int32_t* from) { return {half(from), half(from + 8)}; }
+    void store(int32_t* to) const {
+        _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), low);
+        _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + 8), high);
+    }
+    Lanes operator+(const Lanes& other) const {
+        return {_mm256_add_epi32(low, other.low), _mm256_add_epi32(high, other.high)};
+    }
+    Lanes operator-(const Lanes& other) const {
+        return {_mm256_sub_epi32(low, other.low), _mm256_sub_epi32(high, other.high)};
+    }
+    Lanes operator*(int32_t factor) const {
+        const __m256i factors = _mm256_set1_epi32(factor);
+        return {_mm256_mullo_epi32(low, factors), _mm256_mullo_epi32(high, factors)};
+    }
+    Lanes scaled(float factor) const {
+        return {_mm256_cvttps_epi32(_mm256_cvtepi32_ps(low) * factor),
+                _mm256_cvttps_epi32(_mm256_cvtepi32_ps(high) * factor)};
+    }
+    Lanes max(const Lanes& other) const {
+        return {_mm256_max_epi32(low, other.low), _mm256_max_epi32(high, other.high)};
+    }
+    Lanes only(uint32_t bits) const {
+        return {_mm256_min_epi32(low, half(kCeilings[bits & 255].data())),
+                _mm256_min_epi32(high, half(kCeilings[bits >> 8 & 255].data()))};
+    }
+    int32_t highest() const {
+        const __m256i eight = _mm256_max_epi32(low, high);
+        __m128i most = _mm256_extracti128_si256(eight, 1);
+        most = _mm_max_epi32(most, _mm256_castsi256_si128(eight));
+        most = _mm_max_epi32(most, _mm_shuffle_epi32(most, _MM_SHUFFLE(1, 0, 3, 2)));
+        most = _mm_max_epi32(most, _mm_shuffle_epi32(most, _MM_SHUFFLE(2, 3, 0, 1)));
+        return _mm_cvtsi128_si32(most);
+    }
+    uint32_t at_least(int32_t least) const {
+        return (below(low, least) | below(high, least) << 8) ^ 0xffff;
+    }
+
+    static __m256i half(const int32_t* from) {
+        return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
+    }
+    static uint32_t below(__m256i half, int32_t least) {
+        const __m256i are_below = _mm256_cmpgt_epi32(_mm256_set1_epi32(least), half);
+        return _mm256_movemask_ps(_mm256_castsi256_ps(are_below));
+    }
+};
+#pragma GCC pop_options
+
+#pragma GCC push_options
 #pragma GCC target("avx512f")
 // The same in one register, whose instructions take the bits of `only` as they are.
 struct Avx512Lanes {
@@ -132,7 +188,7 @@ struct Avx512Lanes {
 // `flatten` compiles all that the work calls into these functions, and so for their instructions.
 template <class Work>
 __attribute__((target("avx2,popcnt"), flatten)) auto with_avx2(Work work) {
-    return work(Choice<PortableLanes>{});
+    return work(Choice<Avx2Lanes>{});
 }
 
 template <class Work>

@@ -69,6 +69,18 @@ struct Trees {
         return at;
     }
 
+    // The box around a point in which each of these trees gives the same leaf.
+    Box with_the_same_leaves(const Vector<int32_t>& roots, const Point& point) const {
+        Box box = everything();
+        for (const int root : roots)
+            for (int at = root; nodes[at].axis != kLeaf; at = child(at, point)) {
+                const Node& node = nodes[at];
+                const bool goes_left = test(node).contains(point[node.axis]);
+                box.narrow(node.axis, test(node), goes_left ? kInside : kOutside);
+            }
+        return box;
+    }
+
     // This comes before `simplify_tests`, so every test is among the `runs`.
     void check() const {
         for (const int size : cells) require(size > 0, "an axis needs a cell");

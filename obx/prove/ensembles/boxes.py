@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from obx.base.deadline import Deadline
-from obx.models.forms import LEAF, Ensemble
+from obx.models.forms import Ensemble
 from obx.prove.instances import InstanceSolver
 from obx.solvers.sat import TRUE
-from obx.space.attributes import Instance
 from obx.space.cells import Cells
 from obx.space.formulas import Formula
 from obx.space.space import Box, Space
@@ -59,17 +58,7 @@ def without_solutions(
     return box
 
 
-def with_the_same_leaves(ensemble: Ensemble, instance: Instance) -> Box:
-    """The box around an instance in which every tree gives the same leaf."""
-    box = [cells.domain for cells in ensemble.cells]
-    tests_on_paths = set()
-    nodes = ensemble.leaves([instance])[0]
-    while nodes.size:
-        parents = ensemble.parents[nodes]
-        nodes = parents[parents != LEAF]
-        tests_on_paths.update(ensemble.test[nodes].tolist())
-    for test in tests_on_paths:
-        position, values = ensemble.tests[test]
-        goes_left = instance[position] in values
-        box[position] = box[position] & values if goes_left else box[position] - values
-    return box
+def with_the_same_leaves(ensemble: Ensemble, point: Sequence[int]) -> Box:
+    """The box around a point in which every tree gives the same leaf."""
+    runs = ensemble.compiled.with_the_same_leaves(ensemble.roots, point)
+    return list(map(Cells.values_in, ensemble.cells, runs))

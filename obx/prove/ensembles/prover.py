@@ -156,7 +156,7 @@ class EnsembleProver(Prover):
                     programs.append(self._program(learnt))
                 else:
                     # The scores nearly tie, and the library's rounding gives another class.
-                    learnt = self._outside(with_the_same_leaves(self._ensemble, instance))
+                    learnt = self._outside(with_the_same_leaves(self._ensemble, found.point))
                 program = program_of(learnt, self.space, self._cells)
 
     def _scores_and_margin(

@@ -6,8 +6,6 @@ arithmetic is exact there. Whatever the core finds then needs no check.
 
 from array import array
 from collections.abc import Collection, Iterable, Sequence
-from functools import reduce
-from operator import or_
 
 from obx.base.caching import BoundedCache
 from obx.models.forms import Ensemble
@@ -65,7 +63,7 @@ class CompiledRegions:
         )
 
     def values(self, position: int, runs: Iterable[tuple[int, int]]) -> ValueSet:
-        return reduce(or_, (self._cells[position].values(*run) for run in runs))
+        return self._cells[position].values_in(runs)
 
     def _term(self, formula: Formula) -> list[Term]:
         """The formula's one term, or none if it is not exact."""

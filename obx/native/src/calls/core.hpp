@@ -47,6 +47,22 @@ OBX_EXPORT obx_trees_leaves(const Trees* trees, const int32_t* roots, int64_t ro
     });
 }
 
+// Each run is written as its axis, and its first and last cell. Gives how many there are.
+OBX_EXPORT obx_trees_same_leaves(const Trees* trees, const int32_t* roots, int64_t roots_size,
+                                 const int32_t* cells, int64_t axes, int32_t* runs, int64_t size) {
+    return guarded([&] {
+        const Box box = trees->with_the_same_leaves(roots_of(*trees, roots, roots_size),
+                                                    point_of(*trees, cells, axes));
+        Vector<int32_t> numbers;
+        for (int axis = 0; axis < box.axes(); ++axis)
+            for (const Run& run : box[axis])
+                numbers.insert(numbers.end(), {axis, run.first, run.last});
+        require(count(numbers) <= size, "an array has a wrong size");
+        std::copy(numbers.begin(), numbers.end(), runs);
+        return count(numbers) / 3;
+    });
+}
+
 OBX_EXPORT obx_trees_winners(const Trees* trees, const int32_t* roots, int64_t roots_size,
                              const double* values, int64_t values_size, const double* base,
                              int64_t width, double margin, const int32_t* cells, int64_t cells_size,

@@ -1,7 +1,7 @@
 // Beam search for a short rule of high precision.
 //
 // The method is that of Anchors (Ribeiro, Singh and Guestrin, 2018), but it counts on fixed rows,
-// held as bits, where Anchors samples. A rule is a conjunction of **parts**, each a term or a
+// held as bits, where Anchors samples. Each part of a rule is a term or a
 // condition. Terms are tried alone first, and then with one condition, two, and so on.
 #pragma once
 
@@ -9,21 +9,20 @@
 #include <tuple>
 #include <utility>
 
+#include "counts.hpp"
 #include "lanes.hpp"
 
 namespace obx {
 
-// What is counted on. The arrays are the caller's.
-struct RuleData {
+// What a search is for. The arrays are the caller's, and have an item for each part.
+struct RuleGoal {
     static constexpr int32_t kTerm = -1;
 
-    int words, rows;
-    const uint64_t* has;         // for each part, `words` with a bit for each row that has it
-    const uint64_t* gets;        // a bit for each row of the class that rules should give
+    int wanted_class, limit;
+    double precision;
     const int32_t* attributes;   // the one that each condition is about, or kTerm
     const bool* is_commonplace;  // whether nearly all rows of other classes have a part too
 
-    const uint64_t* rows_with(int part) const { return has + size_t(part) * words; }
     bool is_term(int part) const { return attributes[part] == kTerm; }
 };
 
@@ -45,8 +44,7 @@ inline double lower_bound(int64_t hits, int64_t rows) {
 
 class BeamSearch {
 public:
-    BeamSearch(const RuleData& data, int limit, double precision)
-        : data_(data), limit_(limit), precision_(precision) {}
+    BeamSearch(RowCounter& counter, const RuleGoal& goal) : counter_(counter), goal_(goal) {}
 
     // Among the rules that reach the precision, it takes those with the fewest conditions, and of
     // those the widest. If none reaches it, it takes the most precise. The rule is empty only if
@@ -54,7 +52,8 @@ public:
     CountedRule best(const Vector<int32_t>& terms, const Vector<int32_t>& conditions) const {
         // There is a beam for each number of terms.
         Vector<Beam> beams{{counted({})}};
-        for (int size = 0; size < limit_; ++size) beams.push_back(extended(beams.back(), terms));
+        for (int size = 0; size < goal_.limit; ++size)
+            beams.push_back(extended(beams.back(), terms));
         Beam imprecise;
         while (!beams.empty()) {
             Beam precise;
@@ -90,12 +89,12 @@ private:
         double bound, merit;
     };
 
-    bool is_precise(const CountedRule& rule) const { return rule.bound >= precision_; }
-    bool is_wide(int rows) const { return rows >= kLeastCoverage * data_.rows; }
+    bool is_precise(const CountedRule& rule) const { return rule.bound >= goal_.precision; }
+    bool is_wide(int rows) const { return rows >= kLeastCoverage * counter_.rows(); }
 
     // Rules with a term rank first, and then those that cover most rows for their length.
     std::pair<bool, double> breadth(const CountedRule& rule) const {
-        const auto is_term = [&](int part) { return data_.is_term(part); };
+        const auto is_term = [&](int part) { return goal_.is_term(part); };
         return {std::any_of(rule.parts.begin(), rule.parts.end(), is_term),
                 rule.rows / std::pow(kPriceOfAPart, count(rule.parts))};
     }
@@ -103,7 +102,7 @@ private:
     double priced_precision(const CountedRule& rule) const {
         double price = 0;
         for (const int part : rule.parts)
-            price += data_.is_term(part) ? kPriceOfATerm : kPriceOfACondition;
+            price += goal_.is_term(part) ? kPriceOfATerm : kPriceOfACondition;
         return rule.bound - price;
     }
 
@@ -126,7 +125,7 @@ private:
             const int added = offered[each.place];
             // Two conditions on one attribute would be one reason told twice.
             const auto is_alike = [&](int part) {
-                return !data_.is_term(part) && data_.attributes[part] == data_.attributes[added];
+                return !goal_.is_term(part) && goal_.attributes[part] == goal_.attributes[added];
             };
             if (std::any_of(parts.begin(), parts.end(), is_alike)) continue;
             if (!parts.empty() && !is_wide(each.rows)) continue;
@@ -147,31 +146,28 @@ private:
             return rule.rows + rule.parts.empty();
         };
         int most_rows = 0;
-        Vector<Vector<uint64_t>> meeting;
-        for (const CountedRule& rule : beam) {
-            most_rows = std::max(most_rows, rows_before(rule));
-            meeting.push_back(rows_meeting(rule.parts));
-        }
+        for (const CountedRule& rule : beam) most_rows = std::max(most_rows, rows_before(rule));
         // The best so far, the best first.
         constexpr int kKept = 4 * kBeamWidth;
         Vector<Extension> best;
-        for (int place = 0; place < count(offered); ++place) {
-            const int part = offered[place];
-            for (int rule = 0; rule < count(beam); ++rule) {
-                const auto [rows, hits] = count_both(meeting[rule].data(), data_.rows_with(part));
-                const int before = rows_before(beam[rule]);
-                const bool is_padding = data_.is_commonplace[part] && rows > kMostKept * before;
+        for (int rule = 0; rule < count(beam); ++rule) {
+            const auto& counts = counter_.with_each(beam[rule].parts, goal_.wanted_class, offered);
+            const int before = rows_before(beam[rule]);
+            for (int place = 0; place < count(offered); ++place) {
+                const int part = offered[place];
+                const auto [rows, hits] = counts[part];
+                const bool is_padding = goal_.is_commonplace[part] && rows > kMostKept * before;
                 if (rows == 0 || rows >= before || is_padding) continue;
                 // A bound is below the share of hits, and most shares are too low to matter.
-                if (count(best) == kKept && hits < rows * std::min(best.back().merit, precision_))
-                    continue;
+                const bool is_full = count(best) == kKept;
+                if (is_full && hits < rows * std::min(best.back().merit, goal_.precision)) continue;
                 const double bound = lower_bound(hits, rows);
-                const double merit = bound >= precision_ ? 1 + rows : bound;
+                const double merit = bound >= goal_.precision ? 1 + rows : bound;
                 const double penalty = is_wide(rows) ? 0 : 2.0 * most_rows;
                 const Extension own{rule, place, rows, bound, merit - penalty};
-                if (count(best) == kKept && !is_better(own, best.back())) continue;
+                if (is_full && !is_better(own, best.back())) continue;
                 best.insert(std::upper_bound(best.begin(), best.end(), own, is_better), own);
-                if (count(best) > kKept) best.pop_back();
+                if (is_full) best.pop_back();
             }
         }
         return best;
@@ -184,7 +180,7 @@ private:
 
     // Leave out each part, from the last, without which the rule is precise enough or as precise.
     CountedRule irredundant(CountedRule rule) const {
-        const double least = std::min(rule.bound, precision_);
+        const double least = std::min(rule.bound, goal_.precision);
         for (int at = count(rule.parts); at-- > 0 && count(rule.parts) > 1;) {
             Vector<int32_t> rest = rule.parts;
             rest.erase(rest.begin() + at);
@@ -194,34 +190,12 @@ private:
     }
 
     CountedRule counted(const Vector<int32_t>& parts) const {
-        const Vector<uint64_t> meeting = rows_meeting(parts);
-        const auto [rows, hits] = count_both(meeting.data(), meeting.data());
+        const auto [rows, hits] = counter_.of(parts, goal_.wanted_class);
         return {parts, rows, lower_bound(hits, rows)};
     }
 
-    Vector<uint64_t> rows_meeting(const Vector<int32_t>& parts) const {
-        Vector<uint64_t> bits(data_.words, ~uint64_t{0});
-        if (data_.rows % 64) bits.back() = (uint64_t{1} << data_.rows % 64) - 1;
-        for (const int part : parts)
-            for (int word = 0; word < data_.words; ++word)
-                bits[word] &= data_.rows_with(part)[word];
-        return bits;
-    }
-
-    // How many rows are in both sets, and how many of those get the class.
-    std::pair<int, int> count_both(const uint64_t* one, const uint64_t* other) const {
-        int64_t rows = 0, hits = 0;
-        for (int64_t word = 0; word < data_.words; ++word) {
-            const uint64_t both = one[word] & other[word];
-            rows += __builtin_popcountll(both);
-            hits += __builtin_popcountll(both & data_.gets[word]);
-        }
-        return {rows, hits};
-    }
-
-    const RuleData data_;
-    const int limit_;
-    const double precision_;
+    RowCounter& counter_;
+    const RuleGoal goal_;
 };
 
 }  // namespace obx

@@ -162,8 +162,8 @@ class RuleChooser:
     def _best_rule(self, choice: RowChoice) -> tuple[int, ...]:
         """A rule in terms alone, if one is precise enough; else one with conditions too."""
         options = self._options
-        rows = self.split.counted_for(choice.predicted)
-        best = partial(rows.best_rule, limit=options.limit, precision=options.precision)
+        for_class = partial(self.split.counted.best_rule, choice.predicted)
+        best = partial(for_class, limit=options.limit, precision=options.precision)
         terms = [index for index in choice.available if self.split.parts[index].term]
         # Many rows have the same terms.
         key = choice.predicted, *terms

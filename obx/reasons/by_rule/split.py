@@ -31,7 +31,7 @@ class DataSplit:
     """The `searched` rows begin with real ones, the `donors`; any others are mixtures of those.
 
     Their classes are the `labels`. For each of the `parts`, `has` holds one bit for each searched
-    row, and so does `gets` for each class. `samples` has the numbers of some donors of each class.
+    row, and rules are `counted` on those. `samples` has the numbers of some donors of each class.
     """
 
     def __init__(self, context: Context, kind: TermKind, deadline: Deadline) -> None:
@@ -46,24 +46,22 @@ class DataSplit:
         labels += chain.from_iterable(context.predict_rows(mixtures, deadline))
         self.labels = np.array(labels)
         classes = range(len(context.model.classes))
-        self.gets = packed([self.labels == own for own in classes], len(labels))
+        gets = packed([self.labels == own for own in classes], len(labels))
 
         real_labels = self.labels[: len(chosen)]
         self.samples = [np.flatnonzero(real_labels == own)[:_SAMPLED].tolist() for own in classes]
 
         self.parts = list(candidates(context, kind, self.donors, deadline))
-        self.has = np.zeros((len(self.parts), self.gets.shape[1]), np.uint64)
+        self.has = np.zeros((len(self.parts), gets.shape[1]), np.uint64)
         for some in batches(len(self.parts), _PART_WIDTH, deadline):
             masks = [self.searched.meets(part.formula) for part in self.parts[some]]
             self.has[some] = packed(masks, len(labels))
-        self.is_commonplace = np.array([self._commonplace(own) for own in classes])
+        is_commonplace = np.array([self._commonplace(own) for own in classes])
         attributes = [TERM if part.term else min(positions(part.formula)) for part in self.parts]
-        self.attributes = np.array(attributes, np.int32)
+        self.counted = CountedRows(
+            len(labels), self.has, gets, np.array(attributes, np.int32), is_commonplace
+        )
         self.mean_scores = context.model.scores(self.donors.rows(slice(_SCORED_ROWS))).mean(axis=0)
-
-    def counted_for(self, predicted: int) -> CountedRows:
-        gets, is_commonplace = self.gets[predicted], self.is_commonplace[predicted]
-        return CountedRows(len(self.labels), self.has, gets, self.attributes, is_commonplace)
 
     def _commonplace(self, predicted: int) -> Mask:
         """For each part, whether it is a condition that nearly all rows of the other classes meet

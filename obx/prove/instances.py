@@ -17,7 +17,7 @@ from itertools import product
 
 from obx.base.deadline import Deadline
 from obx.prove.intervals import Box, is_refuted, samples
-from obx.prove.witnesses import nearest_key, plain_instance
+from obx.prove.witnesses import nearest_key
 from obx.solvers.cardinality import Counters
 from obx.solvers.sat import FALSE, TRUE, Sat
 from obx.space.arithmetic import expanded
@@ -46,7 +46,6 @@ class InstanceSolver:
         self.space = space
         self.sat = Sat()
         self._counters = Counters(self.sat)
-        self._plain = plain_instance(space)
         # For each attribute, the keys at which it is cut, and for each cut the literal that says
         # "the attribute's key is at least this".
         self._cuts: list[list[int]] = [[] for _ in space.attributes]
@@ -104,7 +103,7 @@ class InstanceSolver:
         while self.sat.solve(literals, deadline):
             true = self.sat.model()
             cells = [self._cell(position, true) for position in range(len(self._cuts))]
-            instance = tuple(map(nearest_key, cells, near or self._plain))
+            instance = tuple(map(nearest_key, cells, near or self.space.plain_instance))
             arithmetic_literals = [
                 variable if variable in true else -variable for variable in pending
             ]

@@ -15,7 +15,7 @@ from obx.models.forms import POSSIBLY, SURELY, Linear
 from obx.models.model import Model
 from obx.prove.goals import Goal, Inequality
 from obx.prove.prover import Prover
-from obx.prove.witnesses import around, nearest_key, order_of, plain_instance
+from obx.prove.witnesses import around, nearest_key, order_of
 from obx.space.attributes import Instance
 from obx.space.formulas import (
     Formula,
@@ -79,7 +79,7 @@ class LinearProver(Prover):
         near: Instance | None = None,
     ) -> Instance | None:
         whole = all_of([*constraints, *(a.formula for a in self.space.assumptions)])
-        near = near or plain_instance(self.space)
+        near = near or self.space.plain_instance
         doubt = None
         for goal in self.goals(classes):
             for box, formula in self._candidate_boxes(whole, goal, near, deadline):

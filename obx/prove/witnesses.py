@@ -4,19 +4,12 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from obx.space.attributes import Attribute, Instance
-from obx.space.space import Space
+from obx.space.attributes import Attribute
 from obx.space.valuesets import MISSING, ValueSet
 
 _MOST_DIGITS = 17
 # A number very near zero is also rounded to 0.001, 0.0001 and so on, up to this many places.
 _SMALL_DIGITS = 10
-
-
-def plain_instance(space: Space) -> Instance:
-    """The instance with each number nearest to zero and each first category. It may break an
-    assumption."""
-    return tuple(attribute.domain.nearest(0) for attribute in space.attributes)
 
 
 def nearest_key(values: ValueSet, key: int) -> int:

@@ -13,7 +13,6 @@ from obx.context.setup import Setup
 from obx.context.sources import Sources
 from obx.context.table_rows import read_table_rows
 from obx.models.model import ONLY_MEASURED
-from obx.prove.witnesses import plain_instance
 from obx.records.claims import CLAIM_OF_KIND, CLAIM_OF_REASON, Claim, NoGuarantee
 from obx.results.serialising import Json
 from obx.spec.spec import Spec
@@ -120,4 +119,4 @@ def _frame_with_dtypes(spec: Spec, dtypes: dict[str, str]) -> Any:
         return None
     import pandas as pd
 
-    return pd.DataFrame([spec.space.values(plain_instance(spec.space))]).astype(dtypes)
+    return pd.DataFrame([spec.space.values(spec.space.plain_instance)]).astype(dtypes)

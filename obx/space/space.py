@@ -55,6 +55,12 @@ class Space:
         """Whether it meets every assumption."""
         return all(holds(assumption.formula, instance) for assumption in self.assumptions)
 
+    @cached_property
+    def plain_instance(self) -> Instance:
+        """The instance with each number nearest to zero and each first category. It may break an
+        assumption."""
+        return tuple(attribute.domain.nearest(0) for attribute in self.attributes)
+
     def within(self, position: int, values: ValueSet) -> Formula:
         return within(position, values, self.attributes[position].domain)
 

@@ -11,7 +11,6 @@ from obx.context.context import Context
 from obx.explain.counterexamples import tidied
 from obx.explain.readable import with_round_numbers
 from obx.present.wording import values_table
-from obx.prove.witnesses import plain_instance
 from obx.results.base import BaseResult, Outcome, frozen_result, known_truth
 from obx.results.blocks import Block, Heading, caveats_blocks
 from obx.results.phrases import listed, no_answer
@@ -143,7 +142,7 @@ def _close_calls(context: Context, deadline: Deadline) -> Iterator[Instance]:
     tip only such a case, and a search that follows bounds is poor at finding one."""
     prover, space, rng = context.prover(), context.space, random.Random(0)
     for _ in range(_WALKS if prover.uses_branch_and_bound else 0):
-        keys = list(plain_instance(space))
+        keys = list(space.plain_instance)
         for position in range(len(keys)):
             if cells := context.cells(position):
                 keys[position] = cells.values(rng.randrange(len(cells))).nearest(0)

@@ -13,7 +13,7 @@ from obx.base.errors import Caveat, QueryError
 from obx.foil.real.structure import ProvedStructure
 from obx.foil.structure import Fact, Partial, facts_of
 from obx.prove.prover import Prover, distinctions_in
-from obx.prove.witnesses import nearest_key, plain_instance, roundings
+from obx.prove.witnesses import nearest_key, roundings
 from obx.space.attributes import Instance, Value
 from obx.space.cells import Cells
 from obx.space.formulas import ALWAYS, Formula, Within
@@ -138,7 +138,7 @@ class AttributeStructure(ProvedStructure):
         row = super()._near(partial)
         if partial is None or partial == row:
             return row
-        others = row or plain_instance(self._space)
+        others = row or self._space.plain_instance
         pairs = zip(partial, others, strict=True)
         return tuple(other if key is None else key for key, other in pairs)
 

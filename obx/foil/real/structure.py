@@ -93,7 +93,6 @@ class ProvedStructure(Structure):
         deadline: Deadline,
     ) -> list[Fact]:
         prover = self._prover
-        instances = prover.instances
         near = self._near(None)
         given = self._formulas(fixed)
         formulas = self._formulas(candidates)
@@ -104,6 +103,7 @@ class ProvedStructure(Structure):
                 needed = prover.irredundant(given, formulas, classes, deadline, near)
                 return [candidates[index] for index in needed]
             order = prover.least_influential_first(formulas, classes, near)
+        instances = prover.instances
         base = list(map(instances.literal, given))
         literals = list(map(instances.literal, formulas))
 

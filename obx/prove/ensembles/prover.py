@@ -23,7 +23,7 @@ from obx.prove.ensembles.scores import ScoreDifference
 from obx.prove.ensembles.totals import total_inequalities
 from obx.prove.goals import Goal, Inequality
 from obx.prove.prover import Prover
-from obx.prove.witnesses import nearest_key, plain_instance
+from obx.prove.witnesses import nearest_key
 from obx.space.attributes import Instance
 from obx.space.formulas import (
     ALWAYS,
@@ -74,7 +74,6 @@ class EnsembleProver(Prover):
         self._cells = ensemble.cells
         self._cache = _caches.setdefault(ensemble, _EnsembleCache())
         self._assumed = [assumption.formula for assumption in space.assumptions]
-        self._plain = plain_instance(space)
         self._point = lru_cache(maxsize=2)(ensemble.point)
         # The points that stopped earlier pins from widening. Each lies just outside the widened
         # box, so the next counterexample is likely to be near one, and local search starts there.
@@ -111,7 +110,7 @@ class EnsembleProver(Prover):
         deadline: Deadline,
         near: Instance | None = None,
     ) -> Iterator[Instance]:
-        near = near or self._plain
+        near = near or self.space.plain_instance
         point = self._point(near)
         return self._improving(
             constraints, classes, better, deadline, near, point, point, _SECONDS_ALONE
@@ -281,7 +280,7 @@ class EnsembleProver(Prover):
             margin=difference.margin,
             fixed=self._pins(given),
             pins=self._pins(ordered),
-            near=self._point(near or self._plain),
+            near=self._point(near or self.space.plain_instance),
             kept=kept,
             seconds=_SLICE_SECONDS,
         )

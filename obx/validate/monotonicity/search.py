@@ -8,7 +8,6 @@ from obx.backends.pairs import Pair
 from obx.base.deadline import Deadline, Undecided
 from obx.context.context import Context
 from obx.explain.readable import with_round_numbers
-from obx.prove.witnesses import plain_instance
 from obx.space.attributes import Instance
 from obx.space.formulas import holds
 from obx.validate.monotonicity.scores import ClassScore
@@ -19,7 +18,7 @@ def find_violation(context: Context, claim: MonotoneClaim, deadline: Deadline) -
     that there is none."""
     if claim.position not in context.model.form.used:
         return None
-    row = context.population[0] if context.population else plain_instance(context.space)
+    row = context.population[0] if context.population else context.space.plain_instance
     ordered = OrderedPairs(context.model, claim, row)
     constraints = ordered.constraints(ordered.first, ordered.second)
     score = ClassScore(context.model, claim.predicted)

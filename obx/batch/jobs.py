@@ -79,7 +79,7 @@ class Explaining:
     def result(self, context: Context, outcome: RowExplanations) -> Result:
         # A worker knows only a sample of the data, so the order by coverage is settled here.
         conjunctions = ranked(context, outcome.conjunctions)
-        return result_of(context, replace(outcome, conjunctions=conjunctions))
+        return result_of(context, replace(outcome, conjunctions=conjunctions), self.options)
 
     def cells(self, record: Json) -> Json:
         if not record["explanations"]:
@@ -91,7 +91,7 @@ class Explaining:
     def text(self, context: Context, outcome: RowExplanations) -> str:
         """The first explanation as a query, with its long bounds rounded inward."""
         if not outcome.conjunctions:
-            return ""
+            return "(cut short)" if outcome.unsettled else ""
         first = ranked(context, outcome.conjunctions)[0]
         conditions = [
             spell_condition(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from obx.context.context import Context
 from obx.explain.explanations import RowExplanations, Status
+from obx.explain.options import ExplainOptions
 from obx.present.exportable import Exportable
 from obx.present.wording import (
     class_name,
@@ -109,6 +110,7 @@ class Result(BaseResult):
     _row: Instance
     _predicted: int
     _counterexample: Instance | None
+    _has_exclusions: bool
 
     def _outcome(self) -> Outcome:
         return "answered" if self.explanations or self.status == "needs_excluded" else "unknown"
@@ -126,14 +128,21 @@ class Result(BaseResult):
         elif self.status == "needs_excluded":
             yield Paragraph("There is no explanation without the excluded attributes.")
         else:
-            yield Paragraph(f"The terms alone do not decide, and then {self.unsettled}.")
+            yield Paragraph(f"{self._the_terms()} do not decide, and then {self.unsettled}.")
         yield from self._why_the_terms_hold()
         yield from self._counterexample_blocks()
         yield from caveats_blocks(self.caveats)
 
+    def _the_terms(self) -> str:
+        if self._has_exclusions:
+            return "Without the excluded attributes, the terms"
+        return "The terms alone"
+
     def _introduction(self) -> str:
         if self.status != "explained" and self._context.spec.mappings:
-            return "The terms alone do not decide this case, so the explanation adds conditions:"
+            return (
+                f"{self._the_terms()} do not decide this case, so the explanation adds conditions:"
+            )
         return "Because:" if len(self.explanations) == 1 else "Each of these is reason enough:"
 
     def _guarantee(self) -> str:
@@ -150,7 +159,8 @@ class Result(BaseResult):
             return "It is one explanation, and there may be others."
         none_can = "None can" if len(self.explanations) > 1 else "It cannot"
         others = "there is no other" if self.complete else "there may be others"
-        return f"{none_can} be made more general, and {others}."
+        within = " without the excluded attributes" if self._has_exclusions else ""
+        return f"{none_can} be made more general{within}, and {others}."
 
     def _why_the_terms_hold(self) -> Iterator[Block]:
         terms = dict.fromkeys(term for own in self.explanations for term in own._conjunction.terms)
@@ -162,16 +172,18 @@ class Result(BaseResult):
         # With no terms at all, an instance that “has all of the row's terms” would show nothing.
         if not self._counterexample or (self.explanations and not self._context.spec.mappings):
             return
-        if self.status == "needs_conditions":
-            likeness = "has all of the row's terms"
-        else:
+        if self.status != "needs_conditions":
             likeness = "differs from the row in excluded attributes alone"
+        elif self._has_exclusions:
+            likeness = "has all of the row's terms that are not excluded"
+        else:
+            likeness = "has all of the row's terms"
         kind = "real row" if self._context.is_real(self._counterexample) else "invented instance"
         yield Heading(f"This {kind} {likeness}, yet gets another prediction:")
         yield values_table(self._context, {"the row": self._row, "the other": self._counterexample})
 
 
-def result_of(context: Context, found: RowExplanations) -> Result:
+def result_of(context: Context, found: RowExplanations, options: ExplainOptions) -> Result:
     other = found.counterexample
     return Result(
         prediction=context.model.classes[found.predicted],
@@ -188,4 +200,5 @@ def result_of(context: Context, found: RowExplanations) -> Result:
         _row=found.instance,
         _predicted=found.predicted,
         _counterexample=other,
+        _has_exclusions=bool(options.excluded),
     )

@@ -84,8 +84,10 @@ def cut_short_note(context: Context, conjunction: Conjunction) -> str:
         for condition in conjunction.conditions
         if condition.position not in conjunction.widest
     ]
-    if not conjunction.is_minimal or not narrow:
+    if not conjunction.is_minimal:
         return "the search was cut short, so some of these may be needless"
+    if not narrow:
+        return "each of these is needed, but the search was cut short"
     return f"each of these is needed, but more values of {listed(narrow)} may do"
 
 

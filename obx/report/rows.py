@@ -78,6 +78,7 @@ class ReportRows:
         rules = [self._rule(rule) for own in summary.classes for rule in own.rules]
         return {
             "id": self._id_column,
+            "hasExclusions": bool(self._table.options.excluded),
             "notices": notices,
             "plans": dict(zip(self._valid.tolist(), map(_plan, self._plans), strict=False)),
             "rules": rules,

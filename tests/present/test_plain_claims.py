@@ -170,3 +170,14 @@ def test_a_drafted_label_says_just_what_its_term_means():
     assert len(labels) == 16
     for term, name, word, number in labels:
         assert f"{name} {signs[word]} {number} -> {term}\n" in text
+
+
+def test_with_an_exclusion_nothing_is_said_of_all_the_terms(tmp_path):
+    text = "attribute a: integer 0..3\nattribute b: integer 0..3\na >= 2 -> HighA\nb >= 1 -> SomeB"
+    explainer = ruled(tmp_path, "a >= 2 or b = 3", text)
+    assert explainer.explain({"a": 3, "b": 3}).status == "explained"
+    told = " ".join(str(explainer.explain({"a": 3, "b": 3}, exclude="a")).split())
+    assert "Without the excluded attributes, the terms do not decide" in told
+    assert "has all of the row's terms that are not excluded" in told
+    told = " ".join(str(explainer.explain({"a": 3, "b": 3}, exclude="b")).split())
+    assert "cannot be made more general without the excluded attributes" in told

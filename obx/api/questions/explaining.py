@@ -162,7 +162,7 @@ class ExplainingQuestions(QuestionGroup):
             found = find(context, instance, context.predict(instance), options, deadline)
         if found.counterexample:
             confirm(context, [found.counterexample, instance])
-        return result_of(context, found)
+        return result_of(context, found, options)
 
     def explain_table(
         self,

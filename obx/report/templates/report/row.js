@@ -24,10 +24,11 @@ function guarantee(row) {
   if (row.status === "by_reasons") return "The reasons above are a proof by themselves.";
   if (row.status === "not_tried") return "A full proof was not sought for this row.";
   if (!row.isProved) return `No explanation was proved: ${row.note}.`;
+  const within = data.hasExclusions ? " without the excluded attributes" : "";
   return (
     `Proved: every possible instance that fits this gets the prediction ${row.prediction}. ` +
     `It covers ${counted(row.coverage)}. ` +
-    (row.best ? "It cannot be made more general. " : "") +
+    (row.best ? `It cannot be made more general${within}. ` : "") +
     (row.note ? `The search is unfinished: ${row.note}.` : "")
   );
 }
@@ -58,10 +59,11 @@ function counterexample(row, other, shows) {
 }
 
 function againstTheTerms(row) {
+  const terms = data.hasExclusions ? "terms that are not excluded" : "terms";
   const shows =
     row.status === "needs_excluded"
       ? "differs in excluded attributes alone, yet gets another prediction. So those attributes decide."
-      : "has all of the row's terms, yet gets another prediction. So the terms alone do not decide.";
+      : `has all of the row's ${terms}, yet gets another prediction. So those alone do not decide.`;
   return html("div", {}, html("h4", {}, "A counterexample"), counterexample(row, row.other, shows));
 }
 

@@ -12,15 +12,15 @@ _BATCH_CELLS = 250_000
 T = TypeVar("T")
 
 
-def batches(rows: int, width: int, deadline: Deadline, start: int = 0) -> Iterator[slice]:
+def batches(rows: int, width: int, deadline: Deadline) -> Iterator[slice]:
     """The first is given even if no time is left, so a small table is always done whole.
 
     >>> list(batches(5, 100_000, Deadline(None)))
     [slice(0, 2, None), slice(2, 4, None), slice(4, 5, None)]
     """
     size = _batch_size(width)
-    for first in range(start, rows, size):
-        if first > start:
+    for first in range(0, rows, size):
+        if first > 0:
             deadline.check()
         yield slice(first, min(first + size, rows))
 

@@ -38,8 +38,6 @@ if TYPE_CHECKING:
 # An entry may be as large as a copy of the model, as for a margin.
 _CACHE_ENTRIES = 16
 _MOST_NODES_COPIED = 50_000
-# Walking so many trees takes about as long as a library does over one cell of a table.
-_TREES_OF_A_CELL = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,14 +169,10 @@ class Context:
 
     def predict_rows(self, rows: "Population", deadline: Deadline) -> Iterator[Sequence[int]]:
         """The classes of these rows, batch by batch."""
-        ensemble, width = self.backend.ensemble, len(self.space.attributes)
-        if ensemble is None:
-            for part in batches(len(rows), width, deadline):
-                yield self.model.form.predict(rows.rows(part))
-        else:
-            # Trees go by the rows' ranks, so their time is in the walks and not in the cells.
-            for part in batches(len(rows), len(ensemble.roots) // _TREES_OF_A_CELL, deadline):
-                yield ensemble.predict_rows(rows.part(part))
+        parts = batches(len(rows), len(self.space.attributes), deadline)
+        if ensemble := self.backend.ensemble:
+            return ensemble.predict_parts(rows, parts)
+        return (self.model.form.predict(rows.rows(part)) for part in parts)
 
     def share_data_cache(self, other: "Context") -> None:
         """The other context must have the same model, rows and assumptions."""

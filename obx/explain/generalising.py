@@ -17,7 +17,7 @@ from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.context.context import Context
 from obx.explain.counterexamples import variations
 from obx.explain.lattice import Lattice
-from obx.explain.widening import steps_of, widenings
+from obx.explain.widening import DecimalSteps, steps_of, widened
 from obx.prove.prover import Prover
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
@@ -68,7 +68,7 @@ class Generalisation:
         self._needed: set[int] = set()
         self.widest: set[int] = set()
         self._has_descended = False
-        self._spelt: int | None = None
+        self._unimplied: int | None = None
         # Why some values were left out of a pin without a counterexample.
         self._doubt: str | None = None
 
@@ -85,11 +85,11 @@ class Generalisation:
     @property
     def terms(self) -> int:
         """The set that the lattice has reached, perhaps without the terms that others imply."""
-        return self.lattice.reached if self._spelt is None else self._spelt
+        return self.lattice.reached if self._unimplied is None else self._unimplied
 
-    def run(self, spelling_order: Sequence[int]) -> None:
-        """`spelling_order` is that in which to leave out the terms that others imply."""
-        self._take_compiled_steps(spelling_order)
+    def run(self, omission_order: Sequence[int]) -> None:
+        """`omission_order` is that in which to leave out the terms that others imply."""
+        self._take_compiled_steps(omission_order)
         if not self._has_descended:
             try:
                 delete_needless(self.pins, self._is_needless)
@@ -102,17 +102,17 @@ class Generalisation:
 
     def descend(self, terms: int) -> None:
         """Go down from a closed, sufficient set of terms."""
-        self._has_descended, self._spelt = False, None
+        self._has_descended, self._unimplied = False, None
         self.lattice.descend(terms)
         self._has_descended = True
 
-    def _take_compiled_steps(self, spelling_order: Sequence[int]) -> None:
+    def _take_compiled_steps(self, omission_order: Sequence[int]) -> None:
         question = self._question
         regions = question.context.compiled_regions
         # A budget of nodes must end at the same step on every run, and the core goes by the clock.
         if regions is None or question.deadline.nodes != math.inf:
             return
-        from obx.native.generalising import Progress, Stage
+        from obx.native.generalising import RegionProgress, Stage
 
         question.deadline.check()
         region = regions.generalise(
@@ -120,7 +120,7 @@ class Generalisation:
             question.rivals,
             question.given,
             question.formulas,
-            spelling_order,
+            omission_order,
             self.pins,
             question.deadline.remaining(),
         )
@@ -138,8 +138,8 @@ class Generalisation:
                 self.pins.append(Within(position, values, pin.domain))
         self.lattice = question.lattice(self.pins)
         self.lattice.resume(region.terms, region.profiles)
-        self._has_descended = region.progress != Progress.BEGUN
-        self._spelt = region.spelt if region.progress == Progress.FINISHED else None
+        self._has_descended = region.progress != RegionProgress.BEGUN
+        self._unimplied = region.unimplied if region.progress == RegionProgress.FINISHED else None
 
     def _is_needless(self, rest: list[Within], pin: Within) -> bool:
         """A pin that is undecided stays, and widening it tries again."""
@@ -160,15 +160,13 @@ class Generalisation:
         context, position = self._question.context, pin.position
         others = [*self.lattice.reached_formulas, *(own for own in self.pins if own is not pin)]
         doubts: list[str] = []
-        *_, values = (
+        steps = steps_of(context, position)
+        values = widened(
+            context.space.attributes[position],
+            steps,
             pin.values,
-            *widenings(
-                context.space.attributes[position],
-                steps_of(context, position),
-                pin.values,
-                obstacle=partial(self._obstacle, others, position, doubts),
-                widest=partial(self._widest_interval, others, pin),
-            ),
+            obstacle=partial(self._obstacle, others, position, doubts),
+            widest=partial(self._widest_interval, others, pin),
         )
         wider = [Within(position, values, pin.domain)] if values != pin.domain else []
         index = self.pins.index(pin)
@@ -180,7 +178,9 @@ class Generalisation:
         if doubts:
             self._doubt = doubts[-1]
             return
-        self.widest.add(position)
+        # Between two decimal steps there are values that were never tried.
+        if not isinstance(steps, DecimalSteps) or values.present == pin.domain.present:
+            self.widest.add(position)
         if values.present:
             # Only a counterexample has stopped it from taking in every value.
             self._needed.add(position)

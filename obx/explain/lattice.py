@@ -235,7 +235,12 @@ class _UnexploredSets:
         self._sat.add([self._chosen[conclusion], *(-self._chosen[index] for index in premises)])
 
     def propose(self, insufficient: Sequence[int], deadline: Deadline) -> int | None:
-        """A large set that is left. Between calls, `insufficient` may only be appended to."""
+        """Of the sets that are left, the one that has the latest terms. Between calls,
+        `insufficient` may only be appended to.
+
+        The order is fixed, so the next best explanation owes nothing to which counterexamples
+        happened to be found.
+        """
         for profile in insufficient[self._profiles_seen :]:
             outside = ((1 << len(self._chosen)) - 1) & ~profile
             self._sat.add(among(self._chosen, outside))
@@ -244,4 +249,11 @@ class _UnexploredSets:
         if not self._sat.solve([], deadline):
             return None
         true = self._sat.model()
+        taken: list[int] = []
+        for variable in reversed(self._chosen):
+            if -variable in true:
+                if not self._sat.solve([*taken, variable], deadline):
+                    continue
+                true = self._sat.model()
+            taken.append(variable)
         return bit_set(index for index, v in enumerate(self._chosen) if -v not in true)

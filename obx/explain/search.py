@@ -96,7 +96,7 @@ class _ExplanationSearch:
         self.formulas = self._in_dropping_order(
             list(self.terms) if self.options.pinned is None else []
         )
-        self.spelling_order = sorted(range(len(self.formulas)), key=self._spelling_rank)
+        self.omission_order = sorted(range(len(self.formulas)), key=self._omission_rank)
         given = [self.options.kept.formula] if self.options.kept.formula != ALWAYS else []
         self.question = RowQuestion(
             self.context, self.prover, self.instance, rivals, self.formulas, given, self.deadline
@@ -139,7 +139,7 @@ class _ExplanationSearch:
     def _generalise(self, pins: Sequence[Within]) -> Generalisation:
         steps = Generalisation(self.question, pins)
         with self._keeping(steps):
-            steps.run(self.spelling_order)
+            steps.run(self.omission_order)
         return steps
 
     @contextmanager
@@ -164,9 +164,8 @@ class _ExplanationSearch:
         ]
         return [pin for pin in self._in_dropping_order(pins) if isinstance(pin, Within)]
 
-    def _spelling_rank(self, index: int) -> tuple[bool, int]:
-        """Of terms that imply each other, defined and compound ones are left out last, and else
-        the plainest are."""
+    def _omission_rank(self, index: int) -> tuple[bool, int]:
+        """Of terms that imply each other, keep a defined or compound one, and then the plainest."""
         formula = self.formulas[index]
         is_defined = self.terms[formula] in self.context.vocabulary.defined
         return is_defined or isinstance(formula, AllOf), -self.plainness[formula]
@@ -175,7 +174,7 @@ class _ExplanationSearch:
         """Record what the steps have reached, in its fewest and plainest terms."""
         pins, is_minimal = steps.pins, steps.is_minimal and not self.question.given
         best = is_minimal and not pins and unsettled is None
-        indices = [index for index in self.spelling_order if steps.terms >> index & 1]
+        indices = [index for index in self.omission_order if steps.terms >> index & 1]
         try:
             grace = Deadline(self.deadline.remaining() + _GRACE_SECONDS)
             steps.lattice.drop_implied(indices, grace)

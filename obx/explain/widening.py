@@ -35,7 +35,7 @@ class _SingleValueSteps:
 
 
 @dataclass(frozen=True)
-class _DecimalSteps:
+class DecimalSteps:
     attribute: Attribute
     step: Fraction
 
@@ -54,7 +54,7 @@ def steps_of(context: Context, position: int) -> Steps:
     if cells is not None:
         return cells
     step = context.prover().resolution(position) if attribute.kind == "real" else None
-    return _SingleValueSteps() if step is None else _DecimalSteps(attribute, step)
+    return _SingleValueSteps() if step is None else DecimalSteps(attribute, step)
 
 
 def cell_of(context: Context, position: int, key: int) -> ValueSet:
@@ -63,14 +63,14 @@ def cell_of(context: Context, position: int, key: int) -> ValueSet:
     return ValueSet.of(key) if cells is None else cells.values(cells.index(key))
 
 
-def widenings(
+def widened(
     attribute: Attribute,
     steps: Steps,
     start: ValueSet,
     obstacle: Obstacle,
     widest: Callable[[], ValueSet | None],
-) -> Iterator[ValueSet]:
-    """Ever wider sets of values that have no obstacle, until nothing can be added.
+) -> ValueSet:
+    """The values with all that can be added to them without an obstacle.
 
     Numbers widen to an interval, and categories to any set. Either may gain the missing value.
     `widest` gives the whole interval at once if the prover can compute it, and otherwise None.
@@ -78,16 +78,15 @@ def widenings(
     values = start
     if attribute.is_numeric:
         if not start.present:
-            return
+            return start
         for addition in _additions_to_interval(attribute, steps, start, obstacle, widest):
             values |= addition
-            yield values
         unordered = attribute.domain - attribute.domain.present
     else:
         unordered = attribute.domain - start
     for addition in _additions_among(unordered, obstacle):
         values |= addition
-        yield values
+    return values
 
 
 def _additions_among(candidates: ValueSet, obstacle: Obstacle) -> Iterator[ValueSet]:

@@ -135,9 +135,13 @@ class Ensemble:
     def predict(self, instances: Sequence[Instance]) -> list[int]:
         return self._classes(np.array(list(map(self.point, instances)), np.int32))
 
-    def predict_rows(self, rows: Population) -> list[int]:
-        columns = [rows.cells(position, own.starts) for position, own in enumerate(self.cells)]
-        return self._classes(np.ascontiguousarray(np.transpose(columns)))
+    def predict_parts(self, rows: Population, parts: Iterable[slice]) -> Iterator[list[int]]:
+        """The classes of each part of the rows in turn. No instance is made of them."""
+        columns = zip(rows.keys, self.cells, strict=True)
+        cell_of_rank = [keys.cells(cells.starts) for keys, cells in columns]
+        for part in parts:
+            ranked = zip(cell_of_rank, rows.ranks, strict=True)
+            yield self._classes(np.column_stack([cells[ranks[part]] for cells, ranks in ranked]))
 
     def _classes(self, points: NDArray[np.int32]) -> list[int]:
         """A clear lead in the ideal scores settles a class. Only the rest need `decide`."""

@@ -27,7 +27,7 @@ MOST_NEEDED = 2**61
 # In a point that a search should come near, this says that any cell of the axis will do.
 ANY_CELL = -1
 TOO_CLOSE = -1
-_POINTS_OF_A_CALL = 4096
+_POINTS_OF_A_CALL = 2048
 # An axis, and runs of its cells.
 Pin = tuple[int, Sequence[tuple[int, int]]]
 

@@ -47,7 +47,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "counter_best_rule": (_HANDLE, _WHOLE, _INTS, _FLAGS, _INTS, _INTS, _REAL, _INTS, _DOUBLES),
     "lower_bound": (_WHOLE, _WHOLE, _DOUBLES),
     "term_new": (_HANDLE, _HANDLE, _DOUBLES, _DOUBLES),
-    "decision_new": (_HANDLE, _HANDLE, _HANDLES, _LONGS, _LONGS, _INTS),
+    "goals_new": (_HANDLE, _HANDLE, _HANDLES, _LONGS, _LONGS, _INTS),
     "region_new": (_HANDLE, _HANDLE, _HANDLES, _WHOLE, _INTS, _INTS, _INTS, _REAL),
     "region_numbers": (_HANDLE, _INTS),
 }

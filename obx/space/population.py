@@ -169,10 +169,6 @@ class Population:
         """Each row's value of a numeric attribute, as the nearest float; NaN if it is missing."""
         return self.keys[position].numbers(attribute)[self.ranks[position]]
 
-    def cells(self, position: int, starts: Sequence[int]) -> NDArray[np.int32]:
-        """Each row's cell of an attribute, among cells that begin at these keys."""
-        return self.keys[position].cells(starts).take(self.ranks[position])
-
     def count(self, formula: Formula) -> int:
         return self.row_bits(formula).bit_count()
 

@@ -66,7 +66,7 @@ def coded_series(column: Any) -> CodedCells:
         return coded_cells(column.tolist())
     try:
         codes, distinct = column.factorize(use_na_sentinel=False)
-    except (TypeError, NotImplementedError):  # It holds lists, or the like.
+    except (TypeError, ValueError, NotImplementedError):  # It holds lists, or is big-endian.
         return coded_cells(column.tolist())
     is_numeric = isinstance(dtype, np.dtype) and dtype.kind in "if" and dtype.itemsize <= 8
     return CodedCells(distinct.to_numpy() if is_numeric else list(distinct), codes)

@@ -39,11 +39,14 @@ def as_pandas(table: Any, space: Space | None, names: Sequence[str] | None = Non
         if space and not names:
             names = space.array_order or list(space.positions)
         return _from_array(table, names)
+    import narwhals
     import pandas as pd
 
     native = _as_narwhals(table)
-    frame = native.to_pandas()
-    for column in _columns_with_nulls(native):
+    # Arrow has no such integers, so they pass through it as text.
+    wide = [native[name] for name, dtype in native.schema.items() if str(dtype).endswith("Int128")]
+    frame = native.with_columns(column.cast(narwhals.String) for column in wide).to_pandas()
+    for column in (*_columns_with_nulls(native), *wide):
         if column.dtype.is_integer():
             # As floats they would pass for reals, and the large ones would be rounded.
             frame[column.name] = pd.array(column.to_list(), dtype=_nullable_dtype(column.dtype))

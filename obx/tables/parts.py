@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import islice
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from obx.base.errors import DataError
+from obx.base.errors import DataError, ObxError
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import all_of
 from obx.space.population import Column, Mask, Population
@@ -47,10 +46,15 @@ class TablePart:
     def instances(self, id_column: str | None) -> Iterator[tuple[Any, Instance | DataError]]:
         valid = iter(self.valid)
         for index, is_valid in enumerate(self.is_valid.tolist()):
-            has_id = id_column and (is_valid or not isinstance(self.row(index), DataError))
-            identifier = self.cell(index, id_column) if id_column and has_id else None
-            identifier = identifier.strip() if isinstance(identifier, str) else identifier
-            yield identifier, next(valid) if is_valid else self.error(index)
+            instance = next(valid) if is_valid else self.error(index)
+            yield self._id(index, id_column) if id_column else None, instance
+
+    def _id(self, index: int, column: str) -> Any:
+        """None for a row whose cells cannot be read."""
+        if not self.is_valid[index] and isinstance(self.row(index), DataError):
+            return None
+        cell = self.cell(index, column)
+        return cell.strip() if isinstance(cell, str) else cell
 
 
 def frame_part(space: Space, frame: Any, indices: Mapping[str, int]) -> TablePart:
@@ -83,9 +87,25 @@ def frame_part(space: Space, frame: Any, indices: Mapping[str, int]) -> TablePar
 
 
 def file_parts(space: Space, reader: RowReader, size: int) -> Iterator[TablePart]:
-    unread = reader.table.rows()
-    while lines := list(islice(unread, size)):
+    for lines in _in_lists(reader.table.rows(), size):
         yield _file_part(space, reader, lines)
+
+
+def _in_lists(unread: Iterator[Line], size: int) -> Iterator[list[Line]]:
+    """If the file breaks off, the lines before that place still come first."""
+    lines: list[Line] = []
+    try:
+        for line in unread:
+            lines.append(line)
+            if len(lines) == size:
+                yield lines
+                lines = []
+    except ObxError:
+        if lines:
+            yield lines
+        raise
+    if lines:
+        yield lines
 
 
 def _file_part(space: Space, reader: RowReader, lines: Sequence[Line]) -> TablePart:

@@ -15,7 +15,6 @@ from xgboost import XGBClassifier
 
 import obx
 from obx.base import batches, deadline
-from obx.context import context
 from obx.prove.ensembles import regions
 
 CALLS_IN_A_SECOND = 1_000_000
@@ -36,7 +35,6 @@ def counting_clock():
         patch.setattr(deadline, "time", clock)
         # Smaller batches let a table of this size stand for a long one.
         patch.setattr(batches, "_BATCH_CELLS", 10_000)
-        patch.setattr(context, "_TREES_OF_A_CELL", 1)
         # This clock does not run in the core, so the core must hand each row back at once.
         patch.setattr(regions, "_MOST_SECONDS", 0)
         sys.setprofile(count)

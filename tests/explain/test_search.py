@@ -1,7 +1,10 @@
 import itertools
 
+import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
+import obx
 from obx.base.deadline import Deadline
 from obx.prove.ensembles import regions
 from tests import workloads
@@ -158,3 +161,12 @@ def test_an_explanation_is_minimal_before_its_conditions_are_widest(monkeypatch)
     assert (first, second, last) == ((False, False), (True, False), (True, True))
     assert "some of these may be needless" in str(stages[False, False])
     assert "each of these is needed, but more values of" in str(stages[True, False])
+
+
+def test_a_bound_that_was_rounded_to_a_decimal_is_not_called_widest():
+    model = LogisticRegression().fit(pd.DataFrame({"x": [0.0, 100.0]}), [0, 1])
+    model.coef_[:], model.intercept_[:] = 0.0009, -0.0009 * 50.1
+    explainer = obx.Explainer(model, obx.parse_spec("attribute x: real 0..100"))
+    (explanation,) = explainer.explain({"x": 90.0}).explanations
+    assert explanation.conditions == ("x >= 51",) and explainer.verify({"x": 90}, "[x >= 50.2]")
+    assert explanation.minimal and explanation.widest == (False,)

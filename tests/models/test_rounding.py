@@ -171,7 +171,8 @@ def test_summed_scores_give_the_classes_that_the_librarys_floats_do(family):
     rng = np.random.default_rng(0)
     mixed = Population(rows, HEART.shape[1]).take(rng.integers(0, len(rows), (3000, len(rows[0]))))
     expected = model.form.decide(model.form.leaves(list(mixed))).tolist()
-    assert model.form.predict_rows(mixed) == model.form.predict(list(mixed)) == expected
+    first, rest = model.form.predict_parts(mixed, [slice(100), slice(100, None)])
+    assert first + rest == model.form.predict(list(mixed)) == expected
 
 
 @pytest.mark.parametrize("operations", [(TO_FLOAT32,), (TO_FLOAT64,), (("*", 0.1), TO_FLOAT32)])

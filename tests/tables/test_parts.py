@@ -6,10 +6,11 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import obx
-from obx.base.errors import DataError
+from obx.base.errors import DataError, FileError
 from obx.space.population import Population
 from obx.tables.reading import read_rows
 from obx.tables.rows import read_instance
@@ -32,6 +33,7 @@ NUMBERS = [
     ("uint64", [0, 1, 13, 2**64 - 1]),
     ("float64", [0.0, -0.0, 1.0, 13.0, 0.1, 5e-324, 2.0**62, 1e300, np.nan, np.inf]),
     ("float32", [0.0, 1.0, 13.0, 0.1, np.nan]),
+    (">f8", [0.0, 1.0, 0.25, np.nan]),
     ("Int64", [0, 1, 13, 2**53 + 1, None]),
     ("Float64", [0.0, 1.0, 0.25, None]),
     ("bool", [True, False]),
@@ -118,3 +120,19 @@ def test_a_file_is_read_as_its_lines_are(separator, tmp_path):
         expected = list(map(alone, read_rows(path, SPACE.attributes)))
         valid += assert_read_as(path, expected, size=rng.choice([7, None]))
     assert valid > 100
+
+
+def test_the_rows_before_a_break_in_the_file_are_given(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_bytes(",".join(WRITTEN).encode() + b"\n1,2,0,4,red,true" * 1500 + b"\n\xff")
+    given = []
+    with pytest.raises(FileError, match="encoding"):
+        given.extend(read_instances(SPACE, path))
+    assert len(given) > 1000
+
+
+def test_integers_of_128_bits_stay_exact():
+    serials = pl.Series([10**30 + 1, 2], dtype=pl.Int128)
+    frame = pl.DataFrame({"id": serials, "serial": serials})
+    space = obx.parse_spec("attribute serial: integer").space
+    assert list(read_instances(space, frame, "id")) == [(own, (own,)) for own in serials]

@@ -10,27 +10,27 @@
 namespace obx {
 
 // One way to get another class. A point that meets the goal by the margin surely gets it.
-struct Rival {
+struct RivalGoal {
     Vector<Inequality> goal;
     int64_t margin;
 };
 
 // What is the same for all rows of one class.
-struct Decision {
+struct RivalGoals {
     const Trees* trees;
-    Vector<Rival> rivals;
-    Vector<int32_t> numbers;  // for each axis, how many of its first cells are numbers
+    Vector<RivalGoal> rivals;
+    Vector<int32_t> numeric_cells;  // for each axis, how many of its first cells are numbers
 };
 
-struct Term {
+struct CellTerm {
     const Trees* trees;
     Formula holds, fails;
 };
 
 struct RowProblem {
     Formula given;
-    Vector<const Term*> terms;       // the first to be dropped first, as are the pins
-    Vector<int32_t> spelling_order;  // in which to leave out the terms that others imply
+    Vector<const CellTerm*> terms;   // the first to be dropped first, as are the pins
+    Vector<int32_t> omission_order;  // in which to leave out the terms that others imply
     Vector<Pin> pins;
     Point row;
 };
@@ -41,7 +41,7 @@ using TermSet = Vector<char>;
 // What is proved so far: no point of the box with these terms gets another class.
 struct Region {
     // `generalising.py` has both in the same order.
-    enum Progress { kBegun, kMinimal, kFinished };
+    enum RegionProgress { kBegun, kMinimal, kFinished };
     enum Stage { kUntried, kDropped, kNeeded, kWidest };
 
     struct StagedPin {
@@ -49,22 +49,22 @@ struct Region {
         Stage stage;
     };
 
-    Progress progress;
+    RegionProgress progress;
     Box box;
     Vector<StagedPin> pins;
     TermSet terms;
-    TermSet spelt;             // the terms; when finished, without those that others imply
+    TermSet unimplied;         // the terms; when finished, without those that others imply
     Vector<TermSet> profiles;  // the terms of each counterexample
 };
 
 class Generaliser {
 public:
     // All of the pins and terms together must rule the rivals out.
-    Generaliser(const Decision& decision, const RowProblem& problem,
+    Generaliser(const RivalGoals& goals, const RowProblem& problem,
                 PointSearch::Clock::time_point end)
-        : decision_(decision),
+        : goals_(goals),
           problem_(problem),
-          everything_(decision.trees->everything()),
+          everything_(goals.trees->everything()),
           region_{Region::kBegun, everything_, {}, TermSet(terms(), 1), TermSet(terms(), 1), {}},
           end_(end) {
         for (const Pin& pin : problem.pins) {
@@ -89,7 +89,7 @@ public:
                 if (widen(pin) && lower_cover()) descend();
                 last_whole_step = region_;
             }
-            region_.spelt = without_implied();
+            region_.unimplied = without_implied();
             region_.progress = Region::kFinished;
             return region_;
         } catch (const Unsettled&) {
@@ -117,7 +117,7 @@ private:
     // Whether the pin grew.
     bool widen(int index) {
         const auto& [axis, cells] = problem_.pins[index];
-        const int own = problem_.row[axis], numbers = decision_.numbers[axis];
+        const int own = problem_.row[axis], numbers = goals_.numeric_cells[axis];
         region_.pins[index].stage = Region::kWidest;
         // A missing number has no neighbours.
         if (numbers > 0 && own >= numbers) return false;
@@ -125,7 +125,7 @@ private:
         CellSet wider{{0, everything_[axis].last()}};
         Point target(everything_.axes(), kAnyCell);
         target[axis] = own;
-        for (const Rival& rival : decision_.rivals) {
+        for (const RivalGoal& rival : goals_.rivals) {
             Box beside = region_.box;
             beside.set(axis, wider);
             if (!beside.narrow(axis, cells, kOutside)) break;
@@ -180,7 +180,7 @@ private:
             return;
         }
         TermSet& profile = region_.profiles.emplace_back();
-        for (const Term* term : problem_.terms) profile.push_back(term->holds.allows(*found));
+        for (const CellTerm* term : problem_.terms) profile.push_back(term->holds.allows(*found));
     }
 
     // A maximal proper subset of the terms that is closed, and not known to be insufficient.
@@ -210,7 +210,7 @@ private:
 
     TermSet without_implied() const {
         TermSet kept = region_.terms;
-        for (const int term : problem_.spelling_order) {
+        for (const int term : problem_.omission_order) {
             if (!kept[term]) continue;
             kept[term] = false;
             kept[term] = is_known_insufficient(kept) || !implies(kept, term);
@@ -257,7 +257,7 @@ private:
     }
 
     std::optional<Point> counterexample(const Formula& formula, const Box& box) const {
-        for (const Rival& rival : decision_.rivals) {
+        for (const RivalGoal& rival : goals_.rivals) {
             PointSearch search(formula, rival.goal, {problem_.row}, box);
             if (finds(search, rival.margin)) return search.found();
         }
@@ -272,7 +272,7 @@ private:
         return true;
     }
 
-    const Decision& decision_;
+    const RivalGoals& goals_;
     const RowProblem& problem_;
     const Box everything_;
     Region region_;

@@ -112,9 +112,7 @@ class EnsembleProver(Prover):
     ) -> Iterator[Instance]:
         near = near or self.space.plain_instance
         point = self._point(near)
-        return self._improving(
-            constraints, classes, better, deadline, near, point, point, _SECONDS_ALONE
-        )
+        return self._improving(constraints, classes, better, deadline, near, point, point)
 
     def _improving(
         self,
@@ -125,13 +123,13 @@ class EnsembleProver(Prover):
         near: Instance,
         target: ArrayLike,
         starts: ArrayLike,
-        seconds_alone: float,
+        begins_alone: bool = True,
     ) -> Iterator[Instance]:
         """Run one search for each goal. Each point that it finds gives a formula that rules the
         point out, and the search goes on from where it was.
 
         Local search begins at the points `starts`, and what is found is moved towards `target`.
-        Other threads join each run after `seconds_alone`.
+        If each run `begins_alone`, other threads join it only once it proves slow.
         """
         formulas = [*constraints, *self._assumed]
         totals = _required_totals(formulas)
@@ -141,7 +139,7 @@ class EnsembleProver(Prover):
             scores, margin = self._scores_and_margin(goal, totals, formulas, near)
             search = PointSearch(self._ensemble.compiled, scores, target, starts)
             program = b"".join(programs)
-            while found := _next_point(search, program, margin, deadline, seconds_alone):
+            while found := _next_point(search, program, margin, deadline, begins_alone):
                 instance = self._witness(found.point, formulas, near, deadline)
                 if instance is None:
                     box = without_solutions(
@@ -222,7 +220,9 @@ class EnsembleProver(Prover):
         # How soon each start is tried depends on the clock, and a budget must end repeatably.
         starts = [start, *self._obstacles] if deadline.nodes == math.inf else [start]
         # The result does not depend on which obstacles are found, so threads may race at once.
-        for _ in self._improving(asked, classes, cut_off_at, deadline, row, target, starts, 0):
+        for _ in self._improving(
+            asked, classes, cut_off_at, deadline, row, target, starts, begins_alone=False
+        ):
             pass  # Each obstacle shrinks `added`.
         self._obstacles += obstacles.values()
         return pin.values | added
@@ -364,14 +364,15 @@ def _required_totals(formulas: Sequence[Formula]) -> list[Total]:
 
 
 def _next_point(
-    search: PointSearch, program: bytes, margin: int, deadline: Deadline, seconds_alone: float
+    search: PointSearch, program: bytes, margin: int, deadline: Deadline, begins_alone: bool
 ) -> FoundPoint | None:
     """Add a program's formulas to the search, and run it to its next point; None at its end."""
     budget = deadline.nodes
     # Threads race, so a search with a budget keeps to one: its outcome must be repeatable.
     threads = thread_count() if budget == math.inf else 1
-    first_slice = (seconds_alone, 1) if seconds_alone else (_SLICE_SECONDS, threads)
-    outcome = search.run(array("d", program), *first_slice, margin, budget)
+    seconds = _SECONDS_ALONE if begins_alone else _SLICE_SECONDS
+    first_threads = 1 if begins_alone else threads
+    outcome = search.run(array("d", program), seconds, first_threads, margin, budget)
     while outcome == Ended.PAUSED:
         deadline.check()
         seconds = min(_SLICE_SECONDS, deadline.remaining())

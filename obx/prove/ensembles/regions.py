@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from obx.base.caching import BoundedCache
 from obx.models.forms import Ensemble
-from obx.native.generalising import Decision, Region, Rival, Term
+from obx.native.generalising import CellTerm, Region, RivalGoal, RivalGoals
 from obx.prove.ensembles.formulas import program_of
 from obx.prove.ensembles.scores import ScoreDifference
 from obx.prove.goals import Goal, goals_for
@@ -22,7 +22,7 @@ from obx.space.valuesets import ValueSet
 # The core cannot be interrupted, so it hands a row back after this long.
 _MOST_SECONDS = 0.05
 _REMEMBERED_TERMS = 20_000
-_REMEMBERED_DECISIONS = 16
+_REMEMBERED_GOALS = 16
 
 
 class CompiledRegions:
@@ -35,8 +35,9 @@ class CompiledRegions:
         sets = {(atom.position, atom.values) for atom in every_atom if isinstance(atom, Within)}
         self._ensemble = ensemble.cut_at(sets)
         self._cells = self._ensemble.cells
+        self._exactness = BoundedCache(_REMEMBERED_TERMS)
         self._terms = BoundedCache(_REMEMBERED_TERMS)
-        self._decisions = BoundedCache(_REMEMBERED_DECISIONS)
+        self._known_goals = BoundedCache(_REMEMBERED_GOALS)
 
     def generalise(
         self,
@@ -44,19 +45,20 @@ class CompiledRegions:
         rivals: Collection[int],
         given: Sequence[Formula],
         terms: Sequence[Formula],
-        spelling_order: Sequence[int],
+        omission_order: Sequence[int],
         pins: Sequence[Within],
         seconds: float,
     ) -> Region | None:
         """None if some formula is not exact."""
         granted = [*given, *self._assumed]
-        compiled = [term for formula in (*granted, *terms) for term in self._term(formula)]
-        if len(compiled) < len(granted) + len(terms):
+        formulas = [*granted, *terms]
+        if not all(map(self._is_exact, formulas)):
             return None
-        return self._decision(frozenset(rivals)).generalise(
+        compiled = list(map(self._term, formulas))
+        return self._goals(frozenset(rivals)).generalise(
             given=compiled[: len(granted)],
             terms=compiled[len(granted) :],
-            spelling_order=spelling_order,
+            omission_order=omission_order,
             pins=[(pin.position, self._cells[pin.position].runs(pin.values)) for pin in pins],
             row=self._ensemble.point(row),
             seconds=min(seconds, _MOST_SECONDS),
@@ -65,38 +67,42 @@ class CompiledRegions:
     def values(self, position: int, runs: Iterable[tuple[int, int]]) -> ValueSet:
         return self._cells[position].values_in(runs)
 
-    def _term(self, formula: Formula) -> list[Term]:
-        """The formula's one term, or none if it is not exact."""
-        return self._terms.value(formula, lambda: self._new_term(formula))
+    def _is_exact(self, formula: Formula) -> bool:
+        return self._exactness.value(
+            formula, lambda: all(map(self._is_union_of_cells, _expanded_atoms(formula)))
+        )
 
-    def _new_term(self, formula: Formula) -> list[Term]:
-        if not all(map(self._is_exact, _expanded_atoms(formula))):
-            return []
-        holds = array("d", program_of(formula, self._space, self._cells))
-        fails = array("d", program_of(negation(formula), self._space, self._cells))
-        return [Term(self._ensemble.compiled, holds, fails)]
-
-    def _is_exact(self, atom: Atom) -> bool:
+    def _is_union_of_cells(self, atom: Atom) -> bool:
         if not isinstance(atom, Within):
             return False
         runs = self._cells[atom.position].runs(atom.values)
         return self.values(atom.position, runs) == atom.values
 
-    def _decision(self, rivals: frozenset[int]) -> Decision:
-        return self._decisions.value(rivals, lambda: self._new_decision(rivals))
+    def _term(self, formula: Formula) -> CellTerm:
+        return self._terms.value(formula, lambda: self._new_term(formula))
 
-    def _new_decision(self, rivals: frozenset[int]) -> Decision:
-        numbers = [
+    def _new_term(self, formula: Formula) -> CellTerm:
+        holds = array("d", program_of(formula, self._space, self._cells))
+        fails = array("d", program_of(negation(formula), self._space, self._cells))
+        return CellTerm(self._ensemble.compiled, holds, fails)
+
+    def _goals(self, rivals: frozenset[int]) -> RivalGoals:
+        return self._known_goals.value(rivals, lambda: self._new_goals(rivals))
+
+    def _new_goals(self, rivals: frozenset[int]) -> RivalGoals:
+        numeric_cells = [
             cells.index(attribute.domain.present.last) + 1 if attribute.is_numeric else 0
             for attribute, cells in zip(self._space.attributes, self._cells, strict=True)
         ]
         goals = goals_for(rivals, len(self._ensemble.base))
-        return Decision(self._ensemble.compiled, list(map(self._rival, goals)), numbers)
+        return RivalGoals(
+            self._ensemble.compiled, list(map(self._rival_goal, goals)), numeric_cells
+        )
 
-    def _rival(self, goal: Goal) -> Rival:
+    def _rival_goal(self, goal: Goal) -> RivalGoal:
         differences = [ScoreDifference.of(self._ensemble, own.above, own.below) for own in goal]
         bounds = [(d.score, d.needed(own)) for d, own in zip(differences, goal, strict=True)]
-        return Rival(bounds, max((difference.margin for difference in differences), default=0))
+        return RivalGoal(bounds, max((difference.margin for difference in differences), default=0))
 
 
 def _expanded_atoms(formula: Formula) -> list[Atom]:

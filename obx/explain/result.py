@@ -1,7 +1,9 @@
 """The result of `explain`, told so that it can be read without knowing logic."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from obx.base.caching import BoundedCache
 from obx.context.context import Context
 from obx.explain.explanations import RowExplanations, Status
 from obx.explain.options import ExplainOptions
@@ -22,6 +24,8 @@ from obx.results.serialising import only_with
 from obx.space.attributes import Category, Instance, Values
 from obx.space.spelling import spell_condition
 from obx.spec.conjunctions import Conjunction, joined_query
+
+_REMEMBERED = 10_000
 
 
 @frozen_result
@@ -75,26 +79,34 @@ class Explanation(Presentable, Exportable):
 def explanation_of(
     context: Context, conjunction: Conjunction, predicted: int, row: Instance | None = None
 ) -> Explanation:
-    ontology, attributes, terms = context.spec.ontology, context.space.attributes, conjunction.terms
+    # Many rows of a table share one explanation.
+    known = context.cache.value("fields of explanations", lambda: BoundedCache(_REMEMBERED))
     return Explanation(
-        terms=tuple(map(ontology.spell, terms)),
-        labels=tuple(map(ontology.label, terms)),
-        conditions=tuple(
-            spell_condition(attributes[condition.position], condition.values)
-            for condition in conjunction.conditions
-        ),
-        best=conjunction.best,
-        coverage=context.coverage(conjunction.formula),
-        iris=tuple(map(iri_of, terms)),
-        definitions=tuple(definition_of(context, term) for term in terms),
-        minimal=conjunction.is_minimal,
-        widest=tuple(own.position in conjunction.widest for own in conjunction.conditions),
-        unsettled=conjunction.unsettled,
+        **known.value(conjunction, lambda: _public_fields(context, conjunction)),
         _context=context,
         _conjunction=conjunction,
         _row=row,
         _predicted=predicted,
     )
+
+
+def _public_fields(context: Context, conjunction: Conjunction) -> dict[str, Any]:
+    ontology, attributes, terms = context.spec.ontology, context.space.attributes, conjunction.terms
+    return {
+        "terms": tuple(map(ontology.spell, terms)),
+        "labels": tuple(map(ontology.label, terms)),
+        "conditions": tuple(
+            spell_condition(attributes[condition.position], condition.values)
+            for condition in conjunction.conditions
+        ),
+        "best": conjunction.best,
+        "coverage": context.coverage(conjunction.formula),
+        "iris": tuple(map(iri_of, terms)),
+        "definitions": tuple(definition_of(context, term) for term in terms),
+        "minimal": conjunction.is_minimal,
+        "widest": tuple(own.position in conjunction.widest for own in conjunction.conditions),
+        "unsettled": conjunction.unsettled,
+    }
 
 
 @frozen_result

@@ -69,9 +69,13 @@ class ShortRule(Presentable, Exportable):
     def _what_is_proved(self) -> str:
         if self.proved:
             return f"Proved: every possible case{self._with_these()} gets this prediction."
-        if self._rule.guarantee.exception is None:
+        exception = self._rule.guarantee.exception
+        if exception is None:
             return "This is measured, and no guarantee: there may be exceptions."
-        other = class_name(self._context, self._context.predict(self._rule.guarantee.exception))
+        context, rule = self._context, self._rule
+        has_two_classes = len(context.model.classes) == 2
+        its_class = 1 - rule.predicted if has_two_classes else context.predict(exception)
+        other = class_name(context, its_class)
         case = "a real case" if self.exception_is_real else "an invented case"
         return f"This is measured, and no guarantee: {case}{self._with_these()} gets {other}."
 

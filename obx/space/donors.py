@@ -84,5 +84,7 @@ def least_change(row: Instance, formula: Formula, donation: Donation) -> Instanc
         return given(row, {position: donation[position] for position in taken})
 
     differing = [position for position, key in donation.items() if key != row[position]]
+    if len(differing) == 1:
+        return with_only(differing)
     needed = delete_needless(differing[::-1], lambda rest, _: not holds(formula, with_only(rest)))
     return with_only(needed)

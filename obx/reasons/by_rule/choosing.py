@@ -5,11 +5,13 @@ model looks at. Such a part does not push the row's score, so it is ruled out, a
 chosen.
 """
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress
+from itertools import compress, count
 
 import numpy as np
 
@@ -79,6 +81,7 @@ class RuleChooser:
         self._model = context.model
         self._options = options
         self._donors = FewDonors(split)
+        self._term_count = sum(part.term is not None for part in split.parts)
         classes = range(len(context.model.classes))
         self._is_allowed = np.array(list(map(self._allowed_for, classes)), bool)
         # For the donors that have been probed, by their number.
@@ -116,10 +119,12 @@ class RuleChooser:
                     deadline.check()
                     choice.parts = [self.split.parts[index] for index in self._best_rule(choice)]
             trials = [Trial(self._model.space, self._donors, c.row, c.parts) for c in choices]
-            scores = self._scores(choices, trials, deadline)
-            for choice, trial in zip(choices, trials, strict=True):
+            scored = zip(choices, trials, self._scores(choices, trials, deadline), strict=True)
+            choices = []
+            for choice, trial, scores in scored:
                 _weigh(choice, trial, scores)
-            choices = [choice for choice in choices if self._rule_out_stand_ins(choice, scores)]
+                if self._rule_out_stand_ins(choice, row_score=scores[0]):
+                    choices.append(choice)
 
     def _allowed_for(self, predicted: int) -> list[bool]:
         """For each of the split's parts, whether it may be a reason for this class."""
@@ -164,7 +169,7 @@ class RuleChooser:
         options = self._options
         for_class = partial(self.split.counted.best_rule, choice.predicted)
         best = partial(for_class, limit=options.limit, precision=options.precision)
-        terms = [index for index in choice.available if self.split.parts[index].term]
+        terms = choice.available[: bisect_left(choice.available, self._term_count)]
         # Many rows have the same terms.
         key = choice.predicted, *terms
         in_terms = self._rules_in_terms.value(key, lambda: best(terms, []))
@@ -174,24 +179,27 @@ class RuleChooser:
 
     def _scores(
         self, choices: Sequence[RowChoice], trials: Sequence[Trial], deadline: Deadline
-    ) -> dict[Instance, list[float]]:
-        """The model's scores of all that the trials and the proofs ask about."""
-        of_trials = (instance for trial in trials for instance in trial.instances)
-        of_proofs = (witness for choice in choices for witness in choice.proof_witnesses if witness)
-        asked = list(dict.fromkeys([*of_trials, *of_proofs]))
-        scores: dict[Instance, list[float]] = {}
-        for part in batches(len(asked), len(asked[0]), deadline):
-            scored = self._model.scores(asked[part]).tolist()
-            scores.update(zip(asked[part], scored, strict=True))
-        return scores
+    ) -> list[list[float]]:
+        """For each row, the score of its class: on its trial's instances, and then on its proof's
+        witnesses. Rows share many instances, and each is scored once."""
+        numbers: dict[Instance, int] = defaultdict(count().__next__)
+        asked = []
+        for choice, trial in zip(choices, trials, strict=True):
+            witnesses = (witness or choice.row for witness in choice.proof_witnesses)
+            asked.append([numbers[instance] for instance in (*trial.instances, *witnesses)])
+        distinct = list(numbers)
+        parts = batches(len(distinct), len(distinct[0]), deadline)
+        by_class = np.concatenate([self._model.scores(distinct[part]) for part in parts]).T
+        return [
+            by_class[choice.predicted].take(own).tolist()
+            for choice, own in zip(choices, asked, strict=True)
+        ]
 
-    def _rule_out_stand_ins(
-        self, choice: RowChoice, scores: Mapping[Instance, list[float]]
-    ) -> bool:
+    def _rule_out_stand_ins(self, choice: RowChoice, row_score: float) -> bool:
         """Take from the row each part that does not push, and its like. Say if there was one."""
         if choice.is_proved:
             return False
-        lead = scores[choice.row][choice.predicted] - self.split.mean_scores[choice.predicted]
+        lead = row_score - self.split.mean_scores[choice.predicted]
         total_push = sum(max(push.size, 0) for push in choice.pushes)
         least = max(_LEAST_PUSH * max(lead, 0), _LEAST_WEIGHT * total_push)
         stand_ins = [
@@ -211,15 +219,13 @@ class RuleChooser:
         return self._alike.value(part, find)
 
 
-def _weigh(choice: RowChoice, trial: Trial, scores: Mapping[Instance, list[float]]) -> None:
-    def score(instance: Instance) -> float:
-        return scores[instance][choice.predicted]
-
-    choice.pushes = trial.pushes(score)
+def _weigh(choice: RowChoice, trial: Trial, scores: Sequence[float]) -> None:
+    choice.pushes = trial.pushes(scores)
+    of_witnesses = scores[len(trial.instances) :]
     # The part of a proof matters even if no real row shows that it does.
     for index, witness in enumerate(choice.proof_witnesses):
         push = choice.pushes[index]
-        fall = score(choice.row) - score(witness or choice.row)
+        fall = scores[0] - of_witnesses[index]
         if fall > 0 and (push.size <= 0 or not push.witness):
             choice.pushes[index] = Push(max(push.size, fall * _LEAST_PUSH), push.witness or witness)
 

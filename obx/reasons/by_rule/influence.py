@@ -5,9 +5,10 @@ mean fall in the predicted class's score: on the row, and on other rows that wer
 reasons. Those show a reason that another cause makes up for in the row itself.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import ne
+from typing import NamedTuple
 
 from obx.base.caching import BoundedCache
 from obx.reasons.by_rule.split import DataSplit
@@ -17,6 +18,7 @@ from obx.space.donors import Donation, Donors, given, least_change
 from obx.space.formulas import Formula, positions
 from obx.space.space import Space
 
+_ROW = 0
 _DONORS = 8
 _REMEMBERED_REASONS = 5000
 # A smaller fall may be the library's rounding.
@@ -30,6 +32,14 @@ class Push:
 
     size: float
     witness: Instance | None
+
+
+class _Removal(NamedTuple):
+    """Pairs of instances with and without a reason, and smaller changes that take it from the
+    row."""
+
+    pairs: list[tuple[int, int]]
+    small_changes: list[int]
 
 
 class FewDonors:
@@ -50,51 +60,54 @@ class FewDonors:
 
 
 class Trial:
-    """The instances to score for one row's reasons, and then what their scores show."""
+    """The `instances` to score for one row's reasons, and then what their scores show.
+
+    The row is the first of them, and the others are known by their index.
+    """
 
     def __init__(
         self, space: Space, donors: FewDonors, row: Instance, parts: Sequence[Part]
     ) -> None:
-        self._row = row
+        self._space = space
+        self.instances = [row]
         of_reasons = {p: row[p] for part in parts for p in positions(part.formula)}
         # Other rows, each given the row's values for all the reasons.
-        backgrounds = [given(other, of_reasons) for other in donors.backgrounds]
-        # For each reason: pairs of instances with and without it, and smaller changes to the row.
-        self._pairs: list[list[tuple[Instance, Instance]]] = []
-        self._small_changes: list[list[Instance]] = []
-        for part in parts:
-            lacking, own = donors.lacking(part.formula), positions(part.formula)
-            pairs = [
-                (base, given(base, donor))
-                for bases in ([row] * _DONORS, backgrounds)
-                for base, donor in zip(bases, lacking, strict=False)
-            ]
-            if space.assumptions:
-                pairs = [pair for pair in pairs if all(map(space.admits, pair))]
-            self._pairs.append(pairs)
-            some_donors = lacking[::2] if len(own) > 1 else lacking[:1]
-            small = [least_change(row, part.formula, donor) for donor in some_donors]
-            self._small_changes.append(list(filter(space.admits, small)))
+        backgrounds = [self._add(given(other, of_reasons)) for other in donors.backgrounds]
+        self._removals = [
+            self._removal(part.formula, donors.lacking(part.formula), backgrounds) for part in parts
+        ]
 
-    @property
-    def instances(self) -> list[Instance]:
-        paired = (instance for pairs in self._pairs for pair in pairs for instance in pair)
-        small = (instance for changes in self._small_changes for instance in changes)
-        return [self._row, *paired, *small]
+    def pushes(self, scores: Sequence[float]) -> list[Push]:
+        """There is a score for each of the instances."""
+        row, noticeably_lower = self.instances[_ROW], scores[_ROW] - _NOTICEABLE
 
-    def pushes(self, score: Callable[[Instance], float]) -> list[Push]:
-        row = self._row
-
-        def plainest_first(witness: Instance) -> tuple[int, float]:
-            return sum(map(ne, witness, row)), score(witness)
+        def plainest_first(index: int) -> tuple[int, float]:
+            return sum(map(ne, self.instances[index], row)), scores[index]
 
         pushes = []
-        for pairs, small in zip(self._pairs, self._small_changes, strict=True):
-            falls = [score(base) - score(other) for base, other in pairs]
+        for pairs, small_changes in self._removals:
+            falls = [scores[base] - scores[other] for base, other in pairs]
             fallen = [other for (_, other), fall in zip(pairs, falls, strict=True) if fall > 0]
-            lower = [
-                other for other in (*small, *fallen) if score(other) < score(row) - _NOTICEABLE
-            ]
-            mean_fall = sum(falls) / max(len(falls), 1)
-            pushes.append(Push(mean_fall, min(lower, key=plainest_first, default=None)))
+            lower = [own for own in (*small_changes, *fallen) if scores[own] < noticeably_lower]
+            witness = self.instances[min(lower, key=plainest_first)] if lower else None
+            pushes.append(Push(sum(falls) / max(len(falls), 1), witness))
         return pushes
+
+    def _removal(
+        self, formula: Formula, lacking: Sequence[Donation], backgrounds: Sequence[int | None]
+    ) -> _Removal:
+        pairs = []
+        for bases in [_ROW] * _DONORS, backgrounds:
+            for base, donor in zip(bases, lacking, strict=False):
+                if base is not None and (other := self._add(given(self.instances[base], donor))):
+                    pairs.append((base, other))
+        some_donors = lacking[::2] if len(positions(formula)) > 1 else lacking[:1]
+        small = (least_change(self.instances[_ROW], formula, donor) for donor in some_donors)
+        return _Removal(pairs, [index for index in map(self._add, small) if index])
+
+    def _add(self, instance: Instance) -> int | None:
+        """Its index; None if it breaks an assumption."""
+        if self._space.assumptions and not self._space.admits(instance):
+            return None
+        self.instances.append(instance)
+        return len(self.instances) - 1

@@ -87,13 +87,16 @@ class Lattice:
             if self._is_sufficient(cover, within=self.reached):
                 self.reached = cover
 
-    def unexplored(self) -> int | None:
+    def unexplored(self, in_order: bool) -> int | None:
         """A closed, sufficient set that holds none of the best ones so far, if there is one. It is
-        asked once for each best set, while that is the one `reached`."""
-        self._unexplored_sets.exclude_supersets(self.reached)
-        while (
-            terms := self._unexplored_sets.propose(self._insufficient, self._deadline)
-        ) is not None:
+        asked once for each best set, while that is the one `reached`.
+
+        `in_order` takes longer, and gives the first such set in a fixed order. The next best
+        explanation then owes nothing to which counterexamples happened to be found.
+        """
+        sets = self._unexplored_sets
+        sets.exclude_supersets(self.reached)
+        while (terms := sets.propose(self._insufficient, in_order, self._deadline)) is not None:
             if self._is_closed(terms) and self._is_sufficient(terms):
                 return terms
         return None
@@ -234,13 +237,11 @@ class _UnexploredSets:
     def imply(self, premises: Sequence[int], conclusion: int) -> None:
         self._sat.add([self._chosen[conclusion], *(-self._chosen[index] for index in premises)])
 
-    def propose(self, insufficient: Sequence[int], deadline: Deadline) -> int | None:
-        """Of the sets that are left, the one that has the latest terms. Between calls,
-        `insufficient` may only be appended to.
-
-        The order is fixed, so the next best explanation owes nothing to which counterexamples
-        happened to be found.
-        """
+    def propose(
+        self, insufficient: Sequence[int], in_order: bool, deadline: Deadline
+    ) -> int | None:
+        """A large set that is left; `in_order`, the one that has the latest terms. Between calls,
+        `insufficient` may only be appended to."""
         for profile in insufficient[self._profiles_seen :]:
             outside = ((1 << len(self._chosen)) - 1) & ~profile
             self._sat.add(among(self._chosen, outside))
@@ -248,6 +249,11 @@ class _UnexploredSets:
         self._sat.prefer(self._chosen)
         if not self._sat.solve([], deadline):
             return None
+        true = self._with_the_latest_terms(deadline) if in_order else self._sat.model()
+        return bit_set(index for index, v in enumerate(self._chosen) if -v not in true)
+
+    def _with_the_latest_terms(self, deadline: Deadline) -> frozenset[int]:
+        """After a satisfiable call: the model that has each term if it can, from the last."""
         true = self._sat.model()
         taken: list[int] = []
         for variable in reversed(self._chosen):
@@ -256,4 +262,4 @@ class _UnexploredSets:
                     continue
                 true = self._sat.model()
             taken.append(variable)
-        return bit_set(index for index, v in enumerate(self._chosen) if -v not in true)
+        return true

@@ -117,9 +117,10 @@ class _ExplanationSearch:
         lattice, limit = steps.lattice, self.options.limit
         complete = False
         while len(self.conjunctions) != limit or self.options.settle_completeness:
-            start = lattice.unexplored()
+            wants_more = len(self.conjunctions) != limit
+            start = lattice.unexplored(in_order=wants_more)
             complete = start is None and lattice.doubt is None
-            if start is None or len(self.conjunctions) == limit:
+            if start is None or not wants_more:
                 break
             with self._keeping(steps):
                 steps.descend(start)

@@ -1,8 +1,8 @@
 // A row's whole deletion and widening, in one call.
 //
 // It takes the steps of `explain/generalising.py` and `explain/lattice.py`, which say why, and it
-// reaches the same explanation. The formulas must be exact over the cells. At a near tie, or when
-// its time is over, it stops with its last whole step, and Python goes on from there.
+// reaches the same explanation. The formulas must be exact over the cells. At a near tie, at a slow
+// question, or when its time is over, it stops with its last whole step, and Python goes on.
 #pragma once
 
 #include "search.hpp"
@@ -99,6 +99,8 @@ public:
 
 private:
     struct Unsettled {};
+    // A slower question is left to Python, which gives it more threads.
+    static constexpr std::chrono::milliseconds kQuickQuestion{20};
 
     int terms() const { return count(problem_.terms); }
 
@@ -265,8 +267,9 @@ private:
     }
 
     bool finds(PointSearch& search, int64_t margin) const {
-        if (PointSearch::Clock::now() >= end_) throw Unsettled{};
-        const PointSearch::Status status = search.run(end_, /*threads=*/1);
+        const auto now = PointSearch::Clock::now();
+        if (now >= end_) throw Unsettled{};
+        const auto status = search.run(std::min(end_, now + kQuickQuestion), /*threads=*/1);
         if (status == PointSearch::kExhausted) return false;
         if (status != PointSearch::kFound || search.slack() < margin) throw Unsettled{};
         return true;

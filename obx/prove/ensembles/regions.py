@@ -20,7 +20,9 @@ from obx.space.space import Space
 from obx.space.valuesets import ValueSet
 
 # The core cannot be interrupted, so it hands a row back after this long.
-_MOST_SECONDS = 0.05
+_MOST_SECONDS = 0.25
+# The core builds each question anew. With more terms, an incremental SAT solver is quicker.
+_MOST_TERMS = 200
 _REMEMBERED_TERMS = 20_000
 _REMEMBERED_GOALS = 16
 
@@ -49,10 +51,10 @@ class CompiledRegions:
         pins: Sequence[Within],
         seconds: float,
     ) -> Region | None:
-        """None if some formula is not exact."""
+        """None if the formulas are too many, or one of them is not exact."""
         granted = [*given, *self._assumed]
         formulas = [*granted, *terms]
-        if not all(map(self._is_exact, formulas)):
+        if len(formulas) > _MOST_TERMS or not all(map(self._is_exact, formulas)):
             return None
         compiled = list(map(self._term, formulas))
         return self._goals(frozenset(rivals)).generalise(

@@ -64,9 +64,8 @@ class Deadline:
 
     def __init__(self, seconds: float | None) -> None:
         require_time_limit(seconds)
-        self.seconds = math.inf if seconds is None else seconds
         self.nodes = math.inf
-        self._end = time.monotonic() + self.seconds
+        self._end = math.inf if seconds is None else time.monotonic() + seconds
         self._cancellations = _running_under.get()
         self._whole: Deadline | None = None
         self._is_interrupted = False

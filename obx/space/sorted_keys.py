@@ -87,7 +87,7 @@ class SortedKeys(Sequence[int]):
         present = self._as_array()
         if not attribute.is_numeric or present.dtype == object:
             return np.array([as_float(attribute.value(key)) for key in self], np.float64)
-        numbers = key_floats(present) if attribute.kind == "real" else present.astype(np.float64)
+        numbers = key_numbers(attribute, present)
         return np.append(numbers, np.nan) if self.has_missing else numbers
 
     def _as_array(self) -> NDArray[Any]:
@@ -104,3 +104,8 @@ def key_floats(keys: NDArray[np.int64]) -> Floats:
     """`key_float` of each key."""
     sizes = np.abs(keys).view(np.float64)
     return np.where(keys < 0, -sizes, sizes)
+
+
+def key_numbers(attribute: Attribute, keys: NDArray[np.int64]) -> Floats:
+    """The nearest float to each key's value, for a numeric attribute."""
+    return key_floats(keys) if attribute.kind == "real" else keys.astype(np.float64)

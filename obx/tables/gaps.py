@@ -24,6 +24,15 @@ def require_known_gaps(space: Space, cells: Mapping[str, object], is_series: boo
         require_known_gap(attribute, cells[attribute.name])
 
 
+def with_known_gaps(space: Space, row: Mapping[str, Any]) -> Mapping[str, Any] | DataError:
+    """A frame's row, or in its place the error of `require_known_gaps`."""
+    try:
+        require_known_gaps(space, row)
+    except DataError as error:
+        return error
+    return row
+
+
 def require_known_gap(attribute: Attribute, cell: object) -> None:
     if problem := _unknown_gap(attribute, cell):
         raise DataError(problem)

@@ -14,7 +14,7 @@ from obx.space.formulas import all_of
 from obx.space.population import Column, Mask, Population
 from obx.space.space import Space
 from obx.tables.columns import INVALID, coded_cells, coded_series, read_column
-from obx.tables.gaps import require_known_gap, require_known_gaps
+from obx.tables.gaps import require_known_gap, with_known_gaps
 from obx.tables.reading import RowReader
 from obx.tables.rows import read_instance, read_key
 from obx.tables.sheets import Line
@@ -69,11 +69,7 @@ def frame_part(space: Space, frame: Any, indices: Mapping[str, int]) -> TablePar
 
     def row(index: int) -> Mapping[str, Any] | DataError:
         cells = {name: column.array[index] for name, column in series.items()}
-        try:
-            require_known_gaps(space, cells)
-        except DataError as error:
-            return error
-        return cells
+        return with_known_gaps(space, cells)
 
     def read(attribute: Attribute, cell: Any) -> int:
         if attribute.known_gap and attribute.may_be_missing:

@@ -14,7 +14,7 @@ from obx.base.files import StrPath
 from obx.space.attributes import Instance
 from obx.space.space import Space
 from obx.tables.foreign import as_pandas_keeping_none
-from obx.tables.gaps import require_known_gaps
+from obx.tables.gaps import with_known_gaps
 from obx.tables.headers import folded
 from obx.tables.held_files import HeldFile
 from obx.tables.rows import columns_of, undeclared_value
@@ -136,7 +136,7 @@ def _rows(
         return read_rows(source.path, space.attributes, extra=extra, encoding=source.encoding)
     columns = _indices_in_frame(space, source, extra)
     cells = source.iloc[:, list(columns.values())].itertuples(index=False, name=None)
-    return (_with_known_gaps(space, dict(zip(columns, row, strict=True))) for row in cells)
+    return (with_known_gaps(space, dict(zip(columns, row, strict=True))) for row in cells)
 
 
 def _indices_in_frame(space: Space, frame: "pd.DataFrame", extra: Sequence[str]) -> dict[str, int]:
@@ -144,11 +144,3 @@ def _indices_in_frame(space: Space, frame: "pd.DataFrame", extra: Sequence[str])
     for name in set(extra) - set(headers):
         raise DataError(f"the table has no column {name}{did_you_mean(name, headers)}")
     return {**{name: headers.index(name) for name in extra}, **columns_of(space, headers, "table")}
-
-
-def _with_known_gaps(space: Space, row: Mapping[str, Any]) -> Mapping[str, Any] | DataError:
-    try:
-        require_known_gaps(space, row)
-    except DataError as error:
-        return error
-    return row

@@ -16,7 +16,7 @@ from obx.space.attributes import Attribute, Instance
 from obx.space.column_arithmetic import Floats
 from obx.space.conditions import shortened
 from obx.space.population import ranked_column
-from obx.space.sorted_keys import key_floats
+from obx.space.sorted_keys import key_numbers
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 from obx.tables.headers import folded, match_headers
@@ -239,4 +239,4 @@ def _plain_numbers(source: SourceColumn, attribute: Attribute, keys: NDArray[np.
     """`_input_value` of each key, for a number that goes to the model as it is."""
     limits = np.iinfo(np.int64)
     accepted = np.clip(keys, max(source.low, limits.min), min(source.high, limits.max))
-    return key_floats(accepted) if attribute.kind == "real" else accepted.astype(np.float64)
+    return key_numbers(attribute, accepted)

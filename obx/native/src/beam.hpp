@@ -1,8 +1,8 @@
 // Beam search for a short rule of high precision.
 //
 // The method is that of Anchors (Ribeiro, Singh and Guestrin, 2018), but it counts on fixed rows,
-// held as bits, where Anchors samples. Each part of a rule is a term or a
-// condition. Terms are tried alone first, and then with one condition, two, and so on.
+// held as bits, where Anchors samples. Each part of a rule is a term or a condition. Terms
+// are tried alone first, and then with one condition, two, and so on.
 #pragma once
 
 #include <cmath>

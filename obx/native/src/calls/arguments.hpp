@@ -56,10 +56,9 @@ inline Points view_of_points(const Trees& trees, const int32_t* cells, int64_t s
 }
 
 inline Vector<Point> points_of(const Trees& trees, const int32_t* cells, int64_t size) {
-    const int64_t axes = trees.axes();
-    require(axes > 0 && size % axes == 0, "a point needs a cell for each axis");
+    const Points view = view_of_points(trees, cells, size);
     Vector<Point> points;
-    for (int64_t at = 0; at < size; at += axes) points.push_back(point_of(trees, cells + at, axes));
+    for (int at = 0; at < view.size; ++at) points.emplace_back(view[at], view[at] + view.axes);
     return points;
 }
 

@@ -30,10 +30,12 @@ Terms: TypeAlias = Annotated[
     Literal["qualified", "basic"], Option("Whether to use terms like “r some C”.")
 ]
 Exclude: TypeAlias = Annotated[
-    Names, Option("Attributes to keep out of explanations.", "A,B", syntax="names")
+    Names, Option("Attributes or terms to keep out.", "A,B", syntax="names")
 ]
 Conditions: TypeAlias = Annotated[bool, Option("Add raw conditions where terms fall short.")]
-Frozen: TypeAlias = Annotated[Names, Option("Attributes that stay.", "A,B", syntax="names")]
+Frozen: TypeAlias = Annotated[
+    Names, Option("Attributes or terms that stay.", "A,B", syntax="names")
+]
 Rising: TypeAlias = Annotated[Names, Option("Attributes that only rise.", "A,B", syntax="names")]
 Falling: TypeAlias = Annotated[Names, Option("Attributes that only fall.", "A,B", syntax="names")]
 ReasonMethod: TypeAlias = Annotated[

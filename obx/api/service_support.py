@@ -11,6 +11,7 @@ from obx.reasons.methods import finder_for
 from obx.reasons.options import ReasonMethod, ReasonOptions
 from obx.results.serialising import Json
 from obx.space.attributes import Attribute
+from obx.space.code_sets import CodeSet
 
 
 def prepare(explainer: Explainer) -> None:
@@ -42,15 +43,37 @@ def row_schema(explainer: Explainer) -> Json:
     """A row, in JSON Schema."""
     space = explainer.spec.space
     assumed = [f"It must meet: {assumption.text}." for assumption in space.assumptions]
+    properties = {attribute.name: _value_schema(attribute) for attribute in space.plain}
+    properties |= {code_set.name: _set_schema(code_set) for code_set in space.sets}
     return {
         "type": "object",
         "description": " ".join(["A value for each attribute. Other keys are ignored.", *assumed]),
-        "properties": {attribute.name: _value_schema(attribute) for attribute in space.attributes},
-        "required": list(space.positions),
+        "properties": properties,
+        "required": list(properties),
+    }
+
+
+def _set_schema(code_set: CodeSet) -> Json:
+    return {
+        "title": code_set.title,
+        "description": f"Codes at or below {code_set.codes.root}: their ids, names or labels.",
+        "type": ["array", "string"],
+        "items": {"type": "string"},
     }
 
 
 def _value_schema(attribute: Attribute) -> Json:
+    title = {"title": attribute.label} if attribute.label else {}
+    return title | _domain_schema(attribute)
+
+
+def _domain_schema(attribute: Attribute) -> Json:
+    if attribute.coded:
+        described = f"One code at or below {attribute.coded.codes.root}: its id, name or label."
+        return {
+            "description": described,
+            "type": ["string", "null"] if attribute.may_be_missing else "string",
+        }
     if not attribute.is_numeric:
         return {"enum": [*attribute.categories, *([None] if attribute.may_be_missing else [])]}
     kind = "integer" if attribute.kind == "integer" else "number"

@@ -53,12 +53,16 @@ class LinearBackend:
         for weights in pairs.sums_that_must_rise(self.form.link):
             # A loss counts only if rounding cannot account for it: so the first score is taken at
             # its lowest, and the second at its highest.
-            before = Curve(pairs.first, pairs.attribute, self._lines(pairs, weights, rounding=-1))
-            after = Curve(pairs.second, pairs.attribute, self._lines(pairs, weights, rounding=1))
+            curves = []
+            for first, second in pairs.pairs.copies.items():
+                if first in self.form.pieces:
+                    attribute = pairs.space.attributes[first]
+                    before = Curve(first, attribute, self._lines(first, weights, rounding=-1))
+                    after = Curve(second, attribute, self._lines(first, weights, rounding=1))
+                    curves += [before, -after]
             # The largest come first, since they make the clearest examples.
             for least in *map(Fraction, reversed(VISIBLE_LOSSES)), _LEAST_POSITIVE_FLOAT:
-                loses = Total((before, -after), least)
-                asked = [*pairs.constraints(pairs.first, pairs.second), loses]
+                asked = [*pairs.constraints(), Total(tuple(curves), least)]
                 if found := InstanceSolver(pairs.space).find(asked, deadline, pairs.near):
                     yield found
 
@@ -94,15 +98,15 @@ class LinearBackend:
         # A `Total` allows a tie. Counting `base_error` twice rules that out of a sure lead.
         return Total(curves, form.base[rival] - form.base[own] - 2 * certainty * form.base_error)
 
-    def _lines(self, pairs: OrderedPairs, weights: Weights, rounding: int) -> tuple[Line, ...]:
-        """What the claim's attribute adds to a sum, with its rounding error added or taken off."""
+    def _lines(self, position: int, weights: Weights, rounding: int) -> tuple[Line, ...]:
+        """What an attribute adds to a sum, with its rounding error added or taken off."""
         return tuple(
             (
                 piece.values,
                 _weighted(piece.slopes, weights),
                 _weighted(piece.offsets, weights) + rounding * piece.offset_error,
             )
-            for piece in self.form.pieces[pairs.first]
+            for piece in self.form.pieces[position]
         )
 
 

@@ -4,7 +4,7 @@ The claim is tried on the exact sums behind the model's scores. Cuts and calibra
 those sums, and play no part here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING
@@ -22,6 +22,7 @@ from obx.space.formulas import (
     all_of,
     any_of,
     conjuncts,
+    negation,
     positions,
 )
 from obx.space.valuesets import ValueSet
@@ -38,37 +39,49 @@ Weights = dict[int, int]
 
 @dataclass(frozen=True)
 class MonotoneClaim:
-    """As the attribute at `position` rises, the score of the class `predicted` only rises, or only
-    falls. Both instances meet `where`. `order` has a categorical attribute's keys, lowest first."""
+    """As the attribute at the `positions` rises, the score of the class `predicted` only rises, or
+    only falls. Both instances meet `where`. `order` has a categorical attribute's keys, lowest
+    first.
 
-    position: int
+    With a `term`, the positions are all those behind it. The lower instance lacks the term, and the
+    higher one has it.
+    """
+
+    positions: tuple[int, ...]
     is_increasing: bool
     predicted: int
     where: Formula = ALWAYS
     order: tuple[int, ...] = ()
+    term: Formula | None = None
 
     @property
     def sign(self) -> int:
         return 1 if self.is_increasing else -1
 
+    @property
+    def position(self) -> int:
+        (position,) = self.positions
+        return position
+
 
 class OrderedPairs:
-    """The pairs that a claim is about. The attribute's two values stand at the positions `first`
-    and `second` of a pair. A search stays `near` one pair where it can."""
+    """The pairs that a claim is about. A search stays `near` one pair where it can."""
 
     def __init__(self, model: Model, claim: MonotoneClaim, row: Instance) -> None:
         self.model = model
         self.claim = claim
-        self.pairs = Pairs(model.space, (claim.position,))
+        self.pairs = Pairs(model.space, claim.positions)
         self.space = self.pairs.space
-        self.first = claim.position
-        self.second = self.pairs.copies[claim.position]
-        self.attribute = model.space.attributes[claim.position]
         self.both_meet = [claim.where, self.pairs.of_second(claim.where)]
         self.near = self.pairs.joined(row, row)
 
-    def constraints(self, lower: int, higher: int) -> list[Formula]:
-        """Both instances meet the claim's query, and the value at `lower` is the lower one."""
+    def constraints(self, is_first_lower: bool = True) -> list[Formula]:
+        """Both instances meet the claim's query, and one is the lower."""
+        if (term := self.claim.term) is not None:
+            first, second = (negation(term), term) if is_first_lower else (term, negation(term))
+            return [*self.both_meet, first, self.pairs.of_second(second)]
+        ((first_at, second_at),) = self.pairs.copies.items()
+        lower, higher = (first_at, second_at) if is_first_lower else (second_at, first_at)
         return [*self.both_meet, self._comes_before(lower, higher)]
 
     def sums_that_must_rise(self, link: "Link") -> list[Weights]:
@@ -84,16 +97,25 @@ class OrderedPairs:
             rivals = rivals[:1]
         return [{own: sign, rival: -sign} for rival in rivals]
 
-    def steps(self, cells: Cells) -> Iterator[tuple[ValueSet, ValueSet]]:
-        """Lower and higher values of the attribute, enough to stand for every rise.
+    def steps(self, cells: Sequence[Cells]) -> Iterator[list[Formula]]:
+        """Cases of `constraints` that stand for every rise. `cells` are the model's."""
+        if self.claim.term is not None:
+            yield self.constraints()
+            return
+        ((first, second),) = self.pairs.copies.items()
+        for low, high in self._steps_of_the_attribute(cells[first]):
+            yield [*self.both_meet, self.space.within(first, low), self.space.within(second, high)]
+
+    def _steps_of_the_attribute(self, cells: Cells) -> Iterator[tuple[ValueSet, ValueSet]]:
+        """Lower and higher values, each within a cell.
 
         Neighbours are enough, unless which values are possible depends on other attributes.
         """
         assumed = (assumption.formula for assumption in self.model.space.assumptions)
         given = conjuncts(all_of([self.claim.where, *assumed]))
-        limits = [part for part in given if self.first in positions(part)]
+        limits = [part for part in given if self.claim.position in positions(part)]
         own_limits = [part for part in limits if isinstance(part, Within)]
-        allowed = self.attribute.domain.present
+        allowed = cells.domain.present
         for limit in own_limits:
             allowed &= limit.values
 
@@ -107,7 +129,8 @@ class OrderedPairs:
     def _comes_before(self, lower: int, higher: int) -> Formula:
         order, within = self.claim.order, self.space.within
         if not order:
-            return compare(Variable(lower, self.attribute), "<", Variable(higher, self.attribute))
+            attribute = self.space.attributes[lower]
+            return compare(Variable(lower, attribute), "<", Variable(higher, attribute))
         return any_of(
             all_of([within(lower, ValueSet.of(key)), within(higher, ValueSet.of(*order[after:]))])
             for after, key in enumerate(order, 1)

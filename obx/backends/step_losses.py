@@ -1,19 +1,19 @@
-"""What an ensemble's score loses when one attribute steps from one value to another.
+"""What an ensemble's score loses between the two instances of a pair.
 
 Two copies of a model, bounded apart, cancel nothing. So the difference is taken tree by tree, and
-only below the nodes that tell the two values apart. Most trees then add nothing at all.
+only below the nodes that may tell the two apart. Most trees then add nothing at all.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from obx.backends.pairs import Pairs
 from obx.base.deadline import Deadline
 from obx.models.forms import LEAF, Ensemble, Floats, Indices
-from obx.space.space import Space
 from obx.space.valuesets import ValueSet
 
 Box = dict[int, ValueSet]
@@ -29,13 +29,19 @@ class _Exceeds:
 
 
 class StepLosses:
-    """How far a score falls when the attribute at `position` goes from one value to another. The
-    score is the sum of the `values` of the leaves that are reached."""
+    """How far a score falls from the first instance of a pair to the second. The score is the sum
+    of the `values` of the leaves that are reached."""
 
     def __init__(
-        self, ensemble: Ensemble, position: int, values: Floats, deadline: Deadline
+        self, ensemble: Ensemble, pairs: Pairs, values: Floats, deadline: Deadline
     ) -> None:
-        self._ensemble, self._position, self._deadline = ensemble, position, deadline
+        self._ensemble, self._pairs, self._deadline = ensemble, pairs, deadline
+        # The model's tests, and then the same as the second instance takes them.
+        of_second = [
+            (pairs.copies.get(position, position), own) for position, own in ensemble.tests
+        ]
+        self._tests = [*ensemble.tests, *of_second]
+        self._offsets = 0, len(ensemble.tests)
         arrays = ensemble.test, ensemble.left, ensemble.right, ensemble.parents, values
         self._test, self._left, self._right, self._parent, self._value = (
             a.tolist() for a in arrays
@@ -47,27 +53,30 @@ class StepLosses:
             left, right = self._left[node], self._right[node]
             self._low[node] = min(self._low[left], self._low[right])
             self._high[node] = max(self._high[left], self._high[right])
-            if ensemble.tests[self._test[node]][0] == position:
+            if ensemble.tests[self._test[node]][0] in pairs.copies:
                 self._testing[self._test[node]].append(node)
 
-    def above(self, least: float, space: Space, before: int, after: int) -> Ensemble | None:
-        """A model whose class 1 is a loss above `least`; None if no tree loses anything."""
+    def above(self, least: float, given: Sequence[ValueSet]) -> Ensemble | None:
+        """A model whose class 1 is a loss above `least`, for the pairs within the `given` values of
+        each attribute. None if no tree loses anything."""
         self._deadline.check()
-        forks = list(self._forks(before, after))
-        if all(self._high[first] <= self._low[second] for _, first, second in forks):
+        box = {at: given[at] for copy in self._pairs.copies.items() for at in copy}
+        forks = list(self._forks(box))
+        settled = (self._both_settled((node, node), box) for _, node in forks)
+        if all(self._high[first] <= self._low[second] for first, second in settled):
             return None
         rows: list[list[float]] = []
         roots = []
-        for path, first, second in forks:
+        for path, node in forks:
             roots.append(len(rows))
-            self._grow(rows, path, {}, (first, second), (before, after))
+            self._grow(rows, path, box, (node, node))
         test, left, right = np.array([row[:3] for row in rows], np.int64).T
         losses = np.array([row[3] for row in rows])
         if losses.max() <= 0:
             return None
         scores, base = np.column_stack([0 * losses, losses]), np.array([least, 0.0])
-        shape = np.array(roots), test, left, right, self._ensemble.tests
-        return Ensemble(space, *shape, scores, base, 0.0, _Exceeds(losses, least))
+        shape = np.array(roots), test, left, right, self._tests
+        return Ensemble(self._pairs.space, *shape, scores, base, 0.0, _Exceeds(losses, least))
 
     def _loss(self, first: int, second: int) -> float:
         """How far the score falls from the first leaf to the second, less what rounding in a sum of
@@ -77,28 +86,28 @@ class StepLosses:
         rounding = (len(self._ensemble.roots) + 4) * math.ulp(1.0) * (abs(before) + abs(after))
         return 0.0 if before == after else before - after - rounding
 
-    def _forks(self, before: int, after: int) -> Iterator[tuple[list[tuple[int, bool]], int, int]]:
-        """The way to each node where the two values first part, and the child that each takes."""
+    def _forks(self, box: Box) -> Iterator[tuple[list[tuple[int, bool]], int]]:
+        """Each node where the two instances may first part, with the way to it."""
+        shared_ways = {}
+        for test in self._testing:
+            first, second = (self._goes_left(test + offset, box) for offset in self._offsets)
+            shared_ways[test] = first if first == second else None
         for test, nodes in self._testing.items():
-            values = self._ensemble.tests[test][1]
-            if (before in values) == (after in values):
-                continue
-            for node in nodes:
-                path = self._shared_path(node, before, after)
-                if path is not None:
-                    left, right = self._left[node], self._right[node]
-                    yield (path, left, right) if before in values else (path, right, left)
+            for node in nodes if shared_ways[test] is None else ():
+                if (path := self._shared_path(node, shared_ways)) is not None:
+                    yield path, node
 
-    def _shared_path(self, node: int, before: int, after: int) -> list[tuple[int, bool]] | None:
-        """The tests of other attributes above a node, each with whether the way goes left. None
-        unless both values can reach the node."""
+    def _shared_path(
+        self, node: int, shared_ways: dict[int, bool | None]
+    ) -> list[tuple[int, bool]] | None:
+        """The tests of shared attributes above a node, each with whether the way goes left. None
+        unless both instances take that way at every other test."""
         path = []
         while (parent := self._parent[node]) != LEAF:
-            position, going_left = self._ensemble.tests[self._test[parent]]
-            is_left = self._left[parent] == node
-            if position != self._position:
-                path.append((self._test[parent], is_left))
-            elif (before in going_left) != is_left or (after in going_left) != is_left:
+            test, is_left = self._test[parent], self._left[parent] == node
+            if test not in shared_ways:
+                path.append((test, is_left))
+            elif shared_ways[test] != is_left:
                 return None
             node = parent
         return path
@@ -109,7 +118,6 @@ class StepLosses:
         path: list[tuple[int, bool]],
         box: Box,
         nodes: tuple[int, int],
-        keys: tuple[int, int],
     ) -> None:
         """Add a tree that follows the path and then both subtrees. A row is a node's test, its
         children and its loss; a child comes after its parent."""
@@ -118,15 +126,18 @@ class StepLosses:
         while pending:
             self._deadline.check()
             at, path, box, nodes = pending.pop()
-            first, second = (self._settled(n, box, key) for n, key in zip(nodes, keys, strict=True))
-            test = (
-                path[-1][0] if path else self._test[first if self._test[first] != LEAF else second]
-            )
-            if test == LEAF:
+            first, second = self._both_settled(nodes, box)
+            if path:
+                test = path[-1][0]
+            elif self._test[first] != LEAF:
+                test = self._test[first]
+            elif self._test[second] != LEAF:
+                test = self._test[second] + self._offsets[1]
+            else:
                 rows[at] = [LEAF, LEAF, LEAF, self._loss(first, second)]
                 continue
-            position, values = self._ensemble.tests[test]
-            allowed = box.get(position, self._ensemble.space.attributes[position].domain)
+            position, values = self._tests[test]
+            allowed = box.get(position, self._pairs.space.attributes[position].domain)
             rows[at] = [test, len(rows), len(rows) + 1, 0.0]
             for is_left, part in (True, allowed & values), (False, allowed - values):
                 rows.append([LEAF, LEAF, LEAF, 0.0])
@@ -135,12 +146,21 @@ class StepLosses:
                         (len(rows) - 1, path[:-1], {**box, position: part}, (first, second))
                     )
 
-    def _settled(self, node: int, box: Box, key: int) -> int:
-        """Down from a node, for as long as the box and the attribute's value decide the way."""
+    def _both_settled(self, nodes: tuple[int, int], box: Box) -> tuple[int, int]:
+        return self._settled(nodes[0], box, 0), self._settled(nodes[1], box, self._offsets[1])
+
+    def _settled(self, node: int, box: Box, offset: int) -> int:
+        """Down from a node, for as long as the box decides the way."""
         while self._test[node] != LEAF:
-            position, values = self._ensemble.tests[self._test[node]]
-            allowed = ValueSet.of(key) if position == self._position else box.get(position)
-            if allowed is None or (allowed & values and allowed - values):
+            goes_left = self._goes_left(self._test[node] + offset, box)
+            if goes_left is None:
                 break
-            node = self._left[node] if allowed & values else self._right[node]
+            node = self._left[node] if goes_left else self._right[node]
         return node
+
+    def _goes_left(self, test: int, box: Box) -> bool | None:
+        """None if the box leaves it open."""
+        position, values = self._tests[test]
+        allowed = box.get(position, self._pairs.space.attributes[position].domain)
+        going_left = allowed & values
+        return None if going_left and going_left != allowed else bool(going_left)

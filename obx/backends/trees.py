@@ -22,7 +22,6 @@ from obx.space.cells import Cells
 from obx.space.formulas import ALWAYS, Formula, all_of, any_of, negation
 from obx.space.population import Population
 from obx.space.space import Space
-from obx.space.valuesets import ValueSet
 
 _WEIGHT_OF_A_ROOT = 1 << 30
 
@@ -57,9 +56,9 @@ class EnsembleBackend:
         scores = form.scores if form.graded is None else form.graded
         for weights in pairs.sums_that_must_rise(form.link):
             leaf_values = scores[:, list(weights)] @ list(weights.values())
-            losses = StepLosses(form, pairs.first, leaf_values, deadline)
-            for low, high in pairs.steps(form.cells[pairs.first]):
-                yield from self._losses_in_step(pairs, losses, low, high, deadline)
+            losses = StepLosses(form, pairs.pairs, leaf_values, deadline)
+            for step in pairs.steps(form.cells):
+                yield from self._losses_in_step(pairs, losses, step, deadline)
 
     def weighted_tests(self) -> Iterator[WeightedTest]:
         """A test's weight halves at each level of a tree."""
@@ -88,15 +87,14 @@ class EnsembleBackend:
         self,
         pairs: OrderedPairs,
         losses: StepLosses,
-        low: ValueSet,
-        high: ValueSet,
+        step: list[Formula],
         deadline: Deadline,
     ) -> Iterator[Instance]:
         space = pairs.space
-        step = [*pairs.both_meet, space.within(pairs.first, low), space.within(pairs.second, high)]
+        box = space.bounding_box(all_of(step))
         # The smallest comes first, since it alone is needed for a proof.
         for least in 0.0, *VISIBLE_LOSSES:
-            losing = losses.above(least, space, low.first, high.first)
+            losing = losses.above(least, box)
             if losing is None:
                 return
             model = replace(self.model, classes=(False, True), form=losing)

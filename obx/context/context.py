@@ -1,6 +1,7 @@
 """What every question is asked about: a model, a specification, and perhaps data."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -18,11 +19,12 @@ from obx.prove.prover import Prover, distinctions_in
 from obx.space.arithmetic import expanded
 from obx.space.attributes import Attribute, Instance
 from obx.space.cells import Cells
-from obx.space.formulas import Comparison, Formula, atoms
+from obx.space.formulas import AllOf, Comparison, Formula, atoms, positions
 from obx.space.rounding import with_readable_ends
 from obx.space.space import Space
 from obx.space.spelling import spell_value
 from obx.space.valuesets import ValueSet
+from obx.spec.queries import parse_term
 from obx.spec.reason_lines import ReasonLine
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 # An entry may be as large as a copy of the model, as for a margin.
 _CACHE_ENTRIES = 16
 _MOST_NODES_COPIED = 50_000
+_MOST_FLAGS_COMPILED = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +90,13 @@ class Context:
         """What generalises a row's terms in the core, if the model is an ensemble.
 
         It holds a second copy of the trees. The questions about a large model take so long that
-        the core would save too little for that.
+        the core would save too little for that. And it holds a box for each term, which a set with
+        many codes has no room for.
         """
         ensemble = self.backend.ensemble
         if ensemble is None or len(ensemble.test) > _MOST_NODES_COPIED:
+            return None
+        if sum(len(code_set.flags) for code_set in self.space.sets) > _MOST_FLAGS_COMPILED:
             return None
         from obx.prove.ensembles.regions import CompiledRegions
 
@@ -113,12 +119,12 @@ class Context:
         if self.proofs:
             self.prover().prepare()
 
-    def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
-        """What a proof in the mapped terms, and in these, leaves out or takes for granted."""
-        return (*self.model.caveats, *self.spec.caveats(*terms))
+    def caveats(self, row: Instance | None = None) -> tuple[Caveat, ...]:
+        """What a proof in the mapped terms leaves out or takes for granted."""
+        return (*self.model.caveats, *self.spec.caveats(), *self.space.caveats_of(row))
 
-    def caveats_without_terms(self) -> tuple[Caveat, ...]:
-        return (*self.model.caveats, *self.space.caveats)
+    def caveats_without_terms(self, row: Instance | None = None) -> tuple[Caveat, ...]:
+        return (*self.model.caveats, *self.space.caveats, *self.space.caveats_of(row))
 
     # From the user's names and values to positions and keys.
 
@@ -126,15 +132,39 @@ class Context:
         return read_instance(self.space, row)
 
     def read_attributes(self, names: str | Iterable[str] | None) -> frozenset[int]:
-        """The positions of one attribute, of several, or of none."""
-        known = self.space.positions
-        if names is None:
-            return frozenset()
-        listed = [names] if isinstance(names, str) else list(names)
-        for name in listed:
-            if name not in known:
-                raise QueryError(f"unknown attribute {name}{did_you_mean(str(name), known)}")
-        return frozenset(known[name] for name in listed)
+        """The positions of one attribute, of several, or of none. A term stands for the
+        attributes that it depends on, and a set for its flags."""
+        listed = [names] if isinstance(names, str) else list(names or ())
+        return frozenset().union(*map(self._positions_named, listed))
+
+    def _positions_named(self, name: str) -> frozenset[int]:
+        if self.is_term(name):
+            return positions(self.vocabulary.formula(self.read_term(name)))
+        code_set = self.space.set_named(name)
+        return code_set.positions if code_set else frozenset({self.space.positions[name]})
+
+    def is_term(self, name: str) -> bool:
+        """Whether a name can only be a term's. One that is both means the attribute."""
+        return name not in self.space.positions and not self.space.set_named(name)
+
+    def read_attribute(self, name: str) -> int:
+        """The position of one attribute, where no term will do."""
+        if name not in self.space.positions:
+            hint = did_you_mean(str(name), self.space.declared_names)
+            raise QueryError(f"unknown attribute {name}{hint}")
+        return self.space.positions[name]
+
+    def read_term(self, name: str) -> Term:
+        """A term in the place of an attribute. It must depend on one."""
+        try:
+            term = parse_term(str(name), self.spec)
+        except QueryError as error:
+            hint = did_you_mean(str(name), self.space.declared_names)
+            as_a_term = f"; as a term: {error.problems[0].message}" if self.spec.mappings else ""
+            raise QueryError(f"unknown attribute {name}{hint or as_a_term}") from None
+        if not positions(self.vocabulary.formula(term)):
+            raise QueryError(f"the term {name} depends on no attribute, or on no code of the model")
+        return term
 
     def read_class(self, label: object) -> int:
         """The position of a class, given by the model's own label or by that label as text."""
@@ -226,12 +256,19 @@ class Context:
         return self._cells[position]
 
     def _cut_into_cells(self, position: int) -> Cells | None:
-        conditions = [
-            *(mapping.condition for mapping in self.spec.mappings),
-            *self.space.assumptions,
-        ]
-        of_spec = distinctions_in([condition.formula for condition in conditions], position)
+        of_spec = distinctions_in(self._atoms_by_position.get(position, ()), position)
         of_model = self.prover().distinctions(position)
         if of_spec is None or of_model is None:
             return None
         return Cells.cut(self.space.attributes[position].domain, [*of_spec, *of_model])
+
+    @cached_property
+    def _atoms_by_position(self) -> dict[int, list[Formula]]:
+        """Those of the mappings and the assumptions."""
+        mapped = (mapping.condition for mapping in self.spec.mappings)
+        formulas = tuple(condition.formula for condition in (*mapped, *self.space.assumptions))
+        by_position: dict[int, list[Formula]] = defaultdict(list)
+        for atom in atoms(AllOf(formulas)):
+            for position in positions(atom):
+                by_position[position].append(atom)
+        return dict(by_position)

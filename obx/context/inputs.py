@@ -12,6 +12,7 @@ from obx.backends.choice import with_misfits
 from obx.base.errors import QueryError
 from obx.context.confirming import confirm
 from obx.context.context import Context
+from obx.context.filling import filling_caveats
 from obx.context.sources import Sources
 from obx.models.loading import import_model
 from obx.models.model import Model
@@ -75,6 +76,7 @@ class Inputs:
         alike = earlier if earlier and _assumed(earlier.space) == _assumed(space) else None
         rows = alike.population if alike else self._rows_within(space)
         model = with_misfits(replace(self.model, space=space), rows)
+        model = replace(model, caveats=(*model.caveats, *filling_caveats(spec, rows)))
         setup = replace(self.sources.setup, **spec.options)
         reason_lines = lines_by_class(spec.reason_lines, model.classes)
         context = Context(model, Vocabulary(spec), rows, setup, reason_lines)
@@ -141,7 +143,11 @@ def _read_opaque(sources: Sources, space: Space) -> Inputs:
 
 def _declarations(space: Space) -> list[tuple[object, ...]]:
     """All that decides how the attributes are read. Equality alone would take 1 for true."""
-    return [(repr(a), a.trained, a.known_gap, a.needs_exact_text) for a in space.attributes]
+    of_attributes = [
+        (repr(a), a.label, a.trained, a.known_gap, a.needs_exact_text, a.coded and a.coded.content)
+        for a in space.attributes
+    ]
+    return [*of_attributes, *((own.label, own.codes.all, own.filling) for own in space.sets)]
 
 
 def _assumed(space: Space) -> set[Formula]:

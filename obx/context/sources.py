@@ -1,6 +1,7 @@
 """The model and the table that a user hands over, before any attribute is known."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
@@ -9,12 +10,14 @@ from obx.base.errors import SpecError
 from obx.base.files import StrPath, fingerprint
 from obx.context.consistency import require_consistent
 from obx.context.setup import Setup
-from obx.models.loading import infer_space, input_columns, load_model
+from obx.models.loading import infer_space, input_columns, load_model, model_columns
 from obx.models.rules import RuleFile
+from obx.space.model_columns import ModelColumns
+from obx.spec.loading import fitted_to
 from obx.spec.spec import Spec
 from obx.tables.foreign import as_pandas, is_frame, spread_sample
 from obx.tables.held_files import HeldFile
-from obx.tables.sources import TableFile, TableSource
+from obx.tables.sources import TableFile, TableSource, attribute_order, distinct_cells
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,33 @@ class Sources:
         return spread_sample(self.data) if is_frame(self.data) else None
 
     def specification(self, spec: Spec | StrPath) -> Spec:
-        """A specification that is proved to be consistent."""
-        return require_consistent(spec if isinstance(spec, Spec) else self.setup.load_spec(spec))
+        """A specification that is fitted to the model, and proved to be consistent."""
+        read = spec if isinstance(spec, Spec) else self.setup.load_spec(spec)
+        return require_consistent(self.fitted(read))
+
+    def fitted(self, spec: Spec) -> Spec:
+        return fitted_to(spec, self.columns_for(spec)) if spec.unfitted else spec
+
+    def columns_for(self, spec: Spec) -> ModelColumns:
+        """What the specification's coded attributes need to know of the model."""
+        order = self.setup.columns or (None if spec.space.sets else spec.space.declared_names)
+        if self.is_opaque:
+            columns = ModelColumns(dict.fromkeys(self._opaque_names(spec), ()))
+        else:
+            columns = model_columns(self.loaded, order)
+        has_headers = is_frame(self.data) or isinstance(self.data, TableFile | str | PathLike)
+        if self.data is None or not has_headers or isinstance(self.loaded, RuleFile):
+            return columns
+        coded = [attribute.name for attribute in spec.space.plain if attribute.coded]
+        unspelt = [name for name in coded if name in columns.trained and not columns.trained[name]]
+        return replace(columns, spellings={own: distinct_cells(self.data, own) for own in unspelt})
+
+    def _opaque_names(self, spec: Spec) -> Sequence[str]:
+        """A model that does not name its columns gets the table's."""
+        from obx.models.opaque_inputs import input_names
+
+        named = self.setup.columns or input_names(self.loaded)
+        return named or ([] if self.data is None else attribute_order(spec.space, self.data))
 
     def with_named_columns(self) -> "Sources":
         """The same, where an array has become a frame with the model's columns."""

@@ -9,7 +9,7 @@ from obx.base.deadline import Deadline
 from obx.context.context import Context
 from obx.prove.witnesses import roundings
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula, holds, positions
+from obx.space.formulas import Formula, holds, positions_read
 from obx.space.valuesets import MISSING
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def variations(
     """The changes with each of which it is still a counterexample."""
     about: list[list[Formula]] = [[] for _ in instance]
     for formula in (*constraints, *(a.formula for a in context.space.assumptions)):
-        for position in positions(formula):
+        for position in positions_read(formula):
             about[position].append(formula)
     variants = {change: changed(instance, change) for change in changes}
     possible = [c for c in changes if all(holds(formula, variants[c]) for formula in about[c[0]])]

@@ -16,10 +16,10 @@ from obx.explain.explanations import RowExplanations, Status
 from obx.explain.options import ExplainOptions
 from obx.explain.search import explain, ranked, usable_terms
 from obx.ontology.query.queries import query_of_terms
-from obx.ontology.terms import Term
+from obx.ontology.terms import Term, absent_class
 from obx.prove.instances import InstanceSolver
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula, conjuncts, negation
+from obx.space.formulas import Formula, all_of, conjuncts, negation
 from obx.spec.conjunctions import Conjunction
 from obx.spec.unfolding import Unfolder
 
@@ -72,7 +72,10 @@ def _weak_explanations(
         for subset in combinations(terms, size):
             deadline.check()
             if not any(smaller.issubset(subset) for smaller in found):
-                formula = unfolder.certain_answers(query_of_terms(subset), is_met, deadline)
+                absences = [term for term in subset if absent_class(term)]
+                query = query_of_terms([term for term in subset if term not in absences])
+                answers = unfolder.certain_answers(query, is_met, deadline)
+                formula = all_of([answers, *map(context.vocabulary.formula, absences)])
                 parts = conjuncts(formula)
                 if prover.find(parts, prover.other_classes(predicted), deadline, instance) is None:
                     found.append(set(subset))

@@ -21,7 +21,7 @@ from obx.explain.widening import DecimalSteps, steps_of, widened
 from obx.prove.prover import Prover
 from obx.solvers.deletion import delete_needless
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula, Within, negation
+from obx.space.formulas import Formula, Within, conjuncts, negation
 from obx.space.valuesets import ValueSet
 
 # With more, it pays to try a counterexample with every category at once.
@@ -92,7 +92,11 @@ class Generalisation:
         self._take_compiled_steps(omission_order)
         if not self._has_descended:
             try:
-                delete_needless(self.pins, self._is_needless)
+                terms = self.lattice.formulas_of(self.lattice.everything)
+                # An absence says all that the pins of its flags do.
+                said = {part for formula in terms for part in conjuncts(formula)}
+                self.pins = [pin for pin in self.pins if pin not in said]
+                delete_needless(self.pins, partial(self._is_needless, terms))
             finally:
                 self.lattice = self._question.lattice(self.pins)
             self.descend(self.lattice.everything)
@@ -141,12 +145,12 @@ class Generalisation:
         self._has_descended = region.progress != RegionProgress.BEGUN
         self._unimplied = region.unimplied if region.progress == RegionProgress.FINISHED else None
 
-    def _is_needless(self, rest: list[Within], pin: Within) -> bool:
+    def _is_needless(self, terms: list[Formula], rest: list[Within], pin: Within) -> bool:
         """A pin that is undecided stays, and widening it tries again."""
         if pin.position in self._needed:
             return False
         try:
-            if not self._question.counterexample([*self._question.formulas, *rest, negation(pin)]):
+            if not self._question.counterexample([*terms, *rest, negation(pin)]):
                 return True
             self._needed.add(pin.position)
         except OutOfTime:

@@ -17,7 +17,9 @@ from obx.solvers.bit_sets import among, bit_set, members
 from obx.solvers.deletion import delete_needless
 from obx.solvers.sat import Sat
 from obx.space.attributes import Instance
-from obx.space.formulas import Formula, Within, any_of, holds, negation
+from obx.space.formulas import AnyOf, Formula, Within, any_of, holds, negation, positions
+
+_MANY_TERMS = 50
 
 
 class Lattice:
@@ -56,7 +58,7 @@ class Lattice:
             self._prover, self._instance, self._rivals, self._formulas, self._deadline, given
         )
         wider.resume(self.reached, self._insufficient)
-        wider.doubt = self.doubt
+        wider.doubt, wider._narrower = self.doubt, self._narrower
         return wider
 
     def resume(self, reached: int, insufficient: Iterable[int]) -> None:
@@ -66,7 +68,17 @@ class Lattice:
 
     @property
     def reached_formulas(self) -> list[Formula]:
-        return among(self._formulas, self.reached)
+        return self.formulas_of(self.reached)
+
+    def formulas_of(self, terms: int) -> list[Formula]:
+        """Enough to stand for a set: a disjunction is left out if a narrower one is there."""
+        narrower = self._narrower
+        return [self._formulas[index] for index in members(terms) if not narrower[index] & terms]
+
+    def closure(self, terms: int, within: int) -> int:
+        """The set, with every term that it implies. `within` is a closed superset."""
+        others = members(within & ~terms)
+        return terms | bit_set(i for i in others if self._implies(terms, i, self._deadline))
 
     def may_descend(self) -> bool:
         """Whether the set that is `reached` has a closed subset that has not been ruled out."""
@@ -75,8 +87,9 @@ class Lattice:
     def descend(self, terms: int) -> None:
         """Go from a closed, sufficient set down to a best one."""
         self.reached = terms
-        # First drop single terms. One that the rest imply may be free once others have gone.
-        pending = members(terms)
+        self._drop_unread()
+        # Then drop single terms. One that the rest imply may be free once others have gone.
+        pending = members(self.reached)
         while pending:
             implied = [index for index in pending if not self._try_without(index)]
             if len(implied) == len(pending):
@@ -138,6 +151,26 @@ class Lattice:
                         unexplored.imply([premise], conclusion)
         return unexplored
 
+    @cached_property
+    def _narrower(self) -> list[int]:
+        """For each term that is a disjunction, the terms that have only some of its alternatives.
+        Those of a deep hierarchy repeat thousands."""
+        alternatives = [frozenset(f.parts if isinstance(f, AnyOf) else [f]) for f in self._formulas]
+        return [
+            bit_set(index for index, other in enumerate(alternatives) if other < own)
+            if len(own) > 1
+            else 0
+            for own in alternatives
+        ]
+
+    def _drop_unread(self) -> None:
+        """Where many terms mention nothing that the model reads, try to do without all at once."""
+        used = self._prover.model.form.used
+        indices = members(self.reached)
+        unread = bit_set(i for i in indices if used.isdisjoint(positions(self._formulas[i])))
+        if unread.bit_count() >= _MANY_TERMS and self._is_sufficient(self.reached & ~unread):
+            self.reached = self.closure(self.reached & ~unread, within=self.reached)
+
     def _try_without(self, index: int) -> bool:
         """Drop one term if the rest suffice. Return False, untried, if the rest imply it."""
         rest = self.reached & ~(1 << index)
@@ -176,14 +209,16 @@ class Lattice:
         closed = True
         for index in members(self.everything & ~terms):
             if self._implies(terms, index, self._deadline):
-                core = set(self._instances.sat.core())
-                premises = [i for i in members(terms) if self._literals[i] in core]
+                premises = members(self._narrower[index] & terms)[:1]
+                if not premises:
+                    core = set(self._instances.sat.core())
+                    premises = [i for i in members(terms) if self._literals[i] in core]
                 self._unexplored_sets.imply(premises, index)
                 closed = False
         return closed
 
     def _implies(self, terms: int, index: int, deadline: Deadline) -> bool:
-        return not self._instances.exists(
+        return bool(self._narrower[index] & terms) or not self._instances.exists(
             [-self._literals[index], *self._given_and(terms)], deadline
         )
 
@@ -194,7 +229,7 @@ class Lattice:
         """
         if self._is_ruled_out(terms):
             return False
-        constraints = [*self._given, *among(self._formulas, terms)]
+        constraints = [*self._given, *self.formulas_of(terms)]
         if within is not None:
             dropped = among(self._formulas, within & ~terms)
             constraints.append(any_of(map(negation, dropped)))

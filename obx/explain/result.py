@@ -1,12 +1,14 @@
 """The result of `explain`, told so that it can be read without knowing logic."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from obx.base.caching import BoundedCache
 from obx.context.context import Context
 from obx.explain.explanations import RowExplanations, Status
 from obx.explain.options import ExplainOptions
+from obx.ontology.terms import absent_class
 from obx.present.exportable import Exportable
 from obx.present.wording import (
     class_name,
@@ -14,18 +16,20 @@ from obx.present.wording import (
     cut_short_note,
     definition_of,
     iri_of,
+    part_texts,
     values_table,
     why_it_holds,
 )
 from obx.results.base import BaseResult, Outcome, Presentable, frozen_result
 from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
-from obx.results.phrases import counted, no_answer
+from obx.results.phrases import counted, listed, no_answer
 from obx.results.serialising import only_with
 from obx.space.attributes import Category, Instance, Values
 from obx.space.spelling import spell_condition
 from obx.spec.conjunctions import Conjunction, joined_query
 
 _REMEMBERED = 10_000
+_FEW_ABSENCES = 8
 
 
 @frozen_result
@@ -65,6 +69,19 @@ class Explanation(Presentable, Exportable):
         yield Items((self._item(),))
 
     def _item(self) -> Item:
+        context, conjunction = self._context, self._conjunction
+        absences = list(filter(absent_class, conjunction.terms))
+        if len(absences) <= _FEW_ABSENCES:
+            return Item(conjunction_text(context, conjunction, self._row), tuple(self._notes()))
+        # So many would hide what the row does have.
+        present = tuple(term for term in conjunction.terms if not absent_class(term))
+        parts = part_texts(context, replace(conjunction, terms=present), self._row)
+        labels = "; ".join(sorted(map(context.spec.ontology.label, absences)))
+        return Item(
+            listed([*parts, f"these {len(absences):,} absences:"]), (labels, *self._notes())
+        )
+
+    def _notes(self) -> list[str]:
         notes = []
         if self.coverage is not None:
             all_rows = counted(len(self._context.population or ()), "row")
@@ -73,7 +90,7 @@ class Explanation(Presentable, Exportable):
             notes.append(cut_short_note(self._context, self._conjunction))
         elif not self.best and not self.conditions:
             notes.append("a more general one may exist")
-        return Item(conjunction_text(self._context, self._conjunction, self._row), tuple(notes))
+        return notes
 
 
 def explanation_of(
@@ -169,13 +186,17 @@ class Result(BaseResult):
             return f"The search is unfinished: {self.unsettled}."
         if self.status != "explained":
             return "It is one explanation, and there may be others."
+        if not all(explanation.best for explanation in self.explanations):
+            return "An absence is given at its most general class; a narrower one may do."
         none_can = "None can" if len(self.explanations) > 1 else "It cannot"
         others = "there is no other" if self.complete else "there may be others"
         within = " without the excluded attributes" if self._has_exclusions else ""
         return f"{none_can} be made more general{within}, and {others}."
 
     def _why_the_terms_hold(self) -> Iterator[Block]:
-        terms = dict.fromkeys(term for own in self.explanations for term in own._conjunction.terms)
+        """An absence says by itself why."""
+        every = (term for own in self.explanations for term in own._conjunction.terms)
+        terms = dict.fromkeys(term for term in every if not absent_class(term))
         if terms:
             yield Heading("Why the row has these terms:")
             yield Items(tuple(why_it_holds(self._context, term, self._row) for term in terms))
@@ -206,7 +227,7 @@ def result_of(context: Context, found: RowExplanations, options: ExplainOptions)
             for conjunction in found.conjunctions
         ),
         counterexample=None if other is None else context.space.values(other),
-        caveats=context.caveats(),
+        caveats=context.caveats(found.instance),
         unsettled=found.unsettled,
         _context=context,
         _row=found.instance,

@@ -2,6 +2,9 @@
 
 The row's terms together are the most specific query that it answers (Proposition 1 of the paper on
 ontology-based explanations). So some explanation in terms exists just if they are one.
+
+An absence is taken only at the most general class that is absent. Narrower ones would make an
+explanation more general, and thousands of terms long.
 """
 
 import math
@@ -19,12 +22,15 @@ from obx.explain.options import ExplainOptions
 from obx.explain.widening import cell_of
 from obx.ontology.terms import Term
 from obx.prove.prover import Prover
+from obx.solvers.bit_sets import bit_set
 from obx.space.attributes import Instance
-from obx.space.formulas import ALWAYS, AllOf, Formula, Within, all_of, conjuncts, holds, positions
+from obx.space.formulas import ALWAYS, AllOf, Formula, Within, all_of, conjuncts, positions
 from obx.spec.conjunctions import Conjunction
 
 # After the time limit, this much more goes into dropping the terms that others imply.
 _GRACE_SECONDS = 0.25
+# With more narrower absences than this, no explanation is called best.
+_MOST_ABSENCES_COMPARED = 200
 
 
 def explain(
@@ -68,9 +74,8 @@ def usable_terms(
     """The row's terms, the plainest first; one stands for all that have the same formula."""
     return {
         formula: term
-        for formula, term in context.vocabulary.distinct(options.terms).items()
-        if holds(formula, instance)
-        and not (options.excluded and options.excluded & positions(formula))
+        for formula, term in context.vocabulary.distinct_of(instance, options.terms).items()
+        if not (options.excluded and options.excluded & positions(formula))
     }
 
 
@@ -91,7 +96,10 @@ class _ExplanationSearch:
         self.outcome = RowExplanations(self.instance, self.predicted, "unknown")
         rivals = self.prover.other_classes(self.predicted)
         self.influence = self.prover.influence(self.instance, rivals)
-        self.terms = usable_terms(self.context, self.instance, self.options)
+        usable = usable_terms(self.context, self.instance, self.options)
+        is_implied = self.context.vocabulary.is_implied_absence
+        self.terms = {own: term for own, term in usable.items() if not is_implied(own, usable)}
+        self.narrower_absences = [formula for formula in usable if formula not in self.terms]
         self.plainness = {formula: rank for rank, formula in enumerate(self.terms)}
         self.formulas = self._in_dropping_order(
             list(self.terms) if self.options.pinned is None else []
@@ -115,11 +123,14 @@ class _ExplanationSearch:
     def _in_terms_alone(self) -> None:
         steps = self._generalise([])
         lattice, limit = steps.lattice, self.options.limit
+        # A best explanation may be made of the absences that are left out.
+        may_be_complete = not self.narrower_absences
+        settles_completeness = self.options.settle_completeness and may_be_complete
         complete = False
-        while len(self.conjunctions) != limit or self.options.settle_completeness:
+        while len(self.conjunctions) != limit or settles_completeness:
             wants_more = len(self.conjunctions) != limit
             start = lattice.unexplored(in_order=wants_more)
-            complete = start is None and lattice.doubt is None
+            complete = start is None and lattice.doubt is None and may_be_complete
             if start is None or not wants_more:
                 break
             with self._keeping(steps):
@@ -183,6 +194,7 @@ class _ExplanationSearch:
             indices, is_minimal = self._without_wider(indices, pins), False
             unsettled = unsettled or str(stopped)
         kept = [self.formulas[index] for index in indices]
+        best = best and self._is_best_among_all_absences(kept)
         own, ontology = self.options.kept, self.context.spec.ontology
         terms = sorted({*own.terms, *(self.terms[formula] for formula in kept)}, key=ontology.spell)
         merged = [
@@ -194,6 +206,21 @@ class _ExplanationSearch:
         self.conjunctions.append(
             Conjunction(tuple(terms), conditions, formula, best, unsettled, is_minimal, widest)
         )
+
+    def _is_best_among_all_absences(self, kept: list[Formula]) -> bool:
+        """Whether it is proved that narrower absences give no more general explanation."""
+        if not self.narrower_absences:
+            return True
+        if len(self.narrower_absences) > _MOST_ABSENCES_COMPARED:
+            return False
+        formulas = [*self.narrower_absences, *self.formulas]
+        lattice = replace(self.question, formulas=formulas).lattice([])
+        try:
+            closed = lattice.closure(bit_set(map(formulas.index, kept)), lattice.everything)
+            lattice.descend(closed)
+        except Undecided:
+            return False
+        return lattice.reached == closed and lattice.doubt is None
 
     def _without_wider(self, indices: list[int], pins: Sequence[Within]) -> list[int]:
         """Drop each term on one attribute that a narrower one or a pin implies. That takes no

@@ -5,7 +5,18 @@ from collections.abc import Iterable
 from obx.export.bounds import End, bounds
 from obx.export.rdf import attribute_iri, is_language_tag, literal, reference
 from obx.ontology.lexicon import Lexicon
-from obx.ontology.terms import OWL, RDFS, THING, XSD, Exists, Named, Role, Term, signature
+from obx.ontology.terms import (
+    OWL,
+    RDFS,
+    THING,
+    XSD,
+    Exists,
+    Named,
+    Role,
+    Term,
+    absent_class,
+    signature,
+)
 from obx.space.attributes import Attribute
 from obx.space.valuesets import MISSING, ValueSet
 from obx.spec.spec import Spec
@@ -26,7 +37,8 @@ def declarations(spec: Spec, terms: Iterable[Term], positions: Iterable[int]) ->
     """A line with the type and the label of each class, role and attribute that is used."""
     labels = {}
     for term in terms:
-        for name in set(signature(term)) - {THING}:
+        absent = absent_class(term)
+        for name in {absent} if absent else set(signature(term)) - {THING}:
             if not isinstance(term, Exists) or name != term.role.iri:
                 kind = "Class"
             elif name in spec.ontology.tbox.data_roles:
@@ -36,8 +48,12 @@ def declarations(spec: Spec, terms: Iterable[Term], positions: Iterable[int]) ->
             labels[name, kind] = _label_literal(name, spec.ontology.lexicon)
     for position in positions:
         attribute = spec.space.attributes[position]
-        kind = "DatatypeProperty, owl:FunctionalProperty"
-        labels[attribute_iri(attribute), kind] = literal(attribute.name)
+        if attribute.flag:
+            labels[attribute_iri(attribute), "ObjectProperty"] = literal(attribute.flag.set_name)
+            labels[attribute.flag.iri, "NamedIndividual"] = literal(attribute.label)
+        else:
+            kind = "DatatypeProperty, owl:FunctionalProperty"
+            labels[attribute_iri(attribute), kind] = literal(attribute.title)
     return [
         f"{reference(name)} a owl:{kind} ; rdfs:label {label} ."
         for (name, kind), label in sorted(labels.items())
@@ -65,6 +81,8 @@ def role_expression(role: Role) -> str:
 
 
 def term_expression(term: Term, data_roles: frozenset[str]) -> str:
+    if absent := absent_class(term):
+        return _complement(reference(absent))
     if isinstance(term, Named):
         return reference(term.iri)
     filler = "rdfs:Literal" if term.role.iri in data_roles else reference(term.filler)
@@ -72,6 +90,10 @@ def term_expression(term: Term, data_roles: frozenset[str]) -> str:
 
 
 def values_expression(attribute: Attribute, values: ValueSet) -> str:
+    if attribute.flag:
+        code = reference(attribute.flag.iri)
+        listing = restriction(reference(attribute_iri(attribute)), f"hasValue {code}")
+        return listing if 1 in values else _complement(listing)
     singles, ranges = bounds(attribute, values)
     constraints = [f"hasValue {literal(value)}" for value in singles]
     constraints += (f"someValuesFrom {_range(attribute, ends)}" for ends in ranges)
@@ -79,6 +101,10 @@ def values_expression(attribute: Attribute, values: ValueSet) -> str:
         constraints.append('maxCardinality "0"^^xsd:nonNegativeInteger')
     role = reference(attribute_iri(attribute))
     return joined("unionOf", [restriction(role, constraint) for constraint in constraints])
+
+
+def _complement(expression: str) -> str:
+    return f"[ a owl:Class ; owl:complementOf {expression} ]"
 
 
 def _range(attribute: Attribute, ends: list[End]) -> str:

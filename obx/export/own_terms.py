@@ -4,7 +4,9 @@ A mapping becomes a general class axiom: its condition, over a data property for
 a subclass of its head. A condition with arithmetic has no OWL form, and is only a comment.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Mapping as Lookup
 from itertools import combinations
 from math import comb
 from pathlib import Path
@@ -23,30 +25,45 @@ from obx.export.rdf import attribute_iri, literal, reference
 from obx.ontology.read.expressions import Boolean, Expression, Restriction
 from obx.ontology.tbox import AUXILIARY
 from obx.ontology.terms import LOCAL, Exists, Named, Term, signature
-from obx.space.formulas import ALWAYS, NEVER, Formula, Junction, Within
-from obx.spec.spec import Spec
+from obx.space.formulas import ALWAYS, NEVER, Formula, Junction, OtherCodes, Within, positions
+from obx.spec.spec import Mapping, Spec
 
 # A longer condition is only a comment too. “At least” is written out as all its combinations.
 _LONGEST_CONDITION = 200_000
 
 
-def owl_terms(spec: Spec, conditions: Mapping[Term, Sequence[str]]) -> str:
+def owl_terms(spec: Spec, conditions: Lookup[Term, Sequence[str]]) -> str:
     """`conditions` has each head's conditions in words, for its comments."""
     own = [Named(iri) for iri in sorted(spec.ontology.classes) if iri.startswith(LOCAL)]
-    heads = [head for head in spec.heads if _is_written(head)]
-    parents = [parent for line in spec.class_lines for parent in line.parents]
-    defining = [term for line in spec.class_lines for term in _terms_in(line.definition)]
-    every_attribute = range(len(spec.space.attributes))
+    every_attribute = range(len(spec.space.plain))
     lines = [
         *header(f"urn:obx:terms:{quote(Path(spec.source).stem, safe='')}", spec),
-        *declarations(spec, [*own, *heads, *parents, *defining], every_attribute),
-        "",
-        *_class_axioms(spec),
+        *own_axioms(spec, spec.mappings, own, every_attribute),
         *_comments(spec, conditions),
-        *_ties(spec),
-        *_mapping_axioms(spec),
     ]
     return "\n".join(lines) + "\n"
+
+
+def own_axioms(
+    spec: Spec, mappings: Sequence[Mapping], terms: Sequence[Term], chosen: Collection[int]
+) -> list[str]:
+    """What the `class` lines and the ties say, and these mappings. All that they name is declared,
+    and so are the `terms` and the attributes at the `chosen` positions."""
+    heads = [head for mapping in mappings for head in mapping.heads if _is_written(head)]
+    of_lines = [
+        term
+        for line in spec.class_lines
+        for term in (line.term, *line.parents, *_terms_in(line.definition))
+    ]
+    read = {position for mapping in mappings for position in positions(mapping.condition.formula)}
+    tied = {position for _, position in spec.ties}
+    return [
+        *declarations(spec, [*terms, *heads, *of_lines], {*chosen, *read, *tied}),
+        "",
+        *_class_axioms(spec),
+        *_ties(spec),
+        *_mapping_axioms(spec, mappings),
+    ]
 
 
 def _class_axioms(spec: Spec) -> Iterator[str]:
@@ -59,7 +76,7 @@ def _class_axioms(spec: Spec) -> Iterator[str]:
             yield f"{subject} owl:equivalentClass {_definition(line.definition, data_roles)} ."
 
 
-def _comments(spec: Spec, conditions: Mapping[Term, Sequence[str]]) -> Iterator[str]:
+def _comments(spec: Spec, conditions: Lookup[Term, Sequence[str]]) -> Iterator[str]:
     for head, texts in conditions.items():
         for text in texts if isinstance(head, Named) else ():
             comment = literal(f"Holds where {text}.")
@@ -67,14 +84,20 @@ def _comments(spec: Spec, conditions: Mapping[Term, Sequence[str]]) -> Iterator[
 
 
 def _ties(spec: Spec) -> Iterator[str]:
+    """A property that gets its values from one attribute alone is the same as that. So rows are
+    classified whichever of the two they are described by."""
+    sources = Counter(role for role, _ in spec.ties)
+    has_subroles = {role.iri for above in spec.ontology.tbox.superroles.values() for role in above}
     for role, position in spec.ties:
+        is_sole = sources[role] == 1 and role not in has_subroles
+        relation = "owl:equivalentProperty" if is_sole else "rdfs:subPropertyOf"
         attribute = reference(attribute_iri(spec.space.attributes[position]))
         yield f"{reference(role)} a owl:DatatypeProperty ."
-        yield f"{attribute} rdfs:subPropertyOf {reference(role)} ."
+        yield f"{attribute} {relation} {reference(role)} ."
 
 
-def _mapping_axioms(spec: Spec) -> Iterator[str]:
-    for mapping in spec.mappings:
+def _mapping_axioms(spec: Spec, mappings: Sequence[Mapping]) -> Iterator[str]:
+    for mapping in mappings:
         heads = list(filter(_is_written, mapping.heads))
         if heads and (condition := _condition(spec, mapping.condition.formula)):
             for head in heads:
@@ -88,6 +111,9 @@ def _condition(
     known = {} if known is None else known
     if isinstance(formula, Within):
         return values_expression(spec.space.attributes[formula.position], formula.values)
+    if isinstance(formula, OtherCodes):
+        # Like a proof, the export is about the codes that the model reads.
+        return "owl:Thing" if formula.negated else "owl:Nothing"
     if not isinstance(formula, Junction):
         return None
     if formula not in known:

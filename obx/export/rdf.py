@@ -5,7 +5,8 @@ from decimal import Decimal
 from urllib.parse import quote
 
 from obx.base.errors import QueryError
-from obx.ontology.terms import XSD
+from obx.ontology.ontology import Ontology
+from obx.ontology.terms import XSD, Named, Term
 from obx.space.attributes import Attribute, Value
 
 ATTRIBUTE = "urn:obx:attribute#"
@@ -15,7 +16,19 @@ _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
 def attribute_iri(attribute: Attribute) -> str:
-    return ATTRIBUTE + re.sub(r"\W", lambda match: quote(match[0], safe=""), attribute.name)
+    """A flag has that of its set, which links a row to the class of each of its codes."""
+    return column_iri(attribute.flag.set_name if attribute.flag else attribute.name)
+
+
+def column_iri(name: str) -> str:
+    return ATTRIBUTE + re.sub(r"\W", lambda match: quote(match[0], safe=""), name)
+
+
+def term_iri(term: Term, ontology: Ontology) -> str:
+    """What stands for a term in a graph."""
+    if isinstance(term, Named):
+        return term.iri
+    return f"urn:obx:some#{quote(ontology.spell(term), safe='')}"
 
 
 def typed(value: Value) -> tuple[str, str | None]:

@@ -2,16 +2,17 @@
 
 from obx.export.bounds import bounds
 from obx.export.doubles import double_literal, is_beyond_doubles, reaches_beyond_doubles
-from obx.export.rdf import attribute_iri, literal, reference
-from obx.ontology.terms import OBX, THING, XSD, Named, Term
+from obx.export.rdf import attribute_iri, literal, reference, term_iri
+from obx.ontology.ontology import Ontology
+from obx.ontology.terms import OBX, THING, XSD, Named, Term, absent_class
 from obx.space.attributes import Attribute, Category
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 from obx.spec.conjunctions import Conjunction
 
 
-def select_rows(conjunction: Conjunction, space: Space) -> str:
-    lines = ["?row a obx:Row .", *map(_pattern, conjunction.terms)]
+def select_rows(conjunction: Conjunction, space: Space, ontology: Ontology) -> str:
+    lines = ["?row a obx:Row .", *(_pattern(term, ontology) for term in conjunction.terms)]
     for number, condition in enumerate(conjunction.conditions, 1):
         lines += _condition(space.attributes[condition.position], condition.values, f"?v{number}")
     body = "".join(f"  {line}\n" for line in lines)
@@ -21,14 +22,22 @@ def select_rows(conjunction: Conjunction, space: Space) -> str:
     return f"{prefixes}SELECT DISTINCT ?row WHERE {{\n{body}}}"
 
 
-def _pattern(term: Term) -> str:
+def _pattern(term: Term, ontology: Ontology) -> str:
+    if absent := absent_class(term):
+        return f"FILTER NOT EXISTS {{ ?row obx:recorded {reference(absent)} }}"
     if isinstance(term, Named):
         return f"?row a {reference(term.iri)} ."
+    if term.role.iri in ontology.tbox.data_roles:
+        # A mapping may say that there is a value, and not which.
+        return f"?row obx:has {reference(term_iri(term, ontology))} ."
     other = "[]" if term.filler == THING else f"[ a {reference(term.filler)} ]"
     return f"?row {'^' if term.role.inverse else ''}{reference(term.role.iri)} {other} ."
 
 
 def _condition(attribute: Attribute, values: ValueSet, variable: str) -> list[str]:
+    if attribute.flag:
+        listing = f"?row {reference(attribute_iri(attribute))} {reference(attribute.flag.iri)} ."
+        return [listing if 1 in values else f"FILTER NOT EXISTS {{ {listing} }}"]
     singles, ranges = bounds(attribute, values)
     # Engines differ on whether IN goes by value or by spelling, and agree on =.
     tests = [_comparison(attribute, variable, "=", value) for value in singles]

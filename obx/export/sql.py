@@ -25,9 +25,12 @@ from obx.space.formulas import (
     Expression,
     Formula,
     Junction,
+    OtherCodes,
     Variable,
     Within,
+    atoms,
     conjuncts,
+    positions,
     variables,
 )
 from obx.space.space import Space
@@ -37,7 +40,14 @@ MAX_SQL_ARITHMETIC = 100_000
 
 
 def select(formula: Formula, space: Space, table: str, approximate: bool = False) -> str:
-    columns = [SqlColumn(attribute) for attribute in space.attributes]
+    read = (space.attributes[position] for position in positions(formula))
+    has_other_codes = any(isinstance(atom, OtherCodes) for atom in atoms(formula))
+    if has_other_codes or any(attribute.flag or attribute.coded for attribute in read):
+        raise QueryError(
+            "SQL cannot read a coded attribute's ids and labels as obx does; use the pandas mask, "
+            "or to_sparql"
+        )
+    columns = [SqlColumn(attribute) for attribute in space.plain]
     parts = conjuncts(formula) or (formula,)  # WHERE needs a test even if nothing is asked.
     tests = "\n  AND ".join(_test(part, columns, approximate) for part in parts)
     source = quoted(table, '"')

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
-from urllib.parse import quote
 
 from rdflib import OWL, RDF, RDFS, BNode, Graph, Literal, Namespace, URIRef
 
@@ -11,12 +10,20 @@ from obx.base.errors import DataError
 from obx.context.context import Context
 from obx.explain.explanations import RowExplanations
 from obx.explain.result import explanation_of
-from obx.export.rdf import ATTRIBUTE, ROW, attribute_iri, is_language_tag, typed
+from obx.export.rdf import (
+    ATTRIBUTE,
+    ROW,
+    attribute_iri,
+    column_iri,
+    is_language_tag,
+    term_iri,
+    typed,
+)
 from obx.ontology import terms
 from obx.ontology.literals import Text, number_in
 from obx.ontology.read.rdf import quiet_rdflib
 from obx.ontology.read.triples import is_iri
-from obx.ontology.terms import THING, Exists, Named, Term
+from obx.ontology.terms import THING, Exists, Term, absent_class
 from obx.reasons.result import Reasons
 from obx.space.attributes import Attribute, Instance, Value
 from obx.space.space import Space
@@ -43,6 +50,7 @@ REASONING = frozenset(
     OBX[name]
     for name in (
         "reason",
+        "term",
         "weight",
         "precision",
         "coverage",
@@ -57,19 +65,30 @@ REASONING = frozenset(
 )
 """The properties that take the rows' short reasons to fill in."""
 
-_DESCRIBING = ("Row", "InvalidRow", "Term", "index", "prediction", "has", "spelling", "error")
+_DESCRIBING = (
+    "Row",
+    "InvalidRow",
+    "Term",
+    "index",
+    "prediction",
+    "has",
+    "spelling",
+    "error",
+    "recorded",
+    "absent",
+)
 
 
 def vocabulary_of(space: Space, columns: Iterable[str]) -> frozenset[URIRef]:
     """Every class and property of a graph that is not the ontology's."""
-    attributes = map(_column, (*space.positions, *columns))
+    attributes = map(_column, (*space.declared_names, *columns))
     return EXPLAINING.union(
         REASONING, (OBX[n] for n in _DESCRIBING), attributes, [RDFS.label, OBX.caveat]
     )
 
 
 def _column(name: str) -> URIRef:
-    return URIRef(attribute_iri(Attribute.real(name)))
+    return URIRef(column_iri(name))
 
 
 def _literal(text: Text) -> Literal:
@@ -105,7 +124,7 @@ class RowGraph:
         self._terms: dict[Term, URIRef] = {}
         self._explanations: dict[tuple[int, Conjunction], URIRef] = {}
         self._links: list[tuple[URIRef, Exists]] = []
-        self._attributes = [URIRef(attribute_iri(a)) for a in context.space.attributes]
+        self._attributes = [URIRef(attribute_iri(a)) for a in context.space.plain]
         self.graph.bind("obx", OBX)
         self.graph.bind("attr", ATTRIBUTE)
         if namespace := context.spec.ontology.lexicon.namespace:
@@ -123,8 +142,12 @@ class RowGraph:
                 self._add_row(row, outcome)
 
     def with_links(self) -> Graph:
-        """The graph, with a blank node for each `R some C`, so that any SPARQL engine sees it."""
+        """The graph, with a blank node for each `R some C`, so that any SPARQL engine sees it. The
+        value of a data property is a literal, so it gets none."""
+        data_roles = self._context.spec.ontology.tbox.data_roles
         for row, term in self._links:
+            if term.role.iri in data_roles:
+                continue
             other, role = BNode(), URIRef(term.role.iri)
             self.graph.add((other, role, row) if term.role.inverse else (row, role, other))
             if term.filler != THING:
@@ -150,11 +173,15 @@ class RowGraph:
             }
             self._add_known(row, of_row)
             for position in result._found.unnamed:
-                self.graph.add((row, OBX.unnamed, self._attributes[position]))
-            for number, reason in enumerate(result.reasons, 1):
+                flag = self._context.space.attributes[position].flag
+                unnamed = URIRef(flag.iri) if flag else self._attributes[position]
+                self.graph.add((row, OBX.unnamed, unnamed))
+            for number, reason, part in zip(count(1), result.reasons, result._rule.parts):
                 node = URIRef(f"{row}/reason{number}")
                 self.graph.add((row, OBX.reason, node))
                 self._add(node, RDFS.label, reason.label)
+                if part.term:
+                    self.graph.add((node, OBX["term"], self._term(part.term)))
                 of_reason = {
                     "spelling": reason.query,
                     "weight": reason.weight,
@@ -204,19 +231,25 @@ class RowGraph:
         context, graph = self._context, self.graph
         self.rows[row] = found.instance
         graph.add((row, RDF.type, OBX.Row))
-        values = context.space.values(found.instance).values()
+        values = list(map(Attribute.value, context.space.plain, found.instance))
         for attribute, value in zip(self._attributes, values, strict=True):
             if value is not None:
                 self._add(row, attribute, value)
         for role, position in context.spec.ties:
-            if (value := list(values)[position]) is not None:
+            if (value := values[position]) is not None:
                 self._add(row, URIRef(role), value)
-        for term in context.vocabulary.of(found.instance):
+        for code_set in context.space.sets:
+            for number in code_set.listed(found.instance):
+                graph.add((row, _column(code_set.name), URIRef(code_set.codes.all[number].iri)))
+        had = context.vocabulary.of(found.instance)
+        for term in had:
             graph.add((row, OBX.has, self._term(term)))
-            if isinstance(term, Named):
-                graph.add((row, RDF.type, self._term(term)))
-            else:
+            if isinstance(term, Exists):
                 self._links.append((row, term))
+            elif not absent_class(term):
+                graph.add((row, RDF.type, self._term(term)))
+        for iri in context.spec.recorded.not_absent(found.instance, had):
+            graph.add((row, OBX.recorded, URIRef(iri)))
         self._add(row, OBX.prediction, context.model.classes[found.predicted])
         self._add(row, OBX.status, found.status)
         for conjunction in found.conjunctions:
@@ -225,14 +258,12 @@ class RowGraph:
     def _term(self, term: Term) -> URIRef:
         if term not in self._terms:
             ontology = self._context.spec.ontology
-            spelling = ontology.spell(term)
-            iri = (
-                term.iri if isinstance(term, Named) else f"urn:obx:some#{quote(spelling, safe='')}"
-            )
-            node = self._terms[term] = URIRef(iri)
+            node = self._terms[term] = URIRef(term_iri(term, ontology))
             self.graph.add((node, RDF.type, OBX.Term))
             self._add(node, RDFS.label, ontology.label(term))
-            self._add(node, OBX.spelling, spelling)
+            self._add(node, OBX.spelling, ontology.spell(term))
+            if absent := absent_class(term):
+                self.graph.add((node, OBX.absent, URIRef(absent)))
         return self._terms[term]
 
     def _explanation(self, predicted: int, conjunction: Conjunction) -> URIRef:

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
+from itertools import takewhile
+from operator import attrgetter
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -22,7 +24,7 @@ from obx.models.rules import Rule
 from obx.native.core import TOO_CLOSE, Trees
 from obx.space.attributes import Attribute, Instance
 from obx.space.cells import Cells
-from obx.space.population import Population
+from obx.space.population import Population, flag_matrix
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
@@ -89,8 +91,9 @@ class Ensemble:
 
     @cached_property
     def cells(self) -> tuple[Cells, ...]:
-        """For each attribute, the cells within which no tree tells values apart."""
-        sets: list[list[ValueSet]] = [[] for _ in self.space.attributes]
+        """For each attribute, the cells within which no tree tells values apart. A flag always has
+        two, so that a term over a set's codes is exact on them."""
+        sets = [[ValueSet.of(1)] if own.flag else [] for own in self.space.attributes]
         for position, values in self.tests:
             sets[position].append(values)
         return tuple(
@@ -128,20 +131,34 @@ class Ensemble:
         # As `Cells.index` does, but without a call for each attribute.
         return list(map(bisect_right, self._later_starts, instance))
 
+    def points(self, instances: Sequence[Instance]) -> NDArray[np.int32]:
+        """The `point` of each. A set's thousands of flags are taken together."""
+        if isinstance(instances, Population):
+            return next(instances.points(self.cells, [slice(None)]))
+        first_flag, width = self._first_flag, len(self.cells)
+        starts = self._later_starts[:first_flag]
+        unflagged = [list(map(bisect_right, starts, instance)) for instance in instances]
+        points = np.array(unflagged, np.int32).reshape(len(instances), first_flag)
+        if first_flag == width:
+            return points
+        return np.hstack([points, flag_matrix(instances, first_flag, width)])
+
+    @cached_property
+    def _first_flag(self) -> int:
+        """The position from which there are only flags."""
+        flags = takewhile(attrgetter("flag"), reversed(self.space.attributes))
+        return len(self.cells) - len(list(flags))
+
     def leaves(self, instances: Sequence[Instance]) -> Indices:
         """The leaf that each instance reaches in each tree."""
-        return self.compiled.leaves(self.roots, list(map(self.point, instances)))
+        return self.compiled.leaves(self.roots, self.points(instances))
 
     def predict(self, instances: Sequence[Instance]) -> list[int]:
-        return self._classes(np.array(list(map(self.point, instances)), np.int32))
+        return self._classes(self.points(instances))
 
     def predict_parts(self, rows: Population, parts: Iterable[slice]) -> Iterator[list[int]]:
         """The classes of each part of the rows in turn. No instance is made of them."""
-        columns = zip(rows.keys, self.cells, strict=True)
-        cell_of_rank = [keys.cells(cells.starts) for keys, cells in columns]
-        for part in parts:
-            ranked = zip(cell_of_rank, rows.ranks, strict=True)
-            yield self._classes(np.column_stack([cells[ranks[part]] for cells, ranks in ranked]))
+        return map(self._classes, rows.points(self.cells, parts))
 
     def _classes(self, points: NDArray[np.int32]) -> list[int]:
         """A clear lead in the ideal scores settles a class. Only the rest need `decide`."""

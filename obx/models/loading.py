@@ -4,7 +4,7 @@ Each function imports what its kind of model needs, so a rule costs no numerical
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from obx.models.options import ModelOptions
 from obx.models.rules import Rule, RuleFile
 from obx.space.attributes import Value
 from obx.space.conditions import parse_condition
+from obx.space.model_columns import ModelColumns
 from obx.space.space import Space
 
 MAX_RULE_BYTES = 10_000_000
@@ -66,8 +67,30 @@ def trained_values(loaded: object) -> dict[str, frozenset[Value]] | None:
     return None if layout.names is None or are_numbered(layout.names) else needed
 
 
-def infer_space(loaded: object, df: Any, columns: Iterable[str] | None = None) -> Space:
-    """The attributes that a model needs, as a DataFrame shows them. A rule gets every column."""
+def model_columns(loaded: object, order: Sequence[str] | None) -> ModelColumns:
+    """`order` names the columns of a model that was fitted without names."""
+    if isinstance(loaded, RuleFile):
+        return ModelColumns(dict.fromkeys(loaded.names(), ()))
+    from obx.models.importers.estimators import Layout, inspecting
+    from obx.models.pipeline.inputs import are_numbered
+
+    with inspecting(loaded):
+        layout = Layout.of(loaded)
+        sources = layout.surveyed()
+    is_named = layout.names is not None and not are_numbered(layout.names)
+    names = [source.name for source in sources] if is_named else order or ()
+    read = {name: source for name, source in zip(names, sources, strict=False) if source.read}
+    return ModelColumns(
+        trained={name: source.trained for name, source in read.items()},
+        closed={name for name, source in read.items() if source.only is not None},
+    )
+
+
+def infer_space(
+    loaded: object, df: Any, columns: Iterable[str] | None = None, ignored: Collection[str] = ()
+) -> Space:
+    """The attributes that a model needs, as a DataFrame shows them, but for its `ignored` columns.
+    A rule gets every column."""
     from obx.tables.inferred import column_names, space_from_data
     from obx.tables.one_hot import with_one_hot_groups
 
@@ -75,7 +98,8 @@ def infer_space(loaded: object, df: Any, columns: Iterable[str] | None = None) -
         return with_one_hot_groups(space_from_data(df, column_names(df)), df)
     from obx.models.importers.inference import model_space
 
-    return with_one_hot_groups(model_space(loaded, df, ModelOptions(columns=columns).columns), df)
+    order = ModelOptions(columns=columns).columns
+    return with_one_hot_groups(model_space(loaded, df, order, ignored), df)
 
 
 def _import_rule(file: RuleFile, space: Space, options: ModelOptions) -> Model:

@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from lark import Token, Tree
+
 from obx.base.caching import cached_property
+from obx.base.parsing import rule_of
 from obx.space.attributes import Instance
+from obx.space.conditions import code_text, name_of, parse_start
 from obx.space.formulas import Formula, holds, positions
 
 
@@ -15,6 +19,19 @@ class RuleFile:
 
     text: str
     source: str
+
+    def names(self) -> list[str]:
+        """Those that it tests, with the codes that a set `has` or `lacks` as its columns."""
+        tree = parse_start("condition", self.text, self.source)
+        names = []
+        for node in tree.iter_subtrees() if isinstance(tree, Tree) else ():
+            first, *others = node.children
+            if rule_of(node) in ("has", "lacks") and isinstance(first, Token):
+                names.append(f"{name_of(first)}={code_text(others[0])}")
+            elif rule_of(node) != "values":
+                tokens = (own for own in node.children if isinstance(own, Token))
+                names += (name_of(own) for own in tokens if rule_of(own) in ("NAME", "QUOTED_NAME"))
+        return names
 
 
 @dataclass(frozen=True, eq=False)

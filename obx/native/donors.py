@@ -28,14 +28,14 @@ class ValuedTrees(NativeObject):
         self._width = values.shape[1]
         super().__init__("valued", trees.handle, roots, values)
 
-    def sums(self, points: Sequence[Sequence[int]]) -> NDArray[np.float64]:
+    def sums(self, points: NDArray[np.int32]) -> NDArray[np.float64]:
         sums = np.zeros((len(points), self._width))
         call("valued_sums", self.handle, points, sums)
         return sums
 
     def mean_changes(
         self,
-        points: Sequence[Sequence[int]],
+        points: NDArray[np.int32],
         donors: Sequence["CountedDonors"],
         wanted: NDArray[np.bool_],
     ) -> NDArray[np.float64]:

@@ -108,6 +108,9 @@ class Lexicon:
     def defines(self, name: str) -> bool:
         return name in self._by_local_name or name in _BUILT_IN
 
+    def has_unique_name(self, iri: str) -> bool:
+        return self._is_unambiguous(iri, self._by_local_name.get(local_name(iri), []), "class")
+
     def resolve(self, written: str, kind: Kind, prefixes: Mapping[str, str]) -> str:
         readings = list(self._readings(written, prefixes))
         for iris in readings:

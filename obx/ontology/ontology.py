@@ -11,7 +11,7 @@
 ('“cat” is a kind of “pet” (zoo.obx:2)',)
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -30,8 +30,19 @@ from obx.ontology.reason.locality import left_out_in_module
 from obx.ontology.reason.reasoner import Reasoner, named_classes
 from obx.ontology.reason.saturation import Saturation
 from obx.ontology.reason.sentences import sentence
+from obx.ontology.stated_ranges import caveats_of_axioms, could_matter
 from obx.ontology.tbox import AUXILIARY, NO_AXIOM, Axiom, HornRule, LeftOut, Subterm, TBox
-from obx.ontology.terms import BOTTOM, NOTHING, THING, Named, Role, Term, signature
+from obx.ontology.terms import (
+    BOTTOM,
+    NOTHING,
+    THING,
+    Exists,
+    Named,
+    Role,
+    Term,
+    absent_class,
+    signature,
+)
 from obx.solvers.deletion import delete_needless
 
 _CACHED_SIGNATURES = 64
@@ -160,7 +171,8 @@ class Ontology:
 
     def left_out_about(self, names: Iterable[str]) -> list[LeftOut]:
         """The left-out axioms that could give these classes and roles more consequences."""
-        return list(filter(self._is_left_out, left_out_in_module(self.tbox, names)))
+        in_module = filter(self._is_left_out, left_out_in_module(self.tbox, names))
+        return [axiom for axiom in in_module if could_matter(axiom, self.reasoner)]
 
     def _is_left_out(self, axiom: LeftOut) -> bool:
         return not axiom.is_horn or self.logic != "horn"
@@ -180,6 +192,8 @@ class Ontology:
     def spell(self, term: Term) -> str:
         """The term as a specification would write it."""
         spell = self.lexicon.spell
+        if absent := absent_class(term):
+            return f"no {spell(absent, 'class')}"
         if isinstance(term, Named):
             return spell(term.iri, "class")
         inverse = "inverse " if term.role.inverse else ""
@@ -188,6 +202,8 @@ class Ontology:
     def label(self, term: Term) -> str:
         """The term in an expert's words."""
         label = self.lexicon.label
+        if (absent := absent_class(term)) and signature(term)[0] not in self.lexicon.labels:
+            return f"no {_within_a_sentence(label(absent))} recorded"
         if isinstance(term, Named):
             return label(term.iri)
         role = label(term.role.iri)
@@ -217,18 +233,56 @@ class Ontology:
     def subsumptions(self, deadline: Deadline = NO_DEADLINE) -> Iterator[tuple[str, str]]:
         """Each entailed pair of a class and a class above it. An empty one has only `Nothing`."""
         saturation = self.saturation() if self.has_rules else None
+        can_clash = bool(self.tbox.disjoint_terms or self.tbox.reflexive)
         for iri in sorted(self.classes):
             deadline.check()
             named = Named(iri)
-            above: Collection[Term]
-            if saturation:
+            above: Collection[Term] = self.reasoner.closure(named)
+            has_links = any(isinstance(term, Exists) for term in above)
+            # Most classes of a large ontology only have named classes above them.
+            if saturation and (
+                has_links or not saturation.rules_by_premise.keys().isdisjoint(above)
+            ):
                 above = saturation.of([named], is_root=False).terms
-            else:
-                above = self.reasoner.closure(named)
-            if BOTTOM in above or self._consistency.refutation(named) is not None:
+            may_be_empty = has_links or can_clash
+            if BOTTOM in above or (
+                may_be_empty and self._consistency.refutation(named) is not None
+            ):
                 yield iri, NOTHING
             else:
                 yield from ((iri, sup) for sup in sorted(named_classes(above)) if sup != iri)
+
+    def at_or_below(self, iri: str) -> Sequence[str]:
+        """The class and those that are entailed to be below it, in order."""
+        return sorted(self.classes) if iri == THING else self._hierarchy[0].get(iri, ())
+
+    def at_or_above(self, iri: str) -> Sequence[str]:
+        return self._hierarchy[1].get(iri, ())
+
+    @cached_property
+    def _hierarchy(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        above = {iri: [iri] for iri in sorted(self.classes)}
+        for sub, sup in self.subsumptions():
+            above[sub].append(sup)
+        below = defaultdict(list)
+        for sub, sups in above.items():
+            for sup in sups:
+                below[sup].append(sub)
+        return dict(below), above
+
+    def without_disjointness(self, among: Collection[str]) -> "Ontology":
+        """A copy in which no two of these classes are stated to be disjoint."""
+        groups: list[tuple[Term, ...]] = []
+        for group in self.tbox.disjoint_terms:
+            freed = [term for term in group if isinstance(term, Named) and term.iri in among]
+            others = [term for term in group if term not in freed]
+            if len(freed) < 2:
+                groups.append(group)
+            elif others:
+                groups += ((term, *others) for term in freed)
+        if tuple(groups) == self.tbox.disjoint_terms:
+            return self
+        return replace(self, tbox=replace(self.tbox, disjoint_terms=tuple(groups)))
 
     def caveats(self, terms: Iterable[Term]) -> tuple[Caveat, ...]:
         """What was left out and could give these terms more consequences."""
@@ -236,11 +290,7 @@ class Ontology:
         return self._caveats_by_names.value(names, partial(self._caveats_about, names))
 
     def _caveats_about(self, names: frozenset[str]) -> tuple[Caveat, ...]:
-        axiom_caveats = (
-            Caveat("axiom", f"left out ({axiom.kind}): {axiom.text}")
-            for axiom in self.left_out_about(names)
-        )
-        return *axiom_caveats, *self.import_caveats
+        return *caveats_of_axioms(self.left_out_about(names), self.lexicon), *self.import_caveats
 
     @property
     def import_caveats(self) -> tuple[Caveat, ...]:
@@ -305,3 +355,9 @@ class Ontology:
                     text += f" ({place.source}:{place.line})"
             sentences.append(text)
         return tuple(filter(None, dict.fromkeys(sentences)))
+
+
+def _within_a_sentence(label: str) -> str:
+    """“Abnormality of the eye” loses its capital. “EEG abnormality” and “BodyPart” do not."""
+    first, space, rest = label.partition(" ")
+    return first.lower() + space + rest if first[1:].islower() else label

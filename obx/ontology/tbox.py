@@ -17,12 +17,23 @@ Trigger = frozenset[frozenset[str]]
 """When an axiom can matter: once a locality module holds every IRI of one of these sets."""
 
 
+@dataclass(frozen=True)
+class StatedRange:
+    """Every value of the data property `role` is in the `datatype`. obx knows its `values` if they
+    are numbers or listed."""
+
+    role: str
+    datatype: str
+    values: DataRange | None
+
+
 @dataclass(frozen=True, order=True)
 class LeftOut:
     """An axiom, or the part of one, that lies outside DL-Lite_R.
 
     `signature` has the names that it mentions. If it `is_horn`, the Horn rules and role chains
-    express all of it, so it is left out only under the logic dl-lite.
+    express all of it, so it is left out only under the logic dl-lite. It has a `range` if that is
+    all that it states.
     """
 
     stored_as = "LeftOut kind text"
@@ -31,6 +42,7 @@ class LeftOut:
     signature: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     trigger: Trigger = field(default=frozenset(), compare=False, repr=False)
     is_horn: bool = field(default=False, compare=False, repr=False)
+    range: StatedRange | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, order=True)

@@ -6,6 +6,7 @@ Named(iri='urn:A')
 
 from dataclasses import dataclass
 from functools import total_ordering
+from urllib.parse import quote, unquote
 
 OWL = "http://www.w3.org/2002/07/owl#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -18,6 +19,9 @@ NOTHING = OWL + "Nothing"
 
 LOCAL = "urn:obx:term#"
 """The namespace of the classes and roles that a specification declares."""
+
+ABSENT = "urn:obx:absent#"
+"""The namespace of the terms `no X`. The rest of such an IRI is that of X, percent-encoded."""
 
 OBX = "urn:obx:vocabulary#"
 """The namespace in which a graph speaks of rows, predictions and explanations."""
@@ -74,6 +78,18 @@ Term = Named | Exists
 
 TOP = Named(THING)
 BOTTOM = Named(NOTHING)
+
+
+def absence_of(iri: str) -> Named:
+    """The term `no X`, which a row has if nothing records the class X for it."""
+    return Named(ABSENT + quote(iri, safe=""))
+
+
+def absent_class(term: Term) -> str | None:
+    """The X of `no X`, and None for any other term."""
+    if isinstance(term, Named) and term.iri.startswith(ABSENT):
+        return unquote(term.iri.removeprefix(ABSENT))
+    return None
 
 
 def signature(term: Term) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ class Exportable(ABC):
 
     def to_sparql(self) -> str:
         """A query for the rows that meet the explanation, in the terms of `Explainer.graph`."""
-        return select_rows(self._conjunction, self._context.space)
+        return select_rows(self._conjunction, self._context.space, self._context.spec.ontology)
 
     def to_owl(self, iri: str = "urn:obx:explanation#Explanation") -> str:
         """An ontology, in Turtle, in which the class `iri` is equivalent to the explanation."""

@@ -1,18 +1,20 @@
 """Terms, conditions and values in an expert's words."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Mapping as Lookup
 from fractions import Fraction
 
 from obx.context.context import Context
-from obx.ontology.terms import THING, Term, signature
+from obx.ontology.terms import THING, Term, absent_class, signature
 from obx.results.blocks import Item, Table
-from obx.results.phrases import listed
+from obx.results.phrases import counted, listed
 from obx.space.attributes import Attribute, Instance
+from obx.space.code_sets import CodeSet
 from obx.space.formulas import Within, conjuncts, holds, positions
-from obx.space.rounding import is_trace_of_zero, is_unreadable
+from obx.space.rounding import in_words, is_trace_of_zero, is_unreadable
 from obx.space.space import Space
 from obx.space.spelling import spell_condition, spell_value
-from obx.space.valuesets import MISSING
+from obx.space.valuesets import MISSING, ValueSet
 from obx.spec.conjunctions import Conjunction
 from obx.spec.spec import Mapping
 
@@ -20,6 +22,7 @@ from obx.spec.spec import Mapping
 _HAIR = Fraction(1, 10**6)
 
 _LONGEST_CHAIN = 12
+_MOST_CODES_NAMED = 3
 
 
 def class_name(context: Context, predicted: int) -> str:
@@ -31,28 +34,82 @@ def value_text(attribute: Attribute, key: int) -> str:
     value = attribute.value(key)
     if value is None:
         return "missing"
+    if attribute.coded:
+        return attribute.coded.label(key)
+    if attribute.flag:
+        return "recorded" if key else "not recorded"
     return value if isinstance(value, str) else spell_value(value)
 
 
+def set_text(code_set: CodeSet, instance: Instance) -> str:
+    return "; ".join(code_set.codes.all[own].label for own in code_set.listed(instance)) or "none"
+
+
+def declared_texts(space: Space, instance: Instance) -> list[str]:
+    """The value of each plain attribute, and then the codes of each set."""
+    of_sets = (set_text(code_set, instance) for code_set in space.sets)
+    return [*map(value_text, space.plain, instance), *of_sets]
+
+
+def declared_titles(space: Space) -> list[str]:
+    return [*(attribute.title for attribute in space.plain), *(own.title for own in space.sets)]
+
+
+def titles_at(space: Space, chosen: Collection[int]) -> list[str]:
+    """What people call these attributes. Many flags of one set are named together."""
+    titles = [own.title for position, own in enumerate(space.plain) if position in chosen]
+    for code_set in space.sets:
+        flags = sorted(code_set.positions.intersection(chosen))
+        if flags and len(flags) == len(code_set.flags):
+            titles.append(code_set.title)
+        elif len(flags) > _MOST_CODES_NAMED:
+            titles.append(f"{len(flags):,} codes of {code_set.title}")
+        else:
+            titles += (space.attributes[position].title for position in flags)
+    return titles
+
+
 def facts_text(space: Space, row: Instance, shown: Iterable[int]) -> str:
-    """The row's values at these positions, such as “age is 63 and sex is male”."""
-    attributes = space.attributes
-    return listed(
-        [f"{attributes[p].name} is {value_text(attributes[p], row[p])}" for p in sorted(shown)]
-    )
+    """The row's values at these positions, such as “age is 63 and sex is male”. Of many flags, only
+    those that are set are told."""
+    told = sorted(shown)
+    unset = [p for p in told if space.attributes[p].flag and not row[p]]
+    if len(unset) > _MOST_CODES_NAMED:
+        told = sorted(set(told).difference(unset))
+    attributes = ((space.attributes[position], row[position]) for position in told)
+    facts = [f"{attribute.title} is {value_text(attribute, key)}" for attribute, key in attributes]
+    if len(unset) > _MOST_CODES_NAMED:
+        other = " other" if any(space.attributes[position].flag for position in told) else ""
+        facts.append(f"none of {len(unset):,}{other} such codes is recorded")
+    return listed(facts)
 
 
 def values_table(context: Context, instances: dict[str, Instance]) -> Table:
     """Instances side by side under their titles, with the rows marked in which they differ."""
-    columns = list(instances.values())
+    columns, space = list(instances.values()), context.space
     rows = [
-        (attribute.name, *(value_text(attribute, instance[position]) for instance in columns))
-        for position, attribute in enumerate(context.space.attributes)
+        (attribute.title, *(value_text(attribute, instance[position]) for instance in columns))
+        for position, attribute in enumerate(space.plain)
     ]
+    for code_set in space.sets:
+        rows += _rows_of_a_set(code_set, columns)
     predictions = context.model.form.predict(columns)
     rows.append(("prediction", *(class_name(context, predicted) for predicted in predictions)))
     marked = frozenset(index for index, row in enumerate(rows) if len(set(row[1:])) > 1)
     return Table(("", *instances), tuple(rows), marked)
+
+
+def _rows_of_a_set(code_set: CodeSet, instances: list[Instance]) -> Iterator[tuple[str, ...]]:
+    """One for each code that some instance lists. Those that several share are only counted."""
+    listings = [set(code_set.listed(instance)) for instance in instances]
+    shared = set.intersection(*listings) if len(listings) > 1 else set()
+    told = sorted(set.union(*listings) - shared)
+    if shared or not told:
+        text = f"{counted(len(shared), 'code')} in common" if shared else "none"
+        yield code_set.title, *[text] * len(listings)
+    for number in told:
+        title = f"{code_set.title}: {code_set.codes.all[number].label}"
+        yield title, *("yes" if number in listing else "no" for listing in listings)
 
 
 def change_text(attribute: Attribute, before: int, after: int) -> str:
@@ -61,6 +118,8 @@ def change_text(attribute: Attribute, before: int, after: int) -> str:
     >>> change_text(years, years.key(0), years.key(1e-35))
     'years from 0 to just above 0'
     """
+    if attribute.flag:
+        return f"{'with' if after else 'without'} {attribute.title}"
     start, end = value_text(attribute, before), value_text(attribute, after)
     if is_trace_of_zero(attribute, after):
         end = f"just {'above' if after > 0 else 'below'} 0"
@@ -68,22 +127,23 @@ def change_text(attribute: Attribute, before: int, after: int) -> str:
         step = attribute.number(after) - attribute.number(before)
         if abs(step) <= _HAIR * abs(attribute.number(before)):
             end = f"just {'above' if step > 0 else 'below'} {start}"
-    return f"{attribute.name} from {start} to {end}"
+    return f"{attribute.title} from {start} to {end}"
 
 
 def conjunction_text(context: Context, conjunction: Conjunction, row: Instance | None) -> str:
+    parts = part_texts(context, conjunction, row)
+    return listed(parts) or "nothing: the model gives every instance this class"
+
+
+def part_texts(context: Context, conjunction: Conjunction, row: Instance | None) -> list[str]:
     labels = [f"“{context.spec.ontology.label(term)}”" for term in conjunction.terms]
-    conditions = [f"[{text}]" for text in condition_texts(context, conjunction, row)]
-    return listed([*labels, *conditions]) or "nothing: the model gives every instance this class"
+    return [*labels, *(f"[{text}]" for text in condition_texts(context, conjunction, row))]
 
 
 def cut_short_note(context: Context, conjunction: Conjunction) -> str:
     """What is left unproved of a conjunction whose search was cut short."""
-    narrow = [
-        context.space.attributes[condition.position].name
-        for condition in conjunction.conditions
-        if condition.position not in conjunction.widest
-    ]
+    pinned = {condition.position for condition in conjunction.conditions}
+    narrow = titles_at(context.space, pinned - conjunction.widest)
     if not conjunction.is_minimal:
         return "the search was cut short, so some of these may be needless"
     if not narrow:
@@ -96,24 +156,35 @@ def condition_texts(context: Context, conjunction: Conjunction, row: Instance | 
     rounded inward, so that it is still proved."""
     parts = conjuncts(conjunction.formula)
     known = {p.position for p in parts if isinstance(p, Within) and MISSING not in p.values}
-    texts = []
+    texts, lacked = [], []
     for condition in conjunction.conditions:
         position = condition.position
+        attribute = context.space.attributes[position]
         values = condition.values.present if position in known else condition.values
-        readable = context.readable(position, values, row)
-        texts.append(spell_condition(context.space.attributes[position], readable))
-    return texts
+        if attribute.flag and 1 not in values:
+            lacked.append(attribute)
+        elif attribute.flag or attribute.coded:
+            texts.append(in_words(attribute, values))
+        else:
+            readable = context.readable(position, values, row)
+            texts.append(spell_condition(attribute, readable, attribute.label))
+    if len(lacked) > 1:
+        titles = ", ".join(attribute.title for attribute in lacked)
+        return [*texts, f"none of these codes itself recorded: {titles}"]
+    return [*texts, *(in_words(attribute, ValueSet.of(0)) for attribute in lacked)]
 
 
 def why_it_holds(context: Context, term: Term, row: Instance) -> Item:
     """The row's values, the mapping line that they meet, and the axioms that lead on."""
+    label, meaning = context.spec.ontology.label(term), meaning_of(context, term)
+    if absent_class(term):
+        return Item(label, ("nothing at or below this class is recorded",), meaning=meaning)
     mappings, axioms = _derivation(context, term, row)
     if len(axioms) > _LONGEST_CHAIN:
         skipped = len(axioms) - _LONGEST_CHAIN + 1
         axioms[_LONGEST_CHAIN - 2 : -1] = [f"… {skipped:,} more axioms …"]
     details = [*(_why_it_fires(context, mapping, row) for mapping in mappings), *axioms]
-    label = context.spec.ontology.label(term)
-    return Item(label, tuple(dict.fromkeys(details)), meaning=meaning_of(context, term))
+    return Item(label, tuple(dict.fromkeys(details)), meaning=meaning)
 
 
 def _derivation(context: Context, term: Term, row: Instance) -> tuple[list[Mapping], list[str]]:
@@ -133,12 +204,17 @@ def _why_it_fires(context: Context, mapping: Mapping, row: Instance) -> str:
     condition = mapping.condition
     line = f"line {condition.place.line}" if condition.place else "a mapping"
     facts = facts_text(context.space, row, positions(condition.formula))
+    if mapping.is_implied:
+        return facts
     because = f"{facts}, and {line}" if facts else line
     return f"{because} says: {mapping.written}"
 
 
 def iri_of(term: Term) -> str:
-    """A class's IRI. For `r some C` it is that of C, or if C is Thing that of r."""
+    """A class's IRI. For `r some C` it is that of C, or if C is Thing that of r. For `no C` it is
+    that of C."""
+    if absent := absent_class(term):
+        return absent
     return next((iri for iri in reversed(signature(term)) if iri != THING), THING)
 
 
@@ -149,3 +225,8 @@ def definition_of(context: Context, term: Term) -> str | None:
 def meaning_of(context: Context, term: Term) -> str:
     """A term's definition and IRI."""
     return " ".join(filter(None, [definition_of(context, term), f"<{iri_of(term)}>"]))
+
+
+def by_title(space: Space, counts: Lookup[str, int]) -> list[tuple[str, int]]:
+    """Counts by attribute, with what people call each in the place of its name."""
+    return [(space.attributes[space.positions[name]].title, rows) for name, rows in counts.items()]

@@ -26,6 +26,7 @@ from obx.space.formulas import (
     Expression,
     Formula,
     Junction,
+    OtherCodes,
     Total,
     Variable,
     Within,
@@ -77,6 +78,8 @@ class ArithmeticSolver:
     def _atom(self, atom: Atom) -> z3.BoolRef:
         if isinstance(atom, Within):
             return self._within(atom.position, atom.values)
+        if isinstance(atom, OtherCodes):
+            return z3.BoolVal(atom.negated, self._context)
         if isinstance(atom, Total):
             total = z3.Sum([self.constant(0), *map(self._curve, atom.curves)])
             return (total >= self.constant(atom.bound)) != z3.BoolVal(atom.negated, self._context)

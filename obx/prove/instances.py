@@ -28,6 +28,7 @@ from obx.space.formulas import (
     Comparison,
     Formula,
     Junction,
+    OtherCodes,
     Total,
     Within,
     atoms,
@@ -103,7 +104,7 @@ class InstanceSolver:
         while self.sat.solve(literals, deadline):
             true = self.sat.model()
             cells = [self._cell(position, true) for position in range(len(self._cuts))]
-            instance = tuple(map(nearest_key, cells, near or self.space.plain_instance))
+            instance = tuple(map(nearest_key, cells, self.space.start_near(near)))
             arithmetic_literals = [
                 variable if variable in true else -variable for variable in pending
             ]
@@ -127,6 +128,8 @@ class InstanceSolver:
                 literals = [self.literal(part) for part in parts]
                 gate = self._counters.exactly_when_at_least(literals, count)
                 return self._noting_arithmetic(gate, literals)
+            case OtherCodes(negated=negated):
+                return TRUE if negated else FALSE
             case Comparison(negated=True) | Total(negated=True):
                 return -self.literal(negation(formula))
             case Comparison() | Total():

@@ -79,7 +79,7 @@ class LinearProver(Prover):
         near: Instance | None = None,
     ) -> Instance | None:
         whole = all_of([*constraints, *(a.formula for a in self.space.assumptions)])
-        near = near or self.space.plain_instance
+        near = self.space.start_near(near)
         doubt = None
         for goal in self.goals(classes):
             for box, formula in self._candidate_boxes(whole, goal, near, deadline):

@@ -17,7 +17,7 @@ from obx.results.phrases import listed, no_answer
 from obx.space.attributes import Instance, Values
 
 _LEAST_DECIMALS, _MOST_DECIMALS = 2, 12
-_OF_MEASURES = "model", "reference"
+_OF_MEASURES = "model", "reference", "row"
 
 
 @frozen_result
@@ -39,7 +39,8 @@ class Notice(Reasons):
             for position, effect in found.unnamed.items()
         )
         reversal = changed_values(context, found.instance, found.reversal)
-        caveats = (*context.caveats(), *caveats_of_reference(context), *_of_row(context, found))
+        of_measures = (*caveats_of_reference(context), *_of_row(context, found))
+        caveats = (*context.caveats(found.instance), *of_measures)
         return {"unnamed": tuple(unnamed), "reversal": reversal, "caveats": caveats}
 
     def _blocks(self) -> Iterator[Block]:
@@ -76,7 +77,7 @@ class Notice(Reasons):
         context = self._context
         cells = zip(context.space.attributes, reversal, self._row, strict=True)
         changes = [
-            f"{own.name} were {value_text(own, key)}" for own, key, was in cells if key != was
+            f"{own.title} were {value_text(own, key)}" for own, key, was in cells if key != was
         ]
         other = class_name(context, context.predict(reversal))
         return f"If {listed(changes)}, and all else were the same, the decision would be {other}."
@@ -84,7 +85,7 @@ class Notice(Reasons):
 
 def _of_row(context: Context, found: RowReasons) -> Iterator[Caveat]:
     for position in found.outweighing:
-        name = context.space.attributes[position].name
+        name = context.space.attributes[position].title
         yield Caveat("terms", f"{name} counts for more than any reason, but no term on it does")
     if (
         found.score == 1

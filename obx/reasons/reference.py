@@ -15,7 +15,7 @@ from obx.context.context import Context
 from obx.explain.counterexamples import COMPARED_ROWS
 from obx.space.attributes import Instance
 from obx.space.formulas import Formula
-from obx.space.population import Mask
+from obx.space.population import Mask, Population
 
 # Of a long table, about so many rows are searched on, and all the others are held out.
 MOST_SEARCHED = 20_000
@@ -98,9 +98,10 @@ class Reference:
         """The numbers of all the rows; or if they are more, of so many at even steps."""
         return at_even_steps(self.order, most)
 
-    def sample(self, chosen: Mask, most: int) -> list[Instance]:
-        """Up to so many of the chosen rows, as if drawn at random."""
-        return list(self.rows.take(at_even_steps(self.order[chosen[self.order]], most)))
+    def sample(self, most: int, *chosen: Mask) -> Population:
+        """Up to so many rows of each choice, as if drawn at random."""
+        numbers = [at_even_steps(self.order[own[self.order]], most) for own in chosen]
+        return self.rows.take(np.concatenate(numbers))
 
     def tally(self, formula: Formula, predicted: int) -> Tally:
         return self._tallies.value((formula, predicted), lambda: self._count(formula, predicted))

@@ -11,6 +11,7 @@ from obx.context.confirming import confirm
 from obx.context.context import Context
 from obx.explain.result import Explanation, explanation_of
 from obx.explain.search import explain
+from obx.ontology.terms import absent_class
 from obx.present.wording import class_name, facts_text, meaning_of
 from obx.reasons.found import RowReasons
 from obx.reasons.measuring import sought_guarantee
@@ -55,7 +56,7 @@ class Reasons(ShortRule, BaseResult):
     @classmethod
     def _own_fields(cls, context: Context, found: RowReasons) -> dict[str, Any]:
         """Those that depend on the method."""
-        return {"caveats": context.caveats()}
+        return {"caveats": context.caveats(found.instance)}
 
     @property
     def _row(self) -> Instance:
@@ -132,6 +133,8 @@ class Reasons(ShortRule, BaseResult):
 
     def _facts(self, part: Part) -> str:
         """The row's values that give it the part."""
+        if part.term and absent_class(part.term):
+            return "nothing of this kind is recorded"
         deciding = deciding_positions(part.formula, self._row)
         return facts_text(self._context.space, self._row, deciding)
 
@@ -172,8 +175,8 @@ def changed_values(context: Context, row: Instance, other: Instance | None) -> V
     """The values in which another instance differs from the row."""
     if other is None:
         return None
-    cells = zip(context.space.attributes, other, row, strict=True)
-    return {attribute.name: attribute.value(key) for attribute, key, own in cells if key != own}
+    before = context.space.values(row)
+    return {name: own for name, own in context.space.values(other).items() if own != before[name]}
 
 
 def _reason_fields(context: Context, row: Instance, reason: WeightedReason) -> Fields:

@@ -100,7 +100,7 @@ def part_fields(context: Context, part: Part) -> Fields:
 def _part_fields(context: Context, part: Part) -> Fields:
     ontology, formula, line = context.spec.ontology, part.formula, part.line
     attributes = context.space.attributes
-    names = [attributes[position].name for position in sorted(positions(formula))]
+    names = context.space.names_at(positions(formula))
     if part.term:
         return Fields(
             query=ontology.spell(part.term),

@@ -32,8 +32,11 @@ class AllowedChanges:
     is_priced_by_spread: bool = False
 
     def values(self, position: int, attribute: Attribute, key: int) -> ValueSet:
-        """The values that an attribute may take, if the row has this key."""
+        """The values that an attribute may take, if the row has this key. No plan moves to a code
+        that the model does not know."""
         values = self.bounds.get(position, attribute.domain).present
+        if attribute.coded:
+            values &= ValueSet.between(0, attribute.coded.known - 1)
         is_unpriced = self.costs is not None and (
             position not in self.costs or (key == MISSING and attribute.is_numeric)
         )
@@ -56,12 +59,13 @@ class AllowedChanges:
     def held_as_missing(self, space: Space, row: Instance) -> tuple[int, ...]:
         """The attributes that stay only because the row lacks them. From a missing number there
         is no distance to price, and no way up or down."""
-        movable = self.movable(space, row)
+        movable = set(self.movable(space, row))
         return tuple(
             position
             for position, key in enumerate(row)
             if key == MISSING
-            and position not in (*movable, *self.frozen)
+            and position not in movable
+            and position not in self.frozen
             and (self.costs is None or position in self.costs)
         )
 
@@ -83,7 +87,7 @@ class AllowedChanges:
                 attributes[position].name: float(rate) for position, rate in self.costs.items()
             }
         return {
-            "frozen": names(self.frozen),
+            "frozen": names(self.frozen.difference(space.other_code_positions)),
             "rising": names(self.rising),
             "falling": names(self.falling),
             "costs": costs,
@@ -110,7 +114,7 @@ def allowed_changes(
     if _number("margin", margin) < 0:
         raise QueryError(f"margin is zero or more, not {margin}")
     return AllowedChanges(
-        frozen=context.read_attributes(frozen),
+        frozen=context.read_attributes(frozen).union(context.space.other_code_positions),
         rising=_numeric_attributes(context, rising),
         falling=_numeric_attributes(context, falling),
         bounds=_bounds(context, bounds),
@@ -141,7 +145,7 @@ def _bounds(context: Context, bounds: Mapping[str, Any] | None) -> dict[int, Val
         raise QueryError("bounds maps attributes to their ranges, such as {'age': (18, 65)}")
     allowed = {}
     for name, given in (bounds or {}).items():
-        (position,) = context.read_attributes([name])
+        position = context.read_attribute(name)
         allowed[position] = _values_within(context.space.attributes[position], given)
     return allowed
 
@@ -170,10 +174,10 @@ def _rates(context: Context, costs: Mapping[str, float] | str | None) -> dict[in
         return spread_costs(context)
     if not isinstance(costs, Mapping):
         raise QueryError("costs maps attributes to numbers, or is 'spread'")
-    rates = {}
+    rates: dict[int, Fraction] = {}
     for name, cost in costs.items():
-        (position,) = context.read_attributes([name])
-        rates[position] = _number(f"the cost of {name}", cost)
+        rate = _number(f"the cost of {name}", cost)
+        rates |= dict.fromkeys(sorted(context.read_attributes([name])), rate)
     if not rates or min(rates.values()) < 0:
         raise QueryError("costs needs at least one attribute, and no cost below 0")
     return rates
@@ -181,7 +185,8 @@ def _rates(context: Context, costs: Mapping[str, float] | str | None) -> dict[in
 
 def spread_costs(context: Context) -> dict[int, Fraction]:
     """Rates at which it costs 1 to move an attribute by its spread in the data."""
-    positions = range(len(context.space.attributes))
+    space = context.space
+    positions = [p for p in range(len(space.attributes)) if p not in space.other_code_positions]
     return context.data_cache.value(
         "spread", lambda: {p: 1 / _spread(context, p) for p in positions}
     )

@@ -11,13 +11,14 @@ from obx.base.errors import RowQueryError
 from obx.context.confirming import confirm
 from obx.context.context import Context
 from obx.ontology.terms import Term
-from obx.present.wording import change_text, class_name
+from obx.present.wording import change_text, class_name, titles_at
 from obx.recourse.allowed import AllowedChanges
 from obx.recourse.search import Plan, find_plans
 from obx.results.base import BaseResult, Outcome, frozen_result
 from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
 from obx.results.phrases import counted, listed, no_answer, quoted_list
 from obx.space.attributes import Category, Instance, Values
+from obx.space.formulas import holds
 
 _LEAST_COST_SHOWN = 1e-6
 
@@ -50,12 +51,16 @@ class Counterfactual(BaseResult):
     _allowed: AllowedChanges
     _alternatives_unsettled: str | None = None
 
+    @property
+    def _changed(self) -> list[int]:
+        return Plan(self._row, other=self._other).changed
+
     def _outcome(self) -> Outcome:
         return "unknown" if self.status == "unknown" else "answered"
 
     def _blocks(self) -> Iterator[Block]:
         yield from self._answer_blocks()
-        yield from caveats_blocks(self._context.caveats_without_terms())
+        yield from caveats_blocks(self._context.caveats_without_terms(self._row))
 
     def _answer_blocks(self) -> Iterator[Heading | Paragraph | Items]:
         context = self._context
@@ -88,7 +93,7 @@ class Counterfactual(BaseResult):
     def _plan_blocks(self, opening: str) -> Iterator[Paragraph | Items]:
         context, row, other = self._context, self._row, self._other or self._row
         reached = class_name(context, context.predict(other))
-        count = counted(len(self.changes), "change")
+        count = counted(len(self._changed), "change")
         yield Paragraph(f"{opening} {reached} with {count}{self._cost_text()}:")
         cells = zip(context.space.attributes, row, other, strict=True)
         yield Items(tuple(Item(change_text(own, a, b)) for own, a, b in cells if a != b))
@@ -111,13 +116,13 @@ class Counterfactual(BaseResult):
         """For the attributes that the plans change."""
         space, rates = self._context.space, self._allowed.costs or {}
         steps = []
-        for name in chain(self.changes, *(plan.changes for plan in self.alternatives)):
-            position = space.positions[name]
-            if space.attributes[position].is_numeric:
+        for position in chain(self._changed, *(plan._changed for plan in self.alternatives)):
+            attribute = space.attributes[position]
+            if attribute.is_numeric:
                 spread = Decimal(float(1 / rates[position])).normalize(Rounding(3))
-                steps.append(f"a move of {name} by {spread:f} (its spread in the data)")
+                steps.append(f"a move of {attribute.title} by {spread:f} (its spread in the data)")
             else:
-                steps.append("a change of category")
+                steps.append("one code more or less" if attribute.flag else "a change of category")
         return f"One step is {', or '.join(dict.fromkeys(steps))}."
 
     def _how_cheap(self) -> str:
@@ -138,15 +143,16 @@ class Counterfactual(BaseResult):
         space, allowed = self._context.space, self._allowed
 
         def names(positions: Iterable[int]) -> list[str]:
-            return [space.attributes[position].name for position in sorted(positions)]
+            return titles_at(space, set(positions))
 
         movable = set(allowed.movable(space, self._row))
-        fixed = [name for name in space.positions if name not in (*names(movable), *self.held)]
+        held = allowed.held_as_missing(space, self._row)
+        fixed = set(range(len(self._row))).difference(movable, held, space.other_code_positions)
         if movable and fixed:
             if len(movable) <= len(fixed) or self.status == "impossible":
                 yield f"Only {listed(names(movable))} could change."
             else:
-                yield f"No plan was allowed to change {listed(fixed)}."
+                yield f"No plan was allowed to change {listed(names(fixed))}."
         restrictions = (
             ("rise", allowed.rising),
             ("fall", allowed.falling),
@@ -155,12 +161,15 @@ class Counterfactual(BaseResult):
         for verb, restricted in restrictions:
             if own := names(movable.intersection(restricted)):
                 yield f"Plans allowed {listed(own)} only to {verb}."
+        codes = {position: space.attributes[position].coded for position in movable}
+        if own := names(p for p, coded in codes.items() if coded and coded.has_unknown):
+            yield f"Plans allowed {listed(own)} only the codes that the model was trained on."
         if allowed.max_changes:
             yield f"A plan was allowed at most {counted(allowed.max_changes, 'change')}."
         if self.held:
             verb = "is" if len(self.held) == 1 else "are"
             yield (
-                f"The row's {listed(self.held)} {verb} missing, and stayed so: "
+                f"The row's {listed(names(held))} {verb} missing, and stayed so: "
                 "nothing is proved of plans that supply a value."
             )
         if self._allowed.margin:
@@ -216,7 +225,7 @@ def _counterfactual_of(
         lower_bound=plan.lower_bound,
         cheapest=plan.cheapest,
         held=tuple(space.attributes[p].name for p in allowed.held_as_missing(space, row)),
-        caveats=context.caveats(),
+        caveats=context.caveats(row),
         unsettled=plan.unsettled,
         _context=context,
         _row=row,
@@ -228,11 +237,12 @@ def _counterfactual_of(
 
 def _terms_lacked(context: Context, having: Instance, lacking: Instance) -> list[Term]:
     """The terms of one instance that the other does not have."""
-    of_other = set(context.vocabulary.of(lacking))
-    return [term for term in context.vocabulary.of(having) if term not in of_other]
+    vocabulary = context.vocabulary
+    return [term for term in vocabulary.of(having) if not holds(vocabulary.formula(term), lacking)]
 
 
 def _telling_labels(context: Context, terms: Sequence[Term]) -> list[str]:
     """A term that only follows from the others would say the same twice, so it is left out."""
-    telling = {*context.spec.heads, *context.vocabulary.defined}
+    written = (own for own in context.spec.mappings if not own.is_implied)
+    telling = {*(head for own in written for head in own.heads), *context.vocabulary.defined}
     return [context.spec.ontology.label(term) for term in terms if term in telling]

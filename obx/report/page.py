@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2.utils import htmlsafe_json_dumps
 
-from obx.present.wording import condition_texts
+from obx.present.wording import by_title, condition_texts, titles_at
 from obx.reasons.result import coded_label
 from obx.reasons.short_rule import FEW_ROWS
 from obx.report.provenance import NamedInput
@@ -16,6 +16,7 @@ from obx.report.statuses import PROOF_WORDS, proof_totals
 from obx.results.html import templates
 from obx.results.phrases import counted, percent
 from obx.review.explained_table import ExplainedTable
+from obx.review.given_reasons import MOST_ATTRIBUTES_LISTED
 from obx.review.suggestions.result import Suggestions
 from obx.review.summary import Summary
 
@@ -33,7 +34,9 @@ def report_page(
         name=Path(context.spec.source).name,
         model=context.model.description,
         mappings=len(context.spec.mappings),
-        excluded=[context.space.attributes[p].name for p in sorted(table.options.excluded)],
+        by_title=partial(by_title, context.space),
+        most_attributes=MOST_ATTRIBUTES_LISTED,
+        excluded=titles_at(context.space, table.options.excluded),
         summary=summary,
         valid_rows=summary.rows - summary.statuses["invalid"],
         suggestions=suggestions,

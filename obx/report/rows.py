@@ -10,8 +10,15 @@ import numpy as np
 from obx.base.errors import DataError
 from obx.batch.workers import ExplainedRow
 from obx.explain.explanations import RowExplanations
-from obx.ontology.terms import Term
-from obx.present.wording import condition_texts, definition_of, value_text, why_it_holds
+from obx.ontology.terms import Term, absent_class
+from obx.present.wording import (
+    condition_texts,
+    declared_titles,
+    definition_of,
+    set_text,
+    value_text,
+    why_it_holds,
+)
 from obx.reasons.found import RowReasons
 from obx.reasons.methods import reasons_of
 from obx.reasons.notice import score_text
@@ -82,7 +89,8 @@ class ReportRows:
             "notices": notices,
             "plans": dict(zip(self._valid.tolist(), map(_plan, self._plans), strict=False)),
             "rules": rules,
-            "attributes": [attribute.name for attribute in self._context.space.attributes],
+            "attributes": list(self._context.space.declared_names),
+            "titles": declared_titles(self._context.space),
             "classes": [own._name for own in summary.classes],
             "statuses": list(PROOF_WORDS.items()),
             "terms": self._term_entries(),
@@ -202,12 +210,17 @@ class ReportRows:
         return base64.b64encode(np.packbits(met, bitorder="little").tobytes()).decode()
 
     def _term_positions(self, term: Term) -> list[int]:
+        """An absence holds for the same reason in every row."""
+        if absent_class(term):
+            return []
         vocabulary = self._context.vocabulary
         formulas = [vocabulary.formula(term), *(own.formula for own in vocabulary.sources(term))]
         return sorted(set().union(*map(positions, formulas)))
 
     def _values(self, instance: Instance) -> list[int]:
-        return [self._value(position, key) for position, key in enumerate(instance)]
+        space = self._context.space
+        of_sets = (self._texts[set_text(own, instance)] for own in space.sets)
+        return [*map(self._value, range(len(space.plain)), instance), *of_sets]
 
     def _value_text(self, position: int, key: int) -> int:
         return self._texts[value_text(self._context.space.attributes[position], key)]

@@ -3,23 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 
 from obx.base.deadline import Deadline
 from obx.base.errors import DataError, Place, Problem, did_you_mean
 from obx.models.model import Model
-from obx.ontology.terms import LOCAL, Term, local_name, signature
+from obx.ontology.terms import LOCAL, Term, absent_class, local_name, signature
 from obx.prove.instances import InstanceSolver
-from obx.space.attributes import Instance
-from obx.space.formulas import Formula, holds, positions
+from obx.space.conditions import shortened
+from obx.space.formulas import AnyOf, Formula, Within, holds, positions
 from obx.space.space import Space
 from obx.space.spelling import spell_name
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
 from obx.tables.sources import TableSource, read_instances
 
+if TYPE_CHECKING:
+    from obx.space.population import Population
+
 _MOST_ROWS = 10
 _MOST_NAMES = 8
+_LONGEST_FEEDS = 2000
 
 
 @dataclass(frozen=True)
@@ -35,19 +40,18 @@ class Remark:
 
 def about_mappings(spec: Spec, deadline: Deadline) -> Iterator[Remark]:
     instances, vocabulary = InstanceSolver(spec.space), Vocabulary(spec)
-    witnesses = []
     for mapping in spec.mappings:
         condition = mapping.condition
-        if witness := instances.find([condition.formula], deadline):
-            witnesses.append(witness)
-        else:
+        if not mapping.is_implied and not instances.exists(
+            [instances.literal(condition.formula)], deadline
+        ):
             message = f"no instance meets “{condition.text}”, so this mapping never fires"
             yield Remark("warning", "never_fires", message, condition.place)
 
     yield from _unreached(spec, vocabulary)
 
     by_formula: dict[Formula, list[Term]] = defaultdict(list)
-    for term in vocabulary.terms("basic"):
+    for term in filter(partial(_is_mapped_by_hand, vocabulary), vocabulary.terms("basic")):
         by_formula[vocabulary.formula(term)].append(term)
     always, varying = [], []
     for formula, terms in by_formula.items():
@@ -58,7 +62,7 @@ def about_mappings(spec: Spec, deadline: Deadline) -> Iterator[Remark]:
     if always:
         message = f"every instance has {_names(spec, always)}, which therefore explains nothing"
         yield Remark("warning", "always_true", message)
-    for group in _equivalent(varying, instances, witnesses[:64], deadline):
+    for group in _equivalent(varying, instances, deadline):
         terms = [term for formula in group for term in by_formula[formula]]
         if len(terms) > 1:
             # A head and the terms above it that nothing else reaches coincide quite innocently.
@@ -72,6 +76,7 @@ def about_model(spec: Spec, model: Model) -> Iterator[Remark]:
     yield from (Remark("warning", "unseen", message) for message in model.warnings)
     if model.columns:
         feeds = ", ".join(f"{index}: {spell_name(n)}" for index, n in enumerate(model.columns))
+        feeds = shortened(feeds, _LONGEST_FEEDS)
         yield Remark("note", "columns", f"the model's columns get these attributes: {feeds}")
     mentioned = set().union(*(positions(mapping.condition.formula) for mapping in spec.mappings))
     for position in sorted(model.form.used - mentioned):
@@ -91,10 +96,31 @@ def about_table(space: Space, table: TableSource) -> Iterator[Remark]:
         yield Remark("error", "row", f"and more: {invalid:,} rows in all are invalid")
 
 
+def about_other_codes(space: Space, rows: "Population | None") -> Iterator[Remark]:
+    for code_set in space.sets if rows else ():
+        assert rows is not None
+        if count := rows.count(code_set.lists_others(range(len(code_set.codes)))):
+            message = (
+                f"{count:,} of {len(rows):,} rows list codes of {code_set.title} beside the "
+                f"{len(code_set.flags):,} that the model has columns for; those give no term"
+            )
+            yield Remark("note", "codes", message)
+
+
+def _is_mapped_by_hand(vocabulary: Vocabulary, term: Term) -> bool:
+    """The user cannot mend the terms that a coded attribute gives, nor their absences."""
+    if absent_class(term):
+        return False
+    mappings = [source.mapping for source in vocabulary.sources(term)]
+    return not mappings or not all(mapping and mapping.is_implied for mapping in mappings)
+
+
 def _unreached(spec: Spec, vocabulary: Vocabulary) -> Iterator[Remark]:
     """A misspelt head quietly makes a new class, and leaves the declared one without a mapping."""
     reached = {iri for term in vocabulary.terms() for iri in signature(term)}
     own = {iri for iri in spec.ontology.classes if iri.startswith(LOCAL)}
+    reached.update(code.iri for code_set in spec.space.sets for code in code_set.codes.all)
+    reached.update(code.iri for a in spec.space.plain if a.coded for code in a.coded.codes.all)
     unreached, names = sorted(own - reached), sorted(map(local_name, own & reached))
     for name in map(local_name, unreached[:_MOST_NAMES]):
         message = f"no mapping leads to the class {name}{did_you_mean(name, names)}"
@@ -105,24 +131,35 @@ def _unreached(spec: Spec, vocabulary: Vocabulary) -> Iterator[Remark]:
 
 
 def _equivalent(
-    formulas: list[Formula],
-    instances: InstanceSolver,
-    witnesses: list[Instance],
-    deadline: Deadline,
+    formulas: list[Formula], instances: InstanceSolver, deadline: Deadline
 ) -> Iterator[list[Formula]]:
     """Split the formulas by instances that tell them apart, until none does."""
-    alike: dict[tuple[bool, ...], list[Formula]] = defaultdict(list)
-    for formula in formulas:
-        alike[tuple(holds(formula, witness) for witness in witnesses)].append(formula)
-    pending = list(alike.values())[::-1]
+    pending = _possibly_equivalent(formulas, instances.space)[::-1]
     while pending:
         group = pending.pop()
         literals = list(map(instances.literal, group))
         disagree = [instances.any_of(literals), instances.any_of([-each for each in literals])]
-        if witness := instances.solve(disagree, deadline):
+        if len(group) > 1 and (witness := instances.solve(disagree, deadline)):
             pending += ([f for f in group if holds(f, witness) == side] for side in (False, True))
         else:
             yield group
+
+
+def _possibly_equivalent(formulas: list[Formula], space: Space) -> list[list[Formula]]:
+    """Groups, between which no two formulas are equivalent. Thousands of mapped columns give terms
+    that are each a choice among values of different attributes. With no assumption, two such are
+    equivalent only if they have the same parts."""
+
+    def is_a_choice(formula: Formula) -> bool:
+        parts = formula.parts if isinstance(formula, AnyOf) else [formula]
+        return all(isinstance(part, Within) for part in parts)
+
+    if space.assumptions or not all(map(is_a_choice, formulas)):
+        return [formulas] if formulas else []
+    groups = defaultdict(list)
+    for formula in formulas:
+        groups[positions(formula)].append(formula)
+    return list(groups.values())
 
 
 def _names(spec: Spec, terms: list[Term]) -> str:

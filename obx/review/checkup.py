@@ -12,12 +12,14 @@ from obx.base.errors import DataError, ModelError, ObxError, SpecError
 from obx.base.files import StrPath
 from obx.context.consistency import FALLING_BACK, contradiction_by_rules, refuse_if_inconsistent
 from obx.context.context import Context
+from obx.context.filling import filling_caveats
 from obx.context.setup import Setup
+from obx.context.sources import Sources
 from obx.models.loading import import_model, load_model
 from obx.results.base import BaseResult, Outcome, frozen_result
 from obx.results.blocks import Block, Heading, Item, Items
 from obx.results.phrases import counted
-from obx.review.checks import Remark, about_mappings, about_model, about_table
+from obx.review.checks import Remark, about_mappings, about_model, about_other_codes, about_table
 from obx.review.omissions import about_ontology
 from obx.review.reason_checks import about_reason_lines
 from obx.space.attributes import Category
@@ -89,6 +91,10 @@ def check(
     loaded = None if model is None else load_model(model, trust_pickle=trust_pickle)
     try:
         read = spec if isinstance(spec, Spec) else load_spec(spec, **loading)
+        if loaded is not None:
+            read = Sources(setup, loaded, None, data).fitted(read)
+    except ModelError as error:
+        return _checkup_of(_errors("model", error))
     except SpecError as error:
         return _checkup_of(_errors("invalid", error))
     # A model's own space also knows the values that it was trained on.
@@ -100,6 +106,8 @@ def check(
         space = imported.space
         rows = _valid_rows(space, data)
         yield from about_model(read, with_misfits(imported, rows))
+        yield from (Remark("warning", "model", own.message) for own in filling_caveats(read, rows))
+        yield from about_other_codes(space, rows)
         if lines := lines_by_class(read.reason_lines, imported.classes):
             context = Context(imported, Vocabulary(read), rows, setup, lines)
             yield from about_reason_lines(context, deadline)
@@ -129,7 +137,13 @@ def _about_spec(spec: Spec, deadline: Deadline) -> Iterator[Remark]:
     refuse_if_inconsistent(spec, deadline)
     if contradiction := contradiction_by_rules(spec, deadline):
         yield Remark("warning", "inconsistent", f"{contradiction.error()}\n{FALLING_BACK}")
-    yield from about_mappings(spec, deadline)
+    if spec.space.sets and spec.columns is None:
+        message = (
+            "a set's codes are those that a model has columns for; give one, to check its terms"
+        )
+        yield Remark("note", "codes", message)
+    else:
+        yield from about_mappings(spec, deadline)
 
 
 def _valid_rows(space: Space, data: "TableSource | None") -> "Population | None":

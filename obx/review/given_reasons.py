@@ -4,11 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from obx.context.context import Context
+from obx.present.wording import by_title
 from obx.reasons.found import RowReasons
 from obx.reasons.result import coded_label
 from obx.reasons.short_rule import part_fields
 from obx.results.base import Fields
 from obx.results.blocks import Block, Paragraph, Table
+from obx.space.space import Space
+
+MOST_ATTRIBUTES_LISTED = 40
 
 
 def given_reasons(context: Context, found: Sequence[RowReasons]) -> tuple[Fields, ...]:
@@ -29,12 +33,21 @@ def unnamed_attributes(context: Context, found: Sequence[RowReasons]) -> dict[st
     return {context.space.attributes[position].name: counts[position] for position in ranked}
 
 
-def given_reasons_blocks(reasons: Sequence[Fields], unnamed: dict[str, int]) -> Iterator[Block]:
+def given_reasons_blocks(
+    space: Space, reasons: Sequence[Fields], unnamed: dict[str, int]
+) -> Iterator[Block]:
     if reasons:
         yield Paragraph("The reasons that are given for it:")
         lines = ((coded_label(own), f"{own.rows:,}", f"{own.first:,}") for own in reasons)
         yield Table(("reason", "rows", "as the first"), tuple(lines))
     if unnamed:
         yield Paragraph("What counted for more than a row's last reason, and has no reason:")
-        gaps = ((attribute, f"{rows:,}") for attribute, rows in unnamed.items())
-        yield Table(("attribute", "rows"), tuple(gaps))
+        yield attributes_table(space, unnamed, "rows")
+
+
+def attributes_table(space: Space, counts: dict[str, int], heading: str) -> Table:
+    lines = [(title, f"{rows:,}") for title, rows in by_title(space, counts)]
+    more = len(lines) - MOST_ATTRIBUTES_LISTED
+    if more > 0:
+        lines[MOST_ATTRIBUTES_LISTED:] = [(f"and {more:,} more", "")]
+    return Table(("attribute", heading), tuple(lines))

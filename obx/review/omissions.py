@@ -16,8 +16,8 @@ def about_ontology(spec: Spec) -> Iterator[Remark]:
     ontology = spec.ontology
     for caveat in ontology.import_caveats:
         yield Remark("warning", "import", caveat.message)
-    for caveat in spec.range_caveats:
-        yield Remark("warning", caveat.kind, caveat.message)
+    for caveat in *spec.range_caveats, *spec.declared_caveats:
+        yield Remark("warning" if caveat.kind == "axiom" else "note", caveat.kind, caveat.message)
     names = (iri for head in spec.heads for iri in signature(head))
     relevant = set(ontology.left_out_about(names))
     for kind, group in groupby(ontology.left_out, lambda axiom: axiom.kind):

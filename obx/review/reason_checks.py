@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from obx.base.deadline import Deadline
 from obx.context.context import Context
+from obx.present.wording import titles_at
 from obx.review.checks import Remark
 from obx.space.formulas import ALWAYS, NEVER, positions
 from obx.space.spelling import spell_name, spell_value
@@ -25,10 +26,8 @@ def about_reason_lines(context: Context, deadline: Deadline) -> Iterator[Remark]
                 yield Remark("warning", "never_given", message, line.place)
 
         label = spell_value(context.model.classes[predicted])
-        for position in sorted(context.model.form.used - covered):
-            message = (
-                f"{_name(context, position)} moves the model, and no reason for {label} covers it"
-            )
+        for name in _names(context, context.model.form.used - covered):
+            message = f"{name} moves the model, and no reason for {label} covers it"
             yield Remark("warning", "uncovered", message)
         if context.population:
             tried, strongest = _strongest_unnamed(context, predicted, deadline)
@@ -51,12 +50,19 @@ def _strongest_unnamed(
     from obx.reasons.reference import reference_of
 
     reference = reference_of(context, deadline)
-    rows = reference.sample(reference.predictions == predicted, _SAMPLED_ROWS)
+    rows = list(reference.sample(_SAMPLED_ROWS, reference.predictions == predicted))
     # With one reason a row, whatever is unnamed is stronger than that.
     options = ReasonOptions(limit=1, method="effect")
     found = finder_for(context, options, deadline).find(rows, None) if rows else []
     stronger = ([*own.unnamed, *own.outweighing] for own in found)
     return len(rows), Counter(attributes[0] for attributes in stronger if attributes)
+
+
+def _names(context: Context, chosen: frozenset[int]) -> list[str]:
+    """The flags of a set are named together."""
+    plain = {position for position in chosen if position < len(context.space.plain)}
+    of_flags = titles_at(context.space, chosen - plain)
+    return [*(_name(context, position) for position in sorted(plain)), *of_flags]
 
 
 def _name(context: Context, position: int) -> str:

@@ -15,10 +15,15 @@ from obx.reasons.by_rule.finder import RuleFinder
 from obx.reasons.by_rule.rules import class_rules
 from obx.reasons.short_rule import ShortRule, short_rule_of
 from obx.results.base import BaseResult, Fields, frozen_result
-from obx.results.blocks import Block, Heading, Item, Items, Paragraph, Table, caveats_blocks
+from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
 from obx.results.phrases import counted, listed, percent
 from obx.review.explained_table import ExplainedTable
-from obx.review.given_reasons import given_reasons, given_reasons_blocks, unnamed_attributes
+from obx.review.given_reasons import (
+    attributes_table,
+    given_reasons,
+    given_reasons_blocks,
+    unnamed_attributes,
+)
 from obx.space.attributes import Category
 from obx.space.population import Population
 from obx.spec.conjunctions import Conjunction
@@ -84,9 +89,8 @@ class Summary(BaseResult):
             if own.rows:
                 yield from self._class_blocks(own)
         if self.gaps:
-            gaps = tuple((attribute, f"{rows:,}") for attribute, rows in self.gaps.items())
             yield Heading("Where the terms fell short:")
-            yield Table(("attribute", "rows with a condition on it"), gaps)
+            yield attributes_table(self._context.space, self.gaps, "rows with a condition on it")
         yield from caveats_blocks(self.caveats)
 
     def _class_blocks(self, own: ClassSummary) -> Iterator[Block]:
@@ -96,7 +100,7 @@ class Summary(BaseResult):
             f"({percent(own.covered, own.rows)})."
         )
         if own.reasons or own.unnamed:
-            yield from given_reasons_blocks(own.reasons, own.unnamed)
+            yield from given_reasons_blocks(self._context.space, own.reasons, own.unnamed)
             yield Paragraph("The list of proofs:")
         if own._covers:
             yield Items(tuple(map(self._cover_item, own._covers)), numbered=True)

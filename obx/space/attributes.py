@@ -11,17 +11,18 @@ import sys
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from obx.base.caching import cached_property
+from obx.space.codes import Codes
 from obx.space.valuesets import MISSING, ValueSet
 
 Category = str | bool | int | float
 Value = Category | None
 Number = int | float | Fraction
 
-# An instance as users see it, by the attributes' names.
-Values = dict[str, Value]
+# An instance as users see it, by the attributes' names. A set of codes is a list of their ids.
+Values = dict[str, Value | list[str]]
 
 # One key for each attribute of the space, in its order.
 Instance = tuple[int, ...]
@@ -52,11 +53,47 @@ def exact(number: Number) -> Fraction:
 _LARGEST_REAL = exact(sys.float_info.max)
 
 
+class Flag(NamedTuple):
+    """What an attribute stands for if it says whether a set lists one code."""
+
+    set_name: str
+    id: str
+    iri: str
+
+
+@dataclass(frozen=True, eq=False)
+class CodedCategories:
+    """Each category is the code with one of these `numbers`. The first so many are `known` to the
+    model, or all if it does not say which it knows."""
+
+    codes: Codes
+    numbers: tuple[int, ...]
+    known: int
+
+    @property
+    def has_unknown(self) -> bool:
+        return self.known < len(self.numbers)
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        return self.codes.all, self.numbers, self.known
+
+    def label(self, key: int) -> str:
+        return self.codes.all[self.numbers[key]].label
+
+    @cached_property
+    def keys(self) -> dict[int, int]:
+        """The first category of each code."""
+        return {number: key for key, number in reversed(list(enumerate(self.numbers)))}
+
+
 @dataclass(frozen=True)
 class Attribute:
     """A column and its domain. Make one with `integer`, `real` or `categorical`.
 
-    The last three fields come from the model, and decide how leniently a row is read:
+    People read its `label`, if it has one. The attribute may be a set's `flag`, or its categories
+    may be `coded`. The last three fields come from the model, and decide how leniently a row is
+    read:
 
     - `trained` has the values that the model looks up, and None if it was trained on missing ones.
     - `known_gap` is set if the model takes only that spelling in a frame for a missing value.
@@ -69,6 +106,9 @@ class Attribute:
     kind: Literal["integer", "real", "categorical"]
     domain: ValueSet
     categories: tuple[Category, ...] = ()
+    label: str | None = field(default=None, compare=False, repr=False)
+    flag: Flag | None = field(default=None, compare=False, repr=False)
+    coded: CodedCategories | None = field(default=None, compare=False, repr=False)
     trained: frozenset[Value] = field(default=frozenset(), compare=False, repr=False)
     known_gap: Literal["None", "NaN"] | None = field(default=None, compare=False, repr=False)
     needs_exact_text: bool = field(default=False, compare=False, repr=False)
@@ -103,6 +143,11 @@ class Attribute:
         if missing:
             domain |= ValueSet.of(MISSING)
         return Attribute(self.name, self.kind, domain, self.categories)
+
+    @property
+    def title(self) -> str:
+        """What people call it."""
+        return f"“{self.label}”" if self.flag else self.label or self.name
 
     @property
     def is_numeric(self) -> bool:

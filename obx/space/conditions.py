@@ -15,10 +15,11 @@ from typing import NoReturn
 
 from lark import Token, Tree
 
-from obx.base.errors import LimitError, Place, Problem, SpecError, did_you_mean
+from obx.base.errors import DataError, LimitError, Place, Problem, SpecError, did_you_mean
 from obx.base.parsing import grammar, parse, place_of, rule_of
 from obx.space.arithmetic import compare, meeting
 from obx.space.attributes import LARGEST, Attribute, Category, exact
+from obx.space.codes import Codes
 from obx.space.formulas import (
     ALWAYS,
     NEVER,
@@ -32,6 +33,7 @@ from obx.space.formulas import (
     negation,
     positions,
     variables,
+    with_no_other_code_required,
 )
 from obx.space.nesting import is_deeper_than
 from obx.space.space import Condition, Space
@@ -40,8 +42,8 @@ from obx.space.valuesets import MISSING, ValueSet
 
 Node = Token | Tree[Token]
 
-# Gives the formula of a term, from its node and whether that stands under a “not”.
-TermFormula = Callable[[Node, bool], Formula]
+# Gives the formula of a term or a count of codes, from its node and how many “not”s enclose that.
+TermFormula = Callable[[Node, int], Formula]
 
 MAX_DIGITS = 400
 MAX_FACTORS = 1000
@@ -50,7 +52,7 @@ MAX_FACTORS = 1000
 MAX_LEVELS_WRITTEN_OUT = 150
 
 # Rules and terminals of `conditions.lark`.
-_ROLE_TERMS = ("some", "inverse_some")
+_COMPOUND_TERMS = ("some", "inverse_some", "absent", "under")
 _NAMES = ("NAME", "QUOTED_NAME")
 _CALCULATIONS = ("arithmetic", "opposite")
 _CONNECTIVES = ("any_of", "all_of", "negated", "at_least")
@@ -92,12 +94,25 @@ def number_of(node: Node, place: Place) -> Fraction:
     return Fraction(str(node))
 
 
+def count_of(node: Node) -> int | None:
+    """The number after “at least”; None unless it is a whole one from 1."""
+    return (int(str(node)) or None) if re.fullmatch("[0-9]{1,9}", str(node)) else None
+
+
+def code_text(node: Node) -> str:
+    """A code as a condition writes it: an id, a name, an <IRI>, or a label in quotes."""
+    text = str(node)
+    return unquote(text) if text.startswith(("'", '"', "<")) else text
+
+
 def category_of(node: Node, place: Place) -> Category:
     """The value that a word, a quoted text or a number stands for."""
     if isinstance(node, Token) and rule_of(node) == "NAME":
         return BOOLEANS.get(node.lower(), str(node))
     if isinstance(node, Token) and rule_of(node) == "QUOTED_TEXT":
         return unquote(node)
+    if rule_of(node) == "TERM_NAME":
+        return code_text(node)
     number = number_of(node, place)
     is_float = abs(number) <= LARGEST and exact(float(number)) == number
     # 1e23 is the shortest decimal of a float that differs from that integer. It means the float.
@@ -128,11 +143,13 @@ class ConditionReader:
     # How many times “not” encloses the node that is being read.
     _negations: int = 0
 
-    def condition(self, tree: Node, text: str) -> Condition:
+    def condition(self, tree: Node, text: str, is_negated: bool = False) -> Condition:
         """`text` is what the tree was parsed from."""
-        formula = self._formula(tree)
+        formula = negation(self._formula(tree)) if is_negated else self._formula(tree)
         self._check_nesting(tree, formula)
-        return Condition(formula, _written(tree, text), self.place(tree))
+        if self.space.sets:
+            formula = with_no_other_code_required(formula)
+        return Condition(formula, written_condition(tree, text), self.place(tree))
 
     def definition(self, node: Node) -> Expression | Formula:
         """Read the right side of a `define` line, which is a condition or a calculation."""
@@ -180,12 +197,13 @@ class ConditionReader:
         rule = rule_of(node)
         if rule == "NAME" and str(node).lower() == "true":
             return ALWAYS
-        is_term = rule in ("NAME", "TERM_NAME", *_ROLE_TERMS) and node not in self.space.positions
+        is_free_name = rule == "NAME" and node not in self.space.declared_names
+        is_term = is_free_name or rule in ("TERM_NAME", *_COMPOUND_TERMS)
         if not is_term or meaning is not None:
             self._fail(node, "this is no condition; compare it with a value, as in “age >= 65”")
         if self.term_formula is None:
             self._fail(node, "expected a comparison; only a mapping's condition can name a term")
-        return self.term_formula(node, self._negations > 0)
+        return self.term_formula(node, self._negations)
 
     def place(self, node: Node) -> Place:
         return place_of(node, self.source, self.first_line)
@@ -201,11 +219,11 @@ class ConditionReader:
             parts = list(map(self._formula, node.children))
             return any_of(parts) if rule == "any_of" else all_of(parts)
         try:
-            if isinstance(node, Token) or rule in (*_ROLE_TERMS, *_CALCULATIONS):
+            if isinstance(node, Token) or rule in (*_COMPOUND_TERMS, *_CALCULATIONS):
                 return self._without_comparison(node)
             if rule == "comparison":
                 return self._comparison_chain(node)
-            return self._membership(node)
+            return self._listing(node) if rule in ("has", "lacks") else self._membership(node)
         except (SpecError, LimitError) as error:
             self.problems += error.problems
         except AlreadyReportedError:
@@ -223,12 +241,12 @@ class ConditionReader:
     def _at_least(self, tree: Tree[Token]) -> Formula:
         _, count_node, *part_nodes = tree.children
         parts = list(map(self._formula, part_nodes))
-        count = str(count_node)
-        if not re.fullmatch("[0-9]{1,9}", count) or not 1 <= int(count) <= len(parts):
+        count = count_of(count_node)
+        if count is None or count > len(parts):
             message = f"“at least” takes a whole number from 1 to {len(parts)} here"
             self.problems.append(Problem(message, self.place(count_node)))
             return NEVER
-        return at_least(int(count), parts)
+        return at_least(count, parts)
 
     def _warn_of_missing(self, tree: Tree[Token], formula: Formula) -> None:
         """Warn of each attribute under a “not” that may be missing, unless it tests for that."""
@@ -266,6 +284,22 @@ class ConditionReader:
             listed = self._listed_values(variable.attribute, tree.children[1])
             values = listed if rule == "member" else present - listed
         return self.space.within(variable.position, values)
+
+    def _listing(self, tree: Tree[Token]) -> Formula:
+        """Read `has` or `lacks`, which are about one code itself, and not those below it."""
+        name, code = tree.children
+        code_set = self.space.set_named(name_of(name)) if isinstance(name, Token) else None
+        if code_set is None:
+            self._variable(name)
+            self._fail(name, f"{name} is no set of codes; compare it by = or !=")
+        formula = code_set.lists(self._code_number(code_set.codes, code))
+        return formula if rule_of(tree) == "has" else negation(formula)
+
+    def _code_number(self, codes: Codes, node: Node) -> int:
+        try:
+            return codes.number(code_text(node))
+        except DataError as error:
+            self._fail(node, str(error))
 
     def _listed_values(self, attribute: Attribute, listing: Node) -> ValueSet:
         nodes = listing.children if isinstance(listing, Tree) else []
@@ -323,8 +357,13 @@ class ConditionReader:
 
     def _values_equal_to(self, attribute: Attribute, node: Node) -> ValueSet:
         name = spell_name(attribute.name)
+        if attribute.coded:
+            # Two categories may be one code, in two spellings that the model tells apart.
+            if (key := attribute.category_keys.get(code_text(node))) is not None:
+                return ValueSet.of(key)
+            return ValueSet.of(attribute.coded.keys[self._code_number(attribute.coded.codes, node)])
         if attribute.is_numeric:
-            if rule_of(node) in ("NAME", "QUOTED_TEXT"):
+            if rule_of(node) in ("NAME", "QUOTED_TEXT", "TERM_NAME"):
                 self._fail(node, f"{name} is a number, and {node} is not")
             return meeting(attribute, "=", number_of(node, self.place(node)))
         category = category_of(node, self.place(node))
@@ -361,7 +400,7 @@ class ConditionReader:
 
     def _categorical(self, node: Node) -> Variable | None:
         if isinstance(node, Token) and rule_of(node) in _NAMES:
-            position = self.space.positions.get(name_of(node))
+            position = self._position(name_of(node))
             if position is not None and not self.space.attributes[position].is_numeric:
                 return Variable(position, self.space.attributes[position])
         return None
@@ -372,11 +411,20 @@ class ConditionReader:
         name = name_of(node)
         if name in self.misdeclared_names:
             raise AlreadyReportedError
-        if name not in self.space.positions:
-            hint = did_you_mean(str(node), map(spell_name, self.space.positions))
+        if self.space.set_named(name):
+            self._fail(node, f"{node} is a set of codes; write a term, or “{node} has” and a code")
+        position = self._position(name)
+        if position is None:
+            hint = did_you_mean(str(node), map(spell_name, self.space.declared_names))
             self._fail(node, f"unknown attribute {node}{hint}")
-        position = self.space.positions[name]
         return Variable(position, self.space.attributes[position])
+
+    def _position(self, name: str) -> int | None:
+        """A set's flag may be named as a model's column is."""
+        if name in self.space.positions:
+            return self.space.positions[name]
+        flags = self.space.flags_named(name)
+        return flags[0] if len(flags) == 1 else None
 
     def _fail(self, node: Node, message: str) -> NoReturn:
         raise SpecError(Problem(message, self.place(node)))
@@ -392,7 +440,7 @@ def shortened(text: str, width: int = 120) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def _written(tree: Node, text: str) -> str:
+def written_condition(tree: Node, text: str) -> str:
     """The part of `text` that the tree was parsed from, on one line."""
     if isinstance(tree, Token):
         return str(tree)

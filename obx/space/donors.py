@@ -38,7 +38,7 @@ class Donors:
     def among(population: Population, chosen: Mask, positions: Iterable[int]) -> "Donors":
         """The order of the population's rows makes no difference."""
         positions = tuple(sorted(positions))
-        ranks = np.array([population.ranks[position][chosen] for position in positions])
+        ranks = population.ranks_among(positions, chosen)
         ranks = ranks[:, np.lexsort(ranks)]
         firsts = np.flatnonzero(np.diff(ranks, prepend=-1).any(axis=0))
         keys = [population.keys[position] for position in positions]

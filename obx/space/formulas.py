@@ -100,6 +100,22 @@ class Total:
     negated: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class OtherCodes:
+    """A row lists `count` or more of some codes that the model does not read; or fewer, if
+    `negated`. Each of the `masks` has a position, and the bits there that are such codes.
+
+    No instance of the domain lists one, so to a prover this is a constant, and it mentions no
+    attribute. It only keeps real rows from a term such as `no X`. A term may hold it only negated:
+    a row then has the term only if the row without its other codes does, and the proof covers it.
+    """
+
+    stored_as = "OtherCodes masks count negated"
+    masks: tuple[tuple[int, int], ...]
+    count: int = 1
+    negated: bool = False
+
+
 class Junction:
     """At least `count` of the `parts` hold."""
 
@@ -140,6 +156,10 @@ class Junction:
     def _positions(self) -> frozenset[int]:
         return frozenset().union(*map(positions, self.parts))
 
+    @cached_property
+    def _positions_read(self) -> frozenset[int]:
+        return frozenset().union(*map(positions_read, self.parts))
+
 
 # Every junction that is in use, so that an equal one is never made.
 _junctions: WeakValueDictionary[object, Any] = WeakValueDictionary()
@@ -160,7 +180,7 @@ class AtLeast(Junction):
     stored_as = "AtLeast parts count"
 
 
-Atom = Within | Comparison | Total
+Atom = Within | Comparison | Total | OtherCodes
 Formula = Atom | Junction
 T = TypeVar("T")
 
@@ -241,6 +261,8 @@ def negation(formula: Formula) -> Formula:
             return Comparison(left, relation, right, not negated)
         case Total(curves, bound, negated):
             return Total(curves, bound, not negated)
+        case OtherCodes(masks, count, negated):
+            return OtherCodes(masks, count, not negated)
     return formula._negation
 
 
@@ -271,6 +293,9 @@ def holds(formula: Formula, instance: Instance, known: dict[int, bool] | None = 
     if isinstance(formula, Total):
         total = sum(curve.at(instance[curve.position]) for curve in formula.curves)
         return (total >= formula.bound) != formula.negated
+    if isinstance(formula, OtherCodes):
+        listed = sum((instance[position] & mask).bit_count() for position, mask in formula.masks)
+        return (listed >= formula.count) != formula.negated
     known = {} if known is None else known
     if id(formula) not in known:
         # How many more parts must hold, and how many more may fail.
@@ -325,7 +350,23 @@ def positions(formula: Formula) -> frozenset[int]:
         return frozenset(variable.position for variable in variables(formula.left, formula.right))
     if isinstance(formula, Total):
         return frozenset(curve.position for curve in formula.curves)
-    return formula._positions
+    return frozenset() if isinstance(formula, OtherCodes) else formula._positions
+
+
+def positions_read(formula: Formula) -> frozenset[int]:
+    """The `positions`, and those at which it looks for a row's other codes."""
+    if isinstance(formula, OtherCodes):
+        return frozenset(position for position, _ in formula.masks)
+    return formula._positions_read if isinstance(formula, Junction) else positions(formula)
+
+
+def with_no_other_code_required(formula: Formula) -> Formula:
+    """The formula as a term may be: listing an other code never helps a row to meet it."""
+
+    def of_atom(atom: Atom) -> Formula:
+        return NEVER if isinstance(atom, OtherCodes) and not atom.negated else atom
+
+    return fold(formula, of_atom, lambda node, parts: at_least(node.count, parts))
 
 
 def with_positions(formula: Formula, to: Mapping[int, int]) -> Formula:
@@ -334,6 +375,8 @@ def with_positions(formula: Formula, to: Mapping[int, int]) -> Formula:
     def of_atom(atom: Atom) -> Formula:
         if isinstance(atom, Within):
             return replace(atom, position=to.get(atom.position, atom.position))
+        if isinstance(atom, OtherCodes):
+            return atom
         assert isinstance(atom, Comparison)
         return replace(atom, left=_moved(atom.left, to), right=_moved(atom.right, to))
 

@@ -137,6 +137,8 @@ def round_ends(attribute: Attribute, first: int, last: int) -> Iterator[tuple[st
 
 def in_words(attribute: Attribute, values: ValueSet) -> str:
     """A condition as a label, such as "paid under 2000"."""
+    if attribute.flag:
+        return f"{attribute.title} itself {'recorded' if 1 in values else 'not recorded'}"
     present = values.present
     others = attribute.domain.present - values
     if not others:
@@ -150,7 +152,7 @@ def in_words(attribute: Attribute, values: ValueSet) -> str:
         choices = _categories(attribute, present)
     if MISSING in values:
         choices.append("missing")
-    name, words = attribute.name.replace("_", " "), " or ".join(choices)
+    name, words = attribute.label or attribute.name.replace("_", " "), " or ".join(choices)
     # Two numbers in a row, as in "delay 1 2", cannot be read.
     needs_verb = name[-1:].isdigit() and words.lstrip("-")[:1].isdigit()
     return f"{name} is {words}" if needs_verb else f"{name} {words}"
@@ -163,6 +165,8 @@ def _interval_words(ends: Sequence[tuple[str, str]]) -> str:
 
 
 def _categories(attribute: Attribute, values: ValueSet) -> list[str]:
+    if coded := attribute.coded:
+        return list(dict.fromkeys(map(coded.label, values.keys())))
     categories = ((key, attribute.value(key)) for key in values.keys())  # noqa: SIM118
     return [
         category.replace("_", " ") if isinstance(category, str) else spell_key(attribute, key)

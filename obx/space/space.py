@@ -1,11 +1,13 @@
 """The space of instances: the attributes, and what is assumed of them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from obx.base.caching import cached_property
 from obx.base.errors import Caveat, Place
-from obx.space.attributes import Attribute, Instance, Value
+from obx.space.attributes import Attribute, Instance, Values
+from obx.space.code_sets import CodeSet, column_meanings
+from obx.space.codes import Codes
 from obx.space.formulas import Expression, Formula, Within, conjuncts, holds, within
 from obx.space.valuesets import ValueSet
 
@@ -24,6 +26,9 @@ class Condition:
 
 @dataclass(frozen=True)
 class Space:
+    """The `plain` attributes come first. Then come those that hold the `sets`' other codes, and
+    last their flags."""
+
     attributes: tuple[Attribute, ...]
     assumptions: tuple[Condition, ...] = ()
     # The names of an array's columns, if they are not the attributes in their declared order.
@@ -32,6 +37,38 @@ class Space:
     defined: Mapping[str, Expression | Formula] = field(
         default_factory=dict, compare=False, repr=False
     )
+
+    sets: tuple[CodeSet, ...] = field(default=(), compare=False, repr=False)
+
+    @cached_property
+    def plain(self) -> tuple[Attribute, ...]:
+        """The attributes that are declared as they are, and not as sets."""
+        return self.attributes[: self.sets[0].others.start] if self.sets else self.attributes
+
+    @cached_property
+    def other_code_positions(self) -> range:
+        return range(len(self.plain), self.sets[-1].others.stop) if self.sets else range(0)
+
+    @cached_property
+    def declared_names(self) -> tuple[str, ...]:
+        return (*(own.name for own in self.plain), *(own.name for own in self.sets))
+
+    def set_named(self, name: str) -> CodeSet | None:
+        return next((code_set for code_set in self.sets if code_set.name == name), None)
+
+    def flags_named(self, column: str) -> list[int]:
+        """The positions of the flags that a model's column of this name may be."""
+        return [
+            code_set.flags[number]
+            for code_set in self.sets
+            for number in column_meanings(code_set.name, code_set.codes, column)
+            if number in code_set.flags
+        ]
+
+    def names_at(self, positions: Iterable[int]) -> list[str]:
+        """The declared names of these attributes, in order. A flag goes by its set's."""
+        attributes = (self.attributes[position] for position in sorted(positions))
+        return list(dict.fromkeys(a.flag.set_name if a.flag else a.name for a in attributes))
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -44,12 +81,40 @@ class Space:
         """
         return tuple(a for a in self.attributes if a.known_gap and a.may_be_missing)
 
-    @property
+    @cached_property
     def caveats(self) -> tuple[Caveat, ...]:
-        return tuple(
+        assumed = (
             Caveat("assume", f"only instances that meet “{assumption.text}” are considered")
             for assumption in self.assumptions
         )
+        return (*assumed, *(caveat for own in self.sets for caveat in own.caveats()))
+
+    def unknown_codes(self, row: Instance) -> Iterator[tuple[str, Codes, list[int]]]:
+        """Each attribute in which the row has codes that the model does not know: its title, its
+        codes, and the numbers of those."""
+        for attribute, key in zip(self.plain, row, strict=False):
+            if (coded := attribute.coded) and coded.known <= key < len(coded.numbers):
+                yield attribute.title, coded.codes, [coded.numbers[key]]
+        for code_set in self.sets:
+            if others := code_set.other_codes(row):
+                yield code_set.title, code_set.codes, others
+
+    def caveats_of(self, row: Instance | None) -> tuple[Caveat, ...]:
+        return tuple(
+            Caveat(
+                "row", f"in the row's {title}, the model does not know {codes.describe_all(own)}"
+            )
+            for title, codes, own in (self.unknown_codes(row) if row else ())
+        )
+
+    def without_other_codes(self, row: Instance) -> Instance:
+        """The row as the model sees it, which is an instance of the domain."""
+        others = self.other_code_positions
+        return (*row[: others.start], *[0] * len(others), *row[others.stop :]) if others else row
+
+    def start_near(self, row: Instance | None) -> Instance:
+        """The instance of the domain that a prover stays close to."""
+        return self.without_other_codes(row) if row else self.plain_instance
 
     def admits(self, instance: Instance) -> bool:
         """Whether it meets every assumption."""
@@ -72,6 +137,9 @@ class Space:
                 box[part.position] = part.values
         return box
 
-    def values(self, instance: Instance) -> dict[str, Value]:
+    def values(self, instance: Instance) -> Values:
         """An instance as users see it."""
-        return {a.name: a.value(key) for a, key in zip(self.attributes, instance, strict=True)}
+        values: Values = {
+            a.name: a.value(key) for a, key in zip(self.plain, instance, strict=False)
+        }
+        return values | {code_set.name: code_set.ids(instance) for code_set in self.sets}

@@ -18,6 +18,7 @@ BOOLEANS = {"true": True, "false": False}
 _LEAST_PLAIN = 1e-9
 
 _WORD = re.compile(r"[^\W\d]\w*")
+_OBO_ID = re.compile(r"[^\W\d]\w*:\w+")
 _RESERVED = {"and", "or", "not", "in", "is", "missing", *BOOLEANS}
 _ESCAPES = {"\n": "n", "\r": "r", "\t": "t"}
 _UNESCAPES = {letter: character for character, letter in _ESCAPES.items()}
@@ -49,7 +50,9 @@ def spell_value(value: Category) -> str:
 def spell_domain(attribute: Attribute) -> str:
     """What follows the colon of the attribute's declaration."""
     present = attribute.domain.present
-    if attribute.is_numeric:
+    if attribute.coded:
+        domain = f"one of {attribute.coded.codes.root}"
+    elif attribute.is_numeric:
         ends = present.first, present.last
         low, high = ("" if attribute.is_open_at(k) else spell_key(attribute, k) for k in ends)
         domain = f"{attribute.kind} {low}..{high}" if low or high else attribute.kind
@@ -67,28 +70,34 @@ def spell_instance(space: Space, instance: Instance) -> str:
     """An instance as `--instance` takes it."""
     assignments = []
     for name, value in space.values(instance).items():
+        value = "; ".join(value) if isinstance(value, list) else value
         written = "" if value is None else spell_value(value)
         assignments.append(f"{spell_name(name)}={written}")
     return ",".join(assignments)
 
 
-def spell_condition(attribute: Attribute, values: ValueSet) -> str:
-    """A condition that exactly these values meet. They must be some of the domain, but not all."""
-    name = spell_name(attribute.name)
+def spell_condition(attribute: Attribute, values: ValueSet, name: str | None = None) -> str:
+    """A condition that exactly these values meet. They must be some of the domain, but not all.
+
+    With another `name` for the attribute, it is only for people to read.
+    """
+    if flag := attribute.flag:
+        code = flag.id if _OBO_ID.fullmatch(flag.id) else spell_value(flag.id)
+        return f"{spell_name(flag.set_name)} {'has' if 1 in values else 'lacks'} {code}"
+    name = name or spell_name(attribute.name)
     present, everything = values.present, attribute.domain.present
     if present == everything:
         return f"{name} is not missing"
     if attribute.is_numeric:
-        choices = [_spell_span(attribute, first, last) for first, last in present.spans()]
+        choices = [_spell_span(attribute, name, *span) for span in present.spans()]
     else:
-        choices = [_spell_categories(attribute, present)] if present else []
+        choices = [_spell_categories(attribute, name, present)] if present else []
     if MISSING in values:
         choices.append(f"{name} is missing")
     return " or ".join(choices)
 
 
-def _spell_span(attribute: Attribute, first: int, last: int) -> str:
-    name = spell_name(attribute.name)
+def _spell_span(attribute: Attribute, name: str, first: int, last: int) -> str:
     everything = attribute.domain.present
     if first == last:
         return f"{name} = {spell_key(attribute, first)}"
@@ -108,8 +117,7 @@ def _spell_end(attribute: Attribute, sign: str, inside: int, outside: int) -> st
     return f"{sign}= {inclusive}"
 
 
-def _spell_categories(attribute: Attribute, values: ValueSet) -> str:
-    name = spell_name(attribute.name)
+def _spell_categories(attribute: Attribute, name: str, values: ValueSet) -> str:
     others = attribute.domain.present - values
     if values.size == 1:
         return f"{name} = {spell_key(attribute, values.first)}"

@@ -12,6 +12,7 @@ from obx.base.errors import Caveat, DataError, Place
 from obx.ontology.literals import Text, in_full, value_of
 from obx.ontology.ontology import Ontology
 from obx.ontology.ranges import DataRange
+from obx.ontology.tbox import StatedRange
 from obx.ontology.terms import Exists, Named, Role, Term
 from obx.space.arithmetic import meeting
 from obx.space.attributes import Attribute, exact
@@ -53,8 +54,30 @@ class DataPropertyTie:
                 condition = Condition(formula, spell_condition(attribute, keys), place)
                 yield Mapping(condition, (head,), written)
 
+    def breaches(self, ontology: Ontology) -> Iterator[Caveat]:
+        """A caveat for each stated range that some value of the attribute lies outside."""
+        above = ontology.reasoner.roles_above(Role(self.role))
+        for stated in filter(None, (axiom.range for axiom in ontology.tbox.left_out)):
+            if Role(stated.role) in above and not self._lies_within(stated):
+                yield Caveat(
+                    "axiom",
+                    f"the ontology gives “{ontology.lexicon.label(stated.role)}” the range "
+                    f"{stated.datatype}, and {spell_name(self.attribute.name)} may lie outside it",
+                )
+
+    def _lies_within(self, stated: StatedRange) -> bool:
+        attribute = self.attribute
+        if stated.values:
+            is_whole_enough = stated.values.kind != "integer" or not self.has_fractions
+            return is_whole_enough and attribute.domain.present <= _values_in(
+                attribute, stated.values
+            )
+        kind = {"string": str, "boolean": bool}.get(stated.datatype)
+        is_of_kind = not attribute.is_numeric and all(type(c) is kind for c in attribute.categories)
+        return is_of_kind or stated.datatype == "Literal"
+
     def caveats(self, ontology: Ontology) -> Iterator[Caveat]:
-        """Caveats for where the attribute's values are not of the kind the ontology expects."""
+        """Caveats for where the attribute's values are not of the kind that the rules test."""
         name, role = spell_name(self.attribute.name), ontology.lexicon.label(self.role)
         ranges = ontology.ranges_of(self.role).values()
         if self.has_fractions and any(values.kind == "integer" for values in ranges):

@@ -1,11 +1,13 @@
 """From the text of a query to the formulas of its certain answers.
 
-A query is a Manchester expression with conditions in square brackets, a rule, or SPARQL.
+A query is a Manchester expression with conditions in square brackets, a rule, or SPARQL. Each part
+of an `or` has its own certain answers, and `not` holds of every instance that is none.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Any
 
 from lark import Token, Tree
 
@@ -16,11 +18,12 @@ from obx.ontology.query.queries import ConjunctiveQuery, QueryAtom, QueryVariabl
 from obx.ontology.query.rules import is_rule, parse_rule
 from obx.ontology.query.sparql import is_sparql, parse_pattern
 from obx.ontology.terms import Role, Term
-from obx.space.conditions import ConditionReader
-from obx.space.formulas import Formula
+from obx.space.conditions import ConditionReader, written_condition
+from obx.space.formulas import Formula, all_of, any_of, negation, with_no_other_code_required
+from obx.spec.named_terms import NamedTerm
 from obx.spec.spec import Spec
 from obx.spec.statements import spec_grammar
-from obx.spec.terms import TermReader, names_in
+from obx.spec.terms import BEYOND_CONJUNCTIONS, TermReader, names_in
 from obx.spec.unfolding import Unfolder, incompleteness_caveats
 from obx.spec.vocabulary import Vocabulary
 
@@ -28,16 +31,34 @@ MAX_QUERY_LENGTH = 1_000_000
 
 _SOURCE = "query"
 
-# A conjunct's text and its meaning. A term or a condition has its formula at once. Any other
-# conjunct stays a conjunctive query until it is asked, since it may take long to unfold.
-_Conjunct = tuple[str, Formula | ConjunctiveQuery]
+_CLOSED_WORLD = Caveat(
+    "absence", "“not” holds wherever the mappings and the ontology do not give a row the term"
+)
+
+
+@dataclass(frozen=True)
+class _Nested:
+    """It stays a conjunctive query until it is asked, since it may take long to unfold."""
+
+    query: ConjunctiveQuery
+    is_negated: bool = False
+
+
+@dataclass(frozen=True)
+class _Connective:
+    needs_all: bool
+    parts: tuple["_Meaning", ...]
+
+
+# A term or a condition has its formula at once.
+_Meaning = Formula | _Nested | _Connective
 
 
 @dataclass(frozen=True)
 class Query:
     """The conjuncts, each with its text, and what a proof about them leaves out."""
 
-    conjuncts: tuple[_Conjunct, ...]
+    conjuncts: tuple[tuple[str, _Meaning], ...]
     caveats: tuple[Caveat, ...]
     text: str = ""
 
@@ -46,12 +67,16 @@ class Query:
     ) -> list[tuple[str, Formula]]:
         """Each conjunct's certain answers; `is_met` says if some instance meets a formula."""
         unfolder = Unfolder(spec)
-        formulas = []
-        for text, conjunct in self.conjuncts:
-            if isinstance(conjunct, ConjunctiveQuery):
-                conjunct = unfolder.certain_answers(conjunct, is_met, deadline)
-            formulas.append((text, conjunct))
-        return formulas
+
+        def formula(meaning: _Meaning) -> Formula:
+            if isinstance(meaning, _Connective):
+                return (all_of if meaning.needs_all else any_of)(map(formula, meaning.parts))
+            if not isinstance(meaning, _Nested):
+                return meaning
+            answers = unfolder.certain_answers(meaning.query, is_met, deadline)
+            return with_no_other_code_required(negation(answers)) if meaning.is_negated else answers
+
+        return [(text, formula(meaning)) for text, meaning in self.conjuncts]
 
 
 def parse_query(text: str, vocabulary: Vocabulary) -> Query:
@@ -65,6 +90,18 @@ def parse_query(text: str, vocabulary: Vocabulary) -> Query:
     else:
         query = _from_manchester(text, vocabulary)
     return replace(query, text=text)
+
+
+def parse_term(text: str, spec: Spec) -> Term:
+    tree = parse(spec_grammar(), "choice", text, _SOURCE, QueryError)
+    first, *more = _conjuncts(tree)
+    if more or first.data not in ("named", "exists", "absent"):
+        raise QueryError(f"{text} is not one term")
+    problems: list[Problem] = []
+    term = spec.term_reader(_SOURCE, problems).term(first)
+    if problems:
+        raise QueryError(*problems)
+    return term
 
 
 def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:
@@ -82,34 +119,62 @@ def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:
         message = f"left out: the ontology's {assertions:,} assertion(s) about individuals"
         caveats += (Caveat("axiom", message),)
     names = spec.ontology.lexicon
-    return Query(tuple((part.spell_body(names), part) for part in parts), caveats)
+    return Query(tuple((part.spell_body(names), _Nested(part)) for part in parts), caveats)
 
 
 def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
     spec = vocabulary.spec
-    conditions = ConditionReader(spec.space, _SOURCE)
-    names = TermReader(spec.ontology, spec.prefixes, _SOURCE, conditions.problems)
-    conjuncts: list[_Conjunct] = []
-    terms: list[Term] = []
-    for part in _conjuncts(parse(spec_grammar(), "query", text, _SOURCE, QueryError)):
-        written = text[part.meta.start_pos : part.meta.end_pos]
+    reader = _ManchesterReader(text, vocabulary)
+    parts = _conjuncts(parse(spec_grammar(), "choice", text, _SOURCE, QueryError))
+    conjuncts = tuple((reader.written(part), reader.meaning(part)) for part in parts)
+    if reader.problems:
+        raise QueryError(*reader.problems)
+    caveats = (*spec.caveats(*reader.terms), *incompleteness_caveats(spec, reader.nested))
+    return Query(conjuncts, (*caveats, _CLOSED_WORLD) if reader.denies_a_term else caveats)
+
+
+class _ManchesterReader:
+    """It lists the `terms` and the `nested` queries that it meets."""
+
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        self._text, self._vocabulary = text, vocabulary
+        spec = vocabulary.spec
+        self.problems: list[Problem] = []
+        self._conditions = ConditionReader(spec.space, _SOURCE, problems=self.problems)
+        self._names = spec.term_reader(_SOURCE, self.problems)
+        self.terms: list[Term] = []
+        self.nested: list[ConjunctiveQuery] = []
+        self.denies_a_term = False
+
+    def written(self, part: Any) -> str:
         if part.data == "raw":
-            condition = conditions.condition(part.children[0], text)
-            conjuncts.append((condition.text, condition.formula))
-        elif part.data == "nested":
-            variables = (QueryVariable(str(number)) for number in count())
-            answer = next(variables)
-            atoms = tuple(_atoms(part, answer, variables, names))
-            terms += (atom.term for atom in atoms)
-            conjuncts.append((written, ConjunctiveQuery((answer,), atoms)))
-        else:
-            term = names.term(part)
-            terms.append(term)
-            conjuncts.append((written, vocabulary.formula(term)))
-    if conditions.problems:
-        raise QueryError(*conditions.problems)
-    nested = (part for _, part in conjuncts if isinstance(part, ConjunctiveQuery))
-    return Query(tuple(conjuncts), (*spec.caveats(*terms), *incompleteness_caveats(spec, nested)))
+            return written_condition(part.children[0], self._text)
+        return self._text[part.meta.start_pos : part.meta.end_pos]
+
+    def meaning(self, part: Any, is_negated: bool = False) -> _Meaning:
+        if part.data == "opposed":
+            return self.meaning(part.children[0], not is_negated)
+        if part.data in ("query", "either"):
+            needs_all = (part.data == "query") != is_negated
+            parts = tuple(self.meaning(own, is_negated) for own in part.children)
+            return _Connective(needs_all, parts)
+        if part.data == "raw":
+            return self._conditions.condition(part.children[0], self._text, is_negated).formula
+        self.denies_a_term |= is_negated
+        if part.data == "nested":
+            return _Nested(self._nested(part), is_negated)
+        names = self._names
+        named = names.count(part) if part.data == "under" else NamedTerm(names.term(part))
+        self.terms.append(named.present)
+        return self._vocabulary.formula_of_named(named, is_negated)
+
+    def _nested(self, part: Tree[Token]) -> ConjunctiveQuery:
+        variables = (QueryVariable(str(number)) for number in count())
+        answer = next(variables)
+        atoms = tuple(_atoms(part, answer, variables, self._names))
+        self.terms += (atom.term for atom in atoms)
+        self.nested.append(ConjunctiveQuery((answer,), atoms))
+        return self.nested[-1]
 
 
 def _conjuncts(tree: Tree[Token]) -> list[Tree[Token]]:
@@ -127,6 +192,9 @@ def _atoms(
     first, last = part.children[0], part.children[-1]
     if part.data == "raw":
         message = "a condition is about the instance itself, so it cannot stand inside “some”"
+        names.problems.append(Problem(message, place_of(part, _SOURCE)))
+    elif part.data in BEYOND_CONJUNCTIONS:
+        message = "“not”, “no”, “or” and “at least” cannot stand inside “some”"
         names.problems.append(Problem(message, place_of(part, _SOURCE)))
     elif isinstance(first, Token):
         yield QueryAtom(names.iri(first, "class"), (subject,))

@@ -26,10 +26,17 @@ def caveats_of_cases(
     values of attributes. Such values are known, so they need no cases."""
     written_heads = [head for mapping in written for head in mapping.heads]
     tied_heads = [head for mapping in tied for head in mapping.heads]
+    mattering = []
     for role, omission in _ranges_needing_cases(ontology):
         heads = written_heads if role in tied_roles else written_heads + tied_heads
         if _could_matter(ontology, omission, heads):
-            yield Caveat("axiom", omission.text)
+            mattering.append(omission.text)
+    if mattering:
+        yield Caveat(
+            "axiom",
+            "obx does not reason by cases over values that may be none, or all lie in other "
+            f"ranges: {'; '.join(mattering)}",
+        )
 
 
 def _ranges_needing_cases(ontology: Ontology) -> Iterator[tuple[str, LeftOut]]:
@@ -39,11 +46,7 @@ def _ranges_needing_cases(ontology: Ontology) -> Iterator[tuple[str, LeftOut]]:
         related = ontology.ranges_of(role).values()
         not_wider = [other for other in related if not values.is_within(other)]
         if not values.has_value_outside(not_wider):
-            name = ontology.lexicon.label(role)
-            text = (
-                f"obx does not reason by cases over the values {values} of “{name}”, which may be "
-                "none, or all lie in other ranges"
-            )
+            text = f"{values} of “{ontology.lexicon.label(role)}”"
             yield role, LeftOut("datatype", text, trigger=trigger)
 
 

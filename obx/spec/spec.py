@@ -14,9 +14,13 @@ from obx.ontology.read.expressions import Expression
 from obx.ontology.reason.derivations import Derivations
 from obx.ontology.terms import Named, Term
 from obx.space.attributes import Instance
+from obx.space.codes import Codes
 from obx.space.formulas import Formula, any_of, holds
+from obx.space.model_columns import ModelColumns
 from obx.space.space import Condition, Space
 from obx.spec.reason_lines import ReasonLine
+from obx.spec.recorded import Recorded
+from obx.spec.terms import TermReader
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,14 @@ class Mapping:
     """An instance that meets the condition has the heads.
 
     `written` is the text of its line, and `names_terms` says whether the condition names a term.
+    It `is_implied` if that line declares a coded attribute.
     """
 
     condition: Condition
     heads: tuple[Term, ...]
     written: str = ""
     names_terms: bool = False
+    is_implied: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,28 @@ class ClassLine:
     parents: tuple[Term, ...]
     definition: Expression | None
     place: Place
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A specification's ontology, with all that its `class`, `label` and `prefix` lines say.
+
+    `codes` remembers those below each root of a coded attribute, as that is written.
+    """
+
+    ontology: Ontology
+    prefixes: Lookup[str, str]
+    lines: tuple[ClassLine, ...]
+    codes: dict[str, Codes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Unfitted:
+    """What a specification with coded attributes is read from again, once a model's columns are
+    known."""
+
+    text: str
+    classes: Classes
 
 
 def formulas_by_head(mappings: Iterable[Mapping]) -> dict[Term, Formula]:
@@ -70,10 +98,16 @@ class Spec:
     range_caveats: tuple[Caveat, ...] = ()
     reason_lines: tuple[ReasonLine, ...] = ()
     class_lines: tuple[ClassLine, ...] = ()
+    recorded: Recorded = field(default_factory=Recorded)
+    # What the specification's own lines take for granted, beside its assumptions.
+    declared_caveats: tuple[Caveat, ...] = ()
+    # Only with coded attributes. `columns` are those of the model that they were fitted to.
+    unfitted: Unfitted | None = None
+    columns: ModelColumns | None = None
 
     def __repr__(self) -> str:
         return (
-            f"<Spec {self.source}: {len(self.space.attributes):,} attributes, "
+            f"<Spec {self.source}: {len(self.space.declared_names):,} attributes, "
             f"{len(self.mappings):,} mappings, {len(self.ontology.classes):,} classes>"
         )
 
@@ -105,6 +139,10 @@ class Spec:
             )
         return replace(self, ontology=replace(self.ontology, logic="dl-lite"))
 
+    def term_reader(self, source: str, problems: list[Problem]) -> TermReader:
+        may_be_absent = self.recorded.may_be_absent
+        return TermReader(self.ontology, self.prefixes, source, problems, [], may_be_absent)
+
     def fired_by(self, instance: Instance) -> dict[Term, Mapping]:
         """Each head that the instance has, with a mapping that gives it."""
         met = (own for own in self.mappings if holds(own.condition.formula, instance))
@@ -112,7 +150,11 @@ class Spec:
 
     def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
         """What a proof about the heads, and about these terms, leaves out or takes for granted."""
-        caveats = self.ontology.caveats((*self.heads, *terms)) + self.space.caveats
+        caveats = (
+            *self.declared_caveats,
+            *self.ontology.caveats((*self.heads, *terms)),
+            *self.space.caveats,
+        )
         if not self.ontology.has_rules:
             return caveats
         gaps = (Caveat("axiom", gap) for gap in sorted(self.derivations.gaps))
@@ -124,5 +166,6 @@ class Spec:
         count."""
         assumed = [assumption.formula for assumption in self.space.assumptions]
         mapped = [(mapping.condition.formula, mapping.heads) for mapping in self.mappings]
-        text = content_text((self.space.attributes, assumed, mapped, *self.reason_lines))
+        lines = *self.reason_lines, *self.recorded.absent_below
+        text = content_text((self.space.attributes, assumed, mapped, *lines))
         return digest([text.encode("ascii", "backslashreplace").decode()])

@@ -15,7 +15,20 @@ from obx.base.parsing import grammar, parse
 from obx.space.conditions import on_one_line
 from obx.space.spelling import BOOLEANS
 
-_KEYWORDS = ("ontology", "prefix", "attribute", "assume", "define", "class", "label", "reason")
+_KEYWORDS = (
+    "ontology",
+    "prefix",
+    "attribute",
+    "assume",
+    "absent",
+    "filled",
+    "define",
+    "class",
+    "label",
+    "reason",
+)
+# These have a meaning only before or after certain others, and are names anywhere else.
+_FREE_WORDS = {"absent", "below", "filled", "has", "lacks", "one", "set", "under"}
 
 # What decides where a statement ends; brackets within quotes, IRIs and comments do not count.
 _MARKS = re.compile(
@@ -25,7 +38,7 @@ _MARKS = re.compile(
       | -> | [(){}]""",
     re.VERBOSE,
 )
-_DECLARATION = re.compile(r"\s*attribute\s+(`[^`]*`|\w+)\s*:", re.IGNORECASE)
+_DECLARATION = re.compile(r"\s*attribute\s+(`[^`]*`|\w+)\s*(\"[^\"]*\"\s*)?:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -61,13 +74,13 @@ class Statement:
 
 
 def spec_grammar() -> Lark:
-    return grammar("spec/spec.lark", "statement", "mapping", "query")
+    return grammar("spec/spec.lark", "statement", "mapping", "choice")
 
 
 def is_keyword(word: str) -> bool:
     """Whether the grammar gives the word a meaning of its own somewhere."""
     spelt_out = (terminal.pattern.value for terminal in spec_grammar().terminals)
-    return word.lower() in {*spelt_out, *BOOLEANS, "at", "least"}
+    return word.lower() in {*spelt_out, *BOOLEANS, "at", "least"} - _FREE_WORDS
 
 
 def statements(text: str) -> Iterator[Statement]:

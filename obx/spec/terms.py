@@ -1,6 +1,6 @@
 """From terms as they are written to the ontology's own."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,12 @@ from obx.base.parsing import place_of, rule_of
 from obx.ontology.lexicon import Kind
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.expressions import Boolean, Expression, Restriction
-from obx.ontology.terms import TOP, Exists, Named, Role, Term
+from obx.ontology.terms import TOP, Exists, Named, Role, Term, absence_of
+from obx.space.conditions import count_of
+from obx.spec.named_terms import NamedTerm
+
+# The rules of a query that rest on what is not recorded, or that offer a choice.
+BEYOND_CONJUNCTIONS = ("absent", "under", "opposed", "either")
 
 
 def names_in(term: Tree[Token]) -> Iterator[tuple[Token, Kind]]:
@@ -24,35 +29,62 @@ def names_in(term: Tree[Token]) -> Iterator[tuple[Token, Kind]]:
 
 @dataclass
 class TermReader:
-    """Resolves names, and gathers every problem instead of stopping."""
+    """Resolves names, and gathers every problem instead of stopping. `no X` is a term if X is among
+    those that `may_be_absent`; with None there, it is taken to be."""
 
     ontology: Ontology
     prefixes: Mapping[str, str]
     source: str
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    may_be_absent: Collection[str] | None = None
 
     def term(self, tree: Tree[Token], first_line: int = 1) -> Term:
+        if rule_of(tree) == "absent":
+            return self._absence(tree.children[0], first_line)
         iris = [self.iri(name, kind, first_line) for name, kind in names_in(tree)]
         role = tree.children[0]
         if isinstance(role, Tree):
             return Exists(Role(iris[0], inverse=role.data == "inverse"), iris[1])
         return Named(iris[0])
 
-    def in_condition(self, node: Any, first_line: int) -> Term:
-        """A term that a mapping's condition names. The grammar of conditions has its own rules for
-        it.
-        """
+    def in_condition(self, node: Any, first_line: int) -> NamedTerm:
+        """What a mapping's condition names. The grammar of conditions has its own rules for it."""
         if isinstance(node, Token):
-            return Named(self.iri(node, "class", first_line))
+            return NamedTerm(Named(self.iri(node, "class", first_line)))
+        if rule_of(node) == "absent":
+            return NamedTerm(self._absence(node.children[0], first_line))
+        if rule_of(node) == "under":
+            return self.count(node, first_line)
         name, filler = node.children
         role = Role(self.iri(name, "role", first_line), inverse=rule_of(node) == "inverse_some")
-        return Exists(role, self.iri(filler, "class", first_line))
+        return NamedTerm(Exists(role, self.iri(filler, "class", first_line)))
+
+    def count(self, tree: Any, first_line: int = 1) -> NamedTerm:
+        """`at least k under X`."""
+        _, number, name = tree.children
+        count = count_of(number)
+        if count is None:
+            message = "“at least” takes a whole number from 1"
+            self.problems.append(Problem(message, place_of(number, self.source, first_line)))
+        return NamedTerm(Named(self.iri(name, "class", first_line)), count or 1)
+
+    def _absence(self, name: Any, first_line: int) -> Term:
+        iri = self.iri(name, "class", first_line)
+        is_allowed = self.may_be_absent is None or iri in self.may_be_absent
+        if not is_allowed and iri in self.ontology.classes:
+            message = f"“no {name}” needs a line “absent below”, with that class or one above it"
+            self.problems.append(Problem(message, place_of(name, self.source, first_line)))
+        return absence_of(iri)
 
     def expression(self, tree: Any, first_line: int) -> Expression:
         """The class expression that follows `equivalent to`."""
         if tree.data == "raw":
             message = "a definition is made of terms; give the condition a term by a mapping"
+            self.problems.append(Problem(message, place_of(tree, self.source, first_line)))
+            return TOP
+        if rule_of(tree) in BEYOND_CONJUNCTIONS:
+            message = "a definition has only “and” and “some”; write this as a mapping's condition"
             self.problems.append(Problem(message, place_of(tree, self.source, first_line)))
             return TOP
         if tree.data in ("definition", "query"):

@@ -16,15 +16,35 @@ add conjunctions to it.
 """
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Literal
 
 from obx.base.caching import cached_property
 from obx.base.errors import QueryError
 from obx.ontology.tbox import AUXILIARY
-from obx.ontology.terms import NOTHING, THING, Exists, Named, Term, signature
+from obx.ontology.terms import (
+    NOTHING,
+    THING,
+    Exists,
+    Named,
+    Term,
+    absence_of,
+    absent_class,
+    signature,
+)
 from obx.space.attributes import Instance
-from obx.space.formulas import ALWAYS, NEVER, Formula, any_of, holds
+from obx.space.formula_index import FormulaIndex
+from obx.space.formulas import (
+    ALWAYS,
+    NEVER,
+    Formula,
+    OtherCodes,
+    any_of,
+    atoms,
+    with_no_other_code_required,
+)
+from obx.spec.named_terms import NamedTerm
 from obx.spec.spec import Mapping, Spec
 
 TermKind = Literal["basic", "qualified"]
@@ -50,18 +70,33 @@ class Vocabulary:
         self._sources = _sources_by_term(spec)
         formulas = spec.facts if spec.ontology.has_rules else _formulas_by_term(self._sources)
         self._formulas = {term: formula for term, formula in formulas.items() if _is_shown(term)}
+        self._formulas |= {
+            absence_of(term.iri): self.formula_of_named(NamedTerm(term), is_negated=True)
+            for term in list(self._formulas)
+            if isinstance(term, Named) and term.iri in spec.recorded.may_be_absent
+        }
         self._distinct: dict[TermKind, dict[Formula, Term]] = {}
+        self._indexes: dict[TermKind, tuple[list[tuple[Formula, Term]], FormulaIndex]] = {}
 
     @cached_property
     def _ranked(self) -> tuple[Term, ...]:
         heads = set(self.spec.heads)
 
-        def rank(term: Term) -> tuple[bool, bool, bool, str]:
+        def rank(term: Term) -> tuple[bool, bool, bool, int, str]:
             """Classes come first, then heads, and `R some C` comes before `R some Thing`."""
-            spelling = self.spec.ontology.spell(term)
-            return isinstance(term, Exists), term not in heads, _is_basic(term), spelling
+            kind = isinstance(term, Exists), term not in heads, _is_basic(term)
+            return *kind, self._rank_by_depth(term), self.spec.ontology.spell(term)
 
         return tuple(sorted(self._formulas, key=rank))
+
+    def _rank_by_depth(self, term: Term) -> int:
+        """Several classes may have just the same codes of the model below them. The lowest of those
+        says best what is present, and the highest what is absent."""
+        at_or_above = self.spec.ontology.at_or_above
+        if absent := absent_class(term):
+            return len(at_or_above(absent))
+        is_coded = self.spec.unfitted is not None and isinstance(term, Named)
+        return -len(at_or_above(signature(term)[0])) if is_coded else 0
 
     def terms(self, kind: TermKind = "qualified") -> tuple[Term, ...]:
         if kind not in ("basic", "qualified"):
@@ -70,7 +105,21 @@ class Vocabulary:
 
     def formula(self, term: Term) -> Formula:
         """The certain answers of any term."""
-        return ALWAYS if term == Named(THING) else self._formulas.get(term, NEVER)
+        if term in self._formulas:
+            return self._formulas[term]
+        if absent_class(term):
+            return self.formula_of_named(NamedTerm(term))
+        return ALWAYS if term == Named(THING) else NEVER
+
+    def formula_of_named(self, named: NamedTerm, is_negated: bool = False) -> Formula:
+        formula = named.formula(self.spec.recorded, self.formula, is_negated)
+        return with_no_other_code_required(formula) if self._may_require_other_codes else formula
+
+    @cached_property
+    def _may_require_other_codes(self) -> bool:
+        """Only the opposite of a mapping that rules some out can."""
+        written = (own.condition.formula for own in self.spec.mappings if not own.is_implied)
+        return any(isinstance(atom, OtherCodes) for own in written for atom in atoms(own))
 
     @cached_property
     def defined(self) -> frozenset[Term]:
@@ -89,8 +138,35 @@ class Vocabulary:
         return self._sources.get(term, [])
 
     def of(self, instance: Instance, kind: TermKind = "qualified") -> list[Term]:
-        """Every term that the instance has."""
-        return [term for term in self.terms(kind) if holds(self._formulas[term], instance)]
+        """Every term that the instance has, with its absences at their most general classes."""
+        held = self.distinct_of(instance)
+        is_told = {own: not self.is_implied_absence(own, held) for own in held} | {ALWAYS: True}
+        return [term for term in self.terms(kind) if is_told.get(self._formulas[term])]
+
+    def distinct_of(self, instance: Instance, kind: TermKind = "qualified") -> dict[Formula, Term]:
+        """Those of the `distinct` terms that the instance has."""
+        if kind not in self._indexes:
+            distinct = self.distinct(kind)
+            self._indexes[kind] = list(distinct.items()), FormulaIndex(self.spec.space, distinct)
+        items, index = self._indexes[kind]
+        return dict(map(items.__getitem__, index.met_by(instance)))
+
+    def is_implied_absence(self, formula: Formula, held: Container[Formula]) -> bool:
+        """Whether it is the absence of a class, and that of a higher one is among those `held`."""
+        return any(higher in held for higher in self.higher_absences.get(formula, ()))
+
+    @cached_property
+    def higher_absences(self) -> dict[Formula, list[Formula]]:
+        """By the formula of an absence, those of the classes above, which imply it."""
+        absent = {absent_class(term): own for term, own in self._formulas.items()}
+        higher: dict[Formula, list[Formula]] = defaultdict(list)
+        for iri, formula in absent.items():
+            for above in self.spec.ontology.at_or_above(iri) if iri else ():
+                # Of two equivalent classes, neither is the higher.
+                is_higher = iri not in self.spec.ontology.at_or_above(above)
+                if is_higher and absent.get(above, formula) != formula:
+                    higher[formula].append(absent[above])
+        return dict(higher)
 
     def distinct(self, kind: TermKind = "qualified") -> dict[Formula, Term]:
         """The plainest term for each formula that tells some instances apart."""

@@ -40,6 +40,10 @@ class CodedCells(NamedTuple):
     codes: NDArray[np.integer]
 
 
+# A column's cells that may be other than 0: their rows, or None for every row; and those cells.
+StoredCells = tuple[NDArray[np.integer] | None, CodedCells]
+
+
 def coded_cells(cells: Sequence[Any]) -> CodedCells:
     try:
         coded = _coded(cells, len(cells))
@@ -70,6 +74,16 @@ def coded_series(column: Any) -> CodedCells:
         return coded_cells(column.tolist())
     is_numeric = isinstance(dtype, np.dtype) and dtype.kind in "if" and dtype.itemsize <= 8
     return CodedCells(distinct.to_numpy() if is_numeric else list(distinct), codes)
+
+
+def stored_cells(column: Any) -> StoredCells:
+    """Of a sparse column of a pandas frame, only those that it stores."""
+    array = column.array
+    fill = getattr(array, "fill_value", None)
+    if not isinstance(fill, int | float | np.number | np.bool_) or fill != 0:
+        return None, coded_series(column)
+    distinct, codes = np.unique(array.sp_values, return_inverse=True)
+    return array.sp_index.indices, CodedCells(distinct, codes)
 
 
 def read_column(attribute: Attribute, cells: CodedCells, read: Callable[[Any], int]) -> Column:

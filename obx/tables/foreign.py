@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from obx.base.errors import DataError
+from obx.space.conditions import shortened
 from obx.space.space import Space
 
 
@@ -23,6 +24,11 @@ def is_frame(table: Any) -> bool:
     return hasattr(table, "columns") and hasattr(table, "shape")
 
 
+def is_sparse(table: Any) -> bool:
+    """Whether it is one of SciPy's sparse matrices or arrays."""
+    return _library(table) == "scipy"
+
+
 def is_foreign(table: Any) -> bool:
     """Whether it is a frame of polars, Arrow or another library that is not pandas."""
     return is_frame(table) and not hasattr(table, "iloc")
@@ -35,10 +41,10 @@ def as_pandas(table: Any, space: Space | None, names: Sequence[str] | None = Non
     """
     if _library(table) == "pandas" or not (is_frame(table) or hasattr(table, "shape")):
         return table
-    if _library(table) == "numpy":
+    if _library(table) in ("numpy", "scipy"):
         if space and not names:
-            names = space.array_order or list(space.positions)
-        return _from_array(table, names)
+            names = space.array_order or space.declared_names
+        return _from_sparse(table, names) if is_sparse(table) else _from_array(table, names)
     import narwhals
     import pandas as pd
 
@@ -109,7 +115,24 @@ def _from_array(array: Any, names: Sequence[str] | None) -> Any:
 
     if array.dtype.names:
         return pd.DataFrame(array)
-    if array.ndim not in (1, 2) or (names and len(names) != array.shape[-1]):
-        wanted = f"the columns {', '.join(names)}" if names else "rows and columns"
-        raise DataError(f"an array must have {wanted}; this one has the shape {array.shape}")
+    _require_shape(array, names)
     return pd.DataFrame(array.reshape(-1, array.shape[-1]), columns=names or None).infer_objects()
+
+
+def _from_sparse(matrix: Any, names: Sequence[str] | None) -> Any:
+    """The frame is sparse too."""
+    import pandas as pd
+
+    _require_shape(matrix, names)
+    frame = pd.DataFrame.sparse.from_spmatrix(matrix.reshape(-1, matrix.shape[-1]))
+    # In a matrix of floats, pandas takes what is not stored for NaN.
+    arrays: list[Any] = [column.array for _, column in frame.items()]
+    for array in arrays:
+        array.fill_value = matrix.dtype.type(0)
+    return pd.DataFrame(dict(zip(names or frame.columns, arrays, strict=True)))
+
+
+def _require_shape(array: Any, names: Sequence[str] | None) -> None:
+    if array.ndim not in (1, 2) or (names and len(names) != array.shape[-1]):
+        wanted = f"the columns {shortened(', '.join(names), 500)}" if names else "rows and columns"
+        raise DataError(f"an array must have {wanted}; this one has the shape {array.shape}")

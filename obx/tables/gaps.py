@@ -43,7 +43,7 @@ def unknown_gap_in(space: Space, table: Any) -> str | None:
     if not space.with_known_gap:
         return None
     frame = as_pandas_keeping_none(table, space)
-    columns = match_headers(list(space.positions), list(map(str, frame.columns)))
+    columns = match_headers(space.declared_names, list(map(str, frame.columns)))
     for attribute in space.with_known_gap:
         if attribute.name not in columns:
             continue

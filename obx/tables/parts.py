@@ -13,10 +13,19 @@ from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import all_of
 from obx.space.population import Column, Mask, Population
 from obx.space.space import Space
-from obx.tables.columns import INVALID, coded_cells, coded_series, read_column
+from obx.tables.columns import (
+    INVALID,
+    CodedCells,
+    StoredCells,
+    coded_cells,
+    coded_series,
+    read_column,
+    stored_cells,
+)
 from obx.tables.gaps import require_known_gap, with_known_gaps
 from obx.tables.reading import RowReader
 from obx.tables.rows import read_instance, read_key
+from obx.tables.set_columns import SetColumns
 from obx.tables.sheets import Line
 
 
@@ -57,8 +66,10 @@ class TablePart:
         return cell.strip() if isinstance(cell, str) else cell
 
 
-def frame_part(space: Space, frame: Any, indices: Mapping[str, int]) -> TablePart:
-    """`indices` says where each column stands in the pandas frame."""
+def frame_part(
+    space: Space, frame: Any, indices: Mapping[str, int], sets: Sequence[SetColumns]
+) -> TablePart:
+    """`indices` says where each column stands in the pandas frame, those of the `sets` too."""
     in_order = [column for _, column in frame.items()]
     series = {name: in_order[index] for name, index in indices.items()}
     # A column's array has NumPy's scalars, and its list has Python's.
@@ -76,10 +87,10 @@ def frame_part(space: Space, frame: Any, indices: Mapping[str, int]) -> TablePar
             require_known_gap(attribute, cell)
         return read_key(attribute, cell)
 
-    columns = [
-        read_column(a, coded_series(series[a.name]), partial(read, a)) for a in space.attributes
-    ]
-    return TablePart(space, *_valid_rows(space, columns, np.ones(len(frame), bool)), row, cell)
+    columns = [read_column(a, coded_series(series[a.name]), partial(read, a)) for a in space.plain]
+    is_valid = np.ones(len(frame), bool)
+    rows = _all_rows(columns, sets, lambda index: stored_cells(in_order[index]), is_valid)
+    return TablePart(space, *_valid_rows(space, rows, is_valid), row, cell)
 
 
 def file_parts(space: Space, reader: RowReader, size: int) -> Iterator[TablePart]:
@@ -113,23 +124,42 @@ def _file_part(space: Space, reader: RowReader, lines: Sequence[Line]) -> TableP
         # The line is only for a message, and `TablePart.error` words that anew.
         return read_key(attribute, reader.cell(attribute.name, written, line=0))
 
+    def cells_at(index: int) -> CodedCells:
+        return coded_cells(list(map(itemgetter(index), rows)))
+
     def column(attribute: Attribute) -> Column:
-        cells = list(map(itemgetter(reader.indices[attribute.name]), rows))
-        return read_column(attribute, coded_cells(cells), partial(read, attribute))
+        cells = cells_at(reader.indices[attribute.name])
+        return read_column(attribute, cells, partial(read, attribute))
 
     def cell(index: int, name: str) -> Any:
         return reader.cell(name, rows[index][reader.indices[name]], lines[index][0])
 
-    valid = _valid_rows(space, list(map(column, space.attributes)), np.array(is_whole))
+    columns, is_valid = list(map(column, space.plain)), np.array(is_whole)
+    every = _all_rows(columns, reader.sets, lambda index: (None, cells_at(index)), is_valid)
+    valid = _valid_rows(space, every, is_valid)
     return TablePart(space, *valid, lambda index: reader.row(*lines[index]), cell)
 
 
-def _valid_rows(space: Space, columns: Sequence[Column], is_valid: Mask) -> tuple[Population, Mask]:
-    """`is_valid` comes with the rows that may be, and loses those with a cell that cannot be read
-    or that break an assumption."""
-    for _, ranks in columns:
+def _all_rows(
+    plain: Sequence[Column],
+    sets: Sequence[SetColumns],
+    cells_at: Callable[[int], StoredCells],
+    is_valid: Mask,
+) -> Population:
+    """`is_valid` comes with the rows that may be, and loses those with a cell that cannot be
+    read."""
+    for _, ranks in plain:
         is_valid &= ranks != INVALID
-    rows = Population.of_columns(len(is_valid), columns).only(is_valid)
+    if not sets:
+        return Population.of_columns(len(is_valid), plain)
+    from obx.tables.set_parts import rows_with_sets
+
+    return rows_with_sets(plain, sets, cells_at, is_valid)
+
+
+def _valid_rows(space: Space, rows: Population, is_valid: Mask) -> tuple[Population, Mask]:
+    """`is_valid` loses the rows that break an assumption."""
+    rows = rows.only(is_valid)
     is_admitted = rows.meets(all_of(assumption.formula for assumption in space.assumptions))
     is_valid[np.flatnonzero(is_valid)] = is_admitted
     return rows.only(is_admitted), is_valid

@@ -10,10 +10,12 @@ from obx.base.caching import cached_property
 from obx.base.errors import DataError, did_you_mean
 from obx.base.files import StrPath
 from obx.space.attributes import Attribute, Value
+from obx.space.space import Space
 from obx.tables.decimals import decimal_mark, is_ambiguous, with_point
 from obx.tables.headers import match_headers
 from obx.tables.held_files import HeldFile
 from obx.tables.rows import PANDAS_MISSING
+from obx.tables.set_columns import indices_of_sets, sets_in
 from obx.tables.sheets import Line, Sheet, is_blank, sheets_of
 
 # The header must be among the first so many lines.
@@ -34,18 +36,19 @@ def read_rows(
     A row that cannot be read comes as a `DataError` in its place. What is wrong with the header
     is raised at once.
     """
-    reader = RowReader(path, attributes, extra, encoding)
+    reader = RowReader(path, Space(tuple(attributes)), extra, encoding)
     return starmap(reader.row, reader.table.rows())
 
 
 class RowReader:
     """Reads the cells of some attributes and `extra` columns from the lines of a file's `table`.
-    `indices` says where each stands in a line."""
+    `indices` says where each stands in a line, and so do the `sets`."""
 
-    def __init__(
-        self, path: StrPath, attributes: Sequence[Attribute], extra: Sequence[str], encoding: str
-    ) -> None:
-        self.table, self.indices = locate(path, attributes, extra, encoding)
+    def __init__(self, path: StrPath, space: Space, extra: Sequence[str], encoding: str) -> None:
+        attributes = space.plain
+        self.table, self.indices = _locate(path, space, extra, encoding)
+        self.sets = sets_in(space, self.table.header, "table")
+        self.indices |= indices_of_sets(self.sets)
         self._numeric = {a.name: self.indices[a.name] for a in attributes if _holds_numbers(a)}
         self._numbers = NumberReader(self.table, tuple(self._numeric.values()))
         # If the model was trained on missing values and does not know a word such as NA, pandas
@@ -70,14 +73,16 @@ class RowReader:
         return self._numbers.read(written, name, line) if name in self._numeric else written
 
 
-def locate(
-    path: StrPath, attributes: Sequence[Attribute], extra: Sequence[str], encoding: str
+def _locate(
+    path: StrPath, space: Space, extra: Sequence[str], encoding: str
 ) -> tuple["HeadedSheet", dict[str, int]]:
-    """The table that has these columns, and where each stands in it."""
+    """The table that has the space's columns and the extra ones, and where each plain one
+    stands."""
+    attributes = space.plain
     names = list(dict.fromkeys([*(attribute.name for attribute in attributes), *extra]))
     keeps_spaces = spaces_matter({*a.categories, *a.trained} for a in attributes)
     file = path if isinstance(path, HeldFile) else Path(path)
-    table = _first_with_columns(sheets_of(file, encoding, keeps_spaces), names)
+    table = _first_with_columns(sheets_of(file, encoding, keeps_spaces), names, space)
     columns = match_headers(names, table.header)
     for name, indices in columns.items():
         if len(indices) > 1:
@@ -188,14 +193,24 @@ def header_candidates(sheet: Sheet) -> list[HeadedSheet]:
     return candidates
 
 
-def _first_with_columns(sheets: Sequence[Sheet], names: Sequence[str]) -> HeadedSheet:
-    """Take as the header the first line that has all the names."""
+def _first_with_columns(sheets: Sequence[Sheet], names: Sequence[str], space: Space) -> HeadedSheet:
+    """Take as the header the first line that has all the names, and all the space's sets."""
     rejected: list[HeadedSheet] = []
+    set_errors: list[DataError] = []
     for sheet in sheets:
         for table in header_candidates(sheet):
-            if len(match_headers(names, table.header)) == len(names):
-                return table
-            rejected.append(table)
+            if len(match_headers(names, table.header)) < len(names):
+                rejected.append(table)
+                continue
+            try:
+                sets_in(space, table.header, "table")
+            except DataError as error:
+                set_errors.append(error)
+                continue
+            return table
+    if set_errors:
+        # The longest message is of the line that came nearest.
+        raise DataError(f"{sheets[0].path}: {max(map(str, set_errors), key=len)}")
     if not rejected:
         raise DataError(f"{sheets[0].path} is empty")
     best = max(rejected, key=lambda table: len(match_headers(names, table.header)))

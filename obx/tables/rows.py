@@ -8,10 +8,8 @@
 import math
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
-from decimal import Decimal
-from fractions import Fraction
 from functools import lru_cache
 from typing import Any, Protocol, cast
 
@@ -19,16 +17,18 @@ from lark import Token, Tree
 
 from obx.base.errors import DataError, ObxError, Problem, did_you_mean
 from obx.base.parsing import place_of, rule_of
-from obx.space.attributes import LARGEST, Attribute, Category, Instance, Value
+from obx.space.attributes import Attribute, Category, CodedCategories, Instance, Value
 from obx.space.conditions import category_of, name_of, parse_start, shortened
 from obx.space.formulas import holds
 from obx.space.space import Space
 from obx.space.spelling import spell_domain, spell_name, spell_value
 from obx.space.valuesets import MISSING
+from obx.tables.cells import python_value
 from obx.tables.decimals import DECORATED_NUMBER, PLAIN_NUMBERS
 from obx.tables.foreign import as_pandas_keeping_none
 from obx.tables.gaps import require_known_gaps
 from obx.tables.headers import folded, match_headers
+from obx.tables.set_columns import code_text, sets_in
 
 # What `pandas.read_csv` takes for a missing value, unless it is told otherwise.
 PANDAS_MISSING = frozenset(
@@ -48,12 +48,22 @@ class Row(Protocol):
 
 def read_instance(space: Space, row: Row) -> Instance:
     """Check a row against the domains and the assumptions, and report all that is wrong."""
-    cells = _cells(space, row)
-    keys: list[int] = []
+    headers, cells = _cells(space, row)
+    columns = columns_of(space, headers, "row")
+    if hasattr(row, "shape"):
+        by_name = {name: cells[index] for name, index in columns.items()}
+        require_known_gaps(space, by_name, _is_series(row))
+    keys = [0] * len(space.attributes)
     problems: list[Problem] = []
-    for attribute in space.attributes:
+    for position, attribute in enumerate(space.plain):
         try:
-            keys.append(read_key(attribute, cells[attribute.name]))
+            keys[position] = read_key(attribute, cells[columns[attribute.name]])
+        except DataError as error:
+            problems += error.problems
+    for own in sets_in(space, headers, "row"):
+        try:
+            for position, key in own.code_set.keys_of(own.read(cells.__getitem__)).items():
+                keys[position] = key
         except DataError as error:
             problems += error.problems
     if problems:
@@ -66,15 +76,17 @@ def read_instance(space: Space, row: Row) -> Instance:
 
 
 def columns_of(space: Space, headers: Sequence[str], holder: str) -> dict[str, int]:
-    """Each attribute's index among the headers. `holder` is "row" or "table", for messages."""
+    """Each plain attribute's index among the headers. `holder` is "row" or "table", for
+    messages."""
+    names = [attribute.name for attribute in space.plain]
     exact = {header: index for index, header in enumerate(headers)}
-    if len(exact) == len(headers) and exact.keys() >= space.positions.keys():
-        return {name: exact[name] for name in space.positions}
-    columns = match_headers(list(space.positions), headers)
+    if len(exact) == len(headers) and all(map(exact.__contains__, names)):
+        return {name: exact[name] for name in names}
+    columns = match_headers(names, headers)
     for name, indices in columns.items():
         if len(indices) > 1:
             raise DataError(f"the {holder} has two columns called {name}")
-    absent = [name for name in space.positions if name not in columns]
+    absent = [name for name in names if name not in columns]
     if absent:
         unused = (header for header in headers if header not in space.positions)
         hint = did_you_mean(absent[0], unused)
@@ -116,7 +128,7 @@ def spells_missing(text: str, among_numbers: bool) -> bool:
 
 def read_key(attribute: Attribute, cell: object) -> int:
     """The key of a row's value. One that is outside the attribute's domain is an error."""
-    value = _python_value(cell)
+    value = python_value(cell)
     if isinstance(value, str) and value not in attribute.category_keys:
         _refuse_undeclared_category(attribute, value)
         value = None if spells_missing(value, attribute.is_numeric) else value.strip()
@@ -125,13 +137,15 @@ def read_key(attribute: Attribute, cell: object) -> int:
             return MISSING
         name = spell_name(attribute.name)
         raise DataError(f"{name} is missing, but its declaration does not say “or missing”")
-    if attribute.is_numeric:
+    if attribute.coded:
+        key: int | None = _code_key(attribute, attribute.coded, value)
+    elif attribute.is_numeric:
         key = _numeric_key(attribute, value)
     else:
         key = _category_key(attribute, value)
     if key is None or key == MISSING or key not in attribute.domain:
         raise DataError(_outside_domain_message(attribute, value))
-    if attribute.needs_exact_text and isinstance(cell, str):
+    if attribute.needs_exact_text and not attribute.coded and isinstance(cell, str):
         _require_exact_text(attribute, cell, attribute.value(key))
     return key
 
@@ -149,7 +163,7 @@ def undeclared_value(cell: object, is_text: bool) -> Value:
 
     If it comes from a text file, a plain number is read as one. A code such as 007 stays text.
     """
-    value = _python_value(cell)
+    value = python_value(cell)
     if is_text and isinstance(value, str):
         text = value.strip()
         number = None if re.match(r"0\d", text) else _parse_number(text)
@@ -185,10 +199,9 @@ def _undeclared_categories(attribute: Attribute, trained: frozenset[Value]) -> d
     return {folded(text): text for text in texts}
 
 
-def _cells(space: Space, row: Row) -> Mapping[str, object]:
-    is_from_frame = hasattr(row, "shape")
-    is_series = is_from_frame and hasattr(row, "items") and not hasattr(row, "columns")
-    if is_from_frame and not is_series:
+def _cells(space: Space, row: Row) -> tuple[list[str], list[object]]:
+    """The row's headers, and its cells."""
+    if hasattr(row, "shape") and not _is_series(row):
         frame = as_pandas_keeping_none(row, space)
         if len(frame) != 1:
             raise DataError(f"a row is one row, such as df.iloc[0], not a table of {len(frame)}")
@@ -198,39 +211,26 @@ def _cells(space: Space, row: Row) -> Mapping[str, object]:
             f"a row is a mapping or a pandas Series, such as df.iloc[0], not {type(row).__name__}"
         )
     items = list(row.items())
-    columns = columns_of(space, [str(column) for column, _ in items], "row")
-    cells = {name: items[index][1] for name, index in columns.items()}
-    if is_from_frame:
-        require_known_gaps(space, cells, is_series)
-    return cells
+    return [str(column) for column, _ in items], [cell for _, cell in items]
 
 
-def _python_value(cell: object) -> object:
-    """A Python value for a NumPy or pandas one; None for every spelling of missing."""
-    if type(cell) not in (str, int, float, bool):
-        # Only someone who has imported pandas can hold one of its markers.
-        pandas = sys.modules.get("pandas")
-        if pandas and (cell is pandas.NA or cell is pandas.NaT):
-            return None
-        if pandas and isinstance(cell, pandas.Interval):
-            return str(cell)
-        if isinstance(cell, Decimal) and not cell.is_finite():
-            return None if cell.is_nan() else math.inf
-        if isinstance(cell, Decimal | Fraction):
-            if not -LARGEST <= cell <= LARGEST:
-                return math.inf
-            cell = int(cell) if cell == int(cell) else float(cell)
-        elif getattr(cell, "shape", None) == () and hasattr(cell, "item"):
-            cell = _numpy_item(cell)
-    return None if isinstance(cell, float) and math.isnan(cell) else cell
+def _is_series(row: Row) -> bool:
+    return hasattr(row, "items") and hasattr(row, "index") and not hasattr(row, "columns")
 
 
-def _numpy_item(scalar: Any) -> object:
-    """A NumPy scalar's Python value. A date or a duration in nanoseconds would give an integer."""
-    kind = getattr(scalar.dtype, "kind", None)
-    if kind in ("M", "m"):
-        scalar = scalar.astype(f"{kind}8[us]")
-    return scalar.item()
+def _code_key(attribute: Attribute, coded: CodedCategories, value: object) -> int:
+    """The very spelling of a category comes first, since the model may tell two apart."""
+    if isinstance(value, Category) and value in attribute.category_keys:
+        return attribute.category_keys[value]
+    name = spell_name(attribute.name)
+    try:
+        number = coded.codes.number(code_text(value))
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from None
+    if number not in coded.keys:
+        code = coded.codes.describe(number)
+        raise DataError(f"{name}: the model was not trained on {code}, and refuses it")
+    return coded.keys[number]
 
 
 def _numeric_key(attribute: Attribute, value: object) -> int | None:

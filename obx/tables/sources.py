@@ -5,7 +5,7 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -18,6 +18,7 @@ from obx.tables.gaps import with_known_gaps
 from obx.tables.headers import folded
 from obx.tables.held_files import HeldFile
 from obx.tables.rows import columns_of, undeclared_value
+from obx.tables.set_columns import indices_of_sets, sets_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,13 +66,14 @@ def read_parts(
 
     source = _checked(source, space)
     if isinstance(source, TableFile):
-        reader = RowReader(source.path, space.attributes, extra, source.encoding)
+        reader = RowReader(source.path, space, extra, source.encoding)
         most = _CELLS_OF_A_FILE // len(reader.table.header) + 1
         parts = file_parts(space, reader, min(size or most, most))
     else:
         indices, size = _indices_in_frame(space, source, extra), size or max(len(source), 1)
+        sets = sets_in(space, list(map(str, source.columns)), "table")
         starts = range(0, len(source), size)
-        parts = (frame_part(space, source.iloc[at : at + size], indices) for at in starts)
+        parts = (frame_part(space, source.iloc[at : at + size], indices, sets) for at in starts)
     part = None
     for part in parts:
         yield part
@@ -80,35 +82,46 @@ def read_parts(
 
 
 def attribute_order(space: Space, source: TableSource) -> list[str]:
-    """The attributes' names, in the order of the table's columns."""
-    source = _checked(source, space)
-    if isinstance(source, TableFile):
-        from obx.tables.reading import locate
-
-        _, columns = locate(source.path, space.attributes, (), source.encoding)
-    else:
-        columns = columns_of(space, list(map(str, source.columns)), "table")
+    """The attributes' names, in the order of the table's columns. For a set, those columns'."""
+    _, columns = _headers_and_own(space, _checked(source, space))
     return sorted(columns, key=columns.__getitem__)
+
+
+def _headers_and_own(
+    space: Space, source: "pd.DataFrame | TableFile"
+) -> tuple[list[str], dict[str, int]]:
+    """The table's headers, and where the columns of the attributes stand among them."""
+    if isinstance(source, TableFile):
+        from obx.tables.reading import RowReader
+
+        reader = RowReader(source.path, space, (), source.encoding)
+        return [name.strip() for name in reader.table.header], reader.indices
+    return list(map(str, source.columns)), _indices_in_frame(space, source, ())
+
+
+def distinct_cells(source: TableSource, name: str) -> list[Any]:
+    """The different values in one column."""
+    nothing = Space(())
+    rows = _rows(nothing, source, [name])
+    is_text = isinstance(_checked(source, nothing), TableFile)
+    cells = (undeclared_value(row[name], is_text) for row in rows if not isinstance(row, DataError))
+    return list(dict.fromkeys(cells))
 
 
 def other_columns(space: Space, source: TableSource) -> dict[str, list[Any]]:
     """The cells of each column that is no attribute and has a name of its own; None if empty."""
     source = _checked(source, space)
-    if isinstance(source, TableFile):
-        from obx.tables.reading import locate
-
-        table, own = locate(source.path, space.attributes, (), source.encoding)
-        headers = [name.strip() for name in table.header]
-    else:
-        headers = list(map(str, source.columns))
-        own = columns_of(space, headers, "table")
+    headers, own = _headers_and_own(space, source)
+    taken = set(own.values())
     counts = Counter(map(folded, headers))
     names = [
         name
         for index, name in enumerate(headers)
-        if name and index not in own.values() and counts[folded(name)] == 1
+        if name and index not in taken and counts[folded(name)] == 1
     ]
-    rows = list(_rows(space, source, names)) if names else []
+    rows = (
+        list(_rows(replace(space, attributes=space.plain, sets=()), source, names)) if names else []
+    )
     is_text = isinstance(source, TableFile)
 
     def cell(row: Mapping[str, Any] | DataError, name: str) -> Any:
@@ -133,7 +146,7 @@ def _rows(
     if isinstance(source, TableFile):
         from obx.tables.reading import read_rows
 
-        return read_rows(source.path, space.attributes, extra=extra, encoding=source.encoding)
+        return read_rows(source.path, space.plain, extra=extra, encoding=source.encoding)
     columns = _indices_in_frame(space, source, extra)
     cells = source.iloc[:, list(columns.values())].itertuples(index=False, name=None)
     return (with_known_gaps(space, dict(zip(columns, row, strict=True))) for row in cells)
@@ -143,4 +156,5 @@ def _indices_in_frame(space: Space, frame: "pd.DataFrame", extra: Sequence[str])
     headers = list(map(str, frame.columns))
     for name in set(extra) - set(headers):
         raise DataError(f"the table has no column {name}{did_you_mean(name, headers)}")
-    return {**{name: headers.index(name) for name in extra}, **columns_of(space, headers, "table")}
+    indices = {name: headers.index(name) for name in extra} | columns_of(space, headers, "table")
+    return indices | indices_of_sets(sets_in(space, headers, "table"))

@@ -1,16 +1,17 @@
 """Can some attributes alone change this decision, or any decision?"""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from obx.backends.choice import prover_for
 from obx.backends.pairs import Pair, Pairs
 from obx.base.deadline import Deadline, Undecided
+from obx.base.errors import QueryError
 from obx.context.confirming import confirm
 from obx.context.context import Context
 from obx.explain.counterexamples import tidied
 from obx.explain.readable import with_round_numbers
-from obx.present.wording import values_table
+from obx.present.wording import titles_at, values_table
 from obx.results.base import BaseResult, Outcome, frozen_result, known_truth
 from obx.results.blocks import Block, Heading, caveats_blocks
 from obx.results.phrases import listed, no_answer
@@ -37,6 +38,7 @@ class Sensitivity(BaseResult):
     _context: Context
     _pair: Pair | None
     _is_for_any_row: bool
+    _subject: str
 
     def __bool__(self) -> bool:
         return known_truth(self.can_change, "can_change", self.unsettled)
@@ -45,7 +47,7 @@ class Sensitivity(BaseResult):
         return "unknown" if self.can_change is None else "answered"
 
     def _blocks(self) -> Iterator[Block]:
-        names = listed(self.attributes)
+        names = self._subject
         if self._pair:
             decision = "a decision" if self._is_for_any_row else "this decision"
             first = "one instance" if self._is_for_any_row else "the row"
@@ -60,8 +62,12 @@ class Sensitivity(BaseResult):
 
 
 def sensitivity(
-    context: Context, positions: tuple[int, ...], row: Instance | None, deadline: Deadline
+    context: Context, names: Sequence[str], row: Instance | None, deadline: Deadline
 ) -> Sensitivity:
+    """The `names` are of attributes or terms."""
+    positions = tuple(sorted(context.read_attributes(names)))
+    if not positions:
+        raise QueryError("name at least one attribute")
     context.require_copy()
     pair, unsettled = None, None
     try:
@@ -70,6 +76,7 @@ def sensitivity(
         unsettled = str(undecided)
 
     space, classes = context.space, context.model.classes
+    terms = list(filter(context.is_term, names))
     values, predictions = None, None
     if pair:
         confirm(context, pair)
@@ -77,16 +84,27 @@ def sensitivity(
         values = space.values(pair[0]), space.values(pair[1])
         predictions = classes[first], classes[second]
     return Sensitivity(
-        attributes=tuple(space.attributes[position].name for position in positions),
+        attributes=tuple(space.names_at(positions)),
         can_change=None if unsettled else pair is not None,
         pair=values,
         predictions=predictions,
-        caveats=context.caveats_without_terms(),
+        caveats=context.caveats(row) if terms else context.caveats_without_terms(row),
         unsettled=unsettled,
         _context=context,
         _pair=pair,
         _is_for_any_row=row is None,
+        _subject=_subject(context, [name for name in names if name not in terms], terms),
     )
+
+
+def _subject(context: Context, attributes: Sequence[str], terms: Sequence[str]) -> str:
+    """What was allowed to change. For a term, that is every attribute behind it."""
+    subjects = titles_at(context.space, context.read_attributes(attributes))
+    for name in terms:
+        label = context.spec.ontology.label(context.read_term(name))
+        behind = listed(titles_at(context.space, context.read_attributes(name)))
+        subjects.append(f"what lies behind “{label}” ({behind})")
+    return listed(subjects)
 
 
 def _changing_pair(
@@ -125,7 +143,8 @@ def _for_any(context: Context, positions: tuple[int, ...], deadline: Deadline) -
         # Those were only short cuts, so the full search may still decide.
         deadline.check()
     model, differing = context.backend.class_changes(pairs, range(len(context.model.classes)))
-    near = pairs.joined(rows[0], rows[0]) if rows else None
+    start = context.space.start_near(rows[0]) if rows else None
+    near = start and pairs.joined(start, start)
     found = prover_for(model, pairs.space).find([], differing, deadline, near)
     return None if found is None else _rounded(context, pairs, found, deadline)
 
@@ -161,5 +180,5 @@ def _close_calls(context: Context, deadline: Deadline) -> Iterator[Instance]:
 
 
 def _pins(context: Context, row: Instance, free: tuple[int, ...]) -> list[Formula]:
-    held = (position for position in range(len(row)) if position not in free)
+    held = sorted(set(range(len(row))).difference(free))
     return [context.space.within(position, ValueSet.of(row[position])) for position in held]

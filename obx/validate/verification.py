@@ -89,7 +89,7 @@ def verify(
     prover = context.prover()
     verdict = Verdict(
         prediction=context.model.classes[predicted],
-        caveats=(*context.model.caveats, *query.caveats),
+        caveats=(*context.model.caveats, *query.caveats, *context.space.caveats_of(row)),
         _context=context,
         _query=query.text,
         _predicted=predicted,

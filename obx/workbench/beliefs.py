@@ -98,7 +98,7 @@ def _typical_cases(
 ) -> list[Instance]:
     """Cases for which the belief is true: real ones, the surest first, or else an invented one."""
     context = version.context
-    rows = reference_of(context).sample(agreeing, _ROWS_SCORED)
+    rows = reference_of(context).sample(_ROWS_SCORED, agreeing)
     if not rows:
         found = context.prover().find([formula], {predicted}, deadline)
         return [found] if found else []

@@ -10,6 +10,7 @@ from obx.present.wording import value_text
 from obx.results.serialising import Json
 from obx.review.cuts import weighted_cuts
 from obx.space.attributes import Attribute
+from obx.space.code_sets import CodeSet
 from obx.space.column_arithmetic import Floats, as_float
 from obx.space.rounding import is_trace_of_zero, round_ends, with_readable_ends
 from obx.space.spelling import spell_key
@@ -28,6 +29,7 @@ def attribute_json(attribute: Attribute) -> Json:
     keys = range(len(attribute.categories))
     return {
         "name": attribute.name,
+        "title": attribute.title,
         "kind": attribute.kind,
         "may_be_missing": attribute.may_be_missing,
         "categories": [
@@ -36,17 +38,21 @@ def attribute_json(attribute: Attribute) -> Json:
     }
 
 
+def set_json(code_set: CodeSet) -> Json:
+    return {"name": code_set.name, "title": code_set.title, "kind": "set"}
+
+
 def column(version: Version, name: str) -> Json:
     """Each of the `bins`, or of the `categories`, has its rows of each class."""
     context, rows = version.context, version.rows
-    (position,) = context.read_attributes(name)
+    position = context.read_attribute(name)
     attribute, is_known = context.space.attributes[position], rows.is_known(position)
     shown: Json = {"missing": version.counts_among(~is_known)}
     if not attribute.is_numeric:
         keys = np.array(
             [key if key < len(attribute.categories) else -1 for key in rows.keys[position]]
         )
-        of_rows = keys[rows.ranks[position]]
+        of_rows = keys[rows.ranks_at(position)]
         counts = [version.counts_among(of_rows == key) for key in range(len(attribute.categories))]
         return {**shown, "categories": counts}
 

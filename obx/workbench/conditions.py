@@ -83,8 +83,9 @@ def formula_of(context: Context, text: str) -> Formula:
 def condition_reader(context: Context) -> ConditionReader:
     terms = term_reader(context.spec)
 
-    def term_formula(node: Node, is_negated: bool) -> Formula:
-        return context.vocabulary.formula(terms.in_condition(node, 1))
+    def term_formula(node: Node, negations: int) -> Formula:
+        named = terms.in_condition(node, 1)
+        return named.formula_under(negations, context.spec.recorded, context.vocabulary.formula)
 
     return ConditionReader(context.space, "condition", term_formula=term_formula)
 
@@ -93,7 +94,7 @@ def _part_text(context: Context, part: ValuesPart | TermPart) -> str:
     if isinstance(part, TermPart):
         term = written(context.spec, term_with_id(context.spec, part.term))
         return term if part.has else f"not {term}"
-    (position,) = context.read_attributes(part.attribute)
+    position = context.read_attribute(part.attribute)
     attribute = context.space.attributes[position]
     present = _range_text(attribute, part) if attribute.is_numeric else _set_text(attribute, part)
     missing = f"{spell_name(attribute.name)} is missing" if part.missing else ""
@@ -155,11 +156,12 @@ def _term_part(context: Context, node: Node) -> TermPart | None:
     is_defined = is_name and (node in context.space.defined or str(node).lower() == "true")
     if is_defined or not (is_name or rule_of(node) in ("some", "inverse_some")):
         return None
-    return TermPart(context.spec.ontology.spell(term_reader(context.spec).in_condition(node, 1)))
+    named = term_reader(context.spec).in_condition(node, 1)
+    return TermPart(context.spec.ontology.spell(named.term))
 
 
 def _values_part(context: Context, formula: Formula) -> ValuesPart | None:
-    if not isinstance(formula, Within):
+    if not isinstance(formula, Within) or formula.position >= len(context.space.plain):
         return None
     attribute, present = context.space.attributes[formula.position], formula.values.present
     part = ValuesPart(attribute.name, missing=MISSING in formula.values)

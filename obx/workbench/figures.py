@@ -107,6 +107,7 @@ def _attributes(context: Context, rows: Sequence[AssessedRow]) -> list[Json]:
     return [
         {
             "name": context.space.attributes[position].name,
+            "title": context.space.attributes[position].title,
             "leaning": leaning[position],
             "unnamed": unnamed[position],
             "has_terms": position in mentioned,
@@ -121,7 +122,7 @@ def _leaning(context: Context) -> dict[int, float]:
     reference, sizes = effects.reference, np.zeros(len(used))
     swaps = [Swap(frozenset({position})) for position in used]
     for predicted, base_rate in enumerate(reference.base_rates):
-        if rows := reference.sample(reference.predictions == predicted, _ROWS_FOR_LEANING):
+        if rows := reference.sample(_ROWS_FOR_LEANING, reference.predictions == predicted):
             contrast = contrast_for(effects, predicted, NO_DEADLINE)
             wanted = np.ones((len(rows), len(swaps)), bool)
             measured = effects.measure(rows, contrast, swaps, wanted, NO_DEADLINE)
@@ -183,5 +184,5 @@ def _row_json(context: Context, number: int, row: AssessedRow) -> Json:
         "predicted": row.predicted,
         "reasons": reason_labels(context, row.reasons),
         "share_alike": row.share_alike,
-        "unnamed": [context.space.attributes[position].name for position in row.unnamed],
+        "unnamed": [context.space.attributes[position].title for position in row.unnamed],
     }

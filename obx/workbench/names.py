@@ -2,15 +2,13 @@
 
 import re
 
-from lark import Tree
-
 from obx.base.errors import QueryError
-from obx.base.parsing import parse
 from obx.ontology.lexicon import Kind
-from obx.ontology.terms import LOCAL, Named, Term
+from obx.ontology.terms import LOCAL, Named, Term, absent_class
 from obx.results.serialising import Json
+from obx.spec.queries import parse_term
 from obx.spec.spec import Spec
-from obx.spec.statements import is_keyword, spec_grammar
+from obx.spec.statements import is_keyword
 from obx.spec.terms import TermReader
 
 _PLAIN_NAME = re.compile(r"[^\W\d]\w*|'.*'")
@@ -21,17 +19,14 @@ def term_json(spec: Spec, term: Term) -> Json:
 
 
 def term_with_id(spec: Spec, written: str) -> Term:
-    (tree, *more) = parse(spec_grammar(), "query", written, "term", QueryError).children
-    reader = term_reader(spec)
-    if not more and isinstance(tree, Tree) and tree.data in ("named", "exists"):
-        term = reader.term(tree)
-        if not reader.problems:
-            return term
-    raise QueryError(f"There is no term {written} any longer.")
+    try:
+        return parse_term(written, spec)
+    except QueryError:
+        raise QueryError(f"There is no term {written} any longer.") from None
 
 
 def term_reader(spec: Spec) -> TermReader:
-    return TermReader(spec.ontology, spec.prefixes, spec.source)
+    return spec.term_reader(spec.source, [])
 
 
 def quoted(spec: Spec, term: Term) -> str:
@@ -45,6 +40,8 @@ def is_own(term: Term) -> bool:
 
 def written(spec: Spec, term: Term) -> str:
     """A spelling that means the term wherever it stands, even in a condition."""
+    if absent := absent_class(term):
+        return f"no {written_name(spec, absent, 'class')}"
     if isinstance(term, Named):
         return written_name(spec, term.iri, "class")
     role = written_name(spec, term.role.iri, "role")
@@ -54,7 +51,7 @@ def written(spec: Spec, term: Term) -> str:
 
 def written_name(spec: Spec, iri: str, kind: Kind) -> str:
     name = spec.ontology.lexicon.spell(iri, kind)
-    is_taken = name in spec.space.positions or name in spec.space.defined or is_keyword(name)
+    is_taken = name in spec.space.declared_names or name in spec.space.defined or is_keyword(name)
     return name if _PLAIN_NAME.fullmatch(name) and not is_taken else f"<{iri}>"
 
 

@@ -10,7 +10,7 @@ from obx.results.serialising import Json
 from obx.space.formulas import ALWAYS
 from obx.tables.sources import read_instances
 from obx.workbench.assessment import OPTIONS
-from obx.workbench.columns import attribute_json
+from obx.workbench.columns import attribute_json, set_json
 from obx.workbench.terms import term_list
 from obx.workbench.versions import Version
 
@@ -36,7 +36,8 @@ def outline(version: Version, id_column: str | None) -> Json:
         "classes": class_names(context),
         "rows": version.counts(ALWAYS),
         "ids": _ids(version, id_column) if id_column else None,
-        "attributes": list(map(attribute_json, context.space.attributes)),
+        "attributes": list(map(attribute_json, context.space.plain)),
+        "sets": list(map(set_json, context.space.sets)),
         "terms": term_list(version),
         "reasons": reasons,
         "caveats": [*_left_out(version), *(caveat.message for caveat in context.caveats())],

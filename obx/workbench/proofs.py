@@ -1,7 +1,7 @@
 """A proof as the page shows it."""
 
 from obx.context.context import Context
-from obx.present.wording import value_text
+from obx.present.wording import declared_texts
 from obx.results.serialising import Json
 from obx.space.attributes import Instance
 from obx.space.rounding import in_words
@@ -28,5 +28,7 @@ def proof_json(context: Context, conjunction: Conjunction, row: Instance) -> Jso
 
 
 def instance_json(context: Context, instance: Instance) -> Json:
-    values = list(map(value_text, context.space.attributes, instance))
-    return {"values": values, "predicted": context.predict(instance)}
+    return {
+        "values": declared_texts(context.space, instance),
+        "predicted": context.predict(instance),
+    }

@@ -17,6 +17,8 @@ from obx.reasons.options import ReasonOptions
 from obx.reasons.result import coded_label
 from obx.results.serialising import Json
 from obx.space.attributes import Attribute, Instance
+from obx.space.code_sets import CodeSet
+from obx.space.donors import given
 from obx.space.formulas import Formula, holds
 from obx.space.spelling import spell_key, spell_value
 from obx.space.valuesets import MISSING
@@ -57,29 +59,34 @@ def changed_row(version: Version, number: int, changes: Mapping[str, str]) -> In
     context, index = version.context, int(np.searchsorted(version.numbers, number))
     if index == len(version.numbers) or version.numbers[index] != number:
         raise QueryError(f"The table has no row {number} that fits the specification.")
-    keys = list(version.rows[index])
+    keys = version.rows[index]
     for name, typed in changes.items():
-        (position,) = context.read_attributes(name)
-        keys[position] = _key_of(context.space.attributes[position], typed)
+        if code_set := context.space.set_named(name):
+            changed = dict.fromkeys([*code_set.others, *code_set.positions], 0)
+            changed |= code_set.keys_of(code_set.filled(code_set.codes.listed_in(typed)))
+        else:
+            position = context.read_attribute(name)
+            changed = {position: _key_of(context.space.attributes[position], typed)}
+        keys = given(keys, changed)
     for assumption in context.space.assumptions:
-        if not holds(assumption.formula, tuple(keys)):
+        if not holds(assumption.formula, keys):
             raise DataError(f"No case can have these values, since “{assumption.text}” is assumed.")
-    return tuple(keys)
+    return keys
 
 
 def _key_of(attribute: Attribute, typed: str) -> int:
     if not typed.strip():
         if not attribute.may_be_missing:
-            raise DataError(f"{attribute.name} needs a value.")
+            raise DataError(f"{attribute.title} needs a value.")
         return MISSING
     if attribute.is_numeric:
         try:
             return read_key(attribute, str(read_number(typed)))
         except DataError:
-            raise DataError(f"{attribute.name} must be {_range_words(attribute)}.") from None
+            raise DataError(f"{attribute.title} must be {_range_words(attribute)}.") from None
     spelt = list(map(spell_value, attribute.categories))
     if typed not in spelt:
-        raise DataError(f"{attribute.name} has no value {typed}.")
+        raise DataError(f"{attribute.title} has no value {typed}.")
     return spelt.index(typed)
 
 
@@ -109,9 +116,10 @@ def row_json(context: Context, row: Instance) -> Json:
     alike = None
     if assessed.share_alike is not None and assessed.precision:
         alike = {"rows": assessed.precision.rows, "share": assessed.share_alike}
-    cells = zip(context.space.attributes, row, strict=True)
+    cells = zip(context.space.plain, row, strict=False)
+    values = ["" if key == MISSING else spell_key(attribute, key) for attribute, key in cells]
     return {
-        "values": ["" if key == MISSING else spell_key(attribute, key) for attribute, key in cells],
+        "values": [*values, *(_one_a_line(own, row) for own in context.space.sets)],
         "predicted": found.rule.predicted,
         "score": None if found.score is None else score_text(found.score, context.model.cuts),
         "reasons": reasons,
@@ -121,6 +129,18 @@ def row_json(context: Context, row: Instance) -> Json:
         "alike": alike,
         "terms": [term_json(context.spec, term) for term in context.vocabulary.of(row)],
     }
+
+
+def _one_a_line(code_set: CodeSet, row: Instance) -> str:
+    """Each code by its label, or by its id where the label would not be read back as that code."""
+    codes = code_set.codes
+
+    def name(number: int) -> str:
+        label = codes.all[number].label
+        is_clear = codes.meanings(label) == (number,) and not set(label) & set(";|")
+        return label if is_clear else codes.all[number].id
+
+    return "".join(f"{name(number)}\n" for number in code_set.listed(row))
 
 
 def row_proof(context: Context, row: Instance) -> Json:

@@ -86,8 +86,8 @@ class TermStatements:
     def _in_condition(self, line: Line) -> list[Term]:
         terms = []
 
-        def note(node: Node, is_negated: bool) -> Formula:
-            terms.append(self._reader.in_condition(node, 1))
+        def note(node: Node, negations: int) -> Formula:
+            terms.append(self._reader.in_condition(node, 1).present)
             return NEVER
 
         ConditionReader(self._spec.space, "", term_formula=note).condition(

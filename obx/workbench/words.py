@@ -28,7 +28,7 @@ _OPERATORS = {"*": "×", "/": "÷", "-": "−"}
 def condition_words(spec: Spec, node: Node) -> str:
     """Such as "age is at least 65 and (sex is male or “smoker”)"."""
     rule = rule_of(node)
-    if isinstance(node, Token) or rule in ("some", "inverse_some"):
+    if isinstance(node, Token) or rule in ("some", "inverse_some", "absent", "under"):
         return _name_words(spec, node)
     parts = node.children
     match rule:
@@ -47,6 +47,8 @@ def condition_words(spec: Spec, node: Node) -> str:
                 f"{operand_words(left)} {SIGN_WORDS[relation_of(sign)]} {operand_words(right)}"
                 for left, sign, right in comparisons_of(node)
             )
+        case "has" | "lacks":
+            return f"{operand_words(parts[0])} {rule} {operand_words(parts[1])}"
         case "missing" | "not_missing":
             return f"{operand_words(parts[0])} is {'missing' if rule == 'missing' else 'known'}"
     assert rule in ("member", "not_member") and isinstance(parts[1], Tree)
@@ -83,7 +85,9 @@ def _name_words(spec: Spec, node: Node) -> str:
         return name_of(node)
     if isinstance(node, Token) and node.lower() == "true":
         return "always"
-    return quoted(spec, term_reader(spec).in_condition(node, 1))
+    named = term_reader(spec).in_condition(node, 1)
+    term = quoted(spec, named.term)
+    return f"at least {named.count} codes under {term}" if named.count else term
 
 
 def contradiction_words(contradiction: Contradiction) -> str:

@@ -214,3 +214,38 @@ def test_a_tied_value_takes_no_cases():
     assert caveats_with(axioms, tie) == []
     (caveat,) = caveats_with(axioms, f"{tie}\nflag = 1 -> Adult")
     assert "by cases" in caveat
+
+
+def ranges(count, datatype="string"):
+    """Everyone has a value of each of so many properties."""
+    return "".join(
+        f":p{n} a owl:DatatypeProperty ; rdfs:range xsd:{datatype} . :Given rdfs:subClassOf "
+        f"[ a owl:Restriction ; owl:onProperty :p{n} ; owl:someValuesFrom rdfs:Literal ] .\n"
+        for n in range(count)
+    )
+
+
+def test_ranges_that_nothing_asks_about_are_no_caveats():
+    assert caveats_with([ranges(40)], "flag = 1 -> Given") == []
+
+
+def test_ranges_that_could_matter_share_one_caveat():
+    tested = [bounded(f"High{n}", ">=", 5, role=f"p{n}") for n in range(3)]
+    (caveat,) = caveats_with([ranges(40, "integer"), *tested], "flag = 1 -> Given")
+    assert caveat == "left out (datatype): 3 ranges, of p0 (integer), p1 (integer), p2 (integer)"
+
+
+@pytest.mark.parametrize(
+    ("domain", "datatype", "is_within"),
+    [
+        ("integer 0..9", "nonNegativeInteger", True),
+        ("integer", "nonNegativeInteger", False),
+        ("real", "integer", False),
+        ("real", "double", True),
+        ("{a, b}", "string", True),
+        ("real", "string", False),
+    ],
+)
+def test_a_tied_attribute_outside_its_range_is_a_caveat(domain, datatype, is_within):
+    found = messages(tie(domain, f":level rdfs:range xsd:{datatype} .", role="peak"))
+    assert ["may lie outside" in message for message in found] == [True] * (not is_within)

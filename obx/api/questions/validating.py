@@ -28,7 +28,7 @@ class ValidatingQuestions(QuestionGroup):
         row: OptionalRow = None,
         query: Annotated[
             str | None,
-            Option("Terms and [conditions] joined by “and”, a rule or SPARQL.", is_required=True),
+            Option("Terms and [conditions] with and, or, not; a rule or SPARQL.", is_required=True),
         ] = None,
         *,
         prediction: Annotated[
@@ -60,21 +60,22 @@ class ValidatingQuestions(QuestionGroup):
     )
     def sensitivity(
         self,
-        attributes: Annotated[Names, Option("The protected attributes.", "A,B", syntax="names")],
+        attributes: Annotated[Names, Option("The attributes, or terms.", "A,B", syntax="names")],
         row: OptionalRow = None,
         *,
         timeout: Timeout = TIMEOUT,
     ) -> "Sensitivity":
-        """Can these attributes alone change the row's prediction? With no row: any prediction?"""
+        """Can these attributes alone change the row's prediction? With no row: any prediction?
+
+        A term stands for every attribute that it depends on.
+        """
         from obx.validate.sensitivity import sensitivity
 
         context = self._context
-        positions = tuple(sorted(context.read_attributes(attributes)))
-        if not positions:
-            raise QueryError("name at least one attribute")
+        names = [attributes] if isinstance(attributes, str) else list(attributes or ())
         instance = None if row is None else context.read_row(row)
         with time_limit(timeout) as deadline:
-            return sensitivity(context, positions, instance, deadline)
+            return sensitivity(context, names, instance, deadline)
 
     @question(
         "Validate a model",
@@ -82,7 +83,7 @@ class ValidatingQuestions(QuestionGroup):
     )
     def monotone(
         self,
-        attribute: Annotated[str, Option("The attribute that rises.", "NAME")],
+        attribute: Annotated[str, Option("The attribute that rises, or a term.", "NAME")],
         direction: Annotated[str, Option("Of the score: increasing or decreasing.")] = "increasing",
         prediction: Annotated[
             "Category | None", Option("Whose score; the last by default.", "CLASS", syntax="text")
@@ -98,7 +99,8 @@ class ValidatingQuestions(QuestionGroup):
         """With all else equal, does the score of `prediction` only rise as the attribute does?
 
         The class is the last by default. `where` is a query that both instances meet. `order` lists
-        categories, the lowest first. A missing value has no place in the order.
+        categories, the lowest first. A missing value has no place in the order. A term rises where
+        the attributes behind it change so that an instance gains it.
         """
         from obx.validate.monotonicity.arguments import read_claim
         from obx.validate.monotonicity.result import monotone
@@ -106,7 +108,7 @@ class ValidatingQuestions(QuestionGroup):
         context = self._context
         with time_limit(timeout) as deadline:
             claim = read_claim(context, attribute, direction, prediction, where, order, deadline)
-            return monotone(context, claim, where, deadline)
+            return monotone(context, claim, str(attribute), where, deadline)
 
     @question(
         "Validate a model",
@@ -126,12 +128,12 @@ class ValidatingQuestions(QuestionGroup):
         It is read with this one's options; for others, pass an Explainer of it. With a `table`,
         also the rows that change class, rules for them, and which old explanations still hold.
         """
-        from obx.validate.comparison.comparable import context_beside
+        from obx.validate.comparison.comparable import contexts_of
         from obx.validate.comparison.result import compare
 
         if isinstance(new_model, QuestionGroup):
-            new = new_model._context
+            old, new = self._context, new_model._context
         else:
-            new = context_beside(self._context, self._inputs.sources, new_model)
+            old, new = contexts_of(self._context, self._inputs.sources, new_model)
         with time_limit(timeout) as deadline:
-            return compare(self._context, new, where, table, deadline)
+            return compare(old, new, where, table, deadline)

@@ -22,7 +22,7 @@ class TreeScores:
         return self
 
     def of(self, instances: Sequence[Instance]) -> Floats:
-        return self._base + self._valued.sums(list(map(self._form.point, instances)))
+        return self._base + self._valued.sums(self._form.points(instances))
 
     def prepare(self, donors: Donors) -> CountedDonors:
         cells = [
@@ -36,4 +36,4 @@ class TreeScores:
     def mean_changes(
         self, instances: Sequence[Instance], donors: Sequence[CountedDonors], wanted: Mask
     ) -> Floats:
-        return self._valued.mean_changes(list(map(self._form.point, instances)), donors, wanted)
+        return self._valued.mean_changes(self._form.points(instances), donors, wanted)

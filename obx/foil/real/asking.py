@@ -25,6 +25,8 @@ def ask_real(
     positive: int | None,
     timeout: float | None,
 ) -> Answers | Truth:
+    if prover.space.sets:
+        raise QueryError("ask does not take a set of codes; explain, verify and why_not do")
     structure: ProvedStructure
     if over == "attributes":
         structure = AttributeStructure(prover)

@@ -10,6 +10,7 @@ from typing import Any
 
 from obx.base.digests import digest
 from obx.base.errors import LimitError, ModelError, ObxError, UnsupportedModelError
+from obx.models.forms import Ensemble, Linear
 from obx.models.importers.bands import chosen_bands
 from obx.models.importers.import_check import ImportCheck
 from obx.models.importers.learner import Learner, first_line, fitted_names
@@ -47,7 +48,7 @@ from obx.models.pipeline.wrappers import (
 )
 from obx.space.attributes import Instance
 from obx.space.space import Space
-from obx.tables.foreign import as_pandas, is_frame, spread_sample
+from obx.tables.foreign import as_pandas, is_frame, is_sparse, spread_sample
 from obx.tables.gaps import unknown_gap_in
 from obx.tables.sources import attribute_order
 
@@ -158,10 +159,11 @@ class Layout:
             raise ModelError("columns is for a model fitted without names, and this one has them")
         return sources_by_name(space, self.names, self.underscores_names)
 
-    def traced(self, sources: Sequence[SourceColumn]) -> TracedTable:
+    def traced(self, sources: Sequence[SourceColumn], is_sparse: bool = False) -> TracedTable:
         """The columns that reach the classifier. The sources that they need are marked as read."""
         self._note_dtypes_and_gaps(sources)
-        table = trace(self.parts.steps, TracedTable(tuple(source.column() for source in sources)))
+        given = TracedTable(tuple(source.column() for source in sources))
+        table = trace(self.parts.steps, given.sparsified() if is_sparse else given)
         if len(table.columns) != self.learner.width:
             raise ModelError(
                 f"the pipeline makes {len(table.columns)} columns, "
@@ -199,19 +201,27 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         frame = as_pandas(data, space) if is_frame(data) else None
         if frame is not None:
             note_data(sources, frame)
+        if is_sparse(data):
+            for source in sources:
+                source.is_float32 = data.dtype == "float32"
         for source in sources:
             source.holds_codes = options.category_codes
-        table = layout.traced(sources)
+        is_given_sparse = is_sparse(data) and not layout.goes_by_name(space.positions)
+        table = layout.traced(sources, is_given_sparse)
         require_attributes(sources, space)
         threshold = layout.parts.deciding_threshold(chosen)
         form = learner.copy(space, learner.encode(table), threshold)
+        if not is_given_sparse and _splits_flags_only_by_gaps(form, layout):
+            is_given_sparse = True
+            table = layout.traced(sources, is_given_sparse)
+            form = learner.copy(space, learner.encode(table), threshold)
 
     trained = with_trained_values(space, sources)
     if frame is not None:
         trained = with_dropped_categories(trained, sources, frame)
     unseen = tuple(unseen_categories(trained, sources))
 
-    feed = Feed(sources, named=layout.names is not None)
+    feed = Feed(sources, named=layout.names is not None, is_sparse=is_given_sparse)
     replay = Replay(layout.model, feed, learner.classes, chosen, _score_methods(layout))
     instances = probes(form)
     form = form.with_replay(replay)
@@ -250,10 +260,19 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         scored_by=replay.scored_by,
         response=replay.response if replay.has_bands else None,
         has_arithmetic=any(column.operations for column in table.columns),
-        trained_with_gaps=_trained_with_gaps(learner, table),
+        trained_with_gaps=None if is_given_sparse else _trained_with_gaps(learner, table),
         probes=instances,
         scored_decisions=_quickest_decisions(layout, replay, table, instances),
     )
+
+
+def _splits_flags_only_by_gaps(form: Ensemble | Linear, layout: Layout) -> bool:
+    """Whether the trees send 0 and 1 the same way at every split of a set's flag. XGBoost does so
+    if it was trained on a sparse matrix, whose zeros it takes for missing values."""
+    if not isinstance(form, Ensemble) or any(_working_steps(layout.parts.steps)):
+        return False
+    flags = {position for position, _ in form.tests if form.space.attributes[position].flag}
+    return bool(flags) and flags.isdisjoint(form.used)
 
 
 def _quickest_decisions(

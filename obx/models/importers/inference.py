@@ -1,6 +1,6 @@
 """The attributes that a model needs, picked from a DataFrame."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
@@ -13,7 +13,9 @@ from obx.space.space import Space
 from obx.tables.inferred import attribute_of, categories_of, column_names, column_of
 
 
-def model_space(estimator: object, df: pd.DataFrame, order: Sequence[str] | None) -> Space:
+def model_space(
+    estimator: object, df: pd.DataFrame, order: Sequence[str] | None, ignored: Collection[str] = ()
+) -> Space:
     columns = column_names(df)
     with inspecting(estimator):
         layout = Layout.of(estimator)
@@ -31,7 +33,7 @@ def model_space(estimator: object, df: pd.DataFrame, order: Sequence[str] | None
     suffixes: dict[str, list[str]] = {}
     lacking = []
     for source in sources:
-        if not source.read:
+        if not source.read or source.name in ignored:
             continue
         if source.name in in_data:
             name = in_data[source.name]

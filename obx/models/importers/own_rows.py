@@ -47,7 +47,7 @@ def _as_written(space: Space, frame: pd.DataFrame) -> dict[int, Instance]:
         return {}
     numbers = np.flatnonzero(part.is_valid).tolist()
     instances = dict(zip(numbers, part.valid, strict=True))
-    for position, attribute in enumerate(space.attributes):
+    for position, attribute in enumerate(space.plain):
         column = frame.get(attribute.name)
         if attribute.is_numeric and is_numeric_dtype(column):
             continue

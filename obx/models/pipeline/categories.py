@@ -43,7 +43,7 @@ def with_dropped_categories(space: Space, sources: Sequence[SourceColumn], frame
     for position in sorted(dummied):
         own = attributes[position]
         texts = {value for value in own.trained if isinstance(value, str)}
-        if texts and own.name in frame:
+        if texts and own.name in frame and not own.coded:
             in_data = (cell for cell in frame[own.name].unique() if isinstance(cell, str))
             first = {text for text in in_data if text.strip() == text and "" < text < min(texts)}
             attributes[position] = replace(own, trained=own.trained | (first - set(own.categories)))
@@ -64,7 +64,8 @@ def unseen_categories(space: Space, sources: Sequence[SourceColumn]) -> Iterator
     dummied = {source.position for source in sources if source.hot is not None}
     for position, attribute in enumerate(space.attributes):
         trained, name = attribute.trained, spell_name(attribute.name)
-        if not trained - {None}:
+        # The codes that the model never saw are a caveat of the specification.
+        if not trained - {None} or attribute.coded:
             continue
         unseen = [category for category in attribute.categories if category not in trained]
         words_for_missing = PANDAS_MISSING.intersection(unseen)

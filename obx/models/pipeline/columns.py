@@ -126,6 +126,11 @@ class SourceColumn:
         return None if self.data is None else set(self.data.dropna().unique().tolist())
 
     @property
+    def header(self) -> str:
+        """What a table calls the column. It has a flag under the model's name for it."""
+        return self.name if self.attribute and self.attribute.flag else self.label
+
+    @property
     def label(self) -> str:
         return self.attribute.name if self.attribute else self.name
 

@@ -1,25 +1,30 @@
 """From the specification's attributes to the table that a model is given."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from obx.base.caching import cached_property
 from obx.base.errors import Caveat, ModelError, did_you_mean
 from obx.models.model import LackingAttributeError
 from obx.models.pipeline.columns import SourceColumn
 from obx.space.attributes import Attribute, Instance
 from obx.space.column_arithmetic import Floats
 from obx.space.conditions import shortened
-from obx.space.population import ranked_column
+from obx.space.population import flag_matrix, ranked_column
 from obx.space.sorted_keys import key_numbers
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 from obx.tables.headers import folded, match_headers
+
+_MOST_LACKING = 50
 
 DUMMY_SEPARATORS = ("_", "=")
 DUMMY_MISSING = ("nan", "None", "<NA>")
@@ -35,6 +40,11 @@ def sources_in_order(
     space: Space, names: Sequence[str], order: Sequence[str] | None
 ) -> list[SourceColumn]:
     """The sources of a model whose columns have only numbers; `order` names their attributes."""
+    if order is None and space.sets:
+        raise ModelError(
+            f"the model was fitted on {len(names):,} unnamed columns; name the code of each with "
+            "columns= (--columns), as a MultiLabelBinarizer's classes_ do, or fit it on a frame"
+        )
     if order is None and len(names) != len(space.attributes):
         raise ModelError(
             f"the model was fitted on {len(names)} unnamed columns, and the specification has "
@@ -42,15 +52,19 @@ def sources_in_order(
             "or name the attribute of each with columns= (--columns)"
         )
     order = list(space.positions) if order is None else list(map(str, order))
-    for name in order:
-        if name not in space.positions:
-            raise ModelError(
-                f"columns: unknown attribute {name}{did_you_mean(name, space.positions)}"
-            )
-    if not len(names) == len(order) == len(set(order)):
+    positions = [_position_of_column(space, name) for name in order]
+    if not len(names) == len(order) == len(set(positions)):
         raise ModelError(f"columns must name {len(names)} different attributes, one for each")
-    positions = map(space.positions.__getitem__, order)
     return [SourceColumn(n, p, space.attributes[p]) for n, p in zip(names, positions, strict=True)]
+
+
+def _position_of_column(space: Space, name: str) -> int:
+    if name in space.positions:
+        return space.positions[name]
+    if flags := space.flags_named(name):
+        return flags[0]
+    hint = _no_code_hint(name, space) or did_you_mean(name, space.declared_names)
+    raise ModelError(f"columns: unknown attribute {name}{hint}")
 
 
 def order_caveats(sources: Sequence[SourceColumn], shown: Sequence[str] | None) -> Iterator[Caveat]:
@@ -79,23 +93,44 @@ def sources_by_name(space: Space, names: Sequence[str], underscored: bool) -> li
     meanings: dict[str, list[tuple[int, ValueSet | None]]] = {}
     for position, attribute in enumerate(space.attributes):
         meanings.setdefault(spelled(attribute.name), []).append((position, None))
+    for name in names:
+        if name not in meanings and (flags := space.flags_named(name)):
+            meanings[name] = [(position, None) for position in flags]
     unmatched = dict.fromkeys(name for name in names if name not in meanings)
     direct = set(names)
-    for position, attribute in enumerate(space.attributes if unmatched else ()):
+    for position, attribute in enumerate(space.plain if unmatched else ()):
         # get_dummies removes the column that it spreads, so beside x, x_2 is something else.
         if spelled(attribute.name) in direct:
             continue
         prefixes = tuple(spelled(attribute.name) + sign for sign in DUMMY_SEPARATORS)
         suffixes = {n: n[len(prefixes[0]) :] for n in unmatched if n.startswith(prefixes)}
-        categories = [(spelled(str(c)), key) for key, c in enumerate(attribute.categories)]
+        keys_by_text = defaultdict(list)
+        for key, category in enumerate(attribute.categories):
+            keys_by_text[spelled(str(category))].append(key)
         for name, suffix in suffixes.items():
-            keys = [key for text, key in categories if text == suffix]
-            for key in keys or _dummy_keys(attribute, suffix):
+            for key in keys_by_text[suffix] or _dummy_keys(attribute, suffix):
                 hot = attribute.domain & ValueSet.of(key)
                 meanings.setdefault(name, []).append((position, hot))
     sources = [_source(space, name, meanings.get(name, [])) for name in names]
     _require_one_column_each(sources)
+    _require_one_column_a_code(sources)
     return sources
+
+
+def _require_one_column_a_code(sources: Sequence[SourceColumn]) -> None:
+    first: dict[int, str] = {}
+    for source in filter(is_flag, sources):
+        earlier = first.setdefault(source.position, source.name)
+        if earlier != source.name:
+            raise ModelError(
+                f"the model's columns “{earlier}” and “{source.name}” are one code, so obx cannot "
+                "tell which of them a row sets; fit the model with one spelling of each code. "
+                "str.get_dummies keeps a space that its separator leaves out"
+            )
+
+
+def is_flag(source: SourceColumn) -> bool:
+    return source.attribute is not None and source.attribute.flag is not None
 
 
 def _require_one_column_each(sources: Sequence[SourceColumn]) -> None:
@@ -155,54 +190,97 @@ def require_attributes(sources: Sequence[SourceColumn], space: Space) -> None:
     """Refuse a model that reads a column which the specification lacks."""
     lacking = [source.name for source in sources if source.read and source.attribute is None]
     if lacking:
-        raise LackingAttributeError(*(_lacking(name, space) for name in lacking))
+        problems = [_lacking(name, space) for name in lacking[:_MOST_LACKING]]
+        more = len(lacking) - len(problems)
+        raise LackingAttributeError(*problems, *([f"and {more:,} more"] if more else []))
 
 
 def _lacking(name: str, space: Space) -> str:
     message = f"the model needs the attribute {name}, which the specification lacks"
-    for attribute in space.attributes:
+    for attribute in space.plain:
         if attribute.categories and name.startswith(f"{attribute.name}_"):
             category = name[len(attribute.name) + 1 :]
             return f"{message}; if get_dummies made it, add {category} to {attribute.name}"
-    return message + did_you_mean(name, space.positions)
+    return message + (_no_code_hint(name, space) or did_you_mean(name, space.declared_names))
+
+
+def _no_code_hint(name: str, space: Space) -> str:
+    if space.set_named(name):
+        return "; a model must read a set as one 0/1 column for each code, named by that code"
+    roots = " or ".join(code_set.codes.root for code_set in space.sets)
+    return f"; nor is it a code at or below {roots}" if roots else ""
 
 
 def note_data(sources: Sequence[SourceColumn], data: pd.DataFrame) -> None:
     """Give each source its column of the user's data, and note what that column's dtype implies."""
-    columns = match_headers([source.label for source in sources], list(map(str, data.columns)))
+    headers = list(map(str, data.columns))
+    columns = match_headers([source.header for source in sources], headers)
+    in_order = [column for _, column in data.items()]
     for source in sources:
-        if source.hot is None and source.label in columns:
-            source.data = data.iloc[:, columns[source.label][0]]
+        if source.hot is None and source.header in columns:
+            source.data = in_order[columns[source.header][0]]
             source.is_float32 = str(source.data.dtype).lower() == "float32"
             source.is_narrow = str(source.data.dtype) in ("int8", "int16", "uint8", "uint16")
 
 
 @dataclass(frozen=True)
 class Feed:
-    """Writes instances as the model's input. Numbers and Booleans are given as floats."""
+    """Writes instances as the model's input. Numbers and Booleans are given as floats. If it
+    `is_sparse`, no zero is stored; in a frame, that makes it NaN."""
 
     sources: Sequence[SourceColumn]
     named: bool
+    is_sparse: bool = False
 
     @property
     def takes_frames(self) -> bool:
         return self.named or any(source.categories is not None for source in self.sources)
 
-    @property
+    @cached_property
     def headers(self) -> pd.Index:
         return pd.Index([i.name for i in self.sources] if self.named else range(len(self.sources)))
 
     def __call__(self, instances: Sequence[Instance]) -> Any:
-        keys = list(zip(*instances, strict=True))
+        frame = pd.DataFrame(self._columns(instances), index=range(len(instances)))
+        if self._flags:
+            frame = self._with_flags(frame, instances)
+        frame = frame.set_axis(self.headers, axis=1)
+        if self.takes_frames:
+            return frame.mask(frame == 0) if self.is_sparse else frame
+        if not self.is_sparse:
+            return frame.to_numpy()
+        from scipy.sparse import csr_matrix
+
+        return csr_matrix(frame.to_numpy())
+
+    @cached_property
+    def _flags(self) -> dict[int, int]:
+        """By a source's index, the position of its flag. There are thousands, so those that the
+        model takes as they are go in together."""
+        return {
+            index: source.position
+            for index, source in enumerate(self.sources)
+            if is_flag(source) and source.categories is None and not source.as_objects
+        }
+
+    def _columns(self, instances: Sequence[Instance]) -> dict[int, Any]:
         columns = {}
         for index, source in enumerate(self.sources):
             if source.attribute is None:
                 columns[index] = np.zeros(len(instances))
-            else:
-                own = keys[source.position] if keys else ()
-                columns[index] = _input_values(source, source.attribute, own)
-        frame = pd.DataFrame(columns).set_axis(self.headers, axis=1)
-        return frame if self.takes_frames else frame.to_numpy()
+            elif index not in self._flags:
+                keys = list(map(itemgetter(source.position), instances))
+                columns[index] = _input_values(source, source.attribute, keys)
+        return columns
+
+    def _with_flags(self, frame: pd.DataFrame, instances: Sequence[Instance]) -> pd.DataFrame:
+        positions = np.array(list(self._flags.values()))
+        first, stop = positions.min(), positions.max() + 1
+        matrix = flag_matrix(instances, first, stop)[:, positions - first]
+        is_float32 = self.sources[min(self._flags)].is_float32
+        numbers = matrix.astype(np.float32 if is_float32 else np.float64)
+        flags = pd.DataFrame(numbers, columns=list(self._flags))
+        return flags if frame.columns.empty else frame.join(flags).sort_index(axis=1)
 
 
 def _input_values(source: SourceColumn, attribute: Attribute, keys: Sequence[int]) -> Any:

@@ -92,23 +92,28 @@ private:
     }
 };
 
+// For each axis, the indices of the donors that have it.
+inline Vector<Vector<int32_t>> donors_by_axis(const Trees& trees,
+                                              const Vector<const Donors*>& donors) {
+    Vector<Vector<int32_t>> by_axis(trees.axes());
+    for (int index = 0; index < count(donors); ++index)
+        for (const int axis : donors[index]->axes) by_axis[axis].push_back(index);
+    return by_axis;
+}
+
 // Adds up one point's mean changes, tree by tree.
 class MeanChanges {
 public:
     // `changes` has `width` numbers for each of the donors. A null one is skipped.
     MeanChanges(const ValuedTrees& model, Point point, Vector<const Donors*> donors,
-                double* changes)
+                const Vector<Vector<int32_t>>& by_axis, double* changes)
         : valued_(model),
           trees_(*model.trees),
           point_(std::move(point)),
           donors_(std::move(donors)),
           changes_(changes),
-          by_axis_(trees_.axes()),
-          last_root_(donors_.size(), -1) {
-        for (int index = 0; index < count(donors_); ++index)
-            if (donors_[index])
-                for (const int axis : donors_[index]->axes) by_axis_[axis].push_back(index);
-    }
+          by_axis_(by_axis),
+          last_root_(donors_.size(), -1) {}
 
     void add_tree(int root) {
         path_.clear();
@@ -118,7 +123,7 @@ public:
         // Donors change nothing above the first split on one of their axes.
         for (const int at : path_) {
             for (const int index : by_axis_[trees_.nodes[at].axis]) {
-                if (last_root_[index] == root) continue;
+                if (!donors_[index] || last_root_[index] == root) continue;
                 last_root_[index] = root;
                 add_below(at, own_leaf, *donors_[index], changes_ + index * valued_.width);
             }
@@ -160,8 +165,8 @@ private:
     Point point_;
     Vector<const Donors*> donors_;
     double* changes_;
-    Vector<Vector<int32_t>> by_axis_;  // the indices of the donors that have each axis
-    Vector<int32_t> last_root_;        // for each of the donors, the last tree that was added
+    const Vector<Vector<int32_t>>& by_axis_;
+    Vector<int32_t> last_root_;  // for each of the donors, the last tree that was added
     Vector<int32_t> path_;
     Vector<Branch> pending_;
 };

@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "trees.hpp"
 
@@ -16,6 +17,7 @@ public:
     explicit Formula(const Trees& trees)
         : trees_(&trees),
           required_(trees.everything()),
+          is_narrowed_(trees.axes()),
           lows_(trees.axes(), -std::numeric_limits<double>::infinity()),
           highs_(trees.axes(), std::numeric_limits<double>::infinity()) {}
 
@@ -33,8 +35,7 @@ public:
     // Require an axis to be in some cells.
     void require_within(int axis, Runs cells) {
         is_void_ |= !required_.narrow(axis, cells);
-        if (!std::count(narrowed_axes_.begin(), narrowed_axes_.end(), axis))
-            narrowed_axes_.push_back(axis);
+        if (!std::exchange(is_narrowed_[axis], true)) narrowed_axes_.push_back(axis);
     }
 
     void require_all_of(const Formula& other) {
@@ -296,6 +297,7 @@ private:
     // Most formulas only ask one axis to be in some cells. Those need no gate.
     Box required_;
     Vector<int32_t> narrowed_axes_;
+    Vector<char> is_narrowed_;
     bool is_void_ = false;         // whether they leave some axis no cell
     Vector<double> lows_, highs_;  // for each axis, the bounds that they put on its number
 };

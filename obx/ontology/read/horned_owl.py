@@ -1,11 +1,17 @@
-"""OWL/XML, functional, Manchester and OBO syntax, turned into RDF/XML by py-horned-owl."""
+"""OWL/XML, functional, Manchester and OBO syntax, as py-horned-owl reads them.
+
+Its way to triples is through RDF/XML, and that is slow. Most of a large ontology is annotations,
+declarations and named superclasses, which are one triple each, so those are taken directly.
+"""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from obx.base.errors import LimitError, OntologyError, import_extra
+from obx.ontology.literals import Text
 from obx.ontology.read.expressions import MAX_EXPRESSION_DEPTH
-from obx.ontology.read.triples import Triples, invalid_iri
+from obx.ontology.read.triples import Node, Triples, invalid_iri
 from obx.ontology.terms import OWL, RDF, RDFS, XSD
 
 _SYNTAX_NAMES = {"owx": "OWL/XML", "ofn": "functional", "omn": "Manchester", "obo": "OBO"}
@@ -15,9 +21,25 @@ _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|<[^\s<>]*>|#.*|[(),]|[^\s(),"<]+', re.AS
 _NESTING_WORDS = {"some", "only", "min", "max", "exactly", "not", "Annotations:"}
 # py-horned-owl writes DisjointClasses(A B C) without B–C, but keeps a disjoint union whole.
 _DISJOINT_MARKER = "urn:obx:disjoint"
+# The RDF/XML reader writes a number's text anew, and leaves these as they are.
+_VERBATIM_DATATYPES = {XSD + name for name in ("string", "boolean", "dateTime")}
+
+_Triple = tuple[str, str, Node]
 
 
-def to_rdf_xml(text: str, syntax: str) -> bytes:
+def horned_owl_triples(text: str, syntax: str, read_xml: Callable[[bytes], Triples]) -> Triples:
+    """`read_xml` gives the triples of RDF/XML."""
+    plain, xml = _converted(text, syntax)
+    triples = read_xml(xml)
+    _restore_disjointness(triples)
+    # py-horned-owl's order changes from one run to the next.
+    for triple in sorted(dict.fromkeys(plain), key=lambda triple: triple[0]):
+        triples.add(*triple)
+    return triples
+
+
+def _converted(text: str, syntax: str) -> tuple[list[_Triple], bytes]:
+    """The axioms that are one triple each, and the others as RDF/XML."""
     model = import_extra("pyhornedowl.model", "syntaxes", f"reading {_SYNTAX_NAMES[syntax]} syntax")
     import pyhornedowl
 
@@ -32,12 +54,16 @@ def to_rdf_xml(text: str, syntax: str) -> bytes:
         marker = model.Class(model.IRI.parse(_DISJOINT_MARKER))
         # The writer garbles a property chain that has annotations, so all are dropped.
         bare = pyhornedowl.PyIndexedOntology()
+        plain = []
         for annotated in document.get_components():
             component = annotated.component
-            if isinstance(component, model.DisjointClasses):
-                component = model.DisjointUnion(marker, component.first)
-            bare.add_component(component)
-        return bare.save_to_string("rdf").encode()
+            if triple := _single_triple(component, model):
+                plain.append(triple)
+            elif isinstance(component, model.DisjointClasses):
+                bare.add_component(model.DisjointUnion(marker, component.first))
+            else:
+                bare.add_component(component)
+        return plain, bare.save_to_string("rdf").encode()
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
@@ -45,8 +71,34 @@ def to_rdf_xml(text: str, syntax: str) -> bytes:
         raise OntologyError(f"it is not valid {_SYNTAX_NAMES[syntax]} syntax: {cause}") from error
 
 
-def restore_disjointness(triples: Triples) -> None:
-    """Turn the disjoint unions that `to_rdf_xml` wrote as stand-ins back into disjoint classes."""
+def _single_triple(component: Any, model: Any) -> _Triple | None:
+    if isinstance(component, model.AnnotationAssertion):
+        subject, annotation = component.subject, component.ann
+        value = _annotation_value(annotation.av, model)
+        if isinstance(subject, model.IRI) and value is not None:
+            return str(subject), str(annotation.ap.first), value
+    elif isinstance(component, model.DeclareClass):
+        return str(component.first.first), RDF + "type", OWL + "Class"
+    elif isinstance(component, model.SubClassOf):
+        sub, sup = component.sub, component.sup
+        if isinstance(sub, model.Class) and isinstance(sup, model.Class):
+            return str(sub.first), RDFS + "subClassOf", str(sup.first)
+    return None
+
+
+def _annotation_value(value: Any, model: Any) -> Node | None:
+    if isinstance(value, model.DatatypeLiteral):
+        datatype = str(value.datatype_iri)
+        return Text(value.literal, "", datatype) if datatype in _VERBATIM_DATATYPES else None
+    if isinstance(value, model.SimpleLiteral):
+        return Text(value.literal, "", XSD + "string")
+    if isinstance(value, model.LanguageLiteral):
+        return Text(value.literal, value.lang)
+    return str(value) if isinstance(value, model.IRI) else None
+
+
+def _restore_disjointness(triples: Triples) -> None:
+    """Turn the disjoint unions that `_converted` wrote as stand-ins back into disjoint classes."""
     for members in triples.remove(_DISJOINT_MARKER, OWL + "disjointUnionOf"):
         triples.add(f"{members}group", RDF + "type", OWL + "AllDisjointClasses")
         triples.add(f"{members}group", OWL + "members", members)

@@ -18,7 +18,7 @@ from obx.ontology.read.expressions import (
 from obx.ontology.read.horn_rules import HornRuleBuilder
 from obx.ontology.read.triggers import all_triggers, needing, trigger_of
 from obx.ontology.reason.graphs import reach
-from obx.ontology.tbox import AUXILIARY, LeftOut, RoleChain, TBox, Trigger
+from obx.ontology.tbox import AUXILIARY, LeftOut, RoleChain, StatedRange, TBox, Trigger
 from obx.ontology.terms import BOTTOM, THING, TOP, Exists, Named, Role, Term
 
 _LEFT_OUT_KINDS = {
@@ -99,7 +99,11 @@ class TBoxBuilder:
         text = f"{show(left, self.name)} SubClassOf {show(right, self.name)}"
         names = self._declare_names(left, right)
         is_horn = self._horn.add(left, right)
-        self.leave_out(_left_out_kind(left, right), text, names, trigger, is_horn)
+        kind = _left_out_kind(left, right)
+        is_new = (kind, text) not in self._left_out
+        self.leave_out(kind, text, names, trigger, is_horn)
+        if is_new and (stated := _stated_range(left, right)):
+            self._left_out[kind, text] = replace(self._left_out[kind, text], range=stated)
         for iri in self._horn.last_stated_ranges:
             self._stated_ranges[iri] |= trigger
 
@@ -274,6 +278,13 @@ def _split(expression: Expression, operator: str) -> list[Expression]:
     if isinstance(expression, Boolean) and expression.operator == operator:
         return [part for operand in expression.operands for part in _split(operand, operator)]
     return [expression]
+
+
+def _stated_range(left: Expression, right: Expression) -> StatedRange | None:
+    match right:
+        case Restriction("only", role, Uninterpreted("datatype", text, values)) if left == TOP:
+            return StatedRange(role.iri, text, values)
+    return None
 
 
 def _left_out_kind(left: Expression, right: Expression) -> str:

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from obx.base.errors import LimitError, ObxError, OntologyError
 from obx.base.files import reading
-from obx.ontology.read.horned_owl import restore_disjointness, to_rdf_xml
+from obx.ontology.read.horned_owl import horned_owl_triples
 from obx.ontology.read.obo import obo_triples
 from obx.ontology.read.rdf import json_ld_triples, owlready2_triples, rdflib_triples
 from obx.ontology.read.triples import Triples
@@ -88,10 +88,7 @@ def _xml_triples(data: bytes, base: str) -> Triples:
 
 
 def _converted_triples(text: str, syntax: str, base: str) -> Triples:
-    data = to_rdf_xml(text, syntax)
-    triples = _rdf_xml_triples(data, check_xml(data), base)
-    restore_disjointness(triples)
-    return triples
+    return horned_owl_triples(text, syntax, lambda xml: _rdf_xml_triples(xml, check_xml(xml), base))
 
 
 def _rdf_xml_triples(data: bytes, traits: XmlTraits, base: str) -> Triples:

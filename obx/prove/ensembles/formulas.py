@@ -27,6 +27,7 @@ from obx.space.formulas import (
     Comparison,
     Formula,
     Junction,
+    OtherCodes,
     Total,
     Within,
     atoms,
@@ -83,6 +84,8 @@ class _GateWriter:
         if isinstance(atom, Total):
             # This gate is always true. A total reaches the search as scores, from `totals.py`.
             return self._at_least(0, [])
+        if isinstance(atom, OtherCodes):
+            return self._at_least(0 if atom.negated else 1, [])
         expansion = expanded(atom)
         return self._comparison(atom) if atom in atoms(expansion) else self.formula(expansion)
 

@@ -110,7 +110,7 @@ class EnsembleProver(Prover):
         deadline: Deadline,
         near: Instance | None = None,
     ) -> Iterator[Instance]:
-        near = near or self.space.plain_instance
+        near = self.space.start_near(near)
         point = self._point(near)
         return self._improving(constraints, classes, better, deadline, near, point, point)
 
@@ -179,7 +179,7 @@ class EnsembleProver(Prover):
         row: Instance,
     ) -> ValueSet | None:
         """One search serves both sides, since a proof for one costs nearly as much as for two."""
-        position = pin.position
+        position, row = pin.position, self.space.start_near(row)
         own = row[position]
         present = pin.domain.present
         # The values that the pin may yet gain. Each obstacle cuts some off.

@@ -15,7 +15,7 @@ from obx.prove.ensembles.scores import ScoreDifference
 from obx.prove.goals import Goal, goals_for
 from obx.space.arithmetic import expanded
 from obx.space.attributes import Instance
-from obx.space.formulas import Atom, Comparison, Formula, Within, atoms, negation
+from obx.space.formulas import Atom, Comparison, Formula, OtherCodes, Within, atoms, negation
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
 
@@ -76,7 +76,7 @@ class CompiledRegions:
 
     def _is_union_of_cells(self, atom: Atom) -> bool:
         if not isinstance(atom, Within):
-            return False
+            return isinstance(atom, OtherCodes)
         runs = self._cells[atom.position].runs(atom.values)
         return self.values(atom.position, runs) == atom.values
 

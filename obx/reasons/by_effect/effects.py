@@ -78,9 +78,15 @@ class Effects:
             chosen = ~self.donors.meets(swap.term)
             if not chosen.any():
                 return None
-            return means.prepare(Donors.among(self.donors, chosen, swap.positions))
+            return means.prepare(Donors.among(self.donors, chosen, self._lent(swap)))
 
         return self.remembered((swap, type(means)), prepare)
+
+    def _lent(self, swap: Swap) -> frozenset[int]:
+        """A flag that the model ignores would only make more donors differ."""
+        used, attributes = self.context.model.form.used, self.context.space.attributes
+        lent = frozenset(at for at in swap.positions if at in used or not attributes[at].flag)
+        return lent or swap.positions
 
     def measure(
         self,

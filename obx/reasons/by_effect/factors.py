@@ -12,7 +12,7 @@ from obx.reasons.by_effect.effects import Effects, Swap
 from obx.reasons.by_effect.means import Contrast
 from obx.reasons.parts import Part
 from obx.solvers.deletion import delete_needless
-from obx.space.formulas import AnyOf, Formula, any_of, negation, positions
+from obx.space.formulas import AnyOf, Formula, Within, any_of, negation, positions
 
 _SAMPLED_MEMBERS = 50
 # A term is against a class if this share of all its effects, by their size, goes that way.
@@ -21,7 +21,7 @@ _MOSTLY = 0.75
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """A term, as a reason for one class.
+    """A term, as a reason.
 
     Its effect is that of the `swap`: donors that lack the term lend the attributes of all the
     mappings that lead to it. That can flatter a term. A subclass's mapping may bring in attributes
@@ -36,7 +36,6 @@ class Factor:
     plain_swap: Swap
     members: int
     lacking: int
-    is_against_the_class: bool
 
 
 def contrast_for(effects: Effects, predicted: int, deadline: Deadline) -> Contrast:
@@ -65,32 +64,42 @@ def contrast_for(effects: Effects, predicted: int, deadline: Deadline) -> Contra
     return effects.remembered(("contrast", predicted, swaps), choose)
 
 
-def factor_of(effects: Effects, part: Part, contrast: Contrast, deadline: Deadline) -> Factor:
+def factor_of(effects: Effects, part: Part, deadline: Deadline) -> Factor:
     def make() -> Factor:
         formula = part.formula
         own = positions(_without_implied(effects, formula, deadline))
         members = effects.donors.row_bits(formula)
-        # A `reason` line is the expert's word that the term counts towards the class.
-        is_against = not part.line and _are_against(
-            effects, [Swap(own, formula)], contrast, deadline
-        )
         return Factor(
             part,
             swap=Swap(positions(formula), formula),
             plain_swap=Swap(own),
             members=members,
             lacking=len(effects.donors) - members.bit_count(),
-            is_against_the_class=is_against,
         )
 
-    return effects.remembered((part, contrast), make)
+    return effects.remembered(part, make)
+
+
+def is_against_the_class(
+    effects: Effects, factor: Factor, contrast: Contrast, deadline: Deadline
+) -> bool:
+    """A `reason` line is the expert's word that the term counts towards the class."""
+    swaps = [Swap(factor.plain_swap.positions, factor.part.formula)]
+    return not factor.part.line and effects.remembered(
+        ("against", factor.part, contrast), lambda: _are_against(effects, swaps, contrast, deadline)
+    )
 
 
 def _without_implied(effects: Effects, formula: Formula, deadline: Deadline) -> Formula:
     """A disjunction, less each alternative that the others imply."""
     if not isinstance(formula, AnyOf):
         return formula
-    instances = InstanceSolver(effects.context.space)
+    # Each such alternative is on an attribute of its own, so only an assumption could link them.
+    are_sets = all(isinstance(part, Within) for part in formula.parts)
+    space = effects.context.space
+    if are_sets and (not space.assumptions or space.attributes[min(positions(formula))].flag):
+        return formula
+    instances = InstanceSolver(space)
 
     def is_implied(others: list[Formula], alternative: Formula) -> bool:
         deadline.check()
@@ -123,10 +132,7 @@ def _are_against(
     against = total = 0.0
     for swap in swaps:
         has_term = reference.rows.meets(swap.term)
-        members = [
-            *reference.sample(has_term & is_own, _SAMPLED_MEMBERS),
-            *reference.sample(has_term & ~is_own, _SAMPLED_MEMBERS),
-        ]
+        members = reference.sample(_SAMPLED_MEMBERS, has_term & is_own, has_term & ~is_own)
         measured = effects.measure_sample(members, contrast, swap, deadline)
         against -= measured[measured < 0].sum()
         total += np.abs(measured).sum()

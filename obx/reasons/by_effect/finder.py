@@ -11,7 +11,7 @@ from obx.context.context import Context
 from obx.reasons.allowed import allowed_terms
 from obx.reasons.by_effect.choosing import TermEffect, principal
 from obx.reasons.by_effect.effects import Effects, effects_of
-from obx.reasons.by_effect.factors import Factor, contrast_for, factor_of
+from obx.reasons.by_effect.factors import Factor, contrast_for, factor_of, is_against_the_class
 from obx.reasons.by_effect.gaps import Gaps, RowGaps
 from obx.reasons.by_effect.reversing import Removals
 from obx.reasons.found import RowReasons
@@ -19,7 +19,7 @@ from obx.reasons.measuring import measure
 from obx.reasons.options import ReasonOptions
 from obx.reasons.parts import Part, WeightedReason
 from obx.space.attributes import Instance
-from obx.space.formulas import holds
+from obx.space.formulas import positions
 from obx.space.population import Mask
 
 # Rows times terms and attributes times classes that are measured at once, to bound memory.
@@ -61,29 +61,42 @@ class _ClassFinder:
         self._effects, self._options, self._ready_by = effects, options, ready_by
         self._contrast = contrast_for(effects, predicted, ready_by)
         self._terms = allowed_terms(effects.context, options, predicted)
-        allowed = {part.formula for part in self._terms}
-        formulas = effects.context.vocabulary.distinct(options.terms)
-        left_out = [formula for formula in formulas if formula not in allowed]
-        self._gaps = Gaps(effects, self._contrast, left_out, options.in_full)
+        self._gaps = Gaps(effects, self._contrast, self._terms.left_out, options.in_full)
 
     def prepare(self) -> None:
-        factors = list(map(self._factor, self._terms))
+        factors = list(map(self._factor, filter(self._may_count, self._terms.parts)))
         of_factors = [swap for factor in factors for swap in (factor.swap, factor.plain_swap)]
         for swap in *of_factors, *self._gaps.swaps:
             self._effects.prepared(swap, self._contrast, self._ready_by)
+        for factor in factors:
+            self._is_against(factor)
 
     def find(self, rows: Sequence[Instance]) -> Iterator[RowReasons]:
         classes = len(self._effects.context.model.classes)
-        size = max(1, _BATCH_SIZE // ((len(self._terms) + len(rows[0])) * classes))
+        size = max(1, _BATCH_SIZE // ((len(self._terms.parts) + len(rows[0])) * classes))
         for start in range(0, len(rows), size):
             batch = rows[start : start + size]
-            has_term = _truths(self._terms, batch)
+            has_term = self._terms_had(batch)
             met = np.flatnonzero(has_term.any(axis=0)).tolist()
-            factors = [self._factor(self._terms[index]) for index in met]
+            factors = [self._factor(self._terms.parts[index]) for index in met]
             yield from self._find_in_batch(batch, factors, has_term[:, met])
 
+    def _terms_had(self, rows: Sequence[Instance]) -> Mask:
+        """By row and term. One that the model cannot depend on counts as not had."""
+        has_term = np.zeros((len(rows), len(self._terms.parts)), bool)
+        for own, row in zip(has_term, rows, strict=True):
+            had = self._terms.of(row)
+            own[[index for index in had if self._may_count(self._terms.parts[index])]] = True
+        return has_term
+
+    def _may_count(self, part: Part) -> bool:
+        return not self._effects.context.model.form.used.isdisjoint(positions(part.formula))
+
     def _factor(self, part: Part) -> Factor:
-        return factor_of(self._effects, part, self._contrast, self._ready_by)
+        return factor_of(self._effects, part, self._ready_by)
+
+    def _is_against(self, factor: Factor) -> bool:
+        return is_against_the_class(self._effects, factor, self._contrast, self._ready_by)
 
     def _find_in_batch(
         self, rows: Sequence[Instance], factors: Sequence[Factor], has_term: Mask
@@ -91,10 +104,13 @@ class _ClassFinder:
         """`has_term` is by row and factor, and so are the other arrays."""
         measured = partial(self._effects.measure, rows, self._contrast, deadline=self._ready_by)
         effects = measured([factor.swap for factor in factors], has_term)
-        is_against = np.array([factor.is_against_the_class for factor in factors], bool)
-        pushes = (effects > 0) & ~is_against
-        plain_effects = measured([factor.plain_swap for factor in factors], pushes)
-        gaps = self._gaps.of_rows(rows, factors, has_term, plain_effects > 0, self._ready_by)
+        plain_effects = measured([factor.plain_swap for factor in factors], effects > 0)
+        # This takes a sample of other rows, so it is asked only of the terms that would count.
+        for index in np.flatnonzero((plain_effects > 0).any(axis=0)).tolist():
+            if self._is_against(factors[index]):
+                plain_effects[:, index] = 0
+        pushes = plain_effects > 0
+        gaps = self._gaps.of_rows(rows, factors, has_term, pushes, self._ready_by)
 
         for number, (row, own_gaps) in enumerate(zip(rows, gaps, strict=True)):
             pushing = [
@@ -125,12 +141,3 @@ class _ClassFinder:
             outweighing=gaps.outweighing(told),
             reversal=reversal,
         )
-
-
-def _truths(terms: Sequence[Part], rows: Sequence[Instance]) -> Mask:
-    """By row and term, whether the row has it."""
-    truths = np.zeros((len(rows), len(terms)), bool)
-    for own, row in zip(truths, rows, strict=True):
-        known: dict[int, bool] = {}
-        own[:] = [holds(term.formula, row, known) for term in terms]
-    return truths

@@ -106,7 +106,8 @@ def _donations(effects: Effects, formula: Formula, contrast: Contrast) -> list[D
 
 def _rows_of_other_classes(effects: Effects, contrast: Contrast) -> list[Instance]:
     reference = effects.reference
+    is_other = np.isin(reference.predictions, contrast.others)
     return effects.remembered(
         ("other classes", contrast),
-        lambda: reference.sample(np.isin(reference.predictions, contrast.others), _TRIED_ROWS),
+        lambda: list(reference.sample(_TRIED_ROWS, is_other)),
     )

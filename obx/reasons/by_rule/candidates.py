@@ -11,7 +11,7 @@ from obx.context.context import Context
 from obx.reasons.allowed import terms_for
 from obx.reasons.parts import Part
 from obx.space.attributes import Attribute
-from obx.space.formulas import Within
+from obx.space.formulas import Within, positions
 from obx.space.population import Population
 from obx.space.rounding import rounded
 from obx.space.space import Space
@@ -27,15 +27,18 @@ def candidates(
 ) -> Iterator[Part]:
     """The terms, and then conditions that cut these rows."""
     classes = range(len(context.model.classes))
-    yield from dict.fromkeys(part for own in classes for part in terms_for(context, kind, own))
-    positions = range(len(context.space.attributes))
-    for some in batches(len(positions), len(rows), deadline):
-        for position in positions[some]:
+    # Of thousands of flags, only those that the model uses could ever be a reason.
+    relevant = context.model.form.used.union(range(len(context.space.plain)))
+    terms = dict.fromkeys(part for own in classes for part in terms_for(context, kind, own))
+    yield from (part for part in terms if not relevant.isdisjoint(positions(part.formula)))
+    in_order = sorted(relevant)
+    for some in batches(len(in_order), len(rows), deadline):
+        for position in in_order[some]:
             yield from _conditions(context.space, position, rows)
 
 
 def _conditions(space: Space, position: int, rows: Population) -> Iterator[Part]:
-    present = rows.keys[position].at(np.sort(rows.ranks[position][rows.is_known(position)]))
+    present = rows.keys[position].at(np.sort(rows.ranks_at(position)[rows.is_known(position)]))
     sets = [*_sets(space.attributes[position], present), ValueSet.of(MISSING)]
     formulas = dict.fromkeys(space.within(position, values) for values in sets)
     return (Part(formula) for formula in formulas if isinstance(formula, Within))

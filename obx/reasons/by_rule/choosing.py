@@ -14,6 +14,7 @@ from functools import partial
 from itertools import compress, count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from obx.base.batches import batches
 from obx.base.caching import BoundedCache
@@ -27,8 +28,8 @@ from obx.reasons.by_rule.split import DataSplit, packed, split_of
 from obx.reasons.options import ReasonOptions
 from obx.reasons.parts import Part, WeightedReason
 from obx.space.attributes import Instance
+from obx.space.formula_index import FormulaIndex
 from obx.space.formulas import Formula, Within, negation, positions
-from obx.space.population import Population
 
 # A reason must push by this share of what sets the row's score apart from the mean.
 _LEAST_PUSH = 0.04
@@ -84,6 +85,9 @@ class RuleChooser:
         self._term_count = sum(part.term is not None for part in split.parts)
         classes = range(len(context.model.classes))
         self._is_allowed = np.array(list(map(self._allowed_for, classes)), bool)
+        self._numbers_of_terms = list(map(self._numbered_terms, classes))
+        conditions = (part.formula for part in split.parts[self._term_count :])
+        self._conditions = FormulaIndex(context.space, conditions)
         # For the donors that have been probed, by their number.
         self.has_a_proof: dict[int, bool] = {}
         self._equal_terms = BoundedCache(_REMEMBERED_RULES)
@@ -94,14 +98,22 @@ class RuleChooser:
         """Each row with its prediction, and the parts that it has."""
         if not rows:
             return []
-        batch = Population(rows, len(rows[0]))
-        has_part = [batch.meets(part.formula) for part in self.split.parts]
-        by_row = np.array(has_part, bool).reshape(-1, len(rows)).T
-        predictions = self._model.form.predict(rows)
-        return [
-            RowChoice(row, predicted, np.flatnonzero(has & self._is_allowed[predicted]).tolist())
-            for row, predicted, has in zip(rows, predictions, by_row, strict=True)
-        ]
+        choices = []
+        for row, predicted in zip(rows, self._model.form.predict(rows), strict=True):
+            allowed = allowed_terms(self._context, self._options, predicted)
+            terms = self._numbers_of_terms[predicted][allowed.of(row)]
+            conditions = np.array(self._conditions.met_by(row), int) + self._term_count
+            had = np.sort(np.append(terms[terms >= 0], conditions))
+            choices.append(
+                RowChoice(row, predicted, had[self._is_allowed[predicted, had]].tolist())
+            )
+        return choices
+
+    def _numbered_terms(self, predicted: int) -> NDArray[np.int64]:
+        """For each term that is allowed for a class, its index among the split's parts, or -1."""
+        numbers = {part: index for index, part in enumerate(self.split.parts)}
+        allowed = allowed_terms(self._context, self._options, predicted)
+        return np.array([numbers.get(part, -1) for part in allowed.parts], np.int64)
 
     def choose(self, choices: Sequence[RowChoice], deadline: Deadline) -> None:
         """Give each row a rule unless it has a proof, and weigh the parts of both."""
@@ -129,7 +141,7 @@ class RuleChooser:
     def _allowed_for(self, predicted: int) -> list[bool]:
         """For each of the split's parts, whether it may be a reason for this class."""
         context, options = self._context, self._options
-        terms = set(allowed_terms(context, options, predicted))
+        terms = set(allowed_terms(context, options, predicted).parts)
 
         def is_allowed(part: Part) -> bool:
             own = positions(part.formula)

@@ -40,7 +40,7 @@ class ShortProofs:
         """In terms alone if it can be. None is a proof that there is no such proof."""
         context, row, limit = self._context, self._row, options.limit
         allowed = allowed_terms(context, options, self._predicted)
-        terms = [part for part in allowed if holds(part.formula, row)]
+        terms = [allowed.parts[index] for index in allowed.of(row)]
         terms.sort(key=lambda part: -(context.coverage(part.formula) or 0))
         chosen = self._smallest(terms, limit)
         if chosen is None and allows_conditions(context, options, self._predicted):

@@ -93,8 +93,9 @@ def packed(masks: list[Mask], rows: int) -> Bits:
 
 
 def _with_mixtures(context: Context, real: Population) -> Population:
-    """The real rows, and if they are few, rows that take some of their cells from others."""
-    if len(real) >= _SEARCHED_ROWS / 2:
+    """The real rows, and if they are few, rows that take some of their cells from others. A set's
+    codes go together, so rows with one are not mixed."""
+    if len(real) >= _SEARCHED_ROWS / 2 or context.space.sets:
         return real
     random, width = np.random.default_rng(1), len(real.keys)
     shape = _SEARCHED_ROWS - len(real), width

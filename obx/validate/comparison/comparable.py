@@ -8,6 +8,7 @@ from obx.context.context import Context
 from obx.context.inputs import Inputs
 from obx.context.sources import Sources
 from obx.models.model import NEEDS_PROOFS, LackingAttributeError
+from obx.spec.loading import fitted_to
 
 _ONE_SPECIFICATION = (
     "give both models one specification that declares all that either reads, such as the .spec of "
@@ -15,11 +16,16 @@ _ONE_SPECIFICATION = (
 )
 
 
-def context_beside(old: Context, sources: Sources, new_model: Any) -> Context:
-    """The new model, read as the old one was from its sources."""
+def contexts_of(old: Context, sources: Sources, new_model: Any) -> tuple[Context, Context]:
+    """The old model and the new one, which is read as the old one was from its sources. Coded
+    attributes then range over the codes of both."""
     new_sources = Sources.load(new_model, sources.sample, replace(sources.setup, proofs=True))
+    if old.spec.columns is not None:
+        spec = fitted_to(old.spec, old.spec.columns.joined(new_sources.columns_for(old.spec)))
+        if spec.space.attributes != old.space.attributes:
+            old = Inputs.read(sources, spec.space).context(spec)
     try:
-        return Inputs.read(new_sources, old.spec.space).context(old.spec)
+        return old, Inputs.read(new_sources, old.spec.space).context(old.spec)
     except LackingAttributeError as error:
         problems = (f"the new model: {problem}" for problem in error.problems)
         raise ModelError(*problems, _ONE_SPECIFICATION) from None
@@ -31,6 +37,8 @@ def require_comparable(old: Context, new: Context) -> None:
         raise ModelError(f"the two models need the same classes, but have {before} and {after}")
     if old.space.attributes != new.space.attributes:
         unshared = set(old.space.attributes) ^ set(new.space.attributes)
+        if any(attribute.flag or attribute.coded for attribute in unshared):
+            raise ModelError("the models know other codes; pass the new model, not its Explainer")
         names = ", ".join(sorted({attribute.name for attribute in unshared})) or "their order"
         raise ModelError(
             f"the two models need the same attributes, but differ in {names}; {_ONE_SPECIFICATION}"

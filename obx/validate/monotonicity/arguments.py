@@ -20,16 +20,23 @@ def read_claim(
     order: Sequence[Category] | None,
     deadline: Deadline,
 ) -> MonotoneClaim:
-    (position,) = context.read_attributes(str(attribute))
+    name = str(attribute)
+    if context.space.set_named(name):
+        raise QueryError(f"{name} is a set, and has no order; name one of its terms")
+    positions = tuple(sorted(context.read_attributes(name)))
+    term = context.vocabulary.formula(context.read_term(name)) if context.is_term(name) else None
+    if term is not None and order is not None:
+        raise QueryError("order= lists an attribute's categories; it is not for a term")
     if direction not in ("increasing", "decreasing"):
         raise QueryError(f"direction is increasing or decreasing, not {direction}")
     last_class = len(context.model.classes) - 1
     if prediction is None and last_class > 1 and not context.model.cuts:
         raise QueryError("say whose score is meant, with prediction=")
     return MonotoneClaim(
-        position=position,
+        positions=positions,
         is_increasing=direction == "increasing",
-        order=_ordered_keys(context.space.attributes[position], order),
+        order=() if term else _ordered_keys(context.space.attributes[positions[0]], order),
+        term=term,
         predicted=last_class if prediction is None else context.read_class(prediction),
         where=formula_of(context, where, deadline),
     )

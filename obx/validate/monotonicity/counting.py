@@ -15,13 +15,15 @@ from obx.models.forms import Floats
 from obx.prove.prover import distinctions_in
 from obx.space.attributes import Instance
 from obx.space.cells import Cells
-from obx.space.formulas import all_of, holds
+from obx.space.donors import Donation, Donors, given
+from obx.space.formulas import ALWAYS, Formula, all_of, holds
 from obx.space.population import Population
 from obx.space.valuesets import MISSING, ValueSet
 from obx.validate.monotonicity.scores import ClassScore
 
 # So many values are tried for a row.
 _MOST_VALUES = 300
+_DONORS_OF_A_SIDE = 10
 # A float64 score may be the sum of thousands of trees, each with its rounding.
 _FINEST_SHARE = 1e-12
 
@@ -39,25 +41,45 @@ def count_failures(
 ) -> Count:
     """A long table is sampled, so that the model scores about so many instances. The count stops
     at the deadline."""
-    ordered = context.space.within(claim.position, _ordered_values(context, claim))
-    numbers = np.flatnonzero(data.meets(all_of([claim.where, ordered])))
-    keys = _values_to_try(context, claim, data)
-    sample = numbers[:: len(numbers) * len(keys) // most_scored + 1]
-    cells_of_a_row = (len(keys) + 1) * len(context.space.attributes)
+    numbers = np.flatnonzero(data.meets(all_of([claim.where, _in_the_order(context, claim)])))
+    donations = _values_to_try(context, claim, data)
+    sample = numbers[:: len(numbers) * len(donations) // most_scored + 1]
+    cells_of_a_row = (len(donations) + 1) * len(context.space.attributes)
     tried, failures = 0, list[tuple[float, Pair]]()
     with suppress(OutOfTime):
         for part in batches(len(sample), cells_of_a_row, deadline):
             rows = list(data.take(sample[part]))
-            failures += _failures(context, claim, rows, keys)
+            failures += _failures(context, claim, rows, donations)
             tried += len(rows)
     return Count(tried, tuple(pair for _, pair in sorted(failures, reverse=True)))
 
 
-def _ordered_values(context: Context, claim: MonotoneClaim) -> ValueSet:
-    return ValueSet.of(*claim.order) or context.space.attributes[claim.position].domain.present
+def _in_the_order(context: Context, claim: MonotoneClaim) -> Formula:
+    if claim.term is not None:
+        return ALWAYS
+    present = context.space.attributes[claim.position].domain.present
+    return context.space.within(claim.position, ValueSet.of(*claim.order) or present)
 
 
-def _values_to_try(context: Context, claim: MonotoneClaim, data: Population) -> Sequence[int]:
+def _values_to_try(context: Context, claim: MonotoneClaim, data: Population) -> list[Donation]:
+    """For a term, those of some rows with it, and of some without."""
+    if claim.term is None:
+        return [{claim.position: key} for key in _keys_to_try(context, claim, data)]
+    has_term = data.meets(claim.term)
+    sides = (Donors.among(data, chosen, claim.positions) for chosen in (~has_term, has_term))
+    return [donation for side in sides for donation in side.thinned(_DONORS_OF_A_SIDE)]
+
+
+def _ranks(claim: MonotoneClaim, instances: Sequence[Instance]) -> list[int]:
+    """The place of each in the claim's order."""
+    if claim.term is not None:
+        return [holds(claim.term, instance) for instance in instances]
+    keys = [instance[claim.position] for instance in instances]
+    rank_of = {key: rank for rank, key in enumerate(claim.order or sorted(set(keys)))}
+    return [rank_of[key] for key in keys]
+
+
+def _keys_to_try(context: Context, claim: MonotoneClaim, data: Population) -> Sequence[int]:
     """The listed categories, or one of the data's numbers from each cell."""
     if claim.order:
         return claim.order
@@ -71,21 +93,21 @@ def _values_to_try(context: Context, claim: MonotoneClaim, data: Population) -> 
 
 
 def _failures(
-    context: Context, claim: MonotoneClaim, rows: Sequence[Instance], keys: Sequence[int]
+    context: Context, claim: MonotoneClaim, rows: Sequence[Instance], donations: Sequence[Donation]
 ) -> Iterator[tuple[float, Pair]]:
     """For each row that fails, its largest loss and the pair that shows it."""
-    at, width = claim.position, len(keys) + 1
-    # Each row comes first as it is, and then with each of the keys.
-    variants = [(*row[:at], key, *row[at + 1 :]) for row in rows for key in (row[at], *keys)]
+    width = len(donations) + 1
+    # Each row comes first as it is, and then with each of the values. Its other codes are dropped,
+    # so that they have no say in whether it has a term.
+    rows = list(map(context.space.without_other_codes, rows)) if claim.term else rows
+    variants = [given(row, donation) for row in rows for donation in ({}, *donations)]
     scores = ClassScore(context.model, claim.predicted)(variants).reshape(-1, width)
 
-    rising = claim.order or sorted({variant[at] for variant in variants})
-    rank_of = {key: rank for rank, key in enumerate(rising)}
-    ranks = np.reshape([rank_of[variant[at]] for variant in variants], scores.shape)
+    ranks = np.array(_ranks(claim, variants), int).reshape(scores.shape)
     directions = np.sign(ranks - ranks[:, :1])
 
-    given = all_of([claim.where, *(assumed.formula for assumed in context.space.assumptions)])
-    is_possible = np.reshape([holds(given, variant) for variant in variants], scores.shape)
+    granted = all_of([claim.where, *(assumed.formula for assumed in context.space.assumptions)])
+    is_possible = np.reshape([holds(granted, variant) for variant in variants], scores.shape)
     losses = np.where(is_possible, claim.sign * directions * (scores[:, :1] - scores), 0)
 
     for index in np.flatnonzero(losses.max(axis=1) > _rounding(scores)).tolist():

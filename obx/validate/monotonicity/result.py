@@ -19,6 +19,7 @@ from obx.validate.where import where_phrase
 # The instances that the model scores for the count. After a proof, it is only a second opinion.
 _SCORED_AFTER_A_PROOF = 30_000
 _SCORED_OTHERWISE = 300_000
+_MOST_SCORED_CELLS = 30_000_000
 # With data, this share of the time goes to the search, and the rest to the count.
 _SEARCH_SHARE = 0.8
 
@@ -62,7 +63,8 @@ class Monotonicity(BaseResult):
         elif self._pair:
             yield Heading(f"Refuted: {cause} can {verb} {effect}.")
             yield Paragraph(self._about_the_pair())
-            yield values_table(context, {"lower": self._pair[0], "higher": self._pair[1]})
+            titles = ("without it", "with it") if self._claim.term else ("lower", "higher")
+            yield values_table(context, dict(zip(titles, self._pair, strict=True)))
         else:
             yield Heading(no_answer(self.unsettled))
         if self.rows:
@@ -70,12 +72,16 @@ class Monotonicity(BaseResult):
             if self.failing:
                 share = f"{self.failing:,} ({percent(self.failing, self.rows)})"
             yield Paragraph(f"Of {counted(self.rows, 'real row')} tried, it fails at {share}.")
-        yield from caveats_blocks(self.caveats if self.where else context.caveats_without_terms())
+        has_terms = self.where or self._claim.term
+        yield from caveats_blocks(self.caveats if has_terms else context.caveats_without_terms())
 
     def _higher_value(self) -> str:
-        attribute = self._context.space.attributes[self._claim.position]
+        context = self._context
+        if self._claim.term is not None:
+            return f"gaining “{context.spec.ontology.label(context.read_term(self.attribute))}”"
+        attribute = context.space.attributes[self._claim.position]
         order = " < ".join(value_text(attribute, key) for key in self._claim.order)
-        return f"a higher {attribute.name} ({order})" if order else f"a higher {attribute.name}"
+        return f"a higher {attribute.title} ({order})" if order else f"a higher {attribute.title}"
 
     def _wrong_way(self) -> tuple[str, str]:
         """The verb and the object of what the claim rules out."""
@@ -98,9 +104,9 @@ class Monotonicity(BaseResult):
 
 
 def monotone(
-    context: Context, claim: MonotoneClaim, where: str | None, deadline: Deadline
+    context: Context, claim: MonotoneClaim, name: str, where: str | None, deadline: Deadline
 ) -> Monotonicity:
-    """`where` is the claim's query, as the user wrote it."""
+    """`name` is the claim's attribute or term, and `where` its query, as the user wrote them."""
     context.require_copy()
     data, space = context.population, context.space
     pair, unsettled = None, None
@@ -113,6 +119,7 @@ def monotone(
     if data is not None:
         is_proved = pair is None and unsettled is None
         most_scored = _SCORED_AFTER_A_PROOF if is_proved else _SCORED_OTHERWISE
+        most_scored = min(most_scored, _MOST_SCORED_CELLS // len(space.attributes))
         count = count_failures(context, claim, data, most_scored, deadline)
         rows, failing = count.rows, len(count.failures)
         if count.failures:
@@ -120,7 +127,7 @@ def monotone(
 
     score = ClassScore(context.model, claim.predicted)
     return Monotonicity(
-        attribute=space.attributes[claim.position].name,
+        attribute=name,
         direction="increasing" if claim.is_increasing else "decreasing",
         prediction=context.model.classes[claim.predicted],
         where=where,

@@ -16,11 +16,11 @@ from obx.validate.monotonicity.scores import ClassScore
 def find_violation(context: Context, claim: MonotoneClaim, deadline: Deadline) -> Pair | None:
     """A pair at which the model itself goes the wrong way, the lower value first. None is a proof
     that there is none."""
-    if claim.position not in context.model.form.used:
+    if context.model.form.used.isdisjoint(claim.positions):
         return None
     row = context.population[0] if context.population else context.space.plain_instance
-    ordered = OrderedPairs(context.model, claim, row)
-    constraints = ordered.constraints(ordered.first, ordered.second)
+    ordered = OrderedPairs(context.model, claim, context.space.without_other_codes(row))
+    constraints = ordered.constraints()
     score = ClassScore(context.model, claim.predicted)
 
     def refutes(pair: Instance) -> bool:
@@ -53,10 +53,7 @@ def _class_changes(
     claim, pairs = ordered.claim, ordered.pairs
     # The first instance of what is found has the class, and the second lacks it.
     model, sought = context.backend.class_changes(pairs, [claim.predicted])
-    if claim.is_increasing:
-        constraints = ordered.constraints(lower=ordered.first, higher=ordered.second)
-    else:
-        constraints = ordered.constraints(lower=ordered.second, higher=ordered.first)
+    constraints = ordered.constraints(is_first_lower=claim.is_increasing)
     if found := prover_for(model, pairs.space).find(constraints, sought, deadline, ordered.near):
         having, lacking = pairs.split(found)
         yield found if claim.is_increasing else pairs.joined(lacking, having)

@@ -59,20 +59,23 @@ OBX_EXPORT obx_valued_mean_changes(const ValuedTrees* valued, const Donors* cons
                                    const bool* wanted, int64_t wanted_size, double* changes,
                                    int64_t size) {
     return guarded([&] {
-        const Vector<Point> points = points_of(*valued->trees, cells, cells_size);
+        Vector<Point> points = points_of(*valued->trees, cells, cells_size);
         require(wanted_size == count(points) * donors_size && size == wanted_size * valued->width,
                 "an array has a wrong size");
         for (int64_t i = 0; i < donors_size; ++i)
             require(donors[i]->valued == valued, "donors belong to other trees");
+        const Vector<const Donors*> all(donors, donors + donors_size);
+        const Vector<Vector<int32_t>> by_axis = donors_by_axis(*valued->trees, all);
         // A few points go through each tree together, while its nodes are in the cache.
         constexpr int kTogether = 64;
         for (int first = 0; first < count(points); first += kTogether) {
             Vector<MeanChanges> together;
             for (int at = first; at < std::min(first + kTogether, count(points)); ++at) {
-                Vector<const Donors*> chosen(donors, donors + donors_size);
+                Vector<const Donors*> chosen = all;
                 for (const Donors*& own : chosen)
                     if (!*wanted++) own = nullptr;
-                together.emplace_back(*valued, points[at], std::move(chosen), changes);
+                together.emplace_back(*valued, std::move(points[at]), std::move(chosen), by_axis,
+                                      changes);
                 changes += donors_size * valued->width;
             }
             for (const int root : valued->roots)

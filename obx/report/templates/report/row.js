@@ -36,7 +36,7 @@ function guarantee(row) {
 // Each of the `columns` is a title, and a row or a counterexample.
 const sideBySide = (...columns) =>
   valuesTable(
-    [...data.attributes, "prediction"],
+    [...data.titles, "prediction"],
     columns.map(([title, { values, prediction }]) => [title, [...values.map(text), prediction]]),
   );
 

@@ -50,7 +50,9 @@ const COLUMNS = new Map(
   [
     ["prediction", (row) => data.classes[row[3]]],
     ...(data.id === null ? [] : [[data.id, (row) => row[0]]]),
-    ...data.attributes.map((name, at) => [name, (row) => text(row[4]?.[at])]),
+    ...[data.titles, data.attributes].flatMap((names) =>
+      names.map((name, at) => [name, (row) => text(row[4]?.[at])]),
+    ),
   ].map(([name, cellOf]) => [plain(name), { name, cellOf }]),
 );
 

@@ -75,7 +75,7 @@ export function conditionBuilder(condition, onChange = () => {}) {
   }
 
   function draw(part) {
-    const name = part.term ? (termWithId(part.term)?.label ?? part.term) : part.attribute;
+    const name = part.term ? (termWithId(part.term)?.label ?? part.term) : (attributeNamed(part.attribute)?.title ?? part.attribute);
     const body = html("div", {});
     const remove = () => {
       condition.parts.splice(condition.parts.indexOf(part), 1);
@@ -110,7 +110,7 @@ export function conditionBuilder(condition, onChange = () => {}) {
 
   const { attributes, terms } = state.outline;
   const attributeChoice = select(
-    attributes.map(({ name }) => [name, name]),
+    attributes.map(({ name, title }) => [name, title]),
     "",
     { "aria-label": "An attribute" },
   );
@@ -122,12 +122,13 @@ export function conditionBuilder(condition, onChange = () => {}) {
   const adding = html(
     "div",
     { class: "adding" },
-    html(
-      "span",
-      {},
-      attributeChoice,
-      button("Add attribute", () => add(valuesPart(attributeChoice.value))),
-    ),
+    attributes.length > 0 &&
+      html(
+        "span",
+        {},
+        attributeChoice,
+        button("Add attribute", () => add(valuesPart(attributeChoice.value))),
+      ),
     terms.length > 0 &&
       html(
         "span",
@@ -209,7 +210,7 @@ function rangeControls(part, attribute, column, changed) {
   let lastUsed = part.high && !part.low ? "high" : "low";
 
   function endControls(end) {
-    const name = `The ${end}est ${attribute.name}`;
+    const name = `The ${end}est ${attribute.title}`;
     const sign = select(SIGNS[end], part[`${end}_sign`], {
       "aria-label": `${name}: whether it counts too`,
     });

@@ -42,7 +42,7 @@ export function histogram(attribute, column) {
     }),
   );
   const lines = html("span", {});
-  const description = `The rows by ${attribute.name} and prediction, from ${short(least)} to ${short(most)}`;
+  const description = `The rows by ${attribute.title} and prediction, from ${short(least)} to ${short(most)}`;
   const node = html(
     "div",
     {},

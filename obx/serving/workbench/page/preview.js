@@ -121,8 +121,8 @@ function comparison(figures, classes) {
 }
 
 function changedGaps(before, after) {
-  const unnamed = (gaps, name) => gaps.find((gap) => gap.name === name)?.unnamed ?? 0;
-  const names = [...new Set([...before, ...after].map((gap) => gap.name))];
+  const unnamed = (gaps, name) => gaps.find((gap) => gap.title === name)?.unnamed ?? 0;
+  const names = [...new Set([...before, ...after].map((gap) => gap.title))];
   const changed = names.filter((name) => unnamed(before, name) !== unnamed(after, name));
   return (
     changed.length > 0 && [

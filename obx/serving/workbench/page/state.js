@@ -25,3 +25,6 @@ export function rowName(number) {
 
 export const address = (view, parameters = {}) =>
   `#${view}${Object.keys(parameters).length ? `?${new URLSearchParams(parameters)}` : ""}`;
+
+// The sets of codes come last, as in a row's values.
+export const declaredAttributes = () => [...state.outline.attributes, ...state.outline.sets];

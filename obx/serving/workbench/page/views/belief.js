@@ -4,7 +4,7 @@ import { counted, fill, grouped, html, joined, mark, percent, valuesTable } from
 import { conditionBuilder } from "../builder.js";
 import { draft } from "../drafts.js";
 import { updates } from "../server.js";
-import { className, state } from "../state.js";
+import { className, declaredAttributes, state } from "../state.js";
 import {
   button,
   card,
@@ -148,7 +148,7 @@ function headline(verdict, { rows, agreeing }, goal) {
 }
 
 function inventedException({ values, predicted }) {
-  const names = [...state.outline.attributes.map(({ name }) => name), "prediction"];
+  const names = [...declaredAttributes().map(({ title }) => title), "prediction"];
   return html(
     "details",
     {},

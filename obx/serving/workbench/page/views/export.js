@@ -3,7 +3,7 @@
 import { counted, fill, html } from "../shared/dom.js";
 import { draft } from "../drafts.js";
 import { ask, updates } from "../server.js";
-import { state } from "../state.js";
+import { declaredAttributes, state } from "../state.js";
 import {
   attempt,
   button,
@@ -44,7 +44,7 @@ function reportForm(signal) {
   const outcome = html("div", { role: "status" });
   const entered = draft({ proofs: Math.min(PROVED_ROWS, rows), plans: 0, frozen: [] });
   const count = (name) => textField(entered, name, { type: "number", min: 0 });
-  const freeze = ({ name }) => memberCheckbox(name, entered, "frozen", name);
+  const freeze = ({ name, title }) => memberCheckbox(title, entered, "frozen", name);
 
   function write() {
     const body = {
@@ -79,7 +79,7 @@ function reportForm(signal) {
       "details",
       { open: entered.frozen.length > 0 },
       html("summary", {}, "Attributes that such a change must leave alone"),
-      state.outline.attributes.map(freeze),
+      declaredAttributes().map(freeze),
     ),
     html("p", {}, submit("Download the report")),
     task.node,

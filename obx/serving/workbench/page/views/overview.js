@@ -3,7 +3,7 @@
 import { counted, fill, grouped, html, percent } from "../shared/dom.js";
 import { explainedShare, scope, standingBar, standingLegend, standingWords } from "../figures.js";
 import { updates } from "../server.js";
-import { address, className, state } from "../state.js";
+import { address, attributeNamed, className, state } from "../state.js";
 import { bar, card, caveats, chips, rowLink, sum, table, taskBox } from "../widgets.js";
 
 const MOST_ATTRIBUTES = 5;
@@ -78,15 +78,17 @@ function gaps({ attributes, rows }) {
   if (!attributes.length)
     return html("p", {}, "No attribute alone moves the model's score in this table.");
   const heaviest = Math.max(...attributes.map((own) => own.leaning));
-  const line = ({ name, leaning, unnamed, has_terms: hasTerms }) => [
-    [name, !hasTerms && html("small", {}, " · no term")],
+  const line = ({ name, title, leaning, unnamed, has_terms: hasTerms }) => [
+    [title, !hasTerms && html("small", {}, " · no term")],
     html("span", { class: "beside" }, bar([["raw", leaning]], heaviest), percent(leaning, 1)),
     unnamed ? html("b", {}, grouped(unnamed)) : html("span", { class: "soft" }, "none"),
-    html(
-      "a",
-      { href: address("name", { attribute: name }), "aria-label": `Name a term on ${name}` },
-      "Name a term",
-    ),
+    // A set's code is a term already.
+    attributeNamed(name) &&
+      html(
+        "a",
+        { href: address("name", { attribute: name }), "aria-label": `Name a term on ${title}` },
+        "Name a term",
+      ),
   ];
   const titles = ["Attribute", "Its weight", "Rows missed", ""];
   const rest = attributes.slice(MOST_ATTRIBUTES);

@@ -3,7 +3,7 @@
 import { counted, fill, html, mark, percent } from "../shared/dom.js";
 import { draft } from "../drafts.js";
 import { ask, coalesced, Refusal, updates } from "../server.js";
-import { className, rowName, state } from "../state.js";
+import { className, declaredAttributes, rowName, state } from "../state.js";
 import {
   attempt,
   bar,
@@ -187,20 +187,23 @@ function valueControls(row, changes, change) {
       node.classList.toggle("differs", value !== former);
       change(attribute.name, value, former);
     };
-    const missing = attribute.may_be_missing ? [["", "missing"]] : [];
-    const control =
-      attribute.kind === "categorical"
-        ? select([...attribute.categories.map(({ id, text }) => [id, text]), ...missing], shown, {
-            oninput,
-          })
-        : numberField(shown, { placeholder: "missing", oninput });
     const node = html(
       "label",
       { class: shown !== former && "differs" },
-      html("span", {}, attribute.name),
-      control,
+      html("span", {}, attribute.title),
+      valueControl(attribute, shown, oninput),
     );
     return node;
   };
-  return html("div", { class: "what-if" }, state.outline.attributes.map(line));
+  return html("div", { class: "what-if" }, declaredAttributes().map(line));
+}
+
+function valueControl(attribute, shown, oninput) {
+  if (attribute.kind === "set")
+    return html("textarea", { rows: 14, placeholder: "one code a line", oninput }, shown);
+  if (attribute.kind !== "categorical")
+    return numberField(shown, { placeholder: "missing", oninput });
+  const missing = attribute.may_be_missing ? [["", "missing"]] : [];
+  const choices = attribute.categories.map(({ id, text }) => [id, text]);
+  return select([...choices, ...missing], shown, { oninput });
 }

@@ -1,0 +1,202 @@
+"""Reading a specification's lines: the ontology, then the attributes, then the mappings.
+
+A condition that names a term is read twice. The first reading only lists its terms, since their
+formulas depend on the other mappings.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from obx.base.errors import Problem
+from obx.ontology.ontology import Ontology
+from obx.ontology.terms import Role, Term
+from obx.space.conditions import Node, TermFormula, name_of
+from obx.space.formulas import NEVER, Formula
+from obx.space.model_columns import ModelColumns
+from obx.space.space import Condition, Space
+from obx.spec.attribute_lines import SpaceReader, condition_reader, term_reader
+from obx.spec.coded_attributes import caveats_of_categories, implied_mappings
+from obx.spec.data_properties import DataPropertyTie
+from obx.spec.lines import Lines, ParsedLine
+from obx.spec.named_terms import NamedTerm
+from obx.spec.range_caveats import caveats_of_cases
+from obx.spec.reason_lines import ReasonLine, read_reason_line
+from obx.spec.recorded import Recorded
+from obx.spec.spec import Classes, Mapping, Spec, formulas_by_head
+from obx.spec.strata import TermUse, stratified
+from obx.spec.terms import TermReader
+
+
+@dataclass
+class SpecReader:
+    """`classes` is None if the ontology could not be read. `columns` are the model's."""
+
+    lines: Lines
+    classes: Classes | None
+    columns: ModelColumns
+    # By the index of a mapping: each term in its condition, and whether it is under a “not”.
+    _term_nodes: dict[int, list[tuple[Node, bool]]] = field(default_factory=dict)
+
+    def read(self) -> Spec:
+        lines, classes = self.lines, self.classes
+        spaces = SpaceReader(lines, classes, self.columns)
+        space = spaces.space()
+        assumptions = [self._condition(line, space) for line in lines["assume"]]
+        conditions = [
+            self._condition(line, space, partial(self._note_term, index))
+            for index, line in enumerate(lines["mapping"])
+        ]
+        if classes is None:
+            raise lines.error()
+
+        terms = term_reader(lines, classes)
+        written = self._mappings(conditions, terms)
+        implied = [mapping for own in spaces.coded for mapping in implied_mappings(space, own)]
+        ties = list(self._ties(space, terms))
+        ontology, tied = _with_ties(_for_sets(terms.ontology, space), ties)
+        recorded = self._recorded(ontology, space, terms, written, implied)
+        terms = replace(terms, may_be_absent=recorded.may_be_absent)
+        named_by_node = self._terms_in_conditions(terms)
+        reason_lines = self._reason_lines(terms)
+        if not space.attributes and not lines.problems:
+            lines.problems.append(Problem(f"{lines.source} declares no attribute"))
+        if lines.problems:
+            raise lines.error()
+
+        tied_roles = tuple(
+            (above.iri, tie.position)
+            for _, tie in ties
+            for above in ontology.reasoner.roles_above(Role(tie.role))
+        )
+        range_caveats = [caveat for _, tie in ties for caveat in tie.caveats(ontology)]
+        tied_iris = {iri for iri, _ in tied_roles}
+        range_caveats += caveats_of_cases(ontology, written + implied, tied, tied_iris)
+        breaches = [caveat for _, tie in ties for caveat in tie.breaches(ontology)]
+        mappings = written + tied + implied
+        if self._term_nodes:
+            mappings = self._with_terms_resolved(mappings, named_by_node, recorded)
+        return Spec(
+            source=lines.source,
+            space=self._as_filled(replace(space, assumptions=tuple(assumptions)), recorded),
+            mappings=tuple(mappings),
+            ontology=ontology,
+            prefixes=terms.prefixes,
+            warnings=lines.sorted_warnings(),
+            ties=tied_roles,
+            range_caveats=tuple(dict.fromkeys(range_caveats)),
+            reason_lines=tuple(reason_lines),
+            class_lines=classes.lines,
+            recorded=recorded,
+            declared_caveats=(*breaches, *caveats_of_categories(space), *recorded.caveats()),
+        )
+
+    def _condition(
+        self, line: ParsedLine, space: Space, term_formula: TermFormula | None = None
+    ) -> Condition:
+        reader = condition_reader(self.lines, line, space, term_formula)
+        return reader.condition(line.parts[0], line.statement.text)
+
+    def _note_term(self, index: int, node: Node, negations: int) -> Formula:
+        """List a term on a condition's first reading, and return a stand-in for its formula."""
+        self._term_nodes.setdefault(index, []).append((node, negations > 0))
+        return NEVER
+
+    def _mappings(self, conditions: list[Condition], terms: TermReader) -> list[Mapping]:
+        mappings = []
+        for line, condition in zip(self.lines["mapping"], conditions, strict=True):
+            heads = (terms.term(head, line.number) for head in line.parts[1].children)
+            mappings.append(Mapping(condition, tuple(dict.fromkeys(heads)), line.statement.written))
+            self.lines.stop_if_too_many_problems()
+        return mappings
+
+    def _recorded(
+        self,
+        ontology: Ontology,
+        space: Space,
+        terms: TermReader,
+        written: list[Mapping],
+        implied: list[Mapping],
+    ) -> Recorded:
+        def roots(kind: str) -> tuple[str, ...]:
+            return tuple(terms.iri(own.parts[0], "class", own.number) for own in self.lines[kind])
+
+        plain = [own for index, own in enumerate(written) if index not in self._term_nodes]
+        codes = formulas_by_head([*plain, *implied])
+        return Recorded(ontology, space, codes, roots("absent_below"), roots("filled_below"))
+
+    def _as_filled(self, space: Space, recorded: Recorded) -> Space:
+        """The space, with what its `filled below` lines assume."""
+        if not recorded.filled_below:
+            return space
+        filled = [
+            Condition(recorded.filled_in(root), line.statement.written, line.place())
+            for root, line in zip(recorded.filled_below, self.lines["filled_below"], strict=True)
+        ]
+        sets = tuple(map(recorded.with_filling, space.sets))
+        return replace(space, assumptions=(*space.assumptions, *filled), sets=sets)
+
+    def _reason_lines(self, terms: TermReader) -> list[ReasonLine]:
+        reason_lines: list[ReasonLine] = []
+        for line in self.lines["reason"]:
+            term, *rest = line.parts
+            with self.lines.gathering_problems(line.place()):
+                reason_lines += read_reason_line(terms.term(term, line.number), rest, line.place())
+            self.lines.stop_if_too_many_problems()
+        return reason_lines
+
+    def _ties(
+        self, space: Space, terms: TermReader
+    ) -> Iterator[tuple[ParsedLine, DataPropertyTie]]:
+        for line in self.lines["attribute"]:
+            name, *_, written_role = line.parts
+            if written_role:
+                role = terms.iri(written_role, "role", line.number)
+                position = space.positions.get(name_of(name))
+                if position is not None:
+                    yield line, DataPropertyTie(space, position, role)
+
+    def _terms_in_conditions(self, terms: TermReader) -> dict[Node, NamedTerm]:
+        return {
+            node: terms.in_condition(node, self.lines["mapping"][index].number)
+            for index, nodes in self._term_nodes.items()
+            for node, _ in nodes
+        }
+
+    def _with_terms_resolved(
+        self, mappings: list[Mapping], named_by_node: dict[Node, NamedTerm], recorded: Recorded
+    ) -> list[Mapping]:
+        """The mappings after the second reading of each condition that names terms."""
+
+        def reread(index: int, formulas: dict[Term, Formula]) -> Condition:
+            def term_formula(node: Node, negations: int) -> Formula:
+                return named_by_node[node].formula_under(negations, recorded, formulas.__getitem__)
+
+            return self._condition(self.lines["mapping"][index], recorded.space, term_formula)
+
+        def uses_in(nodes: list[tuple[Node, bool]]) -> Iterator[TermUse]:
+            """A count is of codes, which depend on no other mapping."""
+            for node, is_negated in nodes:
+                named = named_by_node[node]
+                if named.count is None:
+                    yield TermUse(named.present, is_negated or named.present != named.term)
+
+        uses = {index: list(uses_in(nodes)) for index, nodes in self._term_nodes.items()}
+        return stratified(mappings, uses, recorded.ontology, reread)
+
+
+def _for_sets(ontology: Ontology, space: Space) -> Ontology:
+    """A row lists its codes, and is not each of them. So it may list two that are disjoint."""
+    listable = {code.iri for code_set in space.sets for code in code_set.codes.all}
+    return ontology.without_disjointness(listable) if listable else ontology
+
+
+def _with_ties(
+    ontology: Ontology, ties: list[tuple[ParsedLine, DataPropertyTie]]
+) -> tuple[Ontology, list[Mapping]]:
+    mappings: list[Mapping] = []
+    for line, tie in ties:
+        mappings += tie.mappings(ontology, line.place(), line.statement.written)
+        if tie.has_fractions:
+            ontology = ontology.with_fractions_in(tie.role)
+    return ontology, mappings

@@ -75,7 +75,9 @@ export function conditionBuilder(condition, onChange = () => {}) {
   }
 
   function draw(part) {
-    const name = part.term ? (termWithId(part.term)?.label ?? part.term) : (attributeNamed(part.attribute)?.title ?? part.attribute);
+    const name = part.term
+      ? (termWithId(part.term)?.label ?? part.term)
+      : (attributeNamed(part.attribute)?.title ?? part.attribute);
     const body = html("div", {});
     const remove = () => {
       condition.parts.splice(condition.parts.indexOf(part), 1);

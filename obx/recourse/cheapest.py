@@ -106,7 +106,8 @@ class CheapestSearch:
 
     def _unit(self) -> Fraction:
         """What every cost is a multiple of; 0 if a real number may move."""
-        if any(curve.attribute.kind == "real" for curve in self.costs):
+        reals = (curve for curve in self.costs if curve.attribute.kind == "real")
+        if any(slope for curve in reals for _, slope, _ in curve.lines):
             return Fraction(0)
         rates = [slope or offset for curve in self.costs for _, slope, offset in curve.lines]
         common = math.lcm(*(rate.denominator for rate in rates))
@@ -115,7 +116,8 @@ class CheapestSearch:
     def _nearer(self, instance: Instance) -> Instance:
         """Move each value towards the row's, for as far as it stays in its own cell."""
         keys = list(instance)
-        for position in (curve.position for curve in self.costs):
+        moved = (c.position for c in self.costs if instance[c.position] != self.row[c.position])
+        for position in moved:
             alike = cell_of(self.context, position, keys[position])
             keys[position] = nearest_key(alike, self.row[position])
             if not all(holds(formula, tuple(keys)) for formula in self.constraints):

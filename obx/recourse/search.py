@@ -2,7 +2,8 @@
 
 A set of attributes can change the class only if it touches every sufficient reason for the class.
 So the search for the fewest tries a smallest set that touches the reasons known so far; where that
-fails, the failure yields one more reason. The first set that works is a minimum.
+fails, the failure yields one more reason. The first set that works is a minimum. Among very many
+attributes such reasons are long, so each change is given a cost of 1 instead.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -23,9 +24,11 @@ from obx.solvers.bit_sets import bit_set
 from obx.solvers.hitting_sets import HittingSets
 from obx.space.attributes import Instance
 from obx.space.curves import Curve
-from obx.space.formulas import Formula, any_of, at_least
+from obx.space.formulas import ALWAYS, Formula, any_of, at_least
 from obx.space.valuesets import MISSING, ValueSet
 
+# From so many attributes that may change, the fewest changes are sought as the cheapest.
+_MANY_ATTRIBUTES = 100
 # With no costs, nearness is a matter of taste and not of proof, so it gets no more time than this.
 _NEARING_SECONDS = 3
 # After the time limit, this much more goes into rounding a plan's numbers.
@@ -109,9 +112,9 @@ class _PlanSearch:
             for position, attribute in enumerate(space.attributes)
         ]
         self.same = [space.within(position, ValueSet.of(key)) for position, key in enumerate(row)]
-        self.constraints = [
-            space.within(position, values) for position, values in enumerate(self.allowed)
-        ]
+        self.movable = [position for position, own in enumerate(self.allowed) if own.size > 1]
+        limits = (space.within(position, values) for position, values in enumerate(self.allowed))
+        self.constraints = [limit for limit in limits if limit != ALWAYS]
         for plan in earlier:
             self.constraints.append(any_of(self.same[position] for position in plan.changed))
         if allowed.max_changes is not None:
@@ -123,14 +126,32 @@ class _PlanSearch:
         elif self.costs is not None:
             self._cheapest(self.costs, [], self.deadline)
         else:
-            self._fewest()
+            if len(self.movable) < _MANY_ATTRIBUTES:
+                self._fewest_by_hitting_sets()
+            else:
+                self._fewest_by_budgets()
             count = len(self.plan.changed)
             self.plan = replace(self.plan, minimum=True, cheapest=True, lower_bound=count)
-            with suppress(Undecided):
-                deadline = self.deadline.share(0.5, _NEARING_SECONDS)
-                self._cheapest(dict(self._nearness()), [self._at_most(count)], deadline)
+            if any(self.space.attributes[position].is_numeric for position in self.movable):
+                with suppress(Undecided):
+                    deadline = self.deadline.share(0.5, _NEARING_SECONDS)
+                    self._cheapest(dict(self._nearness()), [self._at_most(count)], deadline)
 
-    def _fewest(self) -> None:
+    def _fewest_by_budgets(self) -> None:
+        costs = [Curve.change(p, self.space.attributes[p], self.row[p]) for p in self.movable]
+        first = self.plan.other or self.row
+        search = CheapestSearch(
+            self.context, self.row, self.classes, self.constraints, costs, first
+        )
+        try:
+            search.run(self.deadline)
+        finally:
+            count, lower = int(search.cost(search.best)), max(1, int(search.lower))
+            self.plan = replace(self.plan, other=search.best, cost=count, lower_bound=lower)
+        if lower < count:
+            raise Undecided("it could not be settled whether fewer changes would do")
+
+    def _fewest_by_hitting_sets(self) -> None:
         def missed_by(chosen: int) -> list[int]:
             """No reason, if changing the chosen attributes will do; else one that they miss."""
             self.plan = replace(self.plan, lower_bound=max(1, chosen.bit_count()))

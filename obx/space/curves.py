@@ -47,6 +47,13 @@ class Curve:
         lines.append((at_flat_rate, _ZERO, rate))
         return Curve(position, attribute, tuple(line for line in lines if line[0]))
 
+    @staticmethod
+    def change(position: int, attribute: Attribute, key: int) -> "Curve":
+        """It is 0 at the value with this key, and 1 at any other."""
+        unchanged = ValueSet.of(key)
+        lines = (unchanged, _ZERO, _ZERO), (attribute.domain - unchanged, _ZERO, Fraction(1))
+        return Curve(position, attribute, tuple(line for line in lines if line[0]))
+
     def __neg__(self) -> "Curve":
         lines = tuple((values, -slope, -offset) for values, slope, offset in self.lines)
         return Curve(self.position, self.attribute, lines)

@@ -19,8 +19,10 @@ def is_allowed(row, other, frozen, rising):
     return all(row[name] is not None and other[name] > row[name] for name in names & set(rising))
 
 
+@pytest.mark.parametrize("many", [0, 100], ids=["by budgets", "by hitting sets"])
 @pytest.mark.parametrize(("kind", "seed"), WORLDS)
-def test_why_not_changes_as_few_attributes_as_exhaustion(kind, seed):
+def test_why_not_changes_as_few_attributes_as_exhaustion(kind, seed, many, monkeypatch):
+    monkeypatch.setattr("obx.recourse.search._MANY_ATTRIBUTES", many)
     made = world(kind, seed)
     for index in made.sample(10):
         row, predicted = made.rows[index], made.predictions[index]

@@ -11,8 +11,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from itertools import takewhile
-from operator import attrgetter
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -135,19 +133,13 @@ class Ensemble:
         """The `point` of each. A set's thousands of flags are taken together."""
         if isinstance(instances, Population):
             return next(instances.points(self.cells, [slice(None)]))
-        first_flag, width = self._first_flag, len(self.cells)
+        first_flag, width = self.space.first_flag, len(self.cells)
         starts = self._later_starts[:first_flag]
         unflagged = [list(map(bisect_right, starts, instance)) for instance in instances]
         points = np.array(unflagged, np.int32).reshape(len(instances), first_flag)
         if first_flag == width:
             return points
         return np.hstack([points, flag_matrix(instances, first_flag, width)])
-
-    @cached_property
-    def _first_flag(self) -> int:
-        """The position from which there are only flags."""
-        flags = takewhile(attrgetter("flag"), reversed(self.space.attributes))
-        return len(self.cells) - len(list(flags))
 
     def leaves(self, instances: Sequence[Instance]) -> Indices:
         """The leaf that each instance reaches in each tree."""
@@ -288,27 +280,6 @@ class Piece:
         """
         offset = self.offsets[above] - self.offsets[below] + sign * self.offset_error
         return self.slopes[above] - self.slopes[below], sign * self.slope_error, offset
-
-
-class FloatPieces:
-    """An attribute's pieces, in float64."""
-
-    def __init__(self, attribute: Attribute, pieces: Sequence[Piece]) -> None:
-        self._attribute = attribute
-        self._first_keys = [piece.values.first for piece in pieces]
-        self._slopes = np.array([(*p.slopes, p.slope_error) for p in pieces], np.float64)
-        self._offsets = np.array([(*p.offsets, p.offset_error) for p in pieces], np.float64)
-
-    def at(self, keys: Sequence[int]) -> Floats:
-        """For each key, what it adds to each class's score, and last what it adds to the error."""
-        piece_of = [bisect_right(self._first_keys, key) - 1 for key in keys]
-        # A category or a missing value has no slope, so any number will do for it.
-        numbers = np.zeros(len(keys))
-        if self._attribute.is_numeric:
-            numbers[:] = [self._attribute.value(key) or 0 for key in keys]
-        sloped = self._slopes[piece_of] * numbers[:, None]
-        sloped[:, -1] = np.abs(sloped[:, -1])
-        return sloped + self._offsets[piece_of]
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,15 @@ error is neither a counterexample nor ruled out, and leaves the question undecid
 
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import partial
 from itertools import repeat
+from operator import itemgetter, sub
 
 from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import POSSIBLY, SURELY, Linear
 from obx.models.model import Model
-from obx.prove.goals import Goal, Inequality
+from obx.prove.goals import Goal
+from obx.prove.linear_leads import lead_of
 from obx.prove.prover import Prover
 from obx.prove.witnesses import around, nearest_key, order_of
 from obx.space.attributes import Instance
@@ -45,7 +47,7 @@ class LinearProver(Prover):
     def __init__(self, model: Model, space: Space, linear: Linear) -> None:
         super().__init__(model, space)
         self._linear = linear
-        self._contribution = lru_cache(maxsize=4096)(partial(_greatest_contribution, linear))
+        self._lead = partial(lead_of, linear)
 
     def distinctions(self, position: int) -> Sequence[ValueSet] | None:
         pieces = self._linear.pieces.get(position, ())
@@ -59,14 +61,13 @@ class LinearProver(Prover):
         return Fraction(10) ** order_of(_SCORE_RESOLUTION / steepest)
 
     def influence(self, instance: Instance, classes: Collection[int]) -> Sequence[float]:
-        inequalities = [inequality for goal in self.goals(classes) for inequality in goal]
+        leads = [self._lead(own, POSSIBLY) for goal in self.goals(classes) for own in goal]
         gains = [0.0] * len(instance)
         for position in self._linear.pieces:
             domain = self.space.attributes[position].domain
-            pinned = ValueSet.of(instance[position])
-            for inequality in inequalities:
-                best, _ = self._contribution(position, domain, inequality, POSSIBLY)
-                current, _ = self._contribution(position, pinned, inequality, POSSIBLY)
+            for lead in leads:
+                best = lead.contribution(position, domain).most
+                current = lead.part(position, instance[position])
                 gain = min(best - current, _LARGEST_GAIN)
                 gains[position] = max(gains[position], float(gain))
         return gains
@@ -99,13 +100,15 @@ class LinearProver(Prover):
         """Split the formula into cases, and yield those in which the goal may be met, each with a
         box around it. A case is split until the best corner of its box meets all of its
         disjunctions."""
-        pending = [whole]
+        pending: list[Iterator[Formula]] = [iter([whole])]
         while pending:
             deadline.check()
-            formula = pending.pop()
+            if (formula := next(pending[-1], None)) is None:
+                pending.pop()
+                continue
             parts = conjuncts(formula)
             box = self.space.bounding_box(formula)
-            if any(self._greatest_lead(box, inequality, POSSIBLY) < 0 for inequality in goal):
+            if any(self._lead(inequality, POSSIBLY).greatest(box) < 0 for inequality in goal):
                 continue
             corner = self._best_corner(box, goal, near)
             junctions = (part for part in parts if isinstance(part, Junction))
@@ -114,11 +117,21 @@ class LinearProver(Prover):
                 yield box, formula
                 continue
             others = [part for part in parts if part is not unmet]
-            # There is one case for each part that may be the first to hold.
-            for index, choice in enumerate(unmet.parts):
-                earlier = [negation(p) for p in unmet.parts[:index] if isinstance(p, Within)]
-                later = at_least(unmet.count - 1, unmet.parts[index + 1 :])
-                pending.append(all_of([*others, *earlier, choice, later]))
+            choices = self._promising_first(unmet.parts, box, goal)
+            pending.append(_cases(others, unmet.count, choices))
+
+    def _promising_first(self, choices: Sequence[Formula], box: Box, goal: Goal) -> list[Formula]:
+        """Those that leave the greatest lead come first. Those that leave none are left out."""
+        leads = [self._lead(inequality, POSSIBLY) for inequality in goal]
+        greatest = {lead: lead.greatest(box) for lead in leads}
+
+        def lead_left(choice: Formula) -> Fraction:
+            left = (greatest[lead] - lead.loss(box, choice) for lead in leads)
+            return min(left, default=Fraction(0))
+
+        possible = [c for c in choices if not isinstance(c, Within) or c.values & box[c.position]]
+        rated = sorted(((lead_left(c), c) for c in possible), key=itemgetter(0), reverse=True)
+        return [choice for left, choice in rated if left >= 0]
 
     def _instance_in(
         self, box: Box, formula: Formula, goal: Goal, near: Instance, deadline: Deadline
@@ -131,8 +144,8 @@ class LinearProver(Prover):
                 nearby = list(map(around, self.space.attributes, box, near, repeat(radius)))
                 corner = self._best_corner(nearby, goal, near)
                 if holds(formula, corner) and self._surely_wins(corner, goal):
-                    return corner
-            return farthest
+                    return self._nearer(corner, box, formula, goal, near)
+            return self._nearer(farthest, box, formula, goal, near)
         if holds(formula, farthest) and len(goal) == 1:
             raise Undecided(_TIE)
         if self._solve_with_z3(formula, goal, POSSIBLY, near, deadline) is None:
@@ -141,26 +154,35 @@ class LinearProver(Prover):
             return instance
         raise Undecided(_TIE)
 
+    def _nearer(
+        self, winner: Instance, box: Box, formula: Formula, goal: Goal, near: Instance
+    ) -> Instance:
+        """Give back the values of `near` that the winner can spare, the cheapest first. The best
+        corner differs in every attribute that helps at all, which among codes are thousands."""
+        leads = [self._lead(inequality, SURELY) for inequality in goal]
+        spare = [lead.at(winner) for lead in leads]
+        losses = {
+            p: [lead.part(p, winner[p]) - lead.part(p, near[p]) for lead in leads]
+            for p in self._linear.pieces
+            if winner[p] != near[p] and near[p] in box[p]
+        }
+        keys = list(winner)
+        for position in sorted(losses, key=losses.__getitem__):
+            left = list(map(sub, spare, losses[position]))
+            if all(lead > 0 for lead in left):
+                spare, keys[position] = left, near[position]
+        return tuple(keys) if holds(formula, tuple(keys)) else winner
+
     def _surely_wins(self, instance: Instance, goal: Goal) -> bool:
-        point = [ValueSet((key, key + 1)) for key in instance]
-        return all(self._greatest_lead(point, inequality, SURELY) > 0 for inequality in goal)
-
-    def _greatest_lead(self, box: Box, inequality: Inequality, sign: int) -> Fraction:
-        """The most by which an instance of the box can exceed the inequality's bound."""
-        best = (self._contribution(p, box[p], inequality, sign)[0] for p in self._linear.pieces)
-        return sum(best, self._base_lead(inequality, sign))
-
-    def _base_lead(self, inequality: Inequality, sign: int) -> Fraction:
-        linear = self._linear
-        above, below, bound, _ = inequality
-        return linear.base[above] - linear.base[below] - bound + sign * linear.base_error
+        return all(self._lead(inequality, SURELY).at(instance) > 0 for inequality in goal)
 
     def _best_corner(self, box: Box, goal: Goal, near: Instance) -> Instance:
         """The instance of the box that does best in the goal's first inequality."""
         keys = list(map(nearest_key, box, near))
         if goal:
+            lead = self._lead(goal[0], SURELY)
             for position in self._linear.pieces:
-                _, keys[position] = self._contribution(position, box[position], goal[0], SURELY)
+                keys[position] = lead.contribution(position, box[position]).key
         return tuple(keys)
 
     def _solve_with_z3(
@@ -177,7 +199,7 @@ class LinearProver(Prover):
             in_piece = [solver.truth(self.space.within(position, p.values)) for p in pieces]
             solver.require(z3.Or(in_piece))
         for inequality in goal:
-            lead = [solver.constant(self._base_lead(inequality, sign))]
+            lead = [solver.constant(self._lead(inequality, sign).base)]
             for position, pieces in self._linear.pieces.items():
                 for piece in pieces:
                     slope, error, offset = piece.lead(inequality.above, inequality.below, sign)
@@ -193,22 +215,9 @@ class LinearProver(Prover):
         return solver.find(near, deadline, lambda instance: self._surely_wins(instance, goal))
 
 
-def _greatest_contribution(
-    linear: Linear, position: int, values: ValueSet, inequality: Inequality, sign: int
-) -> tuple[Fraction, int]:
-    """The most that one attribute adds to a lead over some of its values, and at which key."""
-    attribute = linear.space.attributes[position]
-    candidates = []
-    for piece in linear.pieces[position]:
-        inside = piece.values & values
-        if not inside:
-            continue
-        slope, error, offset = piece.lead(inequality.above, inequality.below, sign)
-        if not piece.is_sloped:
-            candidates.append((offset, inside.nearest(0)))
-            continue
-        # The error term bends the line at zero.
-        for key in (inside.first, inside.last, inside.nearest(0)):
-            x = attribute.number(key)
-            candidates.append((slope * x + error * abs(x) + offset, key))
-    return max(candidates, key=lambda candidate: candidate[0])
+def _cases(others: Sequence[Formula], count: int, choices: Sequence[Formula]) -> Iterator[Formula]:
+    """The `others` and `count` of the choices hold: one case for each that may be the first to."""
+    for index, choice in enumerate(choices):
+        earlier = [negation(part) for part in choices[:index] if isinstance(part, Within)]
+        later = at_least(count - 1, choices[index + 1 :])
+        yield all_of([*others, *earlier, choice, later])

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
+from operator import attrgetter
 
 from obx.base.caching import cached_property
 from obx.base.errors import Caveat, Place
@@ -48,6 +50,12 @@ class Space:
     @cached_property
     def other_code_positions(self) -> range:
         return range(len(self.plain), self.sets[-1].others.stop) if self.sets else range(0)
+
+    @cached_property
+    def first_flag(self) -> int:
+        """The position from which there are only flags."""
+        flags = takewhile(attrgetter("flag"), reversed(self.attributes))
+        return len(self.attributes) - len(list(flags))
 
     @cached_property
     def declared_names(self) -> tuple[str, ...]:

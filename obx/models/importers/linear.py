@@ -18,7 +18,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from obx.base.errors import UnsupportedModelError
-from obx.models.forms import FloatPieces, Linear, Link, Piece, Predict
+from obx.models.float_scores import FloatScores
+from obx.models.forms import Linear, Link, Piece, Predict
 from obx.models.importers.learner import Learner, fitted_names, own_classes
 from obx.models.importers.trees import damaged
 from obx.models.model import SCORE_METHODS, WITHOUT_PROOFS
@@ -126,26 +127,13 @@ class _WeightedLine(NamedTuple):
     line: _Line
 
 
+@dataclass(frozen=True)
 class _Predictor:
-    """Predicts from the ideal scores, worked out in float64. That takes no more roundings than the
-    pieces' errors allow for."""
-
-    def __init__(
-        self,
-        space: Space,
-        pieces: dict[int, tuple[Piece, ...]],
-        base: Sequence[Fraction],
-        base_error: Fraction,
-    ) -> None:
-        # The error is added up beside the scores, as if it were one more class.
-        self._base = np.array([*base, base_error], dtype=np.float64)
-        self._pieces = {p: FloatPieces(space.attributes[p], own) for p, own in pieces.items()}
+    ideal: FloatScores
 
     def __call__(self, instances: Sequence[Instance], replay: Predict | None = None) -> list[int]:
         """With `replay`, the library itself is asked where rounding may decide."""
-        totals = np.tile(self._base, (len(instances), 1))
-        for position, pieces in self._pieces.items():
-            totals += pieces.at([instance[position] for instance in instances])
+        totals = self.ideal.totals(instances)
         scores, errors = totals[:, :-1], totals[:, -1]
         classes = scores.argmax(axis=1)
         ranked = np.sort(scores)
@@ -195,7 +183,7 @@ def _copy(model: Any, space: Space, table: TracedTable, threshold: Threshold | N
         pieces=pieces,
         base=tuple(base),
         base_error=_rounded_up(base_error),
-        predict=_Predictor(space, pieces, base, base_error),
+        predict=_Predictor(FloatScores(space, pieces, base, base_error)),
         link=_link(model),
     )
 

@@ -14,6 +14,7 @@ from obx.models.model import Model
 from obx.space.arithmetic import compare
 from obx.space.attributes import Instance
 from obx.space.cells import Cells
+from obx.space.followers import Follower
 from obx.space.formulas import (
     ALWAYS,
     Formula,
@@ -43,8 +44,8 @@ class MonotoneClaim:
     only falls. Both instances meet `where`. `order` has a categorical attribute's keys, lowest
     first.
 
-    With a `term`, the positions are all those behind it. The lower instance lacks the term, and the
-    higher one has it.
+    With a `term`, the positions are all those behind it, and those of its `followers`. The lower
+    instance lacks the term, and the higher one has it.
     """
 
     positions: tuple[int, ...]
@@ -53,6 +54,7 @@ class MonotoneClaim:
     where: Formula = ALWAYS
     order: tuple[int, ...] = ()
     term: Formula | None = None
+    followers: tuple[Follower, ...] = ()
 
     @property
     def sign(self) -> int:
@@ -79,7 +81,8 @@ class OrderedPairs:
         """Both instances meet the claim's query, and one is the lower."""
         if (term := self.claim.term) is not None:
             first, second = (negation(term), term) if is_first_lower else (term, negation(term))
-            return [*self.both_meet, first, self.pairs.of_second(second)]
+            following = map(self.pairs.following, self.claim.followers)
+            return [*self.both_meet, first, self.pairs.of_second(second), *following]
         ((first_at, second_at),) = self.pairs.copies.items()
         lower, higher = (first_at, second_at) if is_first_lower else (second_at, first_at)
         return [*self.both_meet, self._comes_before(lower, higher)]

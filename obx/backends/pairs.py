@@ -14,6 +14,7 @@ from obx.base.caching import cached_property
 from obx.models.model import Model
 from obx.models.rules import Rule
 from obx.space.attributes import Instance
+from obx.space.followers import Follower
 from obx.space.formulas import Formula, all_of, any_of, negation, with_positions
 from obx.space.space import Space
 
@@ -52,6 +53,14 @@ class Pairs:
     def of_second(self, formula: Formula) -> Formula:
         """The formula, said of the second instance."""
         return with_positions(formula, self.copies)
+
+    def following(self, follower: Follower) -> Formula:
+        """The pairs that differ in a follower only as they may."""
+        is_set, cause = follower
+        is_set_second, cause_second = map(self.of_second, follower)
+        only_first = any_of([negation(is_set), is_set_second, cause])
+        only_second = any_of([negation(is_set_second), is_set, cause_second])
+        return all_of([only_first, only_second])
 
     def joined(self, first: Instance, second: Instance) -> Instance:
         return (*first, *(second[position] for position in self.positions))

@@ -1,18 +1,22 @@
 """How a command line writes lists and tables of values. Each option may be given several times."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 
 from obx.base.errors import QueryError
 
+_LABEL_WITH_A_COMMA = re.compile(r"""((?:^|,) *)((?:no )?'[^'"\n]*,[^'"\n]*')(?= *(,|$))""", re.M)
+
 
 def read_names(texts: Sequence[str], flag: str) -> list[str]:
-    """Names between commas; one that has a comma goes in double quotes.
+    """Names between commas; one that has a comma goes in double quotes, unless it is a 'label'.
 
-    >>> read_names(['age, "rent, monthly"', "sex"], "--frozen")
-    ['age', 'rent, monthly', 'sex']
+    >>> read_names(['age, "rent, monthly"', "'cough, dry', sex"], "--frozen")
+    ['age', 'rent, monthly', "'cough, dry'", 'sex']
     """
-    lines = csv.reader("\n".join(texts).splitlines(), skipinitialspace=True)
+    quoted = _LABEL_WITH_A_COMMA.sub(r'\1"\2"', "\n".join(texts))
+    lines = csv.reader(quoted.splitlines(), skipinitialspace=True)
     return [name.strip().strip("`") for line in lines for name in line if name.strip()]
 
 

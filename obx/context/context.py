@@ -19,6 +19,7 @@ from obx.prove.prover import Prover, distinctions_in
 from obx.space.arithmetic import expanded
 from obx.space.attributes import Attribute, Instance
 from obx.space.cells import Cells
+from obx.space.followers import Follower
 from obx.space.formulas import AllOf, Comparison, Formula, atoms, positions
 from obx.space.rounding import with_readable_ends
 from obx.space.space import Space
@@ -142,6 +143,13 @@ class Context:
             return positions(self.vocabulary.formula(self.read_term(name)))
         code_set = self.space.set_named(name)
         return code_set.positions if code_set else frozenset({self.space.positions[name]})
+
+    def followers_of(self, names: Sequence[str]) -> dict[int, Follower]:
+        """By position, the filled-in columns that change with the terms among these names."""
+        behind_terms = self.read_attributes(filter(self.is_term, names))
+        followers = self.spec.recorded.followers(behind_terms)
+        free = self.read_attributes(names)
+        return {own.is_set.position: own for own in followers if own.is_set.position not in free}
 
     def is_term(self, name: str) -> bool:
         """Whether a name can only be a term's. One that is both means the attribute."""

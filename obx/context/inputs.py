@@ -118,7 +118,7 @@ class Inputs:
 def _read_copy(sources: Sources, space: Space) -> Inputs:
     options = vars(sources.setup.model_options())
     model = import_model(sources.loaded, space, data=sources.data, **options)
-    if sources.data is None:
+    if sources.data is None or sources.is_stand_in:
         return Inputs(sources, space, model)
     from obx.context.table_rows import read_table_rows
 

@@ -1,8 +1,8 @@
 """The model and the table that a user hands over, before any attribute is known."""
 
 import copy
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
@@ -12,6 +12,7 @@ from obx.context.consistency import require_consistent
 from obx.context.setup import Setup
 from obx.models.loading import infer_space, input_columns, load_model, model_columns
 from obx.models.rules import RuleFile
+from obx.space.attributes import Value
 from obx.space.model_columns import ModelColumns
 from obx.spec.loading import fitted_to
 from obx.spec.spec import Spec
@@ -25,6 +26,7 @@ class Sources:
     """If the `loaded` model came from a file, `model_file` has its path and its SHA-256.
 
     If the `data` was made from an `array`, that is kept: other attributes name its columns anew.
+    If it `is_stand_in`, it only has the form of the real data, whose codes had these `spellings`.
     """
 
     setup: Setup
@@ -32,6 +34,8 @@ class Sources:
     model_file: tuple[str, str] | None
     data: "TableSource | None"
     array: Any = None
+    is_stand_in: bool = False
+    spellings: Mapping[str, Collection[Value]] = field(default_factory=dict)
 
     @staticmethod
     def load(model: Any, data: "TableSource | None", setup: Setup) -> "Sources":
@@ -75,11 +79,13 @@ class Sources:
             columns = ModelColumns(dict.fromkeys(self._opaque_names(spec), ()))
         else:
             columns = model_columns(self.loaded, order)
+        if self.is_stand_in:
+            return replace(columns, spellings=self.spellings)
         has_headers = is_frame(self.data) or isinstance(self.data, TableFile | str | PathLike)
         if self.data is None or not has_headers or isinstance(self.loaded, RuleFile):
             return columns
         coded = [attribute.name for attribute in spec.space.plain if attribute.coded]
-        unspelt = [name for name in coded if name in columns.trained and not columns.trained[name]]
+        unspelt = [name for name in coded if not columns.trained.get(name)]
         return replace(columns, spellings={own: distinct_cells(self.data, own) for own in unspelt})
 
     def _opaque_names(self, spec: Spec) -> Sequence[str]:

@@ -49,7 +49,8 @@ def declarations(spec: Spec, terms: Iterable[Term], positions: Iterable[int]) ->
     for position in positions:
         attribute = spec.space.attributes[position]
         if attribute.flag:
-            labels[attribute_iri(attribute), "ObjectProperty"] = literal(attribute.flag.set_name)
+            set_title = spec.space.title_of(attribute.flag.set_name)
+            labels[attribute_iri(attribute), "ObjectProperty"] = literal(set_title)
             labels[attribute.flag.iri, "NamedIndividual"] = literal(attribute.label)
         else:
             kind = "DatatypeProperty, owl:FunctionalProperty"

@@ -129,6 +129,9 @@ class RowGraph:
         self.graph.bind("attr", ATTRIBUTE)
         if namespace := context.spec.ontology.lexicon.namespace:
             self.graph.bind("", namespace)
+        for name in context.space.declared_names:
+            if (title := context.space.title_of(name)) != name:
+                self._add(_column(name), RDFS.label, title)
         for caveat in context.caveats():
             self._add(URIRef("urn:obx:graph"), OBX.caveat, caveat.message)
         for number, label, outcome in zip(count(), count() if index is None else index, outcomes):

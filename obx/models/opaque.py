@@ -10,10 +10,11 @@ import pandas as pd
 
 from obx.base.errors import Caveat, ModelError
 from obx.models.importers.bands import chosen_bands
-from obx.models.importers.estimators import as_classifier
+from obx.models.importers.estimators import Layout, as_classifier, inspecting
 from obx.models.importers.learner import is_regressor
 from obx.models.importers.own_rows import OwnRows
 from obx.models.importers.replay import Replay, library_call
+from obx.models.importers.sparse_input import MAY_BE_SPARSE
 from obx.models.model import ONLY_MEASURED, Model, Opaque
 from obx.models.opaque_inputs import (
     ColumnType,
@@ -85,12 +86,24 @@ def opaque_model(loaded: Any, space: Space, options: ModelOptions, layout: Input
         scores=replay.scores,
         digest="",
         space=space,
-        caveats=(*(Caveat("model", note) for note in notes), *loading_caveats(loaded)),
+        caveats=(
+            *(Caveat("model", note) for note in notes),
+            *loading_caveats(loaded),
+            *_sparse_caveats(loaded, space),
+        ),
         cuts=tuple(map(float, threshold.values)) if threshold else (),
         scored_by=replay.scored_by,
         response=replay.response if replay.has_bands else None,
         scored_decisions=replay.decisions,
     )
+
+
+def _sparse_caveats(loaded: Any, space: Space) -> list[Caveat]:
+    """A set's columns are often sparse, and a model that was fitted on those has no names."""
+    if space.sets and not input_names(loaded):
+        with suppress(ModelError), inspecting(loaded):
+            return [MAY_BE_SPARSE] if Layout.of(loaded).learner.reads_unstored_as_missing else []
+    return []
 
 
 def fitted_to(layout: InputLayout, loaded: Any, space: Space, options: ModelOptions) -> InputLayout:

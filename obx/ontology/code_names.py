@@ -12,7 +12,9 @@ _IDS = _OBO_IN_OWL + "id", SKOS + "notation"
 _EXACT_SYNONYMS = _OBO_IN_OWL + "hasExactSynonym", SKOS + "altLabel"
 _ALTERNATIVE_ID = _OBO_IN_OWL + "hasAlternativeId"
 _REPLACED_BY = OBO + "IAO_0100001", "http://purl.org/dc/terms/isReplacedBy"
-_OBO_NAME = re.compile(r"([A-Za-z][A-Za-z0-9]*)_(\w+)")
+_OBO_NAME = re.compile(r"([A-Za-z][A-Za-z0-9]*)_([\w.-]+)")
+# Such as I50.9. Digits alone could be any number, and letters alone any word.
+_BARE_ID = re.compile(r"\w+:([A-Za-z]+\d[\w.-]*)")
 
 
 def id_of(iri: str) -> str:
@@ -21,11 +23,13 @@ def id_of(iri: str) -> str:
     return f"{obo[1]}:{obo[2]}" if obo else local_name(iri)
 
 
-def names_of(lexicon: Lexicon, iri: str) -> tuple[list[str], list[str], list[str]]:
-    """A class's ids, its labels, and its exact synonyms. That is their order of precedence."""
+def names_of(lexicon: Lexicon, iri: str) -> tuple[list[str], ...]:
+    """A class's ids, its labels, its exact synonyms, and its id without the prefix. That is their
+    order of precedence."""
     ids = [iri, local_name(iri), *_annotations(lexicon, iri, _IDS)]
     labels = [lexicon.label(iri), *lexicon.other_labels.get(iri, ())]
-    return ids, labels, _annotations(lexicon, iri, _EXACT_SYNONYMS)
+    bare = _BARE_ID.fullmatch(id_of(iri))
+    return ids, labels, _annotations(lexicon, iri, _EXACT_SYNONYMS), [bare[1]] if bare else []
 
 
 def former_ids(lexicon: Lexicon) -> Iterator[tuple[str, str]]:

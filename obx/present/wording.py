@@ -23,6 +23,7 @@ _HAIR = Fraction(1, 10**6)
 
 _LONGEST_CHAIN = 12
 _MOST_CODES_NAMED = 3
+_MOST_SHARED_NAMED = 20
 
 
 def class_name(context: Context, predicted: int) -> str:
@@ -76,10 +77,14 @@ def facts_text(space: Space, row: Instance, shown: Iterable[int]) -> str:
     unset = [p for p in told if space.attributes[p].flag and not row[p]]
     if len(unset) > _MOST_CODES_NAMED:
         told = sorted(set(told).difference(unset))
-    attributes = ((space.attributes[position], row[position]) for position in told)
+    recorded = [p for p in told if space.attributes[p].flag and row[p]]
+    alone = [p for p in told if p not in recorded] if len(recorded) > 1 else told
+    attributes = ((space.attributes[position], row[position]) for position in alone)
     facts = [f"{attribute.title} is {value_text(attribute, key)}" for attribute, key in attributes]
+    if len(recorded) > 1:
+        facts.append(f"{listed([space.attributes[p].title for p in recorded])} are recorded")
     if len(unset) > _MOST_CODES_NAMED:
-        other = " other" if any(space.attributes[position].flag for position in told) else ""
+        other = " other" if recorded else ""
         facts.append(f"none of {len(unset):,}{other} such codes is recorded")
     return listed(facts)
 
@@ -100,9 +105,11 @@ def values_table(context: Context, instances: dict[str, Instance]) -> Table:
 
 
 def _rows_of_a_set(code_set: CodeSet, instances: list[Instance]) -> Iterator[tuple[str, ...]]:
-    """One for each code that some instance lists. Those that several share are only counted."""
+    """One for each code that some instance lists. If several share many, those are counted."""
     listings = [set(code_set.listed(instance)) for instance in instances]
     shared = set.intersection(*listings) if len(listings) > 1 else set()
+    if len(shared) <= _MOST_SHARED_NAMED:
+        shared = set()
     told = sorted(set.union(*listings) - shared)
     if shared or not told:
         text = f"{counted(len(shared), 'code')} in common" if shared else "none"
@@ -229,4 +236,4 @@ def meaning_of(context: Context, term: Term) -> str:
 
 def by_title(space: Space, counts: Lookup[str, int]) -> list[tuple[str, int]]:
     """Counts by attribute, with what people call each in the place of its name."""
-    return [(space.attributes[space.positions[name]].title, rows) for name, rows in counts.items()]
+    return [(space.title_of(name), rows) for name, rows in counts.items()]

@@ -23,6 +23,7 @@ from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_b
 from obx.results.phrases import counted, no_answer, percent
 from obx.results.serialising import only_with
 from obx.space.attributes import Instance, Values
+from obx.space.formulas import positions
 
 
 @frozen_result
@@ -135,8 +136,10 @@ class Reasons(ShortRule, BaseResult):
         """The row's values that give it the part."""
         if part.term and absent_class(part.term):
             return "nothing of this kind is recorded"
-        deciding = deciding_positions(part.formula, self._row)
-        return facts_text(self._context.space, self._row, deciding)
+        space, row = self._context.space, self._row
+        # Any one code gives a class, but it may be another that counts.
+        recorded = (p for p in positions(part.formula) if space.attributes[p].flag and row[p])
+        return facts_text(space, row, deciding_positions(part.formula, row).union(recorded))
 
     def _how_often(self) -> str:
         precision, having = self.precision, self._with_these()

@@ -48,8 +48,9 @@ def reopen(record: Json, path: StrPath, model: Any, trust_pickle: bool) -> Reope
     files = {role: Path(path).parent / own["path"] for role, own in stored.items()}
     setup = Setup.from_stored(record["options"], trust_pickle)
     spec = setup.load_spec(files["specification"])
-    stand_in = _frame_with_dtypes(spec, record["dtypes"])
+    stand_in = _stand_in_for_the_data(spec, record)
     sources = Sources.load(files["model"] if model is None else model, stand_in, setup)
+    sources = replace(sources, is_stand_in=True, spellings=record.get("spellings", {}))
     spec = sources.specification(spec)
 
     recorded = {role: own["sha256"] for role, own in stored.items()}
@@ -113,9 +114,14 @@ def _measured_inputs(record: Json, sources: Sources, spec: Spec) -> Inputs:
     return Inputs(sources, spec.space, model, layout=layout)
 
 
-def _frame_with_dtypes(spec: Spec, dtypes: dict[str, str]) -> Any:
-    """Narrow dtypes decide a pipeline's precision, so the model is copied under the same ones."""
-    if not dtypes:
+def _stand_in_for_the_data(spec: Spec, record: Json) -> Any:
+    """Narrow dtypes decide a pipeline's precision, and a sparse matrix what a zero means. So the
+    model is copied under the same ones."""
+    if sparse := record.get("sparse"):
+        from scipy.sparse import csr_matrix
+
+        return csr_matrix((0, sparse["width"]), dtype=sparse["dtype"])
+    if not (dtypes := record["dtypes"]):
         return None
     import pandas as pd
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from obx.base.errors import QueryError
 from obx.base.files import StrPath
@@ -28,7 +29,7 @@ from obx.records.claims import (
 from obx.records.files import save_record
 from obx.recourse.result import Counterfactual
 from obx.results.serialising import Json, json_value
-from obx.tables.foreign import as_pandas
+from obx.tables.foreign import as_pandas, is_sparse
 from obx.validate.verification import Verdict
 
 Recordable = Result | Reasons | Counterfactual | Verdict
@@ -52,6 +53,7 @@ class RecordWriter:
             "options": context.setup.stored(),
             "dtypes": _narrow_dtypes(inputs),
             **({"layout": inputs.layout.stored()} if inputs.layout else {}),
+            **_shown_by_the_data(inputs, context),
             "versions": {"python": platform.python_version(), **dict(_library_versions())},
         }
 
@@ -127,6 +129,17 @@ def _narrow_dtypes(inputs: Inputs) -> dict[str, str]:
         if str(name) in space.positions and str(dtype) in _NARROW_DTYPES
     }
     return narrow if "float32" in narrow.values() else {}
+
+
+def _shown_by_the_data(inputs: Inputs, context: Context) -> Json:
+    """What else the data settled about how the model is read."""
+    shown: Json = {}
+    if (columns := context.spec.columns) and columns.spellings:
+        shown["spellings"] = {name: list(own) for name, own in columns.spellings.items()}
+    data: Any = inputs.sources.data
+    if is_sparse(data):
+        shown["sparse"] = {"width": data.shape[1], "dtype": str(data.dtype)}
+    return shown
 
 
 def _library_versions() -> Iterator[tuple[str, str]]:

@@ -136,7 +136,8 @@ def _numeric_attributes(context: Context, names: _Names) -> frozenset[int]:
     for position in sorted(positions):
         attribute = context.space.attributes[position]
         if not attribute.is_numeric:
-            raise QueryError(f"{attribute.name} is categorical, so it cannot rise or fall")
+            (name,) = context.space.names_at([position])
+            raise QueryError(f"{name} is categorical, so it cannot rise or fall")
     return positions
 
 

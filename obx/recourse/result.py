@@ -10,7 +10,7 @@ from obx.base.deadline import Deadline
 from obx.base.errors import RowQueryError
 from obx.context.confirming import confirm
 from obx.context.context import Context
-from obx.ontology.terms import Term
+from obx.ontology.terms import Named, Term
 from obx.present.wording import change_text, class_name, titles_at
 from obx.recourse.allowed import AllowedChanges
 from obx.recourse.search import Plan, find_plans
@@ -19,6 +19,7 @@ from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_b
 from obx.results.phrases import counted, listed, no_answer, quoted_list
 from obx.space.attributes import Category, Instance, Values
 from obx.space.formulas import holds
+from obx.space.space import Space
 
 _LEAST_COST_SHOWN = 1e-6
 
@@ -97,6 +98,8 @@ class Counterfactual(BaseResult):
         yield Paragraph(f"{opening} {reached} with {count}{self._cost_text()}:")
         cells = zip(context.space.attributes, row, other, strict=True)
         yield Items(tuple(Item(change_text(own, a, b)) for own, a, b in cells if a != b))
+        if dropped := _dropped_codes(context.space, row, other):
+            yield Paragraph(f"With that, the row no longer lists {quoted_list(dropped)}.")
         if lost := _telling_labels(context, _terms_lacked(context, row, other)):
             yield Paragraph(f"The row loses {quoted_list(lost)}.")
         if gained := _telling_labels(context, _terms_lacked(context, other, row)):
@@ -163,7 +166,9 @@ class Counterfactual(BaseResult):
                 yield f"Plans allowed {listed(own)} only to {verb}."
         codes = {position: space.attributes[position].coded for position in movable}
         if own := names(p for p, coded in codes.items() if coded and coded.has_unknown):
-            yield f"Plans allowed {listed(own)} only the codes that the model was trained on."
+            yield f"Plans allowed {listed(own)} only the codes that the model is seen to know."
+        if own := [code_set.title for code_set in space.sets if code_set.filling]:
+            yield f"In {listed(own)}, each class that is filled in counts as a change of its own."
         if allowed.max_changes:
             yield f"A plan was allowed at most {counted(allowed.max_changes, 'change')}."
         if self.held:
@@ -236,9 +241,22 @@ def _counterfactual_of(
 
 
 def _terms_lacked(context: Context, having: Instance, lacking: Instance) -> list[Term]:
-    """The terms of one instance that the other does not have."""
+    """The terms of one instance that the other does not have, even by an unknown code."""
     vocabulary = context.vocabulary
-    return [term for term in vocabulary.of(having) if not holds(vocabulary.formula(term), lacking)]
+    had = vocabulary.of(having)
+    lacked = (term for term in had if not holds(vocabulary.formula(term), lacking))
+    kept = context.spec.recorded.above_unknown_codes(lacking)
+    return [term for term in lacked if not (isinstance(term, Named) and term.iri in kept)]
+
+
+def _dropped_codes(space: Space, row: Instance, other: Instance) -> list[str]:
+    """The row's other codes that go with a class that they fill in."""
+    return [
+        code_set.codes.all[number].label
+        for code_set in space.sets
+        for number in code_set.other_codes(row)
+        if number not in code_set.listed(other)
+    ]
 
 
 def _telling_labels(context: Context, terms: Sequence[Term]) -> list[str]:

@@ -33,7 +33,7 @@ def report_page(
     return template.render(
         name=Path(context.spec.source).name,
         model=context.model.description,
-        mappings=len(context.spec.mappings),
+        mappings=sum(not own.is_implied for own in context.spec.mappings),
         by_title=partial(by_title, context.space),
         most_attributes=MOST_ATTRIBUTES_LISTED,
         excluded=titles_at(context.space, table.options.excluded),

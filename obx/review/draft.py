@@ -87,6 +87,7 @@ def draft(
     flags = [
         c for c in of_model if recogniser and any(recogniser.stands_for(own, c) for own in coded)
     ]
+    _require_readable(coded, [name for name in of_model if name not in flags], frame)
     if model is not None and not flags and of_model:
         coded, in_sets = [own for own in coded if not own.is_set], set()
 
@@ -140,6 +141,16 @@ def draft(
         unmapped=[named_class(iri, lexicon) for iri in listed],
         unlisted=len(unmapped) - len(listed),
     )
+
+
+def _require_readable(
+    coded: Sequence[CodedColumns], unmatched: Sequence[str], frame: pd.DataFrame
+) -> None:
+    """Refuse a model with a column for something that a set lists, and that is no code."""
+    for own in coded:
+        for problem in own.problems:
+            if any(f"“{name}”" in problem for name in unmatched if name not in frame):
+                raise DataError(f"the model reads a value of {own.name}, but {problem}")
 
 
 def _space_of(frame: pd.DataFrame, model: object, flags: Sequence[str]) -> Space:

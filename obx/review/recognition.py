@@ -61,7 +61,7 @@ class Match:
 class Recogniser:
     def __init__(self, ontology: Ontology) -> None:
         self._ontology = ontology
-        self._codes = codes_below(ontology, THING, "Thing")
+        self._codes = codes_below(ontology, THING, "the ontology's top class")
 
     def coded(self, frame: pd.DataFrame, of_model: Collection[str]) -> list[CodedColumns]:
         """`of_model` are the names of the model's columns, if it has any."""

@@ -54,11 +54,13 @@ _LARGEST_REAL = exact(sys.float_info.max)
 
 
 class Flag(NamedTuple):
-    """What an attribute stands for if it says whether a set lists one code."""
+    """What an attribute stands for if it says whether a set lists one code. If another set may list
+    it too, people are told which by the title `shown_set`."""
 
     set_name: str
     id: str
     iri: str
+    shown_set: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +149,10 @@ class Attribute:
     @property
     def title(self) -> str:
         """What people call it."""
-        return f"“{self.label}”" if self.flag else self.label or self.name
+        if not self.flag:
+            return self.label or self.name
+        shown_set = self.flag.shown_set
+        return f"“{self.label}” in {shown_set}" if shown_set else f"“{self.label}”"
 
     @property
     def is_numeric(self) -> bool:

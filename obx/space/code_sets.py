@@ -23,16 +23,19 @@ _PREFIX_SIGNS = "_=."
 _OFF_OR_ON, _ON = ValueSet.between(0, 1), ValueSet.of(1)
 
 
-def flag_attribute(set_name: str, codes: Codes, number: int) -> Attribute:
+def flag_attribute(set_name: str, codes: Codes, number: int, shown_set: str | None) -> Attribute:
     code = codes.all[number]
-    flag = Flag(set_name, code.id, code.iri)
+    flag = Flag(set_name, code.id, code.iri, shown_set)
     name = f"{set_name}={code.id}"
     return Attribute(name, "categorical", _OFF_OR_ON, (0, 1), label=code.label, flag=flag)
 
 
 def other_codes_attributes(set_name: str, codes: Codes) -> list[Attribute]:
-    count = -(-len(codes) // _BITS)
-    return [Attribute.integer(f"{set_name} (others {n})", 0, 2**_BITS - 1) for n in range(count)]
+    widths = (min(_BITS, len(codes) - start) for start in range(0, len(codes), _BITS))
+    return [
+        Attribute.integer(f"{set_name} (others {index})", 0, 2**width - 1)
+        for index, width in enumerate(widths)
+    ]
 
 
 def column_meanings(set_name: str, codes: Codes, column: str) -> tuple[int, ...]:
@@ -80,8 +83,18 @@ class CodeSet:
         return keys
 
     def listed(self, instance: Instance) -> list[int]:
-        flagged = (number for number, position in self.flags.items() if instance[position])
-        return sorted([*flagged, *self.other_codes(instance)])
+        """An other code goes with the flags that it fills in, as when a plan unsets one."""
+        flagged = {number for number, position in self.flags.items() if instance[position]}
+        others = self.other_codes(instance)
+        kept = (number for number in others if flagged.issuperset(self.filling.get(number, ())))
+        return sorted([*flagged, *kept])
+
+    def held_by_other_codes(self, row: Instance, free: Collection[int]) -> Iterator[int]:
+        """The positions that the row's other codes fill in, if only the `free` ones are changed."""
+        for number in self.other_codes(row):
+            filled = {self.flags[above] for above in self.filling.get(number, ())}
+            if filled.isdisjoint(free):
+                yield from filled
 
     def other_codes(self, instance: Instance) -> list[int]:
         return [
@@ -110,8 +123,9 @@ class CodeSet:
 
     def caveats(self) -> Iterator[Caveat]:
         if len(self.flags) < len(self.codes):
+            read = f"{len(self.flags):,} codes" if len(self.flags) != 1 else "one code"
             yield Caveat(
                 "codes",
-                f"{self.title} ranges over the {len(self.flags):,} codes that the model has "
-                "columns for; no other code gives a term",
+                f"{self.title} ranges over the {read} that the model has columns for; no other "
+                "code gives a term",
             )

@@ -138,6 +138,8 @@ class ConditionReader:
     misdeclared_names: Collection[str] = ()
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    # Each place that requires a code which the model does not read, and so holds of no instance.
+    unmet: list[Problem] = field(default_factory=list)
     # None where a condition may not name terms.
     term_formula: TermFormula | None = None
     # How many times “not” encloses the node that is being read.
@@ -145,6 +147,7 @@ class ConditionReader:
 
     def condition(self, tree: Node, text: str, is_negated: bool = False) -> Condition:
         """`text` is what the tree was parsed from."""
+        self._negations = int(is_negated)
         formula = negation(self._formula(tree)) if is_negated else self._formula(tree)
         self._check_nesting(tree, formula)
         if self.space.sets:
@@ -292,8 +295,13 @@ class ConditionReader:
         if code_set is None:
             self._variable(name)
             self._fail(name, f"{name} is no set of codes; compare it by = or !=")
-        formula = code_set.lists(self._code_number(code_set.codes, code))
-        return formula if rule_of(tree) == "has" else negation(formula)
+        number, has = self._code_number(code_set.codes, code), rule_of(tree) == "has"
+        is_required = has != bool(self._negations % 2)
+        if is_required and code_set.flags and number not in code_set.flags:
+            described = code_set.codes.describe(number)
+            message = f"the model has no column for {described}, so no instance can have it"
+            self.unmet.append(Problem(message, self.place(code)))
+        return code_set.lists(number) if has else negation(code_set.lists(number))
 
     def _code_number(self, codes: Codes, node: Node) -> int:
         try:

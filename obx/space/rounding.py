@@ -138,7 +138,8 @@ def round_ends(attribute: Attribute, first: int, last: int) -> Iterator[tuple[st
 def in_words(attribute: Attribute, values: ValueSet) -> str:
     """A condition as a label, such as "paid under 2000"."""
     if attribute.flag:
-        return f"{attribute.title} itself {'recorded' if 1 in values else 'not recorded'}"
+        where = f" in {attribute.flag.shown_set}" if attribute.flag.shown_set else ""
+        return f"“{attribute.label}” itself {'recorded' if 1 in values else 'not recorded'}{where}"
     present = values.present
     others = attribute.domain.present - values
     if not others:

@@ -64,6 +64,12 @@ class Space:
     def set_named(self, name: str) -> CodeSet | None:
         return next((code_set for code_set in self.sets if code_set.name == name), None)
 
+    def title_of(self, name: str) -> str:
+        """What people call an attribute. Any other name stays as it is."""
+        if code_set := self.set_named(name):
+            return code_set.title
+        return self.attributes[self.positions[name]].title if name in self.positions else name
+
     def flags_named(self, column: str) -> list[int]:
         """The positions of the flags that a model's column of this name may be."""
         return [

@@ -118,6 +118,7 @@ def condition_reader(
         misdeclared_names=lines.misdeclared_names,
         problems=lines.problems,
         warnings=lines.warnings,
+        unmet=lines.problems,
         term_formula=term_formula,
     )
 

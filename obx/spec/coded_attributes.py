@@ -4,6 +4,7 @@ Only a code that the model knows gives a term. If any code did, a term could be 
 the model ignores, and no term would prove anything.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -49,12 +50,19 @@ def codes_below(ontology: Ontology, root: str, written: str) -> Codes:
 def one_of(declared: CodedDeclaration, missing: bool, columns: ModelColumns) -> Attribute:
     """A category for each code, spelt as the model was given it."""
     name, codes = declared.name, declared.codes
-    trained = [*columns.trained.get(name, ()), *_dummy_suffixes(name, columns)]
-    known = _as_codes(codes, trained)
-    categories = {**known, **_as_codes(codes, columns.spellings.get(name, ()))}
+    dummies = _as_codes(codes, _dummy_suffixes(name, columns))
+    in_data = _as_codes(codes, columns.spellings.get(name, ()))
+    known = {**_as_codes(codes, columns.trained.get(name, ())), **dummies}
+    if dummies:
+        # A category's own column may have been dropped, as the first often is.
+        known |= {own: n for own, n in in_data.items() if n not in dummies.values()}
+    categories = known if dummies else {**known, **in_data}
     if name not in columns.closed or not known:
         spelt = set(categories.values())
-        categories |= {own.id: n for n, own in enumerate(codes.all) if n not in spelt}
+        unspelt: dict[Category, int] = {
+            own.id: n for n, own in enumerate(codes.all) if n not in spelt
+        }
+        categories = {**categories, **unspelt}
     coded = CodedCategories(codes, tuple(categories.values()), len(known) or len(categories))
     attribute = Attribute.categorical(name, tuple(categories), missing)
     return replace(attribute, label=declared.label, coded=coded)
@@ -86,10 +94,14 @@ def space_with_sets(
 
     taken = {attribute.name for attribute in plain}
     free = [column for column in columns.trained if column not in taken]
+    holders = Counter(code.iri for own in declared for code in own.codes.all)
     sets = []
     for own, own_others, numbers in zip(declared, others, _flagged(declared, free), strict=True):
         flags = {number: len(attributes) + index for index, number in enumerate(numbers)}
-        attributes += (flag_attribute(own.name, own.codes, number) for number in numbers)
+        for number in numbers:
+            is_shared = holders[own.codes.all[number].iri] > 1
+            shown_set = (own.label or own.name) if is_shared else None
+            attributes.append(flag_attribute(own.name, own.codes, number, shown_set))
         sets.append(CodeSet(own.name, own.label, own.codes, flags, own_others))
     return Space(tuple(attributes), sets=tuple(sets))
 
@@ -139,5 +151,5 @@ def caveats_of_categories(space: Space) -> Iterator[Caveat]:
             yield Caveat(
                 "codes",
                 f"of the codes of {attribute.title}, only the {attribute.coded.known:,} that the "
-                "model was trained on give terms; nothing is proved of a term's other codes",
+                "model is seen to know give terms; nothing is proved of a term's other codes",
             )

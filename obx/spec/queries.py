@@ -34,6 +34,9 @@ _SOURCE = "query"
 _CLOSED_WORLD = Caveat(
     "absence", "“not” holds wherever the mappings and the ontology do not give a row the term"
 )
+_CLOSED_WORLD_OF_CODES = Caveat(
+    "absence", f"{_CLOSED_WORLD.message}, unless a code that the model does not know might"
+)
 
 
 @dataclass(frozen=True)
@@ -56,11 +59,13 @@ _Meaning = Formula | _Nested | _Connective
 
 @dataclass(frozen=True)
 class Query:
-    """The conjuncts, each with its text, and what a proof about them leaves out."""
+    """The conjuncts, each with its text, and what a proof about them leaves out. The `required`
+    terms are those that it names without denying them."""
 
     conjuncts: tuple[tuple[str, _Meaning], ...]
     caveats: tuple[Caveat, ...]
     text: str = ""
+    required: tuple[Term, ...] = ()
 
     def unfolded(
         self, spec: Spec, is_met: Callable[[Formula], bool], deadline: Deadline
@@ -119,7 +124,8 @@ def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:
         message = f"left out: the ontology's {assertions:,} assertion(s) about individuals"
         caveats += (Caveat("axiom", message),)
     names = spec.ontology.lexicon
-    return Query(tuple((part.spell_body(names), _Nested(part)) for part in parts), caveats)
+    conjuncts = tuple((part.spell_body(names), _Nested(part)) for part in parts)
+    return Query(conjuncts, caveats, required=tuple(atom.term for atom in query.atoms))
 
 
 def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
@@ -130,7 +136,10 @@ def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
     if reader.problems:
         raise QueryError(*reader.problems)
     caveats = (*spec.caveats(*reader.terms), *incompleteness_caveats(spec, reader.nested))
-    return Query(conjuncts, (*caveats, _CLOSED_WORLD) if reader.denies_a_term else caveats)
+    caveats += tuple(Caveat("codes", problem.message) for problem in reader.conditions.unmet)
+    if reader.denies_a_term:
+        caveats += (_CLOSED_WORLD_OF_CODES if spec.unfitted else _CLOSED_WORLD,)
+    return Query(conjuncts, caveats, required=tuple(reader.required))
 
 
 class _ManchesterReader:
@@ -140,9 +149,10 @@ class _ManchesterReader:
         self._text, self._vocabulary = text, vocabulary
         spec = vocabulary.spec
         self.problems: list[Problem] = []
-        self._conditions = ConditionReader(spec.space, _SOURCE, problems=self.problems)
+        self.conditions = ConditionReader(spec.space, _SOURCE, problems=self.problems)
         self._names = spec.term_reader(_SOURCE, self.problems)
         self.terms: list[Term] = []
+        self.required: list[Term] = []
         self.nested: list[ConjunctiveQuery] = []
         self.denies_a_term = False
 
@@ -159,13 +169,15 @@ class _ManchesterReader:
             parts = tuple(self.meaning(own, is_negated) for own in part.children)
             return _Connective(needs_all, parts)
         if part.data == "raw":
-            return self._conditions.condition(part.children[0], self._text, is_negated).formula
+            return self.conditions.condition(part.children[0], self._text, is_negated).formula
         self.denies_a_term |= is_negated
         if part.data == "nested":
             return _Nested(self._nested(part), is_negated)
         names = self._names
         named = names.count(part) if part.data == "under" else NamedTerm(names.term(part))
         self.terms.append(named.present)
+        if is_negated == (named.present != named.term):
+            self.required.append(named.present)
         return self._vocabulary.formula_of_named(named, is_negated)
 
     def _nested(self, part: Tree[Token]) -> ConjunctiveQuery:

@@ -4,25 +4,27 @@ A condition that names a term is read twice. The first reading only lists its te
 formulas depend on the other mappings.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from obx.base.errors import Problem
 from obx.ontology.ontology import Ontology
-from obx.ontology.terms import Role, Term
+from obx.ontology.reason.derivations import Derivations
+from obx.ontology.terms import Named, Role, Term
 from obx.space.conditions import Node, TermFormula, name_of
 from obx.space.formulas import NEVER, Formula
 from obx.space.model_columns import ModelColumns
 from obx.space.space import Condition, Space
 from obx.spec.attribute_lines import SpaceReader, condition_reader, term_reader
-from obx.spec.coded_attributes import caveats_of_categories, implied_mappings
+from obx.spec.coded_attributes import CodedDeclaration, caveats_of_categories, implied_mappings
 from obx.spec.data_properties import DataPropertyTie
 from obx.spec.lines import Lines, ParsedLine
 from obx.spec.named_terms import NamedTerm
 from obx.spec.range_caveats import caveats_of_cases
 from obx.spec.reason_lines import ReasonLine, read_reason_line
-from obx.spec.recorded import Recorded
+from obx.spec.recorded import CodeSource, Recorded
 from obx.spec.spec import Classes, Mapping, Spec, formulas_by_head
 from obx.spec.strata import TermUse, stratified
 from obx.spec.terms import TermReader
@@ -52,10 +54,11 @@ class SpecReader:
 
         terms = term_reader(lines, classes)
         written = self._mappings(conditions, terms)
-        implied = [mapping for own in spaces.coded for mapping in implied_mappings(space, own)]
+        by_attribute = {own.name: list(implied_mappings(space, own)) for own in spaces.coded}
+        implied = [mapping for own in by_attribute.values() for mapping in own]
         ties = list(self._ties(space, terms))
-        ontology, tied = _with_ties(_for_sets(terms.ontology, space), ties)
-        recorded = self._recorded(ontology, space, terms, written, implied)
+        ontology, tied = _with_ties(_for_codes(terms.ontology, spaces.coded), ties)
+        recorded = self._recorded(ontology, space, terms, written, by_attribute)
         terms = replace(terms, may_be_absent=recorded.may_be_absent)
         named_by_node = self._terms_in_conditions(terms)
         reason_lines = self._reason_lines(terms)
@@ -74,8 +77,12 @@ class SpecReader:
         range_caveats += caveats_of_cases(ontology, written + implied, tied, tied_iris)
         breaches = [caveat for _, tie in ties for caveat in tie.breaches(ontology)]
         mappings = written + tied + implied
-        if self._term_nodes:
-            mappings = self._with_terms_resolved(mappings, named_by_node, recorded)
+        if self._term_nodes or (implied and ontology.has_rules):
+            derivations = ontology.derivations([head for own in mappings for head in own.heads])
+            if implied:
+                premises = self._premises(mappings, named_by_node, derivations)
+                recorded = replace(recorded, premises=premises)
+            mappings = self._with_terms_resolved(mappings, named_by_node, recorded, derivations)
         return Spec(
             source=lines.source,
             space=self._as_filled(replace(space, assumptions=tuple(assumptions)), recorded),
@@ -116,14 +123,39 @@ class SpecReader:
         space: Space,
         terms: TermReader,
         written: list[Mapping],
-        implied: list[Mapping],
+        implied: dict[str, list[Mapping]],
     ) -> Recorded:
         def roots(kind: str) -> tuple[str, ...]:
             return tuple(terms.iri(own.parts[0], "class", own.number) for own in self.lines[kind])
 
+        def source(mappings: list[Mapping], is_fillable: bool) -> CodeSource:
+            by_head = formulas_by_head(mappings).items()
+            codes = {head.iri: formula for head, formula in by_head if isinstance(head, Named)}
+            return CodeSource(codes, is_fillable)
+
         plain = [own for index, own in enumerate(written) if index not in self._term_nodes]
-        codes = formulas_by_head([*plain, *implied])
-        return Recorded(ontology, space, codes, roots("absent_below"), roots("filled_below"))
+        sources = [source(plain, is_fillable=True)]
+        sources += (source(own, space.set_named(name) is not None) for name, own in implied.items())
+        absent_below = tuple(dict.fromkeys(roots("absent_below")))
+        return Recorded(ontology, space, sources, absent_below, roots("filled_below"))
+
+    def _premises(
+        self,
+        mappings: list[Mapping],
+        named_by_node: dict[Node, NamedTerm],
+        derivations: Derivations,
+    ) -> dict[Term, list[Term]]:
+        """By term, those that a condition or a Horn rule derives it from."""
+        named_for: dict[object, list[Term]] = defaultdict(list)
+        for index, nodes in self._term_nodes.items():
+            for head in mappings[index].heads:
+                named_for[head] += (named_by_node[node].present for node, _ in nodes)
+        premises: dict[Term, list[Term]] = defaultdict(list)
+        for term, origins in derivations.origins.items():
+            for origin in origins:
+                if behind := origin if isinstance(origin, frozenset) else named_for.get(origin):
+                    premises[term] += sorted(behind)
+        return dict(premises)
 
     def _as_filled(self, space: Space, recorded: Recorded) -> Space:
         """The space, with what its `filled below` lines assume."""
@@ -164,7 +196,11 @@ class SpecReader:
         }
 
     def _with_terms_resolved(
-        self, mappings: list[Mapping], named_by_node: dict[Node, NamedTerm], recorded: Recorded
+        self,
+        mappings: list[Mapping],
+        named_by_node: dict[Node, NamedTerm],
+        recorded: Recorded,
+        derivations: Derivations,
     ) -> list[Mapping]:
         """The mappings after the second reading of each condition that names terms."""
 
@@ -182,12 +218,12 @@ class SpecReader:
                     yield TermUse(named.present, is_negated or named.present != named.term)
 
         uses = {index: list(uses_in(nodes)) for index, nodes in self._term_nodes.items()}
-        return stratified(mappings, uses, recorded.ontology, reread)
+        return stratified(mappings, uses, derivations, reread)
 
 
-def _for_sets(ontology: Ontology, space: Space) -> Ontology:
-    """A row lists its codes, and is not each of them. So it may list two that are disjoint."""
-    listable = {code.iri for code_set in space.sets for code in code_set.codes.all}
+def _for_codes(ontology: Ontology, coded: list[CodedDeclaration]) -> Ontology:
+    """A row holds its codes, and is not each of them. So it may hold two that are disjoint."""
+    listable = {code.iri for declared in coded for code in declared.codes.all}
     return ontology.without_disjointness(listable) if listable else ontology
 
 

@@ -141,7 +141,8 @@ class Spec:
 
     def term_reader(self, source: str, problems: list[Problem]) -> TermReader:
         may_be_absent = self.recorded.may_be_absent
-        return TermReader(self.ontology, self.prefixes, source, problems, [], may_be_absent)
+        codes = list(self.unfitted.classes.codes.values()) if self.unfitted else []
+        return TermReader(self.ontology, self.prefixes, source, problems, [], may_be_absent, codes)
 
     def fired_by(self, instance: Instance) -> dict[Term, Mapping]:
         """Each head that the instance has, with a mapping that gives it."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from obx.base.errors import LimitError, Problem, SpecError
-from obx.ontology.ontology import Ontology
+from obx.ontology.reason.derivations import Derivations
 from obx.ontology.reason.graphs import components, path, reach
 from obx.ontology.terms import Term
 from obx.space.formulas import NEVER, Formula
@@ -27,15 +27,15 @@ class TermUse(NamedTuple):
 def stratified(
     mappings: Sequence[Mapping],
     uses: dict[int, list[TermUse]],
-    ontology: Ontology,
+    derivations: Derivations,
     reread: Callable[[int, dict[Term, Formula]], Condition],
 ) -> list[Mapping]:
     """The mappings, with each term in a condition replaced by its formula.
 
     `uses` has an entry for each mapping that names terms, by its index. `reread` gives such a
-    mapping's condition, from its index and the formulas of its terms.
+    mapping's condition, from its index and the formulas of its terms. The `derivations` are from
+    all the heads.
     """
-    derivations = ontology.derivations([head for mapping in mappings for head in mapping.heads])
 
     def mappings_behind(used: Iterable[TermUse]) -> list[int]:
         heads = derivations.heads_behind(use.term for use in used)

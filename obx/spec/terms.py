@@ -8,10 +8,12 @@ from lark import Token, Tree
 
 from obx.base.errors import OntologyError, Problem
 from obx.base.parsing import place_of, rule_of
+from obx.ontology.code_names import id_of
 from obx.ontology.lexicon import Kind
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.expressions import Boolean, Expression, Restriction
 from obx.ontology.terms import TOP, Exists, Named, Role, Term, absence_of
+from obx.space.codes import Codes
 from obx.space.conditions import count_of
 from obx.spec.named_terms import NamedTerm
 
@@ -30,7 +32,10 @@ def names_in(term: Tree[Token]) -> Iterator[tuple[Token, Kind]]:
 @dataclass
 class TermReader:
     """Resolves names, and gathers every problem instead of stopping. `no X` is a term if X is among
-    those that `may_be_absent`; with None there, it is taken to be."""
+    those that `may_be_absent`; with None there, it is taken to be.
+
+    An obsolete class is read as the one of the `codes` that has replaced it.
+    """
 
     ontology: Ontology
     prefixes: Mapping[str, str]
@@ -38,6 +43,7 @@ class TermReader:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     may_be_absent: Collection[str] | None = None
+    codes: Collection[Codes] = ()
 
     def term(self, tree: Tree[Token], first_line: int = 1) -> Term:
         if rule_of(tree) == "absent":
@@ -113,5 +119,8 @@ class TermReader:
             self.problems.append(Problem(message, place))
             return str(name)
         if self.ontology.is_obsolete(iri):
+            for codes in self.codes:
+                if codes.meanings(id_of(iri)):
+                    return codes.all[codes.number(id_of(iri))].iri
             self.warnings.append(Problem(f"{name} is obsolete in the ontology", place))
         return iri

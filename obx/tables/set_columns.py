@@ -14,6 +14,7 @@ from obx.tables.headers import folded, match_headers
 
 _FLAG_TEXTS = {"0": 0, "0.0": 0, "0,0": 0, "false": 0, "1": 1, "1.0": 1, "1,0": 1, "true": 1}
 _WORDS_FOR_NOTHING = {"na", "n/a", "nan", "null", "none"}
+_WORDS_FOR_NO = {"", "n", "no", "absent", *_WORDS_FOR_NOTHING}
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,16 @@ class SetColumns:
 
     def flag(self, number: int, cell: Any) -> int:
         """Whether the cell of a code's own column is set. If the model does not read that column,
-        it may hold anything."""
+        it may hold anything, and only a plain no or a gap leaves it unset."""
         value = python_value(cell)
-        flag = _FLAG_TEXTS.get(folded(str(value)))
-        if flag is None and number in self.code_set.flags:
-            shown = "missing" if value is None or value == "" else f"{value!r}"[:80]
-            column = self.headers[self.of_codes[number]]
-            raise DataError(f"{column} is {shown}, but a code's column holds 0 or 1")
-        return flag or 0
+        text = folded(str(value))
+        if text in _FLAG_TEXTS:
+            return _FLAG_TEXTS[text]
+        if number not in self.code_set.flags:
+            return int(text not in _WORDS_FOR_NO)
+        shown = "missing" if value is None or value == "" else f"{value!r}"[:80]
+        column = self.headers[self.of_codes[number]]
+        raise DataError(f"{column} is {shown}, but a code's column holds 0 or 1")
 
 
 def code_text(value: object) -> str:

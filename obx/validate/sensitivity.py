@@ -1,7 +1,8 @@
 """Can some attributes alone change this decision, or any decision?"""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from obx.backends.choice import prover_for
 from obx.backends.pairs import Pair, Pairs
@@ -16,7 +17,9 @@ from obx.results.base import BaseResult, Outcome, frozen_result, known_truth
 from obx.results.blocks import Block, Heading, caveats_blocks
 from obx.results.phrases import listed, no_answer
 from obx.space.attributes import Category, Instance, Values
+from obx.space.followers import Follower
 from obx.space.formulas import Formula, holds
+from obx.space.space import Space
 from obx.space.valuesets import ValueSet
 
 # With data, this many rows are tried first: a real row makes a more telling example.
@@ -61,6 +64,25 @@ class Sensitivity(BaseResult):
         yield from caveats_blocks(self.caveats)
 
 
+@dataclass(frozen=True)
+class _Freedom:
+    """The `named` positions may change freely, and the `followers` only with them."""
+
+    named: tuple[int, ...]
+    followers: Mapping[int, Follower]
+
+    @property
+    def positions(self) -> tuple[int, ...]:
+        return tuple(sorted([*self.named, *self.followers]))
+
+    def beside(self, space: Space, row: Instance) -> list[Formula]:
+        """What an instance must meet, to differ from the row only as it may."""
+        held = set(range(len(row))).difference(self.positions)
+        held.update(*(own.held_by_other_codes(row, self.named) for own in space.sets))
+        pins = [space.within(position, ValueSet.of(row[position])) for position in sorted(held)]
+        return [*pins, *(follower.beside(row) for follower in self.followers.values())]
+
+
 def sensitivity(
     context: Context, names: Sequence[str], row: Instance | None, deadline: Deadline
 ) -> Sensitivity:
@@ -71,7 +93,8 @@ def sensitivity(
     context.require_copy()
     pair, unsettled = None, None
     try:
-        pair = _changing_pair(context, positions, row, deadline)
+        freedom = _Freedom(positions, context.followers_of(names))
+        pair = _changing_pair(context, freedom, row, deadline)
     except Undecided as undecided:
         unsettled = str(undecided)
 
@@ -103,41 +126,43 @@ def _subject(context: Context, attributes: Sequence[str], terms: Sequence[str]) 
     for name in terms:
         label = context.spec.ontology.label(context.read_term(name))
         behind = listed(titles_at(context.space, context.read_attributes(name)))
-        subjects.append(f"what lies behind “{label}” ({behind})")
+        subjects.append(
+            behind if behind == f"“{label}”" else f"what lies behind “{label}” ({behind})"
+        )
     return listed(subjects)
 
 
 def _changing_pair(
-    context: Context, positions: tuple[int, ...], row: Instance | None, deadline: Deadline
+    context: Context, freedom: _Freedom, row: Instance | None, deadline: Deadline
 ) -> Pair | None:
-    """Two instances of different classes that differ only at these positions; None is a proof
+    """Two instances of different classes that differ only as they may; None is a proof
     that there are none."""
-    if context.model.form.used.isdisjoint(positions):
+    if context.model.form.used.isdisjoint(freedom.positions):
         return None
     if row is None:
-        return _for_any(context, positions, deadline)
-    return _for_rows(context, positions, [row], deadline)
+        return _for_any(context, freedom, deadline)
+    return _for_rows(context, freedom, [row], deadline)
 
 
 def _for_rows(
-    context: Context, positions: tuple[int, ...], rows: Iterable[Instance], deadline: Deadline
+    context: Context, freedom: _Freedom, rows: Iterable[Instance], deadline: Deadline
 ) -> Pair | None:
     prover = context.prover()
     for row in rows:
         rivals = prover.other_classes(context.predict(row))
-        pins = _pins(context, row, positions)
+        pins = freedom.beside(context.space, row)
         if other := prover.find(pins, rivals, deadline, row):
             return row, tidied(context, other, pins, rivals, row, deadline)
     return None
 
 
-def _for_any(context: Context, positions: tuple[int, ...], deadline: Deadline) -> Pair | None:
+def _for_any(context: Context, freedom: _Freedom, deadline: Deadline) -> Pair | None:
     rows = context.population.rows(slice(_ROWS_TO_TRY)) if context.population else []
-    pairs = Pairs(context.space, positions)
+    pairs = Pairs(context.space, freedom.positions)
     try:
-        if pair := _for_rows(context, positions, rows, deadline):
+        if pair := _for_rows(context, freedom, rows, deadline):
             return pair
-        if pair := _for_rows(context, positions, _close_calls(context, deadline), deadline):
+        if pair := _for_rows(context, freedom, _close_calls(context, deadline), deadline):
             return _rounded(context, pairs, pairs.joined(*pair), deadline)
     except Undecided:
         # Those were only short cuts, so the full search may still decide.
@@ -145,7 +170,8 @@ def _for_any(context: Context, positions: tuple[int, ...], deadline: Deadline) -
     model, differing = context.backend.class_changes(pairs, range(len(context.model.classes)))
     start = context.space.start_near(rows[0]) if rows else None
     near = start and pairs.joined(start, start)
-    found = prover_for(model, pairs.space).find([], differing, deadline, near)
+    following = list(map(pairs.following, freedom.followers.values()))
+    found = prover_for(model, pairs.space).find(following, differing, deadline, near)
     return None if found is None else _rounded(context, pairs, found, deadline)
 
 
@@ -177,8 +203,3 @@ def _close_calls(context: Context, deadline: Deadline) -> Iterator[Instance]:
         for instance in walk[crossing - 1 : crossing + 1]:
             if all(holds(assumption.formula, instance) for assumption in space.assumptions):
                 yield instance
-
-
-def _pins(context: Context, row: Instance, free: tuple[int, ...]) -> list[Formula]:
-    held = sorted(set(range(len(row))).difference(free))
-    return [context.space.within(position, ValueSet.of(row[position])) for position in held]

@@ -5,13 +5,15 @@ That is, do all its certain answers get one class? The paper's Theorem 1 shows t
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from obx.base.deadline import Deadline, OutOfTime, Undecided
+from obx.base.errors import Caveat
 from obx.context.confirming import confirm
 from obx.context.context import Context
 from obx.explain.counterexamples import real_counterexample, tidied
 from obx.explain.readable import preferring_ordinary
+from obx.ontology.terms import Named
 from obx.present.wording import class_name, values_table
 from obx.prove.prover import Prover
 from obx.results.base import BaseResult, Outcome, frozen_result, known_truth, outcome_of_claim
@@ -19,8 +21,11 @@ from obx.results.blocks import Block, Heading, Paragraph, caveats_blocks
 from obx.results.phrases import counted, listed, no_answer, percent
 from obx.results.serialising import only_with
 from obx.space.attributes import Category, Instance, Values
-from obx.space.formulas import Formula, all_of, holds
+from obx.space.formulas import NEVER, Formula, all_of, holds, negation
 from obx.spec.queries import Query
+
+if TYPE_CHECKING:
+    from obx.space.population import Mask
 
 VerdictReason = Literal[
     "proved", "counterexample", "row_not_covered", "no_instance", "timeout", "undecided"
@@ -107,6 +112,8 @@ def verify(
             met = context.population.meets(all_of(constraints))
             agreeing = context.predictions_by(deadline)[met] == predicted
             verdict = replace(verdict, rows=int(met.sum()), agreeing=int(agreeing.sum()))
+            left_out = _rows_left_out(context, query, met, predicted, deadline)
+            verdict = replace(verdict, caveats=(*verdict.caveats, *left_out))
             real = real_counterexample(context, met, predicted, row)
         if unmet := tuple(part for part, formula in parts if row and not holds(formula, row)):
             return replace(verdict, holds=False, reason="row_not_covered", _unmet=unmet)
@@ -116,6 +123,27 @@ def verify(
     except Undecided as undecided:
         reason: VerdictReason = "timeout" if isinstance(undecided, OutOfTime) else "undecided"
         return replace(verdict, reason=reason, unsettled=str(undecided))
+
+
+def _rows_left_out(
+    context: Context, query: Query, met: "Mask", predicted: int, deadline: Deadline
+) -> Iterator[Caveat]:
+    """A reader takes a row with any code under a term to have it, but the proof does not."""
+    assert context.population is not None
+    for term in dict.fromkeys(own for own in query.required if isinstance(own, Named)):
+        unknown = context.spec.recorded.unknown_under(term.iri)
+        if unknown == NEVER:
+            continue
+        lacking = negation(context.vocabulary.formula(term))
+        left_out = context.population.meets(all_of([unknown, lacking])) & ~met
+        if rows := int(left_out.sum()):
+            agreeing = int((context.predictions_by(deadline)[left_out] == predicted).sum())
+            yield Caveat(
+                "codes",
+                f"the answer leaves out {counted(rows, 'row')} of the data with "
+                f"“{context.spec.ontology.label(term)}” only by a code that the model does not "
+                f"know; {percent(agreeing, rows)} of those get {class_name(context, predicted)}",
+            )
 
 
 def _decided(

@@ -1,13 +1,14 @@
 """The terms as the page lists them, and all that depends on one of them."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from itertools import islice
 
-from obx.ontology.terms import Named, Term
+from obx.ontology.terms import Named, Term, absent_class
 from obx.present.wording import definition_of
 from obx.results.serialising import Json
 from obx.space.conditions import name_of
-from obx.space.formulas import Formula
+from obx.space.formulas import Formula, positions
 from obx.spec.classes import labelled_iri
 from obx.workbench.conditions import condition_reader, form_of
 from obx.workbench.cuts import Cut, with_numbers
@@ -88,13 +89,27 @@ def _brief(version: Version, term: Term) -> Json:
     formula, is_defined = vocabulary.formula(term), term in vocabulary.defined
     return {
         **term_json(spec, term),
-        "conditions": [condition_words(spec, line["condition"]) for line in mappings],
+        "conditions": [
+            *(condition_words(spec, line["condition"]) for line in mappings),
+            *_recorded_words(version, term),
+        ],
         "rows": version.counts(formula),
         "is_own": is_own(term),
         "is_defined": is_defined,
         "follows_from_others": is_defined
         or any(own.head != term for own in vocabulary.sources(term)),
     }
+
+
+def _recorded_words(version: Version, term: Term) -> Iterator[str]:
+    """What gives a term that no line defines: a code, or the lack of any."""
+    if absent_class(term):
+        yield "nothing of this kind is recorded"
+    for source in version.context.vocabulary.sources(term):
+        if source.head == term and source.mapping and source.mapping.is_implied:
+            space = version.spec.space
+            (name,) = space.names_at(positions(source.formula))
+            yield f"it is recorded in {space.title_of(name)}"
 
 
 def _parents(version: Version, term: Term, shown: frozenset[Term]) -> list[Term]:

@@ -31,6 +31,10 @@ def condition_words(spec: Spec, node: Node) -> str:
     if isinstance(node, Token) or rule in ("some", "inverse_some", "absent", "under"):
         return _name_words(spec, node)
     parts = node.children
+
+    def subject(operand: Node) -> str:
+        return spec.space.title_of(operand_words(operand))
+
     match rule:
         case "all_of" | "any_of":
             connective = " and " if rule == "all_of" else " or "
@@ -44,16 +48,16 @@ def condition_words(spec: Spec, node: Node) -> str:
             )
         case "comparison":
             return " and ".join(
-                f"{operand_words(left)} {SIGN_WORDS[relation_of(sign)]} {operand_words(right)}"
+                f"{subject(left)} {SIGN_WORDS[relation_of(sign)]} {operand_words(right)}"
                 for left, sign, right in comparisons_of(node)
             )
         case "has" | "lacks":
-            return f"{operand_words(parts[0])} {rule} {operand_words(parts[1])}"
+            return f"{subject(parts[0])} {rule} {operand_words(parts[1])}"
         case "missing" | "not_missing":
-            return f"{operand_words(parts[0])} is {'missing' if rule == 'missing' else 'known'}"
+            return f"{subject(parts[0])} is {'missing' if rule == 'missing' else 'known'}"
     assert rule in ("member", "not_member") and isinstance(parts[1], Tree)
     values = ", ".join(map(operand_words, parts[1].children))
-    return f"{operand_words(parts[0])} is {'one' if rule == 'member' else 'none'} of {values}"
+    return f"{subject(parts[0])} is {'one' if rule == 'member' else 'none'} of {values}"
 
 
 def comparisons_of(chain: Tree[Token]) -> list[tuple[Node, Node, Node]]:

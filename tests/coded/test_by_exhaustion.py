@@ -79,7 +79,7 @@ def test_reasons_are_true_of_the_row_and_counted_rightly(world, method):
             assert result.proved == (world.classes_of(terms, conditions) == {predicted})
         if reversal := getattr(result, "reversal", None):
             changed = row_of({"age": row[0], "signs": [f"X:{own}" for own in row[1]], **reversal})
-            assert world.predict([changed]) != [predicted]
+            assert world.predict([(changed[0], world.filled(changed[1]))]) != [predicted]
 
 
 def test_verify_with_not_and_or(world):
@@ -103,21 +103,33 @@ def terms_with_codes(world):
     return [own for own in range(CLASSES) if world.under(own, world.columns)]
 
 
-def outside(world, top, row):
-    """What stays the same while the codes under a class change."""
-    return row[0], row[1].intersection(world.columns) - world.under(top, world.columns)
+def variants(world, top):
+    """Groups of instances that come of one list, as its codes under a class are changed."""
+    inside = world.under(top, world.columns)
+    listings = [set(own) for n in range(len(inside) + 1) for own in combinations(inside, n)]
+    rests = {(age, codes - inside) for age, codes in world.domain}
+    return {
+        (age, rest): {(age, world.filled(rest | own)) for own in listings} for age, rest in rests
+    }
 
 
 def test_sensitivity_to_a_term(world):
+    def changes(groups):
+        return any(len({world.domain[row] for row in group}) > 1 for group in groups)
+
     for top in terms_with_codes(world):
-        classes = {}
-        for row, own in world.domain.items():
-            classes.setdefault(outside(world, top, row), set()).add(own)
-        result = world.explainer.sensitivity(f"X:{top}")
-        assert result.can_change == any(len(own) > 1 for own in classes.values())
-        row, cells, _ = next(asked(world))
-        for_the_row = world.explainer.sensitivity(f"'sign {top}'", cells)
-        assert for_the_row.can_change == (len(classes[outside(world, top, row)]) > 1)
+        groups, inside = variants(world, top), world.under(top, world.columns)
+        assert world.explainer.sensitivity(f"X:{top}").can_change == changes(groups.values())
+        for (age, codes), cells, _ in list(asked(world))[:3]:
+            read = age, codes.intersection(world.columns)
+            staying = {own for own in codes - read[1] if inside.isdisjoint(world.filled({own}))}
+            held = world.filled(staying).intersection(world.columns)
+            own_groups = [g for (_, rest), g in groups.items() if read in g and held <= rest]
+            result = world.explainer.sensitivity(f"'sign {top}'", cells)
+            assert result.can_change == changes(own_groups)
+            if result.pair:
+                other = row_of(result.pair[1])
+                assert other[1] == world.filled(other[1])
 
 
 def test_monotone_in_a_term(world):
@@ -125,8 +137,11 @@ def test_monotone_in_a_term(world):
     probabilities = world.model.predict_proba(world.model_input(rows))[:, 1]
     scores = dict(zip(rows, probabilities, strict=True))
     for top in terms_with_codes(world):
-        having = [row for row in rows if world.has(row, f"X_{top}")]
-        gains = [scores[row] - scores[outside(world, top, row)] for row in having]
+        gains = [
+            scores[row] - scores[lacking]
+            for lacking, group in variants(world, top).items()
+            for row in group - {lacking}
+        ]
         for direction, sign in ("increasing", 1), ("decreasing", -1):
             result = world.explainer.monotone(f"X:{top}", direction)
             assert result.holds == all(sign * gain >= -1e-9 for gain in gains)
@@ -144,6 +159,9 @@ def test_frozen_and_excluded_terms(world):
         ]
         plan = world.explainer.why_not(cells, frozen=f"X:{top}")
         assert plan.cost == min(costs, default=None)
+        if plan.changes:
+            changed = cells | {name: change["to"] for name, change in plan.changes.items()}
+            assert world.explainer.explain(changed).prediction == plan.target
         for own in world.explainer.explain(cells, exclude=f"X:{top}").explanations:
             assert world.classes_of(own.terms, own.conditions) == {predicted}
             classes = (number_of(part) for part in (*own.terms, *own.conditions) if "X" in part)

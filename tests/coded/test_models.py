@@ -10,7 +10,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MultiLabelBinarizer, OneHotEncoder
+from sklearn.preprocessing import MaxAbsScaler, MultiLabelBinarizer, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
@@ -185,3 +185,66 @@ def test_filled_columns_that_are_not_declared_are_a_caveat(data):
     (message,) = caveats(filled(SIGNS))
     assert message.endswith("add “filled below 'sign'”")
     assert data is not PLANTS or not caveats(SIGNS)
+
+
+def test_a_dummy_column_that_reads_like_a_code_is_refused():
+    columns = SIGNS.drop(columns="PS:0000023").assign(black_roots=IS_WET)
+    fitted = DecisionTreeClassifier(max_depth=2).fit(columns, IS_WET)
+    with pytest.raises(obx.ModelError, match="black_roots could stand for"):
+        obx.Explainer(fitted, spec(*ONLY_SIGNS, "attribute black: {roots, leaves}"))
+
+
+def test_a_category_whose_dummy_was_dropped_gives_its_terms():
+    is_aloe = PLANTS["plant"] == "aloe"
+    columns = pd.get_dummies(PLANTS[["plant"]]).drop(columns="plant_aloe")
+    fitted = DecisionTreeClassifier(random_state=0).fit(columns, is_aloe)
+    own = obx.Explainer(fitted, spec(*ONLY_PLANT), PLANTS)
+    assert own.verify(query="'succulent'", prediction=False).counterexample == {"plant": "aloe"}
+    assert own.why_not({"plant": "pothos"}).changes["plant"]["to"] == "aloe"
+
+
+def test_xgboost_behind_a_scaler_is_seen_to_take_a_sparse_matrix():
+    matrix = sparse.csr_matrix(SIGNS.to_numpy(float))
+    fitted = make_pipeline(MaxAbsScaler(), XGBClassifier(n_estimators=10)).fit(matrix, IS_WET)
+    own = obx.Explainer(fitted, spec(*ONLY_SIGNS), columns=SIGNS.columns)
+    assert predictions(own, PLANTS[:60]) == fitted.predict(matrix[:60]).tolist()
+    opaque = obx.Explainer(fitted, spec(*ONLY_SIGNS), PLANTS, columns=SIGNS.columns, proofs=False)
+    assert "these are not its predictions" in str(opaque.reasons(ROW).caveats)
+
+
+def test_a_number_whose_zero_xgboost_may_take_for_missing_is_refused():
+    columns = SIGNS.assign(waterings=PLANTS["waterings"] - 1)
+    matrix = sparse.csr_matrix(columns.to_numpy(float))
+    fitted = XGBClassifier(n_estimators=10).fit(matrix, IS_WET)
+    own_spec = spec(*ONLY_SIGNS, "attribute waterings: integer 0..11")
+    with pytest.raises(obx.ModelError, match="whether a 0 in waterings counts as missing"):
+        obx.Explainer(fitted, own_spec, columns=columns.columns)
+    own = obx.Explainer(fitted, own_spec, matrix, columns=columns.columns)
+    assert predictions(own, matrix[:60]) == fitted.predict(matrix[:60]).tolist()
+
+    matrix.data[0] = 0
+    with pytest.raises(obx.ModelError, match="stores some of its zeros"):
+        obx.Explainer(fitted, own_spec, matrix, columns=columns.columns)
+
+
+def test_plain_columns_that_xgboost_never_tells_apart_are_a_caveat():
+    matrix = sparse.csr_matrix([[0.0], [1.0]] * 20)
+    fitted = XGBClassifier(n_estimators=2).fit(matrix, [0, 1] * 20)
+    result = obx.Explainer(fitted, obx.parse_spec("attribute a: {0, 1}")).explain({"a": 0})
+    assert "no tree tells 0 from 1 in a" in str(result.caveats)
+
+
+def test_a_model_fitted_with_gaps_for_absent_codes_is_refused():
+    fitted = DecisionTreeClassifier(max_depth=2).fit(SIGNS.replace(0, np.nan), IS_WET)
+    with pytest.raises(obx.ModelError, match="fit it with 0 for a code that a row lacks"):
+        obx.Explainer(fitted, spec(*ONLY_SIGNS))
+
+
+def test_a_reason_by_effect_is_the_class_that_counts_and_not_one_above():
+    has_decay = filled(SIGNS)["PS:0000020"]
+    fitted = LogisticRegression().fit(SIGNS, has_decay)
+    own = obx.Explainer(fitted, spec(*ONLY_SIGNS), PLANTS)
+    labels = own.reasons_table(PLANTS[has_decay == 1][:30], method="effect")["reason_1"]
+    assert not labels.isin(["sign", "root sign"]).any()
+    (first, *_) = own.reasons({"signs": "aphids; black roots"}, method="effect").reasons
+    assert first.label == "black roots"

@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 import rdflib
 import skops.io
+from scipy import sparse
+from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
 
 import obx
 from tests.cli.running import run
@@ -84,6 +87,15 @@ def test_init_makes_one_set_of_many_columns_and_sees_that_they_are_filled(folder
     ]
 
 
+def test_init_names_a_listed_value_that_the_model_reads_and_that_is_no_code(folder, capsys):
+    table = PLANTS.replace({PLANTS["signs"][1]: "PS:0000012; glitter"})
+    columns = table["signs"].str.get_dummies(sep="; ")
+    skops.io.dump(DecisionTreeClassifier().fit(columns, columns["glitter"]), "m.skops")
+    table.to_csv("d.csv", index=False)
+    ran = run(capsys, "init", "--data", "d.csv", "--ontology", "plants.obo", "--model", "m.skops")
+    assert "the model reads a value of signs, but “glitter” is no code" in ran.err
+
+
 def test_records_are_checked_again(folder):
     own = obx.Explainer("m.skops", "s.obx", "t.csv")
     results = [
@@ -96,6 +108,28 @@ def test_records_are_checked_again(folder):
     for number, result in enumerate(results):
         own.record(result, f"{number}.json")
         assert obx.recheck(f"{number}.json").holds
+
+
+def test_a_record_keeps_the_codes_that_only_the_data_showed(folder):
+    is_aloe = PLANTS["plant"] == "aloe"
+    fitted = DecisionTreeClassifier(random_state=0).fit(COLUMNS.drop(columns="plant_aloe"), is_aloe)
+    skops.io.dump(fitted, "m.skops")
+    own = obx.Explainer("m.skops", "s.obx", PLANTS)
+    verdict = own.verify(query="'aloe'", prediction=True)
+    own.record(verdict, "r.json")
+    assert verdict.holds and obx.recheck("r.json").holds
+
+
+def test_a_record_keeps_that_the_model_got_a_sparse_matrix(folder):
+    fitted = XGBClassifier(n_estimators=10).fit(SIGNS.to_numpy(), SIGNS["PS:0000023"])
+    fitted.save_model("m.json")
+    (folder / "s.obx").write_text('ontology "plants.obo"\nattribute signs: set of PS:0000001')
+    matrix = sparse.csr_matrix(SIGNS.to_numpy())
+    own = obx.Explainer("m.json", "s.obx", matrix, columns=SIGNS.columns)
+    result = own.explain(ROW)
+    own.record(result, "r.json")
+    assert result.prediction != fitted.predict(SIGNS[1:2].to_numpy())[0]
+    assert obx.recheck("r.json").holds
 
 
 def test_workers_and_copies_agree():

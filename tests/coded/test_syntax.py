@@ -39,6 +39,28 @@ def test_a_set_may_list_disjoint_classes(tmp_path):
     result = obx.Explainer(tmp_path / "m.rule", read).explain({"s": "X:1; X:2"})
     assert result.explanations[0].terms == ("X_1", "X_2")
 
+    (tmp_path / "m.rule").write_text("a = X:1 and b = X:2")
+    lines = "attribute a: one of X:0\nattribute b: one of X:0"
+    read = obx.parse_spec(lines, ontologies=[tmp_path / "o.obo"])
+    assert obx.Explainer(tmp_path / "m.rule", read).explain({"a": "X:1", "b": "X:2"}).prediction
+
+
+def test_ids_with_dots_without_prefixes_and_of_the_past(tmp_path):
+    (tmp_path / "o.obo").write_text(
+        "ontology: x\n\n[Term]\nid: X:I5\n\n[Term]\nid: X:I5.9\nis_a: X:I5\nalt_id: X:428\n"
+    )
+    (tmp_path / "m.rule").write_text("s has X:I5.9")
+    read = obx.parse_spec("attribute s: set of X:I5", ontologies=[tmp_path / "o.obo"])
+    own = obx.Explainer(tmp_path / "m.rule", read)
+    assert own.why_not({"s": "I5.9"}).changes == {"s": {"from": ["X:I5.9"], "to": []}}
+    with pytest.warns(UserWarning, match="X:428 is a former id"):
+        assert own.verify(query="X:428", prediction=True).holds
+
+
+def test_a_class_named_no_may_end_a_definition():
+    text = "attribute a: integer\nclass B\nclass C\nclass no\n"
+    assert obx.parse_spec(text + "class A equivalent to B and no subclass of C").class_lines
+
 
 def test_a_condition_may_name_a_code_in_any_way(tmp_path):
     lines = (

@@ -24,7 +24,7 @@ SPACE = Space(
     (
         Attribute.integer("age", 0, 3),
         *other_codes_attributes("s", CODES),
-        *(flag_attribute("s", CODES, number) for number in FLAGGED),
+        *(flag_attribute("s", CODES, number, None) for number in FLAGGED),
     ),
     sets=(SET,),
 )

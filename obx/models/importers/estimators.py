@@ -10,13 +10,17 @@ from typing import Any
 
 from obx.base.digests import digest
 from obx.base.errors import LimitError, ModelError, ObxError, UnsupportedModelError
-from obx.models.forms import Ensemble, Linear
 from obx.models.importers.bands import chosen_bands
 from obx.models.importers.import_check import ImportCheck
 from obx.models.importers.learner import Learner, first_line, fitted_names
 from obx.models.importers.probes import probes
 from obx.models.importers.replay import Replay
 from obx.models.importers.shortcut import Shortcut
+from obx.models.importers.sparse_input import (
+    has_gaps_for_zeros,
+    require_no_stored_zeros,
+    sparse_caveats,
+)
 from obx.models.importers.trees import damaged
 from obx.models.model import SCORE_METHODS, WITHOUT_PROOFS, Decision, Model, ScoreMethod
 from obx.models.options import InDoubt, ModelOptions, OtherVersion, loading_caveats
@@ -202,6 +206,7 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         if frame is not None:
             note_data(sources, frame)
         if is_sparse(data):
+            require_no_stored_zeros(data, learner)
             for source in sources:
                 source.is_float32 = data.dtype == "float32"
         for source in sources:
@@ -211,7 +216,7 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         require_attributes(sources, space)
         threshold = layout.parts.deciding_threshold(chosen)
         form = learner.copy(space, learner.encode(table), threshold)
-        if not is_given_sparse and _splits_flags_only_by_gaps(form, layout):
+        if not is_given_sparse and has_gaps_for_zeros(form, sources, learner):
             is_given_sparse = True
             table = layout.traced(sources, is_given_sparse)
             form = learner.copy(space, learner.encode(table), threshold)
@@ -234,6 +239,7 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
 
     caveats = [source.caveat for source in sources if source.caveat]
     caveats += loading_caveats(estimator)
+    caveats += sparse_caveats(form, learner, is_given_sparse)
     order = None
     if not layout.goes_by_name(space.positions):
         order = tuple(source.label for source in sources)
@@ -264,15 +270,6 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         probes=instances,
         scored_decisions=_quickest_decisions(layout, replay, table, instances),
     )
-
-
-def _splits_flags_only_by_gaps(form: Ensemble | Linear, layout: Layout) -> bool:
-    """Whether the trees send 0 and 1 the same way at every split of a set's flag. XGBoost does so
-    if it was trained on a sparse matrix, whose zeros it takes for missing values."""
-    if not isinstance(form, Ensemble) or any(_working_steps(layout.parts.steps)):
-        return False
-    flags = {position for position, _ in form.tests if form.space.attributes[position].flag}
-    return bool(flags) and flags.isdisjoint(form.used)
 
 
 def _quickest_decisions(

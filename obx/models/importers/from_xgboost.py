@@ -114,6 +114,7 @@ def xgboost_model(model: Any) -> Learner:
         copy=partial(_copy, document, rounds, missing),
         encode=document.encode,
         gap_columns=document.gap_columns() if is_bare else None,
+        reads_unstored_as_missing=True,
     )
 
 

@@ -26,6 +26,7 @@ class Learner:
     `encode` turns pandas categories into the library's codes, and `copy` builds the form over the
     columns that result. `score_methods` lists the methods whose output rises with the form's
     scores; the model may lack some. `gap_columns` are the columns behind `Model.trained_with_gaps`.
+    If it `reads_unstored_as_missing`, a sparse matrix means something else to it than an array.
     """
 
     description: str
@@ -37,6 +38,7 @@ class Learner:
     encode: Callable[[TracedTable], TracedTable] = TracedTable.unchanged
     score_methods: tuple[ScoreMethod, ...] = SCORE_METHODS
     gap_columns: frozenset[int] | None = None
+    reads_unstored_as_missing: bool = False
 
 
 @dataclass(frozen=True, eq=False)

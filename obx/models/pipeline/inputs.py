@@ -93,10 +93,9 @@ def sources_by_name(space: Space, names: Sequence[str], underscored: bool) -> li
     meanings: dict[str, list[tuple[int, ValueSet | None]]] = {}
     for position, attribute in enumerate(space.attributes):
         meanings.setdefault(spelled(attribute.name), []).append((position, None))
-    for name in names:
-        if name not in meanings and (flags := space.flags_named(name)):
-            meanings[name] = [(position, None) for position in flags]
     unmatched = dict.fromkeys(name for name in names if name not in meanings)
+    for name in unmatched:
+        meanings[name] = [(position, None) for position in space.flags_named(name)]
     direct = set(names)
     for position, attribute in enumerate(space.plain if unmatched else ()):
         # get_dummies removes the column that it spreads, so beside x, x_2 is something else.
@@ -110,8 +109,8 @@ def sources_by_name(space: Space, names: Sequence[str], underscored: bool) -> li
         for name, suffix in suffixes.items():
             for key in keys_by_text[suffix] or _dummy_keys(attribute, suffix):
                 hot = attribute.domain & ValueSet.of(key)
-                meanings.setdefault(name, []).append((position, hot))
-    sources = [_source(space, name, meanings.get(name, [])) for name in names]
+                meanings[name].append((position, hot))
+    sources = [_source(space, name, meanings[name]) for name in names]
     _require_one_column_each(sources)
     _require_one_column_a_code(sources)
     return sources
@@ -196,6 +195,8 @@ def require_attributes(sources: Sequence[SourceColumn], space: Space) -> None:
 
 
 def _lacking(name: str, space: Space) -> str:
+    if not name.strip():
+        return "the model has a column with no name, as str.get_dummies makes of empty cells"
     message = f"the model needs the attribute {name}, which the specification lacks"
     for attribute in space.plain:
         if attribute.categories and name.startswith(f"{attribute.name}_"):

@@ -31,11 +31,22 @@ class TermEffect:
         “Two months late” has less effect than “late”, since some who lack it are a month late.
         Yet it says more. And which of two terms is rarer does not change with retraining, as the
         order of two close effects does.
+
+        Among codes, a wide class has the effect of all those below it. So one that rests on fewer
+        of its codes is preferred likewise.
         """
         own, theirs = self.factor, other.factor
-        if own.swap.positions != theirs.swap.positions or own.lacking <= theirs.lacking:
+        if self.effect < _SHARE_OF_A_RARER_TERM * other.effect:
             return False
-        return self.effect >= _SHARE_OF_A_RARER_TERM * other.effect
+        if own.swap.positions == theirs.swap.positions:
+            return own.lacking > theirs.lacking
+        return self.narrows(other)
+
+    def narrows(self, other: "TermEffect") -> bool:
+        """Whether this says much the same as the other, by only some of its codes."""
+        own, theirs = self.factor, other.factor
+        is_on_codes = len(theirs.swap.positions) == theirs.flag_count
+        return is_on_codes and own.swap.positions < theirs.swap.positions and self.repeats(other)
 
     def repeats(self, other: "TermEffect") -> bool:
         """Whether the two would say the same thing."""
@@ -57,10 +68,15 @@ def principal(pushing: Sequence[TermEffect], limit: int) -> list[TermEffect]:
     terms = _without_padding(pushing, lambda term: term.plain_effect)
     terms = _without_padding(terms, lambda term: term.effect)
 
-    def rank(term: TermEffect) -> tuple[float, int]:
+    # Such a term only says that something is recorded.
+    roots = (term for term in terms if term.factor.spans_a_set)
+    vague = [root for root in roots if any(term.narrows(root) for term in terms)]
+    terms = [term for term in terms if term not in vague]
+
+    def rank(term: TermEffect) -> tuple[float, int, int]:
         """A term comes just before one that it is preferred to."""
         replaced = (other.effect for other in terms if term.is_preferred_to(other))
-        return -max([term.effect, *replaced]), -term.factor.lacking
+        return -max([term.effect, *replaced]), term.factor.flag_count, -term.factor.lacking
 
     told: list[TermEffect] = []
     for term in sorted(terms, key=rank):

@@ -28,7 +28,8 @@ class Factor:
     that it does not turn on, and the few who lack a common term may be far better off than most.
     So in the `plain_swap`, all donors lend only the attributes that the term turns on.
 
-    `members` has a bit for each donor with the term, and so many are `lacking` it.
+    `members` has a bit for each donor with the term, and so many are `lacking` it. It rests on
+    `flag_count` flags, and `spans_a_set` if they are all of one set's.
     """
 
     part: Part
@@ -36,6 +37,8 @@ class Factor:
     plain_swap: Swap
     members: int
     lacking: int
+    flag_count: int
+    spans_a_set: bool
 
 
 def contrast_for(effects: Effects, predicted: int, deadline: Deadline) -> Contrast:
@@ -69,12 +72,15 @@ def factor_of(effects: Effects, part: Part, deadline: Deadline) -> Factor:
         formula = part.formula
         own = positions(_without_implied(effects, formula, deadline))
         members = effects.donors.row_bits(formula)
+        space, read = effects.context.space, positions(formula)
         return Factor(
             part,
-            swap=Swap(positions(formula), formula),
+            swap=Swap(read, formula),
             plain_swap=Swap(own),
             members=members,
             lacking=len(effects.donors) - members.bit_count(),
+            flag_count=sum(len(read & code_set.positions) for code_set in space.sets),
+            spans_a_set=any(read == code_set.positions for code_set in space.sets),
         )
 
     return effects.remembered(part, make)

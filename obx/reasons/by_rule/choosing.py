@@ -29,7 +29,7 @@ from obx.reasons.options import ReasonOptions
 from obx.reasons.parts import Part, WeightedReason
 from obx.space.attributes import Instance
 from obx.space.formula_index import FormulaIndex
-from obx.space.formulas import Formula, Within, negation, positions
+from obx.space.formulas import Formula, Within, holds, negation, positions
 
 # A reason must push by this share of what sets the row's score apart from the mean.
 _LEAST_PUSH = 0.04
@@ -119,7 +119,9 @@ class RuleChooser:
         """Give each row a rule unless it has a proof, and weigh the parts of both."""
         self._choose_parts(choices, deadline)
         for choice in choices:
-            choice.parts = [self._as_term(part, choice.predicted) for part in choice.parts]
+            as_terms = ((self._as_term(part, choice.predicted), part) for part in choice.parts)
+            # The row may lack such a term, through a code that no instance has.
+            choice.parts = [term if holds(term.formula, choice.row) else p for term, p in as_terms]
 
     @collector_paused()
     def _choose_parts(self, choices: Sequence[RowChoice], deadline: Deadline) -> None:

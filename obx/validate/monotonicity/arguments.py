@@ -23,7 +23,8 @@ def read_claim(
     name = str(attribute)
     if context.space.set_named(name):
         raise QueryError(f"{name} is a set, and has no order; name one of its terms")
-    positions = tuple(sorted(context.read_attributes(name)))
+    followers = context.followers_of([name])
+    positions = tuple(sorted({*context.read_attributes(name), *followers}))
     term = context.vocabulary.formula(context.read_term(name)) if context.is_term(name) else None
     if term is not None and order is not None:
         raise QueryError("order= lists an attribute's categories; it is not for a term")
@@ -37,6 +38,7 @@ def read_claim(
         is_increasing=direction == "increasing",
         order=() if term else _ordered_keys(context.space.attributes[positions[0]], order),
         term=term,
+        followers=tuple(followers.values()),
         predicted=last_class if prediction is None else context.read_class(prediction),
         where=formula_of(context, where, deadline),
     )
@@ -52,6 +54,10 @@ def _ordered_keys(attribute: Attribute, order: Sequence[Category] | None) -> tup
     else:
         keys = tuple(sorted(attribute.domain.present.keys(), key=attribute.number))
     needs_order = not attribute.is_numeric
+    if attribute.coded and order is None:
+        raise QueryError(
+            f"the codes of {attribute.name} have no order; name a term, or give order="
+        )
     if needs_order != bool(keys) or len(set(keys)) < len(keys):
         raise QueryError(
             "order= lists categories once each, the lowest first; it is not for a number"

@@ -107,7 +107,9 @@ def _failures(
     directions = np.sign(ranks - ranks[:, :1])
 
     granted = all_of([claim.where, *(assumed.formula for assumed in context.space.assumptions)])
-    is_possible = np.reshape([holds(granted, variant) for variant in variants], scores.shape)
+    allowed = [all_of([granted, *(own.beside(row) for own in claim.followers)]) for row in rows]
+    meets = [holds(allowed[index // width], variant) for index, variant in enumerate(variants)]
+    is_possible = np.reshape(meets, scores.shape)
     losses = np.where(is_possible, claim.sign * directions * (scores[:, :1] - scores), 0)
 
     for index in np.flatnonzero(losses.max(axis=1) > _rounding(scores)).tolist():

@@ -1,6 +1,6 @@
 """Terms, conditions and values in an expert's words."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from collections.abc import Mapping as Lookup
 from fractions import Fraction
 
@@ -23,6 +23,7 @@ _HAIR = Fraction(1, 10**6)
 
 _LONGEST_CHAIN = 12
 _MOST_CODES_NAMED = 3
+_MOST_CODES_IN_A_FACT = 6
 _MOST_SHARED_NAMED = 20
 
 
@@ -71,22 +72,30 @@ def titles_at(space: Space, chosen: Collection[int]) -> list[str]:
 
 
 def facts_text(space: Space, row: Instance, shown: Iterable[int]) -> str:
-    """The row's values at these positions, such as “age is 63 and sex is male”. Of many flags, only
-    those that are set are told."""
+    """The row's values at these positions, such as “age is 63 and sex is male”."""
     told = sorted(shown)
-    unset = [p for p in told if space.attributes[p].flag and not row[p]]
-    if len(unset) > _MOST_CODES_NAMED:
-        told = sorted(set(told).difference(unset))
+    plain = [p for p in told if not space.attributes[p].flag]
     recorded = [p for p in told if space.attributes[p].flag and row[p]]
-    alone = [p for p in told if p not in recorded] if len(recorded) > 1 else told
-    attributes = ((space.attributes[position], row[position]) for position in alone)
+    unset = [p for p in told if space.attributes[p].flag and not row[p]]
+
+    attributes = ((space.attributes[position], row[position]) for position in plain)
     facts = [f"{attribute.title} is {value_text(attribute, key)}" for attribute, key in attributes]
-    if len(recorded) > 1:
-        facts.append(f"{listed([space.attributes[p].title for p in recorded])} are recorded")
+    if recorded:
+        facts.append(f"{_codes_are(space, space.without_filled(recorded))} recorded")
     if len(unset) > _MOST_CODES_NAMED:
         other = " other" if recorded else ""
         facts.append(f"none of {len(unset):,}{other} such codes is recorded")
+    elif unset:
+        facts.append(f"{_codes_are(space, unset)} not recorded")
     return listed(facts)
+
+
+def _codes_are(space: Space, flags: Sequence[int]) -> str:
+    titles = [space.attributes[position].title for position in flags]
+    if len(titles) > _MOST_CODES_IN_A_FACT:
+        kept = _MOST_CODES_IN_A_FACT - 1
+        titles[kept:] = [f"{len(titles) - kept:,} more"]
+    return f"{listed(titles)} {'are' if len(titles) > 1 else 'is'}"
 
 
 def values_table(context: Context, instances: dict[str, Instance]) -> Table:

@@ -76,9 +76,11 @@ class Notice(Reasons):
     def _reversal_text(self, reversal: Instance) -> str:
         context = self._context
         cells = zip(context.space.attributes, reversal, self._row, strict=True)
-        changes = [
-            f"{own.title} were {value_text(own, key)}" for own, key, was in cells if key != was
-        ]
+        changed = [(own, value_text(own, key)) for own, key, was in cells if key != was]
+        changes = [f"{own.title} were {value}" for own, value in changed if not own.flag]
+        for state in "recorded", "not recorded":
+            if codes := [own.title for own, value in changed if own.flag and value == state]:
+                changes.append(f"{listed(codes)} were {state}")
         other = class_name(context, context.predict(reversal))
         return f"If {listed(changes)}, and all else were the same, the decision would be {other}."
 

@@ -1,6 +1,6 @@
 """The space of instances: the attributes, and what is assumed of them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from operator import attrgetter
@@ -78,6 +78,20 @@ class Space:
             for number in column_meanings(code_set.name, code_set.codes, column)
             if number in code_set.flags
         ]
+
+    def without_filled(self, flags: Sequence[int]) -> list[int]:
+        """These positions, but for those that another of them fills in."""
+        chosen = set(flags)
+        filled = {
+            code_set.flags[above]
+            for code_set in self.sets
+            if code_set.filling
+            for number, position in code_set.flags.items()
+            if position in chosen
+            for above in code_set.filling[number]
+            if number not in code_set.filling[above]
+        }
+        return [position for position in flags if position not in filled]
 
     def names_at(self, positions: Iterable[int]) -> list[str]:
         """The declared names of these attributes, in order. A flag goes by its set's."""

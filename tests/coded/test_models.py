@@ -170,6 +170,8 @@ def test_columns_that_were_filled_in():
     own = obx.Explainer(fitted, spec(*ONLY_SIGNS, "filled below 'sign'"), PLANTS)
     assert predictions(own, PLANTS[:40]) == fitted.predict(filled(SIGNS)[:40]).tolist()
     assert own.explain({"signs": "black roots"}).explanations[0].labels == ("decay",)
+    reasons = own.reasons({"signs": "black roots; mushy roots"}, method="effect")
+    assert "“mushy roots” and “black roots” are recorded\n" in str(reasons)
     unfilled = filled(SIGNS).iloc[0].to_dict() | {"PS:0000020": 0}
     with pytest.raises(obx.DataError, match="filled below"):
         own.explain(unfilled)

@@ -1,7 +1,7 @@
 """What is doubtful in a specification that is valid, and how well it fits a model and a table."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Literal
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 10
 _MOST_NAMES = 8
+_MOST_INNOCENT_NAMED = 30
 _LONGEST_FEEDS = 2000
 
 
@@ -62,13 +63,26 @@ def about_mappings(spec: Spec, deadline: Deadline) -> Iterator[Remark]:
     if always:
         message = f"every instance has {_names(spec, always)}, which therefore explains nothing"
         yield Remark("warning", "always_true", message)
-    for group in _equivalent(varying, instances, deadline):
-        terms = [term for formula in group for term in by_formula[formula]]
-        if len(terms) > 1:
-            # A head and the terms above it that nothing else reaches coincide quite innocently.
-            is_mapped_twice = len(set(terms).intersection(spec.heads)) > 1
-            message = f"the same instances have each of {_names(spec, terms)}"
-            yield Remark("warning" if is_mapped_twice else "note", "equivalent", message)
+    groups = _equivalent(varying, instances, deadline)
+    alike = ([term for formula in group for term in by_formula[formula]] for group in groups)
+    yield from _about_equivalents(spec, (terms for terms in alike if len(terms) > 1))
+
+
+def _about_equivalents(spec: Spec, groups: Iterable[list[Term]]) -> Iterator[Remark]:
+    """A head and the terms above it that nothing else reaches coincide quite innocently. A large
+    ontology has hundreds of such groups, so only the first are named."""
+    heads, innocent = set(spec.heads), 0
+    for terms in groups:
+        message = f"the same instances have each of {_names(spec, terms)}"
+        if len(heads.intersection(terms)) > 1:
+            yield Remark("warning", "equivalent", message)
+            continue
+        innocent += 1
+        if innocent <= _MOST_INNOCENT_NAMED:
+            yield Remark("note", "equivalent", message)
+    if innocent > _MOST_INNOCENT_NAMED:
+        message = f"and likewise in {innocent - _MOST_INNOCENT_NAMED:,} more groups of terms"
+        yield Remark("note", "equivalent", message)
 
 
 def about_model(spec: Spec, model: Model) -> Iterator[Remark]:

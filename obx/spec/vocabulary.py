@@ -42,6 +42,7 @@ from obx.space.formulas import (
     OtherCodes,
     any_of,
     atoms,
+    positions,
     with_no_other_code_required,
 )
 from obx.spec.named_terms import NamedTerm
@@ -95,7 +96,8 @@ class Vocabulary:
         at_or_above = self.spec.ontology.at_or_above
         if absent := absent_class(term):
             return len(at_or_above(absent))
-        is_coded = self.spec.unfitted is not None and isinstance(term, Named)
+        has_codes = self.spec.unfitted or self.spec.recorded.absent_below
+        is_coded = has_codes and isinstance(term, Named)
         return -len(at_or_above(signature(term)[0])) if is_coded else 0
 
     def terms(self, kind: TermKind = "qualified") -> tuple[Term, ...]:
@@ -133,6 +135,12 @@ class Vocabulary:
 
         classes = (term for term in self._formulas if isinstance(term, Named))
         return frozenset(filter(has_several_premises, classes))
+
+    @cached_property
+    def code_groups(self) -> tuple[frozenset[int], ...]:
+        """The positions of each set's flags, and those behind each class of `absent below`."""
+        roots = (self.formula(Named(iri)) for iri in self.spec.recorded.absent_below)
+        return (*(code_set.positions for code_set in self.spec.space.sets), *map(positions, roots))
 
     def sources(self, term: Term) -> list[TermSource]:
         return self._sources.get(term, [])

@@ -1,5 +1,7 @@
 """The lines and queries of coded data, and the names that they leave free."""
 
+from itertools import product
+
 import pandas as pd
 import pytest
 
@@ -19,6 +21,13 @@ def test_mapped_columns_have_absences_and_counts_too(tmp_path):
     (absence,) = own.explain({"a": 0, "b": 0, "c": 1}).explanations
     assert (absence.labels, absence.best) == (("no decay recorded",), True)
     assert own.verify(query="at least 2 under 'sign' and no 'pest'", prediction=True).holds
+
+
+def test_a_reason_on_mapped_columns_is_not_the_root(tmp_path):
+    data = pd.DataFrame(list(product((0, 1), repeat=3)) * 5, columns=["a", "b", "c"])
+    own = with_rule("b = 1", tmp_path, *COLUMNS, "absent below 'sign'", data=data)
+    (reason,) = own.reasons({"a": 1, "b": 1, "c": 1}, method="effect").reasons
+    assert reason.label == "black roots"
 
 
 def test_a_reason_line_may_name_any_absence(tmp_path):
@@ -161,3 +170,12 @@ def test_a_column_named_by_an_id_does_not_hide_its_class(tmp_path):
     lines = "attribute `PS:0000023`: {0, 1}", "class Sick", "`PS:0000023` = 1 -> PS:0000023"
     own = with_rule("`PS:0000023` = 1", tmp_path, *lines, "PS:0000023 -> Sick")
     assert own.verify({"PS:0000023": 1}, "Sick and PS:0000020").holds
+
+
+def test_check_counts_the_many_classes_that_have_just_one_column_below():
+    lines = (
+        f"attribute a{n}: {{0, 1}}\nclass C{n} subclass of P{n}\na{n} = 1 -> C{n}"
+        for n in range(35)
+    )
+    text = str(obx.check(obx.parse_spec("\n".join(lines))))
+    assert text.count("the same instances") == 30 and "likewise in 5 more groups" in text

@@ -45,7 +45,7 @@ class TermEffect:
     def narrows(self, other: "TermEffect") -> bool:
         """Whether this says much the same as the other, by only some of its codes."""
         own, theirs = self.factor, other.factor
-        is_on_codes = len(theirs.swap.positions) == theirs.flag_count
+        is_on_codes = len(theirs.swap.positions) == theirs.code_count
         return is_on_codes and own.swap.positions < theirs.swap.positions and self.repeats(other)
 
     def repeats(self, other: "TermEffect") -> bool:
@@ -69,14 +69,14 @@ def principal(pushing: Sequence[TermEffect], limit: int) -> list[TermEffect]:
     terms = _without_padding(terms, lambda term: term.effect)
 
     # Such a term only says that something is recorded.
-    roots = (term for term in terms if term.factor.spans_a_set)
+    roots = (term for term in terms if term.factor.is_root)
     vague = [root for root in roots if any(term.narrows(root) for term in terms)]
     terms = [term for term in terms if term not in vague]
 
     def rank(term: TermEffect) -> tuple[float, int, int]:
         """A term comes just before one that it is preferred to."""
         replaced = (other.effect for other in terms if term.is_preferred_to(other))
-        return -max([term.effect, *replaced]), term.factor.flag_count, -term.factor.lacking
+        return -max([term.effect, *replaced]), term.factor.code_count, -term.factor.lacking
 
     told: list[TermEffect] = []
     for term in sorted(terms, key=rank):

@@ -28,8 +28,8 @@ class Factor:
     that it does not turn on, and the few who lack a common term may be far better off than most.
     So in the `plain_swap`, all donors lend only the attributes that the term turns on.
 
-    `members` has a bit for each donor with the term, and so many are `lacking` it. It rests on
-    `flag_count` flags, and `spans_a_set` if they are all of one set's.
+    `members` has a bit for each donor with the term, and so many are `lacking` it. Of its
+    attributes, `code_count` are codes. It `is_root` if they are all the codes of their group.
     """
 
     part: Part
@@ -37,8 +37,8 @@ class Factor:
     plain_swap: Swap
     members: int
     lacking: int
-    flag_count: int
-    spans_a_set: bool
+    code_count: int
+    is_root: bool
 
 
 def contrast_for(effects: Effects, predicted: int, deadline: Deadline) -> Contrast:
@@ -68,22 +68,24 @@ def contrast_for(effects: Effects, predicted: int, deadline: Deadline) -> Contra
 
 
 def factor_of(effects: Effects, part: Part, deadline: Deadline) -> Factor:
+    groups = effects.context.vocabulary.code_groups
+
     def make() -> Factor:
         formula = part.formula
         own = positions(_without_implied(effects, formula, deadline))
         members = effects.donors.row_bits(formula)
-        space, read = effects.context.space, positions(formula)
+        read = positions(formula)
         return Factor(
             part,
             swap=Swap(read, formula),
             plain_swap=Swap(own),
             members=members,
             lacking=len(effects.donors) - members.bit_count(),
-            flag_count=sum(len(read & code_set.positions) for code_set in space.sets),
-            spans_a_set=any(read == code_set.positions for code_set in space.sets),
+            code_count=len(frozenset().union(*(read & group for group in groups))),
+            is_root=read in groups,
         )
 
-    return effects.remembered(part, make)
+    return effects.remembered((part, groups), make)
 
 
 def is_against_the_class(

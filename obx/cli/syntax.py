@@ -6,7 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from obx.base.errors import QueryError
 
-_LABEL_WITH_A_COMMA = re.compile(r"""((?:^|,) *)((?:no )?'[^'"\n]*,[^'"\n]*')(?= *(,|$))""", re.M)
+# A field that begins with a 'label'. Text in double quotes is matched only to be passed over.
+_LABEL_FIELD = re.compile(
+    r"""
+    "[^"]*"
+    | (?:^|(?<=,)) [ ]* (?P<field> (?:no[ ])? '(?:[^'"\\\n]|\\.)*' (?:=[^,"\n]*)? ) (?=[ ]*(,|$))
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 def read_names(texts: Sequence[str], flag: str) -> list[str]:
@@ -14,8 +21,10 @@ def read_names(texts: Sequence[str], flag: str) -> list[str]:
 
     >>> read_names(['age, "rent, monthly"', "'cough, dry', sex"], "--frozen")
     ['age', 'rent, monthly', "'cough, dry'", 'sex']
+    >>> read_names(["\\"a, 'b, c', d\\", 'e, f'=2"], "--costs")
+    ["a, 'b, c', d", "'e, f'=2"]
     """
-    quoted = _LABEL_WITH_A_COMMA.sub(r'\1"\2"', "\n".join(texts))
+    quoted = _LABEL_FIELD.sub(_in_double_quotes, "\n".join(texts))
     lines = csv.reader(quoted.splitlines(), skipinitialspace=True)
     return [name.strip().strip("`") for line in lines for name in line if name.strip()]
 
@@ -40,6 +49,10 @@ def read_bounds(texts: Sequence[str], flag: str) -> dict[str, Sequence[object]]:
     {'age': [18.0, None], 'housing': ['own', 'rent']}
     """
     return {name: _range_or_choices(text, flag) for name, text in _settings(texts, flag)}
+
+
+def _in_double_quotes(match: re.Match[str]) -> str:
+    return f'"{match["field"]}"' if match["field"] else match[0]
 
 
 def _settings(texts: Sequence[str], flag: str) -> Iterator[tuple[str, str]]:

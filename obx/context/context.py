@@ -14,7 +14,7 @@ from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.base.errors import Caveat, DataError, QueryError, did_you_mean
 from obx.context.setup import Setup
 from obx.models.model import NEEDS_PROOFS, Model
-from obx.ontology.terms import Term
+from obx.ontology.terms import Term, absent_class, signature
 from obx.prove.prover import Prover, distinctions_in
 from obx.space.arithmetic import expanded
 from obx.space.attributes import Attribute, Instance
@@ -150,6 +150,12 @@ class Context:
         followers = self.spec.recorded.followers(behind_terms)
         free = self.read_attributes(names)
         return {own.is_set.position: own for own in followers if own.is_set.position not in free}
+
+    def classes_under(self, names: Sequence[str]) -> frozenset[str]:
+        """The classes at or below the terms among these names."""
+        terms = map(self.read_term, filter(self.is_term, names))
+        tops = (absent_class(term) or signature(term)[0] for term in terms)
+        return frozenset().union(*map(self.spec.ontology.at_or_below, tops))
 
     def is_term(self, name: str) -> bool:
         """Whether a name can only be a term's. One that is both means the attribute."""

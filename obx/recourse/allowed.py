@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from numbers import Real
 from typing import Any
@@ -30,6 +30,15 @@ class AllowedChanges:
     max_changes: int | None = None
     margin: float = 0.0
     is_priced_by_spread: bool = False
+    # Those at or below the frozen terms.
+    frozen_classes: frozenset[str] = frozenset()
+
+    def for_row(self, space: Space, row: Instance) -> "AllowedChanges":
+        """An other code under a frozen term stays, and so does all that it fills in."""
+        filled = (
+            own for iri, own in space.filled_by_other_codes(row) if iri in self.frozen_classes
+        )
+        return replace(self, frozen=self.frozen.union(*filled))
 
     def values(self, position: int, attribute: Attribute, key: int) -> ValueSet:
         """The values that an attribute may take, if the row has this key. No plan moves to a code
@@ -113,6 +122,7 @@ def allowed_changes(
         require_count("max_changes", max_changes)
     if _number("margin", margin) < 0:
         raise QueryError(f"margin is zero or more, not {margin}")
+    frozen = [frozen] if isinstance(frozen, str) else list(frozen or ())
     return AllowedChanges(
         frozen=context.read_attributes(frozen).union(context.space.other_code_positions),
         rising=_numeric_attributes(context, rising),
@@ -122,6 +132,7 @@ def allowed_changes(
         max_changes=max_changes,
         margin=float(margin),
         is_priced_by_spread=isinstance(costs, str),
+        frozen_classes=context.classes_under(frozen),
     )
 
 

@@ -194,6 +194,7 @@ def why_not(
     if target == predicted:
         raise RowQueryError(f"the row's prediction is {context.model.classes[predicted]} already")
     wanted = context.prover().other_classes(predicted) if target is None else frozenset({target})
+    allowed = allowed.for_row(context.space, row)
     plans = find_plans(context, row, wanted, allowed, deadline, alternatives)
     if changed_rows := [plan.other for plan in plans if plan.other]:
         confirm(context, [*changed_rows, row])

@@ -89,13 +89,6 @@ class CodeSet:
         kept = (number for number in others if flagged.issuperset(self.filling.get(number, ())))
         return sorted([*flagged, *kept])
 
-    def held_by_other_codes(self, row: Instance, free: Collection[int]) -> Iterator[int]:
-        """The positions that the row's other codes fill in, if only the `free` ones are changed."""
-        for number in self.other_codes(row):
-            filled = {self.flags[above] for above in self.filling.get(number, ())}
-            if filled.isdisjoint(free):
-                yield from filled
-
     def other_codes(self, instance: Instance) -> list[int]:
         return [
             index * _BITS + bit

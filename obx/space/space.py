@@ -127,6 +127,13 @@ class Space:
             if others := code_set.other_codes(row):
                 yield code_set.title, code_set.codes, others
 
+    def filled_by_other_codes(self, row: Instance) -> Iterator[tuple[str, set[int]]]:
+        """The IRI of each of the row's other codes, with the positions that it fills in."""
+        for code_set in self.sets:
+            for number in code_set.other_codes(row) if code_set.filling else ():
+                filled = {code_set.flags[above] for above in code_set.filling[number]}
+                yield code_set.codes.all[number].iri, filled
+
     def caveats_of(self, row: Instance | None) -> tuple[Caveat, ...]:
         return tuple(
             Caveat(

@@ -54,8 +54,7 @@ def one_of(declared: CodedDeclaration, missing: bool, columns: ModelColumns) -> 
     in_data = _as_codes(codes, columns.spellings.get(name, ()))
     known = {**_as_codes(codes, columns.trained.get(name, ())), **dummies}
     if dummies:
-        # A category's own column may have been dropped, as the first often is.
-        known |= {own: n for own, n in in_data.items() if n not in dummies.values()}
+        known |= _with_no_dummy(in_data, dummies)
     categories = known if dummies else {**known, **in_data}
     if name not in columns.closed or not known:
         spelt = set(categories.values())
@@ -73,6 +72,20 @@ def _dummy_suffixes(name: str, columns: ModelColumns) -> list[str]:
     if name in columns.trained:
         return []
     return [column[len(name) + 1 :] for column in columns.trained if column.startswith(prefixes)]
+
+
+def _with_no_dummy(
+    in_data: dict[Category, int], dummies: dict[Category, int]
+) -> dict[Category, int]:
+    """The data's categories whose own column was dropped. `drop_first` drops the one that sorts
+    first, which may be a second spelling of a code that has a column."""
+    spelt_alike = {number for own, number in dummies.items() if own in in_data}
+    first = min(map(str, dummies))
+    return {
+        own: number
+        for own, number in in_data.items()
+        if number not in dummies.values() or (number in spelt_alike and str(own) < first)
+    }
 
 
 def _as_codes(codes: Codes, values: Collection[Category | None]) -> dict[Category, int]:

@@ -59,13 +59,13 @@ _Meaning = Formula | _Nested | _Connective
 
 @dataclass(frozen=True)
 class Query:
-    """The conjuncts, each with its text, and what a proof about them leaves out. The `required`
-    terms are those that it names without denying them."""
+    """The conjuncts, each with its text, and what a proof about them leaves out. With coded
+    attributes, a row may fit neither the query nor its `opposite`."""
 
     conjuncts: tuple[tuple[str, _Meaning], ...]
     caveats: tuple[Caveat, ...]
     text: str = ""
-    required: tuple[Term, ...] = ()
+    opposite: "Query | None" = None
 
     def unfolded(
         self, spec: Spec, is_met: Callable[[Formula], bool], deadline: Deadline
@@ -124,22 +124,24 @@ def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:
         message = f"left out: the ontology's {assertions:,} assertion(s) about individuals"
         caveats += (Caveat("axiom", message),)
     names = spec.ontology.lexicon
-    conjuncts = tuple((part.spell_body(names), _Nested(part)) for part in parts)
-    return Query(conjuncts, caveats, required=tuple(atom.term for atom in query.atoms))
+    return Query(tuple((part.spell_body(names), _Nested(part)) for part in parts), caveats)
 
 
 def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
     spec = vocabulary.spec
     reader = _ManchesterReader(text, vocabulary)
-    parts = _conjuncts(parse(spec_grammar(), "choice", text, _SOURCE, QueryError))
-    conjuncts = tuple((reader.written(part), reader.meaning(part)) for part in parts)
+    tree = parse(spec_grammar(), "choice", text, _SOURCE, QueryError)
+    conjuncts = tuple((reader.written(part), reader.meaning(part)) for part in _conjuncts(tree))
     if reader.problems:
         raise QueryError(*reader.problems)
     caveats = (*spec.caveats(*reader.terms), *incompleteness_caveats(spec, reader.nested))
     caveats += tuple(Caveat("codes", problem.message) for problem in reader.conditions.unmet)
     if reader.denies_a_term:
         caveats += (_CLOSED_WORLD_OF_CODES if spec.unfitted else _CLOSED_WORLD,)
-    return Query(conjuncts, caveats, required=tuple(reader.required))
+    if not spec.unfitted:
+        return Query(conjuncts, caveats)
+    denial = _ManchesterReader(text, vocabulary).meaning(tree, is_negated=True)
+    return Query(conjuncts, caveats, opposite=Query(((f"not ({text})", denial),), ()))
 
 
 class _ManchesterReader:
@@ -152,7 +154,6 @@ class _ManchesterReader:
         self.conditions = ConditionReader(spec.space, _SOURCE, problems=self.problems)
         self._names = spec.term_reader(_SOURCE, self.problems)
         self.terms: list[Term] = []
-        self.required: list[Term] = []
         self.nested: list[ConjunctiveQuery] = []
         self.denies_a_term = False
 
@@ -176,8 +177,6 @@ class _ManchesterReader:
         names = self._names
         named = names.count(part) if part.data == "under" else NamedTerm(names.term(part))
         self.terms.append(named.present)
-        if is_negated == (named.present != named.term):
-            self.required.append(named.present)
         return self._vocabulary.formula_of_named(named, is_negated)
 
     def _nested(self, part: Tree[Token]) -> ConjunctiveQuery:

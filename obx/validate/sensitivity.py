@@ -66,10 +66,12 @@ class Sensitivity(BaseResult):
 
 @dataclass(frozen=True)
 class _Freedom:
-    """The `named` positions may change freely, and the `followers` only with them."""
+    """The `named` positions may change freely, and the `followers` only with them. A row's other
+    code may go if it is among the `classes`, or fills in a named position."""
 
     named: tuple[int, ...]
     followers: Mapping[int, Follower]
+    classes: frozenset[str]
 
     @property
     def positions(self) -> tuple[int, ...]:
@@ -77,10 +79,14 @@ class _Freedom:
 
     def beside(self, space: Space, row: Instance) -> list[Formula]:
         """What an instance must meet, to differ from the row only as it may."""
-        held = set(range(len(row))).difference(self.positions)
-        held.update(*(own.held_by_other_codes(row, self.named) for own in space.sets))
+        released, kept = set[int](), set[int]()
+        for iri, filled in space.filled_by_other_codes(row):
+            may_go = iri in self.classes or not filled.isdisjoint(self.named)
+            (released if may_go else kept).update(filled)
+        held = set(range(len(row))).difference(self.positions, released) | kept
         pins = [space.within(position, ValueSet.of(row[position])) for position in sorted(held)]
-        return [*pins, *(follower.beside(row) for follower in self.followers.values())]
+        following = (own for position, own in self.followers.items() if position not in released)
+        return [*pins, *(follower.beside(row) for follower in following)]
 
 
 def sensitivity(
@@ -93,7 +99,7 @@ def sensitivity(
     context.require_copy()
     pair, unsettled = None, None
     try:
-        freedom = _Freedom(positions, context.followers_of(names))
+        freedom = _Freedom(positions, context.followers_of(names), context.classes_under(names))
         pair = _changing_pair(context, freedom, row, deadline)
     except Undecided as undecided:
         unsettled = str(undecided)
@@ -137,7 +143,8 @@ def _changing_pair(
 ) -> Pair | None:
     """Two instances of different classes that differ only as they may; None is a proof
     that there are none."""
-    if context.model.form.used.isdisjoint(freedom.positions):
+    filled = (own for _, own in context.space.filled_by_other_codes(row)) if row else ()
+    if context.model.form.used.isdisjoint(set(freedom.positions).union(*filled)):
         return None
     if row is None:
         return _for_any(context, freedom, deadline)

@@ -13,7 +13,6 @@ from obx.context.confirming import confirm
 from obx.context.context import Context
 from obx.explain.counterexamples import real_counterexample, tidied
 from obx.explain.readable import preferring_ordinary
-from obx.ontology.terms import Named
 from obx.present.wording import class_name, values_table
 from obx.prove.prover import Prover
 from obx.results.base import BaseResult, Outcome, frozen_result, known_truth, outcome_of_claim
@@ -21,7 +20,7 @@ from obx.results.blocks import Block, Heading, Paragraph, caveats_blocks
 from obx.results.phrases import counted, listed, no_answer, percent
 from obx.results.serialising import only_with
 from obx.space.attributes import Category, Instance, Values
-from obx.space.formulas import NEVER, Formula, all_of, holds, negation
+from obx.space.formulas import Formula, all_of, holds
 from obx.spec.queries import Query
 
 if TYPE_CHECKING:
@@ -112,8 +111,10 @@ def verify(
             met = context.population.meets(all_of(constraints))
             agreeing = context.predictions_by(deadline)[met] == predicted
             verdict = replace(verdict, rows=int(met.sum()), agreeing=int(agreeing.sum()))
-            left_out = _rows_left_out(context, query, met, predicted, deadline)
-            verdict = replace(verdict, caveats=(*verdict.caveats, *left_out))
+            if query.opposite:
+                ((_, denial),) = query.opposite.unfolded(context.spec, is_met, deadline)
+                neither = ~met & ~context.population.meets(denial)
+                verdict = _noting_rows_left_out(verdict, neither, deadline)
             real = real_counterexample(context, met, predicted, row)
         if unmet := tuple(part for part, formula in parts if row and not holds(formula, row)):
             return replace(verdict, holds=False, reason="row_not_covered", _unmet=unmet)
@@ -125,25 +126,18 @@ def verify(
         return replace(verdict, reason=reason, unsettled=str(undecided))
 
 
-def _rows_left_out(
-    context: Context, query: Query, met: "Mask", predicted: int, deadline: Deadline
-) -> Iterator[Caveat]:
+def _noting_rows_left_out(verdict: Verdict, neither: "Mask", deadline: Deadline) -> Verdict:
     """A reader takes a row with any code under a term to have it, but the proof does not."""
-    assert context.population is not None
-    for term in dict.fromkeys(own for own in query.required if isinstance(own, Named)):
-        unknown = context.spec.recorded.unknown_under(term.iri)
-        if unknown == NEVER:
-            continue
-        lacking = negation(context.vocabulary.formula(term))
-        left_out = context.population.meets(all_of([unknown, lacking])) & ~met
-        if rows := int(left_out.sum()):
-            agreeing = int((context.predictions_by(deadline)[left_out] == predicted).sum())
-            yield Caveat(
-                "codes",
-                f"the answer leaves out {counted(rows, 'row')} of the data with "
-                f"“{context.spec.ontology.label(term)}” only by a code that the model does not "
-                f"know; {percent(agreeing, rows)} of those get {class_name(context, predicted)}",
-            )
+    if not neither.any():
+        return verdict
+    context, predicted = verdict._context, verdict._predicted
+    rows, agreeing = int(neither.sum()), context.predictions_by(deadline)[neither] == predicted
+    message = (
+        f"not counted: {counted(rows, 'row')} of the data in which a code that the model does not "
+        f"know bears on the query; {percent(int(agreeing.sum()), rows)} of those get "
+        f"{class_name(context, predicted)}"
+    )
+    return replace(verdict, caveats=(*verdict.caveats, Caveat("codes", message)))
 
 
 def _decided(

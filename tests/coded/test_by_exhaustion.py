@@ -122,9 +122,17 @@ def test_sensitivity_to_a_term(world):
         assert world.explainer.sensitivity(f"X:{top}").can_change == changes(groups.values())
         for (age, codes), cells, _ in list(asked(world))[:3]:
             read = age, codes.intersection(world.columns)
-            staying = {own for own in codes - read[1] if inside.isdisjoint(world.filled({own}))}
+            others = codes - read[1] - world.under(top, codes)
+            staying = {own for own in others if inside.isdisjoint(world.filled({own}))}
             held = world.filled(staying).intersection(world.columns)
-            own_groups = [g for (_, rest), g in groups.items() if read in g and held <= rest]
+            going = world.filled(codes - read[1] - staying).intersection(world.columns)
+            own_groups = [
+                group | {read}
+                for (own_age, rest), group in groups.items()
+                if own_age == age
+                and held <= rest
+                and world.filled(rest | going | (read[1] & inside)) == read[1]
+            ]
             result = world.explainer.sensitivity(f"'sign {top}'", cells)
             assert result.can_change == changes(own_groups)
             if result.pair:

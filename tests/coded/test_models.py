@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from scipy import sparse
@@ -250,3 +251,28 @@ def test_a_reason_by_effect_is_the_class_that_counts_and_not_one_above():
     assert not labels.isin(["sign", "root sign"]).any()
     (first, *_) = own.reasons({"signs": "aphids; black roots"}, method="effect").reasons
     assert first.label == "black roots"
+
+
+def test_a_booster_with_names_may_take_a_sparse_matrix():
+    matrix = sparse.csr_matrix([[0.0], [1.0], [2.0], [3.0]] * 20)
+    named = xgboost.DMatrix(matrix, [1, 0, 0, 1] * 20, feature_names=["a"])
+    booster = xgboost.train({"objective": "binary:logistic"}, named, 5)
+    own = obx.Explainer(booster, obx.parse_spec("attribute a: integer 0..3"), matrix)
+    assert [own.explain({"a": a}).prediction for a in range(4)] == [1, 0, 0, 1]
+
+
+def test_dummies_show_that_xgboost_was_fitted_on_a_sparse_matrix():
+    dummies = pd.get_dummies(PLANTS[["plant"]], dtype=float)
+    matrix = sparse.csr_matrix(dummies.to_numpy())
+    named = xgboost.DMatrix(matrix, IS_SUCCULENT, feature_names=list(dummies))
+    booster = xgboost.train({"objective": "binary:logistic"}, named, 10)
+    own = obx.Explainer(booster, spec(*ONLY_PLANT))
+    assert predictions(own, PLANTS[:60]) == IS_SUCCULENT[:60].tolist()
+
+
+def test_a_dropped_dummy_may_be_a_second_spelling():
+    table = pd.DataFrame({"plant": ["Aloe", "aloe", "pothos"] * 10})
+    columns = pd.get_dummies(table, drop_first=True)
+    fitted = DecisionTreeClassifier(random_state=0).fit(columns, table["plant"] == "aloe")
+    own = obx.Explainer(fitted, spec(*ONLY_PLANT), table)
+    assert predictions(own, table[:3]) == [False, True, False]

@@ -48,10 +48,23 @@ def test_its_own_column_may_hold_anything(cell, is_absent):
 
 def test_a_proof_names_the_rows_that_it_leaves_out():
     data = pd.concat([TABLE, pd.DataFrame([GRUBS] * 3)])
-    verdict = explainer(data=data).verify(query="'pest'", prediction=1)
-    assert (verdict.holds, verdict.rows) == (True, 60)
-    assert "leaves out 3 rows of the data with “pest” only by" in verdict.caveats[-1].message
-    assert verdict.caveats[-1].message.endswith("0% of those get 1")
+    own = explainer("class Infested", "'pest' -> Infested", data=data)
+    for query in "'pest'", "Infested":
+        verdict = own.verify(query=query, prediction=1)
+        assert (verdict.holds, verdict.rows) == (True, 60)
+        assert verdict.caveats[-1].message.startswith("not counted: 3 rows of the data")
+        assert verdict.caveats[-1].message.endswith("; 0% of those get 1")
+    assert "not counted" not in str(own.verify(query="'pest' and 'decay'", prediction=1))
+
+
+def test_under_a_term_it_is_frozen_or_freed_with_that_term():
+    columns = pd.DataFrame({"pest": [0, 1, 1], "aphids": [0, 0, 1]})
+    fitted = DecisionTreeClassifier(random_state=0).fit(columns, columns["pest"])
+    own, row = obx.Explainer(fitted, spec(*SIGNS, "filled below 'sign'")), {"signs": "mealybugs"}
+    assert own.why_not(row, frozen="'sap-feeding insect'").status == "impossible"
+    assert own.why_not(row, frozen="'aphids'").changes["signs"]["to"] == []
+    assert own.sensitivity("'sap-feeding insect'", row).pair[1] == {"signs": []}
+    assert own.sensitivity("'aphids'", row).can_change is False
 
 
 def test_no_line_can_require_it_and_a_query_is_told_so():

@@ -12,7 +12,7 @@ from obx.base.digests import digest
 from obx.base.errors import LimitError, ModelError, ObxError, UnsupportedModelError
 from obx.models.importers.bands import chosen_bands
 from obx.models.importers.import_check import ImportCheck
-from obx.models.importers.learner import Learner, first_line, fitted_names
+from obx.models.importers.learner import BareBooster, Learner, first_line, fitted_names
 from obx.models.importers.probes import probes
 from obx.models.importers.replay import Replay
 from obx.models.importers.shortcut import Shortcut
@@ -211,12 +211,12 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
                 source.is_float32 = data.dtype == "float32"
         for source in sources:
             source.holds_codes = options.category_codes
-        is_given_sparse = is_sparse(data) and not layout.goes_by_name(space.positions)
+        is_given_sparse = is_sparse(data) and _may_take_matrices(layout, space)
         table = layout.traced(sources, is_given_sparse)
         require_attributes(sources, space)
         threshold = layout.parts.deciding_threshold(chosen)
         form = learner.copy(space, learner.encode(table), threshold)
-        if not is_given_sparse and has_gaps_for_zeros(form, sources, learner):
+        if not is_given_sparse and has_gaps_for_zeros(form, sources, learner, is_sparse(data)):
             is_given_sparse = True
             table = layout.traced(sources, is_given_sparse)
             form = learner.copy(space, learner.encode(table), threshold)
@@ -239,7 +239,7 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
 
     caveats = [source.caveat for source in sources if source.caveat]
     caveats += loading_caveats(estimator)
-    caveats += sparse_caveats(form, learner, is_given_sparse)
+    caveats += sparse_caveats(form, learner, is_given_sparse, is_sparse(data))
     order = None
     if not layout.goes_by_name(space.positions):
         order = tuple(source.label for source in sources)
@@ -270,6 +270,12 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         probes=instances,
         scored_decisions=_quickest_decisions(layout, replay, table, instances),
     )
+
+
+def _may_take_matrices(layout: Layout, space: Space) -> bool:
+    """An estimator that has names was fitted on a frame, but a booster's matrix may have them."""
+    is_booster = isinstance(layout.model, BareBooster) and layout.learner.reads_unstored_as_missing
+    return is_booster or not layout.goes_by_name(space.positions)
 
 
 def _quickest_decisions(

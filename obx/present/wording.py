@@ -21,6 +21,8 @@ from obx.spec.spec import Mapping
 # A change by less than this share of a number is one step of a float.
 _HAIR = Fraction(1, 10**6)
 
+NOTHING_RECORDED = "nothing of this kind is recorded"
+
 _LONGEST_CHAIN = 12
 _MOST_CODES_NAMED = 3
 _MOST_CODES_IN_A_FACT = 6

@@ -5,7 +5,7 @@ once, go to z3. Scores are exact fractions; an instance whose lead is within the
 error is neither a counterexample nor ruled out, and leaves the question undecided.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import repeat
@@ -15,7 +15,7 @@ from obx.base.deadline import Deadline, Undecided
 from obx.models.forms import POSSIBLY, SURELY, Linear
 from obx.models.model import Model
 from obx.prove.goals import Goal
-from obx.prove.linear_leads import lead_of
+from obx.prove.linear_leads import Lead, lead_of
 from obx.prove.prover import Prover
 from obx.prove.witnesses import around, nearest_key, order_of
 from obx.space.attributes import Instance
@@ -100,6 +100,7 @@ class LinearProver(Prover):
         """Split the formula into cases, and yield those in which the goal may be met, each with a
         box around it. A case is split until the best corner of its box meets all of its
         disjunctions."""
+        leads = [self._lead(inequality, POSSIBLY) for inequality in goal]
         pending: list[Iterator[Formula]] = [iter([whole])]
         while pending:
             deadline.check()
@@ -108,7 +109,8 @@ class LinearProver(Prover):
                 continue
             parts = conjuncts(formula)
             box = self.space.bounding_box(formula)
-            if any(self._lead(inequality, POSSIBLY).greatest(box) < 0 for inequality in goal):
+            greatest = {lead: lead.greatest(box) for lead in leads}
+            if any(most < 0 for most in greatest.values()):
                 continue
             corner = self._best_corner(box, goal, near)
             junctions = (part for part in parts if isinstance(part, Junction))
@@ -117,21 +119,8 @@ class LinearProver(Prover):
                 yield box, formula
                 continue
             others = [part for part in parts if part is not unmet]
-            choices = self._promising_first(unmet.parts, box, goal)
+            choices = _promising_first(unmet.parts, box, greatest)
             pending.append(_cases(others, unmet.count, choices))
-
-    def _promising_first(self, choices: Sequence[Formula], box: Box, goal: Goal) -> list[Formula]:
-        """Those that leave the greatest lead come first. Those that leave none are left out."""
-        leads = [self._lead(inequality, POSSIBLY) for inequality in goal]
-        greatest = {lead: lead.greatest(box) for lead in leads}
-
-        def lead_left(choice: Formula) -> Fraction:
-            left = (greatest[lead] - lead.loss(box, choice) for lead in leads)
-            return min(left, default=Fraction(0))
-
-        possible = [c for c in choices if not isinstance(c, Within) or c.values & box[c.position]]
-        rated = sorted(((lead_left(c), c) for c in possible), key=itemgetter(0), reverse=True)
-        return [choice for left, choice in rated if left >= 0]
 
     def _instance_in(
         self, box: Box, formula: Formula, goal: Goal, near: Instance, deadline: Deadline
@@ -213,6 +202,21 @@ class LinearProver(Prover):
         if sign == POSSIBLY:
             return solver.find(near, deadline)
         return solver.find(near, deadline, lambda instance: self._surely_wins(instance, goal))
+
+
+def _promising_first(
+    choices: Sequence[Formula], box: Box, greatest: Mapping[Lead, Fraction]
+) -> list[Formula]:
+    """Those that leave the most of the box's `greatest` leads come first. Those that leave none are
+    left out."""
+
+    def lead_left(choice: Formula) -> Fraction:
+        left = (most - lead.loss(box, choice) for lead, most in greatest.items())
+        return min(left, default=Fraction(0))
+
+    possible = [c for c in choices if not isinstance(c, Within) or c.values & box[c.position]]
+    rated = sorted(((lead_left(c), c) for c in possible), key=itemgetter(0), reverse=True)
+    return [choice for left, choice in rated if left >= 0]
 
 
 def _cases(others: Sequence[Formula], count: int, choices: Sequence[Formula]) -> Iterator[Formula]:

@@ -12,7 +12,7 @@ from obx.context.context import Context
 from obx.explain.result import Explanation, explanation_of
 from obx.explain.search import explain
 from obx.ontology.terms import absent_class
-from obx.present.wording import class_name, facts_text, meaning_of
+from obx.present.wording import NOTHING_RECORDED, class_name, facts_text, meaning_of
 from obx.reasons.found import RowReasons
 from obx.reasons.measuring import sought_guarantee
 from obx.reasons.options import ReasonMethod, ReasonOptions
@@ -135,7 +135,7 @@ class Reasons(ShortRule, BaseResult):
     def _facts(self, part: Part) -> str:
         """The row's values that give it the part."""
         if part.term and absent_class(part.term):
-            return "nothing of this kind is recorded"
+            return NOTHING_RECORDED
         space, row = self._context.space, self._row
         # Any one code gives a class, but it may be another that counts.
         recorded = (p for p in positions(part.formula) if space.attributes[p].flag and row[p])

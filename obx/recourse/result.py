@@ -255,8 +255,7 @@ def _dropped_codes(space: Space, row: Instance, other: Instance) -> list[str]:
     return [
         code_set.codes.all[number].label
         for code_set in space.sets
-        for number in code_set.other_codes(row)
-        if number not in code_set.listed(other)
+        for number in sorted(set(code_set.other_codes(row)).difference(code_set.listed(other)))
     ]
 
 

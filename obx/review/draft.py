@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
@@ -87,7 +87,7 @@ def draft(
     flags = [
         c for c in of_model if recogniser and any(recogniser.stands_for(own, c) for own in coded)
     ]
-    _require_readable(coded, [name for name in of_model if name not in flags], frame)
+    _require_readable(coded, set(of_model).difference(flags, frame.columns))
     if model is not None and not flags and of_model:
         coded, in_sets = [own for own in coded if not own.is_set], set()
 
@@ -143,13 +143,11 @@ def draft(
     )
 
 
-def _require_readable(
-    coded: Sequence[CodedColumns], unmatched: Sequence[str], frame: pd.DataFrame
-) -> None:
+def _require_readable(coded: Sequence[CodedColumns], unmatched: Collection[str]) -> None:
     """Refuse a model with a column for something that a set lists, and that is no code."""
     for own in coded:
         for problem in own.problems:
-            if any(f"“{name}”" in problem for name in unmatched if name not in frame):
+            if any(f"“{name}”" in problem for name in unmatched):
                 raise DataError(f"the model reads a value of {own.name}, but {problem}")
 
 

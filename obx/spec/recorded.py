@@ -64,7 +64,7 @@ class Recorded:
     def lacking(self, term: Term, having: Formula) -> Formula:
         """The rows without a term, given the formula of those `having` it. A code that gives no
         term, since the model does not know it, still counts against an absence."""
-        unknown = map(self.unknown_under, self._classes_behind(term))
+        unknown = map(self._unknown_under, self._classes_behind(term))
         return all_of([negation(having), *map(negation, unknown)])
 
     def not_absent(self, row: Instance, terms: Iterable[Term]) -> set[str]:
@@ -72,7 +72,7 @@ class Recorded:
         if not self.absent_below:
             return set()
         doubtful = self.above_unknown_codes(row)
-        following = (own for own in self.premises if doubtful & set(self._classes_behind(own)))
+        following = (term for term, behind in self._derived.items() if doubtful & behind)
         present = {term.iri for term in (*terms, *following) if isinstance(term, Named)}
         return (present | doubtful) & self.may_be_absent
 
@@ -96,11 +96,6 @@ class Recorded:
         most = min(count, len(self.ontology.at_or_below(iri)))
         listing = (own for n in range(1, most + 1) for own in self._listing_others(iri, n))
         return negation(at_least(count, [*counted.values(), *listing]))
-
-    def unknown_under(self, iri: str) -> Formula:
-        """The rows with a code, at or below a class, that the model does not know."""
-        holding = (formula for _, formula in self._unknown_categories(iri))
-        return any_of([*self._listing_others(iri, 1), *holding])
 
     def filled_in(self, root: str) -> Formula:
         """The instances that have, with each code below the root, every code above it there."""
@@ -146,6 +141,11 @@ class Recorded:
     def _fillable(self) -> list[Mapping[str, Formula]]:
         return [source.formulas for source in self.sources if source.is_fillable]
 
+    @cached_property
+    def _derived(self) -> dict[Term, set[str]]:
+        """Each term that has premises, with the classes behind it."""
+        return {term: set(self._classes_behind(term)) for term in self.premises}
+
     def _classes_behind(self, term: Term) -> list[str]:
         """Those through whose codes a row might have the term."""
         behind = reach([term], lambda own: self.premises.get(own, ()))
@@ -173,6 +173,11 @@ class Recorded:
         strict = [own for own in above if iri not in at_or_above(own)]
         farther = {o for own in strict for o in at_or_above(own) if own not in at_or_above(o)}
         return [own for own in above if own not in farther]
+
+    def _unknown_under(self, iri: str) -> Formula:
+        """The rows with a code, at or below a class, that the model does not know."""
+        holding = (formula for _, formula in self._unknown_categories(iri))
+        return any_of([*self._listing_others(iri, 1), *holding])
 
     def _listing_others(self, top: str, count: int) -> Iterator[Formula]:
         """For each set, the rows in which it lists so many other codes at or below a class."""

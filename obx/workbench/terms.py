@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from itertools import islice
 
 from obx.ontology.terms import Named, Term, absent_class
-from obx.present.wording import definition_of
+from obx.present.wording import NOTHING_RECORDED, definition_of
 from obx.results.serialising import Json
 from obx.space.conditions import name_of
 from obx.space.formulas import Formula, positions
@@ -104,7 +104,7 @@ def _brief(version: Version, term: Term) -> Json:
 def _recorded_words(version: Version, term: Term) -> Iterator[str]:
     """What gives a term that no line defines: a code, or the lack of any."""
     if absent_class(term):
-        yield "nothing of this kind is recorded"
+        yield NOTHING_RECORDED
     for source in version.context.vocabulary.sources(term):
         if source.head == term and source.mapping and source.mapping.is_implied:
             space = version.spec.space

@@ -97,8 +97,10 @@ def _tested(form: Ensemble | Linear) -> set[int]:
 
 def _may_be_zero(source: SourceColumn) -> bool:
     attribute = source.attribute
-    if attribute is None or source.hot is not None:
-        return attribute is not None
+    if attribute is None:
+        return False
+    if source.hot is not None:
+        return True
     if attribute.is_numeric:
         return attribute.key(0) in attribute.domain
     return source.categories is not None or 0 in attribute.categories

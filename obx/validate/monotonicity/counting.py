@@ -107,8 +107,11 @@ def _failures(
     directions = np.sign(ranks - ranks[:, :1])
 
     granted = all_of([claim.where, *(assumed.formula for assumed in context.space.assumptions)])
-    allowed = [all_of([granted, *(own.beside(row) for own in claim.followers)]) for row in rows]
-    meets = [holds(allowed[index // width], variant) for index, variant in enumerate(variants)]
+    following = [all_of(own.beside(row) for own in claim.followers) for row in rows]
+    meets = [
+        holds(following[index // width], variant) and holds(granted, variant)
+        for index, variant in enumerate(variants)
+    ]
     is_possible = np.reshape(meets, scores.shape)
     losses = np.where(is_possible, claim.sign * directions * (scores[:, :1] - scores), 0)
 

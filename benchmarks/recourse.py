@@ -16,7 +16,7 @@ from xgboost import XGBClassifier
 import obx
 from benchmarks.measuring import duration, heading, line, timed
 from obx.models.forms import LEAF
-from obx.recourse.allowed import allowed_changes
+from obx.recourse.arguments import allowed_changes
 from obx.space.curves import Curve
 from tests import workloads
 from tests.paths import shared

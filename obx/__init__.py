@@ -55,7 +55,7 @@ if TYPE_CHECKING:
     from obx.spec.spec import Spec
     from obx.validate.comparison.result import Difference
     from obx.validate.monotonicity.result import Monotonicity
-    from obx.validate.sensitivity import Sensitivity
+    from obx.validate.sensitivity.result import Sensitivity
     from obx.validate.verification import Verdict
 
 __version__ = "0.1.0"
@@ -76,7 +76,7 @@ _HOMES = {
     "Reasons": "obx.reasons.result",
     "Recheck": "obx.records.rechecking",
     "Result": "obx.explain.result",
-    "Sensitivity": "obx.validate.sensitivity",
+    "Sensitivity": "obx.validate.sensitivity.result",
     "ShortRule": "obx.reasons.short_rule",
     "Spec": "obx.spec.spec",
     "Suggestions": "obx.review.suggestions.result",

@@ -5,8 +5,9 @@ from functools import cache
 import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import obx
@@ -60,6 +61,9 @@ def cards(kind):
         "cards": XGBClassifier(n_estimators=400, max_depth=5, learning_rate=0.03, random_state=0),
         "deep": XGBClassifier(n_estimators=1000, max_depth=6, random_state=0),
         "forest": RandomForestClassifier(random_state=0),
+        "network": make_pipeline(
+            StandardScaler(), MLPClassifier(early_stopping=True, random_state=0)
+        ),
     }[kind]
     return make_pipeline(_encoder(), classifier).fit(rows[:20_000], labels[:20_000]), rows
 

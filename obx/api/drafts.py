@@ -4,7 +4,7 @@ from pathlib import Path
 
 from obx.context.setup import Setup
 from obx.models.loading import load_model, trained_values
-from obx.review.draft import OntologyFile, draft
+from obx.review.drafting.draft import OntologyFile, draft
 from obx.tables.frames import read_frame
 
 
@@ -23,10 +23,14 @@ def draft_specification(
         from obx.ontology.read.loading import load_ontology
 
         named = OntologyFile.seen_from(
-            folder, ontology, load_ontology([ontology], **setup.spec_keywords)
+            folder, ontology, load_ontology([ontology], **setup.ontology_keywords)
         )
     loaded = None if model is None else load_model(model, trust_pickle=setup.trust_pickle)
-    frame = read_frame(table, setup.encoding, None if loaded is None else trained_values(loaded))
+    trained, missing = (
+        None if loaded is None else trained_values(loaded),
+        tuple(setup.missing or ()),
+    )
+    frame = read_frame(table, setup.encoding, trained, missing)
     return draft(
         frame,
         label=label,
@@ -34,4 +38,5 @@ def draft_specification(
         ontology=named,
         category_codes=setup.category_codes,
         cuts=setup.cuts,
+        missing=missing,
     )

@@ -50,7 +50,7 @@ class Classification(Listing):
 
 def rewrite(path: Path, query: str, setup: Setup, timeout: float | None) -> Rewriting:
     """Part of a rewriting would be a wrong one, so at the time limit this raises `OutOfTime`."""
-    ontology = load_ontology([path], **replace(setup, logic="dl-lite").spec_keywords)
+    ontology = load_ontology([path], **replace(setup, logic="dl-lite").ontology_keywords)
     if sparql.is_sparql(query):
         parsed = sparql.parse_pattern(query, ontology)
     else:
@@ -65,7 +65,7 @@ def rewrite(path: Path, query: str, setup: Setup, timeout: float | None) -> Rewr
 
 def classify(path: Path, setup: Setup, timeout: float | None) -> Classification:
     """At the time limit this raises `OutOfTime`."""
-    ontology = load_ontology([path], **setup.spec_keywords)
+    ontology = load_ontology([path], **setup.ontology_keywords)
     if ontology.lexicon.has_unread_concepts and not ontology.classes:
         warnings.warn(
             "this is a SKOS thesaurus; --skos reads its concepts as classes", stacklevel=2

@@ -38,6 +38,12 @@ Frozen: TypeAlias = Annotated[
 ]
 Rising: TypeAlias = Annotated[Names, Option("Attributes that only rise.", "A,B", syntax="names")]
 Falling: TypeAlias = Annotated[Names, Option("Attributes that only fall.", "A,B", syntax="names")]
+Realistic: TypeAlias = Annotated[
+    bool, Option("Keep plans to the data's ranges, and to categories that meet there.")
+]
+By: TypeAlias = Annotated[
+    Names, Option("Attributes, terms or columns to count a table by.", "A,B", syntax="names")
+]
 ReasonMethod: TypeAlias = Annotated[
     Literal["rule", "effect"], Option("Reasons as a short rule, or by their effect on the score.")
 ]

@@ -78,8 +78,11 @@ def _domain_schema(attribute: Attribute) -> Json:
         return {"enum": [*attribute.categories, *([None] if attribute.may_be_missing else [])]}
     kind = "integer" if attribute.kind == "integer" else "number"
     schema: dict[str, Any] = {"type": [kind, "null"] if attribute.may_be_missing else kind}
-    present = attribute.domain.present
-    for name, key in ("minimum", present.first), ("maximum", present.last):
+    for name, key in ("minimum", attribute.regular.first), ("maximum", attribute.regular.last):
         if not attribute.is_open_at(key):
             schema[name] = attribute.value(key)
-    return schema
+    codes = [
+        {"const": attribute.value(key), "title": label or "a special code"}
+        for key, label in attribute.special_codes
+    ]
+    return {"anyOf": [schema, *codes]} if codes else schema

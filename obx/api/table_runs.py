@@ -1,6 +1,7 @@
 """A question about one row, asked of every row of a file: as lines, or journalled to a file."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,13 @@ from obx.base.errors import FileError, QueryError
 from obx.base.files import StrPath, fingerprint, written_whole
 from obx.base.options import declared_options
 from obx.base.terminal import escape_controls
+from obx.batch.jobs import Summariser
 from obx.batch.journal import Journal, began_with, fingerprints, journal_of
 from obx.batch.outputs import has_cells, json_line, row_json, writer_for
 from obx.batch.progress import tracked
 from obx.batch.workers import ExplainedRow, Run, explain_rows
 from obx.context.inputs import Inputs
+from obx.results.base import BaseResult
 from obx.results.blocks import caveats_blocks
 from obx.results.serialising import Json
 from obx.results.text import as_text
@@ -35,23 +38,35 @@ class TableRun:
         """The caveats of every row. Lines of text and spreadsheets have no place for them."""
         return as_text(caveats_blocks(self.run.context.caveats()))
 
-    def json_lines(self, progress: bool) -> Iterator[str]:
-        return (json_line(self._json(row)) for row in self._rows(progress))
+    def print(
+        self, as_json: bool, echo: Callable[[str], None], progress: bool
+    ) -> BaseResult | None:
+        """Echo a line for each row. The result is the table's summary, if the question has one."""
+        own = self if as_json else replace(self, run=self.run.for_cells())
 
-    def text_lines(self, progress: bool) -> Iterator[str]:
-        brief = replace(self, run=self.run.for_cells())
-        return map(brief._text_line, brief._rows(progress))
+        def echoed() -> Iterator[Json]:
+            for row in own._rows(progress):
+                record = own._json(row)
+                echo(json_line(record) if as_json else own._text_line(row, record))
+                yield record
 
-    def write(self, output: Path, resume: bool, progress: bool) -> None:
-        """Until all rows are done, they are kept in the `journal_of` the output."""
+        if summarise := self._summariser():
+            return summarise(echoed())
+        deque(echoed(), maxlen=0)
+        return None
+
+    def write(self, output: Path, resume: bool, progress: bool) -> BaseResult | None:
+        """Until all rows are done, they are kept in the `journal_of` the output. The result is as
+        for `print`."""
         reference, _ = self.inputs.sources.data_file or (self.table.path, None)
         for role, path in ("table", self.table.path), ("reference", reference):
             if output.exists() and output.samefile(path):
                 raise FileError(f"{output} is the {role} itself; choose another --output")
         run = self.run.for_cells() if has_cells(output) else self.run
-        replace(self, run=run)._write(output, resume, progress)
+        return replace(self, run=run)._write(output, resume, progress)
 
-    def _write(self, output: Path, resume: bool, progress: bool) -> None:
+    def _write(self, output: Path, resume: bool, progress: bool) -> BaseResult | None:
+        summarise = self._summariser()
         write = writer_for(output, self.run.context.model.classes, self.run.job)
         identity = fingerprints(self.run, self.table, self.id_column, self.inputs)
         journal = Journal(journal_of(output), identity)
@@ -60,7 +75,12 @@ class TableRun:
             journal.append(map(self._json, self._rows(progress, done)))
             with written_whole(output) as scratch:
                 write(journal.records(), scratch)
+            summary = summarise(journal.records()) if summarise else None
             journal.path.unlink()
+        return summary
+
+    def _summariser(self) -> Summariser | None:
+        return self.run.job.summariser(self.run.context, self.table)
 
     def _rows(self, progress: bool, done: int = 0) -> Iterator[ExplainedRow]:
         rows = explain_rows(self.run, self.table, self.id_column, skip=done)
@@ -74,8 +94,7 @@ class TableRun:
     def _json(self, row: ExplainedRow) -> Json:
         return row_json(self.run, row, with_id=self.id_column is not None)
 
-    def _text_line(self, row: ExplainedRow) -> str:
-        record = self._json(row)
+    def _text_line(self, row: ExplainedRow, record: Json) -> str:
         place = [row.number] if self.id_column is None else [row.number, row.id]
         answer = record.get("error") or self.run.job.text(self.run.context, row.outcome)
         cells = [*place, record.get("prediction"), record["status"], answer]

@@ -24,8 +24,13 @@ def backend_for(model: Model) -> Backend:
         return RuleBackend(model, form)
 
     # These are imported only now, so that a rule does not wait for NumPy.
+    from obx.models.calibrated_mean import CalibratedMean
     from obx.models.forms import Linear
 
+    if isinstance(form, CalibratedMean):
+        from obx.backends.calibrated_mean import CalibratedMeanBackend
+
+        return CalibratedMeanBackend(model, form)
     if isinstance(form, Linear):
         from obx.backends.linear import LinearBackend
 

@@ -112,6 +112,8 @@ def _unsplit_code(form: Ensemble, position: int, keys: Sequence[int]) -> str | N
     attribute, cells = form.space.attributes[position], form.cells[position]
     if not attribute.is_numeric or len(keys) < 2 or attribute.number(keys[1]) < 0:
         return None
+    if keys[0] in attribute.special:
+        return None
     least, is_split = spell_key(attribute, keys[0]), cells.index(keys[0]) != cells.index(keys[1])
     return least if _USUAL_CODE.fullmatch(least) and not is_split else None
 

@@ -118,7 +118,7 @@ class OrderedPairs:
         given = conjuncts(all_of([self.claim.where, *assumed]))
         limits = [part for part in given if self.claim.position in positions(part)]
         own_limits = [part for part in limits if isinstance(part, Within)]
-        allowed = cells.domain.present
+        allowed = self.space.attributes[self.claim.position].regular
         for limit in own_limits:
             allowed &= limit.values
 
@@ -133,7 +133,8 @@ class OrderedPairs:
         order, within = self.claim.order, self.space.within
         if not order:
             attribute = self.space.attributes[lower]
-            return compare(Variable(lower, attribute), "<", Variable(higher, attribute))
+            is_lower = compare(Variable(lower, attribute), "<", Variable(higher, attribute))
+            return all_of([is_lower, *(within(own, attribute.regular) for own in (lower, higher))])
         return any_of(
             all_of([within(lower, ValueSet.of(key)), within(higher, ValueSet.of(*order[after:]))])
             for after, key in enumerate(order, 1)

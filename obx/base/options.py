@@ -7,7 +7,7 @@
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -94,3 +94,8 @@ def _mark_of(parameter: inspect.Parameter) -> object:
 def require_count(name: str, count: int) -> None:
     if not hasattr(count, "__index__") or count < 1:
         raise QueryError(f"{name} is a whole number from 1, not {count}")
+
+
+def listed_names(names: str | Iterable[str] | None) -> list[str]:
+    """An argument that is one name, several or none."""
+    return [names] if isinstance(names, str) else list(names or ())

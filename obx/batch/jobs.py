@@ -1,12 +1,14 @@
 """What a whole-table run does with each row, and how the result is written."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
 
 from obx.batch.shared_proofs import SharedProofs
 from obx.context.context import Context
+from obx.context.groups import groups_of
+from obx.context.table_rows import read_table_rows
 from obx.explain.explanations import RowExplanations
 from obx.explain.options import ExplainOptions
 from obx.explain.result import Result, result_of
@@ -16,16 +18,21 @@ from obx.reasons.methods import TableReasons, prepare_table, reasons_of
 from obx.reasons.options import ReasonOptions
 from obx.reasons.result import Reasons, coded_label
 from obx.reasons.short_rule import part_fields
+from obx.recourse.finding import PlanOptions, RowPlans, TablePlans
+from obx.recourse.result import Counterfactual, counterfactual_of
+from obx.recourse.summary import summary_of_plans
 from obx.results.base import BaseResult
 from obx.results.serialising import Json
 from obx.space.attributes import Instance
 from obx.space.spelling import spell_condition
 from obx.spec.conjunctions import joined_query
+from obx.tables.sources import TableSource
 
 # Workers steer towards proofs that cover many rows; this many tell them enough.
 _SAMPLE = 2000
 
 Worker = Callable[[Sequence[Instance]], Sequence[Any]]
+Summariser = Callable[[Iterable[Json]], BaseResult]
 
 
 class Job(Protocol):
@@ -53,8 +60,12 @@ class Job(Protocol):
     def text(self, context: Context, outcome: Any) -> str:
         """What a worker found, in brief, for a line of standard output."""
 
-    def identity(self) -> list[Any]:
+    def identity(self, context: Context) -> list[Any]:
         """The options, for a journal."""
+
+    def summariser(self, context: Context, table: TableSource) -> Summariser | None:
+        """What sums up the rows' results, if the job has a summary. It is made before the work, so
+        that a wrong option is refused at once."""
 
 
 @dataclass(frozen=True)
@@ -103,8 +114,11 @@ class Explaining:
         query = joined_query(list(map(context.spec.ontology.spell, first.terms)), conditions)
         return f"{query} (cut short)" if first.unsettled else query
 
-    def identity(self) -> list[Any]:
+    def identity(self, context: Context) -> list[Any]:
         return [self.options.limit, self.options.terms, sorted(self.options.excluded)]
+
+    def summariser(self, context: Context, table: TableSource) -> None:
+        return None
 
 
 @dataclass(frozen=True)
@@ -151,7 +165,7 @@ class GivingReasons:
         text = "; ".join(coded_label(part_fields(context, part)) for part in outcome.rule.parts)
         return f"{text} (cut short)" if outcome.unsettled else text
 
-    def identity(self) -> list[Any]:
+    def identity(self, context: Context) -> list[Any]:
         own = self.options
         return [
             "reasons",
@@ -164,6 +178,65 @@ class GivingReasons:
             *([] if own.method == "rule" else [own.method, own.in_full]),
         ]
 
+    def summariser(self, context: Context, table: TableSource) -> None:
+        return None
 
-def job_of(options: ExplainOptions | ReasonOptions) -> Job:
+
+@dataclass(frozen=True)
+class Planning:
+    options: PlanOptions
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {
+            "cost": "float64",
+            "changes": "object",
+            "cheapest": "boolean",
+            "lower_bound": "float64",
+            "target": "object",
+            "score_from": "float64",
+            "score_to": "float64",
+            "held": "object",
+            "unusual": "object",
+        }
+
+    @property
+    def later_columns(self) -> dict[str, str]:
+        return {"unsettled": "object"}
+
+    @property
+    def options_for_cells(self) -> PlanOptions:
+        return replace(self.options, alternatives=0)
+
+    def worker(self, context: Context, timeout: float | None) -> Callable[[], Worker]:
+        return partial(TablePlans, context, self.options, timeout)
+
+    def result(self, context: Context, outcome: RowPlans) -> Counterfactual:
+        return counterfactual_of(context, outcome, self.options)
+
+    def cells(self, record: Json) -> Json:
+        scores = {f"score_{end}": score for end, score in (record["score"] or {}).items()}
+        unusual = [caveat["message"] for caveat in record["caveats"] if caveat["kind"] == "plan"]
+        return {
+            **scores,
+            "held": ", ".join(record["held"]) or None,
+            "unusual": "; ".join(unusual) or None,
+        }
+
+    def text(self, context: Context, outcome: RowPlans) -> str:
+        return self.result(context, outcome)._in_brief()
+
+    def identity(self, context: Context) -> list[Any]:
+        own = self.options
+        return ["why-not", own.target, own.alternatives, own.allowed.as_arguments(context.space)]
+
+    def summariser(self, context: Context, table: TableSource) -> Summariser:
+        by = self.options.by
+        groups = groups_of(context, table, read_table_rows(context.space, table), by) if by else []
+        return partial(summary_of_plans, context, groups=groups)
+
+
+def job_of(options: ExplainOptions | ReasonOptions | PlanOptions) -> Job:
+    if isinstance(options, PlanOptions):
+        return Planning(options)
     return Explaining(options) if isinstance(options, ExplainOptions) else GivingReasons(options)

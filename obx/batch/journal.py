@@ -35,7 +35,7 @@ def fingerprints(run: Run[Any], table: TableFile, id_column: str | None, inputs:
         "ontology": context.spec.ontology.digest,
         "table": table_hash,
         "reference": _reference_hash(table_hash, inputs),
-        "options": [*run.job.identity(), table.encoding, id_column],
+        "options": [*run.job.identity(context), table.encoding, id_column],
         "model's options": json_value(context.setup.stored()["model"]),
     }
 

@@ -53,6 +53,7 @@ def as_frame(run: Run[Any], table: TableSource, progress: bool) -> "pd.DataFrame
 
     run = run.for_cells()
     job, lines = run.job, []
+    summarise = job.summariser(run.context, table)
     index = table.index if isinstance(table, pd.DataFrame) else None
     size = None if index is None else len(index)
     try:
@@ -70,6 +71,8 @@ def as_frame(run: Run[Any], table: TableSource, progress: bool) -> "pd.DataFrame
         frame["prediction"] = frame["prediction"].infer_objects()
     frame = frame.astype(job.columns | job.later_columns)
     frame.attrs["caveats"] = json_value(run.context.caveats())
+    if summarise:
+        frame.attrs["summary"] = summarise(lines).to_dict()
     # A frame does not show its attrs, and these may mean that its predictions are not the user's.
     for caveat in run.context.model.caveats if run.context.proofs else ():
         warnings.warn(caveat.message, stacklevel=3)
@@ -89,7 +92,7 @@ def write_csv(job: Job, records: Iterable[Json], stream: TextIO) -> None:
     for number, line in enumerate(map(partial(flat, job), records)):
         if number == 0:
             writer.writerow(line)
-        writer.writerow(map(_as_text, line.values()))
+        writer.writerow(_as_text(_in_one_cell(cell)) for cell in line.values())
 
 
 def has_cells(path: Path) -> bool:
@@ -124,15 +127,16 @@ def _write_parquet(
     from pyarrow.parquet import ParquetWriter
 
     is_mixed = len(set(map(type, classes))) > 1
-    as_text = ("id", "prediction") if is_mixed else ("id",)
+    of_classes = "prediction", "target"
+    as_text = ("id", "changes", *(of_classes if is_mixed else ()))
     of_dtype = {"boolean": pa.bool_(), "Int64": pa.int64(), "float64": pa.float64()}
     types = {
         "row": pa.int64(),
-        "prediction": pa.string() if is_mixed else pa.array(classes).type,
         **{
             name: of_dtype.get(dtype, pa.string())
             for name, dtype in (job.columns | job.later_columns).items()
         },
+        **dict.fromkeys(of_classes, pa.string() if is_mixed else pa.array(classes).type),
     }
     lines = map(partial(flat, job), records)
     batch = list(islice(lines, _PARQUET_ROWS))
@@ -141,9 +145,15 @@ def _write_parquet(
     with ParquetWriter(path, schema) as writer:
         while batch:
             for line in batch:
-                line |= {name: str(line[name]) for name in as_text if line.get(name) is not None}
+                filled = [name for name in as_text if line.get(name) is not None]
+                line |= {name: str(_in_one_cell(line[name])) for name in filled}
             writer.write_table(pa.Table.from_pylist(batch, schema))
             batch = list(islice(lines, _PARQUET_ROWS))
+
+
+def _in_one_cell(cell: object) -> object:
+    """A plan's changes are written as JSON."""
+    return json.dumps(cell, ensure_ascii=False) if isinstance(cell, dict) else cell
 
 
 def _as_text(cell: object) -> object:

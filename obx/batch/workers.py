@@ -23,6 +23,7 @@ from obx.batch.jobs import Job, Worker, job_of
 from obx.context.context import Context
 from obx.explain.options import ExplainOptions
 from obx.reasons.options import ReasonOptions
+from obx.recourse.finding import PlanOptions
 from obx.results.base import BaseResult
 from obx.results.serialising import Json
 from obx.space.attributes import Instance
@@ -42,7 +43,7 @@ _BATCHES_AHEAD = 32
 _worker = threading.local()
 
 
-JobOptions = TypeVar("JobOptions", ExplainOptions, ReasonOptions)
+JobOptions = TypeVar("JobOptions", ExplainOptions, ReasonOptions, PlanOptions)
 
 
 @dataclass(frozen=True)

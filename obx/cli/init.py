@@ -14,7 +14,7 @@ from obx.base.terminal import escape_controls
 from obx.cli.flags import Flags, Given, with_flags
 from obx.cli.output import tell
 
-_OF_THE_TABLE_AND_MODEL = "encoding", "trust_pickle", "category_codes", "cuts"
+_OF_THE_TABLE_AND_MODEL = "encoding", "missing", "trust_pickle", "category_codes", "cuts"
 _OF_THE_ONTOLOGY = "language", "ignore_missing_imports", "skos"
 
 

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 SpecFile = Annotated[Path, Argument(metavar="SPEC", help="The specification, a .obx file.")]
 ModelFile = Annotated[
-    Path, Option("--model", metavar="FILE", help="A .rule, skops, XGBoost or LightGBM file.")
+    Path,
+    Option("--model", metavar="FILE", help="A model's file, a .rule file or an MLflow folder."),
 ]
 DataFile = Annotated[
     Path | None, Option("--data", metavar="TABLE", help="A CSV, TSV, xlsx or Parquet table.")

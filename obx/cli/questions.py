@@ -12,7 +12,7 @@ from obx.api import Setup
 from obx.api.options import Dask, IdColumn, Jobs, Records
 from obx.api.questions.question import Question
 from obx.base.errors import QueryError
-from obx.base.options import Option, supplied_arguments
+from obx.base.options import Option, declared_options, supplied_arguments
 from obx.cli.flags import Flags, Given, with_flags
 from obx.cli.inputs import SETUP_FLAGS, DataFile, InputFiles, ModelFile, ReferenceFile, SpecFile
 from obx.cli.output import Format, show, tell
@@ -50,9 +50,13 @@ class _Result:
 def command_for(question: Question) -> Callable[..., None]:
     takes_row = "row" in supplied_arguments(question.method)
     result_flags = _NO_FLAGS if question.writes_file else Flags.of(_Result, "form")
+    asked_flags = Flags.of(question.method)
+    if question.for_table:
+        of_a_table = declared_options(question.for_table).items()
+        asked_flags |= Flags({n: own for n, own in of_a_table if n not in asked_flags.options})
 
     @with_flags(
-        asked=Flags.of(question.method),
+        asked=asked_flags,
         row=Flags.of(_OneRow) if takes_row else _NO_FLAGS,
         table=Flags.of(_WholeTable) if question.for_table else _NO_FLAGS,
         result=Flags.of(_Result) if question.is_recordable else result_flags,
@@ -90,12 +94,15 @@ def _ask(question: Question, files: InputFiles, asked: Given, row: Given, result
     def is_needed(source: Any) -> bool:
         return source in supplied and supplied[source].default is supplied[source].empty
 
-    if "table" in supplied and (files.data or is_needed("table")):
+    if only_for_a_table := asked.keys() - declared_options(question.method).keys():
+        raise QueryError(f"--{min(only_for_a_table)} is for a whole table")
+    if "table" in supplied and ((files.data and not row) or is_needed("table")):
         arguments[supplied["table"].name] = files.table
     if "progress" in supplied:
         arguments[supplied["progress"].name] = sys.stderr.isatty()
     has_row = bool(row) or is_needed("row")
-    explainer = files.explainer(with_data=question.needs_data(asked, has_row))
+    # Without proofs, all is measured on the data.
+    explainer = files.explainer(question.needs_data(asked, has_row) or not files.setup.proofs)
     if has_row:
         arguments[supplied["row"].name] = files.row(explainer, **row)
 
@@ -133,12 +140,13 @@ def _ask_of_every_row(
         tell(run.caveats_text)
 
     if table.output is None:
-        lines = run.json_lines if result.form == Format.JSON else run.text_lines
-        for line in lines(progress=sys.stderr.isatty() and not sys.stdout.isatty()):
-            typer.echo(line)
+        progress = sys.stderr.isatty() and not sys.stdout.isatty()
+        if summary := run.print(result.form == Format.JSON, typer.echo, progress):
+            tell(f"\n{summary}")
         return
     try:
-        run.write(table.output, table.resume, progress=sys.stderr.isatty())
+        if summary := run.write(table.output, table.resume, progress=sys.stderr.isatty()):
+            show(summary, result.form)
     except (KeyboardInterrupt, SystemExit):
         if journal := unfinished_journal(table.output):
             tell(f"Interrupted. The finished rows are in {journal}; go on with --resume.")

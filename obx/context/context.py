@@ -12,6 +12,7 @@ from obx.base.batches import batches
 from obx.base.caching import BoundedCache, cached_property
 from obx.base.deadline import NO_DEADLINE, Deadline
 from obx.base.errors import Caveat, DataError, QueryError, did_you_mean
+from obx.base.options import listed_names
 from obx.context.setup import Setup
 from obx.models.model import NEEDS_PROOFS, Model
 from obx.ontology.terms import Term, absent_class, signature
@@ -92,12 +93,14 @@ class Context:
 
         It holds a second copy of the trees. The questions about a large model take so long that
         the core would save too little for that. And it holds a box for each term, which a set with
-        many codes has no room for.
+        many codes has no room for. It knows no special codes, which a range must pass over.
         """
         ensemble = self.backend.ensemble
         if ensemble is None or len(ensemble.test) > _MOST_NODES_COPIED:
             return None
         if sum(len(code_set.flags) for code_set in self.space.sets) > _MOST_FLAGS_COMPILED:
+            return None
+        if any(attribute.special_codes for attribute in self.space.plain):
             return None
         from obx.prove.ensembles.regions import CompiledRegions
 
@@ -105,11 +108,6 @@ class Context:
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "compiled_regions"}
-
-    def require_copy(self) -> None:
-        """Refuse a model of which obx has no exact copy."""
-        if not self.backend.proves:
-            raise QueryError(NEEDS_PROOFS)
 
     def prepare(self) -> None:
         """Do now the work that is cached, and that no deadline could interrupt."""
@@ -135,8 +133,7 @@ class Context:
     def read_attributes(self, names: str | Iterable[str] | None) -> frozenset[int]:
         """The positions of one attribute, of several, or of none. A term stands for the
         attributes that it depends on, and a set for its flags."""
-        listed = [names] if isinstance(names, str) else list(names or ())
-        return frozenset().union(*map(self._positions_named, listed))
+        return frozenset().union(*map(self._positions_named, listed_names(names)))
 
     def _positions_named(self, name: str) -> frozenset[int]:
         if self.is_term(name):
@@ -216,7 +213,7 @@ class Context:
         parts = batches(len(rows), len(self.space.attributes), deadline)
         if ensemble := self.backend.ensemble:
             return ensemble.predict_parts(rows, parts)
-        return (self.model.form.predict(rows.rows(part)) for part in parts)
+        return (self.model.form.predict(rows.part(part)) for part in parts)
 
     def share_data_cache(self, other: "Context") -> None:
         """The other context must have the same model, rows and assumptions."""
@@ -274,7 +271,9 @@ class Context:
         of_model = self.prover().distinctions(position)
         if of_spec is None or of_model is None:
             return None
-        return Cells.cut(self.space.attributes[position].domain, [*of_spec, *of_model])
+        attribute = self.space.attributes[position]
+        codes = map(ValueSet.of, attribute.special.keys())
+        return Cells.cut(attribute.domain, [*of_spec, *of_model, *codes])
 
     @cached_property
     def _atoms_by_position(self) -> dict[int, list[Formula]]:

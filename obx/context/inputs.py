@@ -22,6 +22,7 @@ from obx.spec.reason_lines import lines_by_class
 from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
 from obx.tables.sources import snapshot
+from obx.tables.spelt_gaps import with_plain_gaps
 
 if TYPE_CHECKING:
     import numpy as np
@@ -45,7 +46,9 @@ class Inputs:
 
     @staticmethod
     def read(sources: Sources, space: Space) -> "Inputs":
-        inputs = _read_opaque(sources, space) if sources.is_opaque else _read_copy(sources, space)
+        read = _read_opaque if sources.is_opaque else _read_copy
+        inputs = read(replace(sources, data=with_plain_gaps(space, sources.data)), space)
+        inputs = replace(inputs, sources=sources)
         if inputs.rows and inputs.rows.first_error:
             message = (
                 f"{inputs.rows.invalid:,} invalid row(s) of the data count in no coverage; "

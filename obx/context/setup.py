@@ -18,12 +18,17 @@ if TYPE_CHECKING:
     from obx.tables.sources import TableFile
 
 _OF_THE_MODEL = "classes", "threshold", "columns", "category_codes", "cuts"
-OF_THE_SPEC = "language", "ignore_missing_imports", "logic", "skos"
+_OF_THE_ONTOLOGY = "language", "ignore_missing_imports", "logic", "skos"
+OF_THE_SPEC = *_OF_THE_ONTOLOGY, "missing"
 
 
 @dataclass(frozen=True)
 class Setup:
     encoding: Annotated[str, Option("The table's text encoding.", "NAME")] = "utf-8-sig"
+    missing: Annotated[
+        "Sequence[Category] | None",
+        Option("The table's own spellings of a missing value.", "?,-9", syntax="names"),
+    ] = None
 
     classes: Annotated[
         "Sequence[Category] | None",
@@ -65,6 +70,10 @@ class Setup:
         """What `load_spec` is told."""
         return self._fields(*OF_THE_SPEC)
 
+    @property
+    def ontology_keywords(self) -> dict[str, Any]:
+        return self._fields(*_OF_THE_ONTOLOGY)
+
     def model_options(self) -> "ModelOptions":
         from obx.models.options import ModelOptions
 
@@ -73,6 +82,13 @@ class Setup:
     def checked(self) -> "Setup":
         """The same, with the user's lists and arrays copied into plain tuples."""
         return replace(self, **vars(self.model_options()))
+
+    def with_columns_described(self, source: object, loaded: object) -> "Setup":
+        """The same, with the `columns` that the model's folder gives, unless the user gave some."""
+        from obx.models.loading import described_columns
+
+        described = described_columns(source, loaded) if self.columns is None else None
+        return replace(self, columns=tuple(described)) if described else self
 
     def load_spec(self, path: StrPath) -> "Spec":
         from obx.spec.loading import load_spec

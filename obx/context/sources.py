@@ -7,10 +7,16 @@ from os import PathLike
 from typing import Any
 
 from obx.base.errors import SpecError
-from obx.base.files import StrPath, fingerprint
+from obx.base.files import StrPath
 from obx.context.consistency import require_consistent
 from obx.context.setup import Setup
-from obx.models.loading import infer_space, input_columns, load_model, model_columns
+from obx.models.loading import (
+    infer_space,
+    input_columns,
+    load_model,
+    model_columns,
+    model_fingerprint,
+)
 from obx.models.rules import RuleFile
 from obx.space.attributes import Value
 from obx.space.model_columns import ModelColumns
@@ -41,8 +47,8 @@ class Sources:
     def load(model: Any, data: "TableSource | None", setup: Setup) -> "Sources":
         setup = setup.checked()
         loaded = load_model(model, trust_pickle=setup.trust_pickle)
-        model_file = fingerprint(model) if isinstance(model, str | PathLike) else None
-        return Sources(setup, loaded, model_file, data)
+        model_file = model_fingerprint(model) if isinstance(model, str | PathLike) else None
+        return Sources(setup.with_columns_described(model, loaded), loaded, model_file, data)
 
     @property
     def is_opaque(self) -> bool:

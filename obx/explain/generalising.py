@@ -10,7 +10,7 @@ takes the same steps, for as long as they are quick, and the rest are taken here
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from obx.base.deadline import Deadline, OutOfTime, Undecided
@@ -164,9 +164,9 @@ class Generalisation:
         context, position = self._question.context, pin.position
         others = [*self.lattice.reached_formulas, *(own for own in self.pins if own is not pin)]
         doubts: list[str] = []
-        steps = steps_of(context, position)
+        attribute, steps = context.space.attributes[position], steps_of(context, position)
         values = widened(
-            context.space.attributes[position],
+            attribute,
             steps,
             pin.values,
             obstacle=partial(self._obstacle, others, position, doubts),
@@ -183,17 +183,18 @@ class Generalisation:
             self._doubt = doubts[-1]
             return
         # Between two decimal steps there are values that were never tried.
-        if not isinstance(steps, DecimalSteps) or values.present == pin.domain.present:
+        if not isinstance(steps, DecimalSteps) or attribute.regular <= values:
             self.widest.add(position)
-        if values.present:
+        if values & attribute.regular:
             # Only a counterexample has stopped it from taking in every value.
             self._needed.add(position)
 
     def _widest_interval(self, others: list[Formula], pin: Within) -> ValueSet | None:
         own = self._question
+        among_amounts = replace(pin, domain=own.context.space.attributes[pin.position].regular)
         try:
             return own.prover.widest(
-                [*own.given, *others], own.rivals, pin, own.deadline, own.instance
+                [*own.given, *others], own.rivals, among_amounts, own.deadline, own.instance
             )
         except OutOfTime:
             raise

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from obx.context.context import Context
 from obx.space.attributes import Attribute
-from obx.space.valuesets import ValueSet
+from obx.space.valuesets import MISSING, ValueSet
 
 # Asks whether some values may be added to the condition. It returns the empty set if all may, at
 # least one of them that may not if there is one, and None if that is undecided.
@@ -72,16 +72,17 @@ def widened(
 ) -> ValueSet:
     """The values with all that can be added to them without an obstacle.
 
-    Numbers widen to an interval, and categories to any set. Either may gain the missing value.
+    Numbers widen to an interval, and categories to any set. Either may gain the missing value, and
+    special codes.
     `widest` gives the whole interval at once if the prover can compute it, and otherwise None.
     """
     values = start
     if attribute.is_numeric:
-        if not start.present:
+        if not start & attribute.regular:
             return start
         for addition in _additions_to_interval(attribute, steps, start, obstacle, widest):
             values |= addition
-        unordered = attribute.domain - attribute.domain.present
+        unordered = attribute.domain - attribute.regular
     else:
         unordered = attribute.domain - start
     for addition in _additions_among(unordered, obstacle):
@@ -128,12 +129,11 @@ def _additions_on_one_side(
     obstacle: Obstacle,
 ) -> Iterator[ValueSet]:
     """Extend the interval upwards if `direction` is 1, and downwards if it is -1."""
-    present = attribute.domain.present
-    next_key = start.last + 1 if direction > 0 else start.first - 1
-    if next_key not in present:
+    beyond = (start.last + 1, MISSING) if direction > 0 else (-MISSING, start.first - 1)
+    side = attribute.regular & ValueSet.between(*beyond)
+    if not side:
         return
-    end = present.last if direction > 0 else present.first
-    side = ValueSet.between(*sorted((next_key, end)))
+    next_key, end = (side.first, side.last) if direction > 0 else (side.last, side.first)
     # The farthest step that has been added, and the nearest that cannot be.
     safe = steps.index(next_key) - direction
     unsafe = steps.index(end) + direction

@@ -239,8 +239,8 @@ class RowGraph:
             if value is not None:
                 self._add(row, attribute, value)
         for role, position in context.spec.ties:
-            if (value := values[position]) is not None:
-                self._add(row, URIRef(role), value)
+            if found.instance[position] in context.space.attributes[position].regular:
+                self._add(row, URIRef(role), values[position])
         for code_set in context.space.sets:
             for number in code_set.listed(found.instance):
                 graph.add((row, _column(code_set.name), URIRef(code_set.codes.all[number].iri)))

@@ -5,13 +5,14 @@ Each function imports what its kind of model needs, so a rule costs no numerical
 
 import os
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from obx.base.collector import collector_paused
 from obx.base.digests import content_text, digest
-from obx.base.errors import ModelError
-from obx.base.files import read_text
+from obx.base.errors import ModelError, UnsupportedModelError
+from obx.base.files import StrPath, fingerprint, read_text
 from obx.models.model import Model, class_labels
 from obx.models.options import ModelOptions
 from obx.models.rules import Rule, RuleFile
@@ -25,14 +26,46 @@ MAX_RULE_BYTES = 10_000_000
 
 @collector_paused()
 def load_model(source: object, *, trust_pickle: bool = False) -> object:
-    """Read a model file; anything that is not a path is taken to be a model already."""
+    """Read a model's file or folder; anything that is not a path is taken to be a model already."""
     if not isinstance(source, str | os.PathLike):
         return source
     if Path(source).suffix.lower() == ".rule":
         return RuleFile(read_text(source, MAX_RULE_BYTES), str(source))
     from obx.models.files.formats import read_model
 
-    return read_model(Path(source), trust_pickle)
+    return read_model(_file_of(Path(source)), trust_pickle)
+
+
+def model_fingerprint(path: StrPath) -> tuple[str, str]:
+    """The absolute path, and the SHA-256 of the file that holds the model."""
+    _, sha256 = fingerprint(_file_of(Path(path)))
+    return str(Path(path).resolve()), sha256
+
+
+def described_columns(source: object, loaded: object) -> list[str] | None:
+    """The order of the columns, if an MLflow folder gives one for a model that has no names."""
+    if not isinstance(source, str | os.PathLike) or not _is_mlflow(Path(source)):
+        return None
+    from obx.models.files.from_mlflow import signature_columns
+    from obx.models.opaque_inputs import input_names
+
+    with suppress(UnsupportedModelError):
+        if input_columns(loaded):
+            return None
+    return None if input_names(loaded) else signature_columns(Path(source))
+
+
+def _is_mlflow(path: Path) -> bool:
+    """Whether it is a folder, or the description in one."""
+    return path.is_dir() or path.name == "MLmodel"
+
+
+def _file_of(path: Path) -> Path:
+    if not _is_mlflow(path):
+        return path
+    from obx.models.files.from_mlflow import model_file
+
+    return model_file(path)
 
 
 @collector_paused()
@@ -43,7 +76,7 @@ def import_model(loaded: object, space: Space, *, data: object = None, **options
     """
     if isinstance(loaded, RuleFile):
         return _import_rule(loaded, space, ModelOptions(**options))
-    from obx.models.importers.estimators import import_estimator
+    from obx.models.importers.copying import import_estimator
 
     return import_estimator(loaded, space, ModelOptions(**options), data)
 
@@ -65,6 +98,18 @@ def trained_values(loaded: object) -> dict[str, frozenset[Value]] | None:
         layout = Layout.of(loaded)
         needed = {source.name: source.trained for source in layout.surveyed() if source.read}
     return None if layout.names is None or are_numbered(layout.names) else needed
+
+
+def special_codes_of(loaded: object) -> dict[str, dict[Any, str | None]]:
+    """By column, the codes that a scorecard or its binning sets apart, each with its name."""
+    if isinstance(loaded, RuleFile):
+        return {}
+    from obx.models.importers.estimators import Layout, inspecting
+    from obx.models.pipeline.scorecards import special_codes_by_column
+
+    with inspecting(loaded):
+        steps = Layout.of(loaded).steps
+        return special_codes_by_column(steps[0]) if steps else {}
 
 
 def model_columns(loaded: object, order: Sequence[str] | None) -> ModelColumns:

@@ -9,15 +9,19 @@ from obx.space.attributes import Category, Instance
 from obx.space.space import Space
 
 if TYPE_CHECKING:
+    from obx.models.calibrated_mean import CalibratedMean
     from obx.models.forms import Floats, Form
 
 ScoreMethod = Literal["predict_proba", "decision_function", "predict"]
 # A classifier's scores come from the first of these that it has.
 SCORE_METHODS: tuple[ScoreMethod, ...] = "predict_proba", "decision_function"
 
-NEEDS_PROOFS = "this needs proofs; an Explainer with proofs=False gives reasons only"
+NEEDS_PROOFS = "this needs proofs, and an Explainer with proofs=False only measures"
 ONLY_MEASURED = "with proofs=False the model is only measured, and nothing is proved"
-WITHOUT_PROOFS = "With proofs=False (obx reasons --no-proofs), any model gets reasons"
+WITHOUT_PROOFS = (
+    "For measured answers, write obx.Explainer(model, spec, data=table, proofs=False), or add "
+    "--no-proofs --data TABLE to the command"
+)
 
 
 class LackingAttributeError(ModelError):
@@ -59,7 +63,7 @@ class Model:
 
     description: str
     classes: tuple[Category, ...]
-    form: "Form | Opaque"
+    form: "Form | CalibratedMean | Opaque"
     replay: Callable[[Sequence[Instance]], list[int]]
     scores: Callable[[Sequence[Instance]], "Floats"]
     digest: str
@@ -84,6 +88,10 @@ class Model:
         if self.scored_decisions and instances:
             return self.scored_decisions(instances)
         return [Decision(predicted, None) for predicted in self.replay(instances)]
+
+    def shown_scores(self, instances: Sequence[Instance], predicted: int) -> "Floats":
+        """A class's score as the model's user sees it. Bands share one number."""
+        return self.response(instances) if self.response else self.scores(instances)[:, predicted]
 
 
 def class_labels(

@@ -1,8 +1,9 @@
-"""Any model that predicts, taken as it is. It has reasons, and nothing can be proved about it."""
+"""Any model that predicts, taken as it is. It is measured, and nothing is proved about it."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from obx.base.errors import Caveat, ModelError
 from obx.models.importers.bands import chosen_bands
 from obx.models.importers.estimators import Layout, as_classifier, inspecting
+from obx.models.importers.from_scorecard import as_it_is_cut
 from obx.models.importers.learner import is_regressor
 from obx.models.importers.own_rows import OwnRows
 from obx.models.importers.replay import Replay, library_call
@@ -46,6 +48,7 @@ def observed_layout(
     loaded: Any, space: Space, options: ModelOptions, data: Any, rows: Sequence[Instance]
 ) -> InputLayout:
     """How to call the model so that it predicts as it does on the data, whose `rows` these are."""
+    loaded, options = as_it_is_cut(loaded, options)
     model = _predictor(loaded)
     named = options.columns or input_names(as_classifier(loaded))
     names = named or attribute_order(space, data)
@@ -70,6 +73,7 @@ def observed_layout(
 
 
 def opaque_model(loaded: Any, space: Space, options: ModelOptions, layout: InputLayout) -> Model:
+    loaded, options = as_it_is_cut(loaded, options)
     model = _predictor(loaded)
     sources = sources_by_name(space, [column.name for column in layout.columns], underscored=False)
     threshold, labels = chosen_bands(model, layout.classes, options)
@@ -92,10 +96,17 @@ def opaque_model(loaded: Any, space: Space, options: ModelOptions, layout: Input
             *_sparse_caveats(loaded, space),
         ),
         cuts=tuple(map(float, threshold.values)) if threshold else (),
+        recut=partial(_recut, loaded, space, options, layout) if threshold else None,
         scored_by=replay.scored_by,
         response=replay.response if replay.has_bands else None,
         scored_decisions=replay.decisions,
     )
+
+
+def _recut(
+    loaded: Any, space: Space, options: ModelOptions, layout: InputLayout, cuts: Sequence[float]
+) -> Model:
+    return opaque_model(loaded, space, options.with_cuts(cuts), layout)
 
 
 def _sparse_caveats(loaded: Any, space: Space) -> list[Caveat]:
@@ -109,6 +120,7 @@ def _sparse_caveats(loaded: Any, space: Space) -> list[Caveat]:
 def fitted_to(layout: InputLayout, loaded: Any, space: Space, options: ModelOptions) -> InputLayout:
     """A stored layout, for a model that may be another. Where the model names its own columns or
     classes, those count."""
+    loaded, options = as_it_is_cut(loaded, options)
     model = as_classifier(loaded)
     known = {column.name: column for column in layout.columns}
     names = options.columns or input_names(model) or list(known)

@@ -12,6 +12,7 @@ from obx.models.importers.estimators import as_classifier
 from obx.models.pipeline.columns import SourceColumn
 from obx.models.pipeline.inputs import dummy_owner, note_data
 from obx.space.attributes import Category, Instance, Value
+from obx.space.population import Population
 from obx.space.space import Space
 from obx.tables.foreign import as_pandas, is_foreign, is_frame, spread_sample
 from obx.tables.inferred import column_names, holds_dates, space_from_data
@@ -91,11 +92,30 @@ class Frames:
 
     def __call__(self, instances: Sequence[Instance]) -> pd.DataFrame:
         columns = zip(self.sources, self.types, strict=True)
-        return pd.DataFrame({own.name: _series(own, kind, instances) for own, kind in columns})
+        return pd.DataFrame({own.name: _column(own, kind, instances) for own, kind in columns})
 
 
-def _series(source: SourceColumn, kind: ColumnType, instances: Sequence[Instance]) -> pd.Series:
-    keys = [instance[source.position] for instance in instances]
+def _column(source: SourceColumn, kind: ColumnType, instances: Sequence[Instance]) -> Any:
+    """Rows that are stored by column have each of their different values converted once."""
+    if not isinstance(instances, Population):
+        return _converted(source, kind, [instance[source.position] for instance in instances])
+    used, ranks = np.unique(instances.ranks_at(source.position), return_inverse=True)
+    distinct = _converted(source, kind, instances.keys[source.position].at(used))
+    taken = distinct.take(ranks)
+    return taken.reset_index(drop=True) if isinstance(taken, pd.Series) else taken
+
+
+def _converted(source: SourceColumn, kind: ColumnType, keys: Sequence[int]) -> Any:
+    """Plain numbers make an array, which is much quicker to make than a Series."""
+    attribute = source.attribute
+    if attribute and attribute.is_numeric and source.hot is None and not kind.has_none:
+        numbers = np.array(list(map(attribute.value, keys)))
+        if numbers.dtype.kind in "if" and (kind.dtype is None or kind.dtype == numbers.dtype):
+            return numbers
+    return _series(source, kind, keys)
+
+
+def _series(source: SourceColumn, kind: ColumnType, keys: Sequence[int]) -> pd.Series:
     if source.hot is not None:
         return pd.Series([key in source.hot for key in keys])
     assert source.attribute is not None

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -75,6 +75,9 @@ class ModelOptions:
         for name, example in ("classes", "'good', 'bad'"), ("columns", "'age', 'sex'"):
             if (given := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _plain(given, name, example))
+
+    def with_cuts(self, cuts: Iterable[float]) -> "ModelOptions":
+        return replace(self, classes=None, threshold=None, cuts=cuts)
 
 
 def _rising(given: Any) -> tuple[float, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from collections.abc import Mapping as Lookup
+from decimal import Decimal
 from fractions import Fraction
 
 from obx.context.context import Context
@@ -23,6 +24,7 @@ _HAIR = Fraction(1, 10**6)
 
 NOTHING_RECORDED = "nothing of this kind is recorded"
 
+_LEAST_DECIMALS, _MOST_DECIMALS = 2, 12
 _LONGEST_CHAIN = 12
 _MOST_CODES_NAMED = 3
 _MOST_CODES_IN_A_FACT = 6
@@ -42,7 +44,9 @@ def value_text(attribute: Attribute, key: int) -> str:
         return attribute.coded.label(key)
     if attribute.flag:
         return "recorded" if key else "not recorded"
-    return value if isinstance(value, str) else spell_value(value)
+    text = value if isinstance(value, str) else spell_value(value)
+    label = attribute.special_label(key)
+    return f"{label} ({text})" if label else text
 
 
 def set_text(code_set: CodeSet, instance: Instance) -> str:
@@ -141,11 +145,46 @@ def change_text(attribute: Attribute, before: int, after: int) -> str:
     start, end = value_text(attribute, before), value_text(attribute, after)
     if is_trace_of_zero(attribute, after):
         end = f"just {'above' if after > 0 else 'below'} 0"
-    elif is_unreadable(attribute, after) and before != MISSING:
+    elif is_unreadable(attribute, after) and before in attribute.regular:
         step = attribute.number(after) - attribute.number(before)
         if abs(step) <= _HAIR * abs(attribute.number(before)):
             end = f"just {'above' if step > 0 else 'below'} {start}"
     return f"{attribute.title} from {start} to {end}"
+
+
+def distance_text(attribute: Attribute, before: int, after: int) -> str:
+    """How far a value moves, in its own units; nothing if that cannot be said plainly.
+
+    >>> distance_text(Attribute.integer("debt"), 9000, 1500)
+    '7,500 less'
+    """
+    if before not in attribute.regular or not attribute.has_order or attribute.flag:
+        return ""
+    if attribute.is_ordered:
+        passed = attribute.regular & ValueSet.between(*sorted((before, after)))
+        return f"{counted(passed.size - 1, 'step')} {'up' if after > before else 'down'}"
+    if is_unreadable(attribute, before) or is_unreadable(attribute, after):
+        return ""
+    step = Decimal(repr(attribute.value(after))) - Decimal(repr(attribute.value(before)))
+    return f"{abs(step).normalize():,f} {'more' if step > 0 else 'less'}"
+
+
+def score_text(score: float, cuts: Sequence[float]) -> str:
+    """A score in few decimals, but on its own side of 0, 1 and each cut.
+
+    >>> [score_text(score, cuts=[0.3]) for score in (0.618, 0.2996, 0.99996, 1.0, 1250.0)]
+    ['0.62', '0.2996', '0.99996', '1.00', '1250.00']
+    """
+    # The first class's probability is cut where the second's is.
+    marks = [0, 1, *cuts, *(1 - cut for cut in cuts)]
+
+    def sides(number: float) -> list[int]:
+        return [(number > mark) - (number < mark) for mark in marks]
+
+    for decimals in range(_LEAST_DECIMALS, _MOST_DECIMALS):
+        if sides(round(score, decimals)) == sides(score):
+            return f"{score:.{decimals}f}"
+    return repr(score)
 
 
 def conjunction_text(context: Context, conjunction: Conjunction, row: Instance | None) -> str:

@@ -7,7 +7,7 @@ between two floats is ruled out and z3 is asked again, a bounded number of times
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 
 import z3
 
@@ -208,6 +208,10 @@ class ArithmeticSolver:
                 self.require(unknown >= low)
             if not attribute.is_open_at(present.last):
                 self.require(unknown <= high)
+            # A special code may lie far outside the range.
+            for (_, below), (above, _) in pairwise(present.spans()):
+                at_most, at_least = (self._key_constant(attribute, key) for key in (below, above))
+                self.require(z3.Or(unknown <= at_most, unknown >= at_least, self._context))
         return self._unknowns[position]
 
     def _missing(self, position: int) -> z3.BoolRef:

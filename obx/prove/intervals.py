@@ -61,7 +61,7 @@ def samples(attributes: Sequence[Attribute], box: Box, rest: Instance) -> Iterat
         if not keys:
             return rest[position]
         if attribute.kind != "real":
-            return rng.randint(min(keys), max(keys))
+            return box[position].nearest(rng.randint(min(keys), max(keys)))
         low, high = attribute.number(min(keys)), attribute.number(max(keys))
         number = low + (high - low) * rng.randint(1, 99) / 100
         return box[position].nearest(attribute.at_least(number).first)

@@ -79,10 +79,25 @@ class LinearProver(Prover):
         deadline: Deadline,
         near: Instance | None = None,
     ) -> Instance | None:
+        return self._meeting(constraints, self.goals(classes), deadline, near)
+
+    def reaching(
+        self, constraints: Sequence[Formula], goal: Goal, deadline: Deadline, near: Instance | None
+    ) -> Instance | None:
+        """An instance that meets the goal. None is a proof that none does."""
+        return self._meeting(constraints, [goal], deadline, near)
+
+    def _meeting(
+        self,
+        constraints: Sequence[Formula],
+        goals: Sequence[Goal],
+        deadline: Deadline,
+        near: Instance | None,
+    ) -> Instance | None:
         whole = all_of([*constraints, *(a.formula for a in self.space.assumptions)])
         near = self.space.start_near(near)
         doubt = None
-        for goal in self.goals(classes):
+        for goal in goals:
             for box, formula in self._candidate_boxes(whole, goal, near, deadline):
                 try:
                     if instance := self._instance_in(box, formula, goal, near, deadline):

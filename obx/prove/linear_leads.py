@@ -1,5 +1,6 @@
 """The greatest lead of a linear model over a box, in exact fractions."""
 
+import copy
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
@@ -25,14 +26,19 @@ class Contribution(NamedTuple):
 
 
 class Lead:
-    """By how much the scores exceed an inequality's bound, `POSSIBLY` or `SURELY`."""
+    """By how much the score `above` exceeds the one `below`, `POSSIBLY` or `SURELY`."""
 
-    def __init__(self, linear: Linear, inequality: Inequality, sign: int) -> None:
+    def __init__(self, linear: Linear, above: int, below: int, sign: int) -> None:
         self._pieces, self._attributes, self._sign = linear.pieces, linear.space.attributes, sign
-        self._above, self._below, bound, _ = inequality
-        ideal_base = linear.base[self._above] - linear.base[self._below] - bound
-        self.base = ideal_base + sign * linear.base_error
+        self._above, self._below = above, below
+        self.base = linear.base[above] - linear.base[below] + sign * linear.base_error
         self._remembered = lru_cache(3 * len(linear.pieces) + _REMEMBERED)(self._contribution)
+
+    def beyond(self, bound: Fraction | int) -> "Lead":
+        """The same, less a bound. The two share what they remember."""
+        lead = copy.copy(self)
+        lead.base -= bound
+        return lead
 
     def contribution(self, position: int, values: ValueSet) -> Contribution:
         return self._remembered(position, values.edges)
@@ -83,11 +89,12 @@ class Lead:
 
 
 # All the provers of one model share its leads, which never depend on the questions asked.
-_leads: WeakKeyDictionary[Linear, dict[tuple[Inequality, int], Lead]] = WeakKeyDictionary()
+_leads: WeakKeyDictionary[Linear, dict[tuple[int, int, int], Lead]] = WeakKeyDictionary()
 
 
 def lead_of(linear: Linear, inequality: Inequality, sign: int) -> Lead:
     known = _leads.setdefault(linear, {})
-    if (inequality, sign) not in known:
-        known[inequality, sign] = Lead(linear, inequality, sign)
-    return known[inequality, sign]
+    key = inequality.above, inequality.below, sign
+    if key not in known:
+        known[key] = Lead(linear, *key)
+    return known[key].beyond(inequality.bound) if inequality.bound else known[key]

@@ -1,12 +1,12 @@
 """The result of `reasons` by effect, whose text is written for the person that it is about."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from obx.base.errors import Caveat
 from obx.context.context import Context
 from obx.models.model import ONLY_MEASURED
-from obx.present.wording import class_name, value_text
+from obx.present.wording import class_name, score_text, value_text
 from obx.reasons.by_effect.effects import caveats_of_reference
 from obx.reasons.found import RowReasons
 from obx.reasons.parts import Part
@@ -16,7 +16,6 @@ from obx.results.blocks import Block, Heading, Item, Paragraph, caveats_blocks
 from obx.results.phrases import listed, no_answer
 from obx.space.attributes import Instance, Values
 
-_LEAST_DECIMALS, _MOST_DECIMALS = 2, 12
 _OF_MEASURES = "model", "reference", "row"
 
 
@@ -97,21 +96,3 @@ def _of_row(context: Context, found: RowReasons) -> Iterator[Caveat]:
         yield Caveat(
             "model", "the probability is 1, and can rise no more, so reasons may be missing"
         )
-
-
-def score_text(score: float, cuts: Sequence[float]) -> str:
-    """A score in few decimals, but on its own side of 0, 1 and each cut.
-
-    >>> [score_text(score, cuts=[0.3]) for score in (0.618, 0.2996, 0.99996, 1.0, 1250.0)]
-    ['0.62', '0.2996', '0.99996', '1.00', '1250.00']
-    """
-    # The first class's probability is cut where the second's is.
-    marks = [0, 1, *cuts, *(1 - cut for cut in cuts)]
-
-    def sides(number: float) -> list[int]:
-        return [(number > mark) - (number < mark) for mark in marks]
-
-    for decimals in range(_LEAST_DECIMALS, _MOST_DECIMALS):
-        if sides(round(score, decimals)) == sides(score):
-            return f"{score:.{decimals}f}"
-    return repr(score)

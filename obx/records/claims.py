@@ -10,7 +10,8 @@ from obx.context.context import Context
 from obx.reasons.methods import find_reasons, reasons_of
 from obx.reasons.options import reason_options
 from obx.reasons.result import Reasons, coded_label
-from obx.recourse.allowed import allowed_changes
+from obx.recourse.arguments import allowed_changes
+from obx.recourse.finding import PlanOptions
 from obx.recourse.margins import with_margin
 from obx.recourse.result import Counterfactual, why_not
 from obx.results.base import Fields
@@ -43,7 +44,10 @@ class Claim(ABC):
     """A subclass is a dataclass. A record stores its `kind` and its fields."""
 
     kind: ClassVar[str]
-    needs_reference: ClassVar[bool] = False
+
+    @property
+    def needs_reference(self) -> bool:
+        return False
 
     def to_dict(self) -> Json:
         return {"kind": self.kind, **json_fields(self)}
@@ -166,20 +170,38 @@ class NoInstance(QueryClaim):
 
 @dataclass(frozen=True)
 class PlanClaim(Claim):
-    """`question` has the arguments of `why_not`. The `held` attributes were left missing."""
+    """`question` has the arguments of `why_not`. The `held` attributes were left as they were. If
+    it `depends_on_data`, the reference table had a say in which plans were allowed."""
 
     cost: float | None
     question: dict[str, Any]
     held: Sequence[str] | None = only_with("held")
+    depends_on_data: bool = only_with("depends_on_data", False)
+
+    @property
+    def needs_reference(self) -> bool:
+        return self.depends_on_data
 
     def _ask_again(self, subject: Subject, deadline: Deadline) -> Counterfactual:
         context, arguments = subject.context, dict(self.question)
         target = arguments.pop("target")
         goal = None if target is None else context.read_class(target)
-        allowed = allowed_changes(context, **arguments)
-        return why_not(context, subject.instance(), goal, allowed, deadline)
+        arguments.setdefault("supply", self._supply_as_released(context))
+        options = PlanOptions(allowed_changes(context, **arguments), goal)
+        return why_not(context, subject.instance(), options, deadline)
+
+    def _supply_as_released(self, context: Context) -> dict[str, float]:
+        """A record with no `supply` is about plans that could give any missing value as one change;
+        or with costs, any missing category."""
+        costs, directed = self.question["costs"], self.question["rising"] + self.question["falling"]
+        attributes = (own for own in context.space.plain if own.name not in directed)
+        if costs is None:
+            return {own.name: 1 for own in attributes}
+        return {a.name: costs[a.name] for a in attributes if a.name in costs and not a.is_numeric}
 
     def _with_held(self, words: str) -> str:
+        if self.question.get("realistic"):
+            words = f"among realistic plans, {words}"
         return f"{words}, with {listed(self.held)} left missing" if self.held else words
 
 
@@ -214,9 +236,12 @@ class GivenReasons(Claim):
     """Each of the `reasons` has a query, a label and a code. `question` has the options."""
 
     kind = "reasons"
-    needs_reference = True
     reasons: list[Json]
     question: dict[str, Any]
+
+    @property
+    def needs_reference(self) -> bool:
+        return True
 
     @staticmethod
     def of(result: Reasons) -> "GivenReasons":

@@ -7,7 +7,7 @@ from obx.base.deadline import require_time_limit
 from obx.base.errors import Caveat, DataError, FileError, QueryError
 from obx.base.files import StrPath
 from obx.base.waiting import time_limit, waiting
-from obx.records.claims import Claim, Subject
+from obx.records.claims import Claim, PlanClaim, Subject
 from obx.records.files import load_record
 from obx.records.reading import Reopened, claims_of, reopen, with_reference
 from obx.results.base import (
@@ -30,7 +30,6 @@ _UNKNOWN_MODEL = (
     "is about this one, and does not confirm the recorded decision."
 )
 _HEADINGS = {True: "Every claim holds.", False: "A claim fails.", None: "A claim is undecided."}
-_WITHOUT_REASONS = "The reasons could not be checked. Every other claim holds."
 _VERDICTS = {True: "holds", False: "FAILS", None: "undecided"}
 
 
@@ -44,6 +43,8 @@ class Recheck(BaseResult):
     changed: tuple[str, ...]
     _claims: tuple[Claim, ...]
     _is_model_a_file: bool
+    # What could not be checked for want of the reference.
+    _left_out: str | None
 
     def __bool__(self) -> bool:
         return known_truth(self.holds, "holds", self.unsettled)
@@ -54,8 +55,8 @@ class Recheck(BaseResult):
     def _blocks(self) -> Iterator[Block]:
         if "model" in self.changed:
             yield Paragraph(_OTHER_MODEL if self._is_model_a_file else _UNKNOWN_MODEL)
-        is_partial = self.holds and any(caveat.kind == "reference" for caveat in self.caveats)
-        yield Heading(_WITHOUT_REASONS if is_partial else _HEADINGS[self.holds])
+        partly = f"The {self._left_out} could not be checked. Every other claim holds."
+        yield Heading(partly if self.holds and self._left_out else _HEADINGS[self.holds])
         yield Items(
             tuple(
                 Item(f"{_VERDICTS[checked.holds]}: {claim.in_words()}")
@@ -77,8 +78,9 @@ def recheck(
     """Prove a record's claims again: of its own model, or of a new `model`. `timeout` is for
     each claim.
 
-    Reasons are computed again from the reference table that the record names, or from the same
-    rows given as `reference`. Without them that claim is left out, with a caveat.
+    Reasons, and plans that the data had a say in, are computed again from the reference table that
+    the record names, or from the same rows given as `reference`. Without them that claim is left
+    out, with a caveat.
     """
     require_time_limit(timeout)
     record = load_record(path)
@@ -88,7 +90,9 @@ def recheck(
             reopened = reopen(record, path, model, trust_pickle)
             if any(claim.needs_reference for claim in claims):
                 reopened = with_reference(reopened, record, path, reference)
+        left_out = None
         if reopened.lacks_reference:
+            left_out = "plans" if isinstance(claims[-1], PlanClaim) else "reasons"
             claims = [claim for claim in claims if not claim.needs_reference]
         subject = Subject(reopened.context, record["row"], record["result"].get("exception"))
         verdicts = [_verdict(claim, subject, timeout) for claim in claims]
@@ -101,17 +105,18 @@ def recheck(
             for claim, verdict in zip(claims, verdicts, strict=True)
         ),
         changed=reopened.changed,
-        caveats=(*_left_out(reopened), *reopened.context.caveats()),
+        caveats=(*_caveats_of_reference(reopened, left_out), *reopened.context.caveats()),
         unsettled=_unsettled(verdicts),
         _claims=tuple(claims),
         _is_model_a_file=reopened.is_model_a_file,
+        _left_out=left_out,
     )
 
 
-def _left_out(reopened: Reopened) -> Iterator[Caveat]:
+def _caveats_of_reference(reopened: Reopened, left_out: str | None) -> Iterator[Caveat]:
     if cause := reopened.lacks_reference:
         advice = "give the recorded table as reference= (--reference)"
-        yield Caveat("reference", f"the reasons were not computed again: {cause}; {advice}")
+        yield Caveat("reference", f"the {left_out} were not computed again: {cause}; {advice}")
 
 
 def _verdict(claim: Claim, subject: Subject, timeout: float | None) -> bool | None:

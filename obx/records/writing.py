@@ -111,10 +111,12 @@ def _plan_claims(result: Counterfactual) -> Iterator[Claim]:
             yield Change(values, plan.target, allowed.margin or None)
     target = None if asked is None else context.model.classes[asked]
     question = {"target": target, **allowed.as_arguments(context.space)}
+    has_codes = any(own.is_numeric and own.special_codes for own in context.space.plain)
+    depends_on_data = bool(context.population) and (allowed.is_realistic or has_codes)
     if result.cheapest:
-        yield CheapestPlan(result.cost, question, result.held or None)
+        yield CheapestPlan(result.cost, question, result.held or None, depends_on_data)
     elif result.status == "impossible":
-        yield NoPlan(None, question, result.held or None)
+        yield NoPlan(None, question, result.held or None, depends_on_data)
 
 
 def _narrow_dtypes(inputs: Inputs) -> dict[str, str]:

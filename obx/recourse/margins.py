@@ -45,4 +45,5 @@ def _with_cuts(
     context: Context, recut: Callable[[Sequence[float]], Model], cuts: Sequence[float]
 ) -> Context:
     # The model may have been read under other assumptions than the context's.
-    return Context(replace(recut(cuts), space=context.space), context.vocabulary)
+    model = replace(recut(cuts), space=context.space)
+    return Context(model, context.vocabulary, context.population, context.setup)

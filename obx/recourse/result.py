@@ -1,36 +1,42 @@
 """The result of `why_not`."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import ROUND_FLOOR, Decimal
 from decimal import Context as Rounding
+from fractions import Fraction
 from itertools import chain
 
 from obx.base.deadline import Deadline
-from obx.base.errors import RowQueryError
-from obx.context.confirming import confirm
+from obx.base.errors import Caveat, RowQueryError
 from obx.context.context import Context
 from obx.ontology.terms import Named, Term
-from obx.present.wording import change_text, class_name, titles_at
+from obx.present.wording import change_text, class_name, distance_text, score_text, titles_at
 from obx.recourse.allowed import AllowedChanges
-from obx.recourse.search import Plan, find_plans
-from obx.results.base import BaseResult, Outcome, frozen_result
+from obx.recourse.finding import PlanOptions, RowPlans, find_plans
+from obx.recourse.plans import MOST_COST, Plan
+from obx.recourse.realism import caveat_of_codes, caveats_of_plan
+from obx.results.base import MeasurableResult, Outcome, frozen_result
 from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
 from obx.results.phrases import counted, listed, no_answer, quoted_list
 from obx.space.attributes import Category, Instance, Values
 from obx.space.formulas import holds
 from obx.space.space import Space
+from obx.space.valuesets import MISSING
 
 _LEAST_COST_SHOWN = 1e-6
 
 
 @frozen_result
-class Counterfactual(BaseResult):
+class Counterfactual(MeasurableResult):
     """The cheapest changes that lead to another prediction, or a proof that there are none.
 
     No plan costs less than `lower_bound`; this one is `cheapest` if that is within 0.1% of its
     `cost`. With no costs given, a plan's cost is its number of changes. The attributes that are
-    `held` were not allowed to change, only because the row has no value for them.
+    `held` were not allowed to change, only because the row has no value for them, or a special
+    code. `costs` has the cost of each of the `changes`. `score` is the model's own for the row's
+    class, `from` before the changes `to` after them.
     """
 
     prediction: Category
@@ -45,6 +51,9 @@ class Counterfactual(BaseResult):
     cheapest: bool
     held: tuple[str, ...]
     alternatives: tuple["Counterfactual", ...] = ()
+    score: dict[str, float | None] | None
+    costs: dict[str, float]
+    realistic: bool
     _context: Context
     _row: Instance
     _other: Instance | None
@@ -61,26 +70,40 @@ class Counterfactual(BaseResult):
 
     def _blocks(self) -> Iterator[Block]:
         yield from self._answer_blocks()
-        yield from caveats_blocks(self._context.caveats_without_terms(self._row))
+        of_codes = (caveat for caveat in self.caveats if caveat.kind == "special")
+        yield from caveats_blocks([*of_codes, *self._context.caveats_without_terms(self._row)])
 
     def _answer_blocks(self) -> Iterator[Heading | Paragraph | Items]:
         context = self._context
-        yield Heading(f"Prediction: {class_name(context, context.predict(self._row))}")
+        yield Heading(f"Prediction: {class_name(context, context.read_class(self.prediction))}")
         if self._other is None:
             yield Paragraph(self._why_there_is_no_plan())
         else:
             yield from self._plan_blocks("It would be")
             yield Paragraph(self._how_cheap())
-            if self._allowed.is_priced_by_spread:
-                yield Paragraph(self._what_a_step_is())
+            if self._allowed.is_priced_by_spread and (step := self._what_a_step_is()):
+                yield Paragraph(step)
             for alternative in self.alternatives:
                 yield from alternative._plan_blocks("Or it would be")
             if cause := self._alternatives_unsettled:
-                yield Paragraph(f"The search for alternatives is unfinished: {cause}.")
+                state = "ended" if self.measured else "is unfinished"
+                yield Paragraph(f"The search for alternatives {state}: {cause}.")
         if limits := " ".join(self._limits()):
             yield Paragraph(limits)
 
+    def _in_brief(self) -> str:
+        """For a row's line in a table."""
+        if self._other is None:
+            return self.unsettled or (f"{listed(self.held)} not supplied" if self.held else "")
+        notes = [self._cost_text().removeprefix(", ")]
+        if not self.cheapest:
+            notes.append("a cheaper plan may exist")
+        notes += (caveat.message for caveat in self.caveats if caveat.kind == "plan")
+        return "; ".join(filter(None, [*map(self._change_text, self._changed), *notes]))
+
     def _why_there_is_no_plan(self) -> str:
+        if self.status == "not_needed":
+            return "The row has the target already."
         if self.status != "impossible":
             return no_answer(self.unsettled)
         if not self._allowed.movable(self._context.space, self._row):
@@ -93,24 +116,50 @@ class Counterfactual(BaseResult):
 
     def _plan_blocks(self, opening: str) -> Iterator[Paragraph | Items]:
         context, row, other = self._context, self._row, self._other or self._row
-        reached = class_name(context, context.predict(other))
+        reached = class_name(context, context.read_class(self.target))
         count = counted(len(self._changed), "change")
         yield Paragraph(f"{opening} {reached} with {count}{self._cost_text()}:")
-        cells = zip(context.space.attributes, row, other, strict=True)
-        yield Items(tuple(Item(change_text(own, a, b)) for own, a, b in cells if a != b))
+        yield Items(tuple(Item(self._change_text(position)) for position in self._changed))
+        yield from map(Paragraph, self._score_text())
         if dropped := _dropped_codes(context.space, row, other):
             yield Paragraph(f"With that, the row no longer lists {quoted_list(dropped)}.")
         if lost := _telling_labels(context, _terms_lacked(context, row, other)):
             yield Paragraph(f"The row loses {quoted_list(lost)}.")
         if gained := _telling_labels(context, _terms_lacked(context, other, row)):
             yield Paragraph(f"The row gains {quoted_list(gained)}.")
+        if unusual := [caveat.message for caveat in self.caveats if caveat.kind == "plan"]:
+            yield Paragraph(f"Caveat: {'; '.join(unusual)}. A realistic plan would avoid that.")
+
+    def _change_text(self, position: int) -> str:
+        """With costs, also how far it moves in its own units, and what that adds to the cost."""
+        space, allowed = self._context.space, self._allowed
+        attribute, before = space.attributes[position], self._row[position]
+        after = (self._other or self._row)[position]
+        text = change_text(attribute, before, after)
+        if not allowed.is_priced:
+            return text
+        cost = float(_cost_at(space, allowed, self._row, position, after))
+        notes = [distance_text(attribute, before, after)]
+        if len(self._changed) > 1 and cost >= _LEAST_COST_SHOWN:
+            notes.append(f"costing {_figure(cost)}")
+        return f"{text} ({', '.join(filter(None, notes))})" if any(notes) else text
+
+    def _score_text(self) -> Iterator[str]:
+        context = self._context
+        if not self.score or self.score["from"] is None or self.score["to"] is None:
+            return
+        model = context.model
+        before, after = (score_text(self.score[end] or 0, model.cuts) for end in ("from", "to"))
+        name = class_name(context, context.read_class(self.prediction))
+        subject = "The model's score" if model.response else f"The score of {name}"
+        yield f"{subject} goes from {before} to {after}."
 
     def _cost_text(self) -> str:
-        if self._allowed.costs is None or self.cost is None:
+        if not self._allowed.is_priced or self.cost is None:
             return ""
         if 0 < self.cost < _LEAST_COST_SHOWN:
             return ", at next to no cost"
-        cost = f"{self.cost:.4g}"
+        cost = _figure(self.cost)
         if self._allowed.is_priced_by_spread:
             cost += " step" if cost == "1" else " steps"
         return f", at a cost of {cost}"
@@ -121,15 +170,25 @@ class Counterfactual(BaseResult):
         steps = []
         for position in chain(self._changed, *(plan._changed for plan in self.alternatives)):
             attribute = space.attributes[position]
+            if self._row[position] not in attribute.regular:
+                continue
             if attribute.is_numeric:
                 spread = Decimal(float(1 / rates[position])).normalize(Rounding(3))
                 steps.append(f"a move of {attribute.title} by {spread:f} (its spread in the data)")
+            elif attribute.is_ordered:
+                steps.append(f"a move of {attribute.title} to the next category")
             else:
                 steps.append("one code more or less" if attribute.flag else "a change of category")
-        return f"One step is {', or '.join(dict.fromkeys(steps))}."
+        return f"One step is {', or '.join(dict.fromkeys(steps))}." if steps else ""
 
     def _how_cheap(self) -> str:
-        if self._allowed.costs is None:
+        if self.measured:
+            cut_short = f" The search was cut short: {self.unsettled}." if self.unsettled else ""
+            return (
+                f"Measured: the model itself confirms this plan, the best of {self.tries:,} tries. "
+                f"A cheaper one may exist.{cut_short}"
+            )
+        if not self._allowed.is_priced:
             if self.minimum:
                 return "Proved: fewer changes cannot do it."
             return f"Fewer changes may do: {self.unsettled}."
@@ -149,7 +208,7 @@ class Counterfactual(BaseResult):
             return titles_at(space, set(positions))
 
         movable = set(allowed.movable(space, self._row))
-        held = allowed.held_as_missing(space, self._row)
+        held = allowed.held(space, self._row)
         fixed = set(range(len(self._row))).difference(movable, held, space.other_code_positions)
         if movable and fixed:
             if len(movable) <= len(fixed) or self.status == "impossible":
@@ -171,52 +230,51 @@ class Counterfactual(BaseResult):
             yield f"In {listed(own)}, each class that is filled in counts as a change of its own."
         if allowed.max_changes:
             yield f"A plan was allowed at most {counted(allowed.max_changes, 'change')}."
-        if self.held:
-            verb = "is" if len(self.held) == 1 else "are"
-            yield (
-                f"The row's {listed(names(held))} {verb} missing, and stayed so: "
-                "nothing is proved of plans that supply a value."
-            )
+        if allowed.is_realistic:
+            yield "Plans kept to the data's ranges, and to categories that meet in the data."
+        missing = [position for position in held if self._row[position] == MISSING]
+        for state, lacking in ("missing", missing), ("given as a code", set(held) - set(missing)):
+            if lacking:
+                verb = "is" if len(lacking) == 1 else "are"
+                yield (
+                    f"The row's {listed(names(lacking))} {verb} {state}, and stayed so: "
+                    "nothing is proved of plans that supply a value."
+                )
         if self._allowed.margin:
             yield f"A plan had to clear the cut by {self._allowed.margin:g}."
 
 
 def why_not(
-    context: Context,
-    row: Instance,
-    target: int | None,
-    allowed: AllowedChanges,
-    deadline: Deadline,
-    alternatives: int = 0,
+    context: Context, row: Instance, options: PlanOptions, deadline: Deadline
 ) -> Counterfactual:
-    """How the row could get the `target`, or with None any other class."""
-    predicted = context.predict(row)
-    if target == predicted:
-        raise RowQueryError(f"the row's prediction is {context.model.classes[predicted]} already")
-    wanted = context.prover().other_classes(predicted) if target is None else frozenset({target})
-    allowed = allowed.for_row(context.space, row)
-    plans = find_plans(context, row, wanted, allowed, deadline, alternatives)
-    if changed_rows := [plan.other for plan in plans if plan.other]:
-        confirm(context, [*changed_rows, row])
-    best, *others = (_counterfactual_of(context, plan, target, allowed) for plan in plans)
+    if options.target is not None and options.target == context.predict(row):
+        raise RowQueryError(
+            f"the row's prediction is {context.model.classes[options.target]} already"
+        )
+    return counterfactual_of(context, find_plans(context, row, options, deadline), options)
+
+
+def counterfactual_of(context: Context, found: RowPlans, options: PlanOptions) -> Counterfactual:
+    options = replace(options, allowed=options.allowed.for_row(context, found.row))
+    plans = found.plans or [Plan(found.row, status="not_needed")]
+    best, *others = (_of_plan(context, found, plan, options) for plan in plans)
     cut_short = next((other.unsettled for other in others if other.unsettled), None)
     return replace(
         best,
         alternatives=tuple(other for other in others if other.changes),
-        unsettled=best.unsettled or cut_short,
+        unsettled=best.unsettled or (cut_short if context.proofs else None),
         _alternatives_unsettled=cut_short,
     )
 
 
-def _counterfactual_of(
-    context: Context, plan: Plan, target: int | None, allowed: AllowedChanges
-) -> Counterfactual:
+def _of_plan(context: Context, found: RowPlans, plan: Plan, options: PlanOptions) -> Counterfactual:
     space, classes, spell = context.space, context.model.classes, context.spec.ontology.spell
-    row, other = plan.row, plan.other or plan.row
+    row, other, allowed = plan.row, plan.other or plan.row, options.allowed
     before, after = space.values(row), space.values(other)
-    reached = context.predict(plan.other) if plan.other else target
+    reached = found.classes[plan.other] if plan.other else options.target
+    scores = {"from": found.scores.get(row), "to": found.scores.get(plan.other or ())}
     return Counterfactual(
-        prediction=classes[context.predict(row)],
+        prediction=classes[found.classes[row]],
         status=plan.status,
         target=None if reached is None else classes[reached],
         changes={
@@ -230,15 +288,46 @@ def _counterfactual_of(
         cost=plan.cost,
         lower_bound=plan.lower_bound,
         cheapest=plan.cheapest,
-        held=tuple(space.attributes[p].name for p in allowed.held_as_missing(space, row)),
-        caveats=context.caveats(row),
+        held=tuple(space.attributes[p].name for p in allowed.held(space, row)),
+        score=scores if found.scores else None,
+        costs=_costs_by_name(space, allowed, plan),
+        realistic=allowed.is_realistic,
+        measured=not context.proofs,
+        tries=plan.tries,
+        caveats=(*_own_caveats(context, allowed, plan), *context.caveats(row)),
         unsettled=plan.unsettled,
         _context=context,
         _row=row,
         _other=plan.other,
-        _asked_target=target,
+        _asked_target=options.target,
         _allowed=allowed,
     )
+
+
+def _cost_at(space: Space, allowed: AllowedChanges, row: Instance, at: int, key: int) -> Fraction:
+    return min(allowed.curve(at, space.attributes[at], row[at]).at(key), MOST_COST)
+
+
+def _costs_by_name(space: Space, allowed: AllowedChanges, plan: Plan) -> dict[str, float]:
+    costs: dict[str, Fraction] = defaultdict(Fraction)
+    for position in plan.changed:
+        (name,) = space.names_at([position])
+        costs[name] += _cost_at(space, allowed, plan.row, position, (plan.other or ())[position])
+    return {name: float(cost) for name, cost in costs.items()}
+
+
+def _own_caveats(context: Context, allowed: AllowedChanges, plan: Plan) -> Iterator[Caveat]:
+    if plan.other:
+        yield from caveats_of_plan(context, plan.row, plan.other)
+    unrestricted = replace(allowed, near_codes={})
+    for position, near in allowed.near_codes.items():
+        attribute = context.space.attributes[position]
+        if near & unrestricted.values(position, attribute, plan.row[position]):
+            yield caveat_of_codes(attribute, near)
+
+
+def _figure(cost: float) -> str:
+    return f"{Decimal(cost).normalize(Rounding(4)):,f}" if 1 <= cost < 1e15 else f"{cost:.4g}"
 
 
 def _terms_lacked(context: Context, having: Instance, lacking: Instance) -> list[Term]:

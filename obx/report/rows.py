@@ -15,13 +15,13 @@ from obx.present.wording import (
     condition_texts,
     declared_titles,
     definition_of,
+    score_text,
     set_text,
     value_text,
     why_it_holds,
 )
 from obx.reasons.found import RowReasons
 from obx.reasons.methods import reasons_of
-from obx.reasons.notice import score_text
 from obx.reasons.result import coded_label
 from obx.reasons.short_rule import ShortRule
 from obx.recourse.result import Counterfactual
@@ -86,6 +86,7 @@ class ReportRows:
         return {
             "id": self._id_column,
             "hasExclusions": bool(self._table.options.excluded),
+            "measured": summary.measured,
             "notices": notices,
             "plans": dict(zip(self._valid.tolist(), map(_plan, self._plans), strict=False)),
             "rules": rules,

@@ -14,7 +14,9 @@ from obx.batch.workers import Run
 from obx.context.inputs import Inputs
 from obx.explain.options import ExplainOptions
 from obx.reasons.options import ReasonMethod
-from obx.recourse.allowed import AllowedChanges, spread_costs
+from obx.recourse.allowed import AllowedChanges
+from obx.recourse.arguments import spread_costs
+from obx.recourse.finding import PlanOptions
 from obx.recourse.result import Counterfactual, why_not
 from obx.report.page import report_page
 from obx.report.provenance import named_inputs
@@ -111,9 +113,8 @@ def _plans(explained: ExplainedTable, options: ReportOptions) -> list[Counterfac
         costs=spread_costs(context),
         is_priced_by_spread=True,
     )
-    return [
-        why_not(context, row.instance, None, allowed, Deadline(explained.timeout)) for row in rows
-    ]
+    asked, reference = PlanOptions(allowed), explained.reference
+    return [why_not(reference, row.instance, asked, Deadline(explained.timeout)) for row in rows]
 
 
 def _require_apart(output: Path, inputs: Sequence[object]) -> None:

@@ -23,7 +23,7 @@ from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform
 
 from obx.base.errors import Caveat, UnknownVerdictError
 from obx.results.blocks import Block
-from obx.results.serialising import FORMAT, json_fields, json_value
+from obx.results.serialising import FORMAT, json_fields, json_value, only_with
 from obx.results.text import as_text
 
 # What a result comes to, in one word. A command's exit status follows from it.
@@ -75,6 +75,21 @@ class BaseResult(Presentable):
 
     def _outcome(self) -> Outcome:
         return "answered"
+
+
+@frozen_result
+class MeasurableResult(BaseResult):
+    """An answer that a model without proofs gets too. It is then `measured`: what it shows was
+    replayed on the model, and finding nothing in so many `tries` proves nothing."""
+
+    measured: bool = False
+    tries: int | None = only_with("tries")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The public fields as plain values, ready for `json.dumps`."""
+        fields = super().to_dict()
+        last = {name: fields.pop(name) for name in ("measured", "tries") if name in fields}
+        return fields | last
 
 
 class Fields(dict[str, Any]):

@@ -35,3 +35,17 @@ def told_apart(one: float, other: float) -> tuple[str, str]:
 
 def no_answer(cause: str | None) -> str:
     return f"No answer: {cause}. Nothing is proved."
+
+
+def none_found(tries: int, cut_short: str | None = None) -> str:
+    cause = f" ({cut_short})" if cut_short else ""
+    return f"none found in {tries:,} {'try' if tries == 1 else 'tries'}{cause}"
+
+
+def first_numbers(noun: str, numbers: Sequence[int], most: int = 10) -> str:
+    """
+    >>> first_numbers("row", [4, 7, 9], most=2)
+    'rows 4, 7 and 1 more'
+    """
+    more = [f"{len(numbers) - most:,} more"] if len(numbers) > most else []
+    return f"{noun}{'s' * (len(numbers) > 1)} {listed([*map(str, numbers[:most]), *more])}"

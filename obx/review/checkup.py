@@ -30,6 +30,7 @@ from obx.spec.spec import Spec
 from obx.spec.vocabulary import Vocabulary
 from obx.tables.foreign import require_rows
 from obx.tables.sources import TableSource
+from obx.tables.spelt_gaps import with_plain_gaps
 
 if TYPE_CHECKING:
     from obx.space.population import Population
@@ -89,6 +90,7 @@ def check(
         cuts=cuts,
     )
     loaded = None if model is None else load_model(model, trust_pickle=trust_pickle)
+    setup = setup.with_columns_described(model, loaded)
     try:
         read = spec if isinstance(spec, Spec) else load_spec(spec, **loading)
         if loaded is not None:
@@ -102,7 +104,9 @@ def check(
 
     def of_model() -> Iterator[Remark]:
         nonlocal space
-        imported = import_model(loaded, read.space, data=data, **vars(setup.model_options()))
+        imported = import_model(
+            loaded, read.space, data=with_plain_gaps(space, data), **vars(setup.model_options())
+        )
         space = imported.space
         rows = _valid_rows(space, data)
         yield from about_model(read, with_misfits(imported, rows))

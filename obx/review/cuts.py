@@ -36,10 +36,11 @@ def weighted_cuts(model: Model) -> dict[int, Counter[int]]:
     """For each attribute that the model cuts, how much each of its cuts matters."""
     weights: dict[int, Counter[int]] = defaultdict(Counter)
     for position, values, weight in backend_for(model).weighted_tests():
-        present = model.space.attributes[position].domain.present
-        for edge in values.present.edges:
-            if present.first < edge <= present.last:
-                weights[position][edge] += weight
+        attribute = model.space.attributes[position]
+        for first, last in attribute.ranges(values):
+            for edge in first, last + 1:
+                if attribute.regular.first < edge <= attribute.regular.last:
+                    weights[position][edge] += weight
     return dict(weights)
 
 
@@ -52,5 +53,5 @@ def quartile_cuts(attribute: Attribute, column: pd.Series) -> list[int]:
     quartiles = (numbers[len(numbers) * quarter // 4] for quarter in (1, 2, 3))
     cuts = {attribute.key(max(number, above_least[0])) for number in quartiles}
     seen = list(map(attribute.key, numbers))
-    lower_sides = (attribute.domain & ValueSet.between(-MISSING, cut - 1) for cut in sorted(cuts))
+    lower_sides = (attribute.regular & ValueSet.between(-MISSING, cut - 1) for cut in sorted(cuts))
     return [with_readable_ends(attribute, side, seen).last + 1 for side in lower_sides]

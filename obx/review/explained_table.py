@@ -54,8 +54,10 @@ def explained_table(
     )
     read = read_table_rows(run.context.space, table)
     context = run.context.with_data(read.valid)
-    proving = explain_rows(replace(run, context=context), table, id_column, stop=prove)
-    rows = list(tracked(proving, min(read.total, prove or read.total), progress))
+    rows = []
+    if context.proofs:
+        proving = explain_rows(replace(run, context=context), table, id_column, stop=prove)
+        rows = list(tracked(proving, min(read.total, prove or read.total), progress))
     tried = len(rows)
     if tried < read.total:
         rows += islice(_unproved(context, table, id_column), tried, None)

@@ -14,7 +14,7 @@ from obx.present.wording import class_name, conjunction_text, cut_short_note
 from obx.reasons.by_rule.finder import RuleFinder
 from obx.reasons.by_rule.rules import class_rules
 from obx.reasons.short_rule import ShortRule, short_rule_of
-from obx.results.base import BaseResult, Fields, frozen_result
+from obx.results.base import Fields, MeasurableResult, frozen_result
 from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
 from obx.results.phrases import counted, listed, percent
 from obx.review.explained_table import ExplainedTable
@@ -70,7 +70,7 @@ class ClassSummary:
 
 
 @frozen_result
-class Summary(BaseResult):
+class Summary(MeasurableResult):
     """A table's predictions in brief. `gaps` counts the rows with a condition, by attribute."""
 
     rows: int
@@ -80,9 +80,8 @@ class Summary(BaseResult):
     _context: Context
 
     def _blocks(self) -> Iterator[Block]:
-        tally = [
-            f"{rows:,} {STATUS_WORDS[status]}" for status, rows in self.statuses.items() if rows
-        ]
+        words = {**STATUS_WORDS, "unknown": "measured"} if self.measured else STATUS_WORDS
+        tally = [f"{rows:,} {words[status]}" for status, rows in self.statuses.items() if rows]
         total = counted(self.rows, "row")
         yield Heading(f"{total}: {listed(tally)}." if tally else f"{total}.")
         for own in self.classes:
@@ -94,13 +93,15 @@ class Summary(BaseResult):
         yield from caveats_blocks(self.caveats)
 
     def _class_blocks(self, own: ClassSummary) -> Iterator[Block]:
-        yield Heading(
-            f"Prediction {own._name}: {counted(own.rows, 'row')}, "
-            f"{own.statuses['explained']:,} in terms alone. The list covers {own.covered:,} "
-            f"({percent(own.covered, own.rows)})."
-        )
-        if own.reasons or own.unnamed:
-            yield from given_reasons_blocks(self._context.space, own.reasons, own.unnamed)
+        heading = f"Prediction {own._name}: {counted(own.rows, 'row')}"
+        if not self.measured:
+            heading += (
+                f", {own.statuses['explained']:,} in terms alone. The list covers {own.covered:,} "
+                f"({percent(own.covered, own.rows)})"
+            )
+        yield Heading(f"{heading}.")
+        yield from given_reasons_blocks(self._context.space, own.reasons, own.unnamed)
+        if own._covers and (own.reasons or own.unnamed):
             yield Paragraph("The list of proofs:")
         if own._covers:
             yield Items(tuple(map(self._cover_item, own._covers)), numbered=True)
@@ -125,7 +126,8 @@ def summary_of(table: ExplainedTable, limit: int) -> Summary:
         classes=tuple(_class_summary(table, predicted, limit) for predicted in classes),
         gaps=_gaps(context, valid),
         caveats=context.caveats(),
-        unsettled=_unsettled(valid),
+        measured=not context.proofs,
+        unsettled=_unsettled(valid) if context.proofs else None,
         _context=context,
     )
 

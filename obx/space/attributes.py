@@ -8,7 +8,8 @@
 import math
 import struct
 import sys
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -63,6 +64,13 @@ class Flag(NamedTuple):
     shown_set: str | None
 
 
+class SpecialCode(NamedTuple):
+    """A value that stands for something else than it says, as 99999999 may for "not given"."""
+
+    key: int
+    label: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class CodedCategories:
     """Each category is the code with one of these `numbers`. The first so many are `known` to the
@@ -94,8 +102,11 @@ class Attribute:
     """A column and its domain. Make one with `integer`, `real` or `categorical`.
 
     People read its `label`, if it has one. The attribute may be a set's `flag`, or its categories
-    may be `coded`. The last three fields come from the model, and decide how leniently a row is
-    read:
+    may be `coded`. If it `is_ordered`, its categories rise as they are listed. Its `special_codes`
+    are in the domain, and the model gets them as they are; but they have no place in any order.
+    A cell with one of the `missing_spellings` is missing.
+
+    The last three fields come from the model, and decide how leniently a row is read:
 
     - `trained` has the values that the model looks up, and None if it was trained on missing ones.
     - `known_gap` is set if the model takes only that spelling in a frame for a missing value.
@@ -108,6 +119,9 @@ class Attribute:
     kind: Literal["integer", "real", "categorical"]
     domain: ValueSet
     categories: tuple[Category, ...] = ()
+    is_ordered: bool = False
+    special_codes: tuple[SpecialCode, ...] = ()
+    missing_spellings: tuple[Category, ...] = field(default=(), compare=False)
     label: str | None = field(default=None, compare=False, repr=False)
     flag: Flag | None = field(default=None, compare=False, repr=False)
     coded: CodedCategories | None = field(default=None, compare=False, repr=False)
@@ -146,6 +160,14 @@ class Attribute:
             domain |= ValueSet.of(MISSING)
         return Attribute(self.name, self.kind, domain, self.categories)
 
+    def with_special_codes(self, labels: Mapping[Category, str | None]) -> "Attribute":
+        """These values join the domain. For a numeric attribute they must be of its kind."""
+        added = () if self.is_numeric else (own for own in labels if own not in self.categories)
+        wider = replace(self, categories=(*self.categories, *added))
+        codes = sorted(SpecialCode(wider.key(value), label) for value, label in labels.items())
+        domain = self.domain | ValueSet.of(*(code.key for code in codes))
+        return replace(wider, domain=domain, special_codes=tuple(codes))
+
     @property
     def title(self) -> str:
         """What people call it."""
@@ -157,6 +179,29 @@ class Attribute:
     @property
     def is_numeric(self) -> bool:
         return self.kind != "categorical"
+
+    @property
+    def has_order(self) -> bool:
+        return self.is_numeric or self.is_ordered
+
+    @cached_property
+    def special(self) -> ValueSet:
+        return ValueSet.of(*(code.key for code in self.special_codes))
+
+    @cached_property
+    def regular(self) -> ValueSet:
+        """The values that are neither missing nor special codes."""
+        return self.domain.present - self.special
+
+    def special_label(self, key: int) -> str | None:
+        return next((code.label for code in self.special_codes if code.key == key), None)
+
+    def ranges(self, values: ValueSet) -> list[tuple[int, int]]:
+        """The first and last key of each run of the regular values among these. A special code does
+        not end a run, since no range holds it."""
+        bridged = values.present | self.special
+        runs = (ValueSet.between(*span) & self.regular for span in bridged.spans())
+        return [(run.first, run.last) for run in runs if run]
 
     @property
     def may_be_missing(self) -> bool:

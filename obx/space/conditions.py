@@ -22,7 +22,9 @@ from obx.space.attributes import LARGEST, Attribute, Category, exact
 from obx.space.codes import Codes
 from obx.space.formulas import (
     ALWAYS,
+    MIRRORED,
     NEVER,
+    RELATIONS,
     Arithmetic,
     Expression,
     Formula,
@@ -317,14 +319,52 @@ class ConditionReader:
     def _comparison(self, left: Node, relation: str, right: Node) -> Formula:
         if relation in ("=", "!="):
             formula = self._category_comparison(left, relation, right)
-            if formula is not None:
-                return formula
+        else:
+            formula = self._comparison_by_order(left, relation, right)
+        if formula is not None:
+            return formula
         if _count_products(left) + _count_products(right) > MAX_FACTORS:
             self._fail(left, f"a comparison has at most {MAX_FACTORS:,} products and quotients")
         left_side, right_side = self._expression(left), self._expression(right)
         if not any(variables(left_side, right_side)):
             self._fail(left, "a comparison must name an attribute")
-        return compare(left_side, relation, right_side)
+        comparison = compare(left_side, relation, right_side)
+        if relation in ("=", "!=") and _is_attribute_and_number(left_side, right_side):
+            return comparison
+        # A special code is no amount, so like a missing value it meets no other comparison.
+        coded = (own for own in variables(left_side, right_side) if own.attribute.special_codes)
+        are_amounts = [self.space.within(own.position, own.attribute.regular) for own in coded]
+        return all_of([comparison, *are_amounts]) if are_amounts else comparison
+
+    def _comparison_by_order(self, left: Node, relation: str, right: Node) -> Formula | None:
+        """Compare an ordered attribute with a category, or with another that has the same ones.
+
+        None if the sides are anything else.
+        """
+        first, second = self._ordered(left), self._ordered(right)
+        for variable, own, other in (first, relation, right), (second, MIRRORED[relation], left):
+            if variable and self._is_category(other, variable.attribute):
+                category = self._values_equal_to(variable.attribute, other)
+                if category <= variable.attribute.special:
+                    self._fail(other, "a special code has no place in the order; use = or !=")
+                return self._in_order(variable, own, category.first)
+        if not (first and second):
+            return None
+        if first.attribute.categories != second.attribute.categories:
+            self._fail(left, f"{left} and {right} have different categories, and no common order")
+        return any_of(
+            all_of([self._in_order(second, "=", key), self._in_order(first, relation, key)])
+            for key in second.attribute.regular.keys()  # noqa: SIM118
+        )
+
+    def _in_order(self, variable: Variable, relation: str, key: int) -> Formula:
+        keys = variable.attribute.regular.keys()
+        values = ValueSet.of(*(own for own in keys if RELATIONS[relation](own, key)))
+        return self.space.within(variable.position, values)
+
+    def _ordered(self, node: Node) -> Variable | None:
+        variable = self._categorical(node)
+        return variable if variable and variable.attribute.is_ordered else None
 
     def _category_comparison(self, left: Node, relation: str, right: Node) -> Formula | None:
         """Compare a categorical attribute with a category or with another such attribute.
@@ -403,7 +443,8 @@ class ConditionReader:
             self._fail(node, f"{node} is text: compare it with a categorical attribute by = or !=")
         variable = self._variable(node)
         if any(isinstance(c, str | bool) for c in variable.attribute.categories):
-            self._fail(node, f"{node} has categories, not numbers: use =, !=, in or not in")
+            advice = "" if variable.attribute.is_ordered else ", or declare them “ordered”"
+            self._fail(node, f"{node} has categories, not numbers: use =, !=, in or not in{advice}")
         return variable
 
     def _categorical(self, node: Node) -> Variable | None:
@@ -436,6 +477,11 @@ class ConditionReader:
 
     def _fail(self, node: Node, message: str) -> NoReturn:
         raise SpecError(Problem(message, self.place(node)))
+
+
+def _is_attribute_and_number(*sides: Expression) -> bool:
+    is_number = (not any(variables(side)) for side in sides)
+    return any(is_number) and any(isinstance(side, Variable) for side in sides)
 
 
 def _count_products(node: Node) -> int:

@@ -6,16 +6,18 @@
 (Fraction(20, 1), (Fraction(0, 1), Fraction(40, 1)))
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import cast
 
-from obx.space.attributes import Attribute
+from obx.space.attributes import LARGEST, Attribute
 from obx.space.valuesets import MISSING, ValueSet
 
 # A set of values, and the slope and the offset on it. Only present numbers can have a slope.
 Line = tuple[ValueSet, Fraction, Fraction]
 
-_ZERO = Fraction(0)
+_ZERO, _ONE = Fraction(0), Fraction(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,28 +32,33 @@ class Curve:
     def distance(position: int, attribute: Attribute, key: int, rate: Fraction) -> "Curve":
         """The cost of changing the attribute from the value with this key.
 
-        A number costs `rate` for each unit that it moves, and a missing one starts from the value
-        nearest to 0. Any other change costs `rate` once.
+        A number costs `rate` for each unit that it moves, and one that is no amount starts from the
+        amount nearest to 0. An ordered category costs `rate` for each step. Any other change costs
+        `rate` once.
         """
-        domain = attribute.domain
-        unchanged = ValueSet.of(key)
+        regular, unchanged = attribute.regular, ValueSet.of(key)
         lines: list[Line] = [(unchanged, _ZERO, _ZERO)]
-        at_flat_rate = domain - unchanged
+        at_flat_rate = attribute.domain - unchanged
         if attribute.is_numeric:
-            origin = domain.present.nearest(0) if key == MISSING else key
+            origin = key if key in regular else regular.nearest(0)
             offset = rate * attribute.number(origin)
-            below = domain & ValueSet.between(-MISSING, origin - 1)
-            above = domain.present - below - unchanged
+            below = regular & ValueSet.between(-MISSING, origin - 1)
+            above = regular - below - unchanged
             lines += [(below, -rate, offset), (above, rate, -offset)]
-            at_flat_rate -= domain.present
+            at_flat_rate -= regular
+        elif attribute.is_ordered and key in regular:
+            order = list(regular.keys())
+            steps = {other: abs(at - order.index(key)) for at, other in enumerate(order)}
+            lines += [(ValueSet.of(k), _ZERO, rate * steps[k]) for k in order if k != key]
+            at_flat_rate -= regular
         lines.append((at_flat_rate, _ZERO, rate))
         return Curve(position, attribute, tuple(line for line in lines if line[0]))
 
     @staticmethod
-    def change(position: int, attribute: Attribute, key: int) -> "Curve":
-        """It is 0 at the value with this key, and 1 at any other."""
+    def change(position: int, attribute: Attribute, key: int, cost: Fraction = _ONE) -> "Curve":
+        """It is 0 at the value with this key, and the `cost` at any other."""
         unchanged = ValueSet.of(key)
-        lines = (unchanged, _ZERO, _ZERO), (attribute.domain - unchanged, _ZERO, Fraction(1))
+        lines = (unchanged, _ZERO, _ZERO), (attribute.domain - unchanged, _ZERO, cost)
         return Curve(position, attribute, tuple(line for line in lines if line[0]))
 
     def __neg__(self) -> "Curve":
@@ -61,6 +68,16 @@ class Curve:
     def at(self, key: int) -> Fraction:
         _, slope, offset = next(line for line in self.lines if key in line[0])
         return slope * self.attribute.number(key) + offset if slope else offset
+
+    def floats_at(self, keys: Iterable[int]) -> list[float]:
+        """The same for many keys, quickly and roughly."""
+        lines = [(values, float(slope), _capped(offset)) for values, slope, offset in self.lines]
+
+        def height(key: int) -> float:
+            _, slope, offset = next(line for line in lines if key in line[0])
+            return slope * cast(float, self.attribute.value(key)) + offset if slope else offset
+
+        return list(map(height, keys))
 
     def extremes(self, values: ValueSet) -> tuple[Fraction, Fraction]:
         """The curve's minimum and maximum over these values."""
@@ -87,3 +104,7 @@ class Curve:
             elif offset <= most:
                 found |= values
         return found
+
+
+def _capped(number: Fraction) -> float:
+    return float(max(Fraction(-LARGEST), min(number, Fraction(LARGEST))))

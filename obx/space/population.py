@@ -1,7 +1,7 @@
 """The rows of a table as instances, to count quickly which of them meet a formula."""
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import accumulate, repeat
 from operator import and_, or_, xor
@@ -134,6 +134,17 @@ class Population(Sequence[Instance]):
         else:
             taken.ranks = [ranks[rows[:, position]] for position, ranks in enumerate(self.ranks)]
         return taken
+
+    def with_values(self, keys: Mapping[int, int]) -> "Population":
+        """The same rows, each with these keys at their positions."""
+        same = np.zeros(len(self), np.int32)
+        columns = [
+            (SortedKeys([keys[position]]), same)
+            if position in keys
+            else (own, self.ranks_at(position))
+            for position, own in enumerate(self.keys)
+        ]
+        return Population.of_columns(len(self), columns)
 
     def only(self, kept: Mask) -> "Population":
         """These rows, as if the others had never been there: their keys are gone too."""

@@ -48,7 +48,7 @@ def with_readable_ends(
     >>> spell_roundly(years, with_readable_ends(years, above, [years.key(0.5)]))
     ['years >= 0.001 and years <= 2.499']
     """
-    for first, last in values.present.spans():
+    for first, last in attribute.ranges(values):
         for end, inward, other_end in (first, 1, last), (last, -1, first):
             if not _needs_rounding(attribute, end, beyond=end - inward):
                 continue
@@ -61,16 +61,20 @@ def with_readable_ends(
             # The other end may have moved past this key already.
             if new_end in values:
                 passed = ValueSet.between(*sorted((end, new_end))) - ValueSet.of(new_end)
-                values -= passed
+                values -= passed - attribute.special
     return values
 
 
 def _needs_rounding(attribute: Attribute, end: int, beyond: int) -> bool:
     # The domain's own end is not written at all.
-    if beyond not in attribute.domain:
+    if not _is_within_range(attribute, beyond):
         return False
     # A readable number just beyond the end will do, as in `x > 2.5`.
     return is_unreadable(attribute, end) and is_unreadable(attribute, beyond)
+
+
+def _is_within_range(attribute: Attribute, key: int) -> bool:
+    return attribute.regular.first <= key <= attribute.regular.last
 
 
 def _nearest_inward(keys: Sequence[int], end: int, inward: int) -> int | None:
@@ -111,10 +115,11 @@ def _decimal(attribute: Attribute, key: int) -> Decimal:
 def spell_roundly(attribute: Attribute, values: ValueSet) -> list[str]:
     """The condition that these values meet, as alternatives to be joined by “or”."""
     name, present = spell_name(attribute.name), values.present
-    if attribute.is_numeric and present != attribute.domain.present:
+    if attribute.is_numeric and not attribute.regular <= present:
+        codes = [(key, key) for key in (present & attribute.special).keys()]  # noqa: SIM118
         choices = [
             " and ".join(f"{name} {sign} {number}" for sign, number in round_ends(attribute, *span))
-            for span in present.spans()
+            for span in [*attribute.ranges(present), *codes]
         ]
     else:
         choices = [spell_condition(attribute, present)] if present else []
@@ -127,7 +132,7 @@ def round_ends(attribute: Attribute, first: int, last: int) -> Iterator[tuple[st
         yield "=", spell_key(attribute, first)
         return
     for sign, inside, outside in (">", first, first - 1), ("<", last, last + 1):
-        if outside not in attribute.domain:
+        if not _is_within_range(attribute, outside):
             continue
         if digits_of(attribute, outside) < digits_of(attribute, inside):
             yield sign, spell_key(attribute, outside)
@@ -140,23 +145,30 @@ def in_words(attribute: Attribute, values: ValueSet) -> str:
     if attribute.flag:
         where = f" in {attribute.flag.shown_set}" if attribute.flag.shown_set else ""
         return f"“{attribute.label}” itself {'recorded' if 1 in values else 'not recorded'}{where}"
+    name = attribute.label or attribute.name.replace("_", " ")
+    words = value_words(attribute, values)
+    # Two numbers in a row, as in "delay 1 2", cannot be read.
+    needs_verb = name[-1:].isdigit() and words.lstrip("-")[:1].isdigit()
+    return f"{name} is {words}" if needs_verb else f"{name} {words}"
+
+
+def value_words(attribute: Attribute, values: ValueSet) -> str:
+    """Some values in words, such as "under 2000 or missing"."""
     present = values.present
     others = attribute.domain.present - values
     if not others:
         choices = ["known"]
-    elif attribute.is_numeric:
-        spans = (round_ends(attribute, *span) for span in present.spans())
+    elif attribute.is_numeric and not attribute.regular <= present:
+        spans = (round_ends(attribute, *span) for span in attribute.ranges(present))
         choices = [_interval_words(list(ends)) for ends in spans]
+        choices += _categories(attribute, present & attribute.special)
     elif others.size < present.size:
         choices = ["other than " + " or ".join(_categories(attribute, others))]
     else:
         choices = _categories(attribute, present)
     if MISSING in values:
         choices.append("missing")
-    name, words = attribute.label or attribute.name.replace("_", " "), " or ".join(choices)
-    # Two numbers in a row, as in "delay 1 2", cannot be read.
-    needs_verb = name[-1:].isdigit() and words.lstrip("-")[:1].isdigit()
-    return f"{name} is {words}" if needs_verb else f"{name} {words}"
+    return " or ".join(choices)
 
 
 def _interval_words(ends: Sequence[tuple[str, str]]) -> str:
@@ -168,8 +180,11 @@ def _interval_words(ends: Sequence[tuple[str, str]]) -> str:
 def _categories(attribute: Attribute, values: ValueSet) -> list[str]:
     if coded := attribute.coded:
         return list(dict.fromkeys(map(coded.label, values.keys())))
-    categories = ((key, attribute.value(key)) for key in values.keys())  # noqa: SIM118
-    return [
-        category.replace("_", " ") if isinstance(category, str) else spell_key(attribute, key)
-        for key, category in categories
-    ]
+    return [_category_words(attribute, key) for key in values.keys()]  # noqa: SIM118
+
+
+def _category_words(attribute: Attribute, key: int) -> str:
+    if label := attribute.special_label(key):
+        return label
+    category = attribute.value(key)
+    return category.replace("_", " ") if isinstance(category, str) else spell_key(attribute, key)

@@ -6,6 +6,7 @@
 """
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 
 from obx.space.attributes import Attribute, Category, Instance
@@ -49,16 +50,25 @@ def spell_value(value: Category) -> str:
 
 def spell_domain(attribute: Attribute) -> str:
     """What follows the colon of the attribute's declaration."""
-    present = attribute.domain.present
+    regular = attribute.regular
     if attribute.coded:
         domain = f"one of {attribute.coded.codes.root}"
     elif attribute.is_numeric:
-        ends = present.first, present.last
+        ends = regular.first, regular.last
         low, high = ("" if attribute.is_open_at(k) else spell_key(attribute, k) for k in ends)
         domain = f"{attribute.kind} {low}..{high}" if low or high else attribute.kind
     else:
-        domain = _spell_set(attribute, present)
-    return f"{domain} or missing" if attribute.may_be_missing else domain
+        domain = f"{'ordered ' * attribute.is_ordered}{_spell_set(attribute, regular)}"
+    if attribute.special_codes:
+        codes = (
+            spell_key(attribute, key) + (f" {quote(label)}" if label else "")
+            for key, label in attribute.special_codes
+        )
+        domain += f" special {_braced(codes)}"
+    if not attribute.may_be_missing:
+        return domain
+    spellings = list(map(spell_value, dict.fromkeys(attribute.missing_spellings)))
+    return f"{domain} or missing {_braced(spellings)}" if spellings else f"{domain} or missing"
 
 
 def spell_key(attribute: Attribute, key: int) -> str:
@@ -88,8 +98,12 @@ def spell_condition(attribute: Attribute, values: ValueSet, name: str | None = N
     present, everything = values.present, attribute.domain.present
     if present == everything:
         return f"{name} is not missing"
-    if attribute.is_numeric:
-        choices = [_spell_span(attribute, name, *span) for span in present.spans()]
+    if attribute.is_numeric and not attribute.regular <= present:
+        choices = [_spell_span(attribute, name, *span) for span in attribute.ranges(present)]
+        codes = (present & attribute.special).keys()
+        choices += (f"{name} = {spell_key(attribute, key)}" for key in codes)
+    elif attribute.is_numeric:
+        choices = [_spell_exceptions(attribute, name, everything - present)]
     else:
         choices = [_spell_categories(attribute, name, present)] if present else []
     if MISSING in values:
@@ -98,7 +112,7 @@ def spell_condition(attribute: Attribute, values: ValueSet, name: str | None = N
 
 
 def _spell_span(attribute: Attribute, name: str, first: int, last: int) -> str:
-    everything = attribute.domain.present
+    everything = attribute.regular
     if first == last:
         return f"{name} = {spell_key(attribute, first)}"
     ends = []
@@ -121,15 +135,29 @@ def _spell_categories(attribute: Attribute, name: str, values: ValueSet) -> str:
     others = attribute.domain.present - values
     if values.size == 1:
         return f"{name} = {spell_key(attribute, values.first)}"
-    if others.size == 1:
-        return f"{name} != {spell_key(attribute, others.first)}"
+    if attribute.is_ordered and values <= attribute.regular:
+        ranges, regular = attribute.ranges(values), attribute.regular
+        if ranges == [(values.first, regular.last)]:
+            return f"{name} >= {spell_key(attribute, values.first)}"
+        if ranges == [(regular.first, values.last)]:
+            return f"{name} <= {spell_key(attribute, values.last)}"
     if others.size < values.size:
-        return f"{name} not in {_spell_set(attribute, others)}"
+        return _spell_exceptions(attribute, name, others)
     return f"{name} in {_spell_set(attribute, values)}"
 
 
+def _spell_exceptions(attribute: Attribute, name: str, others: ValueSet) -> str:
+    if others.size == 1:
+        return f"{name} != {spell_key(attribute, others.first)}"
+    return f"{name} not in {_spell_set(attribute, others)}"
+
+
 def _spell_set(attribute: Attribute, values: ValueSet) -> str:
-    return "{" + ", ".join(spell_key(attribute, key) for key in values.keys()) + "}"  # noqa: SIM118
+    return _braced(spell_key(attribute, key) for key in values.keys())  # noqa: SIM118
+
+
+def _braced(words: Iterable[str]) -> str:
+    return "{" + ", ".join(words) + "}"
 
 
 def _is_plain(word: str) -> bool:

@@ -1,26 +1,22 @@
 """From the `attribute` and `define` lines to the space."""
 
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from lark import Token, Tree
-
-from obx.base.errors import Place, Problem, SpecError
+from obx.base.errors import SpecError
 from obx.base.parsing import rule_of
 from obx.space.attributes import Attribute, Category
 from obx.space.conditions import (
     AlreadyReportedError,
     ConditionReader,
     TermFormula,
-    category_of,
     name_of,
-    number_of,
 )
 from obx.space.model_columns import ModelColumns
 from obx.space.space import Space
-from obx.space.spelling import spell_value, unquote
+from obx.space.spelling import unquote
 from obx.spec.coded_attributes import CodedDeclaration, codes_below, one_of, space_with_sets
+from obx.spec.domains import plain_attribute, read_extras
 from obx.spec.lines import Lines, ParsedLine
 from obx.spec.spec import Classes
 from obx.spec.terms import TermReader
@@ -29,11 +25,13 @@ from obx.spec.terms import TermReader
 @dataclass
 class SpaceReader:
     """`classes` is None if the ontology could not be read. `coded` gets the declarations of the
-    `set of` and `one of` attributes."""
+    `set of` and `one of` attributes. Every attribute has the `missing_spellings`, beside its
+    own."""
 
     lines: Lines
     classes: Classes | None
     columns: ModelColumns
+    missing_spellings: tuple[Category, ...] = ()
     coded: list[CodedDeclaration] = field(default_factory=list)
 
     def space(self) -> Space:
@@ -52,21 +50,28 @@ class SpaceReader:
         return self._with_definitions(space_with_sets(plain, sets, self.columns))
 
     def _declared(self, name: str, line: ParsedLine) -> Attribute | CodedDeclaration:
-        _, written_label, domain, missing, role = line.parts
+        _, written_label, domain, written_extras, role = line.parts
         label = unquote(written_label).strip() if written_label else None
         if label == "":
             raise SpecError("a label cannot be empty")
+        place = line.place(2)
+        extras = read_extras(written_extras, place)
+        spellings = (*extras.missing_spellings, *self.missing_spellings)
         if rule_of(domain) not in ("one_of", "set_of"):
-            return replace(
-                _attribute(name, domain, missing is not None, line.place(2)), label=label
-            )
+            attribute = plain_attribute(name, domain, extras, place)
+            return replace(attribute, label=label, missing_spellings=spellings)
         is_set = rule_of(domain) == "set_of"
-        if is_set and missing:
+        if extras.special_codes:
+            raise SpecError("a coded attribute has no special codes")
+        if is_set and extras.may_be_missing:
             raise SpecError("a set is never missing: an empty cell lists no code")
         if role:
             raise SpecError("a coded attribute gives terms by itself, and takes no “as”")
         coded = self._coded(name, label, line)
-        return coded if is_set else one_of(coded, missing is not None, self.columns)
+        if is_set:
+            return coded
+        attribute = one_of(coded, extras.may_be_missing, self.columns)
+        return replace(attribute, missing_spellings=spellings)
 
     def _coded(self, name: str, label: str | None, line: ParsedLine) -> CodedDeclaration:
         if self.classes is None:
@@ -121,28 +126,3 @@ def condition_reader(
         unmet=lines.problems,
         term_formula=term_formula,
     )
-
-
-def _attribute(name: str, domain: Tree[Token], missing: bool, place: Place) -> Attribute:
-    if rule_of(domain) == "values":
-        return Attribute.categorical(name, _categories(domain, place), missing)
-    (written_range,) = domain.children
-    ends = written_range.children if isinstance(written_range, Tree) else [None, None]
-    low, high = (None if end is None else number_of(end, place) for end in ends)
-    make = Attribute.integer if rule_of(domain) == "integer" else Attribute.real
-    attribute = make(name, low, high, missing)
-    if not attribute.domain.present:
-        raise SpecError(Problem(f"this range holds no {attribute.kind} value", place))
-    return attribute
-
-
-def _categories(domain: Tree[Token], place: Place) -> tuple[Category, ...]:
-    categories = tuple(category_of(node, place) for node in domain.children)
-    for category, count in Counter(categories).items():
-        if count > 1:
-            # Equal categories may be spelt differently, as true and 1 are.
-            alike = dict.fromkeys(spell_value(other) for other in categories if other == category)
-            raise SpecError(Problem(f"the category {' = '.join(alike)} is listed twice", place))
-    if "" in categories:
-        raise SpecError(Problem("an empty text is a missing value; write “or missing”", place))
-    return categories

@@ -26,7 +26,8 @@ from obx.tables.rows import read_key
 
 @dataclass(frozen=True)
 class DataPropertyTie:
-    """The attribute at `position` of the space gives the values of the data property `role`."""
+    """The attribute at `position` of the space gives the values of the data property `role`. A
+    special code is no such value."""
 
     space: Space
     position: int
@@ -45,9 +46,9 @@ class DataPropertyTie:
 
     def mappings(self, ontology: Ontology, place: Place, written: str) -> Iterator[Mapping]:
         attribute = self.attribute
-        keys_by_head: dict[Term, ValueSet] = {Exists(Role(self.role)): attribute.domain.present}
+        keys_by_head: dict[Term, ValueSet] = {Exists(Role(self.role)): attribute.regular}
         for iri, values in ontology.ranges_of(self.role).items():
-            keys_by_head[Named(iri)] = _values_in(attribute, values)
+            keys_by_head[Named(iri)] = _values_in(attribute, values) - attribute.special
         for head, keys in keys_by_head.items():
             if keys:
                 formula = self.space.within(self.position, keys)
@@ -69,9 +70,7 @@ class DataPropertyTie:
         attribute = self.attribute
         if stated.values:
             is_whole_enough = stated.values.kind != "integer" or not self.has_fractions
-            return is_whole_enough and attribute.domain.present <= _values_in(
-                attribute, stated.values
-            )
+            return is_whole_enough and attribute.regular <= _values_in(attribute, stated.values)
         kind = {"string": str, "boolean": bool}.get(stated.datatype)
         is_of_kind = not attribute.is_numeric and all(type(c) is kind for c in attribute.categories)
         return is_of_kind or stated.datatype == "Literal"

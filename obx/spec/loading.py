@@ -7,9 +7,8 @@
 <Spec specification: 1 attributes, 1 mappings, 1 classes>
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -19,11 +18,13 @@ from obx.base.errors import LimitError, ObxError
 from obx.base.files import StrPath, fingerprint, read_text
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.loading import load_ontology
+from obx.space.attributes import Category
 from obx.space.model_columns import ModelColumns
 from obx.spec.lines import Lines
 from obx.spec.ontology_lines import ontology_paths, read_classes
 from obx.spec.reading import SpecReader
 from obx.spec.spec import Spec, Unfitted
+from obx.tables.spelt_gaps import listed_spellings
 
 MAX_SPEC_BYTES = 5_000_000
 
@@ -45,19 +46,21 @@ def load_spec(
     ignore_missing_imports: bool = False,
     logic: str = "horn",
     skos: bool = False,
+    missing: Iterable[Category] | None = None,
 ) -> Spec:
     """Read a `.obx` file and the ontologies that it names.
 
     `ontologies` adds more: paths, Owlready2 ontologies or rdflib graphs. Labels are taken in
     `language`. The `logic` horn keeps defined classes, and dl-lite is the paper's. `skos` reads a
-    thesaurus's concepts as classes. Whether the specification is consistent is checked by
-    `Explainer` and `check`.
+    thesaurus's concepts as classes. `missing` lists the tables' own spellings of a missing value,
+    such as "?" or -9. Whether the specification is consistent is checked by `Explainer` and
+    `check`.
     """
-    options = _options(language, ignore_missing_imports, logic, skos)
+    options = _options(language, ignore_missing_imports, logic, skos, missing)
     lines = None
     try:
         lines = Lines(read_text(path, MAX_SPEC_BYTES), str(path))
-        spec = _read(lines, Path(path).parent, ontologies, partial(load_ontology, **options))
+        spec = _read(lines, Path(path).parent, ontologies, load_ontology, options)
         # With ontologies from the caller, files alone cannot make the specification again.
         files = {} if ontologies else _fingerprints(fingerprint(path), spec.ontology)
         return replace(spec, files=files, options=options)
@@ -77,13 +80,14 @@ def parse_spec(
     ignore_missing_imports: bool = False,
     logic: str = "horn",
     skos: bool = False,
+    missing: Iterable[Category] | None = None,
 ) -> Spec:
     """Like `load_spec`, from text; `ontology` lines are relative to the working folder."""
     if len(text) > MAX_SPEC_BYTES:
         raise LimitError(f"the specification is longer than {MAX_SPEC_BYTES:,} characters")
-    options = _options(language, ignore_missing_imports, logic, skos)
+    options = _options(language, ignore_missing_imports, logic, skos, missing)
     lines = Lines(text, "specification")
-    spec = _read(lines, Path(), ontologies, partial(load_ontology, **options))
+    spec = _read(lines, Path(), ontologies, load_ontology, options)
     return replace(spec, options=options)
 
 
@@ -93,7 +97,7 @@ def spec_as_if_saved(text: str, path: Path, options: dict[str, Any], load: Ontol
     if len(content) > MAX_SPEC_BYTES:
         raise LimitError(f"{path} would be larger than the limit of {MAX_SPEC_BYTES:,} bytes")
     lines = Lines(text.removeprefix("\ufeff"), path.name)
-    spec = _read(lines, path.parent, (), partial(load, **options))
+    spec = _read(lines, path.parent, (), load, options)
     own = str(path.resolve()), sha256(content).hexdigest()
     return replace(spec, files=_fingerprints(own, spec.ontology), options=options)
 
@@ -103,35 +107,45 @@ def fitted_to(spec: Spec, columns: ModelColumns) -> Spec:
     """The specification with its coded attributes as a model with these columns reads them."""
     if spec.unfitted is None or spec.columns == columns:
         return spec
-    fitted = SpecReader(
-        Lines(spec.unfitted.text, spec.source), spec.unfitted.classes, columns
-    ).read()
+    lines = Lines(spec.unfitted.text, spec.source)
+    fitted = SpecReader(lines, spec.unfitted.classes, columns, _missing(spec.options)).read()
     kept = {name: getattr(spec, name) for name in ("warnings", "files", "options", "unfitted")}
     return replace(fitted, columns=columns, **kept)
 
 
 @collector_paused()
 def _read(
-    lines: Lines, folder: Path, extra: Sequence[Any], load: Callable[[Sequence[Any]], Ontology]
+    lines: Lines, folder: Path, extra: Sequence[Any], load: OntologyLoader, options: dict[str, Any]
 ) -> Spec:
     sources = [*(folder / path for path in ontology_paths(lines)), *extra]
     naming = lines["ontology"]
     loaded = None
     with lines.gathering_problems(naming[0].place() if len(naming) == 1 else None):
-        loaded = load(sources)
+        loaded = load(sources, **{name: own for name, own in options.items() if name != "missing"})
     classes = read_classes(lines, loaded, declares_by_use=not sources) if loaded else None
-    spec = SpecReader(lines, classes, ModelColumns()).read()
+    spec = SpecReader(lines, classes, ModelColumns(), _missing(options)).read()
     is_coded = spec.space.sets or any(attribute.coded for attribute in spec.space.plain)
     return replace(spec, unfitted=Unfitted(lines.text, classes)) if classes and is_coded else spec
 
 
-def _options(language: str, ignore_missing_imports: bool, logic: str, skos: bool) -> dict[str, Any]:
+def _options(
+    language: str,
+    ignore_missing_imports: bool,
+    logic: str,
+    skos: bool,
+    missing: Iterable[Category] | None,
+) -> dict[str, Any]:
     return {
         "language": language,
         "ignore_missing_imports": ignore_missing_imports,
         "logic": logic,
         "skos": skos,
+        "missing": listed_spellings(missing) or None,
     }
+
+
+def _missing(options: Mapping[str, Any]) -> tuple[Category, ...]:
+    return tuple(options.get("missing") or ())
 
 
 def _fingerprints(own: tuple[str, str], ontology: Ontology) -> dict[str, tuple[str, str]]:

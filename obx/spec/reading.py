@@ -13,6 +13,7 @@ from obx.base.errors import Problem
 from obx.ontology.ontology import Ontology
 from obx.ontology.reason.derivations import Derivations
 from obx.ontology.terms import Named, Role, Term
+from obx.space.attributes import Category
 from obx.space.conditions import Node, TermFormula, name_of
 from obx.space.formulas import NEVER, Formula
 from obx.space.model_columns import ModelColumns
@@ -25,6 +26,7 @@ from obx.spec.named_terms import NamedTerm
 from obx.spec.range_caveats import caveats_of_cases
 from obx.spec.reason_lines import ReasonLine, read_reason_line
 from obx.spec.recorded import CodeSource, Recorded
+from obx.spec.restrictions import read_restrictions
 from obx.spec.spec import Classes, Mapping, Spec, formulas_by_head
 from obx.spec.strata import TermUse, stratified
 from obx.spec.terms import TermReader
@@ -32,17 +34,19 @@ from obx.spec.terms import TermReader
 
 @dataclass
 class SpecReader:
-    """`classes` is None if the ontology could not be read. `columns` are the model's."""
+    """`classes` is None if the ontology could not be read. `columns` are the model's. `missing` has
+    a table's own spellings of a missing value."""
 
     lines: Lines
     classes: Classes | None
     columns: ModelColumns
+    missing: tuple[Category, ...] = ()
     # By the index of a mapping: each term in its condition, and whether it is under a “not”.
     _term_nodes: dict[int, list[tuple[Node, bool]]] = field(default_factory=dict)
 
     def read(self) -> Spec:
         lines, classes = self.lines, self.classes
-        spaces = SpaceReader(lines, classes, self.columns)
+        spaces = SpaceReader(lines, classes, self.columns, self.missing)
         space = spaces.space()
         assumptions = [self._condition(line, space) for line in lines["assume"]]
         conditions = [
@@ -62,6 +66,7 @@ class SpecReader:
         terms = replace(terms, may_be_absent=recorded.may_be_absent)
         named_by_node = self._terms_in_conditions(terms)
         reason_lines = self._reason_lines(terms)
+        restrictions = read_restrictions(lines, space, terms)
         if not space.attributes and not lines.problems:
             lines.problems.append(Problem(f"{lines.source} declares no attribute"))
         if lines.problems:
@@ -93,6 +98,7 @@ class SpecReader:
             ties=tied_roles,
             range_caveats=tuple(dict.fromkeys(range_caveats)),
             reason_lines=tuple(reason_lines),
+            restrictions=restrictions,
             class_lines=classes.lines,
             recorded=recorded,
             declared_caveats=(*breaches, *caveats_of_categories(space), *recorded.caveats()),

@@ -20,6 +20,7 @@ from obx.space.model_columns import ModelColumns
 from obx.space.space import Condition, Space
 from obx.spec.reason_lines import ReasonLine
 from obx.spec.recorded import Recorded
+from obx.spec.restrictions import Restrictions
 from obx.spec.terms import TermReader
 
 
@@ -97,6 +98,7 @@ class Spec:
     # Caveats for the ontology's data ranges that obx does not read exactly as OWL does.
     range_caveats: tuple[Caveat, ...] = ()
     reason_lines: tuple[ReasonLine, ...] = ()
+    restrictions: Restrictions = field(default_factory=Restrictions)
     class_lines: tuple[ClassLine, ...] = ()
     recorded: Recorded = field(default_factory=Recorded)
     # What the specification's own lines take for granted, beside its assumptions.
@@ -168,5 +170,11 @@ class Spec:
         assumed = [assumption.formula for assumption in self.space.assumptions]
         mapped = [(mapping.condition.formula, mapping.heads) for mapping in self.mappings]
         lines = *self.reason_lines, *self.recorded.absent_below
-        text = content_text((self.space.attributes, assumed, mapped, *lines))
+        # Only where there are any, so that the digests in released journals stay.
+        meanings = [
+            repr(own)
+            for own in self.space.plain
+            if own.is_ordered or own.special_codes or own.missing_spellings
+        ]
+        text = content_text((self.space.attributes, assumed, mapped, *lines, *meanings))
         return digest([text.encode("ascii", "backslashreplace").decode()])

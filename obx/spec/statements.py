@@ -26,9 +26,15 @@ _KEYWORDS = (
     "class",
     "label",
     "reason",
+    "frozen",
+    "rising",
+    "falling",
 )
 # These have a meaning only before or after certain others, and are names anywhere else.
-_FREE_WORDS = {"absent", "below", "filled", "has", "lacks", "one", "set", "under"}
+_FREE_WORDS = {
+    *("absent", "below", "filled", "has", "lacks", "one", "set", "under"),
+    *("ordered", "special", "frozen", "rising", "falling"),
+}
 
 # What decides where a statement ends; brackets within quotes, IRIs and comments do not count.
 _MARKS = re.compile(

@@ -15,13 +15,14 @@ import pandas as pd
 
 from obx.base.errors import DataError
 from obx.base.files import StrPath
-from obx.space.attributes import Value
+from obx.space.attributes import Category, Value
 from obx.space.spelling import BOOLEANS
 from obx.tables.decimals import DECORATED_NUMBER, PLAIN_NUMBERS, with_point
 from obx.tables.headers import folded, match_headers
 from obx.tables.reading import HeadedSheet, NumberReader, header_candidates, spaces_matter
 from obx.tables.rows import PANDAS_MISSING, spells_missing
 from obx.tables.sheets import Sheet, is_blank, sheets_of
+from obx.tables.spelt_gaps import is_spelt_as
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,300}\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 
@@ -39,15 +40,17 @@ def read_frame(
     path: StrPath,
     encoding: str = "utf-8-sig",
     trained: Mapping[str, Collection[Value]] | None = None,
+    missing: Sequence[Category] = (),
 ) -> pd.DataFrame:
     """Read a whole table, and tell each column's type from its cells.
 
     `trained` has the values that a model was trained on, by the column's name. They settle which
-    words are categories, and how those are spelt.
+    words are categories, and how those are spelt. `missing` has the table's own spellings of a
+    missing value.
     """
     trained = trained or {}
     sheets = sheets_of(Path(path), encoding, spaces_matter(trained.values()))
-    return _frame_of(_likeliest_table(sheets), trained)
+    return _frame_of(_likeliest_table(sheets), trained, tuple(missing))
 
 
 def _likeliest_table(sheets: Sequence[Sheet]) -> HeadedSheet:
@@ -71,7 +74,9 @@ def _regularity(candidates: Sequence[HeadedSheet]) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 1))
 
 
-def _frame_of(table: HeadedSheet, trained: Mapping[str, Collection[Value]]) -> pd.DataFrame:
+def _frame_of(
+    table: HeadedSheet, trained: Mapping[str, Collection[Value]], missing: tuple[Category, ...]
+) -> pd.DataFrame:
     names = _column_names(table)
     lines, rows = _data_rows(table)
     _check_header(table.sheet.place(table.start), names, rows)
@@ -86,7 +91,7 @@ def _frame_of(table: HeadedSheet, trained: Mapping[str, Collection[Value]]) -> p
     numeric: dict[int, list[Any]] = {}
     for index, name in names.items():
         known = trained_by_index[index]
-        cells = _without_missing_words([row[index] for row in rows], known)
+        cells = _without_missing_words([row[index] for row in rows], known, missing)
         as_numbers = _as_if_numeric(cells)
         was_trained_on_text = any(isinstance(value, str) for value in known)
         if not was_trained_on_text and _is_numeric(table, name, as_numbers, lines):
@@ -174,13 +179,22 @@ def _ends_in_its_sum(numbers: Any) -> bool:
     return bool(abs(others.sum() - last) <= 1e-9 * abs(last) and last > others.max())
 
 
-def _without_missing_words(cells: list[Any], trained: Collection[Value]) -> list[Any]:
-    """The cells, with None for each word such as NA that pandas read as missing in training.
+def _without_missing_words(
+    cells: list[Any], trained: Collection[Value], spellings: tuple[Category, ...]
+) -> list[Any]:
+    """The cells, with None for each of the `spellings` that the model does not know as a value.
 
-    It must have, if the model knows the missing value but not the word.
+    Likewise for each word such as NA that pandas read as missing in training. It must have, if the
+    model knows the missing value but not the word.
     """
     words = PANDAS_MISSING.difference(trained) if None in trained else frozenset()
-    return [None if isinstance(cell, str) and cell in words else cell for cell in cells]
+    known = tuple(value for value in trained if value is not None)
+    own = tuple(spelling for spelling in spellings if not is_spelt_as(spelling, known))
+
+    def is_missing(cell: Any) -> bool:
+        return (isinstance(cell, str) and cell in words) or (bool(own) and is_spelt_as(cell, own))
+
+    return [None if is_missing(cell) else cell for cell in cells]
 
 
 def _as_if_numeric(cells: list[Any]) -> list[Any]:
@@ -208,7 +222,9 @@ def _is_numeric(table: HeadedSheet, name: str, cells: Sequence[Any], lines: Sequ
     number_like = [word for word in words if _stands_for_a_number(word)]
     shown = number_like[0] if number_like else words[0]
     place = table.sheet.place(lines[cells.index(shown)])
-    advice = "write a number there, or leave the cell empty if it is missing"
+    advice = (
+        "write a number there, or leave the cell empty if it is missing, or name it with --missing"
+    )
     if DECORATED_NUMBER.fullmatch(str(shown).strip()):
         advice = PLAIN_NUMBERS
 

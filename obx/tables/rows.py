@@ -29,6 +29,7 @@ from obx.tables.foreign import as_pandas_keeping_none
 from obx.tables.gaps import require_known_gaps
 from obx.tables.headers import folded, match_headers
 from obx.tables.set_columns import code_text, sets_in
+from obx.tables.spelt_gaps import is_spelt_gap
 
 # What `pandas.read_csv` takes for a missing value, unless it is told otherwise.
 PANDAS_MISSING = frozenset(
@@ -132,7 +133,7 @@ def read_key(attribute: Attribute, cell: object) -> int:
     if isinstance(value, str) and value not in attribute.category_keys:
         _refuse_undeclared_category(attribute, value)
         value = None if spells_missing(value, attribute.is_numeric) else value.strip()
-    if value is None:
+    if value is None or is_spelt_gap(attribute, value):
         if attribute.may_be_missing:
             return MISSING
         name = spell_name(attribute.name)
@@ -290,6 +291,8 @@ def _outside_domain_message(attribute: Attribute, value: object) -> str:
     if attribute.is_numeric and isinstance(value, str) and DECORATED_NUMBER.fullmatch(value):
         return f"{name} = {written} is text; {PLAIN_NUMBERS}"
     hint = did_you_mean(written, map(spell_value, attribute.categories))
+    if isinstance(value, str) and attribute.may_be_missing and not hint:
+        hint = "; if it stands for a missing value, say so with --missing"
     domain = shortened(spell_domain(attribute))
     return f"{name} = {written} is outside its domain, {domain}{hint}"
 

@@ -11,7 +11,7 @@ from obx.results.serialising import Json
 from obx.review.cuts import weighted_cuts
 from obx.space.attributes import Attribute
 from obx.space.code_sets import CodeSet
-from obx.space.column_arithmetic import Floats, as_float
+from obx.space.column_arithmetic import Floats, Mask, as_float
 from obx.space.rounding import is_trace_of_zero, round_ends, with_readable_ends
 from obx.space.spelling import spell_key
 from obx.space.valuesets import MISSING, ValueSet
@@ -25,8 +25,13 @@ _OUTLYING = 0.01
 _ROUNDING = 0.25
 
 
+def listed_keys(attribute: Attribute) -> list[int]:
+    """The values that the page lists one by one: categories, or a number's special codes."""
+    return list((attribute.special if attribute.is_numeric else attribute.domain.present).keys())
+
+
 def attribute_json(attribute: Attribute) -> Json:
-    keys = range(len(attribute.categories))
+    keys = listed_keys(attribute)
     return {
         "name": attribute.name,
         "title": attribute.title,
@@ -47,16 +52,17 @@ def column(version: Version, name: str) -> Json:
     context, rows = version.context, version.rows
     position = context.read_attribute(name)
     attribute, is_known = context.space.attributes[position], rows.is_known(position)
-    shown: Json = {"missing": version.counts_among(~is_known)}
-    if not attribute.is_numeric:
-        keys = np.array(
-            [key if key < len(attribute.categories) else -1 for key in rows.keys[position]]
-        )
-        of_rows = keys[rows.ranks_at(position)]
-        counts = [version.counts_among(of_rows == key) for key in range(len(attribute.categories))]
-        return {**shown, "categories": counts}
 
-    numbers = rows.numbers(position, attribute)
+    def having(values: ValueSet) -> Mask:
+        return rows.meets(context.space.within(position, values))
+
+    counts = [version.counts_among(having(ValueSet.of(key))) for key in listed_keys(attribute)]
+    shown: Json = {"missing": version.counts_among(~is_known), "categories": counts}
+    if not attribute.is_numeric:
+        return shown
+
+    is_known = having(attribute.regular)
+    numbers = np.where(is_known, rows.numbers(position, attribute), np.nan)
     edges = _edges(numbers[is_known], attribute.kind == "integer") if is_known.any() else [0.0, 1.0]
     places = np.searchsorted(edges[1:-1], numbers, side="right")
     bins = [
@@ -97,7 +103,7 @@ def _model_cuts(version: Version, position: int) -> list[Json]:
     attribute, seen = context.space.attributes[position], version.rows.keys[position]
 
     def end_of(side: ValueSet, inclusive: str) -> tuple[str, str]:
-        values = with_readable_ends(attribute, attribute.domain.present & side, seen, _ROUNDING)
+        values = with_readable_ends(attribute, attribute.regular & side, seen, _ROUNDING)
         sign, number = next(round_ends(attribute, values.first, values.last))
         return inclusive if sign == "=" else sign, number
 

@@ -14,8 +14,9 @@ from obx.space.attributes import Attribute
 from obx.space.conditions import MAX_DIGITS, ConditionReader, Node, parse_start
 from obx.space.formulas import Formula, Within, all_of
 from obx.space.rounding import round_ends
-from obx.space.spelling import spell_key, spell_name, spell_value
+from obx.space.spelling import spell_key, spell_name
 from obx.space.valuesets import MISSING
+from obx.workbench.columns import listed_keys
 from obx.workbench.names import term_reader, term_with_id, written
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
@@ -24,7 +25,7 @@ _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
 @dataclass(frozen=True)
 class ValuesPart:
     """Some values of an attribute. Numbers are as they were typed, and may be empty; `categories`
-    are as a specification spells them."""
+    are as a specification spells them, and for a number they are special codes."""
 
     attribute: str
     low: str = ""
@@ -96,7 +97,8 @@ def _part_text(context: Context, part: ValuesPart | TermPart) -> str:
         return term if part.has else f"not {term}"
     position = context.read_attribute(part.attribute)
     attribute = context.space.attributes[position]
-    present = _range_text(attribute, part) if attribute.is_numeric else _set_text(attribute, part)
+    amounts = _range_text(attribute, part) if attribute.is_numeric else ""
+    present = " or ".join(filter(None, [amounts, _set_text(attribute, part)]))
     missing = f"{spell_name(attribute.name)} is missing" if part.missing else ""
     if not present and not missing:
         raise QueryError(f"Choose some values of {attribute.name}.")
@@ -110,7 +112,7 @@ def _range_text(attribute: Attribute, part: ValuesPart) -> str:
 
 
 def _set_text(attribute: Attribute, part: ValuesPart) -> str:
-    known = list(map(spell_value, attribute.categories))
+    known = [spell_key(attribute, key) for key in listed_keys(attribute)]
     if unknown := set(part.categories).difference(known):
         raise QueryError(f"{attribute.name} has no value {min(unknown)} any longer.")
     chosen = [category for category in known if category in part.categories]
@@ -165,14 +167,14 @@ def _values_part(context: Context, formula: Formula) -> ValuesPart | None:
         return None
     attribute, present = context.space.attributes[formula.position], formula.values.present
     part = ValuesPart(attribute.name, missing=MISSING in formula.values)
-    if not attribute.is_numeric:
-        keys = present.keys()
-        return replace(part, categories=tuple(spell_key(attribute, key) for key in keys))
-    if not present:
+    listed = (key for key in listed_keys(attribute) if key in present)
+    part = replace(part, categories=tuple(spell_key(attribute, key) for key in listed))
+    ranges = attribute.ranges(present) if attribute.is_numeric else []
+    if not ranges:
         return part
-    if len(list(present.spans())) > 1 or present == attribute.domain.present:
+    if len(ranges) > 1 or attribute.regular <= present:
         return None
-    for sign, number in round_ends(attribute, present.first, present.last):
+    for sign, number in round_ends(attribute, *ranges[0]):
         if sign in ("=", ">=", ">"):
             part = replace(part, low=number, low_sign=">" if sign == ">" else ">=")
         if sign in ("=", "<=", "<"):

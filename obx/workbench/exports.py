@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from obx.batch.workers import Run
 from obx.explain.options import ExplainOptions
 from obx.export.own_terms import owl_terms
-from obx.recourse.allowed import allowed_changes
+from obx.recourse.arguments import allowed_changes
 from obx.report.writing import ReportOptions, report_html
 from obx.workbench.versions import Version
 from obx.workbench.words import condition_words

@@ -10,9 +10,9 @@ from obx.context.confirming import confirm
 from obx.context.context import Context
 from obx.explain.options import ExplainOptions
 from obx.explain.search import explain
+from obx.present.wording import score_text
 from obx.reasons.by_effect.finder import EffectFinder
 from obx.reasons.methods import find_reasons, reasons_of
-from obx.reasons.notice import score_text
 from obx.reasons.options import ReasonOptions
 from obx.reasons.result import coded_label
 from obx.results.serialising import Json
@@ -91,12 +91,13 @@ def _key_of(attribute: Attribute, typed: str) -> int:
 
 
 def _range_words(attribute: Attribute) -> str:
-    present = attribute.domain.present
-    ends = ("from", present.first), ("up to", present.last)
+    ends = ("from", attribute.regular.first), ("up to", attribute.regular.last)
     limits = (
         f"{word} {spell_key(attribute, k)}" for word, k in ends if not attribute.is_open_at(k)
     )
-    return " ".join(["a whole number" if attribute.kind == "integer" else "a number", *limits])
+    amount = " ".join(["a whole number" if attribute.kind == "integer" else "a number", *limits])
+    codes = (spell_key(attribute, code.key) for code in attribute.special_codes)
+    return ", or ".join([amount, *codes])
 
 
 def row_json(context: Context, row: Instance) -> Json:

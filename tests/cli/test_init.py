@@ -5,7 +5,7 @@ import skops.io
 
 import obx
 from obx.ontology.lexicon import Lexicon
-from obx.review.draft_terms import fresh_name
+from obx.review.drafting.terms import fresh_name
 from obx.tables.reading import read_rows
 from tests.cli import running
 from tests.models.families import DATA_SETS, data_path, data_set, pipeline

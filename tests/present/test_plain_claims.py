@@ -15,7 +15,7 @@ import obx
 from obx.explain.lattice import Lattice
 from obx.results.blocks import Item, Items
 from obx.results.text import as_text
-from obx.review.draft import draft
+from obx.review.drafting.draft import draft
 from obx.space.rounding import spell_roundly
 
 UNREADABLE = re.compile(r"\de-\d|\d{10}")

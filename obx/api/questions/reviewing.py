@@ -13,6 +13,7 @@ from obx.api.options import (
     IdColumn,
     Jobs,
     Progress,
+    Realistic,
     ReasonMethod,
     RequiredTable,
     Rising,
@@ -32,6 +33,7 @@ class ReviewingQuestions(QuestionGroup):
     @question(
         "Review a model",
         "Write one HTML page with the model's short rules and every row's reasons.",
+        works_without_proofs=True,
     )
     def report(
         self,
@@ -56,16 +58,17 @@ class ReviewingQuestions(QuestionGroup):
         frozen: Frozen = (),
         rising: Rising = (),
         falling: Falling = (),
+        realistic: Realistic = False,
     ) -> None:
         """Write one HTML page with the model's short rules, every row's reasons, and the gaps.
 
         The reasons are by the `method`, and without `conditions` they are terms alone. A full proof
         is sought for every row, or for the first `prove`. The cheapest change is sought for the
-        first `changes`, with `frozen`, `rising` and `falling` as in `why_not`.
+        first `changes`, with `frozen`, `rising`, `falling` and `realistic` as in `why_not`.
 
         `timeout` is for each row. `suggest_for` is the seconds for suggestions; 0 skips them.
         """
-        from obx.recourse.allowed import allowed_changes
+        from obx.recourse.arguments import allowed_changes
         from obx.report.writing import ReportOptions, write_report
 
         run = self._explaining(terms, exclude, timeout, n_jobs)
@@ -77,11 +80,17 @@ class ReviewingQuestions(QuestionGroup):
             changes=changes,
             method=method,
             conditions=conditions,
-            allowed=allowed_changes(self._context, frozen=frozen, rising=rising, falling=falling),
+            allowed=allowed_changes(
+                self._context, frozen=frozen, rising=rising, falling=falling, realistic=realistic
+            ),
         )
         write_report(self._inputs, run, table, path, options)
 
-    @question("Review a model", "List the explanations that cover most rows of each class.")
+    @question(
+        "Review a model",
+        "List the explanations that cover most rows of each class.",
+        works_without_proofs=True,
+    )
     def summary(
         self,
         table: RequiredTable,

@@ -3,17 +3,26 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
-from obx.api.options import LONG_TIMEOUT, TIMEOUT, Names, OptionalRow, OptionalTable, Timeout, Where
+from obx.api.options import (
+    LONG_TIMEOUT,
+    TIMEOUT,
+    By,
+    Names,
+    OptionalRow,
+    OptionalTable,
+    Timeout,
+    Where,
+)
 from obx.api.questions.question import QuestionGroup, question
 from obx.base.errors import QueryError
-from obx.base.options import Option
+from obx.base.options import Option, listed_names
 from obx.base.waiting import time_limit
 
 if TYPE_CHECKING:
     from obx.space.attributes import Category
     from obx.validate.comparison.result import Difference
     from obx.validate.monotonicity.result import Monotonicity
-    from obx.validate.sensitivity import Sensitivity
+    from obx.validate.sensitivity.result import Sensitivity
     from obx.validate.verification import Verdict
 
 
@@ -57,6 +66,7 @@ class ValidatingQuestions(QuestionGroup):
         "Validate a model",
         "Can these attributes alone change a row's prediction, or any?",
         needs_data=lambda options, has_row: not has_row,
+        works_without_proofs=True,
     )
     def sensitivity(
         self,
@@ -64,22 +74,31 @@ class ValidatingQuestions(QuestionGroup):
         row: OptionalRow = None,
         *,
         timeout: Timeout = TIMEOUT,
+        table: OptionalTable = None,
+        by: By = None,
     ) -> "Sensitivity":
         """Can these attributes alone change the row's prediction? With no row: any prediction?
 
-        A term stands for every attribute that it depends on.
+        A term stands for every attribute that it depends on. With a `table`, also the rows whose
+        class they can change, counted `by` attributes, terms or columns; by default, by these.
         """
-        from obx.validate.sensitivity import sensitivity
+        from obx.validate.sensitivity.result import sensitivity
 
         context = self._context
-        names = [attributes] if isinstance(attributes, str) else list(attributes or ())
+        if table is not None and row is not None:
+            raise QueryError("give either a row or a table")
+        if table is None and by:
+            raise QueryError("by= is for a table")
+        names = listed_names(attributes)
+        groups = [own for own in names if not context.space.set_named(own)] if by is None else by
         instance = None if row is None else context.read_row(row)
         with time_limit(timeout) as deadline:
-            return sensitivity(context, names, instance, deadline)
+            return sensitivity(context, names, instance, deadline, table, listed_names(groups))
 
     @question(
         "Validate a model",
         "Prove or refute that a score only rises, or only falls, with an attribute.",
+        works_without_proofs=True,
     )
     def monotone(
         self,
@@ -114,6 +133,7 @@ class ValidatingQuestions(QuestionGroup):
         "Validate a model",
         "Can two models disagree? With --data, on which rows do they?",
         needs_data=lambda options, has_row: False,
+        works_without_proofs=True,
     )
     def compare(
         self,
@@ -127,6 +147,7 @@ class ValidatingQuestions(QuestionGroup):
 
         It is read with this one's options; for others, pass an Explainer of it. With a `table`,
         also the rows that change class, rules for them, and which old explanations still hold.
+        If either model has no proofs, the answer is measured.
         """
         from obx.validate.comparison.comparable import contexts_of
         from obx.validate.comparison.result import compare
@@ -134,6 +155,6 @@ class ValidatingQuestions(QuestionGroup):
         if isinstance(new_model, QuestionGroup):
             old, new = self._context, new_model._context
         else:
-            old, new = contexts_of(self._context, self._inputs.sources, new_model)
+            old, new = contexts_of(self._context, self._inputs.sources, new_model, table)
         with time_limit(timeout) as deadline:
             return compare(old, new, where, table, deadline)

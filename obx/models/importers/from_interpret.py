@@ -1,7 +1,7 @@
 """interpret's explainable boosting machines: each term is a table, and becomes one tree."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,17 +10,14 @@ from typing import Any
 import numpy as np
 
 from obx.base.errors import UnsupportedModelError
-from obx.models.forms import LEAF, Ensemble, Floats
+from obx.models.forms import Ensemble, Floats
 from obx.models.importers.learner import Learner, library, own_classes
 from obx.models.importers.scoring import summed
-from obx.models.importers.trees import Forest, Nodes, constant_tree, no_codes
+from obx.models.importers.trees import Forest, constant_tree, lookup_tree
 from obx.models.pipeline.columns import TracedColumn, TracedTable, is_nan
 from obx.models.pipeline.encoders import by_category
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.space import Space
-
-# A column's index, and the highest value of each of its bins but the last.
-_BinnedColumn = tuple[int, Floats]
 
 
 def boosting_machine(model: Any) -> Learner:
@@ -85,7 +82,7 @@ def _copy(model: Any, space: Space, table: TracedTable, threshold: Threshold | N
             column, highest = _binned(table.columns[feature], bins)
             binned.append((len(columns), highest))
             columns.append(column)
-        trees.append(_lookup_tree(binned, scores.reshape(*scores.shape[: len(binned)], -1)))
+        trees.append(lookup_tree(binned, scores.reshape(*scores.shape[: len(binned)], -1)))
     forest = Forest.of(trees, len(columns), trees[0].value.shape[1])
     response = partial(_response, model.link_)
     scoring = summed(forest, threshold, response, is_exponential=model.link_ == "log")
@@ -107,27 +104,3 @@ def _binned(column: TracedColumn, bins: Any) -> tuple[TracedColumn, Floats]:
     unseen = max(bins.values(), default=0) + 1
     coded = column.mapped(lambda v: math.nan if is_nan(v) else float(bins.get(v, unseen)))
     return coded, np.arange(1.0, unseen)
-
-
-def _lookup_tree(binned: Sequence[_BinnedColumn], table: Floats) -> Nodes:
-    """A tree that looks up a term's table. It halves the table until each part has one value."""
-    # A node's box is a start and a stop among the bins of each column. The list grows in the loop.
-    boxes = [[(0, len(highest) + 2) for _, highest in binned]]
-    rows = []
-    for box in boxes:
-        part = table[tuple(slice(*span) for span in box)].reshape(-1, table.shape[-1])
-        if (part == part[0]).all():
-            rows.append((LEAF, LEAF, 0, 0.0, False, part[0]))
-            continue
-        widths = [stop - start for start, stop in box]
-        widest = widths.index(max(widths))
-        column, highest = binned[widest]
-        start, stop = box[widest]
-        middle = (start + stop) // 2
-        # Bins below `middle` go left. Bin 0 has only NaN, so `highest` starts with bin 1.
-        cut = highest[middle - 2] if middle > 1 else -math.inf
-        rows.append((len(boxes), len(boxes) + 1, column, cut, True, part[0]))
-        for half in (start, middle), (middle, stop):
-            boxes.append([*box[:widest], half, *box[widest + 1 :]])
-    left, right, columns, cuts, nan_left, values = map(np.array, zip(*rows, strict=True))
-    return Nodes(left, right, columns, cuts, nan_left, no_codes(len(rows)), values)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from obx.base.errors import ModelError, UnsupportedModelError
+from obx.models.calibrated_mean import CalibratedMean
 from obx.models.forms import Ensemble, Linear
 from obx.models.importers.own_rows import OwnRows
 from obx.models.importers.replay import library_call
@@ -21,21 +22,27 @@ from obx.tables.foreign import as_array
 _COMPARED_CELLS = 200_000
 
 
+class Trace(NamedTuple):
+    """The model's own `steps` before a classifier, and obx's copy of the `table` that they make."""
+
+    steps: tuple[Any, ...]
+    table: TracedTable
+
+
 @dataclass(frozen=True)
 class ImportCheck:
-    """Compares obx's copy with the model. `form` and `table` are the copy's; `steps` and `predict`
-    are the model's own."""
+    """Compares obx's copy with the model. `form` is the copy's, and `predict` the model's own."""
 
-    form: Ensemble | Linear
+    form: Ensemble | Linear | CalibratedMean
     classes: tuple[Category, ...]
-    table: TracedTable
-    steps: tuple[Any, ...]
+    traces: Sequence[Trace]
     predict: Callable[[Any], list[int]]
 
     def on_instances(self, instances: Sequence[Instance], rows: Any) -> None:
         """Refuse the copy unless it does with the instances as the model does with their rows."""
         self._check_predictions(instances, self.predict(rows), "")
-        self._check_steps(instances, rows, "")
+        for trace in self.traces:
+            self._check_steps(trace, instances, rows, "")
 
     def on_data(self, data: Any, feed: Feed) -> None:
         """Refuse the copy unless it agrees with the model on the user's own frame, whose dtypes
@@ -55,7 +62,8 @@ class ImportCheck:
             "; give the data's numbers one float dtype, and its gaps one spelling, as in training"
         )
         self._check_predictions(own.instances, replayed, advice)
-        self._check_steps(own.instances, given, advice)
+        for trace in self.traces:
+            self._check_steps(trace, own.instances, given, advice)
 
     def _check_predictions(
         self, instances: Sequence[Instance], replayed: list[int], advice: str
@@ -74,18 +82,20 @@ class ImportCheck:
             said = f"the model predicts {self.classes[theirs]} and the copy {self.classes[ours]}"
             raise _mismatch(form.space, instance, said + advice)
 
-    def _check_steps(self, instances: Sequence[Instance], rows: Any, advice: str) -> None:
+    def _check_steps(
+        self, trace: Trace, instances: Sequence[Instance], rows: Any, advice: str
+    ) -> None:
         """Compare the columns that the steps make, bit for bit. A wrong cut seldom changes a class,
         so predictions alone would miss it."""
-        if not self.steps:
+        if not trace.steps:
             return
-        count = max(8, _COMPARED_CELLS // len(self.table.columns))
+        count = max(8, _COMPARED_CELLS // len(trace.table.columns))
         instances, rows = instances[:count], rows[:count]
         with library_call():
-            for step in self.steps:
+            for step in trace.steps:
                 rows = step.transform(rows)
             rows = rows.toarray() if hasattr(rows, "toarray") else np.asarray(rows)
-        for index, column in enumerate(self.table.columns):
+        for index, column in enumerate(trace.table.columns):
             source = column.source
             if source.categories is not None or any(isinstance(v, str) for _, v in column.levels):
                 continue

@@ -39,6 +39,8 @@ class Learner:
     score_methods: tuple[ScoreMethod, ...] = SCORE_METHODS
     gap_columns: frozenset[int] | None = None
     reads_unstored_as_missing: bool = False
+    # Of two classes, its own `predict()` gives the second above this probability.
+    probability_cut: float = 0.5
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 
+from obx.models.calibrated_mean import CalibratedMean
 from obx.models.forms import Ensemble, Linear
 from obx.space.attributes import Instance, float_key
 from obx.space.space import Space
@@ -14,7 +15,7 @@ _ORDINARY_NUMBERS = 50
 _MOST_VALUES = 200_000
 
 
-def probes(form: Ensemble | Linear, seed: int = 0) -> list[Instance]:
+def probes(form: Ensemble | Linear | CalibratedMean, seed: int = 0) -> list[Instance]:
     """Instances on both sides of the model's thresholds, and at the ends of every domain."""
     rng = random.Random(seed)
     width = len(form.space.attributes)
@@ -27,7 +28,9 @@ def probes(form: Ensemble | Linear, seed: int = 0) -> list[Instance]:
     return [*backgrounds, *form.boundary_instances(backgrounds, rng)]
 
 
-def _keys_to_try(form: Ensemble | Linear, position: int, rng: random.Random) -> list[int]:
+def _keys_to_try(
+    form: Ensemble | Linear | CalibratedMean, position: int, rng: random.Random
+) -> list[int]:
     """The missing value and the domain's ends come first, since not all keys may be used."""
     attribute = form.space.attributes[position]
     domain = attribute.domain

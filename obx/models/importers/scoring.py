@@ -188,8 +188,14 @@ class Boost:
             return threshold.decide(response(raw) if response else inv_boxcox(raw, 0))
         if not threshold.of_probability:
             return threshold.decide(raw if threshold.side else -raw)
-        share = response(raw) if response else expit(self.steepness * raw)
+        share = self.probability(raw)
         return threshold.decide(share if threshold.side else 1 - share)
+
+    def probability(self, raw: Floats) -> Floats:
+        """That of the second class, from the one raw score."""
+        from scipy.special import expit
+
+        return self.response(raw) if self.response else expit(self.steepness * raw)
 
 
 def _softmax(raw: Any) -> Any:
@@ -251,13 +257,16 @@ def summed(
     threshold: Threshold | None,
     response: Callable[[Floats], Floats] | None = None,
     is_exponential: bool = False,
+    cut: float = 0.0,
 ) -> Scoring:
-    """The scoring of leaves that are added in float64, to one raw score or one for each class."""
+    """The scoring of leaves that are added in float64, to one raw score or one for each class. With
+    no threshold, one raw score gives the second class above the `cut`."""
     values, roots, leaf = forest.nodes.value, forest.roots, forest.is_leaf
     if values.shape[1] > 1:
         return soft_vote(values, roots, leaf, threshold=None, divisor=1)
     boost = Boost.single(values[:, 0], len(roots), 0.0, threshold)
-    return boosted(replace(boost, response=response, is_exponential=is_exponential), roots, leaf)
+    boost = replace(boost, cut=cut, response=response, is_exponential=is_exponential)
+    return boosted(boost, roots, leaf)
 
 
 def _sum_error(boost: Boost, roots: Indices, leaf: Mask, group: int) -> float:

@@ -19,6 +19,9 @@ MAX_TREES = 100_000
 MAX_NODES = 10_000_000
 MAX_SCORES = 100_000_000
 
+# A column's index, and the highest value of each of its bins but the last.
+BinnedColumn = tuple[int, Floats]
+
 
 @dataclass(frozen=True)
 class Nodes:
@@ -149,6 +152,31 @@ def constant_tree(value: Any) -> Nodes:
         codes=no_codes(1),
         value=np.array([value], np.float64),
     )
+
+
+def lookup_tree(binned: Sequence[BinnedColumn], table: Floats) -> Nodes:
+    """A tree that looks up a table by the bins of some columns, of which the first is for NaN. It
+    halves the table until each part has one value."""
+    # A node's box is a start and a stop among the bins of each column. The list grows in the loop.
+    boxes = [[(0, len(highest) + 2) for _, highest in binned]]
+    rows = []
+    for box in boxes:
+        part = table[tuple(slice(*span) for span in box)].reshape(-1, table.shape[-1])
+        if (part == part[0]).all():
+            rows.append((LEAF, LEAF, 0, 0.0, False, part[0]))
+            continue
+        widths = [stop - start for start, stop in box]
+        widest = widths.index(max(widths))
+        column, highest = binned[widest]
+        start, stop = box[widest]
+        middle = (start + stop) // 2
+        # Bins below `middle` go left. Bin 0 has only NaN, so `highest` starts with bin 1.
+        cut = highest[middle - 2] if middle > 1 else -math.inf
+        rows.append((len(boxes), len(boxes) + 1, column, cut, True, part[0]))
+        for half in (start, middle), (middle, stop):
+            boxes.append([*box[:widest], half, *box[widest + 1 :]])
+    left, right, columns, cuts, nan_left, values = map(np.array, zip(*rows, strict=True))
+    return Nodes(left, right, columns, cuts, nan_left, no_codes(len(rows)), values)
 
 
 def no_codes(count: int) -> NDArray[Any]:

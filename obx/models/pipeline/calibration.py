@@ -42,34 +42,39 @@ class _ScoreStandIn(_StandIn):
 
 
 class Calibration:
-    """A function from the `model`'s responses to the calibrated probabilities of both classes."""
+    """A function from the `model`'s responses to the calibrated probabilities of both classes. That
+    model is one of the wrapper's, which has so many `members`."""
 
-    def __init__(self, wrapper: Any) -> None:
+    def __init__(self, wrapper: Any, index: int) -> None:
         members = wrapper.calibrated_classifiers_
-        if len(members) > 1:
-            raise UnsupportedModelError(
-                f"this CalibratedClassifierCV is a mean of {len(members)} calibrated models, which "
-                f"is no sum of trees. Fit it with ensemble=False. {WITHOUT_PROOFS}"
-            )
+        self.members = len(members)
         if len(wrapper.classes_) != 2:
             raise UnsupportedModelError(
                 f"CalibratedClassifierCV is supported for two classes. {WITHOUT_PROOFS}"
             )
-        self.model = members[0].estimator
+        self.model = members[index].estimator
         method = next(name for name in _RESPONSES if hasattr(self.model, name))
         self.of_probability = method == "predict_proba"
-        self._member = copy.copy(members[0])
+        self._member = copy.copy(members[index])
         given = _ProbabilityStandIn if self.of_probability else _ScoreStandIn
         self._member.estimator = given(wrapper.classes_)
         self._ends = (0.0, 1.0) if self.of_probability else (-_LARGEST_SCORE, _LARGEST_SCORE)
         lowest, highest = self(np.array(self._ends))[:, 1]
         if not lowest < highest:
             raise UnsupportedModelError(
-                "the calibrated probability does not rise with the model's score"
+                f"the calibrated probability does not rise with the model's score. {WITHOUT_PROOFS}"
             )
 
     def __call__(self, response: Any) -> Any:
         return self._member.predict_proba(response)
+
+    def bounds(self, low: Any, high: Any, dtype: Any) -> tuple[Any, Any]:
+        """The least and the most that the second class's probability can be, for a response of this
+        dtype between each low and high one."""
+        error = _ULPS * float(np.finfo(dtype).eps)
+        shares = self(np.concatenate([low, high]).clip(*self._ends).astype(dtype))[:, 1]
+        least, most = np.split(shares.astype(np.float64), 2)
+        return least - error, most + error
 
     def bracket(
         self, share: float, decide: Callable[[Any], Any], band: int, dtype: Any

@@ -10,6 +10,7 @@ import pandas as pd
 from obx.base.errors import UnsupportedModelError
 from obx.models.pipeline.columns import TracedColumn, TracedTable, bin_spans
 from obx.models.pipeline.encoders import by_category, plain_copy
+from obx.models.pipeline.scorecards import special_codes
 from obx.space.valuesets import ValueSet
 
 
@@ -48,7 +49,7 @@ def binning_process(step: Any, table: TracedTable) -> TracedTable:
 def _binned(column: TracedColumn, binning: Any) -> TracedColumn:
     if type(binning).__name__ not in ("OptimalBinning", "ContinuousOptimalBinning"):
         raise UnsupportedModelError(f"optbinning's {type(binning).__name__} is not supported")
-    special = _special_codes(binning)
+    special = special_codes(binning)
     if binning.dtype == "categorical":
         known = [*(category for group in binning.splits for category in group), *special]
         return by_category(column, np.array(list(dict.fromkeys(known)), object), None)
@@ -58,15 +59,6 @@ def _binned(column: TracedColumn, binning: Any) -> TracedColumn:
     bins = [keys for keys in column.between(bin_spans(edges)) if keys]
     values = column.values([keys.nearest(0) for keys in bins]).tolist()
     return column.with_levels([*column.levels, *zip(bins, values, strict=True)], ValueSet())
-
-
-def _special_codes(binning: Any) -> list[Any]:
-    """The values that have bins of their own. They come as a list, or in named groups."""
-    codes = binning.special_codes
-    if codes is None:
-        return []
-    groups = codes.values() if isinstance(codes, dict) else codes
-    return [code for group in groups for code in np.array(group, object).ravel()]
 
 
 def samples_of(columns: Mapping[int, TracedColumn], width: int) -> pd.DataFrame:

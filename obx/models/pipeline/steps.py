@@ -239,6 +239,7 @@ _TRACERS: dict[str, Callable[[Any, TracedTable], TracedTable]] = {
     "QuantileTransformer": monotone.fitted_curve,
     "TargetEncoder": lookups.target_encoder,
     "obx.ScorecardBins": lookups.binning_process,
+    "obx.ScorecardPoints": lookups.binning_process,
     "optbinning.BinningProcess": lookups.binning_process,
     **{f"category_encoders.{name}Encoder": lookups.category_encoder for name in _ENCODERS.split()},
     "FrozenEstimator": _frozen,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from obx.base.errors import ModelError, UnsupportedModelError
+from obx.models.pipeline.scorecards import ScorecardBins
 from obx.models.pipeline.thresholds import Threshold
 
 if TYPE_CHECKING:
@@ -35,6 +36,10 @@ class Parts:
     calibration: "Calibration | None"
     classes: tuple[Any, ...] | None
 
+    @property
+    def members(self) -> int:
+        return self.calibration.members if self.calibration else 1
+
     def deciding_threshold(self, chosen: Threshold | None) -> Threshold | None:
         """What picks the class from the classifier's own response. A threshold that the user has
         `chosen` replaces the model's, and a calibration applies to either."""
@@ -46,25 +51,6 @@ class Parts:
             of_probability=self.calibration.of_probability,
             calibration=self.calibration,
         )
-
-
-@dataclass(frozen=True)
-class ScorecardBins:
-    """A scorecard's binning, as the step before its linear model."""
-
-    scorecard: Any
-
-    @property
-    def process(self) -> Any:
-        return self.scorecard.binning_process_
-
-    @property
-    def variable_names(self) -> Any:
-        return self.process.variable_names
-
-    def transform(self, rows: Any) -> Any:
-        card = self.scorecard
-        return card._transform(rows, None, card._metric_special, card._metric_missing)
 
 
 def kind_of(thing: object) -> str:
@@ -109,7 +95,8 @@ def _is_fitted(estimator: Any) -> bool:
     return True
 
 
-def unwrap(model: Any) -> Parts:
+def unwrap(model: Any, member: int = 0) -> Parts:
+    """Of a mean of calibrated models, the parts are those of one `member`."""
     steps: list[Any] = []
     threshold = calibration = classes = None
     while True:
@@ -134,7 +121,7 @@ def unwrap(model: Any) -> Parts:
             from obx.models.pipeline.calibration import Calibration
 
             require_fitted(model)
-            calibration = Calibration(model)
+            calibration = Calibration(model, member)
             model = calibration.model
         elif name == "OneVsRestClassifier" and len(_checked_members(model)) == 1:
             classes = classes or tuple(model.classes_.tolist())
@@ -145,6 +132,8 @@ def unwrap(model: Any) -> Parts:
             require_fitted(model)
             steps.append(ScorecardBins(model))
             model = model.estimator_
+        elif kind_of(model) == "obx.ScorecardPoints":
+            return Parts((*steps, model), model, threshold, calibration, classes)
         else:
             return Parts(tuple(steps), model, threshold, calibration, classes)
 

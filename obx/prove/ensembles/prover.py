@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import chain, compress
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -45,6 +46,7 @@ _SLICE_SECONDS = 0.05
 _SECONDS_ALONE = 0.01
 _MOST_OBSTACLES = 32
 _MOST_PROGRAMS = 20_000
+_MOST_INEQUALITIES = 20_000
 _MOST_SCORE_NODES = 1 << 25
 
 
@@ -52,14 +54,21 @@ _MOST_SCORE_NODES = 1 << 25
 class _EnsembleCache:
     """What all provers of one ensemble share. It only saves work, and changes no answer.
 
-    `differences` and `programs` are emptied when they pass their limits, and `needed` has an entry
-    for each pair of classes at most. Threads need no lock: each get, set and clear is atomic, and a
-    lost entry is only computed again.
+    Each is emptied when it passes its limit. Threads need no lock: each get, set and clear is
+    atomic, and a lost entry is only computed again.
     """
 
     differences: dict[tuple[int, int], ScoreDifference] = field(default_factory=dict)
     needed: dict[Inequality, int] = field(default_factory=dict)
     programs: dict[Formula, bytes] = field(default_factory=dict)
+
+
+class _Sought(NamedTuple):
+    """An instance that meets one of the `goals`. Where rounding decides that, `settles_tie` says
+    whether it counts."""
+
+    goals: Sequence[Goal]
+    settles_tie: Callable[[Instance], bool]
 
 
 _caches: WeakKeyDictionary[Ensemble, _EnsembleCache] = WeakKeyDictionary()
@@ -112,12 +121,26 @@ class EnsembleProver(Prover):
     ) -> Iterator[Instance]:
         near = self.space.start_near(near)
         point = self._point(near)
-        return self._improving(constraints, classes, better, deadline, near, point, point)
+        sought = self._getting(classes)
+        return self._improving(constraints, sought, better, deadline, near, point, point)
+
+    def reaching(
+        self, constraints: Sequence[Formula], goal: Goal, deadline: Deadline, near: Instance | None
+    ) -> Instance | None:
+        """An instance that meets the goal but for rounding. None is a proof that none does."""
+        near = self.space.start_near(near)
+        point, sought = self._point(near), _Sought([goal], lambda _: True)
+        found = self._improving(constraints, sought, lambda _: NEVER, deadline, near, point, point)
+        return next(found, None)
+
+    def _getting(self, classes: Collection[int]) -> _Sought:
+        predict = self._ensemble.predict
+        return _Sought(self.goals(classes), lambda instance: predict([instance])[0] in classes)
 
     def _improving(
         self,
         constraints: Sequence[Formula],
-        classes: Collection[int],
+        sought: _Sought,
         better: Callable[[Instance], Formula],
         deadline: Deadline,
         near: Instance,
@@ -134,7 +157,7 @@ class EnsembleProver(Prover):
         formulas = [*constraints, *self._assumed]
         totals = _required_totals(formulas)
         programs = list(map(self._program, formulas))
-        for goal in self.goals(classes):
+        for goal in sought.goals:
             deadline.check()
             scores, margin = self._scores_and_margin(goal, totals, formulas, near)
             search = PointSearch(self._ensemble.compiled, scores, target, starts)
@@ -146,7 +169,7 @@ class EnsembleProver(Prover):
                         self._ensemble, self.instances, found.point, formulas, deadline
                     )
                     learnt = self._outside(box)
-                elif found.slack >= margin or self._ensemble.predict([instance])[0] in classes:
+                elif found.slack >= margin or sought.settles_tie(instance):
                     yield instance
                     learnt = better(instance)
                     formulas.append(learnt)
@@ -220,8 +243,9 @@ class EnsembleProver(Prover):
         # How soon each start is tried depends on the clock, and a budget must end repeatably.
         starts = [start, *self._obstacles] if deadline.nodes == math.inf else [start]
         # The result does not depend on which obstacles are found, so threads may race at once.
+        sought = self._getting(classes)
         for _ in self._improving(
-            asked, classes, cut_off_at, deadline, row, target, starts, begins_alone=False
+            asked, sought, cut_off_at, deadline, row, target, starts, begins_alone=False
         ):
             pass  # Each obstacle shrinks `added`.
         self._obstacles += obstacles.values()
@@ -351,9 +375,12 @@ class EnsembleProver(Prover):
 
     def _needed(self, inequality: Inequality) -> int:
         known = self._cache.needed
-        if inequality not in known:
-            known[inequality] = self._difference(inequality).needed(inequality)
-        return known[inequality]
+        needed = known.get(inequality)
+        if needed is None:
+            if len(known) > _MOST_INEQUALITIES:
+                known.clear()
+            needed = known[inequality] = self._difference(inequality).needed(inequality)
+        return needed
 
 
 def _required_totals(formulas: Sequence[Formula]) -> list[Total]:

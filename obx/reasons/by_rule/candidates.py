@@ -38,8 +38,11 @@ def candidates(
 
 
 def _conditions(space: Space, position: int, rows: Population) -> Iterator[Part]:
-    present = rows.keys[position].at(np.sort(rows.ranks_at(position)[rows.is_known(position)]))
-    sets = [*_sets(space.attributes[position], present), ValueSet.of(MISSING)]
+    attribute = space.attributes[position]
+    is_regular = rows.meets(space.within(position, attribute.regular))
+    keys = rows.keys[position].at(np.sort(rows.ranks_at(position)[is_regular]))
+    sets = [values & attribute.regular for values in _sets(attribute, keys)]
+    sets += map(ValueSet.of, [*attribute.special.keys(), MISSING])
     formulas = dict.fromkeys(space.within(position, values) for values in sets)
     return (Part(formula) for formula in formulas if isinstance(formula, Within))
 

@@ -118,14 +118,14 @@ class ShortProofs:
 
 def _rounded_in(attribute: Attribute, values: ValueSet, key: int) -> ValueSet:
     """A narrower interval is still proved, so its ends move in to round numbers, short of `key`."""
-    present = values.present
+    present = values & attribute.regular
     if not attribute.is_numeric or key not in present:
         return values
     for end, outside, rounding, part in (
         (present.first, present.first - 1, ROUND_CEILING, attribute.at_least),
         (present.last, present.last + 1, ROUND_FLOOR, attribute.at_most),
     ):
-        if outside in attribute.domain:
+        if outside in attribute.regular:
             digits = min(digits_of(attribute, end), digits_of(attribute, outside))
             inner = (
                 part(rounded(attribute, end, n, rounding)) for n in range(_ROUND_DIGITS + 1, digits)

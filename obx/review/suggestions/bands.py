@@ -51,11 +51,11 @@ def bands_of(
     if not attribute.is_numeric:
         cells = Cells.cut(domain, map(ValueSet.of, domain.keys()))
         return Bands(attribute, cells, np.zeros(len(cells) - 1))
-    present = [key for key in seen if key != MISSING]
+    present = [key for key in seen if key in attribute.regular]
     cuts = []
     for cut in _offered_cuts(attribute, weights, present):
         cuts += _clear_of_zero(attribute, cut, present)
-    cells = Cells.cut(domain, [*familiar, *map(from_key, cuts)])
+    cells = Cells.cut(domain, [*familiar, *map(from_key, cuts), attribute.special])
     digits = np.array([_digits_of_cut(attribute, cut) for cut in cells.starts[1:]], float)
     return Bands(attribute, cells, np.maximum(digits - _ROUND_DIGITS, 0))
 

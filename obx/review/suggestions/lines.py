@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from obx.review.draft_terms import fresh_name
+from obx.review.drafting.terms import fresh_name
 from obx.space.attributes import Attribute
 from obx.space.formulas import Within
 from obx.space.rounding import in_words, spell_roundly

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from obx.base.errors import Caveat, ModelError, QueryError
+from obx.base.errors import Caveat, ModelError, UnsupportedModelError
 from obx.context.context import Context
 from obx.context.inputs import Inputs
 from obx.context.sources import Sources
-from obx.models.model import NEEDS_PROOFS, LackingAttributeError
+from obx.models.model import LackingAttributeError
 from obx.spec.loading import fitted_to
+from obx.tables.sources import TableSource
 
 _ONE_SPECIFICATION = (
     "give both models one specification that declares all that either reads, such as the .spec of "
@@ -16,10 +17,26 @@ _ONE_SPECIFICATION = (
 )
 
 
-def contexts_of(old: Context, sources: Sources, new_model: Any) -> tuple[Context, Context]:
-    """The old model and the new one, which is read as the old one was from its sources. Coded
-    attributes then range over the codes of both."""
-    new_sources = Sources.load(new_model, sources.sample, replace(sources.setup, proofs=True))
+def contexts_of(
+    old: Context, sources: Sources, new_model: Any, table: "TableSource | None"
+) -> tuple[Context, Context]:
+    """The old model and the new one, which is read as the old one was from its sources. If it
+    cannot be copied, and there are rows to measure it on, it is read without proofs."""
+    loaded = Sources.load(new_model, sources.sample, sources.setup)
+    rows = table if sources.data is None else sources.data
+    measured = replace(loaded, data=rows, setup=replace(loaded.setup, proofs=False))
+    if not old.proofs:
+        return _over_both(old, sources, measured)
+    try:
+        return _over_both(old, sources, loaded)
+    except UnsupportedModelError:
+        if rows is None:
+            raise
+        return _over_both(old, sources, measured)
+
+
+def _over_both(old: Context, sources: Sources, new_sources: Sources) -> tuple[Context, Context]:
+    """Coded attributes range over the codes of both models."""
     if old.spec.columns is not None:
         spec = fitted_to(old.spec, old.spec.columns.joined(new_sources.columns_for(old.spec)))
         if spec.space.attributes != old.space.attributes:
@@ -45,8 +62,6 @@ def require_comparable(old: Context, new: Context) -> None:
         )
     if {a.formula for a in old.space.assumptions} != {a.formula for a in new.space.assumptions}:
         raise ModelError("the two specifications have different `assume` lines; give them the same")
-    if not (old.proofs and new.proofs):
-        raise QueryError(NEEDS_PROOFS)
 
 
 def caveats_of(old: Context, new: Context) -> tuple[Caveat, ...]:

@@ -9,15 +9,16 @@ from obx.context.confirming import confirm
 from obx.context.context import Context
 from obx.present.wording import class_name, values_table
 from obx.reasons.short_rule import ShortRule
-from obx.results.base import BaseResult, Fields, Outcome, frozen_result, known_truth
+from obx.results.base import Fields, MeasurableResult, Outcome, frozen_result, known_truth
 from obx.results.blocks import Block, Heading, Item, Items, Paragraph, Table, caveats_blocks
-from obx.results.phrases import counted, no_answer
+from obx.results.phrases import counted, no_answer, none_found
 from obx.space.attributes import Category, Instance, Values
 from obx.space.formulas import Formula
 from obx.tables.foreign import is_frame
 from obx.tables.gaps import unknown_gap_in
 from obx.tables.sources import TableSource
 from obx.validate.comparison.comparable import caveats_of, require_comparable
+from obx.validate.comparison.measured import try_models
 from obx.validate.comparison.search import find_disagreement
 from obx.validate.comparison.table import PredictedRow, predicted_rows, table_changes, valid_rows
 from obx.validate.where import formula_of, where_phrase
@@ -29,7 +30,7 @@ _STANDING = {True: "still hold", False: "no longer hold", None: "are undecided"}
 
 
 @frozen_result
-class Difference(BaseResult):
+class Difference(MeasurableResult):
     """`can_differ` is None if unknown. `predictions` are the old and the new one at the `instance`.
 
     With a table: `changed` has each `row` that changes class, counted from 0, and its `old` and
@@ -61,6 +62,8 @@ class Difference(BaseResult):
         if self._instance:
             yield Heading(f"The models can disagree{among}.")
             yield from self._instance_blocks(self._instance)
+        elif self.can_differ is None and self.measured:
+            yield Heading(no_answer(f"of instances where the models disagree, {self.unsettled}"))
         elif self.can_differ is None:
             yield Heading(no_answer(self.unsettled))
         else:
@@ -99,7 +102,9 @@ def compare(
     if is_frame(table) and (problem := unknown_gap_in(old.space, table)):
         raise DataError(problem)
     within = formula_of(old, where, deadline)
-    unknown = Difference(where=where, caveats=caveats_of(old, new), _old=old, _new=new)
+    measured = not (old.proofs and new.proofs)
+    caveats = caveats_of(old, new)
+    unknown = Difference(where=where, measured=measured, caveats=caveats, _old=old, _new=new)
     if table is None:
         return _decided(unknown, within, [], deadline)
 
@@ -126,12 +131,18 @@ def _decided(
 ) -> Difference:
     """Add whether the models can differ."""
     old, new = unknown._old, unknown._new
-    try:
-        found = find_disagreement(old, new, within, rows, deadline)
-    except Undecided as undecided:
-        return replace(unknown, unsettled=str(undecided))
-    if found is None:
-        return replace(unknown, can_differ=False)
+    if unknown.measured:
+        found, tries, cut_short = try_models(old, new, within, rows, deadline)
+        unknown = replace(unknown, tries=tries)
+        if found is None:
+            return replace(unknown, unsettled=none_found(tries, cut_short))
+    else:
+        try:
+            found = find_disagreement(old, new, within, rows, deadline)
+        except Undecided as undecided:
+            return replace(unknown, unsettled=str(undecided))
+        if found is None:
+            return replace(unknown, can_differ=False)
     confirm(old, [found.instance])
     confirm(new, [found.instance])
     classes = old.model.classes

@@ -87,9 +87,9 @@ def table_changes(
     except OutOfTime as stopped:
         unsettled = f"{stopped} before the rules for where rows change were found"
     try:
-        for row in rows[:_EXPLAINED_ROWS]:
+        for row in rows[:_EXPLAINED_ROWS] if old.proofs else ():
             deadline.check()
-            explanations += _old_explanation(old, new, row, deadline.share(0.25))
+            explanations += _old_explanation(old, new, row, rows, deadline.share(0.25))
     except OutOfTime as stopped:
         unsettled = unsettled or f"{stopped} before the old explanations were checked"
     return TableChanges(changed, tuple(rules), tuple(explanations), unsettled)
@@ -107,20 +107,34 @@ def _rules_of_change(
 
 
 def _old_explanation(
-    old: Context, new: Context, row: PredictedRow, deadline: Deadline
+    old: Context, new: Context, row: PredictedRow, rows: Sequence[PredictedRow], deadline: Deadline
 ) -> Iterator[Fields]:
     """The row's explanation under the old model, if one is found, and whether it holds of the
     new one."""
     found = explain(old, row.instance, row.before, ExplainOptions(limit=1), deadline.share(0.7))
     for conjunction in found.conjunctions[:1]:
-        prover = new.prover()
-        rivals = prover.other_classes(row.before)
-        try:
-            still_holds = prover.find([conjunction.formula], rivals, deadline, row.instance) is None
-        except Undecided:
-            still_holds = None
         query = explanation_of(old, conjunction, row.before).query
+        still_holds = _holds_of(new, conjunction.formula, row, rows, deadline)
         yield Fields(row=row.number, query=query, holds=still_holds)
+
+
+def _holds_of(
+    new: Context,
+    explanation: Formula,
+    row: PredictedRow,
+    rows: Sequence[PredictedRow],
+    deadline: Deadline,
+) -> bool | None:
+    """Without proofs, only one of the `rows` can show that it does not."""
+    if not new.proofs:
+        changed = (own for own in rows if own.before == row.before != own.after)
+        return False if any(holds(explanation, own.instance) for own in changed) else None
+    prover = new.prover()
+    try:
+        rivals = prover.other_classes(row.before)
+        return prover.find([explanation], rivals, deadline, row.instance) is None
+    except Undecided:
+        return None
 
 
 def _model_of_change(old: Model, new: Model) -> Model:

@@ -45,14 +45,18 @@ def read_claim(
 
 
 def _ordered_keys(attribute: Attribute, order: Sequence[Category] | None) -> tuple[int, ...]:
-    """A number needs no order, and categories that are numbers or Booleans have their own."""
-    has_text = any(isinstance(category, str) for category in attribute.categories)
+    """A number needs no order, and categories that are ordered, numbers or Booleans have their
+    own."""
+    regular = [] if attribute.is_numeric else list(attribute.regular.keys())
+    has_text = any(isinstance(attribute.value(key), str) for key in regular)
     if order is not None:
         keys = tuple(read_key(attribute, value) for value in order)
+    elif attribute.is_ordered:
+        keys = tuple(regular)
     elif attribute.is_numeric or has_text:
         keys = ()
     else:
-        keys = tuple(sorted(attribute.domain.present.keys(), key=attribute.number))
+        keys = tuple(sorted(regular, key=attribute.number))
     needs_order = not attribute.is_numeric
     if attribute.coded and order is None:
         raise QueryError(

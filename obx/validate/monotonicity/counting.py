@@ -18,11 +18,13 @@ from obx.space.cells import Cells
 from obx.space.donors import Donation, Donors, given
 from obx.space.formulas import ALWAYS, Formula, all_of, holds
 from obx.space.population import Population
-from obx.space.valuesets import MISSING, ValueSet
+from obx.space.valuesets import ValueSet
 from obx.validate.monotonicity.scores import ClassScore
 
 # So many values are tried for a row.
 _MOST_VALUES = 300
+# Fewer without proofs, where more rows are worth more.
+_MOST_MEASURED_VALUES = 40
 _DONORS_OF_A_SIDE = 10
 # A float64 score may be the sum of thousands of trees, each with its rounding.
 _FINEST_SHARE = 1e-12
@@ -30,10 +32,12 @@ _FINEST_SHARE = 1e-12
 
 @dataclass(frozen=True)
 class Count:
-    """So many `rows` were tried. Each that fails has a pair in `failures`, the worst first."""
+    """So many `rows` were tried. Each that fails has a pair in `failures`, the worst first. Other
+    values were tried so many times in all."""
 
     rows: int
     failures: tuple[Pair, ...]
+    tries: int
 
 
 def count_failures(
@@ -51,14 +55,15 @@ def count_failures(
             rows = list(data.take(sample[part]))
             failures += _failures(context, claim, rows, donations)
             tried += len(rows)
-    return Count(tried, tuple(pair for _, pair in sorted(failures, reverse=True)))
+    worst_first = tuple(pair for _, pair in sorted(failures, reverse=True))
+    return Count(tried, worst_first, tried * len(donations))
 
 
 def _in_the_order(context: Context, claim: MonotoneClaim) -> Formula:
     if claim.term is not None:
         return ALWAYS
-    present = context.space.attributes[claim.position].domain.present
-    return context.space.within(claim.position, ValueSet.of(*claim.order) or present)
+    regular = context.space.attributes[claim.position].regular
+    return context.space.within(claim.position, ValueSet.of(*claim.order) or regular)
 
 
 def _values_to_try(context: Context, claim: MonotoneClaim, data: Population) -> list[Donation]:
@@ -83,13 +88,15 @@ def _keys_to_try(context: Context, claim: MonotoneClaim, data: Population) -> Se
     """The listed categories, or one of the data's numbers from each cell."""
     if claim.order:
         return claim.order
-    keys = [key for key in data.keys[claim.position] if key != MISSING]
-    cells = context.cells(claim.position)
+    regular = context.space.attributes[claim.position].regular
+    keys = [key for key in data.keys[claim.position] if key in regular]
+    cells = context.cells(claim.position) if context.proofs else None
     of_where = distinctions_in([claim.where], claim.position)
     if cells is not None and of_where is not None:
         finer = Cells.cut(cells.domain, of_where)
         keys = list({(cells.index(key), finer.index(key)): key for key in keys}.values())
-    return keys[:: len(keys) // _MOST_VALUES + 1]
+    most = _MOST_VALUES if context.proofs else _MOST_MEASURED_VALUES
+    return list(dict.fromkeys([*keys[:: len(keys) // most + 1], *keys[-1:]]))
 
 
 def _failures(

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from obx.backends.monotone import MonotoneClaim
 from obx.backends.pairs import Pair
 from obx.base.deadline import Deadline, Undecided
+from obx.base.errors import QueryError
 from obx.context.context import Context
 from obx.present.wording import class_name, value_text, values_table
-from obx.results.base import BaseResult, Outcome, frozen_result, known_truth, outcome_of_claim
+from obx.results.base import MeasurableResult, Outcome, frozen_result, known_truth, outcome_of_claim
 from obx.results.blocks import Block, Heading, Paragraph, caveats_blocks
-from obx.results.phrases import counted, no_answer, percent, told_apart
+from obx.results.phrases import counted, no_answer, none_found, percent, told_apart
 from obx.space.attributes import Category, Values
 from obx.validate.monotonicity.counting import count_failures
 from obx.validate.monotonicity.scores import ClassScore
@@ -25,7 +26,7 @@ _SEARCH_SHARE = 0.8
 
 
 @frozen_result
-class Monotonicity(BaseResult):
+class Monotonicity(MeasurableResult):
     """`holds` is None if unknown. Where it is False, the `pair` has the lower value first, and the
     model gives these `scores` there. With data, of so many `rows` so many are `failing`.
 
@@ -65,6 +66,8 @@ class Monotonicity(BaseResult):
             yield Paragraph(self._about_the_pair())
             titles = ("without it", "with it") if self._claim.term else ("lower", "higher")
             yield values_table(context, dict(zip(titles, self._pair, strict=True)))
+        elif self.measured:
+            yield Heading(no_answer(f"of cases where {cause} {verb}s {effect}, {self.unsettled}"))
         else:
             yield Heading(no_answer(self.unsettled))
         if self.rows:
@@ -107,21 +110,25 @@ def monotone(
     context: Context, claim: MonotoneClaim, name: str, where: str | None, deadline: Deadline
 ) -> Monotonicity:
     """`name` is the claim's attribute or term, and `where` its query, as the user wrote them."""
-    context.require_copy()
     data, space = context.population, context.space
     pair, unsettled = None, None
-    try:
-        pair = find_violation(context, claim, deadline.share(_SEARCH_SHARE if data else 1))
-    except Undecided as undecided:
-        unsettled = str(undecided)
+    if context.proofs:
+        try:
+            pair = find_violation(context, claim, deadline.share(_SEARCH_SHARE if data else 1))
+        except Undecided as undecided:
+            unsettled = str(undecided)
+    elif data is None:
+        raise QueryError("without proofs, a claim is tried on the rows of data=")
 
-    rows, failing = None, None
+    rows, failing, tries = None, None, None
     if data is not None:
-        is_proved = pair is None and unsettled is None
+        is_proved = context.proofs and pair is None and unsettled is None
         most_scored = _SCORED_AFTER_A_PROOF if is_proved else _SCORED_OTHERWISE
         most_scored = min(most_scored, _MOST_SCORED_CELLS // len(space.attributes))
         count = count_failures(context, claim, data, most_scored, deadline)
         rows, failing = count.rows, len(count.failures)
+        if not context.proofs:
+            tries, unsettled = count.tries, none_found(count.tries)
         if count.failures:
             pair, unsettled = count.failures[0], None
 
@@ -138,6 +145,8 @@ def monotone(
         rows=rows,
         failing=failing,
         scored_by=score.method,
+        measured=not context.proofs,
+        tries=tries,
         caveats=context.caveats(),
         unsettled=unsettled,
         _context=context,

@@ -5,7 +5,7 @@ from typing import Literal
 
 from obx.base.errors import QueryError
 from obx.ontology.terms import Term
-from obx.review.draft_terms import fresh_name
+from obx.review.drafting.terms import fresh_name
 from obx.space.spelling import quote
 from obx.spec.spec import Spec
 from obx.workbench.document import Line, Span, Splices, span_of

@@ -129,7 +129,7 @@ function details(row) {
       ),
       html("div", {}, html("h4", {}, "The row's values"), sideBySide(["", row])),
     ),
-    fullProof(row),
+    !data.measured && fullProof(row),
   );
 }
 

@@ -184,7 +184,9 @@ async function valuesControls(part, changed) {
     changed();
   };
   return [
-    (column.bins ? rangeControls : categoryControls)(part, attribute, column, changed),
+    column.bins && rangeControls(part, attribute, column, changed),
+    // Those of a number are its special codes.
+    attribute.categories.length > 0 && categoryControls(part, attribute, column, changed),
     attribute.may_be_missing && checkbox(`or ${missingWords(column)}`, part.missing, toggleMissing),
   ];
 }

@@ -11,14 +11,18 @@ import jinja2
 import pandas as pd
 
 from obx.base.errors import DataError, did_you_mean
-from obx.models.loading import import_model, infer_space, input_columns
+from obx.context.table_rows import read_table_rows
+from obx.models.loading import import_model, infer_space, input_columns, special_codes_of
 from obx.ontology.lexicon import Lexicon
 from obx.ontology.ontology import Ontology
 from obx.ontology.terms import THING, local_name
 from obx.review.cuts import weighted_cuts
-from obx.review.draft_terms import named_class, section_of
-from obx.review.recognition import CodedColumns, Recogniser
-from obx.space.attributes import Attribute
+from obx.review.drafting.dependencies import dependencies
+from obx.review.drafting.meanings import notes_on, restriction_lines, with_meaning
+from obx.review.drafting.recognition import CodedColumns, Recogniser
+from obx.review.drafting.terms import named_class, regular_cells, section_of
+from obx.space.attributes import Attribute, Category
+from obx.space.formulas import positions
 from obx.space.space import Space
 from obx.space.spelling import quote, spell_domain, spell_name, spell_value
 from obx.tables.headers import match_headers
@@ -77,6 +81,7 @@ def draft(
     ontology: OntologyFile | None = None,
     category_codes: bool = False,
     cuts: Sequence[float] | None = None,
+    missing: Sequence[Category] = (),
 ) -> str:
     """The text of a specification that fits the table and the (loaded) model."""
     left_out = _label_column(frame, label)
@@ -99,6 +104,10 @@ def draft(
         attributes = (recogniser.as_flag(own, frame[own.name]) for own in space.attributes)
         space = replace(space, attributes=tuple(attributes))
     coded = [own for own in coded if own.is_set or own.name in space.positions]
+    uncoded = [
+        p for p, own in enumerate(space.attributes) if all(own.name != c.name for c in coded)
+    ]
+    space = _with_meanings(space, uncoded, frame, model, missing)
     if not space.attributes and not coded:
         raise DataError("the table has no column that could be an attribute")
     left_out |= {name: "the model does not read it" for name in kept if name not in space.positions}
@@ -107,13 +116,13 @@ def draft(
         weights = _cut_weights(model, space, kept, flags, category_codes, cuts)
 
     lexicon = ontology.lexicon if ontology else Lexicon()
-    uncoded = {p: a for p, a in enumerate(space.attributes) if all(a.name != c.name for c in coded)}
     taken: set[str] = set()
     sections = [
         section_of(
             attribute, frame[attribute.name], weights.get(position), recogniser, lexicon, taken
         )
-        for position, attribute in uncoded.items()
+        for position, attribute in enumerate(space.attributes)
+        if position in uncoded
     ]
     declarations = {
         own.name: _declaration(own, frame[own.name], ontology) for own in space.attributes
@@ -127,13 +136,15 @@ def draft(
         lexicon.classes - lexicon.obsolete - mapped, key=lambda iri: (lexicon.label(iri), iri)
     )
     listed = [] if coded else unmapped[:CLASSES_LISTED]
-    template = files("obx.review").joinpath("draft.obx.jinja").read_text(encoding="utf-8")
+    template = files("obx.review.drafting").joinpath("draft.obx.jinja").read_text(encoding="utf-8")
     return jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True).render(
         rows=len(frame),
         ontology=quote(ontology.path) if ontology else None,
         may_hold_label=label is None and model is None,
         attributes=list(declarations.values()),
         assumptions=[assumption.text for assumption in space.assumptions],
+        dependencies=_dependencies(space, uncoded, frame),
+        restrictions=list(restriction_lines(space.attributes)),
         left_out=[(spell_name(name), why) for name, why in left_out.items()],
         coded=[(own, spell_name(own.name), *named_class(own.root, lexicon)) for own in coded],
         sections=[section for section in sections if section.terms or section.matches],
@@ -156,8 +167,34 @@ def _space_of(frame: pd.DataFrame, model: object, flags: Sequence[str]) -> Space
     if frame.columns.empty and (flags or model is None):
         return Space(())
     if model is None:
-        return with_one_hot_groups(space_from_data(frame, frame.columns), frame)
-    return infer_space(model, frame, ignored=set(flags))
+        space = space_from_data(frame, frame.columns)
+    else:
+        space = infer_space(model, frame, ignored=set(flags))
+    return with_one_hot_groups(space, frame, by_values=True)
+
+
+def _with_meanings(
+    space: Space,
+    uncoded: Collection[int],
+    frame: pd.DataFrame,
+    model: object,
+    missing: Sequence[Category],
+) -> Space:
+    codes = {} if model is None else special_codes_of(model)
+    # An assumption is about flags as they are declared now.
+    free = set(uncoded).difference(*(positions(own.formula) for own in space.assumptions))
+    attributes = (
+        with_meaning(own, frame[own.name], codes.get(own.name, {}), missing) if p in free else own
+        for p, own in enumerate(space.attributes)
+    )
+    return replace(space, attributes=tuple(attributes))
+
+
+def _dependencies(space: Space, uncoded: Sequence[int], frame: pd.DataFrame) -> list[str]:
+    if not uncoded:
+        return []
+    rows = read_table_rows(space, frame[list(space.positions)])
+    return [] if rows.invalid else dependencies(space, rows.valid, uncoded)
 
 
 def _cut_weights(
@@ -210,10 +247,11 @@ def _useless_columns(frame: pd.DataFrame, model: object, coded: set[str]) -> dic
 def _declaration(
     attribute: Attribute, column: pd.Series, ontology: OntologyFile | None
 ) -> tuple[str, str]:
-    """The statement, and the range that the table shows."""
-    seen = ""
-    if attribute.is_numeric and column.notna().any():
-        seen = "..".join(spell_value(end) for end in column.agg(["min", "max"]).tolist())
+    """The statement, and a comment: the range that the table shows, and what to confirm."""
+    notes, amounts = list(notes_on(attribute, column)), regular_cells(attribute, column)
+    if attribute.is_numeric and len(amounts):
+        seen = "..".join(spell_value(end) for end in amounts.agg(["min", "max"]).tolist())
+        notes.insert(0, f"the table has {seen}")
     as_clause = ontology.as_clause(attribute.name) if ontology else ""
     name = spell_name(attribute.name) + (f" {quote(attribute.label)}" if attribute.label else "")
-    return f"attribute {name}: {spell_domain(attribute)}{as_clause}", seen
+    return f"attribute {name}: {spell_domain(attribute)}{as_clause}", "; ".join(notes)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from unicodedata import normalize
 
 import pandas as pd
@@ -12,10 +13,10 @@ import pandas as pd
 from obx.ontology.code_names import id_of
 from obx.ontology.lexicon import OBO, Lexicon
 from obx.review.cuts import quartile_cuts, weightiest_cuts
-from obx.review.recognition import Recogniser
+from obx.review.drafting.recognition import Recogniser
 from obx.space.attributes import Attribute
 from obx.space.rounding import in_words, with_readable_ends
-from obx.space.spelling import quote, spell_condition, spell_name, spell_value
+from obx.space.spelling import quote, spell_condition, spell_key, spell_name, spell_value
 from obx.space.valuesets import MISSING, ValueSet
 from obx.spec.statements import is_keyword
 
@@ -56,9 +57,9 @@ def section_of(
     """Values that are named like one class are mapped to it, and need no term of their own."""
     matches = list(recogniser.matches(attribute, column)) if recogniser else []
     settled = [match for match in matches if len(match.iris) == 1]
-    note, meanings = _meanings(attribute, column, cut_weights)
+    note, meanings = _meanings(attribute, regular_cells(attribute, column), cut_weights)
     terms = []
-    for words, values in [*meanings, *_missing(attribute)]:
+    for words, values in [*meanings, *_special_codes(attribute), *_missing(attribute)]:
         is_matched = any(match.values <= values for match in settled)
         if values != attribute.domain and not is_matched:
             name = fresh_name(words, taken, lexicon)
@@ -70,6 +71,12 @@ def section_of(
     ]
     mapped = [match.iris[0] for match in settled]
     return Section(spell_name(attribute.name), note, terms, lines, mapped)
+
+
+def regular_cells(attribute: Attribute, column: pd.Series) -> pd.Series:
+    """Those that are neither missing nor a number's special codes."""
+    codes = map(attribute.value, attribute.special.keys()) if attribute.is_numeric else ()
+    return column[column.notna() & ~column.isin(list(codes))]
 
 
 def named_class(iri: str, lexicon: Lexicon) -> tuple[str, str]:
@@ -88,7 +95,7 @@ def _meanings(
     if not attribute.is_numeric:
         is_long = len(attribute.categories) > CATEGORIES_MAPPED
         note = f"its {CATEGORIES_MAPPED} commonest categories" if is_long else ""
-        return note, _categories(attribute, column)
+        return note, chain(_categories(attribute, column), _ranges_of_categories(attribute))
     if attribute.domain.present == _ZERO_AND_ONE:
         name = _as_words(attribute.title)
         return "", iter([(f"{name}: no", ValueSet.of(0)), (f"{name}: yes", ValueSet.of(1))])
@@ -107,7 +114,7 @@ def _ranges(
 
     A label says just what its term means, so a long cut is rounded inward on each side.
     """
-    present = attribute.domain.present
+    present = attribute.regular
     name = _as_words(attribute.name)
     seen = sorted(map(attribute.key, column.dropna().unique().tolist()))
     for cut in cuts:
@@ -122,11 +129,20 @@ def _ranges(
 
 def _condition(attribute: Attribute, values: ValueSet) -> str:
     """Each side of an integer cut is written with the number that its label has."""
-    present = attribute.domain.present
-    if attribute.kind != "integer" or MISSING in values or values == present:
+    present = attribute.regular
+    if attribute.kind != "integer" or not values <= present or values == present:
         return spell_condition(attribute, values)
     end = f"< {values.last + 1}" if values.first == present.first else f">= {values.first}"
     return f"{spell_name(attribute.name)} {end}"
+
+
+def _ranges_of_categories(attribute: Attribute) -> Iterator[tuple[str, ValueSet]]:
+    """For an order, each side of a cut that has more than one category."""
+    keys = list(attribute.regular.keys()) if attribute.is_ordered else []
+    for key in keys[1:-1][:CATEGORIES_MAPPED]:
+        words = f"{_as_words(attribute.name)}: {_as_words(str(attribute.value(key)))}"
+        yield f"{words} or lower", attribute.regular & ValueSet.between(0, key)
+        yield f"{words} or higher", attribute.regular & ValueSet.between(key, MISSING)
 
 
 def _categories(attribute: Attribute, column: pd.Series) -> Iterator[tuple[str, ValueSet]]:
@@ -136,6 +152,12 @@ def _categories(attribute: Attribute, column: pd.Series) -> Iterator[tuple[str, 
         category = attribute.categories[key]
         shown = _as_words(category) if isinstance(category, str) else spell_value(category)
         yield f"{_as_words(attribute.name)}: {shown}", ValueSet.of(key)
+
+
+def _special_codes(attribute: Attribute) -> Iterator[tuple[str, ValueSet]]:
+    for key, label in attribute.special_codes if attribute.is_numeric else ():
+        words = _as_words(label) if label else f"code {spell_key(attribute, key)}"
+        yield f"{_as_words(attribute.name)}: {words}", ValueSet.of(key)
 
 
 def _missing(attribute: Attribute) -> Iterator[tuple[str, ValueSet]]:

@@ -1,0 +1,63 @@
+"""optbinning's scorecards, as the steps and the models that obx knows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class ScorecardBins:
+    """A scorecard's binning, as the step before its linear model."""
+
+    scorecard: Any
+
+    @property
+    def process(self) -> Any:
+        return self.scorecard.binning_process_
+
+    @property
+    def variable_names(self) -> Any:
+        return self.process.variable_names
+
+    def transform(self, rows: Any) -> Any:
+        card = self.scorecard
+        return card._transform(rows, None, card._metric_special, card._metric_missing)
+
+
+class ScorecardPoints(ScorecardBins):
+    """A scorecard as a regressor of its points. It is also the step that gives the points of each
+    variable, which may be rounded, and so are no function of the card's probability."""
+
+    @property
+    def width(self) -> int:
+        return len(self.process.get_support(names=True))
+
+    @property
+    def feature_names_in_(self) -> Any:
+        return self.variable_names
+
+    def predict(self, rows: Any) -> Any:
+        return self.scorecard.score(rows)
+
+    def transform(self, rows: Any) -> Any:
+        bins = self.scorecard._transform(rows, "indices", "empirical", "empirical")
+        table = self.scorecard.table()
+        names = self.process.get_support(names=True)
+        points = (table.Points[table.Variable == name].to_numpy()[bins[name]] for name in names)
+        return np.column_stack(list(points))
+
+
+def special_codes_by_column(step: Any) -> dict[str, dict[Any, str | None]]:
+    """Nothing, unless the step is a binning."""
+    binnings = getattr(getattr(step, "process", step), "_binned_variables", {})
+    return {name: special_codes(binning) for name, binning in binnings.items()}
+
+
+def special_codes(binning: Any) -> dict[Any, str | None]:
+    """The values that have bins of their own. They come as a list, or in named groups."""
+    codes = binning.special_codes
+    if codes is None:
+        return {}
+    groups = codes.items() if isinstance(codes, dict) else [(None, own) for own in codes]
+    return {code: name for name, group in groups for code in np.array(group, object).ravel()}

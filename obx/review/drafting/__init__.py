@@ -1,0 +1,1 @@
+"""A first specification from a table, for `obx init`."""

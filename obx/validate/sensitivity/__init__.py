@@ -1,0 +1,1 @@
+"""Can some attributes alone change this decision, any decision, or those of a table?"""

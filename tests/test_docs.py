@@ -84,7 +84,7 @@ def test_the_page_of_limits_states_the_limits_of_the_code():
 
 def test_the_walk_through_a_question_quotes_the_source():
     guide = (ROOT / "CONTRIBUTING.md").read_text().partition("## Adding a question")[2]
-    files = "obx/validate/sensitivity.py", "obx/api/questions/validating.py"
+    files = "obx/validate/sensitivity/result.py", "obx/api/questions/validating.py"
     source = {line.strip() for file in files for line in (ROOT / file).read_text().splitlines()}
     blocks = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
     quoted = {line.strip() for block in blocks for line in block.splitlines()} - {"..."}

@@ -8,14 +8,15 @@ from obx.space.attributes import Instance
 from obx.space.spelling import spell_instance
 
 
-def confirm(context: Context, instances: Sequence[Instance]) -> None:
-    """Check obx's copy against the model's own predictions."""
+def confirm(
+    context: Context, instances: Sequence[Instance], replayed: Sequence[int] | None = None
+) -> None:
+    """Check obx's copy against the model's own predictions, which may be `replayed` already."""
     if not instances:
         return
     model = context.model
-    predictions = zip(
-        instances, model.form.predict(instances), model.replay(instances), strict=True
-    )
+    replayed = replayed or model.replay(instances)
+    predictions = zip(instances, model.form.predict(instances), replayed, strict=True)
     for instance, copied, original in predictions:
         if copied != original and model.form.predict([instance]) != model.replay([instance]):
             raise ModelError(

@@ -36,6 +36,14 @@ class Decision(NamedTuple):
     score: float | None
 
 
+class Outputs(NamedTuple):
+    """The library's class of each instance, and its score of each class if it has any. Bands all
+    have the model's one number."""
+
+    classes: list[int]
+    scores: "Floats | None"
+
+
 @dataclass(frozen=True)
 class Opaque:
     """The form of a model that is not copied. It may read the attributes that are `used`."""
@@ -82,6 +90,7 @@ class Model:
     # Instances near the model's boundaries, on which the copy was checked.
     probes: Sequence[Instance] = ()
     scored_decisions: Callable[[Sequence[Instance]], list[Decision]] | None = None
+    scored_outputs: Callable[[Sequence[Instance]], Outputs] | None = None
 
     def decisions(self, instances: Sequence[Instance]) -> list[Decision]:
         """The library's class and score of each instance."""
@@ -89,9 +98,11 @@ class Model:
             return self.scored_decisions(instances)
         return [Decision(predicted, None) for predicted in self.replay(instances)]
 
-    def shown_scores(self, instances: Sequence[Instance], predicted: int) -> "Floats":
-        """A class's score as the model's user sees it. Bands share one number."""
-        return self.response(instances) if self.response else self.scores(instances)[:, predicted]
+    def outputs(self, instances: Sequence[Instance]) -> Outputs:
+        """In as few calls to the library as it allows."""
+        if self.scored_outputs:
+            return self.scored_outputs(instances)
+        return Outputs(self.replay(instances), None)
 
 
 def class_labels(

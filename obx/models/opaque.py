@@ -100,6 +100,7 @@ def opaque_model(loaded: Any, space: Space, options: ModelOptions, layout: Input
         scored_by=replay.scored_by,
         response=replay.response if replay.has_bands else None,
         scored_decisions=replay.decisions,
+        scored_outputs=replay.outputs,
     )
 
 

@@ -154,7 +154,9 @@ class InstanceSolver:
             return TRUE
         if key > domain.last:
             return FALSE
-        key = key if key in domain else MISSING
+        if key not in domain:
+            # The next value is the missing one, or lies beyond the gap beside a special code.
+            key = (domain & ValueSet.between(key, MISSING)).first
         cuts, literals = self._cuts[position], self._at_least[position]
         index = bisect_left(cuts, key)
         if index == len(cuts) or cuts[index] != key:

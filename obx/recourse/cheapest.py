@@ -56,7 +56,7 @@ class CheapestSearch:
             if budget < floor or (budget == floor and not unit):
                 return
             if not has_cells or cost - floor > _WIDE_GAP * cost:
-                ceiling = min(cost, max(8 * floor, self._first_guess()))
+                ceiling = min(cost, max(8 * floor, self._first_guess))
                 budget = min(budget, (floor + ceiling) / 2)
             next_cost = (budget // unit + 1) * unit if unit else budget
             try:
@@ -99,6 +99,7 @@ class CheapestSearch:
     def _gains(self) -> tuple[Curve, ...]:
         return tuple(-curve for curve in self.costs)
 
+    @cached_property
     def _first_guess(self) -> Fraction:
         """A first instance may cost 10^300 times the least, which halving would take long over."""
         sizes = (abs(offset) + abs(slope) for c in self.costs for _, slope, offset in c.lines)

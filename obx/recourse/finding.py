@@ -1,7 +1,8 @@
 """A row's plans, as a worker sends them back: keys and numbers, with no wording."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from obx.base.deadline import Deadline, OutOfTime, raise_if_cancelled
 from obx.context.confirming import confirm
@@ -42,20 +43,27 @@ class RowPlans:
 def find_plans(
     context: Context, row: Instance, options: PlanOptions, deadline: Deadline
 ) -> RowPlans:
-    model, predicted = context.model, context.predict(row)
-    others = frozenset(range(len(model.classes))) - {predicted}
-    wanted = others if options.target is None else others & {options.target}
-    plans = _plans(context, row, wanted, options, deadline) if wanted else []
+    # Each call to a library takes milliseconds, so it is asked about no row twice.
+    outputs = cache(lambda instance: context.model.outputs([instance]))
 
-    changed = [plan.other for plan in plans if plan.other]
-    if changed and context.proofs:
-        confirm(context, [*changed, row])
-    classes = {row: predicted, **{other: context.predict(other) for other in changed}}
-    scores = {}
-    if model.scored_by:
-        shown = model.shown_scores(list(classes), predicted).tolist()
-        scores = dict(zip(classes, shown, strict=True))
-    return RowPlans(row, plans, classes, scores)
+    def predict(instance: Instance) -> int:
+        return context.predict(instance) if context.proofs else outputs(instance).classes[0]
+
+    predicted = predict(row)
+    others = frozenset(range(len(context.model.classes))) - {predicted}
+    wanted = others if options.target is None else others & {options.target}
+    plans = _plans(context, row, wanted, options, deadline, predict) if wanted else []
+
+    shown = [row, *(plan.other for plan in plans if plan.other)]
+    if context.proofs:
+        replayed, scores = context.model.outputs(shown)
+        confirm(context, shown, replayed)
+        by_instance = [] if scores is None else list(scores)
+    else:
+        by_instance = [own[0] for _, own in map(outputs, shown) if own is not None]
+    own_scores = (float(scores[predicted]) for scores in by_instance)
+    classes = {instance: predict(instance) for instance in shown}
+    return RowPlans(row, plans, classes, dict(zip(shown, own_scores, strict=False)))
 
 
 @dataclass(frozen=True)
@@ -81,6 +89,7 @@ def _plans(
     wanted: frozenset[int],
     options: PlanOptions,
     deadline: Deadline,
+    predict: Callable[[Instance], int],
 ) -> list[Plan]:
     allowed = options.allowed.for_row(context, row)
     with_new_cuts, classes = with_margin(context, wanted, allowed.margin)
@@ -94,7 +103,8 @@ def _plans(
             return proved_plan(with_new_cuts, plans, classes, deadline)
         from obx.recourse.measured import measured_plan
 
-        return measured_plan(with_new_cuts, plans, classes, deadline)
+        confirming = with_new_cuts.predict if allowed.margin else predict
+        return measured_plan(with_new_cuts, plans, classes, deadline, confirming)
 
     found = [next_plan([])]
     while found[-1].other and len(found) <= options.alternatives:

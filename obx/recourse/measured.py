@@ -5,7 +5,7 @@ each. Real rows of a wanted class give a start where single moves lead nowhere. 
 then sought again on finer grids. Nothing is proved: a cheaper plan, or any, may be missed.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,17 +37,21 @@ _TYPICAL_ROWS = 1000
 
 
 def measured_plan(
-    context: Context, plans: PlanSpace, classes: Collection[int], deadline: Deadline
+    context: Context,
+    plans: PlanSpace,
+    classes: Collection[int],
+    deadline: Deadline,
+    predict: Callable[[Instance], int],
 ) -> Plan:
-    """The plan is confirmed by the model's own `predict()`."""
+    """The plan is confirmed by `predict`, which asks the model itself about one row."""
     search = _MeasuredSearch(context, plans, classes, deadline, _scorer(context).are_decisive)
     search.run()
-    if search.best and context.predict(search.best) not in classes:
+    if search.best and predict(search.best) not in classes:
         search = _MeasuredSearch(context, plans, classes, deadline, trusts_scores=False)
         search.run()
     other, tries = search.best, search.tries
     # On its very boundary, a model may answer otherwise for one row than in a batch.
-    if other is None or (not search.trusts_scores and context.predict(other) not in classes):
+    if other is None or predict(other) not in classes:
         return Plan(plans.row, unsettled=none_found(tries, search.cut_short), tries=tries)
     cost = sum(plans.costs[position].at(other[position]) for position in plans.movable)
     capped = float(min(cost, MOST_COST))

@@ -13,6 +13,7 @@ from obx.base.deadline import Deadline
 from obx.base.errors import Caveat
 from obx.context.context import Context
 from obx.present.wording import value_text
+from obx.prove.witnesses import order_of
 from obx.space.attributes import Attribute, Instance
 from obx.space.formulas import Formula, all_of, any_of, negation
 from obx.space.rounding import in_words
@@ -56,8 +57,9 @@ def _with_categories(context: Context) -> list[int]:
 def near_codes(context: Context, row: Instance) -> dict[int, ValueSet]:
     """By position, the amounts that a model may well take for a special code.
 
-    They lie between the code and the data's nearest amounts. Without data, they are nearer to the
-    code than to zero and to the row's own amount. A code that is clear of the range has none.
+    They lie between the code and the data's nearest amounts, but for a round step of up to a tenth
+    of the way. Without data, they are nearer to the code than to zero and to the row's own amount.
+    A code that is clear of the range has none.
     """
     near = {}
     for position, attribute in enumerate(context.space.plain):
@@ -82,9 +84,15 @@ def _codes_in_range(attribute: Attribute) -> Iterator[int]:
 def _gap_in_data(attribute: Attribute, keys: SortedKeys, code: int) -> ValueSet:
     at, count = keys.rank(code), len(attribute.special_codes) + 1
     around = [own for own in keys[max(0, at - count) : at + count] if own in attribute.regular]
-    below = max((key for key in around if key < code), default=-MISSING)
-    above = min((key for key in around if key > code), default=MISSING)
-    return ValueSet.between(below + 1, above - 1)
+    below = max((key for key in around if key < code), default=None)
+    above = min((key for key in around if key > code), default=None)
+    values = attribute.regular
+    for seen, up_to in (below, attribute.at_most), (above, attribute.at_least):
+        if seen is not None:
+            gap = attribute.number(code) - attribute.number(seen)
+            step = Fraction(10) ** (order_of(gap) - 1)
+            values -= up_to(attribute.number(seen) + (step if gap > 0 else -step))
+    return values
 
 
 def _nearer_to_code(attribute: Attribute, code: int, own: int) -> ValueSet:

@@ -32,6 +32,7 @@ def outline(version: Version, id_column: str | None) -> Json:
     return {
         "model": context.model.description,
         "proofs": context.proofs,
+        "frozen": list(context.spec.restrictions.frozen),
         "precision": OPTIONS.precision,
         "classes": class_names(context),
         "rows": version.counts(ALWAYS),

@@ -62,6 +62,7 @@ def workload():
         spec=spec,
         old=obx.Explainer(old.fit(table, labels), spec, table),
         new=obx.Explainer(new.fit(table, labels), spec),
+        measured=obx.Explainer(old, spec, table[:200], proofs=False),
     )
 
 
@@ -89,6 +90,18 @@ CALLS = {
     "sensitivity": (
         lambda w, t: w.old.sensitivity("x1", timeout=t / 50),
         lambda r: r.can_change is None,
+    ),
+    "why_not_table": (
+        lambda w, t: w.old.why_not_table(w.table[:1], timeout=t),
+        lambda frame: frame.unsettled.notna().all(),
+    ),
+    "why_not without proofs": (
+        lambda w, t: w.measured.why_not(w.row, timeout=t / 5),
+        lambda r: "time limit" in r.unsettled,
+    ),
+    "sensitivity on a table": (
+        lambda w, t: w.old.sensitivity(["x1", "x2", "x3"], table=w.table[:300], by=(), timeout=t),
+        lambda r: is_unsettled(r) and r.undecided,
     ),
     "monotone": (lambda w, t: w.old.monotone("x0", timeout=t), lambda r: 0 < r.rows < ROWS),
     "compare on a long table": (

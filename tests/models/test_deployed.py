@@ -147,8 +147,9 @@ def test_a_calibrated_pipeline_loads_from_a_file(tmp_path):
     model = CalibratedClassifierCV(inner, ensemble=False, method="isotonic").fit(SMALL, TWO)
     skops.io.dump(model, tmp_path / "m.skops")
     check_proofs(tmp_path / "m.skops", model.predict)
-    with pytest.raises(UnsupportedModelError, match=r"ensemble=False.*proofs=False"):
-        obx.Explainer(CalibratedClassifierCV(inner).fit(SMALL, TWO), SPEC)
+    mean = CalibratedClassifierCV(inner).fit(SMALL, TWO)
+    skops.io.dump(mean, tmp_path / "mean.skops")
+    check_proofs(tmp_path / "mean.skops", mean.predict)
 
 
 REGRESSORS = {

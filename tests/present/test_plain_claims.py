@@ -52,7 +52,9 @@ def test_a_cheapest_plan_says_what_was_held(tmp_path):
     row = {"income": None, "debt": 9, "age": 30}
     plan = explainer.why_not(row, costs={"income": 1, "debt": 100})
     assert plan.cheapest and "income is missing" in flowed(plan)
-    assert explainer.why_not(row).held == explainer.why_not(row, costs={"debt": 1}).held == ()
+    assert explainer.why_not(row).held == ("income",)
+    assert explainer.why_not(row, supply={"income": 1}).held == ()
+    assert explainer.why_not(row, costs={"debt": 1}).held == ()
 
 
 def test_no_plan_names_its_margin():
@@ -65,7 +67,7 @@ def test_no_plan_names_its_margin():
 def test_a_missing_number_is_filled_with_an_ordinary_one():
     rows = pd.DataFrame({"a": [0, 1, 2, None] * 5})
     model = DecisionTreeClassifier().fit(rows, rows.a.isna())
-    plan = obx.Explainer(model, data=rows).why_not({"a": None})
+    plan = obx.Explainer(model, data=rows).why_not({"a": None}, supply={"a": 1})
     assert plan.changes == {"a": {"from": None, "to": 0}}
 
 

@@ -169,4 +169,6 @@ def test_a_linear_bound_is_as_fine_as_the_attribute_needs():
 def test_a_missing_number_changes_to_a_modest_one():
     rows = pd.DataFrame({"x": [0.5, 1.5, 2.5, 7.5, None]})
     model = make_pipeline(SimpleImputer(), LogisticRegression()).fit(rows, [0, 0, 0, 1, 0])
-    assert 3 < obx.Explainer(model, data=rows).why_not({"x": None}).changes["x"]["to"] < 20
+    for cost in 1, 5:
+        plan = obx.Explainer(model, data=rows).why_not({"x": None}, supply={"x": cost})
+        assert 3 < plan.changes["x"]["to"] < 20 and plan.cost == cost

@@ -124,7 +124,7 @@ def test_any_model_gets_reasons_and_no_proof(spec):
     explainer = obx.Explainer(model, spec, data, proofs=False)
     result = explainer.reasons({"a": 9, "b": 1, "c": 1, "twin": 9})
     assert result.status == "found" and not result.proved
-    with pytest.raises(obx.QueryError, match="reasons only"):
+    with pytest.raises(obx.QueryError, match="needs proofs"):
         explainer.explain(data.iloc[0])
 
 

@@ -16,7 +16,7 @@ def is_allowed(row, other, frozen, rising):
     names = changed(row, other)
     if names & set(frozen) or any(other[name] is None for name in names):
         return False
-    return all(row[name] is not None and other[name] > row[name] for name in names & set(rising))
+    return all(row[name] is None or other[name] > row[name] for name in names & set(rising))
 
 
 @pytest.mark.parametrize("many", [0, 100], ids=["by budgets", "by hitting sets"])
@@ -36,7 +36,9 @@ def test_why_not_changes_as_few_attributes_as_exhaustion(kind, seed, many, monke
             and target in (None, gets)
             and is_allowed(row, other, frozen, rising)
         ]
-        result = made.explainer.why_not(row, target, frozen, rising=rising)
+        result = made.explainer.why_not(
+            row, target, frozen, rising=rising, supply=dict.fromkeys(row, 1)
+        )
         assert result.status == ("found" if options else "impossible")
         if not options:
             continue

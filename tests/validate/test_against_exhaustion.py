@@ -201,15 +201,16 @@ def test_one_model_under_two_rules_differs_at_a_tie():
 
 def test_models_that_are_only_measured_are_never_proved_to_agree():
     old, new = (obx.Explainer(fitted("tree", seed), data=GRID, proofs=False) for seed in (0, 1))
-    with pytest.raises(obx.QueryError, match="needs proofs"):
-        old.compare(new)
+    assert old.compare(new).can_differ
+    same = old.compare(old)
+    assert same.measured and same.can_differ is None and "Proved" not in str(same)
 
 
 def test_a_model_that_is_only_measured_is_never_proved_to_ignore_an_attribute():
     spec = obx.parse_spec(TEXT + "attribute unread: integer 0..1")
     explainer = obx.Explainer(fitted("tree", 0), spec, GRID.assign(unread=0), proofs=False)
-    with pytest.raises(obx.QueryError, match="needs proofs"):
-        explainer.sensitivity("unread")
+    result = explainer.sensitivity("unread")
+    assert result.measured and result.can_change is None and "Proved" not in str(result)
 
 
 def test_two_models_must_share_what_is_possible(build):

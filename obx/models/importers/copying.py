@@ -130,6 +130,7 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
         trained_with_gaps=None if is_given_sparse else _trained_with_gaps(learner, table),
         probes=instances,
         scored_decisions=_quickest_decisions(layout, replay, table, instances),
+        scored_outputs=replay.outputs,
     )
 
 

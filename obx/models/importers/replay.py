@@ -12,7 +12,7 @@ from joblib import parallel_config
 from obx.base.errors import ModelError, ObxError
 from obx.models.forms import Floats
 from obx.models.importers.learner import first_line
-from obx.models.model import SCORE_METHODS, Decision, ScoreMethod
+from obx.models.model import SCORE_METHODS, Decision, Outputs, ScoreMethod
 from obx.models.pipeline.thresholds import Threshold
 from obx.space.attributes import Category, Instance
 
@@ -97,22 +97,26 @@ class Replay:
             return np.minimum(response - ends[:-1], ends[1:] - response)
         return self._class_scores(self.rows(instances))
 
-    def decisions(self, instances: Sequence[Instance]) -> list[Decision]:
+    def outputs(self, instances: Sequence[Instance]) -> Outputs:
         rows = self.rows(instances)
         if self.scored_by is None:
-            return [Decision(predicted, None) for predicted in self.on_rows(rows)]
+            return Outputs(self.on_rows(rows), None)
         if self.threshold and self.has_bands:
             with library_call():
                 response = _as_floats(self._response(rows))
-            return list(map(Decision, self.threshold.decide(response).tolist(), response.tolist()))
+            shared = np.repeat(response[:, None], self.threshold.count, axis=1)
+            return Outputs(self.threshold.decide(response).tolist(), shared)
         scores = self._class_scores(rows)
-        is_probability = self.scored_by == "predict_proba"
         # A threshold needs no second call to the library.
-        if self.threshold and self.threshold.of_probability == is_probability:
-            classes = self.threshold.decide(scores[:, 1]).tolist()
-        else:
-            classes = self.on_rows(rows)
-        is_one_number = not is_probability and len(self.classes) == 2
+        if self.threshold and self.threshold.of_probability == (self.scored_by == "predict_proba"):
+            return Outputs(self.threshold.decide(scores[:, 1]).tolist(), scores)
+        return Outputs(self.on_rows(rows), scores)
+
+    def decisions(self, instances: Sequence[Instance]) -> list[Decision]:
+        classes, scores = self.outputs(instances)
+        if scores is None:
+            return [Decision(predicted, None) for predicted in classes]
+        is_one_number = self.scored_by != "predict_proba" and len(self.classes) == 2
         shown = scores[:, 1] if is_one_number else scores[range(len(classes)), classes]
         return list(map(Decision, classes, shown.tolist()))
 

@@ -30,7 +30,9 @@ class ClassScore:
 
     def shown(self, instances: Sequence[Instance]) -> Floats:
         """The numbers as the model's user sees them."""
-        return self.model.shown_scores(instances, self.predicted)
+        if self.model.response:
+            return self.model.response(instances)
+        return self.model.scores(instances)[:, self.predicted]
 
     def __call__(self, instances: Sequence[Instance]) -> Floats:
         if self.method is None:

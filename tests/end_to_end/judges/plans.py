@@ -27,8 +27,12 @@ class Question:
     prices: dict | None = None  # the costs, with "spread" worked out
 
     @property
-    def missing_numbers(self):
-        return {name for name in self.numbers if self.row[name] is None}
+    def missing(self):
+        return {name for name, value in self.row.items() if value is None}
+
+    @property
+    def supply(self):
+        return self.arguments.get("supply", {})
 
     @property
     def target(self):
@@ -43,7 +47,8 @@ class Question:
     def allows_change(self, name, value):
         if value is None or name in self.arguments.get("frozen", ()):
             return False
-        if self.prices is not None and (name not in self.prices or name in self.missing_numbers):
+        priced = self.supply if name in self.missing else self.prices
+        if priced is not None and name not in priced:
             return False
         if name in self.arguments.get("rising", ()) and value < self.row[name]:
             return False
@@ -56,10 +61,10 @@ class Question:
 
     def cost(self, instance):
         changed = differences(self.row, instance)
+        total = sum(self.supply[name] for name in changed & self.missing)
         if self.prices is None:
-            return len(changed)
-        total = 0
-        for name in changed:
+            return total + len(changed - self.missing)
+        for name in changed - self.missing:
             units = abs(instance[name] - self.row[name]) if name in self.numbers else 1
             total += units * self.prices[name]
         return total
@@ -108,6 +113,10 @@ def draw_question(trial, instance, label):
         arguments["margin"] = random.choice([0.01, 0.1, 0.25])
     if trial.chance(0.55):
         draw_costs(trial, question)
+    if question.missing and trial.chance(0.6):
+        arguments["supply"] = {
+            name: random.choice([1, 1, 0.5, 4]) for name in sorted(question.missing)
+        }
     return question
 
 
@@ -147,8 +156,8 @@ def median_deviation(rows, name):
 
 
 def judge_held(trial, question, result):
-    """With costs a missing number stays, and a refusal must say so."""
-    held = question.missing_numbers & set(question.prices or ())
+    """A missing value stays unless it may be supplied, and a refusal must say so."""
+    held = (question.missing - set(question.supply)) & set(question.prices or question.row)
     frozen = set(question.arguments.get("frozen", ()))
     assert held - frozen <= set(result.held) <= held
     if result.held and result.status == "impossible":

@@ -37,14 +37,15 @@ export const exportView = (_, signal) => [
 ];
 
 function reportForm(signal) {
-  if (!state.outline.proofs)
-    return html("p", {}, "A report needs proofs, and this model is only measured.");
   const rows = sum(state.outline.rows);
   const task = taskBox(signal);
   const outcome = html("div", { role: "status" });
   const entered = draft({ proofs: Math.min(PROVED_ROWS, rows), plans: 0, frozen: [] });
   const count = (name) => textField(entered, name, { type: "number", min: 0 });
-  const freeze = ({ name, title }) => memberCheckbox(title, entered, "frozen", name);
+  const freeze = ({ name, title }) =>
+    state.outline.frozen.includes(name)
+      ? html("div", { class: "soft" }, `${title}, as the specification says`)
+      : memberCheckbox(title, entered, "frozen", name);
 
   function write() {
     const body = {
@@ -70,11 +71,12 @@ function reportForm(signal) {
       html("b", {}, "It includes the rows' values,"),
       " so share it as you would the table.",
     ),
-    field(
-      "How many rows get a full proof? It is slow, so only the first ones do.",
-      count("proofs"),
-    ),
-    field("How many get the smallest change that would alter their prediction?", count("plans")),
+    state.outline.proofs &&
+      field(
+        "How many rows get a full proof? It is slow, so only the first ones do.",
+        count("proofs"),
+      ),
+    field("How many get a small change that would alter their prediction?", count("plans")),
     html(
       "details",
       { open: entered.frozen.length > 0 },

@@ -11,7 +11,7 @@ from obx.base.deadline import Deadline, OutOfTime, Undecided
 from obx.context.context import Context
 from obx.explain.counterexamples import changed, variations
 from obx.explain.widening import cell_of
-from obx.prove.witnesses import nearest_key, roundings
+from obx.prove.witnesses import roundings
 from obx.space.attributes import Instance
 from obx.space.curves import Curve
 from obx.space.formulas import Formula, Total, holds
@@ -115,12 +115,15 @@ class CheapestSearch:
         return Fraction(math.gcd(*(int(rate * common) for rate in rates)), common)
 
     def _nearer(self, instance: Instance) -> Instance:
-        """Move each value towards the row's, for as far as it stays in its own cell."""
+        """Move each value towards the row's, for as far as it stays in its own cell. One that is
+        supplied moves towards zero, from where its distance counts."""
         keys = list(instance)
-        moved = (c.position for c in self.costs if instance[c.position] != self.row[c.position])
-        for position in moved:
+        for curve in (
+            own for own in self.costs if instance[own.position] != self.row[own.position]
+        ):
+            position, own = curve.position, self.row[curve.position]
             alike = cell_of(self.context, position, keys[position])
-            keys[position] = nearest_key(alike, self.row[position])
+            keys[position] = alike.nearest(own if own in curve.attribute.regular else 0)
             if not all(holds(formula, tuple(keys)) for formula in self.constraints):
                 keys[position] = instance[position]
         return tuple(keys)

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from obx.base.errors import ModelError, UnsupportedModelError
+from obx.base.errors import FileError, ModelError, UnsupportedModelError
 from obx.base.files import read_text
 
 MAX_DESCRIPTION_BYTES = 1_000_000
@@ -51,8 +51,8 @@ def _described(path: Path) -> tuple[Path, dict[str, Any]]:
     if not file.is_file():
         inner = next(folder.glob(f"*/{DESCRIPTION}"), None)
         hint = f"; did you mean {inner.parent}?" if inner else ""
-        raise ModelError(
-            f"{folder} is a folder, and no MLflow model: it has no {DESCRIPTION}{hint}"
+        raise FileError(
+            f"cannot read {folder}: it is a folder, and no MLflow model: it has no {DESCRIPTION}{hint}"
         )
     try:
         description = yaml.safe_load(read_text(file, MAX_DESCRIPTION_BYTES))

@@ -62,7 +62,8 @@ class Calibration:
         lowest, highest = self(np.array(self._ends))[:, 1]
         if not lowest < highest:
             raise UnsupportedModelError(
-                f"the calibrated probability does not rise with the model's score. {WITHOUT_PROOFS}"
+                "this CalibratedClassifierCV's probability does not rise with its model's score. "
+                f"{WITHOUT_PROOFS}"
             )
 
     def __call__(self, response: Any) -> Any:

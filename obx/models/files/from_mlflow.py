@@ -52,7 +52,7 @@ def _described(path: Path) -> tuple[Path, dict[str, Any]]:
         inner = next(folder.glob(f"*/{DESCRIPTION}"), None)
         hint = f"; did you mean {inner.parent}?" if inner else ""
         raise FileError(
-            f"cannot read {folder}: it is a folder, and no MLflow model: it has no {DESCRIPTION}{hint}"
+            f"cannot read {folder}: as an MLflow model folder, it has no {DESCRIPTION}{hint}"
         )
     try:
         description = yaml.safe_load(read_text(file, MAX_DESCRIPTION_BYTES))

@@ -83,6 +83,6 @@ def _domain_schema(attribute: Attribute) -> Json:
             schema[name] = attribute.value(key)
     codes = [
         {"const": attribute.value(key), "title": label or "a special code"}
-        for key, label in attribute.special_codes
+        for key, label, _ in attribute.special_codes
     ]
     return {"anyOf": [schema, *codes]} if codes else schema

@@ -1,7 +1,7 @@
 """A question about one row, asked of every row of a file: as lines, or journalled to a file."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,8 @@ from obx.base.errors import FileError, QueryError
 from obx.base.files import StrPath, fingerprint, written_whole
 from obx.base.options import declared_options
 from obx.base.terminal import escape_controls
-from obx.batch.jobs import Summariser
 from obx.batch.journal import Journal, began_with, fingerprints, journal_of
-from obx.batch.outputs import has_cells, json_line, row_json, writer_for
+from obx.batch.outputs import flat, has_cells, json_line, row_json, writer_for
 from obx.batch.progress import tracked
 from obx.batch.workers import ExplainedRow, Run, explain_rows
 from obx.context.inputs import Inputs
@@ -50,10 +49,7 @@ class TableRun:
                 echo(json_line(record) if as_json else own._text_line(row, record))
                 yield record
 
-        if summarise := self._summariser():
-            return summarise(echoed())
-        deque(echoed(), maxlen=0)
-        return None
+        return self._summariser()(echoed())
 
     def write(self, output: Path, resume: bool, progress: bool) -> BaseResult | None:
         """Until all rows are done, they are kept in the `journal_of` the output. The result is as
@@ -75,12 +71,22 @@ class TableRun:
             journal.append(map(self._json, self._rows(progress, done)))
             with written_whole(output) as scratch:
                 write(journal.records(), scratch)
-            summary = summarise(journal.records()) if summarise else None
+            summary = summarise(journal.records())
             journal.path.unlink()
         return summary
 
-    def _summariser(self) -> Summariser | None:
-        return self.run.job.summariser(self.run.context, self.table)
+    def _summariser(self) -> Callable[[Iterable[Json]], BaseResult | None]:
+        """It goes through all the rows' results, whether or not the question has a summary."""
+        job = self.run.job
+        summarise = job.summariser(self.run.context, self.table)
+
+        def summary_of(records: Iterable[Json]) -> BaseResult | None:
+            if summarise:
+                return summarise(flat(job, record) for record in records)
+            deque(records, maxlen=0)
+            return None
+
+        return summary_of
 
     def _rows(self, progress: bool, done: int = 0) -> Iterator[ExplainedRow]:
         rows = explain_rows(self.run, self.table, self.id_column, skip=done)

@@ -43,6 +43,11 @@ class Backend(Protocol):
         """If it is false, the model can only be measured, and the methods for proofs raise."""
 
     @property
+    def predicts_exactly(self) -> bool:
+        """Whether the copy's class of an instance is always the model's, even at a tie. A linear
+        model's may depend on the batch."""
+
+    @property
     def ensemble(self) -> "Ensemble | None":
         """The model's trees, if it has several. Such a model has no `class_regions`."""
 

@@ -34,6 +34,10 @@ class CalibratedMeanBackend:
     proves = True
     ensemble = None
 
+    @property
+    def predicts_exactly(self) -> bool:
+        return all(member.predicts_exactly for member in self._members())
+
     def prover(self, space: Space) -> CalibratedMeanProver:
         joint = self.form.joint
         of_joint = (

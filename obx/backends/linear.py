@@ -32,6 +32,7 @@ class LinearBackend:
     form: Linear
 
     proves = True
+    predicts_exactly = False
     ensemble = None
 
     def prover(self, space: Space) -> LinearProver:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class OpaqueBackend:
     model: Model
 
-    proves = False
+    proves = predicts_exactly = False
     ensemble = None
 
     def _refuse(self, *_: object, **__: object) -> NoReturn:

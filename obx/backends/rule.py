@@ -28,6 +28,7 @@ class RuleBackend:
     form: Rule
 
     proves = True
+    predicts_exactly = True
     ensemble = None
 
     def prover(self, space: Space) -> RuleProver:

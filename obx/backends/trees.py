@@ -36,6 +36,7 @@ class EnsembleBackend:
     form: Ensemble
 
     proves = True
+    predicts_exactly = True
 
     @property
     def ensemble(self) -> Ensemble | None:

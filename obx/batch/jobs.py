@@ -20,7 +20,7 @@ from obx.reasons.result import Reasons, coded_label
 from obx.reasons.short_rule import part_fields
 from obx.recourse.finding import PlanOptions, RowPlans, TablePlans
 from obx.recourse.result import Counterfactual, counterfactual_of
-from obx.recourse.summary import summary_of_plans
+from obx.recourse.summary import notes_of, summary_of_plans
 from obx.results.base import BaseResult
 from obx.results.serialising import Json
 from obx.space.attributes import Instance
@@ -64,8 +64,8 @@ class Job(Protocol):
         """The options, for a journal."""
 
     def summariser(self, context: Context, table: TableSource) -> Summariser | None:
-        """What sums up the rows' results, if the job has a summary. It is made before the work, so
-        that a wrong option is refused at once."""
+        """What sums up the rows' lines of a spreadsheet, if the job has a summary. It is made
+        before the work, so that a wrong option is refused at once."""
 
 
 @dataclass(frozen=True)
@@ -198,6 +198,7 @@ class Planning:
             "score_to": "float64",
             "held": "object",
             "unusual": "object",
+            "near_codes": "object",
         }
 
     @property
@@ -216,12 +217,8 @@ class Planning:
 
     def cells(self, record: Json) -> Json:
         scores = {f"score_{end}": score for end, score in (record["score"] or {}).items()}
-        unusual = [caveat["message"] for caveat in record["caveats"] if caveat["kind"] == "plan"]
-        return {
-            **scores,
-            "held": ", ".join(record["held"]) or None,
-            "unusual": "; ".join(unusual) or None,
-        }
+        held = ", ".join(record["held"]) or None
+        return {**scores, "held": held, **notes_of(record)}
 
     def text(self, context: Context, outcome: RowPlans) -> str:
         return self.result(context, outcome)._in_brief()

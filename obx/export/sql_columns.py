@@ -22,6 +22,7 @@ from obx.export.doubles import (
 from obx.space.attributes import Attribute, Category, exact
 from obx.space.spelling import spell_name, spell_value
 from obx.tables.headers import folded
+from obx.tables.spelt_gaps import gap_numbers, gap_texts
 
 LARGEST_INTEGER = 2**63 - 1
 
@@ -44,6 +45,8 @@ class SqlColumn:
     def as_float(self) -> str:
         """The value as a double, or NULL if it is no number."""
         number = f"CAST({self._column} AS DOUBLE PRECISION)"
+        for gap in gap_numbers(self.attribute):
+            number = f"NULLIF({number}, {number_literal(gap)})"
         if not self._non_numeric_texts:
             return number
         is_number = f"{self._folded} NOT IN ({', '.join(map(_lowered, self._non_numeric_texts))})"
@@ -77,7 +80,7 @@ class SqlColumn:
             return [f"{self.as_float()} IS NULL"]
         # If NaN is one of the categories, it does not mean a missing value.
         gaps = [gap for gap in _GAPS if not gap or gap not in self._collation_counts]
-        return [f"{self._column} IS NULL", *self._text_tests(gaps)]
+        return [f"{self._column} IS NULL", *self._text_tests([*gaps, *self._spelt_gaps])]
 
     def equality_tests(self, values: Sequence[Category]) -> list[str]:
         """Tests of which one holds exactly when the value is one of these."""
@@ -135,8 +138,15 @@ class SqlColumn:
 
     @cached_property
     def _collation_counts(self) -> Counter[str]:
-        """How many of the categories' texts, and the empty text, have each collation key."""
-        return Counter(map(_collation_key, ["", *self._category_texts]))
+        """How many of the categories' texts, the spelt gaps and the empty text have each collation
+        key."""
+        return Counter(map(_collation_key, ["", *self._category_texts, *self._spelt_gaps]))
+
+    @cached_property
+    def _spelt_gaps(self) -> list[str]:
+        """The table's own texts for a missing value."""
+        numbers = (text for number in gap_numbers(self.attribute) for text in _printed(number))
+        return list(dict.fromkeys([*gap_texts(self.attribute), *numbers]))
 
     @cached_property
     def _category_texts(self) -> list[str]:
@@ -146,7 +156,7 @@ class SqlColumn:
     def _non_numeric_texts(self) -> tuple[str, ...]:
         """The texts that a valid row may hold here and that must not be cast to a number."""
         attribute = self.attribute
-        gaps = _GAPS_AMONG_NUMBERS if attribute.is_numeric else _GAPS
+        gaps = *(_GAPS_AMONG_NUMBERS if attribute.is_numeric else _GAPS), *self._spelt_gaps
         return (*self._category_texts, *(gaps if attribute.may_be_missing else ()))
 
     @cached_property

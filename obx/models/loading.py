@@ -108,8 +108,7 @@ def special_codes_of(loaded: object) -> dict[str, dict[Any, str | None]]:
     from obx.models.pipeline.scorecards import special_codes_by_column
 
     with inspecting(loaded):
-        steps = Layout.of(loaded).steps
-        return special_codes_by_column(steps[0]) if steps else {}
+        return special_codes_by_column(Layout.of(loaded).steps)
 
 
 def model_columns(loaded: object, order: Sequence[str] | None) -> ModelColumns:

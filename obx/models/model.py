@@ -19,8 +19,9 @@ SCORE_METHODS: tuple[ScoreMethod, ...] = "predict_proba", "decision_function"
 NEEDS_PROOFS = "this needs proofs, and an Explainer with proofs=False only measures"
 ONLY_MEASURED = "with proofs=False the model is only measured, and nothing is proved"
 WITHOUT_PROOFS = (
-    "For measured answers, write obx.Explainer(model, spec, data=table, proofs=False), or add "
-    "--no-proofs --data TABLE to the command"
+    "For measured answers, write obx.Explainer(model, spec, data=table, proofs=False), or give "
+    "--no-proofs --data TABLE to reasons, why-not, sensitivity, monotone, compare, summary or "
+    "report"
 )
 
 

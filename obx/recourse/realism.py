@@ -20,6 +20,9 @@ from obx.space.rounding import in_words
 from obx.space.sorted_keys import SortedKeys
 from obx.space.valuesets import MISSING, ValueSet
 
+# The kinds of caveat that differ from one row's plan to the next.
+OF_THE_ROW = "plan", "special"
+
 _MOST_PAIRS_TOLD = 3
 
 
@@ -59,12 +62,13 @@ def near_codes(context: Context, row: Instance) -> dict[int, ValueSet]:
 
     They lie between the code and the data's nearest amounts, but for a round step of up to a tenth
     of the way. Without data, they are nearer to the code than to zero and to the row's own amount.
-    A code that is clear of the range has none.
+    A code outside the declared range has none.
     """
     near = {}
     for position, attribute in enumerate(context.space.plain):
         values = ValueSet()
-        for code in _codes_in_range(attribute):
+        codes = attribute.special_codes if attribute.is_numeric else ()
+        for code in (own.key for own in codes if own.is_in_range):
             if context.population:
                 values |= _gap_in_data(attribute, context.population.keys[position], code)
             else:
@@ -72,13 +76,6 @@ def near_codes(context: Context, row: Instance) -> dict[int, ValueSet]:
         if values := values & attribute.regular:
             near[position] = values
     return near
-
-
-def _codes_in_range(attribute: Attribute) -> Iterator[int]:
-    for span in attribute.domain.present.spans() if attribute.is_numeric else ():
-        run = ValueSet.between(*span)
-        if run & attribute.regular:
-            yield from (run & attribute.special).keys()
 
 
 def _gap_in_data(attribute: Attribute, keys: SortedKeys, code: int) -> ValueSet:

@@ -7,18 +7,20 @@ from decimal import ROUND_FLOOR, Decimal
 from decimal import Context as Rounding
 from fractions import Fraction
 from itertools import chain
+from typing import Any
 
 from obx.base.deadline import Deadline
 from obx.base.errors import Caveat, RowQueryError
 from obx.context.context import Context
+from obx.models.model import Model
 from obx.ontology.terms import Named, Term
 from obx.present.wording import change_text, class_name, distance_text, score_text, titles_at
 from obx.recourse.allowed import AllowedChanges
 from obx.recourse.finding import PlanOptions, RowPlans, find_plans
 from obx.recourse.plans import MOST_COST, Plan
-from obx.recourse.realism import caveat_of_codes, caveats_of_plan
+from obx.recourse.realism import OF_THE_ROW, caveat_of_codes, caveats_of_plan
 from obx.results.base import MeasurableResult, Outcome, frozen_result
-from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_blocks
+from obx.results.blocks import Block, Heading, Item, Items, Paragraph, blocks_json, caveats_blocks
 from obx.results.phrases import counted, listed, no_answer, quoted_list
 from obx.space.attributes import Category, Instance, Values
 from obx.space.formulas import holds
@@ -70,8 +72,11 @@ class Counterfactual(MeasurableResult):
 
     def _blocks(self) -> Iterator[Block]:
         yield from self._answer_blocks()
-        of_codes = (caveat for caveat in self.caveats if caveat.kind == "special")
-        yield from caveats_blocks([*of_codes, *self._context.caveats_without_terms(self._row)])
+        yield from caveats_blocks(self._context.caveats_without_terms(self._row))
+
+    def _as_json_blocks(self) -> list[dict[str, Any]]:
+        """For a page's script, without the heading and the caveats that all rows share."""
+        return blocks_json(own for own in self._answer_blocks() if not isinstance(own, Heading))
 
     def _answer_blocks(self) -> Iterator[Heading | Paragraph | Items]:
         context = self._context
@@ -94,11 +99,11 @@ class Counterfactual(MeasurableResult):
     def _in_brief(self) -> str:
         """For a row's line in a table."""
         if self._other is None:
-            return self.unsettled or (f"{listed(self.held)} not supplied" if self.held else "")
-        notes = [self._cost_text().removeprefix(", ")]
-        if not self.cheapest:
-            notes.append("a cheaper plan may exist")
-        notes += (caveat.message for caveat in self.caveats if caveat.kind == "plan")
+            notes = [self.unsettled, f"{listed(self.held)} not supplied" if self.held else None]
+        else:
+            doubt = None if self.cheapest else "a cheaper plan may exist"
+            notes = [self._cost_text().removeprefix(", "), doubt]
+        notes += (caveat.message for caveat in self.caveats if caveat.kind in OF_THE_ROW)
         return "; ".join(filter(None, [*map(self._change_text, self._changed), *notes]))
 
     def _why_there_is_no_plan(self) -> str:
@@ -149,10 +154,14 @@ class Counterfactual(MeasurableResult):
         if not self.score or self.score["from"] is None or self.score["to"] is None:
             return
         model = context.model
-        before, after = (score_text(self.score[end] or 0, model.cuts) for end in ("from", "to"))
-        name = class_name(context, context.read_class(self.prediction))
-        subject = "The model's score" if model.response else f"The score of {name}"
-        yield f"{subject} goes from {before} to {after}."
+        predicted, cuts = context.read_class(self.prediction), model.cuts or (0.5,)
+        before, after = (score_text(self.score[end] or 0, cuts) for end in ("from", "to"))
+        subject = (
+            "The model's score"
+            if model.response
+            else f"The score of {class_name(context, predicted)}"
+        )
+        yield f"{subject} goes from {before} to {after}{_cut_text(model, predicted)}."
 
     def _cost_text(self) -> str:
         if not self._allowed.is_priced or self.cost is None:
@@ -210,6 +219,8 @@ class Counterfactual(MeasurableResult):
         movable = set(allowed.movable(space, self._row))
         held = allowed.held(space, self._row)
         fixed = set(range(len(self._row))).difference(movable, held, space.other_code_positions)
+        if not movable and (frozen := names(allowed.frozen.intersection(allowed.costs or ()))):
+            yield f"No plan was allowed to change {listed(frozen)}."
         if movable and fixed:
             if len(movable) <= len(fixed) or self.status == "impossible":
                 yield f"Only {listed(names(movable))} could change."
@@ -230,6 +241,9 @@ class Counterfactual(MeasurableResult):
             yield f"In {listed(own)}, each class that is filled in counts as a change of its own."
         if allowed.max_changes:
             yield f"A plan was allowed at most {counted(allowed.max_changes, 'change')}."
+        for caveat in self.caveats:
+            if caveat.kind == "special":
+                yield f"{caveat.message[0].upper()}{caveat.message[1:]}."
         if allowed.is_realistic:
             yield "Plans kept to the data's ranges, and to categories that meet in the data."
         missing = [position for position in held if self._row[position] == MISSING]
@@ -324,6 +338,14 @@ def _own_caveats(context: Context, allowed: AllowedChanges, plan: Plan) -> Itera
         attribute = context.space.attributes[position]
         if near & unrestricted.values(position, attribute, plan.row[position]):
             yield caveat_of_codes(attribute, near)
+
+
+def _cut_text(model: Model, predicted: int) -> str:
+    """Where the score is cut, unless that is the usual place or the bands' names say it."""
+    if len(model.cuts) != 1 or model.cuts == (0.5,) or model.scored_by != "predict_proba":
+        return ""
+    (cut,) = model.cuts
+    return f"; the cut is at {cut if predicted or model.response else 1 - cut:.6g}"
 
 
 def _figure(cost: float) -> str:

@@ -28,7 +28,6 @@ from obx.recourse.result import Counterfactual
 from obx.report.counterexamples import against_terms, with_real_exception
 from obx.report.hierarchy import hierarchy
 from obx.report.statuses import PROOF_WORDS, proof_statuses
-from obx.results.blocks import Heading, blocks_json
 from obx.review.explained_table import ExplainedTable
 from obx.review.summary import Summary
 from obx.space.attributes import Instance
@@ -88,7 +87,13 @@ class ReportRows:
             "hasExclusions": bool(self._table.options.excluded),
             "measured": summary.measured,
             "notices": notices,
-            "plans": dict(zip(self._valid.tolist(), map(_plan, self._plans), strict=False)),
+            "plans": dict(
+                zip(
+                    self._valid.tolist(),
+                    (own._as_json_blocks() for own in self._plans),
+                    strict=False,
+                )
+            ),
             "rules": rules,
             "attributes": list(self._context.space.declared_names),
             "titles": declared_titles(self._context.space),
@@ -225,8 +230,3 @@ class ReportRows:
 
     def _value_text(self, position: int, key: int) -> int:
         return self._texts[value_text(self._context.space.attributes[position], key)]
-
-
-def _plan(plan: Counterfactual) -> list[dict[str, Any]]:
-    """The plan's paragraphs and lists, without its heading and caveats."""
-    return blocks_json(block for block in plan._answer_blocks() if not isinstance(block, Heading))

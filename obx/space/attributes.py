@@ -65,10 +65,12 @@ class Flag(NamedTuple):
 
 
 class SpecialCode(NamedTuple):
-    """A value that stands for something else than it says, as 99999999 may for "not given"."""
+    """A value that stands for something else than it says, as 99999999 may for "not given". It
+    `is_in_range` if the declared range would hold it anyway."""
 
     key: int
-    label: str | None = None
+    label: str | None
+    is_in_range: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +106,7 @@ class Attribute:
     People read its `label`, if it has one. The attribute may be a set's `flag`, or its categories
     may be `coded`. If it `is_ordered`, its categories rise as they are listed. Its `special_codes`
     are in the domain, and the model gets them as they are; but they have no place in any order.
-    A cell with one of the `missing_spellings` is missing.
+    A cell with one of the `missing_spellings` is missing, so no such number is in the domain.
 
     The last three fields come from the model, and decide how leniently a row is read:
 
@@ -164,7 +166,8 @@ class Attribute:
         """These values join the domain. For a numeric attribute they must be of its kind."""
         added = () if self.is_numeric else (own for own in labels if own not in self.categories)
         wider = replace(self, categories=(*self.categories, *added))
-        codes = sorted(SpecialCode(wider.key(value), label) for value, label in labels.items())
+        by_key = {wider.key(value): label for value, label in labels.items()}
+        codes = [SpecialCode(key, by_key[key], key in self.domain) for key in sorted(by_key)]
         domain = self.domain | ValueSet.of(*(code.key for code in codes))
         return replace(wider, domain=domain, special_codes=tuple(codes))
 
@@ -193,13 +196,18 @@ class Attribute:
         """The values that are neither missing nor special codes."""
         return self.domain.present - self.special
 
+    @cached_property
+    def _span(self) -> ValueSet:
+        regular = self.regular
+        return ValueSet.between(regular.first, regular.last) if regular else regular
+
     def special_label(self, key: int) -> str | None:
         return next((code.label for code in self.special_codes if code.key == key), None)
 
     def ranges(self, values: ValueSet) -> list[tuple[int, int]]:
-        """The first and last key of each run of the regular values among these. A special code does
-        not end a run, since no range holds it."""
-        bridged = values.present | self.special
+        """The first and last key of each run of the regular values among these. A run passes over
+        a special code, since no range holds that."""
+        bridged = self._span - (self.regular - values)
         runs = (ValueSet.between(*span) & self.regular for span in bridged.spans())
         return [(run.first, run.last) for run in runs if run]
 

@@ -167,7 +167,9 @@ def value_words(attribute: Attribute, values: ValueSet) -> str:
     else:
         choices = _categories(attribute, present)
     if MISSING in values:
-        choices.append("missing")
+        # After "other than", it would read as one more exception.
+        has_exceptions = any(choice.startswith("other than") for choice in choices)
+        choices.insert(0 if has_exceptions else len(choices), "missing")
     return " or ".join(choices)
 
 

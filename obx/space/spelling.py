@@ -62,7 +62,7 @@ def spell_domain(attribute: Attribute) -> str:
     if attribute.special_codes:
         codes = (
             spell_key(attribute, key) + (f" {quote(label)}" if label else "")
-            for key, label in attribute.special_codes
+            for key, label, _ in attribute.special_codes
         )
         domain += f" special {_braced(codes)}"
     if not attribute.may_be_missing:

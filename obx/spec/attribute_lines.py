@@ -16,7 +16,7 @@ from obx.space.model_columns import ModelColumns
 from obx.space.space import Space
 from obx.space.spelling import unquote
 from obx.spec.coded_attributes import CodedDeclaration, codes_below, one_of, space_with_sets
-from obx.spec.domains import plain_attribute, read_extras
+from obx.spec.domains import plain_attribute, read_extras, with_spelt_gaps
 from obx.spec.lines import Lines, ParsedLine
 from obx.spec.spec import Classes
 from obx.spec.terms import TermReader
@@ -59,7 +59,7 @@ class SpaceReader:
         spellings = (*extras.missing_spellings, *self.missing_spellings)
         if rule_of(domain) not in ("one_of", "set_of"):
             attribute = plain_attribute(name, domain, extras, place)
-            return replace(attribute, label=label, missing_spellings=spellings)
+            return with_spelt_gaps(replace(attribute, label=label), spellings)
         is_set = rule_of(domain) == "set_of"
         if extras.special_codes:
             raise SpecError("a coded attribute has no special codes")

@@ -1,17 +1,21 @@
 """From what follows the colon of an `attribute` line to its domain."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from lark import Token, Tree
 
-from obx.base.errors import Place, Problem, SpecError
+from obx.base.errors import Caveat, Place, Problem, SpecError
 from obx.base.parsing import rule_of
+from obx.results.phrases import listed
 from obx.space.attributes import LARGEST, Attribute, Category
 from obx.space.conditions import category_of, number_of
+from obx.space.space import Space
 from obx.space.spelling import spell_value, unquote
+from obx.space.valuesets import ValueSet
+from obx.tables.spelt_gaps import gap_numbers
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,28 @@ def plain_attribute(name: str, domain: Tree[Token], extras: Extras, place: Place
             message = f"{spell_value(spelling)} cannot be both a value and a missing one"
             raise SpecError(Problem(message, place))
     return attribute
+
+
+def with_spelt_gaps(attribute: Attribute, spellings: tuple[Category, ...]) -> Attribute:
+    """A number that spells a missing value leaves the domain, since no row could hold it."""
+    spelt = replace(attribute, missing_spellings=spellings)
+    numbers = gap_numbers(spelt) if attribute.is_numeric else ()
+    keys = (attribute.key(number) for number in numbers if _may_be_code(attribute, number))
+    narrowed = replace(spelt, domain=attribute.domain - ValueSet.of(*keys))
+    if not narrowed.regular:
+        raise SpecError("every value of this domain spells a missing one")
+    return narrowed
+
+
+def caveats_of_spelt_gaps(space: Space) -> Iterator[Caveat]:
+    """Nothing shows whether the model was trained on such a number, or on a gap in its place."""
+    gapped = (own for own in space.plain if own.may_be_missing and own.is_numeric)
+    if numbers := sorted({number for own in gapped for number in gap_numbers(own)}):
+        yield Caveat(
+            "model",
+            f"the model is given a gap in the place of {listed(list(map(spell_value, numbers)))}; "
+            "if it was trained on such a number itself, declare that “special” instead",
+        )
 
 
 def _of_domain(name: str, domain: Any, missing: bool, place: Place) -> Attribute:

@@ -21,6 +21,7 @@ from obx.space.space import Condition, Space
 from obx.spec.attribute_lines import SpaceReader, condition_reader, term_reader
 from obx.spec.coded_attributes import CodedDeclaration, caveats_of_categories, implied_mappings
 from obx.spec.data_properties import DataPropertyTie
+from obx.spec.domains import caveats_of_spelt_gaps
 from obx.spec.lines import Lines, ParsedLine
 from obx.spec.named_terms import NamedTerm
 from obx.spec.range_caveats import caveats_of_cases
@@ -101,7 +102,12 @@ class SpecReader:
             restrictions=restrictions,
             class_lines=classes.lines,
             recorded=recorded,
-            declared_caveats=(*breaches, *caveats_of_categories(space), *recorded.caveats()),
+            declared_caveats=(
+                *breaches,
+                *caveats_of_categories(space),
+                *caveats_of_spelt_gaps(space),
+                *recorded.caveats(),
+            ),
         )
 
     def _condition(

@@ -22,7 +22,7 @@ from obx.space.attributes import Attribute
 from obx.space.population import Column, ranked_column
 from obx.space.sorted_keys import SortedKeys, float_keys
 from obx.space.valuesets import MISSING
-from obx.tables.spelt_gaps import numbers_among
+from obx.tables.spelt_gaps import rounded_codes
 
 # The rank of a cell that cannot be read.
 INVALID = -1
@@ -132,7 +132,7 @@ def _plain_keys(attribute: Attribute, distinct: Any) -> tuple[NDArray[np.bool_],
             is_inside |= (keys >= max(first, -_LARGEST_PACKED)) & (
                 keys <= min(last, _LARGEST_PACKED)
             )
-    is_plain &= is_inside & ~np.isin(numbers, numbers_among(attribute.missing_spellings))
+    is_plain &= is_inside & ~np.isin(numbers, list(rounded_codes(attribute)))
     return is_plain, keys[is_plain]
 
 

@@ -29,7 +29,7 @@ from obx.tables.foreign import as_pandas_keeping_none
 from obx.tables.gaps import require_known_gaps
 from obx.tables.headers import folded, match_headers
 from obx.tables.set_columns import code_text, sets_in
-from obx.tables.spelt_gaps import is_spelt_gap
+from obx.tables.spelt_gaps import is_spelt_gap, rounded_codes
 
 # What `pandas.read_csv` takes for a missing value, unless it is told otherwise.
 PANDAS_MISSING = frozenset(
@@ -238,6 +238,11 @@ def _numeric_key(attribute: Attribute, value: object) -> int | None:
     number = _parse_number(value) if isinstance(value, str) else value
     if not isinstance(number, (int, float)) or not abs(number) <= sys.float_info.max:
         return None
+    if (code := rounded_codes(attribute).get(number)) is not None:
+        raise DataError(
+            f"{spell_name(attribute.name)} = {spell_value(number)} may be the code "
+            f"{spell_value(code)}, as float32 rounds it; declare this number too, or use float64"
+        )
     if attribute.kind == "real":
         return attribute.key(float(number))
     whole = math.floor(number)

@@ -4,6 +4,8 @@
 [True, True, True, False, False]
 """
 
+import math
+from array import array
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -36,15 +38,47 @@ def is_spelt_as(cell: object, spellings: tuple[Category, ...]) -> bool:
 
 
 def is_spelt_gap(attribute: Attribute, cell: object) -> bool:
-    """A category or a special code is one, whatever else may be spelt so."""
+    """A category or a special code keeps its meaning. But a text that only looks like a category is
+    a gap, if it is one of the spellings to the letter."""
     if not attribute.missing_spellings or not is_spelt_as(cell, attribute.missing_spellings):
         return False
+    if isinstance(cell, str) and isinstance(_comparable(cell), str):
+        text = cell.strip()
+        if text in attribute.missing_spellings:
+            return text not in attribute.category_keys
     codes: Any = map(attribute.value, attribute.special.keys())
     return not is_spelt_as(cell, (*attribute.categories, *codes))
 
 
-def numbers_among(spellings: tuple[Category, ...]) -> list[float]:
-    return [own for own in _all_comparable(*spellings) if not isinstance(own, str)]
+def gap_numbers(attribute: Attribute) -> list[float]:
+    """The numbers that spell a missing value of the attribute."""
+    spellings = _all_comparable(*attribute.missing_spellings)
+    numbers = (own for own in spellings if not isinstance(own, str) and math.isfinite(own))
+    return sorted(number for number in numbers if is_spelt_gap(attribute, number))
+
+
+def gap_texts(attribute: Attribute) -> list[str]:
+    """The other spellings of its missing value."""
+    spellings = (own for own in attribute.missing_spellings if isinstance(_comparable(own), str))
+    return [
+        own if isinstance(own, str) else spell_value(own)
+        for own in spellings
+        if is_spelt_gap(attribute, own)
+    ]
+
+
+@lru_cache(maxsize=1024)
+def _in_float32(*numbers: float) -> dict[float, float]:
+    rounded = {array("f", [number])[0]: number for number in numbers}
+    return {narrow: number for narrow, number in rounded.items() if narrow not in numbers}
+
+
+def rounded_codes(attribute: Attribute) -> dict[float, float]:
+    """Each special code or spelt gap that float32 cannot hold, by the number that it becomes."""
+    if not attribute.is_numeric or not (attribute.special_codes or attribute.missing_spellings):
+        return {}
+    codes: Any = map(attribute.value, attribute.special.keys())
+    return _in_float32(*codes, *gap_numbers(attribute))
 
 
 def with_plain_gaps(space: Space, table: Any) -> Any:

@@ -1,4 +1,4 @@
-"""One row: its reasons, its proof, and what happens if its values change."""
+"""One row: its reasons, its proof, its plan, and what happens if its values change."""
 
 from collections.abc import Mapping
 
@@ -15,6 +15,9 @@ from obx.reasons.by_effect.finder import EffectFinder
 from obx.reasons.methods import find_reasons, reasons_of
 from obx.reasons.options import ReasonOptions
 from obx.reasons.result import coded_label
+from obx.recourse.arguments import allowed_changes
+from obx.recourse.finding import PlanOptions
+from obx.recourse.result import why_not
 from obx.results.serialising import Json
 from obx.space.attributes import Attribute, Instance
 from obx.space.code_sets import CodeSet
@@ -142,6 +145,13 @@ def _one_a_line(code_set: CodeSet, row: Instance) -> str:
         return label if is_clear else codes.all[number].id
 
     return "".join(f"{name(number)}\n" for number in code_set.listed(row))
+
+
+def row_plan(context: Context, row: Instance) -> Json:
+    """A realistic plan, with the specification's own restrictions."""
+    allowed = allowed_changes(context, costs="spread", realistic=True)
+    plan = why_not(context, row, PlanOptions(allowed), Deadline(MAX_SEARCH_SECONDS))
+    return {"plan": plan._as_json_blocks()}
 
 
 def row_proof(context: Context, row: Instance) -> Json:

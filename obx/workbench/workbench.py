@@ -160,6 +160,10 @@ class Workbench:
         version = self._editor.current()
         return rows.row_json(version.context, rows.changed_row(version, number, changes))
 
+    def plan(self, number: int, changes: dict[str, str], tell: Tell) -> None:
+        version = self._editor.current()
+        tell(rows.row_plan(version.context, rows.changed_row(version, number, changes)))
+
     def prove(self, number: int, changes: dict[str, str], tell: Tell) -> None:
         version = self._editor.current()
         tell(

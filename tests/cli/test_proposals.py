@@ -121,3 +121,27 @@ def test_an_evident_order_is_found(order):
 )
 def test_no_order_is_made_up(categories):
     assert evident_order("code", categories) is None
+
+
+def test_whole_dependencies_are_proposed_beside_codes(capsys, tmp_path):
+    rng = np.random.default_rng(0)
+    total, sub_grade = (
+        rng.integers(0, 25, 500),
+        rng.choice([g + n for g in "ABC" for n in "12"], 500),
+    )
+    table = pd.DataFrame(
+        {
+            "total": np.where(rng.random(500) < 0.1, -9, total),
+            "good": rng.integers(0, total + 1),
+            "sub_grade": sub_grade,
+            "rate": [{"A": 5, "B": 9, "C": 14}[own[0]] for own in sub_grade],
+            "growth": rng.choice([-3.4, -2.9, -1.8, -0.1, 1.1, 1.4], 500),
+        }
+    )
+    text = drafted(capsys, tmp_path, table).out
+    assert lines_of(text, "assume") == [
+        "assume good <= total or total = -9",
+        "assume (sub_grade <= A2 and rate = 5) or (sub_grade in {B1, B2} and rate = 9) "
+        "or (sub_grade >= C1 and rate = 14)",
+    ]
+    assert "attribute growth: real" in lines_of(text, "attribute")

@@ -232,3 +232,26 @@ def test_a_wrong_folder_is_named(description, message, tmp_path):
         (tmp_path / "MLmodel").write_text(description)
     with pytest.raises(obx.ObxError, match=message):
         obx.Explainer(tmp_path, SPEC)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_calibrated_linear_mean_takes_open_ranges(seed):
+    rows = ROWS + np.random.default_rng(seed).normal(0, 1, ROWS.shape)
+    model = CalibratedClassifierCV().fit(rows / 50, LABELS)
+    assert obx.Explainer(model, data=rows / 50).verify(rows.iloc[0] / 50, "[a > -9]").holds is False
+
+
+@pytest.mark.parametrize("is_mean", [True, False])
+def test_temperature_scaling_keeps_the_labels(is_mean):
+    if "temperature" not in CalibratedClassifierCV.__doc__:
+        pytest.skip("an old scikit-learn has no temperature scaling")
+    model = CalibratedClassifierCV(MEMBERS["logistic"](), method="temperature", ensemble=is_mean)
+    model.fit(ROWS, LABELS.map({0: "1", 1: "2"}))
+    for options in {}, {"threshold": 0.5}:
+        assert obx.Explainer(model, SPEC, **options).classes == ("1", "2")
+    check_boxes(obx.Explainer(model, SPEC), model.predict(GRID))
+
+
+def test_a_scorecards_undeclared_code_is_a_caveat():
+    (caveat,) = obx.Explainer(scorecard(), SPEC).monotone("a").caveats
+    assert "sets apart a = 2, b = 2, c = 2" in caveat.message

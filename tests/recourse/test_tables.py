@@ -139,3 +139,17 @@ def test_the_command_counts_a_table_unless_it_gets_a_row(command, capsys):
     asked = ["sensitivity", *command, "--attributes", "sex", "--format", "json"]
     assert {own["group"] for own in run(capsys, *asked).records[0]["groups"]} == {"f", "m"}
     assert "changed" not in run(capsys, *asked, "--row", 0).records[0]
+
+
+def test_a_table_says_what_was_left_out_near_a_code(tmp_path):
+    (tmp_path / "m.rule").write_text("a <= 1")
+    rows = pd.DataFrame({"a": [3, 5, 8]})
+
+    def plans(declared):
+        spec = obx.parse_spec(f"attribute a: integer {declared} special {{-1}}")
+        return obx.Explainer(tmp_path / "m.rule", spec, rows).why_not_table(rows)
+
+    near = plans("-5..10")
+    assert set(near.status) == {"impossible"} and near.near_codes.str.contains("up to 2").all()
+    assert "near a special code" in near.attrs["summary"]["caveats"][0]["message"]
+    assert set(plans("0..10").status) == {"found"}

@@ -5,6 +5,9 @@ import sqlite3
 
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 import obx
 from obx.space.conditions import parse_condition
@@ -183,3 +186,41 @@ def test_a_spelling_is_never_read_as_a_number(tmp_path):
     explainer = ruled(tmp_path, "a > 0", "attribute a: integer", missing=[-9])
     rows = explainer.explain_table(pd.DataFrame({"a": [-9, 1]}))
     assert rows.status.tolist() == ["invalid", "needs_conditions"]
+
+
+def test_sql_reads_the_spellings_as_obx_does(tmp_path):
+    text = 'attribute a: integer or missing {-9, "?"}\nattribute b: {na, eu} or missing {"NA", -9}'
+    rows = pd.DataFrame({"a": [1, "?", -9, "-9.0", 7] * 4, "b": ["na", "NA", "eu", -9] * 5})
+    database = sqlite3.connect(":memory:")
+    rows.astype(str).to_sql("t", database, index_label="n")
+    sizes = []
+    for rule in "a <= 3", "a is missing", "b = na", "b is missing":
+        explainer = ruled(tmp_path, rule, text)
+        row = rows[explainer.explain_table(rows).prediction].iloc[0]
+        explanation = explainer.explain(row).explanations[0]
+        selected = sorted(n for n, *_ in database.execute(explanation.to_sql("t")))
+        assert selected == list(rows.index[explanation.mask(rows)])
+        sizes.append(len(selected))
+    assert sizes == [4, 12, 5, 10]
+
+
+def test_a_number_that_spells_a_gap_is_no_amount(tmp_path):
+    explainer = ruled(tmp_path, "a < 1", "attribute a: integer -2..10 or missing {0}")
+    plan = explainer.why_not({"a": 4})
+    assert plan.changes["a"]["to"] == -1 and "in the place of 0" in plan.caveats[0].message
+    assert explainer.explain({"a": -2}).explanations[0].conditions == ("a <= -1",)
+
+
+def test_a_spelling_that_the_model_knows_is_refused():
+    rows = pd.DataFrame({"a": [1, -9, 2] * 5})
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), DecisionTreeClassifier())
+    spec = obx.parse_spec("attribute a: {1, 2} or missing", missing=[-9])
+    with pytest.raises(obx.ModelError, match="knows a = -9 as a value"):
+        obx.Explainer(model.fit(rows, rows.a < 0), spec)
+
+
+def test_a_code_that_float32_has_rounded_is_no_amount(tmp_path):
+    explainer = ruled(tmp_path, "a > 3", "attribute a: real special {99999999} or missing {-99.9}")
+    rows = pd.DataFrame({"a": [99_999_999, -99.9, 5]})
+    assert explainer.explain_table(rows).prediction.tolist() == [False, False, True]
+    assert explainer.explain_table(rows.astype("float32")).error.str.contains("float32").sum() == 2

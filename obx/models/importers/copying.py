@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from obx.base.digests import digest
 from obx.base.errors import UnsupportedModelError
@@ -40,6 +40,7 @@ from obx.models.pipeline.inputs import (
     order_caveats,
     require_attributes,
 )
+from obx.models.pipeline.scorecards import undeclared_codes
 from obx.models.pipeline.thresholds import Threshold
 from obx.models.pipeline.wrappers import (
     sklearn_name,
@@ -49,6 +50,9 @@ from obx.space.space import Space
 from obx.tables.foreign import as_pandas, is_frame, is_sparse, spread_sample
 from obx.tables.gaps import unknown_gap_in
 from obx.tables.sources import attribute_order
+
+if TYPE_CHECKING:
+    from obx.models.pipeline.calibration import Calibration
 
 
 class _Copy(NamedTuple):
@@ -100,6 +104,7 @@ def import_estimator(estimator: Any, space: Space, options: ModelOptions, data: 
 
     caveats = [source.caveat for source in sources if source.caveat]
     caveats += loading_caveats(estimator)
+    caveats += undeclared_codes(layout.steps, space)
     caveats += sparse_caveats(first_form, learner, is_given_sparse, is_sparse(data))
     order = None
     if not layout.goes_by_name(space.positions):
@@ -145,13 +150,18 @@ def _copied(
     if threshold is None or layout.parts.members == 1:
         copy = _copy(layout, space, sources, threshold, has_matrix)
         return copy.form, [copy]
-    copies, calibrations = [], []
-    for index in range(layout.parts.members):
-        member = Layout.of(layout.model, index)
-        assert member.parts.calibration is not None
-        calibrations.append(member.parts.calibration)
-        own_threshold = threshold_of_member(member.parts.calibration)
-        copies.append(_copy(member, space, sources, own_threshold, has_matrix))
+    members = [Layout.of(layout.model, index) for index in range(layout.parts.members)]
+    calibrations = [member.parts.calibration for member in members if member.parts.calibration]
+
+    def copied(member: Layout, calibration: "Calibration") -> _Copy:
+        return _copy(member, space, sources, threshold_of_member(calibration), has_matrix)
+
+    first = copied(members[0], calibrations[0])
+    limits = [(source.low, source.high) for source in sources]
+    copies = [first, *map(copied, members[1:], calibrations[1:])]
+    if limits != [(source.low, source.high) for source in sources]:
+        # A later member has narrowed the values that are safe, and that holds for them all.
+        copies = list(map(copied, members, calibrations))
     if len({copy.is_given_sparse for copy in copies}) > 1:
         raise UnsupportedModelError(
             "the model may have been fitted on a sparse matrix; pass that as data="

@@ -11,6 +11,7 @@ from obx.space.attributes import Attribute, Value
 from obx.space.space import Space
 from obx.space.spelling import spell_name, spell_value
 from obx.tables.rows import PANDAS_MISSING
+from obx.tables.spelt_gaps import is_spelt_gap
 
 _MOST_LISTED = 8
 
@@ -67,6 +68,11 @@ def unseen_categories(space: Space, sources: Sequence[SourceColumn]) -> Iterator
         # The codes that the model never saw are a caveat of the specification.
         if not trained - {None} or attribute.coded:
             continue
+        if spelt := [own for own in trained if own is not None and is_spelt_gap(attribute, own)]:
+            raise ModelError(
+                f"the model knows {name} = {spell_value(spelt[0])} as a value, so that cannot "
+                "spell a missing one; declare it as a category, or as “special”"
+            )
         unseen = [category for category in attribute.categories if category not in trained]
         words_for_missing = PANDAS_MISSING.intersection(unseen)
         if words_for_missing and None in trained:

@@ -1,9 +1,16 @@
 """optbinning's scorecards, as the steps and the models that obx knows."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from obx.base.errors import Caveat
+from obx.space.attributes import Attribute
+from obx.space.conditions import shortened
+from obx.space.space import Space
+from obx.space.spelling import spell_value
 
 
 @dataclass(frozen=True)
@@ -48,10 +55,32 @@ class ScorecardPoints(ScorecardBins):
         return np.column_stack(list(points))
 
 
-def special_codes_by_column(step: Any) -> dict[str, dict[Any, str | None]]:
-    """Nothing, unless the step is a binning."""
-    binnings = getattr(getattr(step, "process", step), "_binned_variables", {})
+def special_codes_by_column(steps: Sequence[Any]) -> dict[str, dict[Any, str | None]]:
+    """Nothing, unless a model's first step is a binning."""
+    first = steps[0] if steps else None
+    binnings = getattr(getattr(first, "process", first), "_binned_variables", {})
     return {name: special_codes(binning) for name, binning in binnings.items()}
+
+
+def undeclared_codes(steps: Sequence[Any], space: Space) -> Iterator[Caveat]:
+    """A caveat if the specification takes some of a binning's codes for amounts."""
+    by_name = special_codes_by_column(steps)
+    undeclared = [
+        f"{attribute.name} = {spell_value(float(code))}"
+        for attribute in space.plain
+        for code in by_name.get(attribute.name, ())
+        if attribute.is_numeric and _is_an_amount(attribute, code)
+    ]
+    if undeclared:
+        listed = shortened(", ".join(undeclared))
+        yield Caveat("model", f"the model sets apart {listed}; declare such a code “special”")
+
+
+def _is_an_amount(attribute: Attribute, code: Any) -> bool:
+    if isinstance(code, str) or not np.isfinite(code):
+        return False
+    key = attribute.key(code)
+    return attribute.value(key) == code and key in attribute.regular
 
 
 def special_codes(binning: Any) -> dict[Any, str | None]:

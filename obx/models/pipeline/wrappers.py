@@ -122,6 +122,8 @@ def unwrap(model: Any, member: int = 0) -> Parts:
 
             require_fitted(model)
             calibration = Calibration(model, member)
+            # Temperature scaling fits its models on the classes' positions.
+            classes = classes or tuple(model.classes_.tolist())
             model = calibration.model
         elif name == "OneVsRestClassifier" and len(_checked_members(model)) == 1:
             classes = classes or tuple(model.classes_.tolist())

@@ -7,11 +7,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, permutations
+from itertools import islice, permutations, product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from obx.space.attributes import Attribute
+from obx.space.column_arithmetic import Floats
 from obx.space.formulas import positions
 from obx.space.population import Population
 from obx.space.space import Space
@@ -25,9 +27,11 @@ _CHANCE = 1e-3
 _LEAST_ROWS = 10
 # A rare value implies many others by accident, since a table's columns are seldom independent.
 _LEAST_ROWS_OF_A_CAUSE, _LEAST_SHARE_OF_A_CAUSE = 20, 0.01
-# An attribute with more values has only its commonest as a fact.
+# An attribute with more values has only its commonest as a fact, and those that are no amounts.
 _MOST_VALUES = 30
 _MOST_FACTS = 600
+_MOST_CATEGORIES = 100
+_LEAST_AMOUNTS = 4
 _MOST_NUMBERS_COMPARED = 100
 
 
@@ -56,24 +60,27 @@ def dependencies(space: Space, rows: Population, among: Sequence[int]) -> list[s
     """The conditions, for the attributes at some positions. What the space assumes already of some
     attributes is taken to say all about them."""
     tied = [positions(assumption.formula) for assumption in space.assumptions]
+    found = [*_inequalities(space, rows, among), *_functions(space, rows, among, tied)]
     facts = sorted(_facts(space, rows, among), key=lambda fact: -fact.rows.bit_count())
     alike: dict[int, list[_Fact]] = defaultdict(list)
     for fact in facts[:_MOST_FACTS]:
         alike[fact.rows].append(fact)
     finder = _Finder(len(rows), tests=len(facts[:_MOST_FACTS]) ** 2, tied=tied)
-    found = [*finder.equivalences(alike), *finder.implications(alike)]
-    found += _inequalities(space, rows, among)
+    found += [*finder.equivalences(alike), *finder.implications(alike)]
     return list(islice(dict.fromkeys(found), MOST_DEPENDENCIES))
 
 
 def _facts(space: Space, rows: Population, among: Sequence[int]) -> Iterator[_Fact]:
     for position in among:
         keys, counts = rows.keys[position], np.bincount(rows.ranks_at(position))
-        ranks = range(len(keys)) if len(keys) <= _MOST_VALUES else [int(counts.argmax())]
+        attribute, ranks = space.attributes[position], list(range(len(keys)))
+        if len(keys) > _MOST_VALUES:
+            others = (key for key in (attribute.domain - attribute.regular).keys() if key in keys)  # noqa: SIM118
+            ranks = sorted({int(counts.argmax()), *map(keys.rank, others)})
         for rank in ranks:
             if _LEAST_ROWS <= counts[rank] < len(rows):
                 having = rows.row_bits(space.within(position, ValueSet.of(keys[rank])))
-                yield _Fact(position, space.attributes[position], keys[rank], having)
+                yield _Fact(position, attribute, keys[rank], having)
 
 
 class _Finder:
@@ -128,17 +135,66 @@ def _bracketed(condition: str) -> str:
 
 
 def _inequalities(space: Space, rows: Population, among: Sequence[int]) -> Iterator[str]:
-    """One number is never above another, though their ranges overlap widely."""
-    plain = (p for p in among if space.attributes[p].domain == space.attributes[p].regular)
-    varied = [
-        p for p in plain if space.attributes[p].is_numeric and len(rows.keys[p]) > _MOST_VALUES
-    ]
-    columns = {p: rows.numbers(p, space.attributes[p]) for p in varied[:_MOST_NUMBERS_COMPARED]}
+    """One amount is never above another, though their ranges overlap widely."""
+    numeric = (position for position in among if space.attributes[position].is_numeric)
+    varied = [position for position in numeric if len(rows.keys[position]) >= _LEAST_AMOUNTS]
+    columns = {p: _amounts(space, rows, p) for p in varied[:_MOST_NUMBERS_COMPARED]}
+    least_surprise = math.log(max(len(columns), 1) ** 2 / _CHANCE)
+    below = set()
     for lower, higher in permutations(columns, 2):
         low, high = columns[lower], columns[higher]
-        if (low <= high).all():
+        if not (low > high).any() and (are_known := low <= high).any():
             # So many rows would break it, if the two were shuffled against each other.
-            expected = np.searchsorted(np.sort(high), low).mean()
-            if expected >= math.log(len(columns) ** 2 / _CHANCE):
-                names = (spell_name(space.attributes[own].name) for own in (lower, higher))
-                yield " <= ".join(names)
+            expected = np.searchsorted(np.sort(high[are_known]), low[are_known]).mean()
+            if expected >= least_surprise:
+                below.add((lower, higher))
+    for lower, higher in sorted(below):
+        if not any({(lower, between), (between, higher)} <= below for between in columns):
+            pair = space.attributes[lower], space.attributes[higher]
+            others = (
+                spell_condition(a, a.domain - a.regular) for a in pair if a.domain != a.regular
+            )
+            yield " or ".join([" <= ".join(spell_name(own.name) for own in pair), *others])
+
+
+def _amounts(space: Space, rows: Population, position: int) -> Floats:
+    """NaN for a row that has none."""
+    attribute = space.attributes[position]
+    is_amount = rows.meets(space.within(position, attribute.regular))
+    return np.where(is_amount, rows.numbers(position, attribute), np.nan)
+
+
+def _functions(
+    space: Space, rows: Population, among: Sequence[int], tied: list[frozenset[int]]
+) -> Iterator[str]:
+    """A category fixes the value of another attribute, as a sub-grade does the grade. The two then
+    join those that are `tied`."""
+    few = [position for position in among if 1 < len(rows.keys[position]) <= _MOST_CATEGORIES]
+    causes = [position for position in few if not space.attributes[position].is_numeric]
+    least_surprise = math.log(max(len(causes) * len(few), 1) / _CHANCE)
+    for cause, effect in product(causes, few):
+        if cause == effect or any({cause, effect} <= own for own in tied):
+            continue
+        given, fixed = rows.ranks_at(cause), rows.ranks_at(effect)
+        # For each category, the effect's rank in one of its rows.
+        image = np.zeros(len(rows.keys[cause]), np.int32)
+        image[given] = fixed
+        if (image[given] == fixed).all():
+            shares = np.bincount(fixed)[image] / len(rows)
+            if -((np.bincount(given) - 1) * np.log(shares)).sum() >= least_surprise:
+                tied.append(frozenset({cause, effect}))
+                yield _function_text(space, rows, cause, effect, image)
+
+
+def _function_text(
+    space: Space, rows: Population, cause: int, effect: int, image: NDArray[np.int32]
+) -> str:
+    given, fixed = space.attributes[cause], space.attributes[effect]
+    cases = []
+    for rank, key in enumerate(rows.keys[effect]):
+        categories = ValueSet.of(*rows.keys[cause].at(np.flatnonzero(image == rank)))
+        sides = spell_condition(given, categories), spell_condition(fixed, ValueSet.of(key))
+        cases.append(f"({' and '.join(map(_bracketed, sides))})")
+    if unseen := given.domain - ValueSet.of(*rows.keys[cause]):
+        cases.append(spell_condition(given, unseen))
+    return " or ".join(cases)

@@ -17,8 +17,10 @@ from obx.tables.spelt_gaps import is_spelt_as
 _FROZEN_WORDS = {
     *("sex", "gender", "male", "female", "race", "ethnicity", "ethnic", "religion", "disability"),
     *("nationality", "citizenship", "native", "foreign", "birth", "birthplace", "born"),
-    *("marital", "marriage", "married"),
+    *("marital", "marriage", "married", "citizen"),
 }
+# In a shorter column, 0 and 1 may just be the counts that happen to occur.
+_LEAST_ROWS_OF_A_FLAG = 100
 _RISING_WORDS = {"age", "tenure", "education", "experience", "seniority"}
 
 
@@ -32,6 +34,10 @@ def with_meaning(
     if attribute.may_be_missing:
         own = (spelling for spelling in missing if not is_spelt_as(spelling, attribute.categories))
         attribute = replace(attribute, missing_spellings=tuple(own))
+    if _is_flag(attribute, column):
+        return replace(
+            attribute, domain=Attribute.integer("", 0, 1, attribute.may_be_missing).domain
+        )
     codes = dict(_as_values(attribute, codes_of_model))
     if attribute.is_numeric:
         codes = dict.fromkeys(outlying_codes(column[~column.isin(list(codes))])) | codes
@@ -41,6 +47,12 @@ def with_meaning(
         attribute = replace(attribute, categories=(*order, *unplaced), is_ordered=True)
     meant = attribute.with_special_codes(codes)
     return meant if meant.regular else attribute
+
+
+def _is_flag(attribute: Attribute, column: pd.Series) -> bool:
+    cells = column.dropna()
+    is_long = attribute.kind == "integer" and len(cells) >= _LEAST_ROWS_OF_A_FLAG
+    return is_long and set(cells.unique().tolist()) == {0, 1}
 
 
 def _as_values(

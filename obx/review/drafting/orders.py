@@ -10,7 +10,6 @@ import math
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from string import ascii_uppercase
 
 _LEAST_CATEGORIES = 3
 _SCALES = (
@@ -32,10 +31,12 @@ _SCALES = (
     "free, basic, standard, plus, premium",
     "bronze, silver, gold, platinum, diamond",
     "infant, child, teen, young, adult, middle aged, old, senior, elderly",
+    "month to month, monthly, quarterly, one year, yearly, two year, three year",
     "first, second, third, fourth, fifth",
     "i, ii, iii, iv, v, vi",
 )
 _GRADED = re.compile(r"grade|rating|tier|level|band|rank", re.IGNORECASE)
+_GRADE = re.compile("[a-h][1-9]?")
 # These have no place in an order.
 _UNPLACED = {"?", "unknown", "other", "others", "not given", "not known", "na", "n/a", "missing"}
 
@@ -50,8 +51,9 @@ def evident_order(name: str, categories: Sequence[str]) -> list[str] | None:
     placed = {own: _words(own) for own in categories if _words(own) not in _UNPLACED}
     if len(set(placed.values())) < max(len(placed), _LEAST_CATEGORIES):
         return None
-    grades = [", ".join(ascii_uppercase[:8]).lower()] if _GRADED.search(name) else []
-    for scale in (own.split(", ") for own in (*_SCALES, *grades)):
+    if _GRADED.search(name) and all(map(_GRADE.fullmatch, placed.values())):
+        return sorted(placed, key=placed.__getitem__)
+    for scale in (own.split(", ") for own in _SCALES):
         if (ranks := _ranks_in(scale, placed)) is not None:
             return sorted(placed, key=ranks.__getitem__)
     return _by_ranges(placed)

@@ -44,5 +44,7 @@ def _stand_out(codes: Sequence[float], amounts: Sequence[float]) -> bool:
     gap = max(codes[0] - amounts[-1], amounts[0] - codes[-1])
     if all(_NINES.fullmatch(repr(code)) for code in codes):
         return gap > max(1, _GAP_BEFORE_NINES * width)
-    are_negative = codes[-1] < 0 <= amounts[0] and all(code == int(code) for code in codes)
+    if any(code != int(code) for code in codes) or len(amounts) <= 2 * len(codes):
+        return False
+    are_negative = codes[-1] < 0 <= amounts[0]
     return gap > width or (are_negative and (len(amounts) >= _MANY_AMOUNTS or codes[-1] < -2))

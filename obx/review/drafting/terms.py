@@ -140,9 +140,10 @@ def _ranges_of_categories(attribute: Attribute) -> Iterator[tuple[str, ValueSet]
     """For an order, each side of a cut that has more than one category."""
     keys = list(attribute.regular.keys()) if attribute.is_ordered else []
     for key in keys[1:-1][:CATEGORIES_MAPPED]:
-        words = f"{_as_words(attribute.name)}: {_as_words(str(attribute.value(key)))}"
-        yield f"{words} or lower", attribute.regular & ValueSet.between(0, key)
-        yield f"{words} or higher", attribute.regular & ValueSet.between(key, MISSING)
+        for ends in (keys[0], key), (key, keys[-1]):
+            first, last = (_as_words(str(attribute.value(end))) for end in ends)
+            words = f"{_as_words(attribute.name)}: from {first} up to {last}"
+            yield words, attribute.regular & ValueSet.between(*ends)
 
 
 def _categories(attribute: Attribute, column: pd.Series) -> Iterator[tuple[str, ValueSet]]:
@@ -155,7 +156,7 @@ def _categories(attribute: Attribute, column: pd.Series) -> Iterator[tuple[str, 
 
 
 def _special_codes(attribute: Attribute) -> Iterator[tuple[str, ValueSet]]:
-    for key, label in attribute.special_codes if attribute.is_numeric else ():
+    for key, label, _ in attribute.special_codes if attribute.is_numeric else ():
         words = _as_words(label) if label else f"code {spell_key(attribute, key)}"
         yield f"{_as_words(attribute.name)}: {words}", ValueSet.of(key)
 

@@ -63,13 +63,13 @@ def _classes(context: Context, rows: Population, deadline: Deadline) -> Sequence
 def _values_to_try(
     context: Context, freedom: Freedom, rows: Population
 ) -> tuple[list[Donation], bool]:
-    """Also whether trying them all is a proof. It is for an ensemble, which never leaves a class to
-    the library's rounding, if there is one value from each cell."""
+    """Also whether trying them all is a proof. It is if there is one value from each cell, and the
+    copy predicts exactly."""
     positions = freedom.named
     if context.proofs:
         cells = [own for own in map(context.cells, positions) if own]
-        is_plain = context.backend.ensemble and not freedom.followers and not context.space.sets
-        if not is_plain or len(cells) < len(positions):
+        is_plain = not freedom.followers and not context.space.sets
+        if not (is_plain and context.backend.predicts_exactly) or len(cells) < len(positions):
             return [], False
         choices: Sequence[Sequence[int]] = [own.starts for own in cells]
     else:

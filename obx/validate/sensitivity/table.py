@@ -43,7 +43,7 @@ class SensitiveRows:
             yield Paragraph(f"The model itself confirms it for {rows}.")
         if self.groups:
             names = (class_name(context, own) for own in range(len(context.model.classes)))
-            header = "group", "rows", "can change", *(f"from {name}" for name in names)
+            header = "group", "rows", "can change", *(f"from {name}" for name in names), "undecided"
             yield Table(header, tuple(_line(context, group) for group in self.groups))
         if unchanged := self.valid - len(self.changed) - len(self.undecided):
             yield Paragraph(f"Proved: {counted(unchanged, 'row')} cannot.")
@@ -67,6 +67,7 @@ def _line(context: Context, group: Fields) -> tuple[str, ...]:
         f"{group.rows:,}",
         f"{group.changed:,} ({percent(group.changed, group.rows)})",
         *(f"{rows:,}" for rows in group.changed_from),
+        f"{group.undecided:,}",
     )
 
 

@@ -1,6 +1,6 @@
-// One row: its reasons, its proof on request, and what happens if a value changes.
+// One row: its reasons, its proof and its plan on request, and what happens if a value changes.
 
-import { counted, fill, html, mark, percent } from "../shared/dom.js";
+import { blocks, counted, fill, html, mark, percent } from "../shared/dom.js";
 import { draft } from "../drafts.js";
 import { ask, coalesced, Refusal, updates } from "../server.js";
 import { className, declaredAttributes, rowName, state } from "../state.js";
@@ -27,7 +27,8 @@ export async function rowView(parameters, signal) {
   const original = await ask("row", { number, changes: {} }, signal);
   const decision = html("div", { id: "decision", "aria-live": "polite" });
   const proof = html("div", { "aria-live": "polite" });
-  const task = taskBox(signal);
+  const plan = html("div", { id: "plan", "aria-live": "polite" });
+  const [task, planning] = [taskBox(signal), taskBox(signal)];
 
   const refresh = coalesced(() =>
     attempt(decision, async () => {
@@ -45,7 +46,9 @@ export async function rowView(parameters, signal) {
     if (value === former) delete changes[name];
     else changes[name] = value;
     task.clear();
+    planning.clear();
     fill(proof);
+    fill(plan);
     refresh();
   }
 
@@ -54,6 +57,14 @@ export async function rowView(parameters, signal) {
     task.run("Searching for a proof…", async (ownSignal) => {
       for await (const { proved } of updates("prove", { number, changes }, ownSignal))
         fill(proof, proofOf(proved));
+    });
+  }
+
+  function advise() {
+    fill(plan);
+    planning.run("Searching for a plan…", async (ownSignal) => {
+      for await (const update of updates("plan", { number, changes }, ownSignal))
+        fill(plan, blocks(update.plan));
     });
   }
 
@@ -75,6 +86,7 @@ export async function rowView(parameters, signal) {
         { class: "sticky" },
         card(null, decision),
         state.outline.proofs && card(null, button("Find a proof", prove), task.node, proof),
+        card(null, button("Find a way to another prediction", advise), planning.node, plan),
       ),
       card(
         "What if a value changes?",

@@ -154,6 +154,14 @@ def test_a_row_follows_its_values(visit):
     page.wait_for_selector("#decision >> text=Prediction:")
 
 
+def test_a_plan_does_not_outlive_the_values_that_it_was_for(visit):
+    page = visit("row?number=0")
+    press(page, "Find a way to another prediction")
+    page.wait_for_selector("#plan >> text=It would be")
+    page.fill(".what-if >> text=age", "59")
+    page.wait_for_selector("#plan >> text=It would be", state="detached")
+
+
 def test_a_wording_and_a_code_reach_the_rows(visit, spec):
     page = visit("reasons")
     page.get_by_label("The wording of Smoker").fill("You smoke")

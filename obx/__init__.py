@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 from obx.base.errors import (
     CancelledError,
     Caveat,
+    DatabaseError,
     DataError,
     FileError,
     InconsistentSpecError,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from obx.api.explainer import Explainer
     from obx.base.deadline import Cancellation
     from obx.explain.result import Explanation, Result
+    from obx.export.r2rml import to_r2rml
     from obx.foil.asking import ask
     from obx.foil.boolean.loading import load_boolean_model
     from obx.foil.boolean.model import BooleanModel
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
     from obx.serving import service
     from obx.spec.loading import load_spec, parse_spec
     from obx.spec.spec import Spec
+    from obx.tables.held_rows import read_table
     from obx.validate.comparison.result import Difference
     from obx.validate.monotonicity.result import Monotonicity
     from obx.validate.sensitivity.result import Sensitivity
@@ -92,8 +95,10 @@ _HOMES = {
     "load_ipython_extension": "obx.notebook",
     "load_spec": "obx.spec.loading",
     "parse_spec": "obx.spec.loading",
+    "read_table": "obx.tables.held_rows",
     "recheck": "obx.records.rechecking",
     "service": "obx.serving",
+    "to_r2rml": "obx.export.r2rml",
 }
 
 __all__ = [
@@ -105,6 +110,7 @@ __all__ = [
     "Checkup",
     "Counterfactual",
     "DataError",
+    "DatabaseError",
     "Difference",
     "Explainer",
     "Explanation",
@@ -140,8 +146,10 @@ __all__ = [
     "load_boolean_model",
     "load_spec",
     "parse_spec",
+    "read_table",
     "recheck",
     "service",
+    "to_r2rml",
 ]
 
 

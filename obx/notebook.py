@@ -15,7 +15,7 @@ from obx.api import OF_THE_SPEC, Setup
 from obx.api.explainer import Explainer
 from obx.base.options import DeclaredOption, declared_options
 
-_OF_A_SPEC = declared_options(Setup, *OF_THE_SPEC)
+_OF_A_SPEC = declared_options(Setup, *OF_THE_SPEC, "database")
 _OF_SPARQL = declared_options(Explainer.sparql)
 _OF_ASK = declared_options(Explainer.ask, "over", "positive", "timeout")
 

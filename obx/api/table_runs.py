@@ -9,7 +9,7 @@ from typing import Any
 from obx.api.explainer import Explainer
 from obx.api.questions.question import Arguments, Question
 from obx.base.errors import FileError, QueryError
-from obx.base.files import StrPath, fingerprint, written_whole
+from obx.base.files import StrPath, written_whole
 from obx.base.options import declared_options
 from obx.base.terminal import escape_controls
 from obx.batch.journal import Journal, began_with, fingerprints, journal_of
@@ -54,9 +54,9 @@ class TableRun:
     def write(self, output: Path, resume: bool, progress: bool) -> BaseResult | None:
         """Until all rows are done, they are kept in the `journal_of` the output. The result is as
         for `print`."""
-        reference, _ = self.inputs.sources.data_file or (self.table.path, None)
-        for role, path in ("table", self.table.path), ("reference", reference):
-            if output.exists() and output.samefile(path):
+        reference = self.inputs.sources.held_data or self.table
+        for role, path in ("table", self.table.file), ("reference", reference.file):
+            if path and output.exists() and output.samefile(path):
                 raise FileError(f"{output} is the {role} itself; choose another --output")
         run = self.run.for_cells() if has_cells(output) else self.run
         return replace(self, run=run)._write(output, resume, progress)
@@ -94,7 +94,8 @@ class TableRun:
 
     def _size(self) -> int | None:
         """The number of rows, which is known only if the table is its own reference."""
-        is_own_reference = self.inputs.sources.data_file == fingerprint(self.table.path)
+        reference = self.inputs.sources.held_data
+        is_own_reference = reference and reference.fingerprint() == self.table.fingerprint()
         return len(self.run.context.population or ()) if is_own_reference else None
 
     def _json(self, row: ExplainedRow) -> Json:

@@ -7,7 +7,7 @@ from obx.base.errors import QueryError
 from obx.base.waiting import waiting
 from obx.context.setup import Setup
 from obx.context.sources import Sources
-from obx.tables.sources import snapshot
+from obx.tables.sources import TableFile, snapshot
 from obx.workbench.outline import problems_json
 from obx.workbench.spec_file import ConflictError, SpecFile
 from obx.workbench.workbench import Tell, Workbench
@@ -19,7 +19,7 @@ def open_workbench(
     setup: Setup,
     spec: Path,
     model: Path,
-    table: Path,
+    table: TableFile,
     *,
     id_column: str | None = None,
     label: str | None = None,
@@ -27,7 +27,7 @@ def open_workbench(
 ) -> Workbench:
     """If there is no `spec` yet, it is drafted, with the table's `label` and the `ontology`."""
     with waiting("Reading the model, the specification and the data"):
-        sources = Sources.load(model, snapshot(setup.table(table)), setup)
+        sources = Sources.load(model, snapshot(table), setup)
         if not spec.exists():
             draft = draft_specification(
                 setup,

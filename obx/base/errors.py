@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from types import ModuleType
 
+from obx.base.passwords import without_passwords
+
 _LONGEST_CAVEAT = 400
 
 
@@ -41,8 +43,11 @@ class ObxError(Exception):
     """The input cannot be used; `problems` lists every cause that was found."""
 
     def __init__(self, *problems: Problem | str) -> None:
-        super().__init__(*problems)
-        self.problems = tuple(Problem(p) if isinstance(p, str) else p for p in problems)
+        # A database's URL may be given in the place of any file, and a message would repeat it.
+        super().__init__(*(without_passwords(p) if isinstance(p, str) else p for p in problems))
+        self.problems: tuple[Problem, ...] = tuple(
+            Problem(p) if isinstance(p, str) else p for p in self.args
+        )
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
@@ -50,6 +55,10 @@ class ObxError(Exception):
 
 class FileError(ObxError):
     """A file cannot be read or written."""
+
+
+class DatabaseError(FileError):
+    """A database cannot be reached, or a table or query cannot be read from it."""
 
 
 class SpecError(ObxError):

@@ -15,7 +15,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from obx.base.errors import FileError
-from obx.base.files import fingerprint, reading, writing
+from obx.base.files import reading, writing
 from obx.batch.outputs import json_line
 from obx.batch.workers import Run
 from obx.context.inputs import Inputs
@@ -25,7 +25,7 @@ from obx.tables.sources import TableFile
 
 def fingerprints(run: Run[Any], table: TableFile, id_column: str | None, inputs: Inputs) -> Json:
     context = run.context
-    _, table_hash = fingerprint(table.path)
+    _, table_hash = table.fingerprint()
     # A model that is not copied has no digest, so its file stands for it.
     _, model_hash = inputs.sources.model_file or ("", "")
     return {
@@ -42,7 +42,8 @@ def fingerprints(run: Run[Any], table: TableFile, id_column: str | None, inputs:
 
 def _reference_hash(table_hash: str, inputs: Inputs) -> str | None:
     """None where the table is its own reference, as in every released journal."""
-    _, reference_hash = inputs.sources.data_file or (None, table_hash)
+    reference = inputs.sources.held_data
+    _, reference_hash = reference.fingerprint() if reference else (None, table_hash)
     return None if reference_hash == table_hash else reference_hash
 
 

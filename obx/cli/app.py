@@ -28,6 +28,7 @@ from obx.cli.init import init
 from obx.cli.ontologies import classify, rewrite
 from obx.cli.output import BAD_INPUT, CRASHED, TERMINATED, tell
 from obx.cli.questions import command_for
+from obx.cli.r2rml import r2rml
 from obx.cli.serve import serve
 from obx.cli.workbench import workbench
 
@@ -43,7 +44,7 @@ _HEADINGS: dict[str, Sequence[_Declared]] = {
     "Explain a decision": [*_questions("Explain a decision"), serve],
     "Review a model": _questions("Review a model"),
     "Validate a model": [*_questions("Validate a model"), recheck],
-    "Ontologies and logic": [classify, rewrite, ask, check_query],
+    "Ontologies and logic": [classify, rewrite, r2rml, ask, check_query],
 }
 
 

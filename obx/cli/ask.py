@@ -9,14 +9,14 @@ import typer
 from typer import Argument, Option
 
 import obx
-from obx.api import Setup
 from obx.api.explainer import Explainer
 from obx.base.errors import QueryError
 from obx.base.options import declared_options
 from obx.base.terminal import escape_controls
 from obx.cli.flags import Flags, Given, with_flags
-from obx.cli.inputs import SETUP_FLAGS, DataFile, InputFiles
+from obx.cli.inputs import SETUP_FLAGS, InputFiles
 from obx.cli.output import Format, OutputFormat, end_with, show, tell
+from obx.cli.tables import DATA_FLAGS, data_table, setup_with
 
 QueryText = Annotated[
     str, Argument(metavar="QUERY", help="A formula such as 'AXp(u, x)', or a .foil file.")
@@ -26,7 +26,7 @@ _OF_ANY_QUERY = Flags.of(Explainer.ask, "definitions", "timeout")
 _OF_A_REAL_MODEL = Flags.of(Explainer.ask, "over", "positive")
 
 
-@with_flags(asked=_OF_ANY_QUERY, real=_OF_A_REAL_MODEL, setup=SETUP_FLAGS)
+@with_flags(asked=_OF_ANY_QUERY, real=_OF_A_REAL_MODEL, data=DATA_FLAGS, setup=SETUP_FLAGS)
 def ask(
     *,
     model: Annotated[
@@ -47,7 +47,7 @@ def ask(
         Path | None, Option(metavar="FILE", help="The specification of a real model.")
     ] = None,
     real: Given,
-    data: DataFile = None,
+    data: Given,
     row: Annotated[
         int | None, Option(metavar="N", min=0, help="Bind u to this row, counted from 0.")
     ] = None,
@@ -57,7 +57,8 @@ def ask(
     """Answer a FOIL, ExplAIner or Opt-FOIL query about a model."""
     source, texts = _text_or_file(query), _bindings(let or [])
     if spec is not None:
-        files = InputFiles(spec, model, data, Setup(**setup))
+        table = data_table(data)
+        files = InputFiles(spec, model, table, setup_with(setup, table))
         explainer = files.explainer(with_data=False)
         result = explainer.ask(source, **real, **asked, **_rows(files, explainer, texts, row))
     elif real or data or row is not None or setup.keys() & {"classes", "threshold"}:

@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from obx.base.errors import QueryError
+from obx.base.passwords import without_passwords
 from obx.cli.output import PIPE_CLOSED
 
 
@@ -19,7 +20,13 @@ class Command(TyperCommand):
         for option, times in Counter(given).items():
             if times > 1 and not option.multiple and not getattr(option, "is_flag", False):
                 raise QueryError(f"{option.opts[0]} is given {times} times, and takes one value")
-        return super().parse_args(ctx, args)
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:
+            # Typer's own errors repeat a stray argument, which may be a database's URL.
+            if isinstance(message := getattr(error, "message", None), str):
+                vars(error)["message"] = without_passwords(message)
+            raise
 
     def invoke(self, ctx: Any) -> Any:
         """Typer's status for a reader that has left is 1, which here means refuted."""

@@ -16,6 +16,7 @@ from obx.base.errors import QueryError
 from obx.base.options import declared_options
 from obx.cli.flags import Flags
 from obx.cli.output import tell
+from obx.cli.tables import NamedTable
 
 if TYPE_CHECKING:
     from obx.api.rows import TableFile
@@ -24,14 +25,6 @@ SpecFile = Annotated[Path, Argument(metavar="SPEC", help="The specification, a .
 ModelFile = Annotated[
     Path,
     Option("--model", metavar="FILE", help="A model's file, a .rule file or an MLflow folder."),
-]
-DataFile = Annotated[
-    Path | None, Option("--data", metavar="TABLE", help="A CSV, TSV, xlsx or Parquet table.")
-]
-
-ReferenceFile = Annotated[
-    Path | None,
-    Option("--reference", metavar="TABLE", help="The table to count on; else that of --data."),
 ]
 
 # Only a question that works without proofs has a flag for them.
@@ -42,9 +35,9 @@ SETUP_FLAGS = Flags.of(Setup, *(name for name in declared_options(Setup) if name
 class InputFiles:
     spec_file: Path
     model: Path
-    data: Path | None
+    data: NamedTable | None
     setup: Setup
-    reference: Path | None = None
+    reference: NamedTable | None = None
 
     @cached_property
     def spec(self) -> "obx.Spec":
@@ -53,15 +46,18 @@ class InputFiles:
             tell(f"warning: {warning}")
         return spec
 
-    @property
+    @cached_property
     def table(self) -> "TableFile":
         if self.data is None:
             raise QueryError("give a table with --data")
-        return self.setup.table(self.data)
+        return self.data.read(self.setup)
 
     def explainer(self, with_data: bool) -> "obx.Explainer":
-        setup, counted_on = self.setup, self.reference or self.data
-        data = setup.table(counted_on) if counted_on and with_data else None
+        setup, data = self.setup, None
+        if with_data and self.reference:
+            data = self.reference.read(setup)
+        elif with_data and self.data:
+            data = self.table
         with collector_paused():
             explainer = obx.Explainer(
                 self.model, self.spec, data, proofs=setup.proofs, **setup.model_keywords

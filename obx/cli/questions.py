@@ -14,8 +14,9 @@ from obx.api.questions.question import Question
 from obx.base.errors import QueryError
 from obx.base.options import Option, declared_options, supplied_arguments
 from obx.cli.flags import Flags, Given, with_flags
-from obx.cli.inputs import SETUP_FLAGS, DataFile, InputFiles, ModelFile, ReferenceFile, SpecFile
+from obx.cli.inputs import SETUP_FLAGS, InputFiles, ModelFile, SpecFile
 from obx.cli.output import Format, show, tell
+from obx.cli.tables import DATA_FLAGS, REFERENCE_FLAGS, data_table, reference_table, setup_with
 
 _NO_FLAGS = Flags({})
 
@@ -56,6 +57,8 @@ def command_for(question: Question) -> Callable[..., None]:
         asked_flags |= Flags({n: own for n, own in of_a_table if n not in asked_flags.options})
 
     @with_flags(
+        data=DATA_FLAGS,
+        reference=REFERENCE_FLAGS,
         asked=asked_flags,
         row=Flags.of(_OneRow) if takes_row else _NO_FLAGS,
         table=Flags.of(_WholeTable) if question.for_table else _NO_FLAGS,
@@ -66,15 +69,18 @@ def command_for(question: Question) -> Callable[..., None]:
         *,
         spec: SpecFile,
         model: ModelFile,
-        data: DataFile = None,
-        reference: ReferenceFile = None,
+        data: Given,
+        reference: Given,
         row: Given,
         asked: Given,
         table: Given,
         result: Given,
         setup: Given,
     ) -> None:
-        files = InputFiles(spec, model, data, Setup(**setup), reference)
+        explained = data_table(data)
+        counted_on = reference_table(reference, explained)
+        reading = setup_with(setup, explained, counted_on)
+        files = InputFiles(spec, model, explained, reading, counted_on)
         if question.for_table and data and not row:
             _ask_of_every_row(question, files, asked, _WholeTable(**table), _Result(**result))
         elif table:

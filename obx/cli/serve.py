@@ -10,17 +10,16 @@ from obx.api import Setup
 from obx.cli.flags import Flags, Given, with_flags
 from obx.cli.inputs import InputFiles, ModelFile, SpecFile
 from obx.cli.output import tell
+from obx.cli.tables import REFERENCE_FLAGS, reference_table, setup_with
 from obx.serving import require_extra
 
 
-@with_flags(given=Flags.of(Setup))
+@with_flags(reference=REFERENCE_FLAGS, given=Flags.of(Setup))
 def serve(
     *,
     spec: SpecFile,
     model: ModelFile,
-    reference: Annotated[
-        Path | None, Option(metavar="TABLE", help="The table to count on; reasons need one.")
-    ] = None,
+    reference: Given,
     host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[
         int, Option(metavar="N", min=0, max=65535, help="With 0, any that is free.")
@@ -41,6 +40,8 @@ def serve(
 
     # A refused address is told before the slow work.
     bound = server.Port.bind(host, port, behind_proxy)
-    explainer = InputFiles(spec, model, None, Setup(**given), reference).explainer(with_data=True)
+    counted_on = reference_table(reference)
+    files = InputFiles(spec, model, None, setup_with(given, counted_on), counted_on)
+    explainer = files.explainer(with_data=True)
     make_app = partial(application, explainer, records, bound.guard)
     server.serve(make_app, bound, workers, announce=lambda url: tell(f"Listening on {url}"))

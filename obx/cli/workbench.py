@@ -12,15 +12,16 @@ from obx.api import Setup
 from obx.cli.flags import Flags, Given, with_flags
 from obx.cli.inputs import ModelFile, SpecFile
 from obx.cli.output import tell
+from obx.cli.tables import DATA_FLAGS, required_data, setup_with
 from obx.serving import require_extra
 
 
-@with_flags(given=Flags.of(Setup))
+@with_flags(data=DATA_FLAGS, given=Flags.of(Setup))
 def workbench(
     *,
     spec: SpecFile,
     model: ModelFile,
-    data: Annotated[Path, Option(metavar="TABLE", help="A CSV, TSV, xlsx or Parquet table.")],
+    data: Given,
     port: Annotated[
         int, Option(metavar="N", min=0, max=65535, help="By default, any that is free.")
     ] = 0,
@@ -45,12 +46,14 @@ def workbench(
     from obx.serving.guards import PageGuard
     from obx.serving.workbench.app import application
 
+    table = required_data(data)
+    setup = setup_with(given, table)
     # A port that is taken is told before the slow work.
     bound = server.Port.bind("127.0.0.1", port, behind_proxy=False)
     if not spec.exists():
         tell(f"There is no {spec} yet, so it starts as a draft from the table.")
     opened = open_workbench(
-        Setup(**given), spec, model, data, id_column=id_column, label=label, ontology=ontology
+        setup, spec, model, table.read(setup), id_column=id_column, label=label, ontology=ontology
     )
     guard = PageGuard(secrets.token_urlsafe(24), bound.number)
 

@@ -14,7 +14,8 @@ from obx.space.attributes import Instance
 from obx.space.formulas import holds
 from obx.space.space import Space
 from obx.space.spelling import spell_instance
-from obx.spec.spec import Mapping, Spec
+from obx.spec.mapping import Mapping
+from obx.spec.spec import Spec
 
 MAX_SECONDS = 60
 FALLING_BACK = "Until then, the axioms beyond DL-Lite_R are left out, and are listed as caveats."
@@ -37,8 +38,7 @@ class Contradiction:
         if self.fired:
             lines.append("It gets them from")
         for mapping in self.fired:
-            place = mapping.condition.place
-            lines.append(f"  line {place and place.line}: {mapping.written}")
+            lines.append(f"  {mapping.origin}: {mapping.written}")
         lines += ["and the ontology says", *(f"  {axiom}" for axiom in self.clash.axioms)]
         if self.fired:
             lines.append("Mend a mapping or an axiom, or rule such instances out with “assume”.")

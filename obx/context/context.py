@@ -118,9 +118,21 @@ class Context:
         if self.proofs:
             self.prover().prepare()
 
-    def caveats(self, row: Instance | None = None) -> tuple[Caveat, ...]:
-        """What a proof in the mapped terms leaves out or takes for granted."""
-        return (*self.model.caveats, *self.spec.caveats(), *self.space.caveats_of(row))
+    def caveats(
+        self, row: Instance | None = None, terms: Iterable[Term] | None = None
+    ) -> tuple[Caveat, ...]:
+        """What a search among the mapped terms leaves out or takes for granted. Its answer has
+        these `terms`, or with None may have any."""
+        of_terms = self._caveats_of_any_term if terms is None else self._caveats_of_terms(terms)
+        return (*self.model.caveats, *of_terms, *self.spec.caveats(), *self.space.caveats_of(row))
+
+    def _caveats_of_terms(self, terms: Iterable[Term]) -> tuple[Caveat, ...]:
+        gaps = self.spec.gaps
+        return (*gaps.caveats(terms), *gaps.caveats_of_the_search()) if gaps else ()
+
+    @cached_property
+    def _caveats_of_any_term(self) -> tuple[Caveat, ...]:
+        return self._caveats_of_terms(self.vocabulary.distinct().values()) if self.spec.gaps else ()
 
     def caveats_without_terms(self, row: Instance | None = None) -> tuple[Caveat, ...]:
         return (*self.model.caveats, *self.space.caveats, *self.space.caveats_of(row))

@@ -5,6 +5,7 @@ from obx.context.inputs import Inputs
 from obx.results.serialising import Json
 
 REFERENCE = "reference"
+DATABASE = "database"
 
 
 def input_hashes(inputs: Inputs, context: Context) -> dict[str, Json]:
@@ -18,10 +19,16 @@ def input_hashes(inputs: Inputs, context: Context) -> dict[str, Json]:
     hashes: dict[str, Json] = {
         role: {"path": file[0], "sha256": file[1]} for role, file in files.items() if file
     }
+    imported = context.spec.imported
+    if imported and imported.database_digest:
+        hashes[DATABASE] = {"sha256": imported.database_digest}
     if rows := context.population:
         content = context.data_cache.value("digest of the data", rows.digest)
         hashes[REFERENCE] = {"sha256": content, "content": content, "rows": len(rows)}
-        if sources.data_file:
-            path, sha256 = sources.data_file
-            hashes[REFERENCE] |= {"path": path, "sha256": sha256, "encoding": sources.encoding}
+        if held := sources.held_data:
+            name, sha256 = held.fingerprint()
+            if held.is_of_a_database:
+                hashes[REFERENCE] |= {"database": name}
+            else:
+                hashes[REFERENCE] |= {"path": name, "sha256": sha256, "encoding": held.encoding}
     return hashes

@@ -6,15 +6,18 @@ records and journals store it. This module imports little, since `obx --help` ne
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from obx.base.files import StrPath
 from obx.base.options import Option
+from obx.base.passwords import is_url
 
 if TYPE_CHECKING:
     from obx.models.options import ModelOptions
     from obx.space.attributes import Category
     from obx.spec.spec import Spec
+    from obx.tables.database import Database
     from obx.tables.sources import TableFile
 
 _OF_THE_MODEL = "classes", "threshold", "columns", "category_codes", "cuts"
@@ -22,7 +25,7 @@ _OF_THE_ONTOLOGY = "language", "ignore_missing_imports", "logic", "skos"
 OF_THE_SPEC = *_OF_THE_ONTOLOGY, "missing"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Setup:
     encoding: Annotated[str, Option("The table's text encoding.", "NAME")] = "utf-8-sig"
     missing: Annotated[
@@ -59,6 +62,13 @@ class Setup:
     )
     logic: Annotated[str, Option("horn keeps defined classes.", "horn|dl-lite")] = "horn"
     skos: Annotated[bool, Option("Read a thesaurus's concepts as classes.")] = False
+    database: Annotated[
+        "str | Database | None",
+        Option("The database whose tables the mappings join.", "URL", syntax="text"),
+    ] = None
+
+    def __repr__(self) -> str:
+        return f"<Setup {self.stored()}>"
 
     @property
     def model_keywords(self) -> dict[str, Any]:
@@ -68,7 +78,7 @@ class Setup:
     @property
     def spec_keywords(self) -> dict[str, Any]:
         """What `load_spec` is told."""
-        return self._fields(*OF_THE_SPEC)
+        return self._fields(*OF_THE_SPEC, "database")
 
     @property
     def ontology_keywords(self) -> dict[str, Any]:
@@ -95,14 +105,18 @@ class Setup:
 
         return load_spec(path, **self.spec_keywords)
 
-    def table(self, path: StrPath) -> "TableFile":
+    def table(self, location: str, name: str | None = None, sql: str | None = None) -> "TableFile":
+        """A file; or from the database at a URL, the table of this `name` or the query `sql`."""
+        from obx.tables.held_rows import HeldRows
         from obx.tables.sources import TableFile
 
-        return TableFile(path, self.encoding)
+        source = HeldRows.of(location, name, sql) if is_url(location) else Path(location)
+        return TableFile(source, self.encoding)
 
     def stored(self) -> dict[str, dict[str, Any]]:
-        """The JSON form. It leaves out `trust_pickle`, which no file may decide for its reader."""
-        return {"model": self._fields(*_OF_THE_MODEL, "proofs"), "spec": self.spec_keywords}
+        """The JSON form. It leaves out `trust_pickle` and `database`, which no file may decide for
+        its reader."""
+        return {"model": self._fields(*_OF_THE_MODEL, "proofs"), "spec": self._fields(*OF_THE_SPEC)}
 
     @staticmethod
     def from_stored(stored: Mapping[str, Mapping[str, Any]], trust_pickle: bool) -> "Setup":

@@ -23,7 +23,6 @@ from obx.space.model_columns import ModelColumns
 from obx.spec.loading import fitted_to
 from obx.spec.spec import Spec
 from obx.tables.foreign import as_pandas, is_frame, spread_sample
-from obx.tables.held_files import HeldFile
 from obx.tables.sources import TableFile, TableSource, attribute_order, distinct_cells
 
 
@@ -56,14 +55,9 @@ class Sources:
         return not self.setup.proofs and not isinstance(self.loaded, RuleFile)
 
     @property
-    def data_file(self) -> tuple[str, str] | None:
-        """The path and the SHA-256 of the data, if it is the snapshot of a file."""
-        held = self.data.path if isinstance(self.data, TableFile) else None
-        return held.fingerprint if isinstance(held, HeldFile) else None
-
-    @property
-    def encoding(self) -> str | None:
-        return self.data.encoding if isinstance(self.data, TableFile) else None
+    def held_data(self) -> TableFile | None:
+        """The data, if it is the snapshot of a file or of a database's table."""
+        return self.data if isinstance(self.data, TableFile) and self.data.is_held else None
 
     @property
     def sample(self) -> Any:

@@ -227,7 +227,9 @@ def result_of(context: Context, found: RowExplanations, options: ExplainOptions)
             for conjunction in found.conjunctions
         ),
         counterexample=None if other is None else context.space.values(other),
-        caveats=context.caveats(found.instance),
+        caveats=context.caveats(
+            found.instance, (t for own in found.conjunctions for t in own.terms)
+        ),
         unsettled=found.unsettled,
         _context=context,
         _row=found.instance,

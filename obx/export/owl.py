@@ -7,7 +7,8 @@ from obx.export.own_terms import own_axioms
 from obx.export.rdf import literal, reference
 from obx.ontology.terms import Named, absent_class
 from obx.spec.conjunctions import Conjunction
-from obx.spec.spec import Mapping, Spec
+from obx.spec.mapping import Mapping
+from obx.spec.spec import Spec
 
 
 def owl_class(

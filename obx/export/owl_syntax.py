@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from obx.export.bounds import End, bounds
-from obx.export.rdf import attribute_iri, is_language_tag, literal, reference
+from obx.export.rdf import attribute_iri, is_language_tag, literal, reference, written_value
 from obx.ontology.lexicon import Lexicon
 from obx.ontology.terms import (
     OWL,
@@ -17,6 +17,7 @@ from obx.ontology.terms import (
     absent_class,
     signature,
 )
+from obx.ontology.values import as_value
 from obx.space.attributes import Attribute
 from obx.space.valuesets import MISSING, ValueSet
 from obx.spec.spec import Spec
@@ -37,6 +38,12 @@ def declarations(spec: Spec, terms: Iterable[Term], positions: Iterable[int]) ->
     """A line with the type and the label of each class, role and attribute that is used."""
     labels = {}
     for term in terms:
+        if own := as_value(term):
+            term = Exists(own.role)
+            if isinstance(own.value, str):
+                labels[own.value, "NamedIndividual"] = literal(
+                    spec.ontology.lexicon.label(own.value)
+                )
         absent = absent_class(term)
         for name in {absent} if absent else set(signature(term)) - {THING}:
             if not isinstance(term, Exists) or name != term.role.iri:
@@ -84,6 +91,8 @@ def role_expression(role: Role) -> str:
 def term_expression(term: Term, data_roles: frozenset[str]) -> str:
     if absent := absent_class(term):
         return _complement(reference(absent))
+    if own := as_value(term):
+        return restriction(role_expression(own.role), f"hasValue {written_value(own.value)}")
     if isinstance(term, Named):
         return reference(term.iri)
     filler = "rdfs:Literal" if term.role.iri in data_roles else reference(term.filler)

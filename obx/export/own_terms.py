@@ -25,20 +25,25 @@ from obx.export.rdf import attribute_iri, literal, reference
 from obx.ontology.read.expressions import Boolean, Expression, Restriction
 from obx.ontology.tbox import AUXILIARY
 from obx.ontology.terms import LOCAL, Exists, Named, Term, signature
+from obx.ontology.values import as_value
 from obx.space.formulas import ALWAYS, NEVER, Formula, Junction, OtherCodes, Within, positions
-from obx.spec.spec import Mapping, Spec
+from obx.spec.mapping import Mapping
+from obx.spec.spec import Spec
 
 # A longer condition is only a comment too. “At least” is written out as all its combinations.
 _LONGEST_CONDITION = 200_000
 
 
-def owl_terms(spec: Spec, conditions: Lookup[Term, Sequence[str]]) -> str:
+def owl_terms(
+    spec: Spec, conditions: Lookup[Term, Sequence[str]], with_mappings: bool = True
+) -> str:
     """`conditions` has each head's conditions in words, for its comments."""
     own = [Named(iri) for iri in sorted(spec.ontology.classes) if iri.startswith(LOCAL)]
-    every_attribute = range(len(spec.space.plain))
+    mappings = spec.mappings if with_mappings else ()
+    attributes = range(len(spec.space.plain)) if with_mappings else ()
     lines = [
         *header(f"urn:obx:terms:{quote(Path(spec.source).stem, safe='')}", spec),
-        *own_axioms(spec, spec.mappings, own, every_attribute),
+        *own_axioms(spec, mappings, own, attributes),
         *_comments(spec, conditions),
     ]
     return "\n".join(lines) + "\n"
@@ -62,6 +67,7 @@ def own_axioms(
         "",
         *_class_axioms(spec),
         *_ties(spec),
+        *_classes_of_individuals(spec, heads),
         *_mapping_axioms(spec, mappings),
     ]
 
@@ -76,9 +82,19 @@ def _class_axioms(spec: Spec) -> Iterator[str]:
             yield f"{subject} owl:equivalentClass {_definition(line.definition, data_roles)} ."
 
 
+def _classes_of_individuals(spec: Spec, heads: Sequence[Term]) -> Iterator[str]:
+    """Those that standard mappings state, and that are therefore in no ontology."""
+    described = spec.imported.descriptions.terms if spec.imported else {}
+    linked = {own.value for own in map(as_value, heads) if own and isinstance(own.value, str)}
+    for individual in sorted(linked):
+        for term in sorted(described.get(individual, ())):
+            expression = term_expression(term, spec.ontology.tbox.data_roles)
+            yield f"{reference(individual)} a {expression} ."
+
+
 def _comments(spec: Spec, conditions: Lookup[Term, Sequence[str]]) -> Iterator[str]:
     for head, texts in conditions.items():
-        for text in texts if isinstance(head, Named) else ():
+        for text in texts if isinstance(head, Named) and not as_value(head) else ():
             comment = literal(f"Holds where {text}.")
             yield f"{reference(signature(head)[0])} rdfs:comment {comment} ."
 
@@ -138,14 +154,14 @@ def _definition(expression: Expression, data_roles: frozenset[str]) -> str:
     match expression:
         case Boolean(operands=operands):
             return joined("intersectionOf", [_definition(own, data_roles) for own in operands])
-        case Restriction(role=role, filler=Named(iri)):
+        case Restriction(role=role, filler=Named(iri) as filler) if not as_value(filler):
             return term_expression(Exists(role, iri), data_roles)
         case Restriction(role=role, filler=filler):
             return restriction(
                 role_expression(role), f"someValuesFrom {_definition(filler, data_roles)}"
             )
     assert isinstance(expression, Named)
-    return reference(expression.iri)
+    return term_expression(expression, data_roles)
 
 
 def _terms_in(expression: Expression | None) -> Iterator[Term]:

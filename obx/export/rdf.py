@@ -5,6 +5,7 @@ from decimal import Decimal
 from urllib.parse import quote
 
 from obx.base.errors import QueryError
+from obx.ontology.literals import Text
 from obx.ontology.ontology import Ontology
 from obx.ontology.terms import XSD, Named, Term
 from obx.space.attributes import Attribute, Value
@@ -54,6 +55,15 @@ def literal(value: Value) -> str:
     escaped = "".join(_ESCAPES.get(character, character) for character in text)
     # SPARQL expands \u before it reads strings, even after an escaped backslash.
     return '"' + re.sub(r"(?<=\\)[uU]", lambda match: f"\\U{ord(match[0]):08X}", escaped) + '"'
+
+
+def written_value(value: str | Text) -> str:
+    """The individual or the literal of `R value x`."""
+    if isinstance(value, str):
+        return reference(value)
+    if is_language_tag(value.language):
+        return f"{literal(value.value)}@{value.language}"
+    return literal(value.value) + (f"^^{reference(value.datatype)}" if value.datatype else "")
 
 
 def is_language_tag(text: str) -> bool:

@@ -5,6 +5,7 @@ from obx.export.doubles import double_literal, is_beyond_doubles, reaches_beyond
 from obx.export.rdf import attribute_iri, literal, reference, term_iri
 from obx.ontology.ontology import Ontology
 from obx.ontology.terms import OBX, THING, XSD, Named, Term, absent_class
+from obx.ontology.values import as_value
 from obx.space.attributes import Attribute, Category
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
@@ -25,6 +26,12 @@ def select_rows(conjunction: Conjunction, space: Space, ontology: Ontology) -> s
 def _pattern(term: Term, ontology: Ontology) -> str:
     if absent := absent_class(term):
         return f"FILTER NOT EXISTS {{ ?row obx:recorded {reference(absent)} }}"
+    own = as_value(term)
+    if own and isinstance(own.value, str):
+        return f"?row {'^' * own.role.inverse}{reference(own.role.iri)} {reference(own.value)} ."
+    if own:
+        # Engines differ on whether a literal in a pattern goes by value or by spelling.
+        return f"?row obx:has {reference(term_iri(term, ontology))} ."
     if isinstance(term, Named):
         return f"?row a {reference(term.iri)} ."
     if term.role.iri in ontology.tbox.data_roles:

@@ -48,8 +48,8 @@ def sparql_answers(
         hierarchy = context.spec.ontology.subsumptions() if needs_hierarchy else ()
         rows.add_ontology(hierarchy, tagged=query.asks_for_languages)
 
-    answers = query.answers(rows.graph, rows.rows)
-    caveats = (*context.model.caveats, *query.caveats)
+    answers = query.answers(rows)
+    caveats = (*context.model.caveats, *query.caveats(rows))
     if isinstance(answers, pd.DataFrame):
         answers.attrs["caveats"] = list(map(vars, caveats))
     elif caveats:
@@ -68,12 +68,17 @@ def _row_graph(
     context = run.context
     options = ReasonOptions(terms=run.options.terms, method=method, in_full=False)
     index = table.index.tolist() if isinstance(table, pd.DataFrame) else None
+    mapped = None
+    if context.spec.imported:
+        from obx.graph.mapped_rows import MappedRows
+
+        mapped = MappedRows(context.spec.imported, context.space, table)
     if with_proofs:
-        rows = RowGraph(context, (row.outcome for row in explain_rows(run, table)), index)
+        rows = RowGraph(context, (row.outcome for row in explain_rows(run, table)), index, mapped)
     else:
-        rows = RowGraph(context, _unexplained(context, table), index)
+        rows = RowGraph(context, _unexplained(context, table), index, mapped)
     if with_reasons:
-        instances = list(rows.rows.values())
+        instances = list(rows.instances.values())
         found = TableReasons(context, options, run.timeout).in_batches(instances)
         rows.add_reasons(reasons_of(context, own, options) for own in found)
     return rows

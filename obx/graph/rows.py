@@ -1,12 +1,12 @@
 """A table's rows as an RDF graph, with their terms, predictions and explanations."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rdflib import OWL, RDF, RDFS, BNode, Graph, Literal, Namespace, URIRef
 
-from obx.base.errors import DataError
+from obx.base.errors import Caveat, DataError
 from obx.context.context import Context
 from obx.explain.explanations import RowExplanations
 from obx.explain.result import explanation_of
@@ -19,15 +19,20 @@ from obx.export.rdf import (
     term_iri,
     typed,
 )
+from obx.graph.facts import Facts
 from obx.ontology import terms
 from obx.ontology.literals import Text, number_in
 from obx.ontology.read.rdf import quiet_rdflib
-from obx.ontology.read.triples import is_iri
+from obx.ontology.read.triples import Node, is_iri
 from obx.ontology.terms import THING, Exists, Term, absent_class
+from obx.ontology.values import HasValue, as_value
 from obx.reasons.result import Reasons
 from obx.space.attributes import Attribute, Instance, Value
 from obx.space.space import Space
 from obx.spec.conjunctions import Conjunction
+
+if TYPE_CHECKING:
+    from obx.graph.mapped_rows import MappedRows
 
 OBX = Namespace(terms.OBX)
 
@@ -91,6 +96,13 @@ def _column(name: str) -> URIRef:
     return URIRef(column_iri(name))
 
 
+def node_of(node: Node) -> URIRef | BNode | Literal:
+    if isinstance(node, Text):
+        return _literal(node)
+    # A mapping's blank node may have any name, and RDF's syntaxes allow few.
+    return URIRef(node) if is_iri(node) else BNode(f"m{node.encode().hex()}")
+
+
 def _literal(text: Text) -> Literal:
     if is_language_tag(text.language):
         return Literal(text.value, lang=text.language)
@@ -110,17 +122,23 @@ def _lexical_form(text: Text) -> str:
 
 
 class RowGraph:
-    """`rows` are the valid ones. `index` has each row's label, if the table has any."""
+    """`instances` has the valid rows, by their IRIs. `index` has each row's label, if the table has
+    any. With standard mappings, the rows are also `mapped`."""
 
     def __init__(
         self,
         context: Context,
         outcomes: Iterable[RowExplanations | DataError],
         index: Sequence[Any] | None,
+        mapped: "MappedRows | None" = None,
     ) -> None:
         self.graph = Graph()
-        self.rows: dict[URIRef, Instance] = {}
-        self._context = context
+        self.instances: dict[str, Instance] = {}
+        self.facts = Facts(context.spec)
+        self._context, self._mapped = context, mapped
+        self._own_iris = mapped.iris() if mapped else {}
+        self._valid: dict[int, Instance] = {}
+        self._values: list[tuple[str, HasValue]] = []
         self._terms: dict[Term, URIRef] = {}
         self._explanations: dict[tuple[int, Conjunction], URIRef] = {}
         self._links: list[tuple[URIRef, Exists]] = []
@@ -132,24 +150,67 @@ class RowGraph:
         for name in context.space.declared_names:
             if (title := context.space.title_of(name)) != name:
                 self._add(_column(name), RDFS.label, title)
-        for caveat in context.caveats():
-            self._add(URIRef("urn:obx:graph"), OBX.caveat, caveat.message)
         for number, label, outcome in zip(count(), count() if index is None else index, outcomes):
-            row = URIRef(f"{ROW}{number}")
+            row = self._row(number)
             self._add(row, OBX["index"], label if isinstance(label, int | str) else str(label))
             if isinstance(outcome, DataError):
                 self.graph.add((row, RDF.type, OBX.InvalidRow))
                 self._add(row, OBX.status, "invalid")
                 self._add(row, OBX.error, str(outcome))
             else:
+                self._valid[number] = self.instances[str(row)] = outcome.instance
                 self._add_row(row, outcome)
+        if context.spec.has_values:
+            self._add_facts()
+        for caveat in (*context.caveats(), *self.caveats_of_mappings(None)):
+            self._add(URIRef("urn:obx:graph"), OBX.caveat, caveat.message)
+
+    def caveats_of_mappings(self, terms: Iterable[Term] | None) -> Iterator[Caveat]:
+        """Where the graph may lack triples about these terms, or with None about any."""
+        if self._mapped:
+            yield from self._mapped.caveats()
+            if gaps := self._context.spec.gaps:
+                yield from gaps.caveats_of_a_graph(terms, self._mapped.evaluated)
+
+    def _row(self, number: int) -> URIRef:
+        return URIRef(self._own_iris.get(number) or f"{ROW}{number}")
+
+    def _add_facts(self) -> None:
+        """The mappings' statements come first, since those keep the datatypes of their literals."""
+        spec, facts = self._context.spec, self.facts
+        ontology = spec.ontology
+        for number, (role, other) in self._mapped.statements(self._valid) if self._mapped else ():
+            if role.iri in ontology.lexicon.roles or role.iri == str(RDF.type):
+                facts.state(str(self._row(number)), role, other)
+            else:
+                ends = self._row(number), node_of(other)
+                subject, value = ends[::-1] if role.inverse else ends
+                self.graph.add((subject, URIRef(role.iri), value))
+        for row, own in self._values:
+            facts.state(row, *own)
+
+        individuals = facts.individuals(self.instances)
+        labels = {iri: ontology.lexicon.individuals.get(iri) for iri in individuals}
+        if self._mapped:
+            described = self._mapped.descriptions(individuals)
+            for iri, terms_of_it in described.terms.items():
+                facts.terms[iri] |= terms_of_it
+            labels = described.labels_in(self._context.setup.language) | {
+                iri: label for iri, label in labels.items() if label
+            }
+        facts.close({row: spec.fired_by(own) for row, own in self.instances.items()})
+        for subject_iri, predicate, end in facts.triples():
+            self.graph.add((node_of(subject_iri), URIRef(predicate), node_of(end)))
+        for iri, label in labels.items():
+            if label:
+                self.graph.add((node_of(iri), RDFS.label, Literal(label)))
 
     def with_links(self) -> Graph:
-        """The graph, with a blank node for each `R some C`, so that any SPARQL engine sees it. The
-        value of a data property is a literal, so it gets none."""
+        """The graph, with a blank node for each `R some C` that no named individual meets, so that
+        any SPARQL engine sees it. The value of a data property is a literal, so it gets none."""
         data_roles = self._context.spec.ontology.tbox.data_roles
         for row, term in self._links:
-            if term.role.iri in data_roles:
+            if term.role.iri in data_roles or self.facts.has_link(str(row), term):
                 continue
             other, role = BNode(), URIRef(term.role.iri)
             self.graph.add((other, role, row) if term.role.inverse else (row, role, other))
@@ -162,11 +223,12 @@ class RowGraph:
         for name, cells in columns.items():
             for number, cell in enumerate(cells):
                 if cell is not None:
-                    self._add(URIRef(f"{ROW}{number}"), _column(name), cell)
+                    self._add(self._row(number), _column(name), cell)
 
     def add_reasons(self, results: Iterable[Reasons]) -> None:
         """There is one result for each valid row."""
-        for row, result in zip(self.rows, results, strict=True):
+        for row_number, result in zip(self._valid, results, strict=True):
+            row = self._row(row_number)
             of_row = {
                 "precision": result.precision and result.precision.estimate,
                 "coverage": result.coverage,
@@ -180,7 +242,7 @@ class RowGraph:
                 unnamed = URIRef(flag.iri) if flag else self._attributes[position]
                 self.graph.add((row, OBX.unnamed, unnamed))
             for number, reason, part in zip(count(1), result.reasons, result._rule.parts):
-                node = URIRef(f"{row}/reason{number}")
+                node = URIRef(f"{ROW}{row_number}/reason{number}")
                 self.graph.add((row, OBX.reason, node))
                 self._add(node, RDFS.label, reason.label)
                 if part.term:
@@ -232,7 +294,6 @@ class RowGraph:
 
     def _add_row(self, row: URIRef, found: RowExplanations) -> None:
         context, graph = self._context, self.graph
-        self.rows[row] = found.instance
         graph.add((row, RDF.type, OBX.Row))
         values = list(map(Attribute.value, context.space.plain, found.instance))
         for attribute, value in zip(self._attributes, values, strict=True):
@@ -249,6 +310,8 @@ class RowGraph:
             graph.add((row, OBX.has, self._term(term)))
             if isinstance(term, Exists):
                 self._links.append((row, term))
+            elif own := as_value(term):
+                self._values.append((str(row), own))
             elif not absent_class(term):
                 graph.add((row, RDF.type, self._term(term)))
         for iri in context.spec.recorded.not_absent(found.instance, had):

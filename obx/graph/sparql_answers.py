@@ -5,12 +5,11 @@ conjunctive query. Its answers are worked out by rewriting and unfolding, and th
 to a look-up of those answers. rdflib then evaluates the rest, so no UNION is ever built.
 """
 
-import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from decimal import Decimal
-from itertools import chain, count, product
+from itertools import chain, count
 from typing import Any
 
 import pandas as pd
@@ -19,13 +18,13 @@ from rdflib import OWL, RDF, RDFS, BNode, Graph, Literal, URIRef
 from rdflib.plugins.sparql.operators import Builtin_BOUND
 from rdflib.plugins.sparql.parserutils import CompValue, Expr
 
-from obx.base.deadline import Deadline
-from obx.base.errors import LimitError, QueryError, did_you_mean
+from obx.base.errors import Caveat, QueryError, did_you_mean
 from obx.export.rdf import ATTRIBUTE, ROW
-from obx.graph.rows import vocabulary_of
+from obx.graph.certain_answers import Answerer
+from obx.graph.rows import RowGraph, node_of, vocabulary_of
 from obx.graph.sparql_numbers import is_number, same_number, use_standard_numbers
 from obx.graph.sparql_scopes import patterns_with_visible_variables, variables
-from obx.ontology.query.queries import Argument, ConjunctiveQuery, Constant, QueryVariable
+from obx.ontology.query.queries import ConjunctiveQuery
 from obx.ontology.query.sparql import (
     Triple,
     argument_of,
@@ -34,13 +33,9 @@ from obx.ontology.query.sparql import (
     parse_select,
     without_paths,
 )
-from obx.ontology.terms import OBX
-from obx.space.attributes import Instance
-from obx.space.formulas import ALWAYS, Formula, holds
+from obx.ontology.terms import OBX, Exists, Role, Term
 from obx.spec.spec import Spec
-from obx.spec.unfolding import Unfolder, incompleteness_caveats
-
-MAX_PATTERN_ANSWERS = 1_000_000
+from obx.spec.unfolding import incompleteness_caveats
 
 _GENERATED_NAMESPACES = (ROW, "urn:obx:some#", "urn:obx:explanation#")
 _LOOK_UP = "urn:obx:answer#"
@@ -78,8 +73,8 @@ class RowQuery:
         use_standard_numbers(algebra)
 
         parts = [part for part, _ in self._parts]
-        self.caveats = spec.caveats(*(atom.term for part in parts for atom in part.atoms))
-        self.caveats += incompleteness_caveats(spec, parts)
+        self._terms = [atom.term for part in parts for atom in part.atoms]
+        self._incomplete = incompleteness_caveats(spec, parts)
         names = [value if predicate == RDF.type else predicate for _, predicate, value in triples]
         # A variable or a negated path in the place of a class or a predicate can match any name.
         self.is_open = any(not _iris_in(name) or "!" in name.n3() for name in names)
@@ -94,12 +89,19 @@ class RowQuery:
     def names_any(self, names: Collection[URIRef]) -> bool:
         return not self._names.isdisjoint(names)
 
-    def answers(self, graph: Graph, rows: Mapping[URIRef, Instance]) -> pd.DataFrame | Graph | bool:
-        combined = _GraphWithLookUps(graph)
-        unfolder = Unfolder(self._spec)
+    def caveats(self, rows: RowGraph) -> tuple[Caveat, ...]:
+        spec = self._spec
+        roles = spec.ontology.lexicon.roles.intersection(map(str, self._names))
+        asked: list[Term] | None = [*self._terms, *(Exists(Role(iri)) for iri in sorted(roles))]
+        of_mappings = rows.caveats_of_mappings(None if self.is_open else asked)
+        return (*spec.caveats_beside_gaps(*self._terms), *of_mappings, *self._incomplete)
+
+    def answers(self, rows: RowGraph) -> pd.DataFrame | Graph | bool:
+        combined = _GraphWithLookUps(rows.graph)
+        answerer = Answerer(self._spec, rows.instances, rows.facts)
         for part, columns in self._parts:
-            for answer in _certain_answers(part, unfolder, rows):
-                for triple in _look_up_triples(columns, list(answer)):
+            for answer in answerer.answers(part):
+                for triple in _look_up_triples(columns, list(map(node_of, answer))):
                     combined.look_ups.add(triple)
         try:
             result = combined.query(self._query)
@@ -113,14 +115,16 @@ class RowQuery:
 
     def _with_look_ups(self, triples: list[Triple], visible: frozenset[Any]) -> list[Triple]:
         """The pattern, with its triples about the ontology replaced by look-ups of answers."""
-        tied_roles = {URIRef(role) for role, _ in self._spec.ties}
+        spec = self._spec
+        of_mappings = spec.ontology.tbox.data_roles if spec.has_values else ()
+        with_values = {*(role for role, _ in spec.ties), *of_mappings}
         mentions = Counter(chain(*triples))
 
         def asks_for_a_value(triple: Triple) -> bool:
-            """The graph has the values of a data property that is tied to an attribute."""
+            """The graph has the values of a data property that an attribute or a mapping gives."""
             _, predicate, value = triple
             value_matters = isinstance(value, Literal) or value in visible or mentions[value] > 1
-            return predicate in tied_roles and value_matters
+            return str(predicate) in with_values and value_matters
 
         kept = []
         replaced = []
@@ -160,6 +164,9 @@ class RowQuery:
             if not isinstance(node, URIRef) or node in self._graph_vocabulary:
                 continue
             if str(node).startswith(_GENERATED_NAMESPACES) or str(node) in ontology.lexicon.roles:
+                continue
+            # Most individuals are in the data alone.
+            if self._spec.has_values and predicate != RDFS.subClassOf:
                 continue
             if is_path or (namespace and node.startswith(namespace)):
                 atom_of((subject, RDF.type, node), ontology)  # It raises for an unknown class.
@@ -242,41 +249,6 @@ def _look_up_triples(columns: list[URIRef], values: list[Any]) -> list[Triple]:
         return [(subject, columns[0], Literal(True))]
     record = BNode()
     return [(record, column, value) for column, value in zip(columns, values, strict=True)]
-
-
-def _certain_answers(
-    query: ConjunctiveQuery, unfolder: Unfolder, rows: Mapping[URIRef, Instance]
-) -> list[tuple[URIRef, ...]]:
-    """The tuples of rows that answer the query, in the order of the table."""
-    answers: set[tuple[URIRef, ...]] = set()
-    for match in unfolder.matches(query, Deadline(None)):
-        candidates = {
-            argument: _rows_for(argument, match.formulas.get(argument, ALWAYS), rows)
-            for argument in {*match.answer, *match.formulas}
-        }
-        if not all(candidates.values()):
-            continue
-        # Unifying can repeat an argument in the answer, and each place must get the same row.
-        distinct = list(dict.fromkeys(match.answer))
-        choices = [candidates[argument] for argument in distinct]
-        if len(answers) + math.prod(map(len, choices)) > MAX_PATTERN_ANSWERS:
-            raise LimitError(f"a pattern has over {MAX_PATTERN_ANSWERS:,} answers")
-        for chosen in product(*choices):
-            answers.add(tuple(chosen[distinct.index(argument)] for argument in match.answer))
-    order = {row: position for position, row in enumerate(rows)}
-    return sorted(answers, key=lambda answer: [order[row] for row in answer])
-
-
-def _rows_for(
-    argument: Argument, formula: Formula, rows: Mapping[URIRef, Instance]
-) -> list[URIRef]:
-    """The rows that the argument can stand for, and that meet the formula."""
-    is_variable = isinstance(argument, QueryVariable)
-    return [
-        row
-        for row, instance in rows.items()
-        if (is_variable or argument == Constant(f"<{row}>")) and holds(formula, instance)
-    ]
 
 
 def _shortened(iri: str) -> str:

@@ -3,16 +3,19 @@
 import difflib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
+from urllib.parse import unquote
 
 from obx.base.caching import cached_property
 from obx.base.errors import OntologyError
-from obx.ontology.literals import Text
-from obx.ontology.terms import LOCAL, NOTHING, OWL, RDFS, SKOS, THING, local_name
+from obx.ontology.literals import Text, in_full, value_of
+from obx.ontology.terms import LOCAL, NOTHING, OWL, RDFS, SKOS, THING, Named, local_name
+from obx.ontology.values import HasValue, as_value, individual_of
+from obx.space.spelling import quote
 
-Kind = Literal["class", "role"]
+Kind = Literal["class", "role", "individual"]
 
 OBO = "http://purl.obolibrary.org/obo/"
 
@@ -49,6 +52,8 @@ class Lexicon:
     annotations: Mapping[str, Mapping[str, Sequence[Any]]] = field(default_factory=dict)
     # Whether the ontology has SKOS concepts that were not read as classes.
     has_unread_concepts: bool = False
+    # Each with its label, if it has one.
+    individuals: Mapping[str, str | None] = field(default_factory=dict)
 
     def definition(self, iri: str) -> str | None:
         """The text that defines a name. One in English or with no language is preferred."""
@@ -61,7 +66,17 @@ class Lexicon:
         return None
 
     def label(self, iri: str) -> str:
-        return self.labels.get(iri) or local_name(iri)
+        iri = individual_of(iri) or iri
+        if label := self.labels.get(iri) or self.individuals.get(iri):
+            return label
+        if own := as_value(Named(iri)):
+            return self._label_of_value(own)
+        return unquote(local_name(iri)) if iri in self.individuals else local_name(iri)
+
+    def _label_of_value(self, own: HasValue) -> str:
+        role = self.label(own.role.iri)
+        value = own.value.value if isinstance(own.value, Text) else self.label(own.value)
+        return f"target of “{role}” from {value}" if own.role.inverse else f"{role}: {value}"
 
     def relabelled(self, labels: Mapping[str, str]) -> "Lexicon":
         """A copy with these labels. Those that they replace become `other_labels`."""
@@ -106,13 +121,20 @@ class Lexicon:
         return found.pop() if len(found) == 1 else None
 
     def defines(self, name: str) -> bool:
-        return name in self._by_local_name or name in _BUILT_IN
+        namesakes = self._by_local_name.get(name, ())
+        return name in _BUILT_IN or any(
+            iri in self.classes or iri in self.roles for iri in namesakes
+        )
 
     def has_unique_name(self, iri: str) -> bool:
         return self._is_unambiguous(iri, self._by_local_name.get(local_name(iri), []), "class")
 
     def resolve(self, written: str, kind: Kind, prefixes: Mapping[str, str]) -> str:
         readings = list(self._readings(written, prefixes))
+        # Most individuals are in the data, and in no ontology. So any whole IRI names one.
+        prefix, colon, _ = written.partition(":")
+        if kind == "individual" and (written.startswith("<") or (colon and prefix in prefixes)):
+            return readings[0][0]
         for iris in readings:
             matches = sorted({iri for iri in iris if self._has_kind(iri, kind)})
             if len(matches) == 1:
@@ -128,7 +150,9 @@ class Lexicon:
 
     def spell(self, iri: str, kind: Kind) -> str:
         """The shortest form that `resolve` maps back to `iri` without prefixes."""
-        name, label = local_name(iri), self.labels.get(iri)
+        if own := as_value(Named(iri)):
+            return spelt_value(own, self.spell)
+        name, label = local_name(iri), self.labels.get(iri) or self.individuals.get(iri)
         if iri in (THING, NOTHING):
             return name
         is_plain_word = _WORD.fullmatch(name) and not _KEYWORDS.fullmatch(name)
@@ -141,6 +165,8 @@ class Lexicon:
     def _has_kind(self, iri: str, kind: Kind) -> bool:
         if kind == "role":
             return iri in self.roles
+        if kind == "individual":
+            return iri in self.individuals
         return iri in self.classes or iri in (THING, NOTHING)
 
     def _is_unambiguous(self, iri: str, namesakes: list[str], kind: Kind) -> bool:
@@ -206,13 +232,18 @@ class Lexicon:
             names = dict(shared.most_common(_SHORTLIST))
         return difflib.get_close_matches(text, names, n=10, cutoff=0.6)
 
+    @property
+    def _names(self) -> frozenset[str]:
+        return self.classes.union(self.roles, self.individuals)
+
     @cached_property
     def _by_local_name(self) -> dict[str, list[str]]:
-        return _index((local_name(iri), iri) for iri in self.classes | self.roles)
+        return _index((local_name(iri), iri) for iri in self._names)
 
     @cached_property
     def _by_label(self) -> dict[str, list[str]]:
-        return _index((label, iri) for iri, label in self.labels.items())
+        labels = {**self.individuals, **self.labels}
+        return _index((label, iri) for iri, label in labels.items() if label)
 
     @cached_property
     def _by_other_label(self) -> dict[str, list[str]]:
@@ -222,7 +253,7 @@ class Lexicon:
     def _by_any_name(self) -> dict[str, list[str]]:
         return _index(
             (name.casefold(), iri)
-            for iri in sorted(self.classes | self.roles)
+            for iri in sorted(self._names)
             for name in (
                 local_name(iri),
                 self.label(iri),
@@ -234,6 +265,18 @@ class Lexicon:
     @cached_property
     def _by_trigram(self) -> dict[str, list[str]]:
         return _index((gram, name) for name in self._by_any_name for gram in _trigrams(name))
+
+
+def spelt_value(own: HasValue, spell: Callable[[str, Kind], str]) -> str:
+    """`R value x`, with each name as `spell` writes it."""
+    role = "inverse " * own.role.inverse + spell(own.role.iri, "role")
+    if not isinstance(own.value, Text):
+        return f"{role} value {spell(own.value, 'individual')}"
+    text = own.value.value
+    if not isinstance(value_of(own.value).content, str):
+        return f"{role} value {text}"
+    language_or_datatype = in_full(own.value._replace(value="")).removeprefix('""')
+    return f"{role} value {quote(text)}{language_or_datatype}"
 
 
 def _index(pairs: Iterator[tuple[str, str]]) -> dict[str, list[str]]:

@@ -43,6 +43,7 @@ from obx.ontology.terms import (
     absent_class,
     signature,
 )
+from obx.ontology.values import as_value, individual_of
 from obx.solvers.deletion import delete_needless
 
 _CACHED_SIGNATURES = 64
@@ -107,6 +108,7 @@ class Ontology:
             disjoint_terms=tbox.disjoint_terms + more.disjoint_terms,
             left_out=tuple(sorted({*tbox.left_out, *more.left_out})),
             rules=tbox.rules + more.rules,
+            ranges={**tbox.ranges, **more.ranges},
         )
         return replace(self, tbox=tbox, lexicon=replace(names, labels={**names.labels, **labels}))
 
@@ -159,6 +161,19 @@ class Ontology:
                 roles=names.roles.union(roles),
                 labels={**names.labels, **{iri: text for iri, text in classes.items() if text}},
             ),
+        )
+
+    def with_names(
+        self, individuals: Mapping[str, str | None], data_roles: Iterable[str] = ()
+    ) -> "Ontology":
+        """A copy with more individuals, each with a label or None, and more data properties. The
+        ontology's own labels stay."""
+        own = self.lexicon.individuals
+        added = {iri: own.get(iri) or label for iri, label in individuals.items()}
+        return replace(
+            self,
+            tbox=replace(self.tbox, data_roles=self.tbox.data_roles.union(data_roles)),
+            lexicon=replace(self.lexicon, individuals={**own, **added}),
         )
 
     @property
@@ -349,7 +364,11 @@ class Ontology:
             text = sentence(axiom, self.lexicon.label)
             if isinstance(axiom, Subterm):
                 # The sentence that led to a nested filler has spelt out its parts already.
-                if signature(axiom.sub)[0].startswith(AUXILIARY):
+                sub = signature(axiom.sub)[0]
+                if sub.startswith(AUXILIARY) and not individual_of(sub):
+                    continue
+                # That a value is linked to goes without saying.
+                if as_value(axiom.sub) and isinstance(axiom.sup, Exists):
                     continue
                 if place := self.tbox.places.get((axiom.sub, axiom.sup)):
                     text += f" ({place.source}:{place.line})"

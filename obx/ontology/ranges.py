@@ -38,6 +38,14 @@ class DataRange:
         is_same_kind = self.kind == other.kind or (self.kind, other.kind) == ("integer", "decimal")
         return is_same_kind and all(self._implies(*bound) for bound in other.bounds)
 
+    def holds(self, literal: Text) -> bool:
+        """A number counts whatever its datatype, since a table's numbers have none."""
+        value = value_of(literal)
+        if not isinstance(value.content, Fraction):
+            return self._has(value)
+        families = "decimal", "float", "double"
+        return any(self._has(value._replace(family=family)) for family in families)
+
     def has_value_outside(self, others: Sequence["DataRange"]) -> bool:
         """Whether this range surely has a value that none of the others has."""
         candidates: Iterable[DataValue]

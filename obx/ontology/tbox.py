@@ -33,7 +33,7 @@ class LeftOut:
 
     `signature` has the names that it mentions. If it `is_horn`, the Horn rules and role chains
     express all of it, so it is left out only under the logic dl-lite. It has a `range` if that is
-    all that it states.
+    all that it states. If it `names_a_value`, the TBox's `of_individuals` has it instead.
     """
 
     stored_as = "LeftOut kind text"
@@ -43,6 +43,7 @@ class LeftOut:
     trigger: Trigger = field(default=frozenset(), compare=False, repr=False)
     is_horn: bool = field(default=False, compare=False, repr=False)
     range: StatedRange | None = field(default=None, compare=False, repr=False)
+    names_a_value: bool = field(default=False, compare=False, repr=False)
 
 
 @dataclass(frozen=True, order=True)
@@ -100,6 +101,8 @@ class TBox:
     ranges: Mapping[str, tuple[str, DataRange]] = field(default_factory=dict)
     # The classes among `ranges` that an axiom concludes, each with the trigger of such axioms.
     stated_ranges: Mapping[str, Trigger] = field(default_factory=dict)
+    # Assertions, and the axioms with `R value x`. They count where a specification has such a term.
+    of_individuals: "TBox | None" = None
 
 
 @dataclass(frozen=True)

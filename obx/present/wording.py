@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from obx.context.context import Context
 from obx.ontology.terms import THING, Term, absent_class, signature
+from obx.ontology.values import as_value
 from obx.results.blocks import Item, Table
 from obx.results.phrases import counted, listed
 from obx.space.attributes import Attribute, Instance
@@ -17,7 +18,7 @@ from obx.space.space import Space
 from obx.space.spelling import spell_condition, spell_value
 from obx.space.valuesets import MISSING, ValueSet
 from obx.spec.conjunctions import Conjunction
-from obx.spec.spec import Mapping
+from obx.spec.mapping import Mapping
 
 # A change by less than this share of a number is one step of a float.
 _HAIR = Fraction(1, 10**6)
@@ -259,19 +260,20 @@ def _derivation(context: Context, term: Term, row: Instance) -> tuple[list[Mappi
 
 def _why_it_fires(context: Context, mapping: Mapping, row: Instance) -> str:
     condition = mapping.condition
-    line = f"line {condition.place.line}" if condition.place else "a mapping"
     facts = facts_text(context.space, row, positions(condition.formula))
     if mapping.is_implied:
         return facts
-    because = f"{facts}, and {line}" if facts else line
+    because = f"{facts}, and {mapping.origin}" if facts else mapping.origin
     return f"{because} says: {mapping.written}"
 
 
 def iri_of(term: Term) -> str:
     """A class's IRI. For `r some C` it is that of C, or if C is Thing that of r. For `no C` it is
-    that of C."""
+    that of C. For `r value x` it is that of x, or if x is a literal that of r."""
     if absent := absent_class(term):
         return absent
+    if own := as_value(term):
+        return own.value if isinstance(own.value, str) else own.role.iri
     return next((iri for iri in reversed(signature(term)) if iri != THING), THING)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from obx.context.confirming import confirm
 from obx.context.context import Context
+from obx.ontology.terms import Term
 from obx.reasons.measuring import MeasuredRule
 from obx.reasons.parts import WeightedReason
 from obx.space.attributes import Instance
@@ -28,6 +29,10 @@ class RowReasons:
     unnamed: Mapping[int, float] = field(default_factory=dict)
     outweighing: tuple[int, ...] = ()
     reversal: Instance | None = None
+
+    @property
+    def terms(self) -> list[Term]:
+        return [part.term for part in self.rule.parts if part.term]
 
     @property
     def invented(self) -> list[Instance]:

@@ -39,7 +39,7 @@ class Notice(Reasons):
         )
         reversal = changed_values(context, found.instance, found.reversal)
         of_measures = (*caveats_of_reference(context), *_of_row(context, found))
-        caveats = (*context.caveats(found.instance), *of_measures)
+        caveats = (*context.caveats(found.instance, found.terms), *of_measures)
         return {"unnamed": tuple(unnamed), "reversal": reversal, "caveats": caveats}
 
     def _blocks(self) -> Iterator[Block]:

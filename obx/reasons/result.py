@@ -57,7 +57,7 @@ class Reasons(ShortRule, BaseResult):
     @classmethod
     def _own_fields(cls, context: Context, found: RowReasons) -> dict[str, Any]:
         """Those that depend on the method."""
-        return {"caveats": context.caveats(found.instance)}
+        return {"caveats": context.caveats(found.instance, found.terms)}
 
     @property
     def _row(self) -> Instance:
@@ -82,8 +82,11 @@ class Reasons(ShortRule, BaseResult):
         )
         proof_unsettled = found.unsettled and f"{found.unsettled} in the search for the full proof"
         result = self._of(context, replace(self._found, rule=rule), self._options)
+        terms = [*self._found.terms, *(term for own in found.conjunctions for term in own.terms)]
+        of_gaps = context.spec.gaps.caveats(terms) if context.spec.gaps else ()
         return replace(
             result,
+            caveats=(*result.caveats, *(own for own in of_gaps if own not in result.caveats)),
             proof=next(proofs, None),
             unsettled=self._found.unsettled or proof_unsettled or result.unsettled,
             _is_proof_sought=True,

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from obx.base.errors import DataError, FileError, UnsupportedModelError
+from obx.base.errors import DataError, FileError, QueryError, UnsupportedModelError
 from obx.base.files import StrPath
 from obx.context.context import Context
-from obx.context.hashes import REFERENCE
+from obx.context.hashes import DATABASE, REFERENCE
 from obx.context.inputs import Inputs
 from obx.context.setup import Setup
 from obx.context.sources import Sources
@@ -42,11 +42,20 @@ def claims_of(record: Json) -> list[Claim]:
     return claims
 
 
-def reopen(record: Json, path: StrPath, model: Any, trust_pickle: bool) -> Reopened:
+def reopen(
+    record: Json, path: StrPath, model: Any, trust_pickle: bool, database: Any = None
+) -> Reopened:
     """Read the record's inputs as it says, with another `model` if one is given."""
     stored = {role: own for role, own in record["inputs"].items() if role != REFERENCE}
-    files = {role: Path(path).parent / own["path"] for role, own in stored.items()}
-    setup = Setup.from_stored(record["options"], trust_pickle)
+    files = {role: Path(path).parent / own["path"] for role, own in stored.items() if "path" in own}
+    if DATABASE in stored and database is None:
+        raise QueryError(
+            "the record's mappings join other tables; give their database as database= (--database)"
+        )
+    setup = replace(
+        Setup.from_stored(record["options"], trust_pickle),
+        database=database if DATABASE in stored else None,
+    )
     spec = setup.load_spec(files["specification"])
     stand_in = _stand_in_for_the_data(spec, record)
     sources = Sources.load(files["model"] if model is None else model, stand_in, setup)
@@ -55,6 +64,8 @@ def reopen(record: Json, path: StrPath, model: Any, trust_pickle: bool) -> Reope
 
     recorded = {role: own["sha256"] for role, own in stored.items()}
     current = {role: sha256 for role, (_, sha256) in spec.files.items()}
+    if spec.imported and spec.imported.database_digest:
+        current[DATABASE] = spec.imported.database_digest
     if sources.model_file:
         _, current["model"] = sources.model_file
     changed = (role for role in recorded | current if recorded.get(role) != current.get(role))
@@ -71,7 +82,8 @@ def with_reference(
     is_given = table is not None
     if table is None:
         if "path" not in stored:
-            return replace(reopened, lacks_reference="the reference table was no file")
+            cause = f"the reference table was {stored.get('database', 'no file')}"
+            return replace(reopened, lacks_reference=cause)
         table = TableFile(Path(path).parent / stored["path"], stored["encoding"])
     try:
         rows = read_table_rows(context.space, table).valid

@@ -74,20 +74,21 @@ def recheck(
     trust_pickle: bool = False,
     timeout: float | None = 60,
     reference: "TableSource | None" = None,
+    database: Any = None,
 ) -> Recheck:
     """Prove a record's claims again: of its own model, or of a new `model`. `timeout` is for
     each claim.
 
     Reasons, and plans that the data had a say in, are computed again from the reference table that
     the record names, or from the same rows given as `reference`. Without them that claim is left
-    out, with a caveat.
+    out, with a caveat. `database` is as for `load_spec`; a record never opens one by itself.
     """
     require_time_limit(timeout)
     record = load_record(path)
     try:
         claims = claims_of(record)
         with waiting("Reading the model and the specification"):
-            reopened = reopen(record, path, model, trust_pickle)
+            reopened = reopen(record, path, model, trust_pickle, database)
             if any(claim.needs_reference for claim in claims):
                 reopened = with_reference(reopened, record, path, reference)
         left_out = None

@@ -5,12 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from obx.base.files import fingerprint
 from obx.context.context import Context
-from obx.context.hashes import REFERENCE, input_hashes
+from obx.context.hashes import DATABASE, REFERENCE, input_hashes
 from obx.context.inputs import Inputs
-from obx.tables.held_files import HeldFile
 from obx.tables.sources import TableFile, TableSource
+
+# What is hashed of an input that is no file.
+_CONTENTS = {REFERENCE: "its valid rows", DATABASE: "what the mappings look up in it"}
 
 
 class NamedInput(NamedTuple):
@@ -32,13 +33,12 @@ def named_inputs(
         yield NamedInput("specification", "its content", context.spec.digest)
         yield NamedInput("ontology", "its axioms and labels", context.spec.ontology.digest)
     for role, own in hashes.items():
-        is_in_memory = role == REFERENCE and "path" not in own
-        hashed = "its valid rows" if is_in_memory else Path(own["path"]).name
+        hashed = Path(own["path"]).name if "path" in own else _CONTENTS[role]
         yield NamedInput(role, hashed, own["sha256"])
 
-    file = table.path if isinstance(table, TableFile) else table
-    if isinstance(file, str | PathLike):
-        path, sha256 = file.fingerprint if isinstance(file, HeldFile) else fingerprint(file)
+    file = TableFile(table) if isinstance(table, str | PathLike) else table
+    if isinstance(file, TableFile) and not file.is_of_a_database:
+        path, sha256 = file.fingerprint()
         yield NamedInput("table", Path(path).name, sha256)
     elif on_table.population:
         yield NamedInput("table", "its valid rows", on_table.population.digest())

@@ -61,9 +61,10 @@ def write_report(
 ) -> None:
     if not isinstance(path, str | PathLike):
         raise FileError(f"report takes a table and then a path, not {type(path).__name__}")
-    table_path = table.path if isinstance(table, TableFile) else table
-    files = filter(None, [inputs.sources.model_file, inputs.sources.data_file])
-    _require_apart(Path(path), [table_path, run.context.spec.source, *(file[0] for file in files)])
+    tables = table, inputs.sources.held_data
+    of_tables = (own.file if isinstance(own, TableFile) else own for own in tables)
+    model_file, _ = inputs.sources.model_file or (None, None)
+    _require_apart(Path(path), [*of_tables, run.context.spec.source, model_file])
     with written_whole(path) as scratch:
         # A path that cannot be written is refused before the work, not after it.
         scratch.touch()

@@ -43,7 +43,7 @@ def about_mappings(spec: Spec, deadline: Deadline) -> Iterator[Remark]:
     instances, vocabulary = InstanceSolver(spec.space), Vocabulary(spec)
     for mapping in spec.mappings:
         condition = mapping.condition
-        if not mapping.is_implied and not instances.exists(
+        if mapping.is_by_hand and not instances.exists(
             [instances.literal(condition.formula)], deadline
         ):
             message = f"no instance meets “{condition.text}”, so this mapping never fires"
@@ -122,11 +122,12 @@ def about_other_codes(space: Space, rows: "Population | None") -> Iterator[Remar
 
 
 def _is_mapped_by_hand(vocabulary: Vocabulary, term: Term) -> bool:
-    """The user cannot mend the terms that a coded attribute gives, nor their absences."""
+    """The user cannot mend the terms that a coded attribute gives, nor their absences. Those of
+    standard mappings serve other programs too."""
     if absent_class(term):
         return False
     mappings = [source.mapping for source in vocabulary.sources(term)]
-    return not mappings or not all(mapping and mapping.is_implied for mapping in mappings)
+    return not mappings or any(not mapping or mapping.is_by_hand for mapping in mappings)
 
 
 def _unreached(spec: Spec, vocabulary: Vocabulary) -> Iterator[Remark]:

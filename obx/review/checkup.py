@@ -138,6 +138,10 @@ def _checkup_of(remarks: Iterable[Remark]) -> Checkup:
 def _about_spec(spec: Spec, deadline: Deadline) -> Iterator[Remark]:
     yield from (Remark("warning", "wording", own.message, own.place) for own in spec.warnings)
     yield from about_ontology(spec)
+    if spec.imported:
+        from obx.review.standard_mappings import about_standard_mappings
+
+        yield from about_standard_mappings(spec.imported)
     refuse_if_inconsistent(spec, deadline)
     if contradiction := contradiction_by_rules(spec, deadline):
         yield Remark("warning", "inconsistent", f"{contradiction.error()}\n{FALLING_BACK}")

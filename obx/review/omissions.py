@@ -21,7 +21,9 @@ def about_ontology(spec: Spec) -> Iterator[Remark]:
     names = (iri for head in spec.heads for iri in signature(head))
     relevant = set(ontology.left_out_about(names))
     for kind, group in groupby(ontology.left_out, lambda axiom: axiom.kind):
-        yield _about_axioms(kind, list(group), relevant)
+        # Assertions give the individuals of `R value x` their classes.
+        if kind != "assertion" or not spec.has_values:
+            yield _about_axioms(kind, list(group), relevant)
 
 
 def _about_axioms(kind: str, axioms: list[LeftOut], relevant: set[LeftOut]) -> Remark:

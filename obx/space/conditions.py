@@ -54,7 +54,8 @@ MAX_FACTORS = 1000
 MAX_LEVELS_WRITTEN_OUT = 150
 
 # Rules and terminals of `conditions.lark`.
-_COMPOUND_TERMS = ("some", "inverse_some", "absent", "under")
+LINKS = ("some", "inverse_some", "has_value", "inverse_value")
+COMPOUND_TERMS = (*LINKS, "absent", "under")
 _NAMES = ("NAME", "QUOTED_NAME")
 _CALCULATIONS = ("arithmetic", "opposite")
 _CONNECTIVES = ("any_of", "all_of", "negated", "at_least")
@@ -203,7 +204,7 @@ class ConditionReader:
         if rule == "NAME" and str(node).lower() == "true":
             return ALWAYS
         is_free_name = rule == "NAME" and node not in self.space.declared_names
-        is_term = is_free_name or rule in ("TERM_NAME", *_COMPOUND_TERMS)
+        is_term = is_free_name or rule in ("TERM_NAME", *COMPOUND_TERMS)
         if not is_term or meaning is not None:
             self._fail(node, "this is no condition; compare it with a value, as in “age >= 65”")
         if self.term_formula is None:
@@ -224,7 +225,7 @@ class ConditionReader:
             parts = list(map(self._formula, node.children))
             return any_of(parts) if rule == "any_of" else all_of(parts)
         try:
-            if isinstance(node, Token) or rule in (*_COMPOUND_TERMS, *_CALCULATIONS):
+            if isinstance(node, Token) or rule in (*COMPOUND_TERMS, *_CALCULATIONS):
                 return self._without_comparison(node)
             if rule == "comparison":
                 return self._comparison_chain(node)

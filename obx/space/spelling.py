@@ -10,6 +10,16 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from obx.space.attributes import Attribute, Category, Instance
+from obx.space.formulas import (
+    AllOf,
+    AnyOf,
+    Arithmetic,
+    Comparison,
+    Expression,
+    Formula,
+    Variable,
+    Within,
+)
 from obx.space.space import Space
 from obx.space.valuesets import MISSING, ValueSet
 
@@ -109,6 +119,34 @@ def spell_condition(attribute: Attribute, values: ValueSet, name: str | None = N
     if MISSING in values:
         choices.append(f"{name} is missing")
     return " or ".join(choices)
+
+
+def spell_formula(space: Space, formula: Formula, is_a_part: bool = False) -> str:
+    """A condition that is made of sets of values and comparisons, by `and` and `or`."""
+    match formula:
+        case Within(position, values):
+            text = spell_condition(space.attributes[position], values)
+            return f"({text})" if is_a_part and " or " in text else text
+        case Comparison(left, relation, right, negated):
+            text = f"{_spell_arithmetic(left)} {relation} {_spell_arithmetic(right)}"
+            return f"not {text}" if negated else text
+    assert isinstance(formula, AllOf | AnyOf)
+    is_all = isinstance(formula, AllOf)
+    if not formula.parts:
+        return "true" if is_all else "not true"
+    parts = (spell_formula(space, part, is_a_part=is_all) for part in formula.parts)
+    text = (" and " if is_all else " or ").join(parts)
+    return f"({text})" if is_a_part else text
+
+
+def _spell_arithmetic(expression: Expression) -> str:
+    if isinstance(expression, Variable):
+        return spell_name(expression.attribute.name)
+    if not isinstance(expression, Arithmetic):
+        return spell_value(int(expression) if expression.denominator == 1 else float(expression))
+    first, *others = map(_spell_arithmetic, expression.operands)
+    steps = (f" {sign} {own}" for sign, own in zip(expression.operators, others, strict=True))
+    return f"({first}{''.join(steps)})"
 
 
 def _spell_span(attribute: Attribute, name: str, first: int, last: int) -> str:

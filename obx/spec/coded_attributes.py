@@ -19,7 +19,7 @@ from obx.space.model_columns import ModelColumns
 from obx.space.space import Condition, Space
 from obx.space.spelling import spell_condition
 from obx.space.valuesets import ValueSet
-from obx.spec.spec import Mapping
+from obx.spec.mapping import Mapping
 
 _DUMMY_SEPARATORS = "_="
 

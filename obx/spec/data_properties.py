@@ -14,24 +14,28 @@ from obx.ontology.ontology import Ontology
 from obx.ontology.ranges import DataRange
 from obx.ontology.tbox import StatedRange
 from obx.ontology.terms import Exists, Named, Role, Term
+from obx.ontology.values import as_value
 from obx.space.arithmetic import meeting
 from obx.space.attributes import Attribute, exact
-from obx.space.formulas import RELATIONS
+from obx.space.formulas import ALWAYS, RELATIONS, Formula, all_of
 from obx.space.space import Condition, Space
 from obx.space.spelling import spell_condition, spell_key, spell_name
 from obx.space.valuesets import ValueSet
-from obx.spec.spec import Mapping
+from obx.spec.mapping import Mapping
 from obx.tables.rows import read_key
 
 
 @dataclass(frozen=True)
 class DataPropertyTie:
     """The attribute at `position` of the space gives the values of the data property `role`. A
-    special code is no such value."""
+    special code is no such value. A tie that is `imported_from` a standard mapping may hold only
+    `where` a condition does."""
 
     space: Space
     position: int
     role: str
+    where: Formula = ALWAYS
+    imported_from: str | None = None
 
     @property
     def attribute(self) -> Attribute:
@@ -45,15 +49,31 @@ class DataPropertyTie:
         return not all(number.is_integer() for number in floats)
 
     def mappings(self, ontology: Ontology, place: Place, written: str) -> Iterator[Mapping]:
+        """To `role some Thing`, and to each range and each `role value x` that the ontology has."""
         attribute = self.attribute
         keys_by_head: dict[Term, ValueSet] = {Exists(Role(self.role)): attribute.regular}
         for iri, values in ontology.ranges_of(self.role).items():
             keys_by_head[Named(iri)] = _values_in(attribute, values) - attribute.special
+        for term in filter(as_value, ontology.tbox.superterms):
+            keys_by_head[term] = self._keys_with(term, ontology)
         for head, keys in keys_by_head.items():
             if keys:
-                formula = self.space.within(self.position, keys)
-                condition = Condition(formula, spell_condition(attribute, keys), place)
-                yield Mapping(condition, (head,), written)
+                condition = Condition(self._formula(keys), spell_condition(attribute, keys), place)
+                yield Mapping(condition, (head,), written, imported_from=self.imported_from)
+
+    def having(self, term: Term, ontology: Ontology) -> Formula:
+        """The instances that it gives a term `R value x`."""
+        return self._formula(self._keys_with(term, ontology))
+
+    def _keys_with(self, term: Term, ontology: Ontology) -> ValueSet:
+        own = as_value(term)
+        is_given = own and own.role in ontology.reasoner.roles_above(Role(self.role))
+        if not own or not is_given or not isinstance(own.value, Text):
+            return ValueSet()
+        return _equal_to(self.attribute, own.value) - self.attribute.special
+
+    def _formula(self, keys: ValueSet) -> Formula:
+        return all_of([self.where, self.space.within(self.position, keys)])
 
     def breaches(self, ontology: Ontology) -> Iterator[Caveat]:
         """A caveat for each stated range that some value of the attribute lies outside."""

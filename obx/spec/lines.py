@@ -4,7 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
+
+from lark import Tree
 
 from obx.base.errors import LimitError, ObxError, Place, Problem, SpecError
 from obx.base.parsing import place_of, rule_of
@@ -45,6 +48,13 @@ class Lines:
 
     def __getitem__(self, kind: str) -> list[ParsedLine]:
         return self._by_kind[kind]
+
+    def nodes(self, *rules: str) -> Iterator[tuple[Any, ParsedLine]]:
+        """Each node of one of these rules, with its line."""
+        for line in chain(*self._by_kind.values()):
+            for part in line.parts:
+                within = part.iter_subtrees() if isinstance(part, Tree) else ()
+                yield from ((node, line) for node in within if rule_of(node) in rules)
 
     @contextmanager
     def gathering_problems(self, place: Place | None) -> Iterator[None]:

@@ -9,12 +9,12 @@ from lark import Token
 
 from obx.base.errors import Problem
 from obx.ontology.ontology import Ontology
-from obx.ontology.terms import LOCAL, Named
+from obx.ontology.terms import LOCAL, Named, local_name
 from obx.space.spelling import unquote
 from obx.spec.classes import with_class_axioms, with_labels
-from obx.spec.lines import Lines
+from obx.spec.lines import Lines, ParsedLine
 from obx.spec.spec import Classes, ClassLine
-from obx.spec.terms import TermReader, names_in
+from obx.spec.terms import SINGLE_TERMS, TermReader, is_literal, names_in
 
 _LOCAL_NAME = re.compile(r"[^\W\d][\w.-]*")
 
@@ -29,10 +29,9 @@ def read_classes(lines: Lines, loaded: Ontology, declares_by_use: bool) -> Class
     return Classes(with_class_axioms(terms.ontology, class_lines), prefixes, class_lines)
 
 
-def ontology_paths(lines: Lines) -> list[str]:
-    """Backslashes become slashes, so Windows paths work anywhere."""
-    quoted = (line.parts[0] for line in lines["ontology"])
-    return [re.sub(r"\\+", "/", path[1:-1].replace('\\"', '"')) for path in quoted]
+def path_in(line: ParsedLine) -> str:
+    """The file that a line names. Backslashes become slashes, so Windows paths work anywhere."""
+    return re.sub(r"\\+", "/", line.parts[0][1:-1].replace('\\"', '"'))
 
 
 def _prefixes(lines: Lines) -> dict[str, str]:
@@ -47,15 +46,21 @@ def _prefixes(lines: Lines) -> dict[str, str]:
 
 def _with_declared_names(ontology: Ontology, lines: Lines, declares_by_use: bool) -> Ontology:
     classes = _declared_classes(ontology, lines)
-    roles = []
-    for name, kind in _used_names(lines) if declares_by_use else ():
-        if not _LOCAL_NAME.fullmatch(name) or name in ("Thing", "Nothing"):
-            continue
-        if kind == "role":
-            roles.append(LOCAL + name)
-        else:
-            classes.setdefault(LOCAL + name, None)
-    return ontology.declaring(classes, roles, ()) if classes or roles else ontology
+    if not declares_by_use:
+        return ontology.declaring(classes, (), ()) if classes else ontology
+    used: dict[str, dict[str, None]] = {"class": {}, "role": {}, "individual": {}}
+    known_individuals = set(map(local_name, ontology.lexicon.individuals))
+    for name, kind in _used_names(lines):
+        is_known = name in known_individuals if kind == "individual" else ontology.defines(name)
+        if _LOCAL_NAME.fullmatch(name) and not is_known:
+            used[kind][LOCAL + name] = None
+    with_literals = {
+        LOCAL + next(names_in(own))[0]
+        for own, _ in lines.nodes("valued")
+        if is_literal(own.children[1])
+    }
+    ontology = ontology.declaring(used["class"] | classes, used["role"], ())
+    return ontology.with_names(used["individual"], with_literals.intersection(used["role"]))
 
 
 def _with_labels(terms: TermReader, lines: Lines) -> TermReader:
@@ -104,7 +109,7 @@ def _used_names(lines: Lines) -> Iterator[tuple[Token, str]]:
         if not definition:
             continue
         for part in definition.iter_subtrees():
-            if part.data in ("named", "exists"):
+            if part.data in SINGLE_TERMS:
                 yield from names_in(part)
             elif part.data == "nested":
                 # Only its role; the filler is a subtree of its own.

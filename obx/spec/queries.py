@@ -17,14 +17,15 @@ from obx.base.parsing import parse, place_of
 from obx.ontology.query.queries import ConjunctiveQuery, QueryAtom, QueryVariable, role_atom
 from obx.ontology.query.rules import is_rule, parse_rule
 from obx.ontology.query.sparql import is_sparql, parse_pattern
-from obx.ontology.terms import Role, Term
+from obx.ontology.terms import Role, Term, signature
+from obx.ontology.values import as_value
 from obx.space.conditions import ConditionReader, written_condition
 from obx.space.formulas import Formula, all_of, any_of, negation, with_no_other_code_required
 from obx.spec.named_terms import NamedTerm
 from obx.spec.spec import Spec
 from obx.spec.statements import spec_grammar
-from obx.spec.terms import BEYOND_CONJUNCTIONS, TermReader, names_in
-from obx.spec.unfolding import Unfolder, incompleteness_caveats
+from obx.spec.terms import BEYOND_CONJUNCTIONS, SINGLE_TERMS, TermReader, names_in
+from obx.spec.unfolding import Unfolder, caveats_of_shared_values, incompleteness_caveats
 from obx.spec.vocabulary import Vocabulary
 
 MAX_QUERY_LENGTH = 1_000_000
@@ -89,9 +90,9 @@ def parse_query(text: str, vocabulary: Vocabulary) -> Query:
         raise LimitError(f"the query is longer than {MAX_QUERY_LENGTH:,} characters")
     spec = vocabulary.spec
     if is_sparql(text):
-        query = _from_atoms(parse_pattern(text, spec.ontology, spec.prefixes), spec)
+        query = _from_atoms(parse_pattern(text, spec.ontology, spec.prefixes), vocabulary)
     elif is_rule(text):
-        query = _from_atoms(parse_rule(text, spec.ontology, spec.prefixes), spec)
+        query = _from_atoms(parse_rule(text, spec.ontology, spec.prefixes), vocabulary)
     else:
         query = _from_manchester(text, vocabulary)
     return replace(query, text=text)
@@ -100,7 +101,7 @@ def parse_query(text: str, vocabulary: Vocabulary) -> Query:
 def parse_term(text: str, spec: Spec) -> Term:
     tree = parse(spec_grammar(), "choice", text, _SOURCE, QueryError)
     first, *more = _conjuncts(tree)
-    if more or first.data not in ("named", "exists", "absent"):
+    if more or first.data not in (*SINGLE_TERMS, "absent"):
         raise QueryError(f"{text} is not one term")
     problems: list[Problem] = []
     term = spec.term_reader(_SOURCE, problems).term(first)
@@ -109,12 +110,15 @@ def parse_term(text: str, spec: Spec) -> Term:
     return term
 
 
-def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:
+def _from_atoms(query: ConjunctiveQuery, vocabulary: Vocabulary) -> Query:
+    spec = vocabulary.spec
+    if spec.has_values:
+        query = replace(query, atoms=tuple(_as_value_term(atom, spec) for atom in query.atoms))
     if len(query.answer) != 1 or not isinstance(query.answer[0], QueryVariable):
         raise QueryError("the query must have exactly one answer variable, for the instance")
     parts = query.parts()
     caveats = spec.caveats(*(atom.term for atom in query.atoms))
-    caveats += incompleteness_caveats(spec, parts)
+    caveats += (*incompleteness_caveats(spec, parts), *caveats_of_shared_values(spec, parts))
     # A constant, or a part that is not linked to the answer, could match a named individual.
     arguments = [argument for atom in query.atoms for argument in atom.arguments]
     has_constant = not all(isinstance(argument, QueryVariable) for argument in arguments)
@@ -124,7 +128,25 @@ def _from_atoms(query: ConjunctiveQuery, spec: Spec) -> Query:
         message = f"left out: the ontology's {assertions:,} assertion(s) about individuals"
         caveats += (Caveat("axiom", message),)
     names = spec.ontology.lexicon
-    return Query(tuple((part.spell_body(names), _Nested(part)) for part in parts), caveats)
+
+    def meaning(part: ConjunctiveQuery) -> _Meaning:
+        """An attribute's numbers are values that no mapping lists."""
+        first, *more = part.atoms
+        is_one_value = part.answer and not more and as_value(first.term)
+        return vocabulary.formula(first.term) if is_one_value else _Nested(part)
+
+    return Query(tuple((part.spell_body(names), meaning(part)) for part in parts), caveats)
+
+
+def _as_value_term(atom: QueryAtom, spec: Spec) -> QueryAtom:
+    """A link between a variable and a constant says `R value x` of the variable."""
+    variables = [own for own in atom.arguments if isinstance(own, QueryVariable)]
+    if len(atom.arguments) != 2 or len(variables) != 1:
+        return atom
+    is_inverse = atom.arguments[1] in variables
+    constant = atom.arguments[0 if is_inverse else 1]
+    term = parse_term(f"{'inverse ' * is_inverse}<{atom.predicate}> value {constant}", spec)
+    return QueryAtom(signature(term)[0], (variables[0],))
 
 
 def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
@@ -135,6 +157,7 @@ def _from_manchester(text: str, vocabulary: Vocabulary) -> Query:
     if reader.problems:
         raise QueryError(*reader.problems)
     caveats = (*spec.caveats(*reader.terms), *incompleteness_caveats(spec, reader.nested))
+    caveats += caveats_of_shared_values(spec, reader.nested)
     caveats += tuple(Caveat("codes", problem.message) for problem in reader.conditions.unmet)
     if reader.denies_a_term:
         caveats += (_CLOSED_WORLD_OF_CODES if spec.unfitted else _CLOSED_WORLD,)
@@ -207,6 +230,8 @@ def _atoms(
     elif part.data in BEYOND_CONJUNCTIONS:
         message = "“not”, “no”, “or” and “at least” cannot stand inside “some”"
         names.problems.append(Problem(message, place_of(part, _SOURCE)))
+    elif part.data == "valued":
+        yield QueryAtom(signature(names.term(part))[0], (subject,))
     elif isinstance(first, Token):
         yield QueryAtom(names.iri(first, "class"), (subject,))
     else:

@@ -13,7 +13,7 @@ from obx.ontology.ontology import Ontology
 from obx.ontology.reason.locality import left_out_in_module
 from obx.ontology.tbox import LeftOut
 from obx.ontology.terms import Term, signature
-from obx.spec.spec import Mapping
+from obx.spec.mapping import Mapping
 
 
 def caveats_of_cases(

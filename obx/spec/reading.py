@@ -6,31 +6,43 @@ formulas depend on the other mappings.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
-from obx.base.errors import Problem
+from obx.base.errors import Place, Problem, SpecError
 from obx.ontology.ontology import Ontology
 from obx.ontology.reason.derivations import Derivations
-from obx.ontology.terms import Named, Role, Term
+from obx.ontology.terms import Named, Role, Term, local_name
+from obx.ontology.value_axioms import caveats_of_individuals, with_values
 from obx.space.attributes import Category
 from obx.space.conditions import Node, TermFormula, name_of
 from obx.space.formulas import NEVER, Formula
 from obx.space.model_columns import ModelColumns
 from obx.space.space import Condition, Space
+from obx.space.spelling import spell_name
 from obx.spec.attribute_lines import SpaceReader, condition_reader, term_reader
 from obx.spec.coded_attributes import CodedDeclaration, caveats_of_categories, implied_mappings
 from obx.spec.data_properties import DataPropertyTie
 from obx.spec.domains import caveats_of_spelt_gaps
+from obx.spec.left_out_mappings import MappingGaps
 from obx.spec.lines import Lines, ParsedLine
+from obx.spec.mapping import Mapping, formulas_by_head
 from obx.spec.named_terms import NamedTerm
 from obx.spec.range_caveats import caveats_of_cases
 from obx.spec.reason_lines import ReasonLine, read_reason_line
 from obx.spec.recorded import CodeSource, Recorded
 from obx.spec.restrictions import read_restrictions
-from obx.spec.spec import Classes, Mapping, Spec, formulas_by_head
+from obx.spec.spec import Classes, Spec
 from obx.spec.strata import TermUse, stratified
-from obx.spec.terms import TermReader
+from obx.spec.terms import VALUE_TERMS, TermReader
+
+if TYPE_CHECKING:
+    from obx.spec.imported import Imported
+
+# With the place and the text of what makes it.
+_PlacedTie = tuple[Place, str, DataPropertyTie]
 
 
 @dataclass
@@ -57,11 +69,15 @@ class SpecReader:
         if classes is None:
             raise lines.error()
 
+        imported = classes.imported
         terms = term_reader(lines, classes)
+        terms = replace(terms, ontology=self._with_values(terms, imported))
         written = self._mappings(conditions, terms)
         by_attribute = {own.name: list(implied_mappings(space, own)) for own in spaces.coded}
         implied = [mapping for own in by_attribute.values() for mapping in own]
-        ties = list(self._ties(space, terms))
+        if imported:
+            written += imported.mappings
+        ties = [*self._ties(space, terms), *_imported_ties(imported, space)]
         ontology, tied = _with_ties(_for_codes(terms.ontology, spaces.coded), ties)
         recorded = self._recorded(ontology, space, terms, written, by_attribute)
         terms = replace(terms, may_be_absent=recorded.may_be_absent)
@@ -73,15 +89,11 @@ class SpecReader:
         if lines.problems:
             raise lines.error()
 
-        tied_roles = tuple(
-            (above.iri, tie.position)
-            for _, tie in ties
-            for above in ontology.reasoner.roles_above(Role(tie.role))
-        )
-        range_caveats = [caveat for _, tie in ties for caveat in tie.caveats(ontology)]
-        tied_iris = {iri for iri, _ in tied_roles}
+        range_caveats = [caveat for *_, tie in ties for caveat in tie.caveats(ontology)]
+        roles_above = ontology.reasoner.roles_above
+        tied_iris = {above.iri for *_, tie in ties for above in roles_above(Role(tie.role))}
         range_caveats += caveats_of_cases(ontology, written + implied, tied, tied_iris)
-        breaches = [caveat for _, tie in ties for caveat in tie.breaches(ontology)]
+        breaches = [caveat for *_, tie in ties for caveat in tie.breaches(ontology)]
         mappings = written + tied + implied
         if self._term_nodes or (implied and ontology.has_rules):
             derivations = ontology.derivations([head for own in mappings for head in own.heads])
@@ -96,7 +108,9 @@ class SpecReader:
             ontology=ontology,
             prefixes=terms.prefixes,
             warnings=lines.sorted_warnings(),
-            ties=tied_roles,
+            property_ties=tuple(tie for *_, tie in ties),
+            imported=imported,
+            gaps=self._gaps(ontology, imported, mappings, named_by_node),
             range_caveats=tuple(dict.fromkeys(range_caveats)),
             reason_lines=tuple(reason_lines),
             restrictions=restrictions,
@@ -104,11 +118,50 @@ class SpecReader:
             recorded=recorded,
             declared_caveats=(
                 *breaches,
+                *caveats_of_individuals(ontology, formulas_by_head(mappings)),
                 *caveats_of_categories(space),
                 *caveats_of_spelt_gaps(space),
                 *recorded.caveats(),
             ),
         )
+
+    def _with_values(self, terms: TermReader, imported: "Imported | None") -> Ontology:
+        """The ontology with the axioms of each `R value x` that a line or a mapping names."""
+        # The problems of these terms are found when their lines are read.
+        trial = replace(terms, problems=[], warnings=[])
+        named = []
+        for node, line in self.lines.nodes(*VALUE_TERMS):
+            with suppress(SpecError):
+                named.append(trial.term(node, line.number))
+        if imported is None:
+            return with_values(terms.ontology, named, {}) if named else terms.ontology
+        named += (head for own in imported.mappings for head in own.heads)
+        named += (head for own in imported.left_out for head in own.heads)
+        return with_values(terms.ontology, named, imported.descriptions.terms)
+
+    def _gaps(
+        self,
+        ontology: Ontology,
+        imported: "Imported | None",
+        mappings: list[Mapping],
+        named_by_node: dict[Node, NamedTerm],
+    ) -> MappingGaps | None:
+        if not imported or not imported.left_out:
+            return None
+        heads = list(formulas_by_head(mappings))
+        return MappingGaps(
+            ontology, imported.left_out, heads, self._named_for(mappings, named_by_node)
+        )
+
+    def _named_for(
+        self, mappings: list[Mapping], named_by_node: dict[Node, NamedTerm]
+    ) -> dict[Term, list[Term]]:
+        """By a head, the terms that the conditions of its mappings name."""
+        named_for: dict[Term, list[Term]] = defaultdict(list)
+        for index, nodes in self._term_nodes.items():
+            for head in mappings[index].heads:
+                named_for[head] += (named_by_node[node].present for node, _ in nodes)
+        return dict(named_for)
 
     def _condition(
         self, line: ParsedLine, space: Space, term_formula: TermFormula | None = None
@@ -158,10 +211,7 @@ class SpecReader:
         derivations: Derivations,
     ) -> dict[Term, list[Term]]:
         """By term, those that a condition or a Horn rule derives it from."""
-        named_for: dict[object, list[Term]] = defaultdict(list)
-        for index, nodes in self._term_nodes.items():
-            for head in mappings[index].heads:
-                named_for[head] += (named_by_node[node].present for node, _ in nodes)
+        named_for = self._named_for(mappings, named_by_node)
         premises: dict[Term, list[Term]] = defaultdict(list)
         for term, origins in derivations.origins.items():
             for origin in origins:
@@ -189,16 +239,18 @@ class SpecReader:
             self.lines.stop_if_too_many_problems()
         return reason_lines
 
-    def _ties(
-        self, space: Space, terms: TermReader
-    ) -> Iterator[tuple[ParsedLine, DataPropertyTie]]:
+    def _ties(self, space: Space, terms: TermReader) -> Iterator[_PlacedTie]:
         for line in self.lines["attribute"]:
             name, *_, written_role = line.parts
             if written_role:
                 role = terms.iri(written_role, "role", line.number)
                 position = space.positions.get(name_of(name))
                 if position is not None:
-                    yield line, DataPropertyTie(space, position, role)
+                    yield (
+                        line.place(),
+                        line.statement.written,
+                        DataPropertyTie(space, position, role),
+                    )
 
     def _terms_in_conditions(self, terms: TermReader) -> dict[Node, NamedTerm]:
         return {
@@ -239,12 +291,17 @@ def _for_codes(ontology: Ontology, coded: list[CodedDeclaration]) -> Ontology:
     return ontology.without_disjointness(listable) if listable else ontology
 
 
-def _with_ties(
-    ontology: Ontology, ties: list[tuple[ParsedLine, DataPropertyTie]]
-) -> tuple[Ontology, list[Mapping]]:
+def _imported_ties(imported: "Imported | None", space: Space) -> Iterator[_PlacedTie]:
+    if imported:
+        for tie in imported.ties:
+            written = f"{spell_name(tie.attribute.name)} gives {local_name(tie.role)} its value"
+            yield imported.place, written, replace(tie, space=space)
+
+
+def _with_ties(ontology: Ontology, ties: list[_PlacedTie]) -> tuple[Ontology, list[Mapping]]:
     mappings: list[Mapping] = []
-    for line, tie in ties:
-        mappings += tie.mappings(ontology, line.place(), line.statement.written)
+    for place, written, tie in ties:
+        mappings += tie.mappings(ontology, place, written)
         if tie.has_fractions:
             ontology = ontology.with_fractions_in(tie.role)
     return ontology, mappings

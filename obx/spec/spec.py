@@ -1,10 +1,8 @@
 """A specification, once it is read."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from collections.abc import Mapping as Lookup
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from obx.base.caching import cached_property
 from obx.base.digests import content_text, digest
@@ -12,31 +10,23 @@ from obx.base.errors import Caveat, Place, Problem, SpecError
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.expressions import Expression
 from obx.ontology.reason.derivations import Derivations
-from obx.ontology.terms import Named, Term
+from obx.ontology.terms import Named, Role, Term
+from obx.ontology.values import as_value
 from obx.space.attributes import Instance
 from obx.space.codes import Codes
-from obx.space.formulas import Formula, any_of, holds
+from obx.space.formulas import Formula, holds
 from obx.space.model_columns import ModelColumns
-from obx.space.space import Condition, Space
+from obx.space.space import Space
+from obx.spec.data_properties import DataPropertyTie
+from obx.spec.left_out_mappings import MappingGaps
+from obx.spec.mapping import Mapping, formulas_by_head
 from obx.spec.reason_lines import ReasonLine
 from obx.spec.recorded import Recorded
 from obx.spec.restrictions import Restrictions
 from obx.spec.terms import TermReader
 
-
-@dataclass(frozen=True)
-class Mapping:
-    """An instance that meets the condition has the heads.
-
-    `written` is the text of its line, and `names_terms` says whether the condition names a term.
-    It `is_implied` if that line declares a coded attribute.
-    """
-
-    condition: Condition
-    heads: tuple[Term, ...]
-    written: str = ""
-    names_terms: bool = False
-    is_implied: bool = False
+if TYPE_CHECKING:
+    from obx.spec.imported import Imported
 
 
 @dataclass(frozen=True)
@@ -60,6 +50,7 @@ class Classes:
     prefixes: Lookup[str, str]
     lines: tuple[ClassLine, ...]
     codes: dict[str, Codes] = field(default_factory=dict)
+    imported: "Imported | None" = None
 
 
 @dataclass(frozen=True)
@@ -69,14 +60,6 @@ class Unfitted:
 
     text: str
     classes: Classes
-
-
-def formulas_by_head(mappings: Iterable[Mapping]) -> dict[Term, Formula]:
-    conditions = defaultdict(list)
-    for mapping in mappings:
-        for head in mapping.heads:
-            conditions[head].append(mapping.condition.formula)
-    return {head: any_of(formulas) for head, formulas in conditions.items()}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -93,8 +76,10 @@ class Spec:
     files: Lookup[str, tuple[str, str]] = field(default_factory=dict)
     # The options that it was read with.
     options: Lookup[str, Any] = field(default_factory=dict)
-    # Each data property whose values an attribute gives, with the attribute's position.
-    ties: tuple[tuple[str, int], ...] = ()
+    property_ties: tuple[DataPropertyTie, ...] = ()
+    # What its `mappings` lines give, and the terms that those leave incomplete.
+    imported: "Imported | None" = None
+    gaps: MappingGaps | None = None
     # Caveats for the ontology's data ranges that obx does not read exactly as OWL does.
     range_caveats: tuple[Caveat, ...] = ()
     reason_lines: tuple[ReasonLine, ...] = ()
@@ -116,6 +101,20 @@ class Spec:
     @cached_property
     def heads(self) -> tuple[Term, ...]:
         return tuple(dict.fromkeys(head for mapping in self.mappings for head in mapping.heads))
+
+    @cached_property
+    def ties(self) -> tuple[tuple[str, int], ...]:
+        """Each data property that an `as` gives its values, with the attribute's position."""
+        roles_above = self.ontology.reasoner.roles_above
+        declared = (tie for tie in self.property_ties if not tie.imported_from)
+        return tuple(
+            (own.iri, tie.position) for tie in declared for own in roles_above(Role(tie.role))
+        )
+
+    @cached_property
+    def has_values(self) -> bool:
+        """Whether a row may be linked to a named individual or a literal, other than by an `as`."""
+        return bool(self.imported) or any(map(as_value, self.ontology.tbox.superterms))
 
     @cached_property
     def derivations(self) -> Derivations:
@@ -153,6 +152,10 @@ class Spec:
 
     def caveats(self, *terms: Term) -> tuple[Caveat, ...]:
         """What a proof about the heads, and about these terms, leaves out or takes for granted."""
+        of_gaps = self.gaps.caveats(terms) if self.gaps else ()
+        return (*of_gaps, *self.caveats_beside_gaps(*terms))
+
+    def caveats_beside_gaps(self, *terms: Term) -> tuple[Caveat, ...]:
         caveats = (
             *self.declared_caveats,
             *self.ontology.caveats((*self.heads, *terms)),

@@ -17,6 +17,7 @@ from obx.space.spelling import BOOLEANS
 
 _KEYWORDS = (
     "ontology",
+    "mappings",
     "prefix",
     "attribute",
     "assume",
@@ -34,6 +35,7 @@ _KEYWORDS = (
 _FREE_WORDS = {
     *("absent", "below", "filled", "has", "lacks", "one", "set", "under"),
     *("ordered", "special", "frozen", "rising", "falling"),
+    *("mappings", "value"),
 }
 
 # What decides where a statement ends; brackets within quotes, IRIs and comments do not count.

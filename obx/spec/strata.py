@@ -11,7 +11,7 @@ from obx.ontology.terms import Term
 from obx.space.formulas import NEVER, Formula
 from obx.space.nesting import is_deeper_than
 from obx.space.space import Condition
-from obx.spec.spec import Mapping, formulas_by_head
+from obx.spec.mapping import Mapping, formulas_by_head
 
 # Formulas are walked by recursion, and Python's stack holds little more than this.
 MAX_LEVELS_WRITTEN_OUT = 400

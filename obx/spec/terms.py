@@ -6,22 +6,41 @@ from typing import Any
 
 from lark import Token, Tree
 
-from obx.base.errors import OntologyError, Problem
+from obx.base.errors import OntologyError, Place, Problem
 from obx.base.parsing import place_of, rule_of
 from obx.ontology.code_names import id_of
 from obx.ontology.lexicon import Kind
+from obx.ontology.literals import Text
 from obx.ontology.ontology import Ontology
 from obx.ontology.read.expressions import Boolean, Expression, Restriction
-from obx.ontology.terms import TOP, Exists, Named, Role, Term, absence_of
+from obx.ontology.terms import TOP, XSD, Exists, Named, Role, Term, absence_of
+from obx.ontology.values import literal_of, value_term
 from obx.space.codes import Codes
-from obx.space.conditions import count_of
+from obx.space.conditions import category_of, count_of
+from obx.space.spelling import BOOLEANS, unquote
 from obx.spec.named_terms import NamedTerm
 
 # The rules of a query that rest on what is not recorded, or that offer a choice.
 BEYOND_CONJUNCTIONS = ("absent", "under", "opposed", "either")
+SINGLE_TERMS = ("named", "exists", "valued")
+# `R value x`, in a head or a query and in a condition.
+VALUE_TERMS = ("valued", "has_value", "inverse_value")
+
+
+def is_literal(node: Any) -> bool:
+    """Whether the x of `R value x` is one."""
+    is_name = rule_of(node) in ("TERM", "TERM_NAME", "NAME")
+    return not is_name or node.lower() in BOOLEANS
 
 
 def names_in(term: Tree[Token]) -> Iterator[tuple[Token, Kind]]:
+    if rule_of(term) == "valued":
+        role: Any
+        role, value = term.children
+        yield role.children[0], "role"
+        if isinstance(value, Token) and not is_literal(value):
+            yield value, "individual"
+        return
     for child in term.children:
         if isinstance(child, Tree):
             yield from ((name, "role") for name in child.children if isinstance(name, Token))
@@ -48,6 +67,8 @@ class TermReader:
     def term(self, tree: Tree[Token], first_line: int = 1) -> Term:
         if rule_of(tree) == "absent":
             return self._absence(tree.children[0], first_line)
+        if rule_of(tree) in VALUE_TERMS:
+            return self._value(tree, first_line)
         iris = [self.iri(name, kind, first_line) for name, kind in names_in(tree)]
         role = tree.children[0]
         if isinstance(role, Tree):
@@ -62,6 +83,8 @@ class TermReader:
             return NamedTerm(self._absence(node.children[0], first_line))
         if rule_of(node) == "under":
             return self.count(node, first_line)
+        if rule_of(node) in VALUE_TERMS:
+            return NamedTerm(self._value(node, first_line))
         name, filler = node.children
         role = Role(self.iri(name, "role", first_line), inverse=rule_of(node) == "inverse_some")
         return NamedTerm(Exists(role, self.iri(filler, "class", first_line)))
@@ -74,6 +97,41 @@ class TermReader:
             message = "“at least” takes a whole number from 1"
             self.problems.append(Problem(message, place_of(number, self.source, first_line)))
         return NamedTerm(Named(self.iri(name, "class", first_line)), count or 1)
+
+    def _value(self, tree: Any, first_line: int) -> Named:
+        name, written = tree.children
+        is_inverse = "inverse" in rule_of(tree) + rule_of(name)
+        name = name if isinstance(name, Token) else name.children[0]
+        role = Role(self.iri(name, "role", first_line), is_inverse)
+        place = place_of(written, self.source, first_line)
+        is_data_role = role.iri in self.ontology.tbox.data_roles
+        if role.iri in self.ontology.lexicon.roles and is_data_role != is_literal(written):
+            wanted = 'a number, true, false or "text"' if is_data_role else "an individual"
+            self.problems.append(Problem(f"a value of {name} is {wanted}", place))
+        elif is_inverse and is_data_role:
+            self.problems.append(Problem("a data property has no inverse", place))
+        elif is_data_role:
+            return value_term(role, self._literal(written, place))
+        elif not is_literal(written):
+            return value_term(role, self.iri(written, "individual", first_line))
+        return value_term(role, "")
+
+    def _literal(self, node: Any, place: Place) -> Text:
+        if rule_of(node) != "TAGGED_TEXT":
+            if isinstance(node, Token) and node.lower() in BOOLEANS:
+                return literal_of(BOOLEANS[node.lower()])
+            return literal_of(category_of(node, place))
+        quoted, mark, tag = node.rpartition('"')
+        text = unquote(quoted + mark)
+        if tag.startswith("@"):
+            return Text(text, language=tag[1:])
+        if tag.startswith("^^<"):
+            return Text(text, datatype=tag[3:-1])
+        prefix, _, name = tag.removeprefix("^^").partition(":")
+        namespaces = {"xsd": XSD, **self.prefixes}
+        if prefix not in namespaces:
+            self.problems.append(Problem(f"the prefix {prefix}: is not declared", place))
+        return Text(text, datatype=namespaces.get(prefix, "") + name)
 
     def _absence(self, name: Any, first_line: int) -> Term:
         iri = self.iri(name, "class", first_line)
@@ -93,6 +151,8 @@ class TermReader:
             message = "a definition has only “and” and “some”; write this as a mapping's condition"
             self.problems.append(Problem(message, place_of(tree, self.source, first_line)))
             return TOP
+        if tree.data == "valued":
+            return self._value(tree, first_line)
         if tree.data in ("definition", "query"):
             parts = tuple(self.expression(part, first_line) for part in tree.children)
             return parts[0] if len(parts) == 1 else Boolean("and", parts)

@@ -38,6 +38,14 @@ def incompleteness_caveats(spec: Spec, queries: Iterable[ConjunctiveQuery]) -> t
     return (Caveat("axiom", message),)
 
 
+def caveats_of_shared_values(spec: Spec, queries: Iterable[ConjunctiveQuery]) -> tuple[Caveat, ...]:
+    """To unfolding, each `R value x` leads to an individual of its own."""
+    if not spec.has_values or all(map(_is_conjunction_of_terms, queries)):
+        return ()
+    message = "there may be more answers: inside a pattern, two links are not seen to share a value"
+    return (Caveat("mapping", message),)
+
+
 def _is_conjunction_of_terms(query: ConjunctiveQuery) -> bool:
     """Whether each link goes from the one answer variable to a variable with at most one class."""
     if len(query.answer) != 1:

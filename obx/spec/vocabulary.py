@@ -33,6 +33,7 @@ from obx.ontology.terms import (
     absent_class,
     signature,
 )
+from obx.ontology.values import as_value
 from obx.space.attributes import Instance
 from obx.space.formula_index import FormulaIndex
 from obx.space.formulas import (
@@ -45,8 +46,9 @@ from obx.space.formulas import (
     positions,
     with_no_other_code_required,
 )
+from obx.spec.mapping import Mapping
 from obx.spec.named_terms import NamedTerm
-from obx.spec.spec import Mapping, Spec
+from obx.spec.spec import Spec
 
 TermKind = Literal["basic", "qualified"]
 
@@ -83,9 +85,11 @@ class Vocabulary:
     def _ranked(self) -> tuple[Term, ...]:
         heads = set(self.spec.heads)
 
-        def rank(term: Term) -> tuple[bool, bool, bool, int, str]:
-            """Classes come first, then heads, and `R some C` comes before `R some Thing`."""
-            kind = isinstance(term, Exists), term not in heads, _is_basic(term)
+        def rank(term: Term) -> tuple[bool, bool, bool, bool, int, str]:
+            """Classes come first and values next. Among each, heads come first, and `R some C`
+            comes before `R some Thing`."""
+            is_value = as_value(term) is not None
+            kind = isinstance(term, Exists), is_value, term not in heads, _is_basic(term)
             return *kind, self._rank_by_depth(term), self.spec.ontology.spell(term)
 
         return tuple(sorted(self._formulas, key=rank))
@@ -111,6 +115,8 @@ class Vocabulary:
             return self._formulas[term]
         if absent_class(term):
             return self.formula_of_named(NamedTerm(term))
+        if as_value(term):
+            return any_of(tie.having(term, self.spec.ontology) for tie in self.spec.property_ties)
         return ALWAYS if term == Named(THING) else NEVER
 
     def formula_of_named(self, named: NamedTerm, is_negated: bool = False) -> Formula:
@@ -216,4 +222,4 @@ def _is_shown(term: Term) -> bool:
 
 
 def _is_basic(term: Term) -> bool:
-    return isinstance(term, Named) or term.filler == THING
+    return not as_value(term) if isinstance(term, Named) else term.filler == THING

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from itertools import pairwise
-from pathlib import Path
 from statistics import median_high
 from typing import Any
 
@@ -19,6 +18,7 @@ from obx.space.attributes import Category, Value
 from obx.space.spelling import BOOLEANS
 from obx.tables.decimals import DECORATED_NUMBER, PLAIN_NUMBERS, with_point
 from obx.tables.headers import folded, match_headers
+from obx.tables.held_rows import HeldRows
 from obx.tables.reading import HeadedSheet, NumberReader, header_candidates, spaces_matter
 from obx.tables.rows import PANDAS_MISSING, spells_missing
 from obx.tables.sheets import Sheet, is_blank, sheets_of
@@ -37,7 +37,7 @@ _TOTAL = re.compile(r"(grand |sub)?totals?|sum(me)?|gesamt|totale|totaal|合计|
 
 
 def read_frame(
-    path: StrPath,
+    path: StrPath | HeldRows,
     encoding: str = "utf-8-sig",
     trained: Mapping[str, Collection[Value]] | None = None,
     missing: Sequence[Category] = (),
@@ -49,7 +49,7 @@ def read_frame(
     missing value.
     """
     trained = trained or {}
-    sheets = sheets_of(Path(path), encoding, spaces_matter(trained.values()))
+    sheets = sheets_of(path, encoding, spaces_matter(trained.values()))
     return _frame_of(_likeliest_table(sheets), trained, tuple(missing))
 
 
@@ -94,7 +94,8 @@ def _frame_of(
         cells = _without_missing_words([row[index] for row in rows], known, missing)
         as_numbers = _as_if_numeric(cells)
         was_trained_on_text = any(isinstance(value, str) for value in known)
-        if not was_trained_on_text and _is_numeric(table, name, as_numbers, lines):
+        is_text = was_trained_on_text or _has_stored_codes(table, cells)
+        if not is_text and _is_numeric(table, name, as_numbers, lines):
             numeric[index] = as_numbers
         else:
             columns[index] = _unified_categories(cells, known)
@@ -195,6 +196,12 @@ def _without_missing_words(
         return (isinstance(cell, str) and cell in words) or (bool(own) and is_spelt_as(cell, own))
 
     return [None if is_missing(cell) else cell for cell in cells]
+
+
+def _has_stored_codes(table: HeadedSheet, cells: Sequence[Any]) -> bool:
+    """A database that holds 007 as a text means no number by it."""
+    texts = (cell for cell in cells if isinstance(cell, str))
+    return isinstance(table.sheet.path, HeldRows) and any(re.match("0[0-9]", own) for own in texts)
 
 
 def _as_if_numeric(cells: list[Any]) -> list[Any]:

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, starmap
-from pathlib import Path
 from typing import Any
 
 from obx.base.caching import cached_property
@@ -13,7 +12,7 @@ from obx.space.attributes import Attribute, Value
 from obx.space.space import Space
 from obx.tables.decimals import decimal_mark, is_ambiguous, with_point
 from obx.tables.headers import match_headers
-from obx.tables.held_files import HeldFile
+from obx.tables.held_rows import HeldRows
 from obx.tables.rows import PANDAS_MISSING
 from obx.tables.set_columns import indices_of_sets, sets_in
 from obx.tables.sheets import Line, Sheet, is_blank, sheets_of
@@ -25,7 +24,7 @@ _DECIMAL_MARK_ROWS = 10_000
 
 
 def read_rows(
-    path: StrPath,
+    path: StrPath | HeldRows,
     attributes: Sequence[Attribute],
     *,
     extra: Sequence[str] = (),
@@ -44,7 +43,9 @@ class RowReader:
     """Reads the cells of some attributes and `extra` columns from the lines of a file's `table`.
     `indices` says where each stands in a line, and so do the `sets`."""
 
-    def __init__(self, path: StrPath, space: Space, extra: Sequence[str], encoding: str) -> None:
+    def __init__(
+        self, path: StrPath | HeldRows, space: Space, extra: Sequence[str], encoding: str
+    ) -> None:
         attributes = space.plain
         self.table, self.indices = _locate(path, space, extra, encoding)
         self.sets = sets_in(space, self.table.header, "table")
@@ -74,15 +75,14 @@ class RowReader:
 
 
 def _locate(
-    path: StrPath, space: Space, extra: Sequence[str], encoding: str
+    path: StrPath | HeldRows, space: Space, extra: Sequence[str], encoding: str
 ) -> tuple["HeadedSheet", dict[str, int]]:
     """The table that has the space's columns and the extra ones, and where each plain one
     stands."""
     attributes = space.plain
     names = list(dict.fromkeys([*(attribute.name for attribute in attributes), *extra]))
     keeps_spaces = spaces_matter({*a.categories, *a.trained} for a in attributes)
-    file = path if isinstance(path, HeldFile) else Path(path)
-    table = _first_with_columns(sheets_of(file, encoding, keeps_spaces), names, space)
+    table = _first_with_columns(sheets_of(path, encoding, keeps_spaces), names, space)
     columns = match_headers(names, table.header)
     for name, indices in columns.items():
         if len(indices) > 1:
@@ -115,7 +115,7 @@ class HeadedSheet:
         for number, cells in self.sheet.lines():
             if number <= self.start:
                 continue
-            if isinstance(cells, DataError) or self.sheet.is_parquet:
+            if isinstance(cells, DataError) or self.sheet.has_records:
                 yield number, cells
                 continue
             if all(map(is_blank, cells)):
@@ -186,7 +186,7 @@ def _holds_numbers(attribute: Attribute) -> bool:
 def header_candidates(sheet: Sheet) -> list[HeadedSheet]:
     """The sheet with each of its first lines taken as the header."""
     candidates = []
-    for number, cells in islice(sheet.lines(), 1 if sheet.is_parquet else _HEADER_LINES):
+    for number, cells in islice(sheet.lines(), 1 if sheet.has_records else _HEADER_LINES):
         if not isinstance(cells, DataError) and not all(map(is_blank, cells)):
             header = tuple("" if cell is None else str(cell) for cell in cells)
             candidates.append(HeadedSheet(sheet, number, header))

@@ -1,4 +1,4 @@
-"""The lines of a CSV, TSV, xlsx or Parquet file, streamed as lists of cells."""
+"""The lines of a CSV, TSV, xlsx or Parquet file, or a database's rows, as lists of cells."""
 
 import csv
 import warnings
@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from obx.base.errors import DataError, FileError, LimitError, ObxError, import_extra
-from obx.base.files import reading
+from obx.base.files import StrPath, reading
 from obx.tables.held_files import HeldFile
+from obx.tables.held_rows import HeldRows
 
 MAX_LINE_CHARACTERS = 10_000_000
 MAX_WORKBOOK_BYTES = 2_000_000_000
@@ -24,12 +25,14 @@ _OTHER_WORKBOOKS = (".xls", ".ods", ".numbers")
 
 # A line's number in the file, from 1, and its cells or the error that kept them from being read.
 Line = tuple[int, Sequence[Any] | DataError]
-SheetPath = Path | HeldFile
+FilePath = Path | HeldFile
+SheetPath = FilePath | HeldRows
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """One way to read a file: with a `separator`, as a workbook's `page`, or else as Parquet.
+    """One way to read a file: with a `separator`, as a workbook's `page`, or else as records.
+    Parquet and a database have those.
 
     Spaces after a separator are skipped, so that a quotation mark may follow them. `keeps_spaces`
     turns that off.
@@ -42,21 +45,26 @@ class Sheet:
     keeps_spaces: bool = False
 
     @property
-    def is_parquet(self) -> bool:
+    def has_records(self) -> bool:
         return self.separator is None and self.page is None
 
     def lines(self) -> Iterator[Line]:
+        if isinstance(self.path, HeldRows):
+            return enumerate(self.path.lines(), start=1)
         if self.separator is not None:
-            return _text_lines(self, self.separator)
+            return _text_lines(self, self.path, self.separator)
         return _parquet_lines(self.path) if self.page is None else _page_lines(self.path, self.page)
 
     def place(self, line: int) -> str:
-        # Parquet has no lines. Its rows count from 0, and the first follows the header's line 1.
-        return f"{self.path}, row {line - 2}" if self.is_parquet else f"{self.path}, line {line}"
+        # Records have no lines. They count from 0, and the first follows the header's line 1.
+        return f"{self.path}, row {line - 2}" if self.has_records else f"{self.path}, line {line}"
 
 
-def sheets_of(path: SheetPath, encoding: str, keeps_spaces: bool = False) -> list[Sheet]:
+def sheets_of(path: StrPath | HeldRows, encoding: str, keeps_spaces: bool = False) -> list[Sheet]:
     """Every way to read the file: one for each page of a workbook, or for each separator."""
+    if isinstance(path, HeldRows):
+        return [Sheet(path, encoding)]
+    path = path if isinstance(path, HeldFile) else Path(path)
     suffix = path.suffix.lower()
     if suffix in _OTHER_WORKBOOKS:
         raise FileError(f"cannot read {path}: save it as CSV or xlsx")
@@ -74,11 +82,11 @@ def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def _text_lines(sheet: Sheet, separator: str) -> Iterator[Line]:
-    with reading(sheet.path), _decoded(sheet) as file:
+def _text_lines(sheet: Sheet, path: FilePath, separator: str) -> Iterator[Line]:
+    with reading(path), _decoded(path, sheet.encoding) as file:
         # The limit is the whole process's, so it is never lowered.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-        lines = _bounded(file, sheet.path)
+        lines = _bounded(file, path)
         skipping = not sheet.keeps_spaces
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=skipping, strict=True)
         while True:
@@ -100,22 +108,22 @@ def _text_lines(sheet: Sheet, separator: str) -> Iterator[Line]:
 
 
 @contextmanager
-def _decoded(sheet: Sheet) -> Iterator[IO[str]]:
+def _decoded(path: FilePath, encoding: str) -> Iterator[IO[str]]:
     try:
-        file = sheet.path.open(encoding=sheet.encoding, newline="")
+        file = path.open(encoding=encoding, newline="")
     except LookupError:
-        raise FileError(f"unknown encoding {sheet.encoding}; try utf-8, cp1252 or utf-16") from None
+        raise FileError(f"unknown encoding {encoding}; try utf-8, cp1252 or utf-16") from None
     with file:
         try:
             yield file
         except UnicodeError:
             raise FileError(
-                f"cannot read {sheet.path}: it is not {sheet.encoding.removesuffix('-sig')} text; "
+                f"cannot read {path}: it is not {encoding.removesuffix('-sig')} text; "
                 "name its encoding with --encoding, such as cp1252 or utf-16"
             ) from None
 
 
-def _bounded(file: IO[str], path: SheetPath) -> Iterator[str]:
+def _bounded(file: IO[str], path: FilePath) -> Iterator[str]:
     for line in iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), ""):
         if len(line) > MAX_LINE_CHARACTERS:
             raise LimitError(f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters")
@@ -123,7 +131,7 @@ def _bounded(file: IO[str], path: SheetPath) -> Iterator[str]:
 
 
 @contextmanager
-def _opened_as(path: SheetPath, kind: str) -> Iterator[Any]:
+def _opened_as(path: FilePath, kind: str) -> Iterator[Any]:
     """Open a file, and turn any error in reading it into a `FileError`.
 
     Neither openpyxl nor pyarrow has one class for the errors of a damaged file.
@@ -138,7 +146,7 @@ def _opened_as(path: SheetPath, kind: str) -> Iterator[Any]:
 
 
 @contextmanager
-def _workbook(path: SheetPath) -> Iterator[Any]:
+def _workbook(path: FilePath) -> Iterator[Any]:
     openpyxl = import_extra("openpyxl", "tables", "reading an xlsx file")
     with _opened_as(path, "an xlsx workbook") as file:
         with zipfile.ZipFile(file) as archive:
@@ -149,7 +157,7 @@ def _workbook(path: SheetPath) -> Iterator[Any]:
         yield book
 
 
-def _page_lines(path: SheetPath, title: str) -> Iterator[Line]:
+def _page_lines(path: FilePath, title: str) -> Iterator[Line]:
     with _workbook(path) as book:
         page = book[title]
         # Some programs record a wrong size, which would cut the table short.
@@ -157,7 +165,7 @@ def _page_lines(path: SheetPath, title: str) -> Iterator[Line]:
         yield from enumerate(page.iter_rows(values_only=True), start=1)
 
 
-def _parquet_lines(path: SheetPath) -> Iterator[Line]:
+def _parquet_lines(path: FilePath) -> Iterator[Line]:
     parquet = import_extra("pyarrow.parquet", "tables", "reading a Parquet file")
     with _opened_as(path, "Parquet") as file:
         table = parquet.ParquetFile(file)

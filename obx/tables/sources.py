@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from obx.base.errors import DataError, did_you_mean
-from obx.base.files import StrPath
+from obx.base.files import StrPath, fingerprint
+from obx.base.passwords import is_url
 from obx.space.attributes import Instance
 from obx.space.space import Space
 from obx.tables.foreign import as_pandas_keeping_none
 from obx.tables.gaps import with_known_gaps
-from obx.tables.headers import folded
+from obx.tables.headers import folded, match_headers
 from obx.tables.held_files import HeldFile
+from obx.tables.held_rows import HeldRows
 from obx.tables.rows import columns_of, undeclared_value
 from obx.tables.set_columns import indices_of_sets, sets_in
 
@@ -32,8 +34,32 @@ _CELLS_OF_A_FILE = 1_000_000
 
 @dataclass(frozen=True)
 class TableFile:
-    path: StrPath
+    """A file with a table, or what stands in for one."""
+
+    path: StrPath | HeldRows
     encoding: str = "utf-8-sig"
+
+    def __post_init__(self) -> None:
+        if isinstance(self.path, str) and is_url(self.path) and not Path(self.path).exists():
+            raise DataError("a table is no URL; for a database, use obx.read_table(url, table=…)")
+
+    @property
+    def is_held(self) -> bool:
+        return isinstance(self.path, HeldFile | HeldRows)
+
+    @property
+    def is_of_a_database(self) -> bool:
+        return isinstance(self.path, HeldRows)
+
+    @property
+    def file(self) -> Path | None:
+        """What no output may overwrite."""
+        return self.path.file if isinstance(self.path, HeldRows) else Path(self.path)
+
+    def fingerprint(self) -> tuple[str, str]:
+        """Its absolute path or else its name, and the SHA-256 of its content."""
+        held = self.path
+        return held.fingerprint if isinstance(held, HeldFile | HeldRows) else fingerprint(held)
 
 
 TableSource: TypeAlias = "pd.DataFrame | TableFile | StrPath"
@@ -45,6 +71,8 @@ def snapshot(source: "TableSource | None") -> "TableSource | None":
         source = TableFile(source)
     if not isinstance(source, TableFile):
         return copy.copy(source)
+    if isinstance(source.path, HeldRows):
+        return source
     return TableFile(HeldFile.of(Path(source.path)), source.encoding)
 
 
@@ -103,7 +131,7 @@ def distinct_cells(source: TableSource, name: str) -> list[Any]:
     """The different values in one column."""
     nothing = Space(())
     rows = _rows(nothing, source, [name])
-    is_text = isinstance(_checked(source, nothing), TableFile)
+    is_text = has_untyped_cells(source)
     cells = (undeclared_value(row[name], is_text) for row in rows if not isinstance(row, DataError))
     return list(dict.fromkeys(cells))
 
@@ -122,12 +150,33 @@ def other_columns(space: Space, source: TableSource) -> dict[str, list[Any]]:
     rows = (
         list(_rows(replace(space, attributes=space.plain, sets=()), source, names)) if names else []
     )
-    is_text = isinstance(source, TableFile)
+    is_text = has_untyped_cells(source)
 
     def cell(row: Mapping[str, Any] | DataError, name: str) -> Any:
         return None if isinstance(row, DataError) else undeclared_value(row[name], is_text)
 
     return {name: [cell(row, name) for row in rows] for name in names}
+
+
+def stored_columns(space: Space, source: TableSource, names: Sequence[str]) -> dict[str, list[Any]]:
+    """The cells of those of the columns that the table has, just as it holds them. A row that
+    cannot be read has None."""
+    source = _checked(source, space)
+    headers, _ = _headers_and_own(space, source)
+    alike = {name: match_headers([name], headers).get(name, []) for name in names}
+    found = {name: headers[indices[0]] for name, indices in alike.items() if len(indices) == 1}
+    rows = list(_rows(Space(()), source, list(set(found.values())))) if found else []
+    return {
+        name: [None if isinstance(row, DataError) else row[header] for row in rows]
+        for name, header in found.items()
+    }
+
+
+def has_untyped_cells(source: TableSource) -> bool:
+    """Whether a text in it may stand for a number, and an empty one for a missing value."""
+    if isinstance(source, TableFile):
+        return not source.is_of_a_database
+    return isinstance(source, str | os.PathLike)
 
 
 def _checked(source: TableSource, space: Space) -> "pd.DataFrame | TableFile":

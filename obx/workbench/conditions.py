@@ -11,7 +11,7 @@ from obx.base.errors import QueryError
 from obx.base.parsing import rule_of
 from obx.context.context import Context
 from obx.space.attributes import Attribute
-from obx.space.conditions import MAX_DIGITS, ConditionReader, Node, parse_start
+from obx.space.conditions import LINKS, MAX_DIGITS, ConditionReader, Node, parse_start
 from obx.space.formulas import Formula, Within, all_of
 from obx.space.rounding import round_ends
 from obx.space.spelling import spell_key, spell_name
@@ -156,7 +156,7 @@ def _term_part(context: Context, node: Node) -> TermPart | None:
         return part and replace(part, has=not part.has)
     is_name = isinstance(node, Token) and rule_of(node) in ("NAME", "TERM_NAME")
     is_defined = is_name and (node in context.space.defined or str(node).lower() == "true")
-    if is_defined or not (is_name or rule_of(node) in ("some", "inverse_some")):
+    if is_defined or not (is_name or rule_of(node) in LINKS):
         return None
     named = term_reader(context.spec).in_condition(node, 1)
     return TermPart(context.spec.ontology.spell(named.term))

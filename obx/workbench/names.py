@@ -1,10 +1,12 @@
 """Terms as the page names them, and as new lines write them."""
 
 import re
+from functools import partial
 
 from obx.base.errors import QueryError
-from obx.ontology.lexicon import Kind
+from obx.ontology.lexicon import Kind, spelt_value
 from obx.ontology.terms import LOCAL, Named, Term, absent_class
+from obx.ontology.values import as_value
 from obx.results.serialising import Json
 from obx.spec.queries import parse_term
 from obx.spec.spec import Spec
@@ -42,6 +44,8 @@ def written(spec: Spec, term: Term) -> str:
     """A spelling that means the term wherever it stands, even in a condition."""
     if absent := absent_class(term):
         return f"no {written_name(spec, absent, 'class')}"
+    if own := as_value(term):
+        return spelt_value(own, partial(written_name, spec))
     if isinstance(term, Named):
         return written_name(spec, term.iri, "class")
     role = written_name(spec, term.role.iri, "role")

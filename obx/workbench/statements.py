@@ -10,6 +10,7 @@ from obx.ontology.terms import LOCAL, Named, Term, signature
 from obx.space.conditions import ConditionReader, Node, name_of
 from obx.space.formulas import NEVER, Formula
 from obx.spec.spec import Spec
+from obx.spec.terms import SINGLE_TERMS
 from obx.workbench.document import Document, Line, tokens_of
 from obx.workbench.names import term_reader
 
@@ -78,9 +79,7 @@ class TermStatements:
         if line.kind == "mapping":
             yield from self._in_condition(line)
         elif definition := line["definition"]:
-            simple = (
-                own for own in definition.iter_subtrees() if rule_of(own) in ("named", "exists")
-            )
+            simple = (own for own in definition.iter_subtrees() if rule_of(own) in SINGLE_TERMS)
             yield from map(self._reader.term, simple)
 
     def _in_condition(self, line: Line) -> list[Term]:

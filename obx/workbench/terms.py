@@ -102,7 +102,7 @@ def _brief(version: Version, term: Term) -> Json:
 
 
 def _recorded_words(version: Version, term: Term) -> Iterator[str]:
-    """What gives a term that no line defines: a code, or the lack of any."""
+    """What gives a term that no line defines: a code, the lack of any, or a standard mapping."""
     if absent_class(term):
         yield NOTHING_RECORDED
     for source in version.context.vocabulary.sources(term):
@@ -110,6 +110,8 @@ def _recorded_words(version: Version, term: Term) -> Iterator[str]:
             space = version.spec.space
             (name,) = space.names_at(positions(source.formula))
             yield f"it is recorded in {space.title_of(name)}"
+        elif source.head == term and source.mapping and source.mapping.imported_from:
+            yield f"{source.mapping.condition.text}, by {source.mapping.origin}"
 
 
 def _parents(version: Version, term: Term, shown: frozenset[Term]) -> list[Term]:

@@ -8,7 +8,7 @@ from obx.base.parsing import rule_of
 from obx.context.consistency import Contradiction
 from obx.present.wording import facts_text
 from obx.results.phrases import listed
-from obx.space.conditions import Node, name_of, relation_of
+from obx.space.conditions import COMPOUND_TERMS, Node, name_of, relation_of
 from obx.space.formulas import positions
 from obx.space.spelling import unquote
 from obx.spec.spec import Spec
@@ -28,7 +28,7 @@ _OPERATORS = {"*": "×", "/": "÷", "-": "−"}
 def condition_words(spec: Spec, node: Node) -> str:
     """Such as "age is at least 65 and (sex is male or “smoker”)"."""
     rule = rule_of(node)
-    if isinstance(node, Token) or rule in ("some", "inverse_some", "absent", "under"):
+    if isinstance(node, Token) or rule in COMPOUND_TERMS:
         return _name_words(spec, node)
     parts = node.children
 

@@ -39,6 +39,7 @@ from obx.ontology.terms import (
     Role,
     local_name,
 )
+from obx.ontology.values import nominal
 
 _SWRL = "http://www.w3.org/2003/11/swrl#"
 _OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
@@ -122,6 +123,7 @@ class _AxiomReader:
         for subject, kind in triples.pairs(RDF + "type"):
             typed[kind].add(subject)
         self._subjects_by_type = typed
+        self._individuals = set(filter(is_iri, typed[OWL + "NamedIndividual"]))
         self._labels, self._other_labels = read_labels(triples, language)
         self._read_as_subclass: set[str] = set()
         if skos:
@@ -134,7 +136,7 @@ class _AxiomReader:
         self._annotation_properties = typed[OWL + "AnnotationProperty"] - object_roles - data_roles
         plain_roles = typed[RDF + "Property"] - self._annotation_properties
         roles = (object_roles | data_roles | plain_roles) - _UNIVERSAL_ROLES
-        self.builder = TBoxBuilder(lambda iri: self._labels.get(iri) or local_name(iri), data_roles)
+        self.builder = TBoxBuilder(Lexicon(labels=self._labels).label, data_roles)
         self.builder.classes.update(filter(is_iri, typed[OWL + "Class"]))
         self.builder.classes.update(filter(is_iri, typed[RDFS + "Class"]))
         self.builder.roles.update(filter(is_iri, roles))
@@ -147,6 +149,7 @@ class _AxiomReader:
             classes=classes,
             roles=frozenset(self.builder.roles),
             labels=labels | self.builder.auxiliary_labels,
+            individuals={iri: self._labels.get(iri) for iri in self._individuals},
             other_labels=self._other_labels,
             synonyms=self._synonyms(),
             obsolete=self._obsolete_names(),
@@ -254,24 +257,37 @@ class _AxiomReader:
             self.builder.leave_out("universal role", text, [iri], ALWAYS_TRIGGERED)
 
     def read_assertions(self) -> None:
-        """Facts about individuals give an instance no term, so they are in no module."""
+        """Facts about individuals give an instance no term by themselves, so they are in no module.
+        They count for the terms `R value x`."""
         builder = self.builder
-        facts = [
-            f"{show_node(subject)} Type {builder.name(iri)}"
-            for iri, subjects in self._subjects_by_type.items()
-            if isinstance(iri, str) and iri in builder.classes and not iri.startswith((OWL, RDFS))
-            for subject in subjects
-        ]
+        for kind, subjects in self._subjects_by_type.items():
+            is_named = kind in builder.classes and not str(kind).startswith((OWL, RDFS))
+            is_expression = isinstance(kind, str) and not is_iri(kind)
+            for subject in subjects if is_named or is_expression else ():
+                self._describe(subject, self._expressions.expression(kind))
+                if is_named:
+                    text = f"{show_node(subject)} Type {builder.name(str(kind))}"
+                    builder.leave_out("assertion", text, [], NEVER_TRIGGERED)
         # A triple whose subject is a class or a role is an annotation, not a fact.
         names = builder.classes | builder.roles
-        facts += (
-            f"{show_node(subject)} {builder.name(role)} {show_node(value)}"
-            for role in builder.roles
-            for subject, value in self._triples.pairs(role)
-            if subject not in names
-        )
-        for text in facts:
-            builder.leave_out("assertion", text, [], NEVER_TRIGGERED)
+        for role in builder.roles:
+            for subject, value in self._triples.pairs(role):
+                if subject not in names:
+                    self._describe_link(subject, Role(role), value)
+                    text = f"{show_node(subject)} {builder.name(role)} {show_node(value)}"
+                    builder.leave_out("assertion", text, [], NEVER_TRIGGERED)
+
+    def _describe_link(self, subject: str, role: Role, value: Node) -> None:
+        if isinstance(value, str) and is_iri(value):
+            self._describe(subject, Restriction("some", role, nominal(value)))
+            self._describe(value, Restriction("some", role.inverted, TOP))
+        else:
+            self._describe(subject, Restriction("some", role, TOP))
+
+    def _describe(self, individual: str, expression: Expression) -> None:
+        if is_iri(individual):
+            self._individuals.add(individual)
+            self.builder.of_individuals.subclass(nominal(individual), expression)
 
     def read_lookalikes(self) -> None:
         """Record the statements that read like axioms, but entail nothing of instances in OWL."""

@@ -11,6 +11,7 @@ from obx.ontology.read.datatypes import RangeReader
 from obx.ontology.read.triples import Node, Triples, is_iri
 from obx.ontology.tbox import AUXILIARY
 from obx.ontology.terms import OWL, RDF, RDFS, TOP, XSD, Named, Role, local_name
+from obx.ontology.values import value_term
 
 MAX_EXPRESSION_DEPTH = 50
 MAX_EXPRESSION_SIZE = 100_000
@@ -52,6 +53,8 @@ class Uninterpreted:
     kind: str
     text: str
     range: DataRange | None = field(default=None, compare=False, repr=False)
+    # The IRI, if it is the set of one individual.
+    individual: str | None = field(default=None, compare=False, repr=False)
 
     def __repr__(self) -> str:
         # Stored digests depend on this very text; see `auxiliary_iri`.
@@ -139,7 +142,20 @@ class ExpressionReader:
 
     def _individuals(self, nodes: list[Node]) -> Uninterpreted:
         text = "{" + ", ".join(map(show_node, nodes)) + "}"
-        return Uninterpreted("individuals", text, self._ranges.listed(nodes))
+        only = str(nodes[0]) if len(nodes) == 1 and is_iri(nodes[0]) else None
+        return Uninterpreted("individuals", text, self._ranges.listed(nodes), only)
+
+
+def with_value_terms(expression: Expression) -> Expression:
+    """The expression with the term `R value x` for each link to one individual."""
+    match expression:
+        case Restriction("some", role, Uninterpreted(individual=str(individual))):
+            return value_term(role, individual)
+        case Restriction(filler=filler):
+            return replace(expression, filler=with_value_terms(filler))
+        case Boolean(operator, operands):
+            return Boolean(operator, tuple(map(with_value_terms, operands)))
+    return expression
 
 
 def _cardinality(node: Node | None) -> int | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import combinations, product
 from typing import NamedTuple
 
+from obx.base.caching import cached_property
 from obx.ontology.read.expressions import (
     Boolean,
     Expression,
@@ -14,6 +15,7 @@ from obx.ontology.read.expressions import (
     auxiliary_iri,
     parts,
     show,
+    with_value_terms,
 )
 from obx.ontology.read.horn_rules import HornRuleBuilder
 from obx.ontology.read.triggers import all_triggers, needing, trigger_of
@@ -58,10 +60,15 @@ class TBoxBuilder:
         self._horn = HornRuleBuilder(self.name, self._data_roles)
         self._chains: list[_StatedChain] = []
 
+    @cached_property
+    def of_individuals(self) -> "TBoxBuilder":
+        return TBoxBuilder(self._label, self._data_roles)
+
     def build(self) -> TBox:
         self._mark_horn_chains()
         chains = tuple(sorted(self._binary_chains()))
         rules = {*self._horn.rules, *self._horn.range_rules(self._superroles)}
+        has_individuals = "of_individuals" in vars(self)
         return TBox(
             rules=tuple(sorted(rules, key=repr)),
             chains=chains,
@@ -75,6 +82,7 @@ class TBoxBuilder:
             irreflexive=tuple(sorted(self.irreflexive)),
             data_roles=self._data_roles,
             left_out=tuple(sorted(self._left_out.values())),
+            of_individuals=self.of_individuals.build() if has_individuals else None,
         )
 
     def name(self, iri: str) -> str:
@@ -106,6 +114,10 @@ class TBoxBuilder:
             self._left_out[kind, text] = replace(self._left_out[kind, text], range=stated)
         for iri in self._horn.last_stated_ranges:
             self._stated_ranges[iri] |= trigger
+        with_values = with_value_terms(left), with_value_terms(right)
+        if with_values != (left, right):
+            self.of_individuals.subclass(*with_values)
+            self._left_out[kind, text] = replace(self._left_out[kind, text], names_a_value=True)
 
     def chain(self, links: Sequence[Role], whole: Role, kind: str, text: str) -> None:
         needed = [link.iri for link in links]

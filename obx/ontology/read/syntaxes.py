@@ -32,12 +32,23 @@ _OPENINGS = {
 
 
 def file_triples(path: Path) -> Triples:
+    triples = any_triples(path, "an ontology")
+    if not any(predicate.startswith((RDF, RDFS, OWL)) for predicate in triples.predicates):
+        is_mapping = any("/r2rml#" in predicate for predicate in triples.predicates)
+        held = "R2RML mappings, and no ontology" if is_mapping else "no ontology"
+        advice = "; name it in a “mappings” line" if is_mapping else ""
+        raise OntologyError(f"cannot read {path}: it holds {held}{advice}")
+    return triples
+
+
+def any_triples(path: Path, wanted: str) -> Triples:
+    """`wanted` says what the file should hold, for a message."""
     with reading(path):
         if path.stat().st_size > MAX_ONTOLOGY_BYTES:
             raise LimitError(f"{path} is larger than the limit of {MAX_ONTOLOGY_BYTES:,} bytes")
         data = path.read_bytes()
         try:
-            triples = _parse(_unpacked(data).removeprefix(codecs.BOM_UTF8), path.resolve().as_uri())
+            return _parse(_unpacked(data).removeprefix(codecs.BOM_UTF8), path.resolve().as_uri())
         except UnicodeError:
             raise  # `reading` words this one.
         except ObxError as error:
@@ -46,12 +57,7 @@ def file_triples(path: Path) -> Triples:
             raise LimitError(f"cannot read {path}: it is nested too deeply") from None
         except Exception as error:  # The parsers promise no type of exception.
             cause = " ".join(str(error).split())[:300]
-            raise OntologyError(f"cannot read {path} as an ontology: {cause}") from error
-    if not any(predicate.startswith((RDF, RDFS, OWL)) for predicate in triples.predicates):
-        is_mapping = any("/r2rml#" in predicate for predicate in triples.predicates)
-        held = "R2RML mappings, and no ontology" if is_mapping else "no ontology"
-        raise OntologyError(f"cannot read {path}: it holds {held}")
-    return triples
+            raise OntologyError(f"cannot read {path} as {wanted}: {cause}") from error
 
 
 def _unpacked(data: bytes) -> bytes:

@@ -14,6 +14,7 @@ from obx.ontology.tbox import (
     Subterm,
 )
 from obx.ontology.terms import BOTTOM, THING, TOP, Exists, Named, Role, Term
+from obx.ontology.values import individual_of
 
 
 def sentence(axiom: Axiom, label: Callable[[str], str]) -> str:
@@ -24,6 +25,8 @@ def sentence(axiom: Axiom, label: Callable[[str], str]) -> str:
         if isinstance(term, Named):
             return "exists" if term == TOP else f"counts as {quoted(term.iri)}"
         other = "something" if term.filler == THING else f"some {quoted(term.filler)}"
+        if individual_of(term.filler):
+            other = quoted(term.filler)
         if term.role.inverse:
             return f"is the target of a link {quoted(term.role.iri)} from {other}"
         return f"has a link {quoted(term.role.iri)} to {other}"
@@ -39,6 +42,8 @@ def sentence(axiom: Axiom, label: Callable[[str], str]) -> str:
             return f"nothing {having(sub)}"
         case Subterm(sub, sup) if sub == TOP:
             return f"everything {having(sup)}"
+        case Subterm(Named(sub_iri), sup) if individual_of(sub_iri):
+            return f"{quoted(sub_iri)} {having(sup)}"
         case Subterm(Named(sub_iri), Named(sup_iri)):
             return f"{quoted(sub_iri)} is a kind of {quoted(sup_iri)}"
         case Subterm(Exists(Role(role, True), filler), sup) if filler == THING:

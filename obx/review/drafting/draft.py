@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import jinja2
 import pandas as pd
@@ -29,12 +30,16 @@ from obx.tables.headers import match_headers
 from obx.tables.inferred import space_from_data
 from obx.tables.one_hot import with_one_hot_groups
 
+if TYPE_CHECKING:
+    from obx.review.drafting.mapped import MappingsFile
+
 CLASSES_LISTED = 300
 
 # A text column is taken for an identifier if its distinct values number more than this, and more
 # than this share of the rows.
 _IDENTIFIER_ROWS = 20
 _IDENTIFIER_SHARE = 0.9
+_DATE = r"\d{4}-\d\d-\d\d([ T].*)?"
 
 
 @dataclass(frozen=True)
@@ -62,10 +67,9 @@ class OntologyFile:
         names = local_name(role), self.lexicon.label(role)
         return _comparable(column) in map(_comparable, names)
 
-    @staticmethod
-    def seen_from(folder: Path, path: Path, ontology: Ontology) -> "OntologyFile":
-        relative = os.path.relpath(path.resolve(), folder.resolve())
-        return OntologyFile(Path(relative).as_posix(), ontology)
+
+def seen_from(folder: Path, path: Path) -> str:
+    return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
 
 
 def _comparable(name: str) -> str:
@@ -79,13 +83,16 @@ def draft(
     label: str | None = None,
     model: object = None,
     ontology: OntologyFile | None = None,
+    mappings: "MappingsFile | None" = None,
     category_codes: bool = False,
     cuts: Sequence[float] | None = None,
     missing: Sequence[Category] = (),
 ) -> str:
     """The text of a specification that fits the table and the (loaded) model."""
     left_out = _label_column(frame, label)
-    recogniser = Recogniser(ontology.ontology) if ontology else None
+    # Mappings say what the columns mean, so nothing is guessed from their names.
+    guessed_from = None if mappings else ontology
+    recogniser = Recogniser(guessed_from.ontology) if guessed_from else None
     of_model = (input_columns(model) if model is not None else None) or ()
     coded = recogniser.coded(frame.drop(columns=list(left_out)), of_model) if recogniser else []
     in_sets = {column for own in coded if own.is_set for column in own.columns}
@@ -97,7 +104,9 @@ def draft(
         coded, in_sets = [own for own in coded if not own.is_set], set()
 
     others = frame.drop(columns=[*left_out, *in_sets])
-    left_out |= _useless_columns(others, model, {own.name for own in coded})
+    left_out |= _useless_columns(
+        others, model, {own.name for own in coded}, mappings.key if mappings else ()
+    )
     kept = others.drop(columns=list(left_out), errors="ignore")
     space = _space_of(kept, None if in_sets and not of_model else model, flags)
     if recogniser:
@@ -116,16 +125,20 @@ def draft(
         weights = _cut_weights(model, space, kept, flags, category_codes, cuts)
 
     lexicon = ontology.lexicon if ontology else Lexicon()
+    with_terms: set[int] = set()
+    if mappings:
+        named, with_terms = mappings.over(space, ontology.ontology if ontology else Ontology())
+        lexicon = named.lexicon
     taken: set[str] = set()
     sections = [
         section_of(
             attribute, frame[attribute.name], weights.get(position), recogniser, lexicon, taken
         )
         for position, attribute in enumerate(space.attributes)
-        if position in uncoded
+        if position in uncoded and position not in with_terms
     ]
     declarations = {
-        own.name: _declaration(own, frame[own.name], ontology) for own in space.attributes
+        own.name: _declaration(own, frame[own.name], guessed_from) for own in space.attributes
     }
     declarations |= {own.name: (_coded_declaration(own, lexicon), "") for own in coded}
     mapped = {iri for section in sections for iri in section.mapped}
@@ -135,11 +148,12 @@ def draft(
     unmapped = sorted(
         lexicon.classes - lexicon.obsolete - mapped, key=lambda iri: (lexicon.label(iri), iri)
     )
-    listed = [] if coded else unmapped[:CLASSES_LISTED]
+    listed = [] if coded or mappings else unmapped[:CLASSES_LISTED]
     template = files("obx.review.drafting").joinpath("draft.obx.jinja").read_text(encoding="utf-8")
     return jinja2.Template(template, trim_blocks=True, keep_trailing_newline=True).render(
         rows=len(frame),
         ontology=quote(ontology.path) if ontology else None,
+        mappings=mappings and mappings.line,
         may_hold_label=label is None and model is None,
         attributes=list(declarations.values()),
         assumptions=[assumption.text for assumption in space.assumptions],
@@ -230,8 +244,10 @@ def _label_column(frame: pd.DataFrame, label: str | None) -> dict[str, str]:
     return {named[0]: "it is the label"}
 
 
-def _useless_columns(frame: pd.DataFrame, model: object, coded: set[str]) -> dict[str, str]:
-    """Each other column that should be no attribute, with the reason."""
+def _useless_columns(
+    frame: pd.DataFrame, model: object, coded: set[str], key: Sequence[str]
+) -> dict[str, str]:
+    """Each other column that should be no attribute, with the reason. The `key` names the rows."""
     if model is not None and input_columns(model) is not None:
         return {}
     reasons = {}
@@ -241,6 +257,10 @@ def _useless_columns(frame: pd.DataFrame, model: object, coded: set[str]) -> dic
             reasons[name] = "it seems to identify the rows"
         elif model is None and column.isna().all():
             reasons[name] = "it is empty"
+        elif model is None and match_headers([name], key):
+            reasons[name] = "the mappings name the rows by it"
+        elif model is None and is_text and column.dropna().astype(str).str.fullmatch(_DATE).all():
+            reasons[name] = "it holds dates"
     return reasons
 
 

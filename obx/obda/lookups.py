@@ -1,0 +1,167 @@
+"""Joining a row to the lookup tables of a query."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, time
+from decimal import Decimal
+from fractions import Fraction
+
+from obx.obda.expressions import (
+    ROW,
+    Cells,
+    Column,
+    Expression,
+    SqlValue,
+    UntranslatableError,
+    columns_in,
+    equality_key,
+    equated,
+    truth_of,
+)
+from obx.ontology.literals import number_in
+from obx.space.attributes import exact
+from obx.tables.cells import python_value
+from obx.tables.database import Database
+from obx.tables.headers import match_headers
+
+MAX_LOOKUP_ROWS = 1_000_000
+MAX_JOIN_STEPS = 5_000_000
+
+
+def sql_value(cell: object) -> SqlValue:
+    """A cell of a table, with its number exact."""
+    if isinstance(cell, Decimal) and cell.is_finite():
+        return Fraction(cell)
+    value = python_value(cell)
+    if isinstance(value, float):
+        return exact(value) if abs(value) != float("inf") else str(value)
+    return value if isinstance(value, int | date | time | None) else str(value)
+
+
+@dataclass
+class Lookups:
+    """The tables of a database, if there is one. It notes all that is `read` of them."""
+
+    database: Database | None
+    read: dict[tuple[str, tuple[str, ...]], list[tuple[SqlValue, ...]]] = field(
+        default_factory=dict
+    )
+
+    def columns_of(self, table: str) -> Sequence[str] | None:
+        return self.database.columns_of(table) if self.database else None
+
+    def require(self, table: str) -> Sequence[str]:
+        """The table's columns."""
+        if self.database is None:
+            raise UntranslatableError("it reads other tables; name their database with --database")
+        columns = self.database.columns_of(table)
+        if columns is None:
+            raise UntranslatableError(f"the database has no table {table}")
+        return columns
+
+    def rows(self, table: str, names: Sequence[str]) -> list[tuple[SqlValue, ...]]:
+        columns = self.require(table)
+        assert self.database is not None
+        stored = []
+        for name in names:
+            if not (alike := match_headers([name], columns).get(name)):
+                raise UntranslatableError(f"the table {table} has no column {name}")
+            stored.append(columns[alike[0]])
+        if (key := (table, tuple(stored))) not in self.read:
+            rows = self.database.distinct_rows(*key, MAX_LOOKUP_ROWS)
+            if len(rows) > MAX_LOOKUP_ROWS:
+                raise UntranslatableError(f"{table} has over {MAX_LOOKUP_ROWS:,} different rows")
+            self.read[key] = [tuple(map(sql_value, row)) for row in rows]
+        return self.read[key]
+
+    def digest(self) -> str | None:
+        """Of all that was read; None if nothing was."""
+        content = ascii(sorted(self.read.items(), key=lambda item: item[0]))
+        return hashlib.sha256(content.encode()).hexdigest() if self.read else None
+
+
+@dataclass(frozen=True)
+class _Step:
+    """One lookup table. The cells of the `keys`, which are known by then, give its rows. The
+    `tests` are the conditions whose columns are all known after it."""
+
+    keys: tuple[Column, ...]
+    rows_by_key: Mapping[tuple[str, ...], list[Cells]]
+    tests: list[Expression]
+
+
+class Join:
+    """Some conditions over a row and the lookup `tables`, which are given by their numbers. Each
+    solution has the `wanted` columns."""
+
+    def __init__(
+        self,
+        tables: Mapping[int, str],
+        conditions: Sequence[Expression],
+        wanted: Sequence[Expression],
+        lookups: Lookups,
+    ) -> None:
+        self._columns = columns_in(*conditions, *wanted)
+        self._steps: list[_Step] = []
+        self._taken = 0
+        known: set[int | None] = {ROW}
+        self._tests = _decided_by(conditions, known)
+        pairs = [pair for condition in conditions for pair in equated(condition)]
+        pending = dict(tables)
+        while pending:
+            links = [(own, other) for own, other in pairs if other.table in known]
+            number = next((own.table for own, _ in links if own.table in pending), min(pending))
+            assert number is not None
+            earlier = _decided_by(conditions, known)
+            known.add(number)
+            tests = [own for own in _decided_by(conditions, known) if own not in earlier]
+            joins = [(own, other) for own, other in links if own.table == number]
+            self._steps.append(self._step(number, pending.pop(number), joins, tests, lookups))
+
+    def solutions(self, row: Cells) -> Iterator[Cells]:
+        if all(truth_of(test, row) for test in self._tests):
+            yield from self._extended(row, 0)
+
+    def numbers_of(self, column: Column) -> set[int | Fraction]:
+        """Those that a lookup table has in the column, also as text."""
+        groups = (rows for step in self._steps for rows in step.rows_by_key.values())
+        cells = (row[column] for rows in groups for row in rows if column in row)
+        numbers = (number_in(cell) if isinstance(cell, str) else cell for cell in cells)
+        return {number for number in numbers if isinstance(number, int | Fraction)}
+
+    def _step(
+        self,
+        number: int,
+        table: str,
+        joins: list[tuple[Column, Column]],
+        tests: list[Expression],
+        lookups: Lookups,
+    ) -> _Step:
+        columns = sorted((own for own in self._columns if own.table == number), key=repr)
+        filters = _decided_by(tests, {number})
+        rows_by_key: dict[tuple[str, ...], list[Cells]] = defaultdict(list)
+        for cells in lookups.rows(table, [column.name for column in columns]):
+            row = dict(zip(columns, cells, strict=False))
+            if all(truth_of(test, row) for test in filters):
+                rows_by_key[tuple(equality_key(row[own]) for own, _ in joins)].append(row)
+        keys = tuple(other for _, other in joins)
+        return _Step(keys, dict(rows_by_key), [own for own in tests if own not in filters])
+
+    def _extended(self, cells: Cells, depth: int) -> Iterator[Cells]:
+        if depth == len(self._steps):
+            yield cells
+            return
+        step = self._steps[depth]
+        for row in step.rows_by_key.get(tuple(equality_key(cells[own]) for own in step.keys), ()):
+            self._taken += 1
+            if self._taken > MAX_JOIN_STEPS:
+                raise UntranslatableError(f"its join takes over {MAX_JOIN_STEPS:,} steps")
+            longer = {**cells, **row}
+            if all(truth_of(test, longer) for test in step.tests):
+                yield from self._extended(longer, depth + 1)
+
+
+def _decided_by(conditions: Sequence[Expression], tables: set[int | None]) -> list[Expression]:
+    return [own for own in conditions if all(column.table in tables for column in columns_in(own))]

@@ -1,0 +1,203 @@
+"""A database, which obx reads through SQLAlchemy and never writes to."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from obx.base.errors import DatabaseError, MissingExtraError, did_you_mean, import_extra
+from obx.base.passwords import HIDDEN
+from obx.tables.headers import match_headers
+from obx.tables.sql_queries import require_query
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL, Connection, Engine, TableClause
+
+Cells = tuple[Any, ...]
+
+_ROWS_OF_A_CHUNK = 10_000
+_IN_A_FILE = "sqlite", "duckdb"
+_DRIVERS = {"postgresql": "psycopg", "duckdb": "duckdb-engine"}
+_LONGEST_CAUSE = 300
+
+
+class Database:
+    """It prints without its password. What it reads of lookup tables, it remembers."""
+
+    def __init__(self, url: "str | URL") -> None:
+        import_extra("sqlalchemy", "databases", "reading a database")
+        self._url = _parsed(url)
+        self._columns: dict[str, tuple[str, ...] | None] = {}
+        self._distinct_rows: dict[tuple[str, tuple[str, ...]], list[Cells]] = {}
+
+    @staticmethod
+    def at(url: "str | URL | Database | None") -> "Database | None":
+        return url if url is None or isinstance(url, Database) else Database(url)
+
+    def __str__(self) -> str:
+        """A URL's query may hold a password too."""
+        return self._url.set(query={}).render_as_string(hide_password=True)
+
+    def __repr__(self) -> str:
+        return f"<Database {self}>"
+
+    @property
+    def file(self) -> Path | None:
+        is_a_file = self._url.get_backend_name() in _IN_A_FILE
+        return Path(self._url.database or "") if is_a_file else None
+
+    def chunks(self, table: str | None, sql: str | None) -> Iterator[Sequence[Cells]]:
+        """The names of the columns, as the one row of the first chunk. Then the rows, with each
+        value as the driver gives it."""
+        import sqlalchemy
+
+        key = self.primary_key(table) if table else ()
+        with self._connection() as connection:
+            connection = connection.execution_options(stream_results=True)
+            if table:
+                everything = sqlalchemy.select(sqlalchemy.text("*"))
+                # Without an order, a row's number could change from one run to the next.
+                query = everything.select_from(_required(connection, table))
+                result = connection.execute(query.order_by(*map(_column, key)))
+            else:
+                require_query(sql or "", connection.dialect.name)
+                # A driver would take a % for the place of a parameter.
+                as_written = {"no_parameters": True}
+                result = connection.exec_driver_sql(sql or "", execution_options=as_written)
+            yield [tuple(result.keys())]
+            for rows in result.partitions(_ROWS_OF_A_CHUNK):
+                yield list(map(tuple, rows))
+
+    def primary_key(self, table: str) -> tuple[str, ...]:
+        """Nothing if the table has none, or the driver cannot tell."""
+        import sqlalchemy
+
+        with self._connection() as connection, suppress(sqlalchemy.exc.SQLAlchemyError):
+            if (found := _found(connection, table)) is not None:
+                key = sqlalchemy.inspect(connection).get_pk_constraint(found.name, found.schema)
+                return tuple(key["constrained_columns"])
+        return ()
+
+    def columns_of(self, table: str) -> tuple[str, ...] | None:
+        """None if there is no such table."""
+        import sqlalchemy
+
+        if table not in self._columns:
+            with self._connection() as connection:
+                names = None
+                if (found := _found(connection, table)) is not None:
+                    everything = sqlalchemy.select(sqlalchemy.text("*")).select_from(found)
+                    names = tuple(connection.execute(everything.where(sqlalchemy.false())).keys())
+                self._columns[table] = names
+        return self._columns[table]
+
+    def distinct_rows(self, table: str, columns: tuple[str, ...], limit: int) -> list[Cells]:
+        """The different rows of these columns. More than `limit` means that some are left out."""
+        import sqlalchemy
+
+        if (table, columns) not in self._distinct_rows:
+            chosen = list(map(_column, columns)) or [sqlalchemy.literal_column("1")]
+            with self._connection() as connection:
+                query = sqlalchemy.select(*chosen).select_from(_required(connection, table))
+                rows = map(tuple, connection.execute(query.distinct().limit(limit + 1)))
+                self._distinct_rows[table, columns] = sorted(rows, key=repr)
+        return self._distinct_rows[table, columns]
+
+    @contextmanager
+    def _connection(self) -> Iterator["Connection"]:
+        """Nothing is ever committed on it."""
+        import sqlalchemy
+
+        try:
+            with self._read_only_engine().connect() as connection:
+                yield connection
+        except sqlalchemy.exc.SQLAlchemyError as error:
+            cause = " ".join(str(getattr(error, "orig", None) or error).split())[:_LONGEST_CAUSE]
+            if self._url.password:
+                cause = cause.replace(str(self._url.password), HIDDEN)
+            # The driver's own error could show the password in a traceback.
+            raise DatabaseError(f"cannot read {self}: {cause}") from None
+
+    def _read_only_engine(self) -> "Engine":
+        import sqlalchemy
+
+        url, backend = self._url, self._url.get_backend_name()
+        options: dict[str, Any] = {"poolclass": sqlalchemy.NullPool}
+        if self.file and "uri" not in url.query and not self.file.is_file():
+            raise DatabaseError(
+                f"cannot read {self}: there is no file {self.file}; after {backend}: come three "
+                "slashes and a relative path, or four and an absolute one"
+            )
+        if backend == "sqlite":
+            file = url.database if "uri" in url.query else f"file:{quote(url.database or '')}"
+            url = url.set(database=file).update_query_dict({"mode": "ro", "uri": "true"})
+        elif backend == "duckdb":
+            options["connect_args"] = {"read_only": True}
+        elif backend == "postgresql":
+            options["execution_options"] = {"postgresql_readonly": True}
+        try:
+            return sqlalchemy.create_engine(url, **options)
+        except (ImportError, sqlalchemy.exc.NoSuchModuleError) as error:
+            package = getattr(error, "name", None) or _DRIVERS.get(backend)
+            advice = f"install {package}" if package else "check how it starts, or install one"
+            raise MissingExtraError(f"SQLAlchemy has no driver for {self}; {advice}") from None
+
+
+def _parsed(url: "str | URL") -> "URL":
+    """No message repeats the URL, since it is not known which part of it is the password."""
+    import sqlalchemy
+
+    try:
+        parsed = sqlalchemy.make_url(url)
+    except (sqlalchemy.exc.ArgumentError, ValueError):
+        raise DatabaseError(
+            "a database is given by its URL, such as sqlite:///wells.db or "
+            "postgresql://user:password@host/wells; in a password, write %40 for @"
+        ) from None
+    if isinstance(url, str) and parsed.password and url.split(":", 2)[2].count("@") > 1:
+        raise DatabaseError("the database's URL has a second @; in a password, write %40 for it")
+    # Many services hand out this spelling, which SQLAlchemy has dropped.
+    return parsed.set(drivername="postgresql") if parsed.drivername == "postgres" else parsed
+
+
+def _column(name: str) -> Any:
+    """It has no type, so SQLAlchemy converts none of its values."""
+    import sqlalchemy
+
+    return sqlalchemy.column(sqlalchemy.quoted_name(name, quote=True))
+
+
+def _table_names(connection: "Connection", schema: str | None) -> list[str]:
+    import sqlalchemy
+
+    inspector = sqlalchemy.inspect(connection)
+    names = inspector.get_table_names(schema) + inspector.get_view_names(schema)
+    if connection.dialect.name == "postgresql":
+        names += inspector.get_materialized_view_names(schema)
+    return names
+
+
+def _found(connection: "Connection", written: str) -> "TableClause | None":
+    """The table or view, perhaps after its schema and a dot. Letter case matters only where it
+    tells two apart."""
+    import sqlalchemy
+
+    places: list[tuple[str | None, str]] = [(None, written)]
+    schema, _, unqualified = written.rpartition(".")
+    if schema:
+        places.append((schema, unqualified))
+    for place, name in places:
+        with suppress(sqlalchemy.exc.OperationalError):  # SQLite has no such schema.
+            names = _table_names(connection, place)
+            if len(alike := match_headers([name], names).get(name, [])) == 1:
+                return sqlalchemy.table(names[alike[0]], schema=place)
+    return None
+
+
+def _required(connection: "Connection", written: str) -> "TableClause":
+    found = _found(connection, written)
+    if found is None:
+        hint = did_you_mean(written, _table_names(connection, None))
+        raise DatabaseError(f"the database has no table {written}{hint}")
+    return found

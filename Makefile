@@ -5,7 +5,7 @@ CORE := $(wildcard obx/native/src/*pp obx/native/src/calls/*pp)
 CXXFLAGS := -std=c++17 -ffp-contract=off -pthread
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
-.PHONY: demo workbench lint lint-pages quick test test-long test-sanitized test-versions bench
+.PHONY: demo workbench lint lint-pages quick test test-long test-morph test-sanitized test-versions bench
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -69,6 +69,12 @@ test-sanitized: .venv/installed
 	cd build/sanitized && ASAN_OPTIONS=detect_leaks=0 OMP_NUM_THREADS=1 \
 	    LD_PRELOAD="$$(g++ -print-file-name=libasan.so) $$(g++ -print-file-name=libstdc++.so)" \
 	    ../../$(BIN)/pytest --capture=sys tests/native tests/prove/test_ensembles.py
+
+# The tests that compare obx with morph-kgc, which needs versions of its own.
+test-morph: .venv/installed
+	$(PYTHON) -m venv .venv-morph
+	.venv-morph/bin/pip install --quiet morph-kgc==2.10.0 sqlalchemy sql-metadata
+	OBX_MORPH_PYTHON=$(CURDIR)/.venv-morph/bin/python $(PYTEST) tests/obda tests/export -k morph
 
 # The tests that lean on libraries, on the oldest supported and on the newest of everything.
 NEWEST_PYTHON ?= python3.14

@@ -45,3 +45,23 @@ def open_page(browser):
     for page in pages:
         page.close()
     assert not errors
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    from tests.databases import postgresql_server
+
+    with postgresql_server() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "postgresql"])
+def empty_database(request, tmp_path):
+    """The URL of a database of each kind."""
+    if request.param != "postgresql":
+        return f"{request.param}:///{tmp_path / 'empty.db'}"
+    from tests.databases import execute
+
+    url = request.getfixturevalue("postgresql")
+    execute(url, "DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
+    return url

@@ -14,15 +14,13 @@ from sqlglot import exp
 
 from obx.base.errors import DatabaseError
 from obx.obda.expressions import Call, Column, Expression, UntranslatableError
-from obx.obda.sql_expressions import ExpressionReader, unsupported
+from obx.obda.sql_expressions import DIALECT, ExpressionReader, unsupported
 from obx.tables.headers import folded, match_headers
 from obx.tables.sql_queries import require_query
 
 # The names of a table's columns, or None if they are not known.
 ColumnsOf = Callable[[str], Sequence[str] | None]
 
-# SQLite's dialect takes a name in each kind of quotes that some database uses.
-_DIALECT = "sqlite"
 _CLAUSES = {"expressions", "from_", "joins", "where", "distinct", "order"}
 
 
@@ -95,7 +93,7 @@ def tables_in(sql: str) -> list[str] | None:
 @lru_cache(maxsize=4096)
 def _parsed(sql: str) -> exp.Query:
     try:
-        return require_query(sql, _DIALECT)
+        return require_query(sql, DIALECT)
     except DatabaseError as error:
         raise UntranslatableError(str(error)) from None
 

@@ -14,11 +14,13 @@ _RELATIONS = {exp.EQ: "=", exp.NEQ: "!=", exp.LT: "<", exp.LTE: "<=", exp.GT: ">
 # Division is not here: some databases drop the remainder, and which ones depends on the columns.
 _BINARY = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.DPipe: "||"}
 _UNARY = {exp.Not: "not", exp.Lower: "lower", exp.Upper: "upper", exp.Length: "length"}
+# SQLite's dialect takes a name in each kind of quotes that some database uses.
+DIALECT = "sqlite"
 _NULL = Constant(None)
 
 
 def unsupported(node: Any) -> UntranslatableError:
-    return UntranslatableError(f"obx cannot evaluate {shortened(node.sql())}")
+    return UntranslatableError(f"obx cannot evaluate {shortened(node.sql(DIALECT))}")
 
 
 @dataclass(frozen=True)

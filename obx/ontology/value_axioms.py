@@ -120,7 +120,7 @@ def _stated(ontology: Ontology, term: Term) -> tuple[Term, ...]:
 
 
 def _sought_backward(ontology: Ontology, individuals: Iterable[str]) -> Iterator[str]:
-    """Those with a link from another individual, where a rule or a chain looks along such a link."""
+    """Those with a link from another individual, along which a rule or a chain may look back."""
     tbox = ontology.tbox
     premises = (own for rule in tbox.rules for own in rule.premises)
     sought = {own.role for own in premises if isinstance(own, Exists) and own.filler != THING}

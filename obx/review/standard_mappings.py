@@ -47,7 +47,8 @@ def _overview(imported: Imported) -> Iterator[str]:
     yield f"a row of {imported.table} is <{imported.template}>"
     yield f"mappings about it: {_tally(Counter(map(kinds.get, of_the_table)))}"
     if elsewhere := of_the_row - of_the_table:
-        yield f"from other tables, with IRIs of that form: {_tally(Counter(map(kinds.get, elsewhere)))}"
+        tally = _tally(Counter(map(kinds.get, elsewhere)))
+        yield f"from other tables, with IRIs of that form: {tally}"
     yield f"about what rows are linked to: {len(describing):,}"
     yield f"about other things, and so of no account: {len(others):,}"
 

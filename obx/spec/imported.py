@@ -287,11 +287,12 @@ def _of_individuals(
     """Each mapping that could not be evaluated, and could have given an individual a class."""
     for side, (cause, individuals) in described.failed.items():
         classes = named_classes(ontology.reasoner.closure(*_could_state(side, ontology)))
+        roles = tuple(sorted(set().union(*(linked[own] for own in individuals))))
         heads = (
             Exists(role, iri)
-            for role in sorted(set().union(*(linked[own] for own in individuals)))
+            for role in roles
             for iri in classes
             if Exists(role, iri) not in ontology.consequences(Exists(role))
         )
         if missed := tuple(heads):
-            yield LeftOutMapping(side.triple_map, "individuals", cause, missed)
+            yield LeftOutMapping(side.triple_map, "individuals", cause, missed, roles)

@@ -42,15 +42,22 @@ class LeftOutMapping:
     roles: tuple[Role, ...] = ()
     other: "TermMap | None" = None
 
+    def leaves_whole(self, term: Term, ontology: Ontology) -> bool:
+        """Whether the term follows from the part that is not left out: that there is a link."""
+        linked = (ontology.consequences(Exists(role)) for role in self.roles)
+        return self.kind in ("values", "individuals") and all(term in own for own in linked)
+
     def may_link(self, term: Term, ontology: Ontology) -> bool:
         """Whether the term is `R value x` or `R some C`, and rests on where such a link leads."""
+        if self.other is None:
+            return False
         above = (own for role in self.roles for own in ontology.reasoner.roles_above(role))
         if isinstance(term, Exists):
             if term.filler == THING or term.role not in above:
                 return False
             return all(term not in ontology.consequences(Exists(role)) for role in self.roles)
         own = as_value(term)
-        if own is None or self.other is None or own.role not in above:
+        if own is None or own.role not in above:
             return False
         return not isinstance(own.value, str) or bool(self.other.among([own.value]))
 
@@ -105,7 +112,7 @@ class MappingGaps:
         found = [own for premise in premises for own in self._by_head.get(premise, ())]
         for linking in present, *(own for head in premises for own in self.named_for.get(head, ())):
             found += (own for own in self.left_out if own.may_link(linking, self.ontology))
-        return found
+        return [own for own in found if not own.leaves_whole(present, self.ontology)]
 
     @cached_property
     def _by_head(self) -> dict[Term, list[LeftOutMapping]]:
@@ -120,7 +127,7 @@ class MappingGaps:
         by_head = defaultdict(list)
         for mapping in self.left_out:
             heads = list(mapping.heads)
-            for role in mapping.roles:
+            for role in mapping.roles if mapping.other else ():
                 above = self.ontology.reasoner.roles_above(role)
                 candidates = (term for own in above for term in links[own])
                 heads += (term for term in candidates if mapping.may_link(term, self.ontology))

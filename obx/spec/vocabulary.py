@@ -85,12 +85,16 @@ class Vocabulary:
     def _ranked(self) -> tuple[Term, ...]:
         heads = set(self.spec.heads)
 
-        def rank(term: Term) -> tuple[bool, bool, bool, bool, int, str]:
-            """Classes come first and values next. Among each, heads come first, and `R some C`
-            comes before `R some Thing`."""
+        with_values = {own.role for own in map(as_value, heads) if own}
+
+        def rank(term: Term) -> tuple[tuple[bool, ...], int, str]:
+            """Classes come first and values next. Among each, heads come first; `R some C` comes
+            before `R some Thing`; and a role that is given values before those above it."""
             is_value = as_value(term) is not None
+            is_of_another_role = isinstance(term, Exists) and term.role not in with_values
             kind = isinstance(term, Exists), is_value, term not in heads, _is_basic(term)
-            return *kind, self._rank_by_depth(term), self.spec.ontology.spell(term)
+            depth = self._rank_by_depth(term)
+            return (*kind, is_of_another_role), depth, self.spec.ontology.spell(term)
 
         return tuple(sorted(self._formulas, key=rank))
 
@@ -216,7 +220,10 @@ def _formulas_by_term(sources_by_term: dict[Term, list[TermSource]]) -> dict[Ter
 
 
 def _is_shown(term: Term) -> bool:
-    """Users never see `Thing` itself, or a term with `Nothing` or an auxiliary name in it."""
+    """Users never see `Thing` itself, a term with `Nothing` or an auxiliary name in it, or one
+    term nested in another."""
+    if isinstance(term, Exists) and as_value(Named(term.filler)):
+        return False
     is_internal = any(iri.startswith(AUXILIARY) or iri == NOTHING for iri in signature(term))
     return not is_internal and term != Named(THING)
 

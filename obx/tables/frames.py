@@ -94,11 +94,13 @@ def _frame_of(
         cells = _without_missing_words([row[index] for row in rows], known, missing)
         as_numbers = _as_if_numeric(cells)
         was_trained_on_text = any(isinstance(value, str) for value in known)
-        is_text = was_trained_on_text or _has_stored_codes(table, cells)
+        stored = _stored_texts(table, cells)
+        # With a leading zero, a database's text is a code.
+        is_text = was_trained_on_text or any(re.match("0[0-9]", own) for own in stored)
         if not is_text and _is_numeric(table, name, as_numbers, lines):
             numeric[index] = as_numbers
         else:
-            columns[index] = _unified_categories(cells, known)
+            columns[index] = _unified_categories(cells, {*known, *stored})
 
     # Numbers are read last, since all the numeric columns together show the decimal mark.
     reader = NumberReader(table, tuple(numeric))
@@ -198,10 +200,10 @@ def _without_missing_words(
     return [None if is_missing(cell) else cell for cell in cells]
 
 
-def _has_stored_codes(table: HeadedSheet, cells: Sequence[Any]) -> bool:
-    """A database that holds 007 as a text means no number by it."""
-    texts = (cell for cell in cells if isinstance(cell, str))
-    return isinstance(table.sheet.path, HeldRows) and any(re.match("0[0-9]", own) for own in texts)
+def _stored_texts(table: HeadedSheet, cells: Sequence[Any]) -> set[str]:
+    """Those of a database. Its SQL tells their spellings apart, so they stay as they are."""
+    is_stored = isinstance(table.sheet.path, HeldRows)
+    return {cell for cell in cells if isinstance(cell, str)} if is_stored else set()
 
 
 def _as_if_numeric(cells: list[Any]) -> list[Any]:

@@ -9,6 +9,7 @@ import skops.io
 from pydantic import validate_call
 
 from obx.api import Setup
+from obx.api.rows import TableFile
 from obx.api.workbenches import open_workbench
 from tests.models.families import pipeline
 
@@ -53,7 +54,7 @@ class Clinic:
 
     def __init__(self, folder, *inputs, setup=None, **options):
         self.path, _, model_file, _, table = write_inputs(folder, *inputs, **options)
-        self.workbench = open_workbench(setup or Setup(), self.path, model_file, table)
+        self.workbench = open_workbench(setup or Setup(), self.path, model_file, TableFile(table))
 
     @property
     def text(self):

@@ -10,6 +10,7 @@ from sklearn.neural_network import MLPClassifier
 
 import obx
 from obx.api import Setup
+from obx.api.rows import TableFile
 from obx.api.workbenches import open_workbench
 from obx.base.deadline import Cancellation
 from tests.workbench.clinic import EVERYONE, PATIENTS, Clinic, has, model, values
@@ -230,5 +231,5 @@ def test_a_neural_network_from_a_skops_file_starts_on_a_draft(tmp_path):
     files = [tmp_path / name for name in ("s.obx", "network.skops", "rows.csv")]
     skops.io.dump(network, files[1])
     rows.to_csv(files[2], index=False)
-    workbench = open_workbench(Setup(proofs=False), *files, label="ill")
+    workbench = open_workbench(Setup(proofs=False), *files[:2], TableFile(files[2]), label="ill")
     assert workbench.row(0, {})["predicted"] == network.predict(rows[["age", "pulse"]])[0]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from obx.base.errors import OntologyError
 from obx.ontology.literals import Text
@@ -21,7 +22,7 @@ def invalid_iri(iri: str) -> str:
 
 class Triples:
     def __init__(self) -> None:
-        self._index: dict[str, dict[str, list[Node]]] = defaultdict(lambda: defaultdict(list))
+        self._index: dict[str, dict[str, list[Node]]] = defaultdict(partial(defaultdict, list))
 
     def add(self, subject: str, predicate: str, value: Node) -> None:
         self._index[predicate][subject].append(value)

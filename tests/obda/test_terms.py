@@ -1,0 +1,195 @@
+"""What a `mappings` line gives a specification."""
+
+import pytest
+
+import obx
+from tests.cli.running import run
+from tests.obda import wells
+
+ROW = {"purpose": "WILDCAT", "operator": "Elf", "depth": 3000}
+
+
+def test_a_row_needs_only_its_attributes(tmp_path):
+    assert wells.terms_of(wells.load(tmp_path), ROW) == {
+        *("Well", "Wildcat", "depth some Thing"),
+        *(f"{role} value 'Elf'" for role in ("drilledBy", "involves")),
+        *(
+            f"{r} some {c}"
+            for r in ("drilledBy", "involves")
+            for c in ("Major", "Company", "Thing")
+        ),
+    }
+
+
+@pytest.mark.parametrize(
+    "rule, query",
+    [
+        ("operator = Elf", "drilledBy value 'Elf'"),
+        ("operator in {Elf, Fina}", "drilledBy some Major"),
+    ],
+)
+def test_an_explanation_names_the_operator_or_generalises_it(rule, query, tmp_path):
+    explainer = wells.explainer(tmp_path, rule)
+    result = explainer.explain(ROW)
+    assert result.explanations[0].query == query and not result.caveats
+    assert "operators of wells.obda says" in " ".join(str(result).split())
+    assert explainer.verify(query=query, prediction=True)
+
+
+def test_a_number_is_a_value_and_lies_in_the_ontologys_ranges(tmp_path):
+    deep = """:Deep owl:equivalentClass [ owl:onProperty :depth ; owl:someValuesFrom [
+        a rdfs:Datatype ; owl:onDatatype xsd:integer ;
+        owl:withRestrictions ([ xsd:minInclusive 2000 ]) ] ] ."""
+    only_wildcats = {
+        "m": (":well/{id} :depth {depth}", "SELECT * FROM well WHERE purpose = 'WILDCAT'")
+    }
+    rule = "depth > 1000 and purpose = WILDCAT"
+    explainer = wells.explainer(tmp_path, rule, only_wildcats, ontology=wells.ONTOLOGY + deep)
+    assert explainer.explain(ROW).explanations[0].query == "Deep"
+    assert explainer.verify(query="depth value 1001", prediction=True) and explainer.verify(
+        query="depth value 1000.0", prediction=False
+    )
+
+
+def test_a_row_may_be_the_object(tmp_path):
+    mappings = {"m": (":c/{operator} :drilled :well/{id}", "SELECT * FROM well")}
+    spec = wells.load(
+        tmp_path,
+        {"wells": wells.MAPPINGS["wildcats"], "again": wells.MAPPINGS["wells"], **mappings},
+    )
+    assert "inverse drilled value Elf" in wells.terms_of(spec, ROW)
+
+
+def test_own_lines_build_on_the_mappings_terms(tmp_path):
+    lines = (
+        wells.ATTRIBUTES
+        + """
+        class ByElf equivalent to Wildcat and drilledBy value 'Elf'
+        involves value <http://example.org/company/10> and depth > 100 -> Major
+    """
+    )
+    assert {"ByElf", "Major"} <= wells.terms_of(wells.load(tmp_path, lines=lines), ROW)
+
+
+def test_with_no_database_a_join_is_left_out_and_says_so(tmp_path):
+    qualified = "SELECT w.id, c.number FROM well w JOIN company c ON w.operator = c.name"
+    mappings = wells.MAPPINGS | {"operators": (wells.MAPPINGS["operators"][0], qualified)}
+    (tmp_path / "m.rule").write_text("operator = Elf")
+    explainer = obx.Explainer(tmp_path / "m.rule", wells.write_spec(tmp_path, mappings))
+    assert "--database" in wells.causes(explainer.spec)["operators"][1]
+    assert "operators of wells.obda" in str(explainer.explain(ROW).caveats)
+
+
+@pytest.mark.parametrize(
+    "query, is_touched",
+    [
+        ("Wildcat", True),
+        ("Risky", True),
+        ("Defined", True),
+        ("not Wildcat", True),
+        ("inBlock some Thing", True),
+        ("inBlock value <http://example.org/block/1>", True),
+        ("inBlock value <http://example.org/other/1>", False),
+        ("drilledBy some Major", False),
+        ("[depth > 5]", False),
+    ],
+)
+def test_another_column_is_a_caveat_on_just_the_terms_that_it_could_give(
+    query, is_touched, tmp_path
+):
+    mappings = wells.MAPPINGS | {
+        "more": (":well/{id} a :Wildcat", "SELECT id FROM well WHERE block = '7/12'")
+    }
+    lines = (
+        wells.ATTRIBUTES
+        + """
+        class Risky
+        class Defined equivalent to Risky and drilledBy some Major
+        Wildcat and depth > 100 -> Risky
+    """
+    )
+    caveats = (
+        wells.explainer(tmp_path, "depth > 5", mappings, lines)
+        .verify(query=query, prediction=True)
+        .caveats
+    )
+    assert any(own.kind == "mapping" for own in caveats) == is_touched
+
+
+def test_an_explanation_and_reasons_carry_the_caveat_of_their_own_terms(tmp_path):
+    mappings = wells.MAPPINGS | {
+        "more": (":well/{id} a :Wildcat", "SELECT id FROM well WHERE twin = 1")
+    }
+    explainer = wells.explainer(tmp_path, "purpose = WILDCAT", mappings)
+    with_data = obx.Explainer(tmp_path / "model.rule", explainer.spec, wells.table(tmp_path))
+    for result in explainer.explain(ROW), with_data.reasons(ROW, method="effect"):
+        assert "“Wildcat” only by 1 left-out mapping (more of wells.obda)" in str(result.caveats)
+
+
+def test_a_class_of_individuals_that_cannot_be_read_is_a_caveat(tmp_path):
+    mappings = wells.MAPPINGS | {"more": (":company/{n} a :Major", "SELECT n FROM majors")}
+    explainer = wells.explainer(tmp_path, "operator in {Elf, Fina}", mappings)
+    assert "more of wells.obda" in str(
+        explainer.verify(query="involves some Major", prediction=True).caveats
+    )
+    assert not explainer.verify(query="involves some Company", prediction=True).caveats
+
+
+def test_too_many_values_still_give_some_value(tmp_path):
+    mappings = {"m": (":well/{id} :at :level/{depth}", "SELECT * FROM well")}
+    explainer = wells.explainer(tmp_path, "depth is not missing", mappings)
+    assert wells.causes(explainer.spec)["m"][0] == "values"
+    assert (
+        explainer.verify(query="at some Thing", prediction=True)
+        and not explainer.verify(query="at some Thing", prediction=True).caveats
+    )
+    assert explainer.verify(query="at value <http://example.org/level/5>", prediction=True).caveats
+
+
+def test_the_subject_with_the_primary_key_is_the_row_and_a_tie_is_asked_about(tmp_path):
+    mappings = {
+        name: (f":{name}/{{{column}}} a :Well", "SELECT * FROM well")
+        for name, column in [("well", "id"), ("block", "block")]
+    }
+    assert str(wells.load(tmp_path, mappings).imported.template) == wells.EX + "well/{id}"
+    with pytest.raises(obx.SpecError, match=r'end this line with as ".*well/\{id\}" or as'):
+        obx.load_spec(tmp_path / "wells.obx")
+    text = (tmp_path / "wells.obx").read_text()
+    (tmp_path / "wells.obx").write_text(
+        text.replace("for well", f'for WELL as "{wells.EX}block/{{block}}"')
+    )
+    assert (
+        str(obx.load_spec(tmp_path / "wells.obx").imported.template) == wells.EX + "block/{block}"
+    )
+
+
+def test_a_misspelt_table(tmp_path):
+    path = wells.write_spec(tmp_path)
+    path.write_text(path.read_text().replace("for well", "for wels"))
+    with pytest.raises(obx.SpecError, match=r"wells.obx:2.*table wels; did you mean well\?"):
+        obx.load_spec(path)
+
+
+def test_check_accounts_for_every_mapping(tmp_path):
+    typo = {"typo": (":well/{id} a :Wildcat", "SELECT id FROM well WHERE purpose = 'Wildcat'")}
+    other = {"rigs": (":rig/{id} a :Rig", "SELECT id FROM rig")}
+    text = " ".join(str(obx.check(wells.load(tmp_path, wells.MAPPINGS | typo | other))).split())
+    for part in (
+        "mappings about it: 5 used, 2 more in graphs and SPARQL alone, 0 left out",
+        "about what rows are linked to: 2 about other things, and so of no account: 1",
+        "block: wells (inBlock) of wells.obda",
+        "typo of wells.obda never fires: it tests for 'Wildcat', and the category is 'WILDCAT'",
+    ):
+        assert part in text
+
+
+@pytest.mark.parametrize("source", [["well.csv"], ["sqlite:///wells.db", "--table", "well"]])
+def test_init_drafts_no_term_where_the_mappings_give_some(source, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    wells.write_spec(tmp_path)
+    wells.table(tmp_path).to_csv("well.csv", index=False)
+    files = "--mappings", "wells.obda", "--ontology", "terms.ttl", "--output", "draft.obx"
+    assert run(capsys, "init", "--data", *source, *files).status == 0
+    text = (tmp_path / "draft.obx").read_text()
+    assert "purpose = WILDCAT ->" not in text and "-> Depth" in text and "attribute id" not in text
+    assert run(capsys, "check", "draft.obx", "--data", *source).status == 0

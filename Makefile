@@ -102,6 +102,6 @@ bench: .venv/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks.peers .venv-peers/bin/python
 	$(BIN)/python -m benchmarks.reasons .venv-peers/bin/python
 	$(BIN)/python -m benchmarks.plans .venv-peers/bin/python
-	for topic in effects service codes explanations editing queries waits recourse report workbench imports ontologies tables suggestions; do \
+	for topic in effects service codes wellbores explanations editing queries waits recourse report workbench imports ontologies tables suggestions; do \
 	    $(BIN)/python -m benchmarks.$$topic || exit; \
 	done

@@ -48,7 +48,7 @@ def describe(individuals: Collection[str], sides: Sequence[Side], lookups: Looku
         if not (candidates := named_by[side.own.shape]):
             continue
         try:
-            statements = [own for own in _statements(side, lookups) if own[0] in candidates]
+            statements = list(_statements(side, candidates, lookups))
         except UntranslatableError as error:
             found.failed[side] = str(error), candidates
             continue
@@ -62,7 +62,9 @@ def describe(individuals: Collection[str], sides: Sequence[Side], lookups: Looku
     return found
 
 
-def _statements(side: Side, lookups: Lookups) -> Iterator[tuple[str, Statement]]:
+def _statements(
+    side: Side, individuals: Collection[str], lookups: Lookups
+) -> Iterator[tuple[str, Statement]]:
     for select in selects_of(side.triple_map.sql, lookups.columns_of):
         term_maps = [
             bound(own, select) for own in (side.own, side.triple_map.predicate, side.other)
@@ -70,6 +72,7 @@ def _statements(side: Side, lookups: Lookups) -> Iterator[tuple[str, Statement]]
         wanted = [expression for own in term_maps for expression in own.expressions]
         join = Join(dict(enumerate(select.tables)), select.conditions, wanted, lookups)
         for cells in join.solutions({}):
-            own, predicate, other = (term_map.generate(cells) for term_map in term_maps)
-            if own is not None and predicate is not None and other is not None:
-                yield str(own), (Role(str(predicate), side.is_inverse), other)
+            if (own := term_maps[0].generate(cells)) in individuals:
+                predicate, other = (term_map.generate(cells) for term_map in term_maps[1:])
+                if predicate is not None and other is not None:
+                    yield str(own), (Role(str(predicate), side.is_inverse), other)

@@ -74,7 +74,7 @@ class Saturation:
         self._chains_by_roles: dict[tuple[Role, Role], list[RoleChain]] = {}
         self._successors: dict[tuple[Exists, frozenset[Named]], Individual] = {}
         self._pending: deque[_Fact] = deque()
-        self._to_connect: list[Individual] = []
+        self._to_connect: dict[Individual, None] = {}
 
     def of(self, terms: Iterable[Term], is_root: bool = True) -> Individual:
         """A new individual that has these terms and all that they entail."""
@@ -124,7 +124,7 @@ class Saturation:
             return
         if term.role.iri not in self._tbox.data_roles:
             individual.links[term] = _NOT_CONNECTED
-            self._to_connect.append(individual)
+            self._to_connect[individual] = None
 
     def _add_edge(self, individual: Individual, edge: Edge, why: Justification) -> None:
         if edge not in individual.edges:
@@ -139,7 +139,8 @@ class Saturation:
             # Links wait until nothing else is pending. Each class that became visible after a
             # link was connected would call for another successor.
             if not self._pending:
-                self._connect_links(self._to_connect.pop())
+                waiting, _ = self._to_connect.popitem()
+                self._connect_links(waiting)
                 continue
             individual, fact = self._pending.popleft()
             inferences += 1
@@ -204,7 +205,7 @@ class Saturation:
         if named in self._roles_seeking:
             individual.sought_classes.append(named)
             if individual.links:
-                self._to_connect.append(individual)
+                self._to_connect[individual] = None
         for role in self._reasoner.reflexive_roles:
             self._infer_from_neighbour(individual, role, named, (fact,))
         for predecessor, role in individual.predecessors:

@@ -24,6 +24,7 @@ class Facts:
         self._ontology = spec.ontology
         self.links: dict[str, dict[tuple[str, Node], None]] = defaultdict(dict)
         self.terms: dict[str, set[Term]] = defaultdict(set)
+        self._classes: dict[Term, list[str]] = {}
         self._linked: dict[str, dict[Term, tuple[Role, Node]]] = defaultdict(dict)
 
     def state(self, subject: str, role: Role, other: Node) -> None:
@@ -61,8 +62,13 @@ class Facts:
             self.terms[subject] = stated
 
     def classes_of(self, subject: str) -> set[str]:
-        consequences = set().union(*map(self._ontology.consequences, self.terms.get(subject, ())))
-        return {iri for iri in named_classes(consequences) if not as_value(Named(iri))}
+        return set().union(*map(self._classes_above, self.terms.get(subject, ())))
+
+    def _classes_above(self, term: Term) -> list[str]:
+        if term not in self._classes:
+            above = self._ontology.reasoner.closure(term)
+            self._classes[term] = named_classes(own for own in above if not as_value(own))
+        return self._classes[term]
 
     def triples(self) -> Iterator[Triple]:
         for subject in list(self.terms):

@@ -131,8 +131,8 @@ def lexical_form(value: SqlValue) -> str:
     """A value as it stands in a template or a literal."""
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, int | Fraction):
-        return decimal_text(Fraction(value))
+    if isinstance(value, Fraction):
+        return decimal_text(value)
     return value.isoformat() if isinstance(value, date | time) else str(value)
 
 

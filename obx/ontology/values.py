@@ -29,6 +29,7 @@ class HasValue(NamedTuple):
     value: str | Text
 
 
+@lru_cache(maxsize=1 << 14)
 def value_term(role: Role, value: str | Text) -> Named:
     """Two spellings of one literal give the same term."""
     of_value = _canonical(value) if isinstance(value, Text) else (value,)

@@ -15,15 +15,15 @@ from obx.export.rdf import (
     ROW,
     attribute_iri,
     column_iri,
-    is_language_tag,
     term_iri,
     typed,
 )
 from obx.graph.facts import Facts
+from obx.graph.linked_values import triples_of
+from obx.graph.nodes import node_of
 from obx.ontology import terms
-from obx.ontology.literals import Text, number_in
-from obx.ontology.read.rdf import quiet_rdflib
-from obx.ontology.read.triples import Node, is_iri
+from obx.ontology.literals import Text
+from obx.ontology.read.triples import is_iri
 from obx.ontology.terms import THING, Exists, Term, absent_class
 from obx.ontology.values import HasValue, as_value
 from obx.reasons.result import Reasons
@@ -96,31 +96,6 @@ def _column(name: str) -> URIRef:
     return URIRef(column_iri(name))
 
 
-def node_of(node: Node) -> URIRef | BNode | Literal:
-    if isinstance(node, Text):
-        return _literal(node)
-    # A mapping's blank node may have any name, and RDF's syntaxes allow few.
-    return URIRef(node) if is_iri(node) else BNode(f"m{node.encode().hex()}")
-
-
-def _literal(text: Text) -> Literal:
-    if is_language_tag(text.language):
-        return Literal(text.value, lang=text.language)
-    # rdflib would not find a typed string by the plain one that it equals.
-    if text.datatype in ("", terms.XSD + "string", terms.RDF + "PlainLiteral"):
-        return Literal(text.value)
-    with quiet_rdflib():
-        return Literal(_lexical_form(text), datatype=text.datatype, normalize=False)
-
-
-def _lexical_form(text: Text) -> str:
-    """Owlready2 hands over a small decimal with an exponent, which no decimal may have."""
-    is_decimal = text.datatype == terms.XSD + "decimal"
-    if is_decimal and "e" in text.value and (number := number_in(text.value)) is not None:
-        return typed(float(number))[0]
-    return text.value
-
-
 class RowGraph:
     """`instances` has the valid rows, by their IRIs. `index` has each row's label, if the table has
     any. With standard mappings, the rows are also `mapped`."""
@@ -161,7 +136,7 @@ class RowGraph:
                 self._valid[number] = self.instances[str(row)] = outcome.instance
                 self._add_row(row, outcome)
         if context.spec.has_values:
-            self._add_facts()
+            self._add_values()
         for caveat in (*context.caveats(), *self.caveats_of_mappings(None)):
             self._add(URIRef("urn:obx:graph"), OBX.caveat, caveat.message)
 
@@ -175,35 +150,14 @@ class RowGraph:
     def _row(self, number: int) -> URIRef:
         return URIRef(self._own_iris.get(number) or f"{ROW}{number}")
 
-    def _add_facts(self) -> None:
+    def _add_values(self) -> None:
         """The mappings' statements come first, since those keep the datatypes of their literals."""
-        spec, facts = self._context.spec, self.facts
-        ontology = spec.ontology
-        for number, (role, other) in self._mapped.statements(self._valid) if self._mapped else ():
-            if role.iri in ontology.lexicon.roles or role.iri == str(RDF.type):
-                facts.state(str(self._row(number)), role, other)
-            else:
-                ends = self._row(number), node_of(other)
-                subject, value = ends[::-1] if role.inverse else ends
-                self.graph.add((subject, URIRef(role.iri), value))
-        for row, own in self._values:
-            facts.state(row, *own)
-
-        individuals = facts.individuals(self.instances)
-        labels = {iri: ontology.lexicon.individuals.get(iri) for iri in individuals}
-        if self._mapped:
-            described = self._mapped.descriptions(individuals)
-            for iri, terms_of_it in described.terms.items():
-                facts.terms[iri] |= terms_of_it
-            labels = described.labels_in(self._context.setup.language) | {
-                iri: label for iri, label in labels.items() if label
-            }
-        facts.close({row: spec.fired_by(own) for row, own in self.instances.items()})
-        for subject_iri, predicate, end in facts.triples():
-            self.graph.add((node_of(subject_iri), URIRef(predicate), node_of(end)))
-        for iri, label in labels.items():
-            if label:
-                self.graph.add((node_of(iri), RDFS.label, Literal(label)))
+        mapped = self._mapped.statements(self._valid) if self._mapped else ()
+        statements = [*((str(self._row(number)), own) for number, own in mapped), *self._values]
+        describe = self._mapped.descriptions if self._mapped else None
+        triples = triples_of(self._context, self.facts, self.instances, statements, describe)
+        for subject, predicate, value in triples:
+            self.graph.add((node_of(subject), URIRef(predicate), node_of(value)))
 
     def with_links(self) -> Graph:
         """The graph, with a blank node for each `R some C` that no named individual meets, so that
@@ -280,7 +234,7 @@ class RowGraph:
             label_in_use = self._context.spec.ontology.lexicon.labels.get(iri)
             is_in_use = predicate == str(RDFS.label) and value.value == label_in_use
             if tagged or not is_in_use:
-                self.graph.add((URIRef(iri), URIRef(predicate), _literal(value)))
+                self.graph.add((URIRef(iri), URIRef(predicate), node_of(value)))
 
     def _add(self, subject: URIRef, predicate: URIRef, value: Value) -> None:
         text, datatype = typed(value)

@@ -21,7 +21,8 @@ from rdflib.plugins.sparql.parserutils import CompValue, Expr
 from obx.base.errors import Caveat, QueryError, did_you_mean
 from obx.export.rdf import ATTRIBUTE, ROW
 from obx.graph.certain_answers import Answerer
-from obx.graph.rows import RowGraph, node_of, vocabulary_of
+from obx.graph.nodes import node_of
+from obx.graph.rows import RowGraph, vocabulary_of
 from obx.graph.sparql_numbers import is_number, same_number, use_standard_numbers
 from obx.graph.sparql_scopes import patterns_with_visible_variables, variables
 from obx.ontology.query.queries import ConjunctiveQuery

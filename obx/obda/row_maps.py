@@ -1,5 +1,6 @@
 """Which triple maps are about the row of one table, and what each says of it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -94,8 +95,7 @@ def is_table(written: str, table: str) -> bool:
 def row_template(
     triple_maps: Sequence[TripleMap], table: str, written: str | None, lookups: Lookups
 ) -> TermMap:
-    """What names the table's rows: the subject that is `written`, or else the one with the table's
-    primary key, or else the one of most mappings."""
+    """What names the table's rows: the subject that is `written`, or else the likeliest."""
     counts: Counter[TermMap] = Counter()
     spellings: dict[str, TermMap] = {}
     for triple_map in triple_maps:
@@ -111,9 +111,17 @@ def row_template(
         candidates = [spellings[wanted]] if wanted in spellings else []
     else:
         key = lookups.database.primary_key(table) if lookups.database else ()
-        keyed = [own for own in counts if _names(own) == set(map(folded, key))] or list(counts)
-        most = max(counts[own] for own in keyed)
-        candidates = [own for own in keyed if counts[own] == most]
+        singular = folded(table.rpartition(".")[2]).removesuffix("s")
+
+        def likelihood(subject: TermMap) -> tuple[bool, bool, int]:
+            """Whether it has the primary key; whether it ends in the table's name; its mappings."""
+            texts = [part for part in subject.parts if isinstance(part, str)] or [""]
+            last_word = folded(re.sub(r"\W+$", "", texts[-1])).removesuffix("s")
+            has_key = _names(subject) == set(map(folded, key))
+            return has_key, last_word.endswith(singular), counts[subject]
+
+        best = max(map(likelihood, counts))
+        candidates = [own for own in counts if likelihood(own) == best]
     if len(candidates) != 1:
         options = " or ".join(f'as "{own}"' for own, _ in counts.most_common(5))
         raise SpecError(f"say which subject is a row of {table}: end this line with {options}")

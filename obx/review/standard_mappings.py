@@ -54,7 +54,7 @@ def _overview(imported: Imported) -> Iterator[str]:
 
 
 def _tally(counts: Mapping[Omission | None, int]) -> str:
-    used, in_graphs = counts[None] + counts["values"], counts["columns"]
+    used, in_graphs = counts[None] + counts["values"] + counts["own"], counts["columns"]
     left_out = counts["untranslatable"] + counts["elsewhere"]
     return f"{used:,} used, {in_graphs:,} more in graphs and SPARQL alone, {left_out:,} left out"
 

@@ -17,7 +17,7 @@ from obx.results.phrases import counted
 if TYPE_CHECKING:
     from obx.obda.triple_maps import TermMap, TripleMap
 
-Omission = Literal["columns", "elsewhere", "untranslatable", "values", "individuals"]
+Omission = Literal["columns", "elsewhere", "untranslatable", "values", "own", "individuals"]
 
 _MOST_NAMED = 3
 
@@ -32,6 +32,7 @@ class LeftOutMapping:
     | elsewhere | the same, and a graph lacks them too |
     | untranslatable | all, though it is about the attributes |
     | values | which value a row has; that it has one is a term |
+    | own | the name of an individual that each row has to itself; its classes are in terms |
     | individuals | classes of the individuals that rows are linked to |
     """
 
@@ -53,7 +54,7 @@ class LeftOutMapping:
             return False
         above = (own for role in self.roles for own in ontology.reasoner.roles_above(role))
         if isinstance(term, Exists):
-            if term.filler == THING or term.role not in above:
+            if self.kind == "own" or term.filler == THING or term.role not in above:
                 return False
             return all(term not in ontology.consequences(Exists(role)) for role in self.roles)
         own = as_value(term)

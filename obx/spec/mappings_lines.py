@@ -11,7 +11,8 @@ from obx.ontology.ontology import Ontology
 from obx.space.model_columns import ModelColumns
 from obx.space.spelling import unquote
 from obx.spec.attribute_lines import SpaceReader
-from obx.spec.imported import Imported, import_mappings, with_names_of
+from obx.spec.imported import Imported
+from obx.spec.importing import import_mappings, with_names_of
 from obx.spec.lines import Lines, ParsedLine
 from obx.spec.ontology_lines import path_in, read_classes
 from obx.spec.spec import Classes

@@ -11,20 +11,18 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from obx.base.errors import Place, Problem, SpecError
+from obx.base.errors import Problem, SpecError
 from obx.ontology.ontology import Ontology
 from obx.ontology.reason.derivations import Derivations
-from obx.ontology.terms import Named, Role, Term, local_name
+from obx.ontology.terms import Named, Role, Term
 from obx.ontology.value_axioms import caveats_of_individuals, with_values
 from obx.space.attributes import Category
-from obx.space.conditions import Node, TermFormula, name_of
+from obx.space.conditions import Node, TermFormula
 from obx.space.formulas import NEVER, Formula
 from obx.space.model_columns import ModelColumns
 from obx.space.space import Condition, Space
-from obx.space.spelling import spell_name
 from obx.spec.attribute_lines import SpaceReader, condition_reader, term_reader
 from obx.spec.coded_attributes import CodedDeclaration, caveats_of_categories, implied_mappings
-from obx.spec.data_properties import DataPropertyTie
 from obx.spec.domains import caveats_of_spelt_gaps
 from obx.spec.left_out_mappings import MappingGaps
 from obx.spec.lines import Lines, ParsedLine
@@ -37,12 +35,10 @@ from obx.spec.restrictions import read_restrictions
 from obx.spec.spec import Classes, Spec
 from obx.spec.strata import TermUse, stratified
 from obx.spec.terms import VALUE_TERMS, TermReader
+from obx.spec.tie_lines import declared_ties, imported_ties, with_ties
 
 if TYPE_CHECKING:
     from obx.spec.imported import Imported
-
-# With the place and the text of what makes it.
-_PlacedTie = tuple[Place, str, DataPropertyTie]
 
 
 @dataclass
@@ -77,8 +73,8 @@ class SpecReader:
         implied = [mapping for own in by_attribute.values() for mapping in own]
         if imported:
             written += imported.mappings
-        ties = [*self._ties(space, terms), *_imported_ties(imported, space)]
-        ontology, tied = _with_ties(_for_codes(terms.ontology, spaces.coded), ties)
+        ties = [*declared_ties(lines, space, terms), *imported_ties(imported, space)]
+        ontology, tied = with_ties(_for_codes(terms.ontology, spaces.coded), ties)
         recorded = self._recorded(ontology, space, terms, written, by_attribute)
         terms = replace(terms, may_be_absent=recorded.may_be_absent)
         named_by_node = self._terms_in_conditions(terms)
@@ -239,19 +235,6 @@ class SpecReader:
             self.lines.stop_if_too_many_problems()
         return reason_lines
 
-    def _ties(self, space: Space, terms: TermReader) -> Iterator[_PlacedTie]:
-        for line in self.lines["attribute"]:
-            name, *_, written_role = line.parts
-            if written_role:
-                role = terms.iri(written_role, "role", line.number)
-                position = space.positions.get(name_of(name))
-                if position is not None:
-                    yield (
-                        line.place(),
-                        line.statement.written,
-                        DataPropertyTie(space, position, role),
-                    )
-
     def _terms_in_conditions(self, terms: TermReader) -> dict[Node, NamedTerm]:
         return {
             node: terms.in_condition(node, self.lines["mapping"][index].number)
@@ -289,19 +272,3 @@ def _for_codes(ontology: Ontology, coded: list[CodedDeclaration]) -> Ontology:
     """A row holds its codes, and is not each of them. So it may hold two that are disjoint."""
     listable = {code.iri for declared in coded for code in declared.codes.all}
     return ontology.without_disjointness(listable) if listable else ontology
-
-
-def _imported_ties(imported: "Imported | None", space: Space) -> Iterator[_PlacedTie]:
-    if imported:
-        for tie in imported.ties:
-            written = f"{spell_name(tie.attribute.name)} gives {local_name(tie.role)} its value"
-            yield imported.place, written, replace(tie, space=space)
-
-
-def _with_ties(ontology: Ontology, ties: list[_PlacedTie]) -> tuple[Ontology, list[Mapping]]:
-    mappings: list[Mapping] = []
-    for place, written, tie in ties:
-        mappings += tie.mappings(ontology, place, written)
-        if tie.has_fractions:
-            ontology = ontology.with_fractions_in(tie.role)
-    return ontology, mappings

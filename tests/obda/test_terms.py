@@ -149,10 +149,10 @@ def test_too_many_values_still_give_some_value(tmp_path):
 def test_the_subject_with_the_primary_key_is_the_row_and_a_tie_is_asked_about(tmp_path):
     mappings = {
         name: (f":{name}/{{{column}}} a :Well", "SELECT * FROM well")
-        for name, column in [("well", "id"), ("block", "block")]
+        for name, column in [("bore", "id"), ("block", "block")]
     }
-    assert str(wells.load(tmp_path, mappings).imported.template) == wells.EX + "well/{id}"
-    with pytest.raises(obx.SpecError, match=r'end this line with as ".*well/\{id\}" or as'):
+    assert str(wells.load(tmp_path, mappings).imported.template) == wells.EX + "bore/{id}"
+    with pytest.raises(obx.SpecError, match=r'end this line with as ".*bore/\{id\}" or as'):
         obx.load_spec(tmp_path / "wells.obx")
     text = (tmp_path / "wells.obx").read_text()
     (tmp_path / "wells.obx").write_text(
@@ -193,3 +193,23 @@ def test_init_drafts_no_term_where_the_mappings_give_some(source, tmp_path, monk
     text = (tmp_path / "draft.obx").read_text()
     assert "purpose = WILDCAT ->" not in text and "-> Depth" in text and "attribute id" not in text
     assert run(capsys, "check", "draft.obx", "--data", *source).status == 0
+
+
+def test_an_individual_that_each_row_has_to_itself_gives_qualified_terms(tmp_path):
+    mappings = {
+        "wells": (":well/{id} a :Well", "SELECT id FROM well"),
+        "plans": (":well/{id} :plan :plan/{id}", "SELECT id FROM well WHERE depth > 1000"),
+        "kinds": (":plan/{id} a :{purpose}", "SELECT * FROM well"),
+        "blocks": (":plan/{id} a :Northern", "SELECT id FROM well WHERE block = '7/11'"),
+    }
+    explainer = wells.explainer(tmp_path, "depth > 1000 and purpose = WILDCAT", mappings)
+    result = explainer.explain(ROW)
+    assert result.explanations[0].query == "plan some WILDCAT" and not result.caveats
+    assert "blocks of" in str(explainer.verify(ROW, "plan some Northern").caveats)
+    query = "SELECT ?plan { ?well :plan ?plan . ?plan a :Northern }"
+    assert explainer.sparql(query, wells.table(tmp_path)).plan.tolist() == [wells.EX + "plan/1"]
+
+
+def test_a_row_with_no_key_has_no_terms(tmp_path):
+    mappings = {"m": (":well/{operator} a :Well", "SELECT * FROM well")}
+    assert wells.terms_of(wells.load(tmp_path, mappings), ROW | {"operator": None}) == set()

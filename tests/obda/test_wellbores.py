@@ -8,7 +8,7 @@ from rdflib import RDF, URIRef
 
 import obx
 from obx.graph.mapped_rows import MappedRows
-from obx.graph.rows import node_of
+from obx.graph.nodes import node_of
 from obx.ontology.terms import Named
 from obx.ontology.values import as_value
 from obx.space.formulas import holds

@@ -9,7 +9,8 @@ from obx.ontology.ontology import Ontology
 from obx.space.formulas import positions
 from obx.space.space import Space
 from obx.space.spelling import quote
-from obx.spec.imported import Imported, import_mappings, with_names_of
+from obx.spec.imported import Imported
+from obx.spec.importing import import_mappings, with_names_of
 from obx.tables.database import Database
 
 

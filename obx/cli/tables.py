@@ -78,7 +78,10 @@ def _named(flags: Flags, given: Given) -> NamedTable | None:
     location, name, sql = map(given.get, flags.options)
     main, of_name, of_sql = (option.flag for option in flags.options.values())
     if not is_url(location) and (name or sql):
-        raise QueryError(f"{of_name} and {of_sql} are for a database; give its URL with {main}")
+        raise QueryError(
+            f"{of_name} and {of_sql} are for a database; give {main} its SQLAlchemy URL, "
+            "such as postgresql+psycopg://user@host/name"
+        )
     if is_url(location) and bool(name) == bool(sql):
         raise QueryError(f"{main} is a database, so give either {of_name} or {of_sql}")
     return NamedTable(location, name, sql) if location else None

@@ -24,7 +24,7 @@ from obx.export.owl_syntax import (
 from obx.export.rdf import attribute_iri, literal, reference
 from obx.ontology.read.expressions import Boolean, Expression, Restriction
 from obx.ontology.tbox import AUXILIARY
-from obx.ontology.terms import LOCAL, Exists, Named, Term, signature
+from obx.ontology.terms import LOCAL, OBX, Exists, Named, Term, signature
 from obx.ontology.values import as_value
 from obx.space.formulas import ALWAYS, NEVER, Formula, Junction, OtherCodes, Within, positions
 from obx.spec.mapping import Mapping
@@ -115,7 +115,10 @@ def _ties(spec: Spec) -> Iterator[str]:
 def _mapping_axioms(spec: Spec, mappings: Sequence[Mapping]) -> Iterator[str]:
     for mapping in mappings:
         heads = list(filter(_is_written, mapping.heads))
-        if heads and (condition := _condition(spec, mapping.condition.formula)):
+        formula = mapping.condition.formula
+        # What holds of every row does not hold of everything.
+        condition = reference(OBX + "Row") if formula == ALWAYS else _condition(spec, formula)
+        if heads and condition:
             for head in heads:
                 above = term_expression(head, spec.ontology.tbox.data_roles)
                 yield f"\n{condition} rdfs:subClassOf {above} ."

@@ -44,6 +44,9 @@ def to_r2rml(spec: Spec, *, table: str | None = None, subject: str | None = None
                 writer.add(mapping.origin, writer.of_head(head, mapping.condition.formula))
     for tie in spec.property_ties:
         writer.add(tie.imported_from or f"the “as” of {tie.attribute.name}", writer.of_tie(tie))
+    for left_out in spec.imported.left_out if spec.imported else ():
+        cause = f"it reads {left_out.cause}" if left_out.kind == "columns" else left_out.cause
+        writer.omit(f"{left_out.triple_map} is left out, wholly or in part: {cause}")
     for omission in writer.omissions:
         warnings.warn(omission, stacklevel=2)
     return "\n\n".join([_PREFIX, *writer.blocks]) + "\n"
@@ -65,9 +68,12 @@ class _Writer:
                 name = f"<urn:obx:mapping#{len(self.blocks) + 1}>"
                 self.blocks.append(f"{_comment(origin)}\n{name} a rr:TriplesMap ;\n{body} .")
         except (QueryError, LimitError) as error:
-            if (omission := f"{origin} is left out: {error}") not in self.omissions:
-                self.omissions.append(omission)
-                self.blocks.append(_comment(omission))
+            self.omit(f"{origin} is left out: {error}")
+
+    def omit(self, omission: str) -> None:
+        if omission not in self.omissions:
+            self.omissions.append(omission)
+            self.blocks.append(_comment(omission))
 
     def is_from_a_tie(self, head: Term, formula: Formula) -> bool:
         """Its values are written as they are, and the ontology draws these conclusions."""

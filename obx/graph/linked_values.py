@@ -24,18 +24,22 @@ def triples_of(
     """The statements about the rows and all that follows from them, which the `facts` get too.
     `describe` gives what standard mappings say of individuals."""
     lexicon = context.spec.ontology.lexicon
-    for row, (role, other) in statements:
-        if role.iri in lexicon.roles or role.iri == RDF + "type":
-            facts.state(row, role, other)
-        else:
-            # Nothing follows from an annotation.
-            yield (str(other), role.iri, row) if role.inverse else (row, role.iri, other)
 
+    def stated(said: Iterable[tuple[str, tuple[Role, Node]]]) -> Iterator[Triple]:
+        """Give the facts all but the annotations, from which nothing follows; and yield those."""
+        for own, (role, other) in said:
+            if role.iri in lexicon.roles or role.iri == RDF + "type":
+                facts.state(own, role, other)
+            else:
+                yield (str(other), role.iri, own) if role.inverse else (own, role.iri, other)
+
+    yield from stated(statements)
     individuals = facts.individuals(rows)
     labels = {}
     if describe:
         described = describe(individuals)
         labels = described.labels_in(context.setup.language)
+        yield from stated(described.statements)
         for iri, terms in described.terms.items():
             facts.terms[iri] |= terms
     for iri in individuals:

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from obx.base.errors import Caveat, DataError
-from obx.obda.expressions import Cells, Column, SqlValue, UntranslatableError, columns_in
+from obx.obda.errors import UntranslatableError
+from obx.obda.expressions import Cells, Column, SqlValue, columns_in
 from obx.obda.individuals import Descriptions, describe
 from obx.obda.lookups import sql_value
 from obx.obda.row_maps import RowMap, Statement
@@ -97,10 +98,12 @@ class MappedRows:
     def _column(self, column: Column, instances: Mapping[int, Instance]) -> dict[int, SqlValue]:
         """An attribute has the values that the row's terms come from."""
         position = position_of(column, self._space)
+        read = self._imported.lookups.reader(self._imported.table, column.name)
         if position is None:
-            return dict(enumerate(self._cells(column, is_key=column in self._key)))
+            cells = self._cells(column, is_key=column in self._key)
+            return {n: read(own) if isinstance(own, str) else own for n, own in enumerate(cells)}
         value = self._space.attributes[position].value
-        return {number: sql_value(value(own[position])) for number, own in instances.items()}
+        return {number: read(value(own[position])) for number, own in instances.items()}
 
     def _cells(self, column: Column, is_key: bool) -> list[SqlValue]:
         if column.name not in self._stored:

@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, time
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
+from obx.obda.errors import UntranslatableError
+from obx.obda.texts import applied, are_equal, is_like, loosely
 from obx.ontology.literals import number_in
 from obx.ontology.values import decimal_text
 from obx.space.formulas import OPERATIONS, RELATIONS
@@ -26,10 +27,6 @@ SqlValue = bool | int | Fraction | str | date | time | None
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TRUTHS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
-
-
-class UntranslatableError(Exception):
-    """A mapping is valid, but obx cannot be sure of its meaning. The message gives the cause."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +115,8 @@ def evaluate(expression: Expression, cells: Cells) -> SqlValue:
     if operator in OPERATIONS:
         result: SqlValue = OPERATIONS[operator](*map(_number, values))
         return result
-    return _OF_TEXTS[operator](*map(lexical_form, values))
+    texts = list(map(lexical_form, values))
+    return is_like(*texts) if operator == "like" else applied(_OF_TEXTS[operator], *texts)
 
 
 def truth_of(expression: Expression, cells: Cells) -> bool | None:
@@ -129,6 +127,8 @@ def truth_of(expression: Expression, cells: Cells) -> bool | None:
 
 def lexical_form(value: SqlValue) -> str:
     """A value as it stands in a template or a literal."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, Fraction):
@@ -137,7 +137,12 @@ def lexical_form(value: SqlValue) -> str:
 
 
 def equality_key(value: SqlValue) -> str:
-    """Two cells are equal if their keys are. A table's file does not tell 7 from "7"."""
+    """Two cells can be equal only if their keys are."""
+    return loosely(_as_text(value))
+
+
+def _as_text(value: SqlValue) -> str:
+    """A table's file does not tell 7 from "7"."""
     return lexical_form(int(value) if isinstance(value, bool) else value)
 
 
@@ -148,11 +153,13 @@ def _compared(relation: str, operands: tuple[Expression, ...], values: list[SqlV
     )
     if isinstance(left, int | Fraction) and isinstance(right, int | Fraction):
         return bool(RELATIONS[relation](left, right))
-    keys = equality_key(left), equality_key(right)
+    keys = _as_text(left), _as_text(right)
     are_dates = all(map(_DATE.fullmatch, keys))
     if not are_dates and (isinstance(left, date | time) or isinstance(right, date | time)):
         raise UntranslatableError("it compares times, or dates that are not written as 2020-12-31")
-    if not are_dates and relation not in ("=", "!="):
+    if relation in ("=", "!="):
+        return are_equal(*keys) == (relation == "=")
+    if not are_dates:
         raise UntranslatableError(f"it compares texts with {relation}, as a collation decides")
     return bool(RELATIONS[relation](*keys))
 
@@ -173,22 +180,7 @@ def _number(value: SqlValue) -> int | Fraction:
     return value
 
 
-def _is_like(text: str, pattern: str) -> bool:
-    if "\\" in pattern:
-        raise UntranslatableError("its LIKE has a backslash, on which databases differ")
-    return bool(_as_regex(pattern).fullmatch(text))
-
-
-@lru_cache(maxsize=1024)
-def _as_regex(pattern: str) -> re.Pattern[str]:
-    """Each piece between two % takes its first match for good, so that no pattern is slow."""
-    first, *rest = (re.escape(piece).replace("_", ".") for piece in pattern.split("%"))
-    inner = "".join(f"(?>.*?{piece})" for piece in rest[:-1])
-    return re.compile(first + inner + (f".*{rest[-1]}" if rest else ""), re.DOTALL)
-
-
 _OF_TEXTS: dict[str, Callable[..., Any]] = {
-    "like": _is_like,
     "||": lambda *texts: "".join(texts),
     "lower": str.lower,
     "upper": str.upper,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from obx.obda.expressions import UntranslatableError
+from obx.obda.errors import UntranslatableError
 from obx.obda.lookups import Join, Lookups
 from obx.obda.row_maps import Side, Statement, bound
 from obx.obda.selects import selects_of
@@ -19,10 +19,12 @@ _LABELS = RDFS + "label", SKOS + "prefLabel"
 
 @dataclass
 class Descriptions:
-    """`terms` has each individual's classes, and the roles that it has some value of. Each of the
+    """`terms` has each individual's classes, and the roles that it has some value of.
+    The `statements` have it as their subject. Each of the
     `failed` sides has its cause, and the individuals that it might have described."""
 
     terms: dict[str, set[Term]] = field(default_factory=lambda: defaultdict(set))
+    statements: list[tuple[str, Statement]] = field(default_factory=list)
     labels: Triples = field(default_factory=Triples)
     used: set[Side] = field(default_factory=set)
     failed: dict[Side, tuple[str, set[str]]] = field(default_factory=dict)
@@ -53,6 +55,7 @@ def describe(individuals: Collection[str], sides: Sequence[Side], lookups: Looku
             found.failed[side] = str(error), candidates
             continue
         found.used.add(side)
+        found.statements += () if side.is_inverse else statements
         for individual, (role, other) in statements:
             found.terms[individual].add(term_stated(role, other))
             if isinstance(other, Text) and role.iri in _LABELS:

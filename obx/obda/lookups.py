@@ -2,28 +2,31 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
+from operator import call
 
+from obx.obda.errors import UntranslatableError
 from obx.obda.expressions import (
     ROW,
     Cells,
     Column,
     Expression,
     SqlValue,
-    UntranslatableError,
     columns_in,
     equality_key,
     equated,
     truth_of,
 )
+from obx.obda.texts import Ignores, StoredText
 from obx.ontology.literals import number_in
 from obx.space.attributes import exact
 from obx.tables.cells import python_value
-from obx.tables.database import Database
+from obx.tables.database import Database, Difference
 from obx.tables.headers import match_headers
 
 MAX_LOOKUP_ROWS = 1_000_000
@@ -38,6 +41,16 @@ def sql_value(cell: object) -> SqlValue:
     if isinstance(value, float):
         return exact(value) if abs(value) != float("inf") else str(value)
     return value if isinstance(value, int | date | time | None) else str(value)
+
+
+def _stored_value(ignores: Ignores, cell: object) -> SqlValue:
+    value = sql_value(cell)
+    return StoredText.of(value, ignores) if isinstance(value, str) else value
+
+
+def _as_the_standard_has_it(difference: Difference) -> bool | None:
+    """Letter case counts. Whether padding does depends on the column's type."""
+    return None if difference == "padding" else False
 
 
 @dataclass
@@ -73,8 +86,17 @@ class Lookups:
             rows = self.database.distinct_rows(*key, MAX_LOOKUP_ROWS)
             if len(rows) > MAX_LOOKUP_ROWS:
                 raise UntranslatableError(f"{table} has over {MAX_LOOKUP_ROWS:,} different rows")
-            self.read[key] = [tuple(map(sql_value, row)) for row in rows]
+            readers = [self.reader(table, name) for name in stored]
+            self.read[key] = [tuple(map(call, readers, row)) for row in rows]
         return self.read[key]
+
+    def reader(self, table: str, name: str) -> Callable[[object], SqlValue]:
+        """It reads the column's cells, whose texts then compare as in the database."""
+        columns = self.columns_of(table) or ()
+        alike = match_headers([name], columns).get(name)
+        if self.database is None or not alike:
+            return partial(_stored_value, _as_the_standard_has_it)
+        return partial(_stored_value, partial(self.database.ignores, table, columns[alike[0]]))
 
     def digest(self) -> str | None:
         """Of all that was read; None if nothing was."""

@@ -1,6 +1,6 @@
 """Triple maps from Ontop's `.obda` format.
 
->>> (own,) = ontop_triple_maps('''
+>>> (own,), prefixes = read_ontop('''
 ... [PrefixDeclaration]
 ... : http://example.org/
 ... [MappingDeclaration] @collection [[
@@ -20,7 +20,7 @@ from typing import Any
 from obx.base.errors import Place, Problem, SpecError
 from obx.base.parsing import grammar, parse, rule_of
 from obx.obda.expressions import Expression
-from obx.obda.triple_maps import TYPE, TermMap, TermType, TripleMap, template_parts
+from obx.obda.triple_maps import TYPE, MappingFile, TermMap, TermType, TripleMap, template_parts
 from obx.ontology.literals import Text
 from obx.ontology.terms import OWL, RDF, RDFS, XSD, local_name
 
@@ -43,7 +43,7 @@ class _Entry:
     lines: dict[str, int] = field(default_factory=dict)
 
 
-def ontop_triple_maps(text: str, file: str) -> list[TripleMap]:
+def read_ontop(text: str, file: str) -> MappingFile:
     prefixes, entries, problems = dict(_KNOWN_PREFIXES), [_Entry()], []
     section = current = ""
     for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
@@ -73,7 +73,7 @@ def ontop_triple_maps(text: str, file: str) -> list[TripleMap]:
             problems += (Problem(own.message, own.place or place) for own in error.problems)
     if problems:
         raise SpecError(*problems)
-    return maps
+    return MappingFile(tuple(maps), prefixes)
 
 
 def _triple_maps(entry: _Entry, prefixes: Mapping[str, str], file: str) -> Iterator[TripleMap]:

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from obx.base.errors import SpecError, did_you_mean
+from obx.obda.errors import UntranslatableError
 from obx.obda.expressions import (
     ROW,
     Call,
     Cells,
     Column,
     Expression,
-    UntranslatableError,
     columns_in,
     equated,
     is_not_null,

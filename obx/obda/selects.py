@@ -13,7 +13,8 @@ from typing import Any
 from sqlglot import exp
 
 from obx.base.errors import DatabaseError
-from obx.obda.expressions import Call, Column, Expression, UntranslatableError
+from obx.obda.errors import UntranslatableError
+from obx.obda.expressions import Call, Column, Expression
 from obx.obda.sql_expressions import DIALECT, ExpressionReader, unsupported
 from obx.tables.headers import folded, match_headers
 from obx.tables.sql_queries import require_query

@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlglot import exp
 
-from obx.obda.expressions import Call, Constant, Expression, UntranslatableError, is_not_null
+from obx.obda.errors import UntranslatableError
+from obx.obda.expressions import Call, Constant, Expression, is_not_null
 from obx.ontology.literals import number_in
 from obx.space.conditions import shortened
 
@@ -20,7 +21,8 @@ _NULL = Constant(None)
 
 
 def unsupported(node: Any) -> UntranslatableError:
-    return UntranslatableError(f"obx cannot evaluate {shortened(node.sql(DIALECT))}")
+    written = shortened(node.sql(DIALECT, comments=False))
+    return UntranslatableError(f"obx cannot evaluate SQL like {written}")
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ def _constant(node: Any) -> Constant:
         return Constant(node.this)
     if node.is_string:
         return Constant(node.name)
-    if (number := number_in(node.sql())) is None:
+    if (number := number_in(node.sql(comments=False))) is None:
         raise unsupported(node)
     return Constant(number)
 

@@ -11,6 +11,7 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
+from obx.obda.errors import UntranslatableError
 from obx.obda.expressions import (
     ROW,
     Call,
@@ -19,13 +20,12 @@ from obx.obda.expressions import (
     Constant,
     Expression,
     SqlValue,
-    UntranslatableError,
     columns_in,
     is_not_null,
     parts_of,
     truth_of,
 )
-from obx.obda.lookups import Lookups, sql_value
+from obx.obda.lookups import Lookups
 from obx.obda.row_maps import RowMap, Statement
 from obx.ontology.literals import number_in
 from obx.space import cells as space_cells
@@ -56,6 +56,7 @@ class Translator:
     """`positions` has the attribute of each of the row's columns."""
 
     space: Space
+    table: str
     positions: Mapping[Column, int]
     lookups: Lookups
 
@@ -166,7 +167,8 @@ class Translator:
             raise UnlistedValuesError(
                 f"it needs each value of {attribute.name}; declare them as categories"
             )
-        return [(keys, sql_value(attribute.value(keys.first))) for keys in cells]
+        read = self.lookups.reader(self.table, column.name)
+        return [(keys, read(attribute.value(keys.first))) for keys in cells]
 
 
 def _is_about_the_row(condition: Expression) -> bool:

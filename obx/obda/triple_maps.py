@@ -6,19 +6,19 @@
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from obx.base.errors import SpecError
+from obx.obda.errors import UntranslatableError
 from obx.obda.expressions import (
     Cells,
     Column,
     Expression,
     SqlValue,
-    UntranslatableError,
     evaluate,
     lexical_form,
     substituted,
@@ -101,9 +101,15 @@ class TermMap:
             else lexical_form(value)
             for part, value in zip(self.parts, values, strict=True)
         )
+        # A plain copy, as a column's text refers to its database.
+        text = str.__str__(text)
         if self.type == "literal":
             is_natural = not (self.is_template or self.datatype or self.language)
-            return _natural(values[0]) if is_natural else Text(text, self.language, self.datatype)
+            return (
+                _natural(values[0], text)
+                if is_natural
+                else Text(text, self.language, self.datatype)
+            )
         if self.type == "blank":
             return f"_:{text}"
         if not _SCHEME.match(text):
@@ -127,6 +133,11 @@ class TripleMap:
 
     def __str__(self) -> str:
         return f"{self.name} of {self.file}"
+
+
+class MappingFile(NamedTuple):
+    triple_maps: tuple[TripleMap, ...]
+    prefixes: Mapping[str, str]
 
 
 def iri_safe(text: str) -> str:
@@ -154,9 +165,9 @@ def _unescaped(text: str) -> str:
     return re.sub(r"\\(.)", r"\1", text)
 
 
-def _natural(value: SqlValue) -> Text:
+def _natural(value: SqlValue, text: str) -> Text:
     assert value is not None
     if isinstance(value, date | time):
         kind = next(name for own, name in _OF_TIMES.items() if isinstance(value, own))
-        return Text(lexical_form(value), datatype=XSD + kind)
-    return literal_of(value)
+        return Text(text, datatype=XSD + kind)
+    return Text(text) if isinstance(value, str) else literal_of(value)

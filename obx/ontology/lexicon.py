@@ -167,7 +167,8 @@ class Lexicon:
             return iri in self.roles
         if kind == "individual":
             return iri in self.individuals
-        return iri in self.classes or iri in (THING, NOTHING)
+        is_labelled_value = iri in self.labels and as_value(Named(iri)) is not None
+        return iri in self.classes or iri in (THING, NOTHING) or is_labelled_value
 
     def _is_unambiguous(self, iri: str, namesakes: list[str], kind: Kind) -> bool:
         return [other for other in namesakes if self._has_kind(other, kind)] == [iri]

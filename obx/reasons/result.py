@@ -23,7 +23,7 @@ from obx.results.blocks import Block, Heading, Item, Items, Paragraph, caveats_b
 from obx.results.phrases import counted, no_answer, percent
 from obx.results.serialising import only_with
 from obx.space.attributes import Instance, Values
-from obx.space.formulas import positions
+from obx.space.formulas import AnyOf, holds, positions
 
 
 @frozen_result
@@ -140,9 +140,11 @@ class Reasons(ShortRule, BaseResult):
         if part.term and absent_class(part.term):
             return NOTHING_RECORDED
         space, row = self._context.space, self._row
-        # Any one code gives a class, but it may be another that counts.
+        # Any one value or code may give the term, but it may be another that counts.
+        ways = part.formula.parts if isinstance(part.formula, AnyOf) else [part.formula]
+        giving = (deciding_positions(way, row) for way in ways if holds(way, row))
         recorded = (p for p in positions(part.formula) if space.attributes[p].flag and row[p])
-        return facts_text(space, row, deciding_positions(part.formula, row).union(recorded))
+        return facts_text(space, row, set(recorded).union(*giving))
 
     def _how_often(self) -> str:
         precision, having = self.precision, self._with_these()

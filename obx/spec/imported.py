@@ -6,7 +6,7 @@ from pathlib import Path
 
 from obx.base.errors import Place
 from obx.obda.expressions import Column
-from obx.obda.files import read_triple_maps
+from obx.obda.files import read_mapping_file
 from obx.obda.individuals import Descriptions, term_stated
 from obx.obda.lookups import Lookups
 from obx.obda.row_maps import RowMap, Side, Statement, is_table, row_template, sides_of
@@ -38,6 +38,7 @@ class Imported:
     template: TermMap
     place: Place
     triple_maps: Sequence[TripleMap]
+    prefixes: dict[str, str]
     lookups: Lookups
     row_maps: list[RowMap] = field(default_factory=list)
     mappings: list[Mapping] = field(default_factory=list)
@@ -57,10 +58,12 @@ class Imported:
         database: Database | None,
     ) -> "Imported":
         """`subject` is the template of the rows' IRIs, if the user has given it."""
-        triple_maps = [own for file in files for own in read_triple_maps(file)]
+        read = list(map(read_mapping_file, files))
+        triple_maps = [own for file in read for own in file.triple_maps]
+        prefixes = {name: iri for file in reversed(read) for name, iri in file.prefixes.items()}
         lookups = Lookups(database)
         template = row_template(triple_maps, table, subject, lookups)
-        return Imported(files, table, template, place, triple_maps, lookups)
+        return Imported(files, table, template, place, triple_maps, prefixes, lookups)
 
     @property
     def sides(self) -> list[Side]:

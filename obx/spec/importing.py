@@ -4,16 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from obx.obda.expressions import (
-    ROW,
-    Call,
-    Column,
-    Constant,
-    UntranslatableError,
-    columns_in,
-    is_not_null,
-    parts_of,
-)
+from obx.obda.errors import UntranslatableError
+from obx.obda.expressions import ROW, Call, Column, Constant, columns_in, is_not_null, parts_of
 from obx.obda.individuals import describe, term_stated
 from obx.obda.row_maps import RowMap, Side, Statement, row_maps
 from obx.obda.translation import Translator, UnlistedValuesError
@@ -122,7 +114,7 @@ class _Importer:
     def _translator(self, row_map: RowMap) -> Translator:
         positions = {own: position_of(own, self._space) for own in row_map.row_columns}
         known = {own: position for own, position in positions.items() if position is not None}
-        return Translator(self._space, known, self._imported.lookups)
+        return Translator(self._space, self._imported.table, known, self._imported.lookups)
 
     def _to_own_individual(self, row_map: RowMap) -> RowMap | None:
         """If the other end is named by the row's key, as finding/{id} is, then the same link with
@@ -259,6 +251,7 @@ class _Importer:
         classes += (own for terms in described.terms.values() for own in named_classes(terms))
         classes += (signature(head)[-1] for _, head, _ in self._qualified)
         labels = described.labels_in(language)
+        described.statements.clear()  # Only a graph needs them.
         ontology = self._ontology.declaring(dict.fromkeys(classes), roles, ()).with_names(
             {iri: labels.get(iri) for iri in filter(is_iri, linked)},
             with_literals - self._ontology.lexicon.roles,

@@ -66,12 +66,13 @@ class LeftOutMapping:
 @dataclass(frozen=True, eq=False)
 class MappingGaps:
     """`heads` are those of the mappings in use. `named_for` has, by a head, the terms that the
-    conditions of its mappings name."""
+    conditions of its mappings name. Every instance has the `universal` terms already."""
 
     ontology: Ontology
     left_out: Sequence[LeftOutMapping]
     heads: Sequence[Term]
     named_for: Mapping[Term, Collection[Term]]
+    universal: Collection[Term]
 
     def caveats(self, terms: Iterable[Term]) -> Iterator[Caveat]:
         """One, if more instances may have some of these terms than obx sees."""
@@ -105,9 +106,14 @@ class MappingGaps:
     def _touching(self, term: Term) -> list[LeftOutMapping]:
         present = Named(absent) if (absent := absent_class(term)) else term
 
+        if present in self.universal:
+            return []
+
         def behind(own: Term) -> list[Term]:
-            heads = self._derivations.heads_behind([own])
-            return [*sorted(heads), *self.named_for.get(own, ())]
+            sources = list(self.named_for.get(own, ()))
+            for origin in self._derivations.origins.get(own, ()):
+                sources += sorted(origin) if isinstance(origin, frozenset) else [origin]
+            return [source for source in sources if source not in self.universal]
 
         premises = reach([present], behind)
         found = [own for premise in premises for own in self._by_head.get(premise, ())]

@@ -33,12 +33,15 @@ def classes_with_mappings(
     written = next((unquote(line.parts[2]) for line in lines["mappings"] if line.parts[2]), None)
     imported = Imported.of(files, table, written, first.place(), options["database"])
     ontology = with_names_of(imported.triple_maps, loaded)
+    # The mappings may bring other namespaces, and `:` is still the ontology's.
+    namespace = loaded.lexicon.namespace
+    prefixes = imported.prefixes | ({"": namespace} if namespace else {})
     # Its problems are found again by the second reading.
     trial = Lines(lines.text, lines.source)
-    classes = read_classes(trial, ontology, declares_by_use)
+    classes = read_classes(trial, ontology, declares_by_use, prefixes)
     space = SpaceReader(trial, classes, ModelColumns(), tuple(options["missing"] or ())).space()
     ontology = import_mappings(imported, space, ontology, options["language"])
-    return replace(read_classes(lines, ontology, declares_by_use), imported=imported)
+    return replace(read_classes(lines, ontology, declares_by_use, prefixes), imported=imported)
 
 
 def _table_in(line: ParsedLine) -> str:

@@ -19,10 +19,13 @@ from obx.spec.terms import SINGLE_TERMS, TermReader, is_literal, names_in
 _LOCAL_NAME = re.compile(r"[^\W\d][\w.-]*")
 
 
-def read_classes(lines: Lines, loaded: Ontology, declares_by_use: bool) -> Classes:
-    """With no ontology to look names up in, each one `declares_by_use`."""
+def read_classes(
+    lines: Lines, loaded: Ontology, declares_by_use: bool, known: dict[str, str] | None = None
+) -> Classes:
+    """With no ontology to look names up in, each one `declares_by_use`. The `known` prefixes need
+    no line."""
     ontology = _with_declared_names(loaded, lines, declares_by_use)
-    prefixes = _prefixes(lines)
+    prefixes = (known or {}) | _prefixes(lines)
     terms = TermReader(ontology, prefixes, lines.source, lines.problems, lines.warnings)
     terms = _with_labels(terms, lines)
     class_lines = tuple(_class_lines(terms, lines))

@@ -18,7 +18,7 @@ from obx.ontology.terms import Named, Role, Term
 from obx.ontology.value_axioms import caveats_of_individuals, with_values
 from obx.space.attributes import Category
 from obx.space.conditions import Node, TermFormula
-from obx.space.formulas import NEVER, Formula
+from obx.space.formulas import ALWAYS, NEVER, Formula
 from obx.space.model_columns import ModelColumns
 from obx.space.space import Condition, Space
 from obx.spec.attribute_lines import SpaceReader, condition_reader, term_reader
@@ -144,10 +144,13 @@ class SpecReader:
     ) -> MappingGaps | None:
         if not imported or not imported.left_out:
             return None
-        heads = list(formulas_by_head(mappings))
-        return MappingGaps(
-            ontology, imported.left_out, heads, self._named_for(mappings, named_by_node)
+        by_head, named_for = formulas_by_head(mappings), self._named_for(mappings, named_by_node)
+        # One that holds by the absence of a term may not, if that term is incomplete.
+        given = (
+            own for own, formula in by_head.items() if formula == ALWAYS and own not in named_for
         )
+        universal = set().union(*map(ontology.consequences, given))
+        return MappingGaps(ontology, imported.left_out, list(by_head), named_for, universal)
 
     def _named_for(
         self, mappings: list[Mapping], named_by_node: dict[Node, NamedTerm]

@@ -176,6 +176,8 @@ class TermReader:
             message = str(error)
             if self.ontology.lexicon.has_unread_concepts:
                 message += "; to read SKOS concepts as classes, pass --skos (skos=True)"
+            if kind == "individual" and message.endswith(name):
+                message += "; write its <IRI>, or name the --database that has its label"
             self.problems.append(Problem(message, place))
             return str(name)
         if self.ontology.is_obsolete(iri):

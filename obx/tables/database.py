@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
 
 from obx.base.errors import DatabaseError, MissingExtraError, did_you_mean, import_extra
@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from sqlalchemy import URL, Connection, Engine, TableClause
 
 Cells = tuple[Any, ...]
+Difference = Literal["padding", "case", "case in LIKE"]
 
 _ROWS_OF_A_CHUNK = 10_000
 _IN_A_FILE = "sqlite", "duckdb"
-_DRIVERS = {"postgresql": "psycopg", "duckdb": "duckdb-engine"}
+_DRIVERS = {"psycopg": "psycopg[binary]", "duckdb": "duckdb-engine"}
 _LONGEST_CAUSE = 300
 
 
@@ -30,6 +31,7 @@ class Database:
         self._url = _parsed(url)
         self._columns: dict[str, tuple[str, ...] | None] = {}
         self._distinct_rows: dict[tuple[str, tuple[str, ...]], list[Cells]] = {}
+        self._ignored: dict[tuple[str, str, Difference], bool | None] = {}
 
     @staticmethod
     def at(url: "str | URL | Database | None") -> "Database | None":
@@ -104,6 +106,33 @@ class Database:
                 self._distinct_rows[table, columns] = sorted(rows, key=repr)
         return self._distinct_rows[table, columns]
 
+    def ignores(self, table: str, column: str, difference: Difference) -> bool | None:
+        """Whether comparisons with a text column ignore the difference, as tried on one of its
+        values. None if it has none to try."""
+        if (table, column, difference) not in self._ignored:
+            self._ignored[table, column, difference] = self._tried(table, column, difference)
+        return self._ignored[table, column, difference]
+
+    def _tried(self, table: str, name: str, difference: Difference) -> bool | None:
+        import sqlalchemy
+
+        column = _column(name)
+        with self._connection() as connection:
+            values = sqlalchemy.select(column).select_from(_required(connection, table))
+            sample = connection.scalars(values.where(column.is_not(None)).limit(_ROWS_OF_A_CHUNK))
+            texts = (own for own in sample.all() if isinstance(own, str))
+            changes = ((own, _with_difference(own, difference)) for own in texts)
+            stored, other = next((pair for pair in changes if pair[0] != pair[1]), (None, ""))
+            if stored is None:
+                return None
+            # As in a mapping, the text has no type of its own.
+            written = sqlalchemy.literal(other, literal_execute=True)
+            test = column.like(written) if difference == "case in LIKE" else column == written
+            # An enumerated type refuses any other text, and so ignores no difference.
+            with suppress(sqlalchemy.exc.DBAPIError):
+                return stored in connection.scalars(values.where(test)).all()
+        return False
+
     @contextmanager
     def _connection(self) -> Iterator["Connection"]:
         """Nothing is ever committed on it."""
@@ -139,8 +168,10 @@ class Database:
         try:
             return sqlalchemy.create_engine(url, **options)
         except (ImportError, sqlalchemy.exc.NoSuchModuleError) as error:
-            package = getattr(error, "name", None) or _DRIVERS.get(backend)
-            advice = f"install {package}" if package else "check how it starts, or install one"
+            package = getattr(error, "name", None) or backend
+            advice = (
+                f"install {_DRIVERS[package]}" if package in _DRIVERS else f"it needs {package}"
+            )
             raise MissingExtraError(f"SQLAlchemy has no driver for {self}; {advice}") from None
 
 
@@ -159,6 +190,12 @@ def _parsed(url: "str | URL") -> "URL":
         raise DatabaseError("the database's URL has a second @; in a password, write %40 for it")
     # Many services hand out this spelling, which SQLAlchemy has dropped.
     return parsed.set(drivername="postgresql") if parsed.drivername == "postgres" else parsed
+
+
+def _with_difference(text: str, difference: Difference) -> str:
+    if difference == "padding":
+        return text + " "
+    return "".join(letter.swapcase() if letter.isascii() else letter for letter in text)
 
 
 def _column(name: str) -> Any:

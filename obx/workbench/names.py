@@ -55,6 +55,9 @@ def written(spec: Spec, term: Term) -> str:
 
 def written_name(spec: Spec, iri: str, kind: Kind) -> str:
     name = spec.ontology.lexicon.spell(iri, kind)
+    # An individual's label may come from a database, and change there.
+    if kind == "individual" and name.startswith("'"):
+        return f"<{iri}>"
     is_taken = name in spec.space.declared_names or name in spec.space.defined or is_keyword(name)
     return name if _PLAIN_NAME.fullmatch(name) and not is_taken else f"<{iri}>"
 

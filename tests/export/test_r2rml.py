@@ -2,6 +2,7 @@ import pytest
 import rdflib
 
 import obx
+from obx.export.own_terms import owl_terms
 from tests.cli.running import run
 from tests.databases import execute
 from tests.obda import wells
@@ -95,3 +96,15 @@ def test_morph_kgc_gives_each_row_its_terms(tmp_path):
         found = graph.query(f"PREFIX : <{wells.EX}> SELECT ?row {{ {pattern} }}")
         having = {row.id for _, row in table.iterrows() if term in wells.heads_of(spec, row)}
         assert {str(own.row) for own in found} == {SUBJECT.format(id=n) for n in having} != set()
+
+
+def test_an_imported_mapping_that_gives_no_terms_is_named(tmp_path):
+    with pytest.warns(UserWarning) as warned:
+        obx.to_r2rml(obx.load_spec(wells.write_spec(tmp_path)))
+    assert any("operators of wells.obda is left out" in str(own.message) for own in warned)
+
+
+def test_in_owl_what_every_row_has_is_not_said_of_everything(tmp_path):
+    graph = rdflib.Graph().parse(data=owl_terms(wells.load(tmp_path), {}))
+    below = set(graph.subjects(rdflib.RDFS.subClassOf, rdflib.URIRef(wells.EX + "Well")))
+    assert below == {rdflib.URIRef("urn:obx:vocabulary#Row")}

@@ -2,7 +2,7 @@ import pytest
 
 import obx
 from obx.obda.expressions import Column
-from obx.obda.ontop import ontop_triple_maps
+from obx.obda.ontop import read_ontop
 from obx.ontology.literals import Text
 from obx.ontology.terms import XSD
 from tests.obda import wells
@@ -12,7 +12,7 @@ CELLS = {Column(None, "id"): 1, Column(None, "c"): "a/b", Column(None, "page"): 
 
 
 def objects_of(target):
-    maps = ontop_triple_maps(wells.obda({"m": (target, "SELECT * FROM t")}), "m.obda")
+    maps, _ = read_ontop(wells.obda({"m": (target, "SELECT * FROM t")}), "m.obda")
     return [own.object.generate(CELLS) for own in maps]
 
 

@@ -96,6 +96,7 @@ def test_each_row_has_the_classes_that_the_database_selects_it_for(empty_databas
         "SELECT DISTINCT id, CASE WHEN depth >= 3000 THEN 'deep' ELSE 'other' END v "
         "FROM well ORDER BY id",
         "SELECT id, purpose || '-' || operator AS v, depth / 2 AS unused FROM well",
+        "SELECT id, purpose v FROM well WHERE depth > 500 -- deep\n AND depth > -1 /* known */",
         'SELECT "ID", [Purpose] AS `V` FROM main.WELL',
     ],
 )
@@ -114,7 +115,7 @@ def test_joins_and_results_are_those_of_the_database(sql, tmp_path):
 @pytest.mark.parametrize(
     "sql, cause",
     [
-        ("SELECT id FROM well WHERE depth / 2 > 100", "cannot evaluate depth / 2"),
+        ("SELECT id FROM well WHERE depth / 2 > 100", "cannot evaluate SQL like depth / 2"),
         ("SELECT id FROM well WHERE depth * 0.3 > 100", "may round"),
         ("SELECT id FROM well WHERE operator < 'G'", "collation"),
         ("SELECT id FROM well WHERE soundex(operator) = 'E410'", "cannot evaluate"),
@@ -140,3 +141,29 @@ def test_what_cannot_be_turned_is_named_and_is_a_caveat(sql, cause, tmp_path):
         explainer.verify(query="Wildcat", prediction=True).caveats
     )
     assert not explainer.verify(query="drilledBy some Major", prediction=True).caveats
+
+
+@pytest.mark.parametrize("kind", ["CHAR(4)", "VARCHAR(4)", "TEXT COLLATE NOCASE"])
+def test_padding_and_letter_case_count_where_the_column_says_so(kind, empty_database, tmp_path):
+    if "NOCASE" in kind and empty_database.startswith("postgresql"):
+        kind = "TEXT"
+    execute(
+        empty_database,
+        f"CREATE TABLE well (id INTEGER, s {kind})",
+        "INSERT INTO well VALUES (1, 'OTA'), (2, 'ota'), (3, 'CORP'), (4, 'WEB '), (5, NULL)",
+        "CREATE TABLE channel (code VARCHAR(4))",
+        "INSERT INTO channel VALUES ('OTA'), ('WEB')",
+    )
+    tests = ["s <> 'OTA'", "s IN ('WEB', 'corp')", "s NOT LIKE 'ot%'", "LENGTH(s) = 3"]
+    tests += "s || '!' = 'WEB!'", "s IN (SELECT code FROM channel)"
+    queries = {f"C{n}": f"SELECT id FROM well WHERE {test}" for n, test in enumerate(tests)}
+    mappings = {name: (f":well/{{id}} a :{name}", sql) for name, sql in queries.items()}
+    table = obx.read_table(empty_database, table="well")
+    categories = ", ".join(f'"{own}"' for own in table.s.dropna())
+    path = wells.write_spec(tmp_path, mappings, f"attribute s: {{{categories}}} or missing")
+    spec = obx.load_spec(path, database=empty_database)
+    for name, sql in queries.items():
+        having = {row.id for _, row in table.iterrows() if name in wells.heads_of(spec, row)}
+        assert having == {number for (number,) in execute(empty_database, sql)}, sql
+    # With no database to ask, padding is not guessed at.
+    assert "trailing spaces" in wells.causes(obx.load_spec(path))["C1"][1]

@@ -213,3 +213,41 @@ def test_an_individual_that_each_row_has_to_itself_gives_qualified_terms(tmp_pat
 def test_a_row_with_no_key_has_no_terms(tmp_path):
     mappings = {"m": (":well/{operator} a :Well", "SELECT * FROM well")}
     assert wells.terms_of(wells.load(tmp_path, mappings), ROW | {"operator": None}) == set()
+
+
+def test_init_drafts_a_key_as_categories(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    wells.write_spec(tmp_path)
+    source = "--data", wells.make_database(tmp_path), "--table", "well"
+    assert (
+        "attribute twin: {1, 3} or missing"
+        in run(capsys, "init", *source, "--mappings", "wells.obda").out
+    )
+
+
+def test_a_term_that_every_row_has_is_whole(tmp_path):
+    more = {"more": (":well/{id} a :Well", "SELECT id FROM well WHERE twin = 1")}
+    lines = wells.ATTRIBUTES + "class Big equivalent to Well and drilledBy some Major"
+    explainer = wells.explainer(tmp_path, "depth > 5", wells.MAPPINGS | more, lines)
+    assert not explainer.verify(ROW, "Big and Well").caveats
+
+
+def test_the_files_prefixes_and_a_values_own_label_can_be_written(tmp_path):
+    foreign = {
+        "names": (
+            ":company/{number} <http://xmlns.com/foaf/0.1/name> {name}",
+            "SELECT * FROM company",
+        )
+    }
+    lines = wells.ATTRIBUTES + 'label drilledBy value :company/10 "ours"'
+    path = wells.write_spec(tmp_path, wells.MAPPINGS | foreign, lines)
+    path.write_text(path.read_text().replace("prefix", "# prefix"))
+    (tmp_path / "m.rule").write_text("operator = Elf")
+    explainer = obx.Explainer(
+        tmp_path / "m.rule", obx.load_spec(path, database=wells.make_database(tmp_path))
+    )
+    assert explainer.verify(ROW, "'ours' and :Wildcat")
+    query = (
+        "SELECT ?n { ?w a :Wildcat ; :drilledBy/<http://xmlns.com/foaf/0.1/name> ?n } ORDER BY ?n"
+    )
+    assert explainer.sparql(query, wells.table(tmp_path)).n.tolist() == ["Elf", "Fina"]

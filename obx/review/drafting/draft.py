@@ -109,6 +109,8 @@ def draft(
     )
     kept = others.drop(columns=list(left_out), errors="ignore")
     space = _space_of(kept, None if in_sets and not of_model else model, flags)
+    if mappings:
+        space = mappings.with_keys_as_categories(space, frame)
     if recogniser:
         attributes = (recogniser.as_flag(own, frame[own.name]) for own in space.attributes)
         space = replace(space, attributes=tuple(attributes))

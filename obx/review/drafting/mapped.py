@@ -1,17 +1,26 @@
 """The standard mappings that a draft names, and the attributes that they give terms for."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
+
 from obx.base.errors import Place
-from obx.obda.expressions import columns_in
+from obx.obda.errors import UntranslatableError
+from obx.obda.expressions import ROW, Column, columns_in, equated
+from obx.obda.row_maps import row_maps
 from obx.ontology.ontology import Ontology
+from obx.space.attributes import Attribute
 from obx.space.formulas import positions
 from obx.space.space import Space
 from obx.space.spelling import quote
-from obx.spec.imported import Imported
+from obx.spec.imported import Imported, position_of
 from obx.spec.importing import import_mappings, with_names_of
 from obx.tables.database import Database
+
+_MOST_KEYS = 1000
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,37 @@ class MappingsFile:
     def key(self) -> list[str]:
         """The columns that name a row."""
         return [column.name for column in columns_in(*self.imported.template.expressions)]
+
+    def with_keys_as_categories(self, space: Space, frame: pd.DataFrame) -> Space:
+        """A whole number that goes into an IRI, or joins another table, is no amount."""
+        attributes = list(space.attributes)
+        assumed = set().union(*(positions(own.formula) for own in space.assumptions))
+        for position in {position_of(column, space) for column in self._columns_of_keys()}:
+            if position is None or attributes[position].kind != "integer":
+                continue
+            own = attributes[position]
+            values = tuple(sorted(map(int, frame[own.name].dropna().unique())))
+            if len(values) <= _MOST_KEYS and position not in assumed:
+                attributes[position] = Attribute.categorical(own.name, values, own.may_be_missing)
+        return replace(space, attributes=tuple(attributes))
+
+    def _columns_of_keys(self) -> Iterator[Column]:
+        imported = self.imported
+        for side in imported.sides_of_the_row:
+            with suppress(UntranslatableError):
+                for own in row_maps(side, imported.table, imported.template, imported.lookups):
+                    in_iris = own.other.expressions if own.other.type == "iri" else ()
+                    joined = (
+                        column
+                        for test in own.conditions
+                        for column, other in equated(test)
+                        if other.table != ROW
+                    )
+                    yield from (
+                        column
+                        for column in (*in_iris, *joined)
+                        if column in own.row_columns and isinstance(column, Column)
+                    )
 
     def over(self, space: Space, ontology: Ontology) -> tuple[Ontology, set[int]]:
         """The ontology with the mappings' names, and the positions of the attributes whose

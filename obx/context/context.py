@@ -123,7 +123,7 @@ class Context:
     ) -> tuple[Caveat, ...]:
         """What a search among the mapped terms leaves out or takes for granted. Its answer has
         these `terms`, or with None may have any."""
-        of_terms = self._caveats_of_any_term if terms is None else self._caveats_of_terms(terms)
+        of_terms = self.caveats_of_any_term if terms is None else self._caveats_of_terms(terms)
         return (*self.model.caveats, *of_terms, *self.spec.caveats(), *self.space.caveats_of(row))
 
     def _caveats_of_terms(self, terms: Iterable[Term]) -> tuple[Caveat, ...]:
@@ -131,7 +131,7 @@ class Context:
         return (*gaps.caveats(terms), *gaps.caveats_of_the_search()) if gaps else ()
 
     @cached_property
-    def _caveats_of_any_term(self) -> tuple[Caveat, ...]:
+    def caveats_of_any_term(self) -> tuple[Caveat, ...]:
         return self._caveats_of_terms(self.vocabulary.distinct().values()) if self.spec.gaps else ()
 
     def caveats_without_terms(self, row: Instance | None = None) -> tuple[Caveat, ...]:

@@ -12,6 +12,8 @@ from obx.base.errors import LimitError, QueryError
 from obx.export.rdf import literal, reference, written_value
 from obx.export.sql import select
 from obx.export.sql_columns import quoted
+from obx.obda.expressions import Column
+from obx.obda.triple_maps import TermMap
 from obx.ontology.tbox import AUXILIARY
 from obx.ontology.terms import THING, XSD, Exists, Named, Term
 from obx.ontology.values import as_value
@@ -31,7 +33,7 @@ def to_r2rml(spec: Spec, *, table: str | None = None, subject: str | None = None
     A mapping that R2RML cannot hold is a warning, and a comment in the text.
     """
     table = table or (spec.imported.table if spec.imported else None)
-    subject = subject or (str(spec.imported.template) if spec.imported else None)
+    subject = subject or (_as_written(spec.imported.template) if spec.imported else None)
     if not table or not subject or not _PLACE.search(subject):
         raise QueryError(
             "R2RML needs the name of the table, and a subject: the template of a row's IRI, such "
@@ -62,6 +64,13 @@ class _Writer:
         self.blocks: list[str] = []
         self.omissions: list[str] = []
 
+    @property
+    def _row(self) -> str:
+        """A column that stands alone holds the whole IRI, and must not be encoded."""
+        if _PLACE.fullmatch(self.subject):
+            return f"rr:column {literal(self.subject[1:-1])} ; rr:termType rr:IRI"
+        return f"rr:template {literal(self.subject)}"
+
     def add(self, origin: str, triples_maps: Iterator[str]) -> None:
         try:
             for body in list(triples_maps):
@@ -83,7 +92,7 @@ class _Writer:
         return any(formula == _with_a_value(tie) for tie in ties)
 
     def of_head(self, head: Term, formula: Formula) -> Iterator[str]:
-        row = f"rr:template {literal(self.subject)}"
+        row = self._row
         if own := as_value(head):
             yield self._link(
                 formula,
@@ -101,9 +110,7 @@ class _Writer:
         column = "rr:column " + literal(quoted(tie.attribute.name, '"'))
         if datatype := _DATATYPES.get(tie.attribute.kind):
             column += f" ; rr:datatype {reference(datatype)}"
-        yield self._link(
-            _with_a_value(tie), tie.role, f"rr:template {literal(self.subject)}", column
-        )
+        yield self._link(_with_a_value(tie), tie.role, self._row, column)
 
     def _of_some(self, head: Exists, formula: Formula, row: str) -> Iterator[str]:
         if head.role.iri in self.spec.ontology.tbox.data_roles:
@@ -122,8 +129,15 @@ class _Writer:
         return f"{self._triples_map(formula, subject)} ;\n  rr:predicateObjectMap [ {pair} ]"
 
     def _triples_map(self, formula: Formula, subject: str) -> str:
-        sql = select(formula, self.spec.space, self.table)
+        *schemas, name = self.table.split(".")
+        sql = select(formula, self.spec.space, name, schemas=schemas)
         return f"  rr:logicalTable [ rr:sqlQuery {literal(sql)} ] ;\n  rr:subjectMap [ {subject} ]"
+
+
+def _as_written(template: TermMap) -> str | None:
+    """None for a blank node, or for a key that SQL computes."""
+    is_plain = all(isinstance(own, Column) for own in template.expressions)
+    return str(template) if template.type == "iri" and is_plain else None
 
 
 def _with_a_value(tie: DataPropertyTie) -> Formula:

@@ -9,6 +9,7 @@ SELECT * FROM "patients" AS t
 WHERE CAST(t."age" AS DOUBLE PRECISION) >= 65
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -39,7 +40,13 @@ from obx.space.valuesets import MISSING, ValueSet
 MAX_SQL_ARITHMETIC = 100_000
 
 
-def select(formula: Formula, space: Space, table: str, approximate: bool = False) -> str:
+def select(
+    formula: Formula,
+    space: Space,
+    table: str,
+    approximate: bool = False,
+    schemas: Sequence[str] = (),
+) -> str:
     read = (space.attributes[position] for position in positions(formula))
     has_other_codes = any(isinstance(atom, OtherCodes) for atom in atoms(formula))
     if has_other_codes or any(attribute.flag or attribute.coded for attribute in read):
@@ -50,7 +57,7 @@ def select(formula: Formula, space: Space, table: str, approximate: bool = False
     columns = [SqlColumn(attribute) for attribute in space.plain]
     parts = conjuncts(formula) or (formula,)  # WHERE needs a test even if nothing is asked.
     tests = "\n  AND ".join(_test(part, columns, approximate) for part in parts)
-    source = quoted(table, '"')
+    source = ".".join(quoted(own, '"') for own in (*schemas, table))
     return f"SELECT * FROM {source} AS t\nWHERE {tests}"
 
 

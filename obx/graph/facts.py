@@ -6,10 +6,11 @@ A row's attributes give it terms by their formulas. These facts come on top of t
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from obx.base.errors import Caveat
 from obx.ontology.literals import Text
 from obx.ontology.read.triples import Node
 from obx.ontology.reason.reasoner import named_classes
-from obx.ontology.terms import BOTTOM, RDF, Exists, Named, Role, Term
+from obx.ontology.terms import BOTTOM, RDF, THING, Exists, Named, Role, Term
 from obx.ontology.values import as_value, nominal, value_term
 from obx.spec.spec import Spec
 
@@ -75,6 +76,17 @@ class Facts:
             yield from ((subject, RDF + "type", iri) for iri in self.classes_of(subject))
         for role, pairs in self.links.items():
             yield from ((subject, role, other) for subject, other in pairs)
+
+    def caveats(self) -> Iterator[Caveat]:
+        """One, if a rule or a chain could draw more from two linked things together."""
+        tbox = self._ontology.tbox
+        premises = (own for rule in tbox.rules for own in rule.premises if isinstance(own, Exists))
+        roles = {own.role.iri for own in premises if own.filler != THING}
+        roles.update(chain.first.iri for chain in tbox.chains)
+        if self._ontology.has_rules and (linked := sorted(roles & self.links.keys())):
+            role = self._ontology.lexicon.label(linked[0])
+            message = f"there may be more answers: axioms are not applied all along “{role}”"
+            yield Caveat("axiom", message)
 
     def has_link(self, subject: str, term: Exists) -> bool:
         """Whether a named individual meets `R some C` for it."""

@@ -7,7 +7,7 @@ from obx.context.context import Context
 from obx.graph.facts import Facts, Triple
 from obx.ontology.literals import Text
 from obx.ontology.read.triples import Node
-from obx.ontology.terms import RDF, RDFS, Role
+from obx.ontology.terms import RDF, RDFS, Exists, Role
 from obx.space.attributes import Instance
 
 if TYPE_CHECKING:
@@ -35,13 +35,13 @@ def triples_of(
 
     yield from stated(statements)
     individuals = facts.individuals(rows)
-    labels = {}
+    labels: dict[str, str] = {}
     if describe:
         described = describe(individuals)
         labels = described.labels_in(context.setup.language)
-        yield from stated(described.statements)
-        for iri, terms in described.terms.items():
-            facts.terms[iri] |= terms
+        for iri, said in described.statements.items():
+            yield from stated((iri, own) for own in said if not own[0].inverse)
+            facts.terms[iri].update(Exists(role) for role, _ in said if role.inverse)
     for iri in individuals:
         if label := lexicon.individuals.get(iri) or labels.get(iri):
             yield iri, RDFS + "label", Text(label)

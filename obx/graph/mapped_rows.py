@@ -7,7 +7,7 @@ from typing import Any
 from obx.base.errors import Caveat, DataError
 from obx.obda.errors import UntranslatableError
 from obx.obda.expressions import Cells, Column, SqlValue, columns_in
-from obx.obda.individuals import Descriptions, describe
+from obx.obda.individuals import Descriptions
 from obx.obda.lookups import sql_value
 from obx.obda.row_maps import RowMap, Statement
 from obx.obda.triple_maps import TripleMap
@@ -15,7 +15,7 @@ from obx.ontology.literals import number_in
 from obx.results.phrases import counted
 from obx.space.attributes import Instance
 from obx.space.space import Space
-from obx.spec.imported import Imported, position_of
+from obx.spec.imported import Imported
 from obx.tables.sources import TableSource, has_untyped_cells, stored_columns
 
 # With a leading zero, it is a code.
@@ -68,7 +68,9 @@ class MappedRows:
         self.evaluated -= self._causes.keys()
 
     def descriptions(self, individuals: Collection[str]) -> Descriptions:
-        return describe(individuals, self._imported.sides, self._imported.lookups)
+        described = Descriptions(self._imported.sides, self._imported.lookups)
+        described.add(individuals)
+        return described
 
     def caveats(self) -> Iterator[Caveat]:
         if self._naming_cause:
@@ -97,7 +99,7 @@ class MappedRows:
 
     def _column(self, column: Column, instances: Mapping[int, Instance]) -> dict[int, SqlValue]:
         """An attribute has the values that the row's terms come from."""
-        position = position_of(column, self._space)
+        position = self._imported.position_of(column, self._space)
         read = self._imported.lookups.reader(self._imported.table, column.name)
         if position is None:
             cells = self._cells(column, is_key=column in self._key)

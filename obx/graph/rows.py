@@ -110,7 +110,7 @@ class RowGraph:
         self.graph = Graph()
         self.instances: dict[str, Instance] = {}
         self.facts = Facts(context.spec)
-        self._context, self._mapped = context, mapped
+        self.context, self._mapped = context, mapped
         self._own_iris = mapped.iris() if mapped else {}
         self._valid: dict[int, Instance] = {}
         self._values: list[tuple[str, HasValue]] = []
@@ -142,9 +142,10 @@ class RowGraph:
 
     def caveats_of_mappings(self, terms: Iterable[Term] | None) -> Iterator[Caveat]:
         """Where the graph may lack triples about these terms, or with None about any."""
+        yield from self.facts.caveats()
         if self._mapped:
             yield from self._mapped.caveats()
-            if gaps := self._context.spec.gaps:
+            if gaps := self.context.spec.gaps:
                 yield from gaps.caveats_of_a_graph(terms, self._mapped.evaluated)
 
     def _row(self, number: int) -> URIRef:
@@ -155,14 +156,14 @@ class RowGraph:
         mapped = self._mapped.statements(self._valid) if self._mapped else ()
         statements = [*((str(self._row(number)), own) for number, own in mapped), *self._values]
         describe = self._mapped.descriptions if self._mapped else None
-        triples = triples_of(self._context, self.facts, self.instances, statements, describe)
+        triples = triples_of(self.context, self.facts, self.instances, statements, describe)
         for subject, predicate, value in triples:
             self.graph.add((node_of(subject), URIRef(predicate), node_of(value)))
 
     def with_links(self) -> Graph:
         """The graph, with a blank node for each `R some C` that no named individual meets, so that
         any SPARQL engine sees it. The value of a data property is a literal, so it gets none."""
-        data_roles = self._context.spec.ontology.tbox.data_roles
+        data_roles = self.context.spec.ontology.tbox.data_roles
         for row, term in self._links:
             if term.role.iri in data_roles or self.facts.has_link(str(row), term):
                 continue
@@ -192,7 +193,7 @@ class RowGraph:
             }
             self._add_known(row, of_row)
             for position in result._found.unnamed:
-                flag = self._context.space.attributes[position].flag
+                flag = self.context.space.attributes[position].flag
                 unnamed = URIRef(flag.iri) if flag else self._attributes[position]
                 self.graph.add((row, OBX.unnamed, unnamed))
             for number, reason, part in zip(count(1), result.reasons, result._rule.parts):
@@ -212,7 +213,7 @@ class RowGraph:
 
     def add_ontology(self, hierarchy: Iterable[tuple[str, str]], tagged: bool) -> None:
         """The classes with their annotations. Unless `tagged`, the label in use has no language."""
-        lexicon, graph = self._context.spec.ontology.lexicon, self.graph
+        lexicon, graph = self.context.spec.ontology.lexicon, self.graph
         for sub, sup in hierarchy:
             graph.add((URIRef(sub), RDFS.subClassOf, URIRef(sup)))
         for iri in lexicon.classes:
@@ -231,7 +232,7 @@ class RowGraph:
         if is_iri(value):
             self.graph.add((URIRef(iri), URIRef(predicate), URIRef(value)))
         elif isinstance(value, Text):
-            label_in_use = self._context.spec.ontology.lexicon.labels.get(iri)
+            label_in_use = self.context.spec.ontology.lexicon.labels.get(iri)
             is_in_use = predicate == str(RDFS.label) and value.value == label_in_use
             if tagged or not is_in_use:
                 self.graph.add((URIRef(iri), URIRef(predicate), node_of(value)))
@@ -247,7 +248,7 @@ class RowGraph:
                 self._add(subject, OBX[name], value)
 
     def _add_row(self, row: URIRef, found: RowExplanations) -> None:
-        context, graph = self._context, self.graph
+        context, graph = self.context, self.graph
         graph.add((row, RDF.type, OBX.Row))
         values = list(map(Attribute.value, context.space.plain, found.instance))
         for attribute, value in zip(self._attributes, values, strict=True):
@@ -277,7 +278,7 @@ class RowGraph:
 
     def _term(self, term: Term) -> URIRef:
         if term not in self._terms:
-            ontology = self._context.spec.ontology
+            ontology = self.context.spec.ontology
             node = self._terms[term] = URIRef(term_iri(term, ontology))
             self.graph.add((node, RDF.type, OBX.Term))
             self._add(node, RDFS.label, ontology.label(term))
@@ -290,10 +291,10 @@ class RowGraph:
         if (key := (predicted, conjunction)) not in self._explanations:
             node = URIRef(f"urn:obx:explanation#{len(self._explanations)}")
             self._explanations[key] = node
-            explanation = explanation_of(self._context, conjunction, predicted)
+            explanation = explanation_of(self.context, conjunction, predicted)
             self.graph.add((node, RDF.type, OBX.Explanation))
             self._add(node, OBX["query"], explanation.query)
-            self._add(node, OBX.guarantees, self._context.model.classes[predicted])
+            self._add(node, OBX.guarantees, self.context.model.classes[predicted])
             self._add(node, OBX.best, conjunction.best)
             for term in conjunction.terms:
                 self.graph.add((node, OBX.uses, self._term(term)))

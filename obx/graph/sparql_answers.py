@@ -22,7 +22,7 @@ from obx.base.errors import Caveat, QueryError, did_you_mean
 from obx.export.rdf import ATTRIBUTE, ROW
 from obx.graph.certain_answers import Answerer
 from obx.graph.nodes import node_of
-from obx.graph.rows import RowGraph, vocabulary_of
+from obx.graph.rows import EXPLAINING, REASONING, RowGraph, vocabulary_of
 from obx.graph.sparql_numbers import is_number, same_number, use_standard_numbers
 from obx.graph.sparql_scopes import patterns_with_visible_variables, variables
 from obx.ontology.query.queries import ConjunctiveQuery
@@ -95,7 +95,15 @@ class RowQuery:
         roles = spec.ontology.lexicon.roles.intersection(map(str, self._names))
         asked: list[Term] | None = [*self._terms, *(Exists(Role(iri)) for iri in sorted(roles))]
         of_mappings = rows.caveats_of_mappings(None if self.is_open else asked)
-        return (*spec.caveats_beside_gaps(*self._terms), *of_mappings, *self._incomplete)
+        # The terms of rows, explanations and reasons are those that proofs use.
+        has_any_term = self.needs([URIRef(OBX + "has"), *EXPLAINING, *REASONING])
+        of_proofs = rows.context.caveats_of_any_term if has_any_term else ()
+        return (
+            *of_proofs,
+            *spec.caveats_beside_gaps(*self._terms),
+            *of_mappings,
+            *self._incomplete,
+        )
 
     def answers(self, rows: RowGraph) -> pd.DataFrame | Graph | bool:
         combined = _GraphWithLookUps(rows.graph)

@@ -9,7 +9,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date, time
+from datetime import date, datetime, time
 from fractions import Fraction
 from typing import Any
 
@@ -113,7 +113,7 @@ def evaluate(expression: Expression, cells: Cells) -> SqlValue:
     if operator in RELATIONS:
         return _compared(operator, operands, values)
     if operator in OPERATIONS:
-        result: SqlValue = OPERATIONS[operator](*map(_number, values))
+        result: SqlValue = OPERATIONS[operator](*map(_whole_number, values))
         return result
     texts = list(map(lexical_form, values))
     return is_like(*texts) if operator == "like" else applied(_OF_TEXTS[operator], *texts)
@@ -138,7 +138,7 @@ def lexical_form(value: SqlValue) -> str:
 
 def equality_key(value: SqlValue) -> str:
     """Two cells can be equal only if their keys are."""
-    return loosely(_as_text(value))
+    return loosely(_as_text(value.date() if isinstance(value, datetime) else value))
 
 
 def _as_text(value: SqlValue) -> str:
@@ -172,6 +172,13 @@ def _in_the_type_of(other: SqlValue, constant: SqlValue) -> SqlValue:
     if read is None and isinstance(other, bool):
         raise UntranslatableError(f"it compares a Boolean with '{constant}'")
     return constant if read is None else read
+
+
+def _whole_number(value: SqlValue) -> int | Fraction:
+    number = _number(value)
+    if number.denominator != 1:
+        raise UntranslatableError("it computes with a fraction, which a database may round")
+    return number
 
 
 def _number(value: SqlValue) -> int | Fraction:

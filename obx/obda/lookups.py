@@ -1,8 +1,8 @@
-"""Joining a row to the lookup tables of a query."""
+"""What obx needs to know of a database to evaluate a mapping: its tables, and their cells."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time
 from decimal import Decimal
@@ -12,25 +12,27 @@ from operator import call
 
 from obx.obda.errors import UntranslatableError
 from obx.obda.expressions import (
-    ROW,
-    Cells,
-    Column,
+    Call,
+    Constant,
     Expression,
     SqlValue,
     columns_in,
-    equality_key,
-    equated,
-    truth_of,
+    lexical_form,
+    parts_of,
 )
+from obx.obda.selects import Select, selects_of
 from obx.obda.texts import Ignores, StoredText
 from obx.ontology.literals import number_in
 from obx.space.attributes import exact
+from obx.space.formulas import RELATIONS
 from obx.tables.cells import python_value
-from obx.tables.database import Database, Difference
-from obx.tables.headers import match_headers
+from obx.tables.database import Database, Difference, TableLayout
+from obx.tables.headers import folded, match_headers
 
 MAX_LOOKUP_ROWS = 1_000_000
-MAX_JOIN_STEPS = 5_000_000
+
+_USUAL_SCHEMA = re.compile(r"^(public|main|dbo)\.")
+_BITS_OF_A_MANTISSA = 24
 
 
 def sql_value(cell: object) -> SqlValue:
@@ -63,25 +65,72 @@ class Lookups:
     )
 
     def columns_of(self, table: str) -> Sequence[str] | None:
-        return self.database.columns_of(table) if self.database else None
+        layout = self._layout(table)
+        return layout and layout.columns
 
-    def require(self, table: str) -> Sequence[str]:
-        """The table's columns."""
+    def require(self, table: str) -> None:
         if self.database is None:
             raise UntranslatableError("it reads other tables; name their database with --database")
-        columns = self.database.columns_of(table)
-        if columns is None:
+        if self._layout(table) is None:
             raise UntranslatableError(f"the database has no table {table}")
-        return columns
+
+    def is_table(self, written: str, table: str) -> bool:
+        """Where no database can tell, a name with no schema is of the usual one."""
+        names = [own and own.name for own in map(self._layout, (written, table))]
+        if None not in names:
+            return names[0] == names[1]
+        one, other = (_USUAL_SCHEMA.sub("", folded(own)) for own in (written, table))
+        return one == other
+
+    def stored_name(self, table: str, column: str) -> str | None:
+        """The column's name as the database spells it, if it has the column."""
+        columns = self.columns_of(table) or ()
+        alike = match_headers([column], columns).get(column)
+        return columns[alike[0]] if alike else None
+
+    def selects_of(self, sql: str) -> list[Select]:
+        selects = selects_of(sql, self.columns_of)
+        for select in selects:
+            for part in (own for whole in select.expressions for own in parts_of(whole)):
+                if isinstance(part, Call) and part.operator in RELATIONS:
+                    self._require_exact(part, select.tables)
+        return selects
+
+    def as_text(self, table: str, column: str) -> bool:
+        """Whether the database holds the column's numbers as texts. Then each must be in its
+        shortest form, or the number would not show which text it is."""
+        layout, name = self._layout(table), self.stored_name(table, column)
+        if self.database is None or layout is None or name not in layout.texts:
+            return False
+        for (cell,) in self.database.distinct_rows(table, (name,), MAX_LOOKUP_ROWS):
+            number = number_in(cell) if isinstance(cell, str) else None
+            if number is not None and lexical_form(number) != cell:
+                raise UntranslatableError(
+                    f"{name} holds texts such as '{cell}'; declare them as categories in quotes"
+                )
+        return True
+
+    def _require_exact(self, comparison: Call, tables: Sequence[str]) -> None:
+        """Databases differ on whether a REAL that was stored as 0.7 is 0.7."""
+        for column in columns_in(comparison):
+            table = tables[column.table or 0]
+            layout = self._layout(table)
+            if layout and self.stored_name(table, column.name) in layout.narrow_floats:
+                others = (own for own in comparison.operands if own != column)
+                if not all(map(_is_exact_in_32_bits, others)):
+                    raise UntranslatableError(
+                        f"{column.name} has 32 bits, so a database rounds where it compares that"
+                    )
+
+    def _layout(self, table: str) -> TableLayout | None:
+        return self.database.layout_of(table) if self.database else None
 
     def rows(self, table: str, names: Sequence[str]) -> list[tuple[SqlValue, ...]]:
-        columns = self.require(table)
+        self.require(table)
         assert self.database is not None
-        stored = []
-        for name in names:
-            if not (alike := match_headers([name], columns).get(name)):
-                raise UntranslatableError(f"the table {table} has no column {name}")
-            stored.append(columns[alike[0]])
+        stored = [self.stored_name(table, name) or "" for name in names]
+        if "" in stored:
+            raise UntranslatableError(f"the table {table} has no column {names[stored.index('')]}")
         if (key := (table, tuple(stored))) not in self.read:
             rows = self.database.distinct_rows(*key, MAX_LOOKUP_ROWS)
             if len(rows) > MAX_LOOKUP_ROWS:
@@ -92,98 +141,20 @@ class Lookups:
 
     def reader(self, table: str, name: str) -> Callable[[object], SqlValue]:
         """It reads the column's cells, whose texts then compare as in the database."""
-        columns = self.columns_of(table) or ()
-        alike = match_headers([name], columns).get(name)
-        if self.database is None or not alike:
+        stored = self.stored_name(table, name)
+        if self.database is None or stored is None:
             return partial(_stored_value, _as_the_standard_has_it)
-        return partial(_stored_value, partial(self.database.ignores, table, columns[alike[0]]))
+        return partial(_stored_value, partial(self.database.ignores, table, stored))
 
     def digest(self) -> str | None:
-        """Of all that was read; None if nothing was."""
+        """Of all that was read; None with no database."""
         content = ascii(sorted(self.read.items(), key=lambda item: item[0]))
-        return hashlib.sha256(content.encode()).hexdigest() if self.read else None
+        return hashlib.sha256(content.encode()).hexdigest() if self.database else None
 
 
-@dataclass(frozen=True)
-class _Step:
-    """One lookup table. The cells of the `keys`, which are known by then, give its rows. The
-    `tests` are the conditions whose columns are all known after it."""
-
-    keys: tuple[Column, ...]
-    rows_by_key: Mapping[tuple[str, ...], list[Cells]]
-    tests: list[Expression]
-
-
-class Join:
-    """Some conditions over a row and the lookup `tables`, which are given by their numbers. Each
-    solution has the `wanted` columns."""
-
-    def __init__(
-        self,
-        tables: Mapping[int, str],
-        conditions: Sequence[Expression],
-        wanted: Sequence[Expression],
-        lookups: Lookups,
-    ) -> None:
-        self._columns = columns_in(*conditions, *wanted)
-        self._steps: list[_Step] = []
-        self._taken = 0
-        known: set[int | None] = {ROW}
-        self._tests = _decided_by(conditions, known)
-        pairs = [pair for condition in conditions for pair in equated(condition)]
-        pending = dict(tables)
-        while pending:
-            links = [(own, other) for own, other in pairs if other.table in known]
-            number = next((own.table for own, _ in links if own.table in pending), min(pending))
-            assert number is not None
-            earlier = _decided_by(conditions, known)
-            known.add(number)
-            tests = [own for own in _decided_by(conditions, known) if own not in earlier]
-            joins = [(own, other) for own, other in links if own.table == number]
-            self._steps.append(self._step(number, pending.pop(number), joins, tests, lookups))
-
-    def solutions(self, row: Cells) -> Iterator[Cells]:
-        if all(truth_of(test, row) for test in self._tests):
-            yield from self._extended(row, 0)
-
-    def numbers_of(self, column: Column) -> set[int | Fraction]:
-        """Those that a lookup table has in the column, also as text."""
-        groups = (rows for step in self._steps for rows in step.rows_by_key.values())
-        cells = (row[column] for rows in groups for row in rows if column in row)
-        numbers = (number_in(cell) if isinstance(cell, str) else cell for cell in cells)
-        return {number for number in numbers if isinstance(number, int | Fraction)}
-
-    def _step(
-        self,
-        number: int,
-        table: str,
-        joins: list[tuple[Column, Column]],
-        tests: list[Expression],
-        lookups: Lookups,
-    ) -> _Step:
-        columns = sorted((own for own in self._columns if own.table == number), key=repr)
-        filters = _decided_by(tests, {number})
-        rows_by_key: dict[tuple[str, ...], list[Cells]] = defaultdict(list)
-        for cells in lookups.rows(table, [column.name for column in columns]):
-            row = dict(zip(columns, cells, strict=False))
-            if all(truth_of(test, row) for test in filters):
-                rows_by_key[tuple(equality_key(row[own]) for own, _ in joins)].append(row)
-        keys = tuple(other for _, other in joins)
-        return _Step(keys, dict(rows_by_key), [own for own in tests if own not in filters])
-
-    def _extended(self, cells: Cells, depth: int) -> Iterator[Cells]:
-        if depth == len(self._steps):
-            yield cells
-            return
-        step = self._steps[depth]
-        for row in step.rows_by_key.get(tuple(equality_key(cells[own]) for own in step.keys), ()):
-            self._taken += 1
-            if self._taken > MAX_JOIN_STEPS:
-                raise UntranslatableError(f"its join takes over {MAX_JOIN_STEPS:,} steps")
-            longer = {**cells, **row}
-            if all(truth_of(test, longer) for test in step.tests):
-                yield from self._extended(longer, depth + 1)
-
-
-def _decided_by(conditions: Sequence[Expression], tables: set[int | None]) -> list[Expression]:
-    return [own for own in conditions if all(column.table in tables for column in columns_in(own))]
+def _is_exact_in_32_bits(expression: Expression) -> bool:
+    number = expression.value if isinstance(expression, Constant) else None
+    if not isinstance(number, Fraction):
+        return False
+    is_binary = number.denominator.bit_count() == 1
+    return is_binary and abs(number.numerator).bit_length() <= _BITS_OF_A_MANTISSA

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from obx.base.errors import SpecError, did_you_mean
 from obx.obda.errors import UntranslatableError
@@ -18,8 +19,9 @@ from obx.obda.expressions import (
     is_not_null,
     substituted,
 )
-from obx.obda.lookups import Join, Lookups
-from obx.obda.selects import Select, selects_of, tables_in
+from obx.obda.joins import Join
+from obx.obda.lookups import Lookups
+from obx.obda.selects import Select, tables_in
 from obx.obda.triple_maps import TYPE, TermMap, TripleMap, template_parts
 from obx.ontology.read.triples import Node
 from obx.ontology.terms import Role
@@ -86,12 +88,6 @@ def bound(term_map: TermMap, select: Select) -> TermMap:
     return term_map.with_columns(lambda column: select.result(column.name))
 
 
-def is_table(written: str, table: str) -> bool:
-    """One of the two may leave out the schema."""
-    pairs = zip(reversed(written.split(".")), reversed(table.split(".")), strict=False)
-    return all(folded(one) == folded(other) for one, other in pairs)
-
-
 def row_template(
     triple_maps: Sequence[TripleMap], table: str, written: str | None, lookups: Lookups
 ) -> TermMap:
@@ -130,14 +126,18 @@ def row_template(
 
 def row_maps(side: Side, table: str, template: TermMap, lookups: Lookups) -> list[RowMap]:
     """One for each branch of the query. The side's own end has the shape of the `template`."""
-    selects = selects_of(side.triple_map.sql, lookups.columns_of)
-    return [_row_map(side, select, table, template) for select in selects]
+    selects = lookups.selects_of(side.triple_map.sql)
+    return [
+        _row_map(side, select, partial(lookups.is_table, table), template) for select in selects
+    ]
 
 
-def _row_map(side: Side, select: Select, table: str, template: TermMap) -> RowMap:
+def _row_map(
+    side: Side, select: Select, is_ours: Callable[[str], bool], template: TermMap
+) -> RowMap:
     """Where the own end does not come from the row's key, the mapping is a join on that key."""
     values = bound(side.own, select).expressions
-    number = _number_of_the_row(select, table, values, template)
+    number = _number_of_the_row(select, is_ours, values, template)
 
     def placed(column: Column) -> Column:
         return replace(column, table=ROW) if column.table == number else column
@@ -168,7 +168,7 @@ def _row_map(side: Side, select: Select, table: str, template: TermMap) -> RowMa
 
 
 def _number_of_the_row(
-    select: Select, table: str, values: Sequence[Expression], template: TermMap
+    select: Select, is_ours: Callable[[str], bool], values: Sequence[Expression], template: TermMap
 ) -> int | None:
     """That of the query's table whose key has these values, if it has one."""
     pairs = [pair for condition in select.conditions for pair in equated(condition)]
@@ -181,7 +181,7 @@ def _number_of_the_row(
 
     for number, name in enumerate(select.tables):
         keys = zip(values, template.expressions, strict=True)
-        if is_table(name, table) and all(is_key_of(number, *pair) for pair in keys):
+        if is_ours(name) and all(is_key_of(number, *pair) for pair in keys):
             return number
     return None
 
@@ -191,15 +191,19 @@ def _subjects_from(triple_map: TripleMap, table: str, lookups: Lookups) -> Itera
     if table.rpartition(".")[2].casefold() not in triple_map.sql.casefold():
         return  # Most mappings of a large file need no parsing.
     try:
-        for select in selects_of(triple_map.sql, lookups.columns_of):
+        for select in lookups.selects_of(triple_map.sql):
             subject = bound(triple_map.subject, select)
             numbers = {column.table or 0 for column in columns_in(*subject.expressions)}
-            if len(numbers) == 1 and is_table(select.tables[min(numbers)], table):
+            if len(numbers) == 1 and lookups.is_table(select.tables[min(numbers)], table):
                 yield subject.with_columns(lambda column: replace(column, table=ROW))
     except UntranslatableError:
         # Its subject may still show how rows are named.
         tables = tables_in(triple_map.sql) or ()
-        if triple_map.subject.expressions and len(tables) == 1 and is_table(tables[0], table):
+        if (
+            triple_map.subject.expressions
+            and len(tables) == 1
+            and lookups.is_table(tables[0], table)
+        ):
             yield triple_map.subject.with_columns(lambda column: replace(column, table=ROW))
 
 

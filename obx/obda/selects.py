@@ -48,6 +48,15 @@ class _Relation:
             return self.named[names[alike[0]]]
         having = [n for n, own in self.whole.items() if own and match_headers([name], own)]
         unknown = [number for number, own in self.whole.items() if own is None]
+        twins = [
+            own
+            for number in having[:1]
+            for own in self.whole[number] or ()
+            if folded(own) == folded(name)
+        ]
+        # PostgreSQL lowers a name that has no quotes.
+        if len(twins) > 1 and not name.islower():
+            raise UntranslatableError(f"{' and '.join(twins)} differ only in letter case")
         if not having and len(unknown) > 1:
             raise UntranslatableError(f"only its database can tell which table has {name}")
         if not having and not unknown:
@@ -62,6 +71,10 @@ class Select:
     tables: tuple[str, ...]
     conditions: tuple[Expression, ...]
     _results: _Relation
+
+    @property
+    def expressions(self) -> tuple[Expression, ...]:
+        return *self.conditions, *self._results.named.values()
 
     def result(self, name: str) -> Expression:
         return self._results.column(name)

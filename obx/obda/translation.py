@@ -22,6 +22,7 @@ from obx.obda.expressions import (
     SqlValue,
     columns_in,
     is_not_null,
+    lexical_form,
     parts_of,
     truth_of,
 )
@@ -107,15 +108,12 @@ class Translator:
 
     def _computes(self, comparison: Call) -> bool:
         """Whether it has arithmetic on numeric attributes, or compares two."""
-        if not all(
-            self.space.attributes[self.positions[c]].is_numeric for c in columns_in(comparison)
-        ):
-            return False
-        operators = {own.operator for own in parts_of(comparison) if isinstance(own, Call)}
-        is_arithmetic = operators <= {comparison.operator, *OPERATIONS}
-        return is_arithmetic and any(
-            _compared_with(c, comparison) is None for c in columns_in(comparison)
-        )
+        columns = columns_in(comparison)
+        within = (own for operand in comparison.operands for own in parts_of(operand))
+        is_arithmetic = all(own.operator in OPERATIONS for own in within if isinstance(own, Call))
+        is_numeric = all(self.space.attributes[self.positions[own]].is_numeric for own in columns)
+        needs_more = any(_compared_with(own, comparison) is None for own in columns)
+        return is_arithmetic and is_numeric and needs_more
 
     def _arithmetic(self, expression: Expression, is_operand: bool = False) -> formulas.Expression:
         if isinstance(expression, Call):
@@ -129,6 +127,8 @@ class Translator:
             return expression.value
         position = self.positions[expression]
         attribute = self.space.attributes[position]
+        if self.lookups.as_text(self.table, expression.name):
+            raise UntranslatableError(f"it computes with {attribute.name}, which is stored as text")
         if attribute.special_codes:
             raise UntranslatableError(f"it computes with {attribute.name}, which has special codes")
         if is_operand and attribute.kind == "real":
@@ -168,7 +168,12 @@ class Translator:
                 f"it needs each value of {attribute.name}; declare them as categories"
             )
         read = self.lookups.reader(self.table, column.name)
-        return [(keys, read(attribute.value(keys.first))) for keys in cells]
+        values = [read(attribute.value(keys.first)) for keys in cells]
+        has_numbers = any(isinstance(own, int | Fraction) for own in values)
+        matters = any(own != [] for own in compared)
+        if has_numbers and matters and self.lookups.as_text(self.table, column.name):
+            values = [None if own is None else read(lexical_form(own)) for own in values]
+        return list(zip(cells, values, strict=True))
 
 
 def _is_about_the_row(condition: Expression) -> bool:

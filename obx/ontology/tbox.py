@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from obx.base.errors import Place
+from obx.ontology.literals import Text
 from obx.ontology.ranges import DataRange
 from obx.ontology.terms import Role, Term
 
@@ -103,6 +104,8 @@ class TBox:
     stated_ranges: Mapping[str, Trigger] = field(default_factory=dict)
     # Assertions, and the axioms with `R value x`. They count where a specification has such a term.
     of_individuals: "TBox | None" = None
+    # Each individual's asserted links, in both directions, to an IRI or a literal.
+    links: Mapping[str, tuple[tuple[Role, str | Text], ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ class of x. That is sound. It misses only what two links to one individual entai
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 
 from obx.base.errors import Caveat
 from obx.ontology.literals import Text
@@ -14,27 +15,27 @@ from obx.ontology.ontology import Ontology
 from obx.ontology.ranges import DataRange
 from obx.ontology.reason.graphs import reach
 from obx.ontology.reason.reasoner import named_classes
-from obx.ontology.tbox import AUXILIARY, HornRule, TBox
+from obx.ontology.tbox import AUXILIARY, NO_AXIOM, HornRule, TBox
 from obx.ontology.terms import THING, Exists, Named, Role, Term, signature
 from obx.ontology.values import HasValue, as_value, individual_of, nominal, value_term
 
+# What is said of some individuals beside the ontology: classes, and each link with its other end.
+Describe = Callable[[Collection[str]], Mapping[str, Collection[Term]]]
 
-def with_values(
-    ontology: Ontology, terms: Collection[Term], described: Mapping[str, Collection[Term]]
-) -> Ontology:
-    """The ontology with the axioms of these terms, and with all that it says of individuals.
-    `described` has further terms of some individuals."""
+
+def with_values(ontology: Ontology, terms: Collection[Term], describe: Describe | None) -> Ontology:
+    """The ontology with the axioms of these terms, and with what is said of their individuals."""
     stated = ontology.tbox.of_individuals or TBox()
+    sought = sought_roles(ontology)
     left_out = tuple(axiom for axiom in ontology.tbox.left_out if not axiom.names_a_value)
     ontology = replace(ontology, tbox=replace(ontology.tbox, left_out=left_out))
     ontology = ontology.merged(stated, {})
 
-    values = list(filter(None, map(as_value, [*terms, *_terms_of(stated)])))
+    named = [*terms, *_terms_of(stated)]
+    superterms = _of_individuals(ontology, named, describe, sought)
+    values = list(filter(None, map(as_value, chain(named, *superterms.values()))))
     rules = tuple(_along_chains(ontology, values))
     values += filter(None, (as_value(rule.conclusion) for rule in rules))
-    superterms: dict[Term, list[Term]] = defaultdict(list)
-    for individual, own_terms in described.items():
-        superterms[nominal(individual)] += sorted(own_terms)
     for own in reach(sorted(values, key=repr), lambda below: _directly_above(ontology, below)):
         for sub, sup in _inclusions(ontology, own):
             superterms[sub].append(sup)
@@ -42,24 +43,84 @@ def with_values(
     return ontology.merged(more, {})
 
 
+def sought_roles(ontology: Ontology) -> Callable[[Role], bool]:
+    """Whether some axiom may ask where a link by a role leads, beside whether there is one."""
+    tbox = ontology.tbox
+    axioms = (own for own in tbox.left_out if not own.range and own.kind != NO_AXIOM)
+    iris = {iri for axiom in axioms for iri in axiom.signature}
+    iris.update(own.role.iri for own in map(as_value, _terms_of(tbox)) if own)
+    roles_above = ontology.reasoner.roles_above
+    return lambda role: any(above.iri in iris for above in roles_above(role))
+
+
+def individual_in(term: Term) -> str | None:
+    """The one that the term links to: that of `R value x`, or a blank node."""
+    if own := as_value(term):
+        return own.value if isinstance(own.value, str) else None
+    return individual_of(term.filler) if isinstance(term, Exists) else None
+
+
+def role_in(term: Term) -> Role | None:
+    if own := as_value(term):
+        return own.role
+    return term.role if isinstance(term, Exists) else None
+
+
 def caveats_of_individuals(ontology: Ontology, heads: Iterable[Term]) -> Iterator[Caveat]:
-    """Where an individual may have classes that obx does not see."""
-    classes: dict[str, set[frozenset[str]]] = defaultdict(set)
-    for role, value in filter(None, map(as_value, heads)):
-        if isinstance(value, str):
-            successor = ontology.reasoner.successor(Exists(role, nominal(value).iri))
-            classes[value].add(frozenset(named_classes(successor)))
-    if by_role := [own for own, seen in classes.items() if len(seen) > 1]:
-        name = ontology.lexicon.label(min(by_role))
-        yield Caveat(
-            "axiom",
-            f"a class that one role's range gives an individual, such as “{name}”, does not count "
-            "for its other roles; state that class of the individual if it should",
-        )
-    if ontology.has_rules and (target := min(_sought_backward(ontology, classes), default=None)):
-        name = ontology.lexicon.label(target)
-        message = f"the ontology's links to an individual, such as “{name}”, are not followed back"
-        yield Caveat("axiom", message)
+    """Where one link gives an individual a class that obx does not see through another."""
+    tbox, of_heads = ontology.tbox, set(heads)
+    links: dict[str, set[Term]] = defaultdict(set)
+    # An individual's own links are known from both of their ends.
+    nominals = (own for own in tbox.superterms if individual_of(signature(own)[0]))
+    stated = (term for own in nominals for term in tbox.superterms[own] if as_value(term))
+    known = ontology.reasoner.closure(*stated).keys() - of_heads
+    for term in filter(as_value, tbox.superterms):
+        if term not in known and (individual := individual_in(term)):
+            links[individual].add(term)
+    premises = (own for rule in tbox.rules for own in rule.premises if ontology.has_rules)
+    looked_back = {own.role for own in premises if isinstance(own, Exists) and own.filler != THING}
+
+    def classes_by(term: Term, individual: str) -> set[str]:
+        role = role_in(term)
+        assert role is not None
+        above = ontology.reasoner.roles_above(role.inverted)
+        # What such a rule gives the individual depends on the row.
+        by_rules = {own.iri for own in looked_back.intersection(above)}
+        successor = ontology.reasoner.successor(Exists(role, nominal(individual).iri))
+        return by_rules.union(named_classes(successor))
+
+    for individual, terms in sorted(links.items()):
+        classes = {term: classes_by(term, individual) for term in terms} if terms & of_heads else {}
+        if any(classes[head] != set().union(*classes.values()) for head in terms & of_heads):
+            yield Caveat(
+                "axiom",
+                "a class that one role's range gives an individual, such as "
+                f"“{ontology.lexicon.label(individual)}”, does not count for its other roles; "
+                "state that class of the individual if it should",
+            )
+            return
+
+
+def _of_individuals(
+    ontology: Ontology,
+    terms: Iterable[Term],
+    describe: Describe | None,
+    is_sought: Callable[[Role], bool],
+) -> dict[Term, list[Term]]:
+    """The terms of each individual that these terms lead to, also by way of others."""
+    superterms: dict[Term, list[Term]] = defaultdict(list)
+    seen: set[str] = set()
+    while reached := set(filter(None, map(individual_in, terms))) - seen:
+        seen |= reached
+        described, terms = describe(reached) if describe else {}, []
+        for individual in sorted(reached):
+            asserted = (value_term(*own) for own in ontology.tbox.links.get(individual, ()))
+            said = {*asserted, *described.get(individual, ())}
+            # Where no axiom asks for more, it is enough that there is a link.
+            kept = {Exists(r) if (r := role_in(own)) and not is_sought(r) else own for own in said}
+            superterms[nominal(individual)] += sorted(kept)
+            terms += kept
+    return superterms
 
 
 def _terms_of(tbox: TBox) -> Iterator[Term]:
@@ -94,39 +155,13 @@ def _inclusions(ontology: Ontology, own: HasValue) -> Iterator[tuple[Term, Term]
 
 def _along_chains(ontology: Ontology, values: Iterable[HasValue]) -> Iterator[HornRule]:
     """A role chain may lead on to another individual, as from a town to its country."""
-
-    def links_from(term: Term) -> list[Exists]:
-        links = (own for own in _stated(ontology, term) if isinstance(own, Exists))
-        return [link for link in links if individual_of(link.filler)]
-
-    starts = [nominal(value) for _, value in values if isinstance(value, str)]
-    reached = reach(starts, lambda own: [Named(link.filler) for link in links_from(own)])
-    ends: set[tuple[Role, str]] = {
-        (chain.whole, link.filler)
-        for chain in ontology.tbox.chains
-        for individual in reached
-        for link in links_from(individual)
-        if chain.second in ontology.reasoner.roles_above(link.role)
+    ends = {
+        (own.whole, value)
+        for role, value in values
+        for own in ontology.tbox.chains
+        if isinstance(value, str) and own.second in ontology.reasoner.roles_above(role)
     }
-    for role, filler in sorted(ends):
+    for role, individual in sorted(ends):
         if not role.iri.startswith(AUXILIARY):
-            yield HornRule(
-                (Exists(role, filler),), value_term(role, individual_of(filler) or ""), ""
-            )
-
-
-def _stated(ontology: Ontology, term: Term) -> tuple[Term, ...]:
-    return ontology.tbox.superterms.get(term, ())
-
-
-def _sought_backward(ontology: Ontology, individuals: Iterable[str]) -> Iterator[str]:
-    """Those with a link from another individual, along which a rule or a chain may look back."""
-    tbox = ontology.tbox
-    premises = (own for rule in tbox.rules for own in rule.premises)
-    sought = {own.role for own in premises if isinstance(own, Exists) and own.filler != THING}
-    sought.update(chain.second for chain in tbox.chains if not chain.is_reversed)
-    for individual in individuals:
-        links = (own for own in _stated(ontology, nominal(individual)) if isinstance(own, Exists))
-        backward = (link.role for link in links if link.role.inverse)
-        if any(not sought.isdisjoint(ontology.reasoner.roles_above(own)) for own in backward):
-            yield individual
+            link = Exists(role, nominal(individual).iri)
+            yield HornRule((link,), value_term(role, individual), "")

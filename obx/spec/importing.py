@@ -1,12 +1,11 @@
 """Turning each standard mapping of the row into mappings, a tie, or an omission with its cause."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from obx.obda.errors import UntranslatableError
 from obx.obda.expressions import ROW, Call, Column, Constant, columns_in, is_not_null, parts_of
-from obx.obda.individuals import describe, term_stated
+from obx.obda.individuals import head_of, term_stated
 from obx.obda.row_maps import RowMap, Side, Statement, row_maps
 from obx.obda.translation import Translator, UnlistedValuesError
 from obx.obda.triple_maps import TYPE, TermMap, TripleMap
@@ -15,15 +14,16 @@ from obx.ontology.ontology import Ontology
 from obx.ontology.read.triples import is_iri
 from obx.ontology.reason.reasoner import named_classes
 from obx.ontology.terms import OWL, RDFS, SKOS, Exists, Named, Role, Term, signature
-from obx.ontology.values import as_value, individual_of
+from obx.ontology.value_axioms import individual_in
+from obx.ontology.values import as_value
 from obx.space.formulas import NEVER, Formula, all_of
 from obx.space.space import Condition, Space
 from obx.space.spelling import spell_formula, spell_name
 from obx.spec.data_properties import DataPropertyTie
-from obx.spec.imported import Imported, head_of, position_of
+from obx.spec.imported import Imported
 from obx.spec.left_out_mappings import LeftOutMapping, Omission
 from obx.spec.mapping import Mapping
-from obx.spec.omitted_heads import Unread, of_individuals, with_heads
+from obx.spec.omitted_heads import with_heads
 from obx.tables.headers import folded
 
 
@@ -68,11 +68,12 @@ class _Importer:
         self._key = columns_in(*imported.template.expressions)
         # From the individuals that rows have to themselves.
         self._qualified: list[tuple[Side, Term, Formula]] = []
-        self._of_own_individuals: set[Side] = set()
-        self._unread: list[Unread] = []
 
     def add(self, side: Side) -> None:
         imported = self._imported
+        if side.own.shape != imported.template.shape:
+            self._leave_out(side, "elsewhere", f"it may name a row in another way, as {side.own}")
+            return
         try:
             own_maps = row_maps(side, imported.table, imported.template, imported.lookups)
         except UntranslatableError as error:
@@ -103,16 +104,24 @@ class _Importer:
 
     def _with_key_present(self, row_map: RowMap) -> RowMap:
         """A row with NULL in its key is nothing's subject. Only an attribute can tell."""
-        declared = (own for own in self._key if position_of(own, self._space) is not None)
+        declared = (
+            own for own in self._key if self._imported.position_of(own, self._space) is not None
+        )
         return replace(row_map, conditions=(*row_map.conditions, *map(is_not_null, declared)))
 
     def _lacking(self, row_map: RowMap) -> str:
         """The columns that it reads and that are no attributes, as a list for people."""
-        columns = (own for own in row_map.row_columns if position_of(own, self._space) is None)
+        columns = (
+            own
+            for own in row_map.row_columns
+            if self._imported.position_of(own, self._space) is None
+        )
         return ", ".join(sorted({spell_name(own.name) for own in columns}))
 
     def _translator(self, row_map: RowMap) -> Translator:
-        positions = {own: position_of(own, self._space) for own in row_map.row_columns}
+        positions = {
+            own: self._imported.position_of(own, self._space) for own in row_map.row_columns
+        }
         known = {own: position for own, position in positions.items() if position is not None}
         return Translator(self._space, self._imported.table, known, self._imported.lookups)
 
@@ -178,9 +187,9 @@ class _Importer:
                         else translator.having_a_value
                     )
                     yield from ((side, term_stated(*s), where) for s, where in read(own).items())
-                self._of_own_individuals.add(side)
+                imported.descriptions.used.add(side)
             except UntranslatableError as error:
-                self._unread.append((side, str(error), roles))
+                imported.unread.append((side, str(error), roles))
 
     def _translate(self, row_map: RowMap, translator: Translator) -> None:
         side, name = row_map.side, str(row_map.side.triple_map)
@@ -246,12 +255,10 @@ class _Importer:
         with_literals = {role.iri for role, other in statements if isinstance(other, Text)}
         classes = [own for own in named_classes(heads) if not as_value(Named(own))]
 
-        linked = _linked_individuals(heads)
-        described = imported.descriptions = describe(linked, imported.sides, imported.lookups)
-        classes += (own for terms in described.terms.values() for own in named_classes(terms))
-        classes += (signature(head)[-1] for _, head, _ in self._qualified)
+        linked, described = list(filter(None, map(individual_in, heads))), imported.descriptions
+        described.add(linked)
+        classes += (*described.classes(), *(signature(head)[-1] for _, head, _ in self._qualified))
         labels = described.labels_in(language)
-        described.statements.clear()  # Only a graph needs them.
         ontology = self._ontology.declaring(dict.fromkeys(classes), roles, ()).with_names(
             {iri: labels.get(iri) for iri in filter(is_iri, linked)},
             with_literals - self._ontology.lexicon.roles,
@@ -264,21 +271,4 @@ class _Importer:
             name = str(side.triple_map)
             imported.mappings.append(Mapping(condition, (head,), written, imported_from=name))
         imported.left_out += (with_heads(own, side, ontology) for side, own in self._left_out)
-        for side, (cause, individuals) in described.failed.items():
-            roles_to = set().union(*(linked[own] for own in individuals))
-            self._unread.append((side, cause, tuple(sorted(roles_to))))
-        imported.left_out += of_individuals(self._unread, ontology)
-        described.used |= self._of_own_individuals
-        imported.database_digest = imported.lookups.digest()
         return ontology
-
-
-def _linked_individuals(heads: Sequence[Term]) -> dict[str, set[Role]]:
-    """Each with the roles that lead to it."""
-    linked = defaultdict(set)
-    for head in heads:
-        if (own := as_value(head)) and isinstance(own.value, str):
-            linked[own.value].add(own.role)
-        elif isinstance(head, Exists) and (blank := individual_of(head.filler)):
-            linked[blank].add(head.role)
-    return dict(linked)

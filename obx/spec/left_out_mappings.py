@@ -24,7 +24,8 @@ _MOST_NAMED = 3
 
 @dataclass(frozen=True)
 class LeftOutMapping:
-    """It could give the `heads`, and link by the `roles` to whatever its `other` end gives.
+    """It could give the `heads`, and link by the `roles` to whatever its `other` end gives. If it
+    `is_open`, that may be of any class.
 
     | `kind` | what is left out |
     |---|---|
@@ -42,6 +43,7 @@ class LeftOutMapping:
     heads: tuple[Term, ...] = ()
     roles: tuple[Role, ...] = ()
     other: "TermMap | None" = None
+    is_open: bool = False
 
     def leaves_whole(self, term: Term, ontology: Ontology) -> bool:
         """Whether the term follows from the part that is not left out: that there is a link."""
@@ -50,15 +52,18 @@ class LeftOutMapping:
 
     def may_link(self, term: Term, ontology: Ontology) -> bool:
         """Whether the term is `R value x` or `R some C`, and rests on where such a link leads."""
-        if self.other is None:
-            return False
         above = (own for role in self.roles for own in ontology.reasoner.roles_above(role))
         if isinstance(term, Exists):
-            if self.kind == "own" or term.filler == THING or term.role not in above:
+            if not self.is_open or term.filler == THING or term.role not in above:
                 return False
             return all(term not in ontology.consequences(Exists(role)) for role in self.roles)
         own = as_value(term)
         if own is None or own.role not in above:
+            return False
+        # A chain may lead on from the other end, to any individual.
+        if self.is_open and any(chain.whole == own.role for chain in ontology.tbox.chains):
+            return True
+        if self.other is None:
             return False
         return not isinstance(own.value, str) or bool(self.other.among([own.value]))
 
@@ -134,7 +139,7 @@ class MappingGaps:
         by_head = defaultdict(list)
         for mapping in self.left_out:
             heads = list(mapping.heads)
-            for role in mapping.roles if mapping.other else ():
+            for role in mapping.roles:
                 above = self.ontology.reasoner.roles_above(role)
                 candidates = (term for own in above for term in links[own])
                 heads += (term for term in candidates if mapping.may_link(term, self.ontology))

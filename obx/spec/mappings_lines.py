@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from obx.base.errors import Problem, SpecError
-from obx.obda.row_maps import is_table
 from obx.ontology.ontology import Ontology
 from obx.space.model_columns import ModelColumns
 from obx.space.spelling import unquote
@@ -16,6 +15,7 @@ from obx.spec.importing import import_mappings, with_names_of
 from obx.spec.lines import Lines, ParsedLine
 from obx.spec.ontology_lines import path_in, read_classes
 from obx.spec.spec import Classes
+from obx.tables.headers import folded
 
 
 def classes_with_mappings(
@@ -26,7 +26,7 @@ def classes_with_mappings(
     first, *others = lines["mappings"]
     table = _table_in(first)
     for line in others:
-        if not is_table(_table_in(line), table):
+        if folded(_table_in(line)) != folded(table):
             message = f"a specification is about one table, and another line names {table}"
             raise SpecError(Problem(message, line.place(1)))
     files = [folder / path_in(line) for line in lines["mappings"]]

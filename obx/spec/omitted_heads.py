@@ -1,18 +1,16 @@
 """The terms that a standard mapping could have given, if it were not left out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from obx.obda.individuals import head_of
 from obx.obda.row_maps import Side
 from obx.obda.triple_maps import TYPE
 from obx.ontology.ontology import Ontology
 from obx.ontology.reason.reasoner import named_classes
 from obx.ontology.terms import Exists, Named, Role, Term
-from obx.spec.imported import head_of
+from obx.spec.imported import Unread
 from obx.spec.left_out_mappings import LeftOutMapping
-
-# A mapping about individuals that cannot be evaluated, the cause, and the roles that lead to them.
-Unread = tuple[Side, str, tuple[Role, ...]]
 
 
 def could_state(side: Side, ontology: Ontology) -> list[Term]:
@@ -28,22 +26,27 @@ def with_heads(mapping: LeftOutMapping, side: Side, ontology: Ontology) -> LeftO
     stated = could_state(side, ontology)
     roles = tuple(own.role for own in stated if isinstance(own, Exists))
     if roles and not side.other.expressions:
-        other = side.other.generate({}) if side.other.type == "literal" else str(side.other)
-        other = "_:" if side.other.type == "blank" or other is None else other
+        # A relative IRI cannot be generated.
+        other = str(side.other) if side.other.type == "iri" else side.other.constant or "_:"
         return replace(mapping, heads=tuple(head_of((role, other)) for role in roles))
     heads = () if mapping.kind in ("values", "own") else tuple(stated)
-    return replace(mapping, heads=heads, roles=roles, other=side.other)
+    return replace(
+        mapping, heads=heads, roles=roles, other=side.other, is_open=mapping.kind != "own"
+    )
 
 
-def of_individuals(unread: Iterable[Unread], ontology: Ontology) -> Iterator[LeftOutMapping]:
-    """Those that could have given an individual a class."""
+def of_individuals(
+    unread: Iterable[Unread], ontology: Ontology, is_sought: Callable[[Role], bool]
+) -> Iterator[LeftOutMapping]:
+    """Those that could have given an individual a class, by themselves or through an axiom."""
     for side, cause, roles in unread:
-        classes = named_classes(ontology.reasoner.closure(*could_state(side, ontology)))
-        heads = (
-            Exists(role, iri)
-            for role in roles
-            for iri in classes
-            if Exists(role, iri) not in ontology.consequences(Exists(role))
-        )
-        if missed := tuple(heads):
-            yield LeftOutMapping(side.triple_map, "individuals", cause, missed, roles)
+        stated = could_state(side, ontology)
+        classes = named_classes(ontology.reasoner.closure(*stated))
+        heads = (Exists(role, iri) for role in roles for iri in classes)
+        missed = tuple(own for own in heads if own not in ontology.consequences(Exists(own.role)))
+        has_sought_link = any(is_sought(own.role) for own in stated if isinstance(own, Exists))
+        is_open = has_sought_link or bool(missed and ontology.has_rules)
+        if missed or is_open:
+            yield LeftOutMapping(
+                side.triple_map, "individuals", cause, missed, roles, None, is_open
+            )

@@ -6,16 +6,15 @@ formulas depend on the other mappings.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from obx.base.errors import Problem, SpecError
+from obx.base.errors import Problem
 from obx.ontology.ontology import Ontology
 from obx.ontology.reason.derivations import Derivations
 from obx.ontology.terms import Named, Role, Term
-from obx.ontology.value_axioms import caveats_of_individuals, with_values
+from obx.ontology.value_axioms import caveats_of_individuals
 from obx.space.attributes import Category
 from obx.space.conditions import Node, TermFormula
 from obx.space.formulas import ALWAYS, NEVER, Formula
@@ -34,8 +33,9 @@ from obx.spec.recorded import CodeSource, Recorded
 from obx.spec.restrictions import read_restrictions
 from obx.spec.spec import Classes, Spec
 from obx.spec.strata import TermUse, stratified
-from obx.spec.terms import VALUE_TERMS, TermReader
+from obx.spec.terms import TermReader
 from obx.spec.tie_lines import declared_ties, imported_ties, with_ties
+from obx.spec.value_terms import with_value_terms
 
 if TYPE_CHECKING:
     from obx.spec.imported import Imported
@@ -65,9 +65,9 @@ class SpecReader:
         if classes is None:
             raise lines.error()
 
-        imported = classes.imported
         terms = term_reader(lines, classes)
-        terms = replace(terms, ontology=self._with_values(terms, imported))
+        with_values, imported = with_value_terms(lines, terms, classes.imported)
+        terms = replace(terms, ontology=with_values)
         written = self._mappings(conditions, terms)
         by_attribute = {own.name: list(implied_mappings(space, own)) for own in spaces.coded}
         implied = [mapping for own in by_attribute.values() for mapping in own]
@@ -120,20 +120,6 @@ class SpecReader:
                 *recorded.caveats(),
             ),
         )
-
-    def _with_values(self, terms: TermReader, imported: "Imported | None") -> Ontology:
-        """The ontology with the axioms of each `R value x` that a line or a mapping names."""
-        # The problems of these terms are found when their lines are read.
-        trial = replace(terms, problems=[], warnings=[])
-        named = []
-        for node, line in self.lines.nodes(*VALUE_TERMS):
-            with suppress(SpecError):
-                named.append(trial.term(node, line.number))
-        if imported is None:
-            return with_values(terms.ontology, named, {}) if named else terms.ontology
-        named += (head for own in imported.mappings for head in own.heads)
-        named += (head for own in imported.left_out for head in own.heads)
-        return with_values(terms.ontology, named, imported.descriptions.terms)
 
     def _gaps(
         self,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from urllib.parse import quote
 
 from obx.base.errors import DatabaseError, MissingExtraError, did_you_mean, import_extra
@@ -18,9 +18,22 @@ Cells = tuple[Any, ...]
 Difference = Literal["padding", "case", "case in LIKE"]
 
 _ROWS_OF_A_CHUNK = 10_000
+_ROWS_OF_A_SAMPLE = 1000
 _IN_A_FILE = "sqlite", "duckdb"
 _DRIVERS = {"psycopg": "psycopg[binary]", "duckdb": "duckdb-engine"}
 _LONGEST_CAUSE = 300
+# The type codes of PostgreSQL's and DuckDB's REAL.
+_FLOAT32 = "700", "FLOAT"
+
+
+class TableLayout(NamedTuple):
+    """`name` is the same however the table is written. The `texts` and the `narrow_floats`, of 32
+    bits, are among its `columns`."""
+
+    name: tuple[str | None, str]
+    columns: tuple[str, ...]
+    texts: frozenset[str]
+    narrow_floats: frozenset[str]
 
 
 class Database:
@@ -29,7 +42,7 @@ class Database:
     def __init__(self, url: "str | URL") -> None:
         import_extra("sqlalchemy", "databases", "reading a database")
         self._url = _parsed(url)
-        self._columns: dict[str, tuple[str, ...] | None] = {}
+        self._layouts: dict[str, TableLayout | None] = {}
         self._distinct_rows: dict[tuple[str, tuple[str, ...]], list[Cells]] = {}
         self._ignored: dict[tuple[str, str, Difference], bool | None] = {}
 
@@ -81,18 +94,13 @@ class Database:
                 return tuple(key["constrained_columns"])
         return ()
 
-    def columns_of(self, table: str) -> tuple[str, ...] | None:
+    def layout_of(self, table: str) -> TableLayout | None:
         """None if there is no such table."""
-        import sqlalchemy
-
-        if table not in self._columns:
+        if table not in self._layouts:
             with self._connection() as connection:
-                names = None
-                if (found := _found(connection, table)) is not None:
-                    everything = sqlalchemy.select(sqlalchemy.text("*")).select_from(found)
-                    names = tuple(connection.execute(everything.where(sqlalchemy.false())).keys())
-                self._columns[table] = names
-        return self._columns[table]
+                found = _found(connection, table)
+                self._layouts[table] = None if found is None else _layout(connection, found)
+        return self._layouts[table]
 
     def distinct_rows(self, table: str, columns: tuple[str, ...], limit: int) -> list[Cells]:
         """The different rows of these columns. More than `limit` means that some are left out."""
@@ -119,7 +127,7 @@ class Database:
         column = _column(name)
         with self._connection() as connection:
             values = sqlalchemy.select(column).select_from(_required(connection, table))
-            sample = connection.scalars(values.where(column.is_not(None)).limit(_ROWS_OF_A_CHUNK))
+            sample = connection.scalars(values.where(column.is_not(None)).limit(_ROWS_OF_A_SAMPLE))
             texts = (own for own in sample.all() if isinstance(own, str))
             changes = ((own, _with_difference(own, difference)) for own in texts)
             stored, other = next((pair for pair in changes if pair[0] != pair[1]), (None, ""))
@@ -167,6 +175,8 @@ class Database:
             options["execution_options"] = {"postgresql_readonly": True}
         try:
             return sqlalchemy.create_engine(url, **options)
+        except (TypeError, ValueError):
+            raise DatabaseError(f"cannot read {self}: an option after its ? is invalid") from None
         except (ImportError, sqlalchemy.exc.NoSuchModuleError) as error:
             package = getattr(error, "name", None) or backend
             advice = (
@@ -223,13 +233,31 @@ def _found(connection: "Connection", written: str) -> "TableClause | None":
     places: list[tuple[str | None, str]] = [(None, written)]
     schema, _, unqualified = written.rpartition(".")
     if schema:
-        places.append((schema, unqualified))
+        # DuckDB lists each schema after its catalogue.
+        known = [
+            own.rpartition(".")[2] for own in sqlalchemy.inspect(connection).get_schema_names()
+        ]
+        alike = match_headers([schema], known).get(schema)
+        places.append((known[alike[0]] if alike else schema, unqualified))
     for place, name in places:
         with suppress(sqlalchemy.exc.OperationalError):  # SQLite has no such schema.
             names = _table_names(connection, place)
-            if len(alike := match_headers([name], names).get(name, [])) == 1:
-                return sqlalchemy.table(names[alike[0]], schema=place)
+            if len(fitting := match_headers([name], names).get(name, [])) == 1:
+                return sqlalchemy.table(names[fitting[0]], schema=place)
     return None
+
+
+def _layout(connection: "Connection", table: "TableClause") -> TableLayout:
+    import sqlalchemy
+
+    sample = sqlalchemy.select(sqlalchemy.text("*")).select_from(table).limit(_ROWS_OF_A_SAMPLE)
+    result = connection.execute(sample)
+    columns, described = tuple(result.keys()), result.cursor.description if result.cursor else ()
+    narrow = frozenset(own[0] for own in described or () if str(own[1]) in _FLOAT32)
+    cells = (pair for row in result for pair in zip(columns, row, strict=True))
+    texts = frozenset(name for name, cell in cells if isinstance(cell, str))
+    is_default = table.schema in (None, "main", connection.dialect.default_schema_name)
+    return TableLayout((None if is_default else table.schema, table.name), columns, texts, narrow)
 
 
 def _required(connection: "Connection", written: str) -> "TableClause":

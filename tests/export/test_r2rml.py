@@ -108,3 +108,11 @@ def test_in_owl_what_every_row_has_is_not_said_of_everything(tmp_path):
     graph = rdflib.Graph().parse(data=owl_terms(wells.load(tmp_path), {}))
     below = set(graph.subjects(rdflib.RDFS.subClassOf, rdflib.URIRef(wells.EX + "Well")))
     assert below == {rdflib.URIRef("urn:obx:vocabulary#Row")}
+
+
+def test_a_whole_iri_stays_a_column_and_a_schema_stays_apart(tmp_path):
+    text = obx.to_r2rml(obx.load_spec(own_spec(tmp_path)), table="main.well", subject="{iri}")
+    graph = rdflib.Graph().parse(data=text)
+    assert rdflib.Literal("iri") in graph.objects(None, RR.subjectMap / RR.column)
+    for sql in graph.objects(None, RR.sqlQuery):
+        assert execute(wells.make_database(tmp_path), str(sql))

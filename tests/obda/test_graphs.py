@@ -88,3 +88,11 @@ def test_an_explanation_selects_its_rows_in_each_export(tmp_path):
     ] == [1, 2]
     owl = rdflib.Graph().parse(data=explanation.to_owl())
     assert (None, rdflib.OWL.hasValue, rdflib.URIRef(EX + "company/10")) in owl
+
+
+def test_what_the_graph_does_not_draw_is_a_caveat(tmp_path):
+    more = {"more": (":well/{id} a :Wildcat", "SELECT id FROM well LIMIT 1")}
+    ontology = wells.ONTOLOGY + ":twinOf a owl:TransitiveProperty ."
+    explainer = wells.explainer(tmp_path, "depth > 5", wells.MAPPINGS | more, ontology=ontology)
+    answers = explainer.sparql("SELECT ?w { ?w obx:has :Wildcat }", wells.table(tmp_path))
+    assert "more of wells.obda" in str(answers.attrs) and "all along “twinOf”" in str(answers.attrs)

@@ -167,3 +167,34 @@ def test_padding_and_letter_case_count_where_the_column_says_so(kind, empty_data
         assert having == {number for (number,) in execute(empty_database, sql)}, sql
     # With no database to ask, padding is not guessed at.
     assert "trailing spaces" in wells.causes(obx.load_spec(path))["C1"][1]
+
+
+@pytest.mark.parametrize(
+    "test, is_left_out",
+    [
+        ("r >= 0.5", False),
+        ("r >= 0.7", None),
+        ("code = '7'", False),
+        ("code > '50'", True),
+        ("padded = '007'", True),
+        ("(r = 0.5) = (r = 1)", None),
+    ],
+)
+def test_a_columns_own_type_is_heeded_or_the_mapping_is_left_out(
+    test, is_left_out, empty_database, tmp_path
+):
+    execute(
+        empty_database,
+        "CREATE TABLE well (id INTEGER, r REAL, code TEXT, padded TEXT)",
+        "INSERT INTO well VALUES (1, 0.7, '7', '007'), (2, 0.1, '100', '7'), (3, 0.5, '60', '8')",
+    )
+    sql = f"SELECT id FROM well WHERE {test}"
+    lines = "attribute r: real\nattribute code: integer\nattribute padded: integer"
+    path = wells.write_spec(tmp_path, {"m": (":well/{id} a :Hit", sql)}, lines)
+    spec = obx.load_spec(path, database=empty_database)
+    # SQLite's REAL has 64 bits.
+    is_left_out = not empty_database.startswith("sqlite") if is_left_out is None else is_left_out
+    assert bool(wells.causes(spec)) == is_left_out
+    rows = obx.read_table(empty_database, table="well").iterrows()
+    having = {row.id for _, row in rows if wells.heads_of(spec, row)}
+    assert having == (set() if is_left_out else {own for (own,) in execute(empty_database, sql)})

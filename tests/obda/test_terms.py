@@ -251,3 +251,60 @@ def test_the_files_prefixes_and_a_values_own_label_can_be_written(tmp_path):
         "SELECT ?n { ?w a :Wildcat ; :drilledBy/<http://xmlns.com/foaf/0.1/name> ?n } ORDER BY ?n"
     )
     assert explainer.sparql(query, wells.table(tmp_path)).n.tolist() == ["Elf", "Fina"]
+
+
+IN_OSLO = "[ owl:onProperty :in ; owl:hasValue :oslo ] rdfs:subClassOf :Major ."
+IN_A_CAPITAL = "[ owl:onProperty :in ; owl:someValuesFrom :Capital ] rdfs:subClassOf :Major ."
+CAPITAL = ":oslo a :Capital ."
+OWNS_MAJORS = ":Capital rdfs:subClassOf [ owl:onProperty :has ; owl:allValuesFrom :Major ] ."
+GULF = "<http://example.org/company/30>"
+OF_GULF = "SELECT number FROM company WHERE name = 'Gulf'"
+
+
+@pytest.mark.parametrize(
+    "axioms, target",
+    [
+        (f"{IN_OSLO} {GULF} :in :oslo .", None),
+        (IN_OSLO, ":company/{number} :in :oslo"),
+        (IN_A_CAPITAL + CAPITAL, ":company/{number} :in :oslo"),
+        (f"{IN_A_CAPITAL} {GULF} :in :oslo .", ":oslo a :Capital"),
+        (OWNS_MAJORS + CAPITAL, ":oslo :has :company/{number}"),
+        (
+            "[ owl:onProperty :depth ; owl:hasValue 30 ] rdfs:subClassOf :Major .",
+            ":company/{number} :depth {number}",
+        ),
+    ],
+)
+def test_an_individual_has_the_classes_that_follow_from_its_own_links(axioms, target, tmp_path):
+    mappings = wells.MAPPINGS | ({"more": (target, OF_GULF)} if target else {})
+    explainer = wells.explainer(
+        tmp_path, "operator in {Elf, Fina}", mappings, ontology=wells.ONTOLOGY + axioms
+    )
+    verdict = explainer.verify(ROW, "drilledBy some Major")
+    assert verdict.counterexample["operator"] == "Gulf"
+
+
+@pytest.mark.parametrize(
+    "target, sql, query",
+    [
+        (
+            ":well/{id} :drilledBy :company/10",
+            "SELECT id FROM well WHERE twin = 1",
+            "involves some Major",
+        ),
+        (
+            ":company/{number} a :Old",
+            "SELECT number FROM company LIMIT 1",
+            "drilledBy some Veteran",
+        ),
+        (":well/2 a :Wildcat", "SELECT * FROM well", "Wildcat"),
+        ("<{iri}> a :Wildcat", "SELECT 'urn:' || id AS iri FROM well", "Wildcat"),
+        (":well/{id} a :Wildcat", "SELECT id FROM archive.well WHERE depth > 1", "Wildcat"),
+    ],
+)
+def test_what_could_give_a_term_in_a_roundabout_way_is_a_caveat(target, sql, query, tmp_path):
+    ontology = wells.ONTOLOGY + "[ owl:intersectionOf (:Old :Major) ] rdfs:subClassOf :Veteran ."
+    explainer = wells.explainer(
+        tmp_path, "depth > 5", wells.MAPPINGS | {"more": (target, sql)}, ontology=ontology
+    )
+    assert "more of wells.obda" in str(explainer.verify(ROW, query).caveats)

@@ -112,6 +112,11 @@ def test_what_is_not_there(url, names, message):
         obx.read_table(url, **names)
 
 
+def test_an_invalid_option(tmp_path):
+    with pytest.raises(obx.DatabaseError, match="option"):
+        obx.read_table(f"{wells.make_database(tmp_path)}?timeout=soon", table="well")
+
+
 def test_a_file_that_is_not_there_is_not_made(tmp_path):
     with pytest.raises(obx.DatabaseError, match="there is no file"):
         obx.read_table(f"sqlite:///{tmp_path / 'typo.db'}", table="well")

@@ -278,11 +278,15 @@ class _AxiomReader:
                     builder.leave_out("assertion", text, [], NEVER_TRIGGERED)
 
     def _describe_link(self, subject: str, role: Role, value: Node) -> None:
-        if isinstance(value, str) and is_iri(value):
-            self._describe(subject, Restriction("some", role, nominal(value)))
-            self._describe(value, Restriction("some", role.inverted, TOP))
-        else:
-            self._describe(subject, Restriction("some", role, TOP))
+        ends = [(subject, role, value)]
+        if isinstance(value, str):
+            ends.append((value, role.inverted, subject))
+        for individual, own_role, other in ends:
+            if isinstance(other, str) and not is_iri(other):
+                self._describe(individual, Restriction("some", own_role, TOP))
+            elif is_iri(individual):
+                self._individuals.add(individual)
+                self.builder.links[individual].append((own_role, other))
 
     def _describe(self, individual: str, expression: Expression) -> None:
         if is_iri(individual):

@@ -7,6 +7,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from obx.base.caching import cached_property
+from obx.ontology.literals import Text
 from obx.ontology.read.expressions import (
     Boolean,
     Expression,
@@ -49,6 +50,7 @@ class TBoxBuilder:
         self.reflexive: set[str] = set()
         self.irreflexive: set[str] = set()
         self.auxiliary_labels: dict[str, str] = {}
+        self.links: dict[str, list[tuple[Role, str | Text]]] = defaultdict(list)
         self._label = label
         self._data_roles = frozenset(data_roles)
         self._superterms: dict[Term, list[Term]] = defaultdict(list)
@@ -82,6 +84,7 @@ class TBoxBuilder:
             irreflexive=tuple(sorted(self.irreflexive)),
             data_roles=self._data_roles,
             left_out=tuple(sorted(self._left_out.values())),
+            links={individual: tuple(own) for individual, own in self.links.items()},
             of_individuals=self.of_individuals.build() if has_individuals else None,
         )
 

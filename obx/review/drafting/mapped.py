@@ -16,7 +16,7 @@ from obx.space.attributes import Attribute
 from obx.space.formulas import positions
 from obx.space.space import Space
 from obx.space.spelling import quote
-from obx.spec.imported import Imported, position_of
+from obx.spec.imported import Imported
 from obx.spec.importing import import_mappings, with_names_of
 from obx.tables.database import Database
 
@@ -52,7 +52,9 @@ class MappingsFile:
         """A whole number that goes into an IRI, or joins another table, is no amount."""
         attributes = list(space.attributes)
         assumed = set().union(*(positions(own.formula) for own in space.assumptions))
-        for position in {position_of(column, space) for column in self._columns_of_keys()}:
+        for position in {
+            self.imported.position_of(column, space) for column in self._columns_of_keys()
+        }:
             if position is None or attributes[position].kind != "integer":
                 continue
             own = attributes[position]

@@ -68,7 +68,7 @@ def role_in(term: Term) -> Role | None:
 
 def caveats_of_individuals(ontology: Ontology, heads: Iterable[Term]) -> Iterator[Caveat]:
     """Where one link gives an individual a class that obx does not see through another."""
-    tbox, of_heads = ontology.tbox, set(heads)
+    tbox, of_heads = ontology.tbox, _stated_of_a_row(ontology, heads)
     links: dict[str, set[Term]] = defaultdict(set)
     # An individual's own links are known from both of their ends.
     nominals = (own for own in tbox.superterms if individual_of(signature(own)[0]))
@@ -99,6 +99,20 @@ def caveats_of_individuals(ontology: Ontology, heads: Iterable[Term]) -> Iterato
                 "state that class of the individual if it should",
             )
             return
+
+
+def _stated_of_a_row(ontology: Ontology, heads: Iterable[Term]) -> set[Term]:
+    """The heads, and all that an axiom may conclude of a row, other than by a role's hierarchy."""
+    tbox = ontology.tbox
+    rules = (rule for rule in tbox.rules if ontology.has_rules and rule.text)
+    stated = {*heads, *(rule.conclusion for rule in rules)}
+    for term in ontology.reasoner.closure(*stated):
+        own = as_value(term)
+        by_hierarchy = (
+            {value_term(*above) for above in _directly_above(ontology, own)} if own else ()
+        )
+        stated.update(above for above in tbox.superterms.get(term, ()) if above not in by_hierarchy)
+    return stated
 
 
 def _of_individuals(

@@ -139,3 +139,11 @@ def test_the_graph_links_rows_to_their_values(explain):
 def test_without_such_a_term_an_axiom_about_a_value_stays_left_out():
     spec = spec_with("attribute town: {a, b}\ntown = a -> Roman")
     assert "livesIn some {rome}" in str(spec.caveats())
+
+
+def test_so_it_is_where_an_axiom_gives_the_other_link(explain):
+    more = """:livesIn rdfs:range :Home . :worksIn a owl:ObjectProperty .
+        :Worker rdfs:subClassOf [ owl:onProperty :worksIn ; owl:hasValue :oslo ] ."""
+    spec = spec_with(LINES + "years > 17 -> Worker", ONTOLOGY + more)
+    verdict = explain("years > 1", spec).verify(query="worksIn some Home", prediction=True)
+    assert "one role's range" in str(verdict.caveats)

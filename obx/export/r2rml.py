@@ -13,9 +13,10 @@ from obx.export.rdf import literal, reference, written_value
 from obx.export.sql import select
 from obx.export.sql_columns import quoted
 from obx.obda.expressions import Column
-from obx.obda.triple_maps import TermMap
+from obx.obda.triple_maps import TYPE, TermMap
 from obx.ontology.tbox import AUXILIARY
 from obx.ontology.terms import THING, XSD, Exists, Named, Term
+from obx.ontology.value_axioms import individual_in
 from obx.ontology.values import as_value
 from obx.space.formulas import Formula, all_of
 from obx.spec.data_properties import DataPropertyTie
@@ -49,6 +50,11 @@ def to_r2rml(spec: Spec, *, table: str | None = None, subject: str | None = None
     for left_out in spec.imported.left_out if spec.imported else ():
         cause = f"it reads {left_out.cause}" if left_out.kind == "columns" else left_out.cause
         writer.omit(f"{left_out.triple_map} is left out, wholly or in part: {cause}")
+    for side in spec.imported.descriptions.used if spec.imported else ():
+        if side.triple_map.predicate != TYPE:
+            writer.omit(
+                "what the imported mappings say of individuals is left out, but for classes"
+            )
     for omission in writer.omissions:
         warnings.warn(omission, stacklevel=2)
     return "\n\n".join([_PREFIX, *writer.blocks]) + "\n"
@@ -101,6 +107,7 @@ class _Writer:
                 f"rr:constant {written_value(own.value)}",
                 own.role.inverse,
             )
+            yield from self._classes_of(head, formula, f"rr:constant {written_value(own.value)}")
         elif isinstance(head, Named):
             yield self._triples_map(formula, f"{row} ; rr:class {reference(head.iri)}")
         else:
@@ -118,8 +125,16 @@ class _Writer:
         template = "_".join([f"b{len(self.blocks)}", *_PLACE.findall(self.subject)])
         blank = f"rr:template {literal(template)} ; rr:termType rr:BlankNode"
         yield self._link(formula, head.role.iri, row, blank, head.role.inverse)
+        yield from self._classes_of(head, formula, blank)
         if head.filler != THING and not head.filler.startswith(AUXILIARY):
             yield self._triples_map(formula, f"{blank} ; rr:class {reference(head.filler)}")
+
+    def _classes_of(self, head: Term, formula: Formula, subject: str) -> Iterator[str]:
+        """Those that imported mappings give the individual which the head links to."""
+        said = self.spec.imported.descriptions.statements if self.spec.imported else {}
+        for role, other in said.get(individual_in(head) or "", ()):
+            if role.iri == str(TYPE) and isinstance(other, str):
+                yield self._triples_map(formula, f"{subject} ; rr:class {reference(other)}")
 
     def _link(
         self, formula: Formula, role: str, row: str, other: str, is_inverse: bool = False

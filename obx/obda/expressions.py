@@ -14,7 +14,7 @@ from fractions import Fraction
 from typing import Any
 
 from obx.obda.errors import UntranslatableError
-from obx.obda.texts import applied, are_equal, is_like, loosely
+from obx.obda.texts import applied, are_equal, as_a_result, is_like, loosely
 from obx.ontology.literals import number_in
 from obx.ontology.values import decimal_text
 from obx.space.formulas import OPERATIONS, RELATIONS
@@ -104,7 +104,8 @@ def evaluate(expression: Expression, cells: Cells) -> SqlValue:
         truth = truth_of(operands[0], cells)
         return None if truth is None else not truth
     if operator == "if":
-        return evaluate(operands[1] if truth_of(operands[0], cells) else operands[2], cells)
+        chosen = evaluate(operands[1] if truth_of(operands[0], cells) else operands[2], cells)
+        return as_a_result(chosen) if isinstance(chosen, str) else chosen
     values = [evaluate(own, cells) for own in operands]
     if operator == "is null":
         return values[0] is None
@@ -116,6 +117,8 @@ def evaluate(expression: Expression, cells: Cells) -> SqlValue:
         result: SqlValue = OPERATIONS[operator](*map(_whole_number, values))
         return result
     texts = list(map(lexical_form, values))
+    if operator == "ilike":
+        return is_like(*map(str.lower, texts))
     return is_like(*texts) if operator == "like" else applied(_OF_TEXTS[operator], *texts)
 
 

@@ -45,9 +45,10 @@ def sql_value(cell: object) -> SqlValue:
     return value if isinstance(value, int | date | time | None) else str(value)
 
 
-def _stored_value(ignores: Ignores, cell: object) -> SqlValue:
+def _stored_value(ignores: Ignores, width: int, cell: object) -> SqlValue:
+    """A category may be declared without the padding that its column has."""
     value = sql_value(cell)
-    return StoredText.of(value, ignores) if isinstance(value, str) else value
+    return StoredText.of(value.ljust(width), ignores) if isinstance(value, str) else value
 
 
 def _as_the_standard_has_it(difference: Difference) -> bool | None:
@@ -71,8 +72,11 @@ class Lookups:
     def require(self, table: str) -> None:
         if self.database is None:
             raise UntranslatableError("it reads other tables; name their database with --database")
-        if self._layout(table) is None:
+        if (layout := self._layout(table)) is None:
             raise UntranslatableError(f"the database has no table {table}")
+        # PostgreSQL lowers a name that has no quotes.
+        if layout.has_twin and not table.islower():
+            raise UntranslatableError(f"{table} and another table differ only in letter case")
 
     def is_table(self, written: str, table: str) -> bool:
         """Where no database can tell, a name with no schema is of the usual one."""
@@ -96,11 +100,15 @@ class Lookups:
                     self._require_exact(part, select.tables)
         return selects
 
+    def holds_texts(self, table: str, column: str) -> bool:
+        layout = self._layout(table)
+        return layout is not None and self.stored_name(table, column) in layout.texts
+
     def as_text(self, table: str, column: str) -> bool:
         """Whether the database holds the column's numbers as texts. Then each must be in its
         shortest form, or the number would not show which text it is."""
-        layout, name = self._layout(table), self.stored_name(table, column)
-        if self.database is None or layout is None or name not in layout.texts:
+        name = self.stored_name(table, column)
+        if self.database is None or name is None or not self.holds_texts(table, name):
             return False
         for (cell,) in self.database.distinct_rows(table, (name,), MAX_LOOKUP_ROWS):
             number = number_in(cell) if isinstance(cell, str) else None
@@ -141,10 +149,11 @@ class Lookups:
 
     def reader(self, table: str, name: str) -> Callable[[object], SqlValue]:
         """It reads the column's cells, whose texts then compare as in the database."""
-        stored = self.stored_name(table, name)
-        if self.database is None or stored is None:
-            return partial(_stored_value, _as_the_standard_has_it)
-        return partial(_stored_value, partial(self.database.ignores, table, stored))
+        layout, stored = self._layout(table), self.stored_name(table, name)
+        if self.database is None or layout is None or stored is None:
+            return partial(_stored_value, _as_the_standard_has_it, 0)
+        ignores = partial(self.database.ignores, table, stored)
+        return partial(_stored_value, ignores, layout.widths.get(stored, 0))
 
     def digest(self) -> str | None:
         """Of all that was read; None with no database."""

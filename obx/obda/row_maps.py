@@ -127,17 +127,13 @@ def row_template(
 def row_maps(side: Side, table: str, template: TermMap, lookups: Lookups) -> list[RowMap]:
     """One for each branch of the query. The side's own end has the shape of the `template`."""
     selects = lookups.selects_of(side.triple_map.sql)
-    return [
-        _row_map(side, select, partial(lookups.is_table, table), template) for select in selects
-    ]
+    return [_row_map(side, select, table, template, lookups) for select in selects]
 
 
-def _row_map(
-    side: Side, select: Select, is_ours: Callable[[str], bool], template: TermMap
-) -> RowMap:
+def _row_map(side: Side, select: Select, table: str, template: TermMap, lookups: Lookups) -> RowMap:
     """Where the own end does not come from the row's key, the mapping is a join on that key."""
     values = bound(side.own, select).expressions
-    number = _number_of_the_row(select, is_ours, values, template)
+    number = _number_of_the_row(select, partial(lookups.is_table, table), values, template)
 
     def placed(column: Column) -> Column:
         return replace(column, table=ROW) if column.table == number else column
@@ -151,9 +147,11 @@ def _row_map(
             own for own in conditions if own not in map(is_not_null, template.expressions)
         ]
 
-    # A lookup table lists the values that its column can share with the row's.
+    # A lookup table lists the numbers that its column can share with the row's. Equal texts may be
+    # spelt otherwise there.
     pairs = (pair for condition in conditions for pair in equated(condition))
-    looked_up = {own: other for own, other in pairs if own.table == ROW and other.table != ROW}
+    joined = ((own, other) for own, other in pairs if own.table == ROW and other.table != ROW)
+    looked_up = {own: other for own, other in joined if not lookups.holds_texts(table, own.name)}
 
     def in_a_term(column: Column) -> Column:
         return looked_up.get(placed(column), placed(column))

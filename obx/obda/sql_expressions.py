@@ -93,11 +93,8 @@ class ExpressionReader:
                 low, high = self.read(node.args["low"]), self.read(node.args["high"])
                 ends = _comparison(">=", subject, low), _comparison("<=", subject, high)
                 return Call("and", ends)
-            case exp.Like():
-                return Call("like", (subject, self.read(node.expression)))
-            case exp.ILike():
-                texts = subject, self.read(node.expression)
-                return Call("like", tuple(Call("lower", (own,)) for own in texts))
+            case exp.Like() | exp.ILike():
+                return Call(node.key, (subject, self.read(node.expression)))
         raise unsupported(node)
 
     def _choice(self, node: Any) -> Expression:
@@ -132,7 +129,8 @@ def _constant(node: Any) -> Constant:
 
 def _comparison(relation: str, left: Expression, right: Expression) -> Expression:
     """It goes into the branches of an `if`, so that each column is compared as it is."""
-    if isinstance(right, Constant):
+    # A text that is chosen may lose its column's collation, so it is compared as a result.
+    if isinstance(right, Constant) and not isinstance(right.value, str):
         return _in_each_branch(left, lambda own: Call(relation, (own, right)))
     return Call(relation, (left, right))
 

@@ -10,7 +10,7 @@ column's own database asked.
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from obx.obda.errors import UntranslatableError
 from obx.tables.database import Difference
@@ -45,6 +45,10 @@ def are_equal(one: str, other: str) -> bool:
     differs_in_padding = one.casefold() != other.casefold()
     if differs_in_case and not _is_ignored("case", one, other):
         return False
+    if differs_in_case:
+        _require_ascii_case(
+            _with_ascii_lowered(one.rstrip(" ")) == _with_ascii_lowered(other.rstrip(" "))
+        )
     return not differs_in_padding or _is_ignored("padding", one, other)
 
 
@@ -54,13 +58,14 @@ def is_like(text: str, pattern: str) -> bool:
     exactly, in_any_case = _matches(text, pattern), _matches(text.lower(), pattern.lower())
     if exactly == in_any_case or not _is_ignored("case in LIKE", text):
         return exactly
-    if _matches(_with_ascii_lowered(text), _with_ascii_lowered(pattern)) != in_any_case:
-        raise UntranslatableError("its LIKE depends on the case of letters beyond ASCII")
+    _require_ascii_case(
+        _matches(_with_ascii_lowered(text), _with_ascii_lowered(pattern)) == in_any_case
+    )
     return in_any_case
 
 
 def applied(function: Callable[..., str | int], *texts: str) -> str | int:
-    """A function gets a CHAR column's text without its padding. Its result keeps the collation."""
+    """A function gets a CHAR column's text without its padding."""
     unpadded = (
         own.rstrip(" ") if own.endswith(" ") and _is_ignored("padding", own) else own
         for own in texts
@@ -69,15 +74,42 @@ def applied(function: Callable[..., str | int], *texts: str) -> str | int:
     stored = next((own for own in texts if isinstance(own, StoredText)), None)
     if stored is None or not isinstance(result, str):
         return result
-    return StoredText.of(result, lambda own: own != "padding" and stored.ignores(own))
+    return StoredText.of(result, partial(_after_a_function, stored.ignores))
+
+
+def as_a_result(text: str) -> str:
+    """A column's text once CASE or COALESCE has chosen it."""
+    if not isinstance(text, StoredText):
+        return text
+    ignores = text.ignores
+    return StoredText.of(
+        text, lambda own: _after_a_function(ignores, own) if own == "case" else ignores(own)
+    )
+
+
+def _after_a_function(ignores: Ignores, difference: Difference) -> bool | None:
+    """Some databases keep a column's collation for the result, and some drop it."""
+    if difference == "padding":
+        return False
+    is_ignored = ignores(difference)
+    return None if is_ignored and difference == "case" else is_ignored
+
+
+def _require_ascii_case(is_enough: bool) -> None:
+    if not is_enough:
+        raise UntranslatableError("it depends on the case of letters beyond ASCII")
 
 
 def _is_ignored(difference: Difference, *texts: str) -> bool:
-    answers = {own.ignores(difference) for own in texts if isinstance(own, StoredText)}
-    if None in answers and True not in answers:
+    """Where two columns differ on it, which of them decides depends on the database."""
+    stored = [own for own in texts if isinstance(own, StoredText)]
+    if difference == "padding":
+        stored = [own for own in stored if own.endswith(" ") or own.ignores(difference)]
+    answers = {own.ignores(difference) for own in stored}
+    if None in answers or len(answers) > 1:
         raise UntranslatableError(
-            f"it depends on {_DIFFERENCES[difference]} in “{texts[0]}”, which some databases "
-            "ignore; obx can ask one that is named with --database, if the column has values"
+            f"it depends on {_DIFFERENCES[difference]} in “{texts[0]}”, and obx cannot tell "
+            "whether the database ignores that; with no --database it never can"
         )
     return True in answers
 

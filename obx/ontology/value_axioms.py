@@ -26,7 +26,7 @@ Describe = Callable[[Collection[str]], Mapping[str, Collection[Term]]]
 def with_values(ontology: Ontology, terms: Collection[Term], describe: Describe | None) -> Ontology:
     """The ontology with the axioms of these terms, and with what is said of their individuals."""
     stated = ontology.tbox.of_individuals or TBox()
-    sought = sought_roles(ontology)
+    sought = sought_roles(ontology, terms)
     left_out = tuple(axiom for axiom in ontology.tbox.left_out if not axiom.names_a_value)
     ontology = replace(ontology, tbox=replace(ontology.tbox, left_out=left_out))
     ontology = ontology.merged(stated, {})
@@ -43,14 +43,30 @@ def with_values(ontology: Ontology, terms: Collection[Term], describe: Describe 
     return ontology.merged(more, {})
 
 
-def sought_roles(ontology: Ontology) -> Callable[[Role], bool]:
-    """Whether some axiom may ask where a link by a role leads, beside whether there is one."""
-    tbox = ontology.tbox
-    axioms = (own for own in tbox.left_out if not own.range and own.kind != NO_AXIOM)
-    iris = {iri for axiom in axioms for iri in axiom.signature}
-    iris.update(own.role.iri for own in map(as_value, _terms_of(tbox)) if own)
-    roles_above = ontology.reasoner.roles_above
-    return lambda role: any(above.iri in iris for above in roles_above(role))
+def sought_roles(ontology: Ontology, terms: Iterable[Term]) -> Callable[[Role], bool]:
+    """Whether some axiom may ask where a link by a role leads, beside whether there is one. A chain
+    does, if it can start from one of the `terms` or from another such link."""
+    roles_above, sought = ontology.reasoner.roles_above, set[Role]()
+    for tbox in ontology.tbox, ontology.tbox.of_individuals or TBox():
+        premises = (own for rule in tbox.rules for own in rule.premises)
+        sought.update(filter(None, map(role_in, [*premises, *filter(as_value, _terms_of(tbox))])))
+        sought.update(Role(iri) for iri, _ in tbox.ranges.values())
+        for axiom in tbox.left_out:
+            is_known = axiom.range or axiom.names_a_value or axiom.is_horn or axiom.kind == NO_AXIOM
+            for iri in () if is_known else axiom.signature:
+                sought.update([Role(iri), Role(iri, inverse=True)])
+
+    def continued(role: Role) -> Iterator[Role]:
+        for own in ontology.tbox.chains:
+            if own.first in roles_above(role):
+                sought.add(own.second)
+                yield from (own.second, own.whole)
+            if role in roles_above(own.whole):
+                sought.update([own.first, own.second])
+                yield from (own.first, own.second)
+
+    reach([*sought, *filter(None, map(role_in, terms))], continued)
+    return lambda role: not sought.isdisjoint(roles_above(role))
 
 
 def individual_in(term: Term) -> str | None:

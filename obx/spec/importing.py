@@ -23,7 +23,7 @@ from obx.spec.data_properties import DataPropertyTie
 from obx.spec.imported import Imported
 from obx.spec.left_out_mappings import LeftOutMapping, Omission
 from obx.spec.mapping import Mapping
-from obx.spec.omitted_heads import with_heads
+from obx.spec.omitted_heads import is_seen_whole, with_heads
 from obx.tables.headers import folded
 
 
@@ -156,14 +156,9 @@ class _Importer:
                 if (both := all_of([where, formula])) != NEVER:
                     heads = (Exists(role, iri) for iri in named_classes(implied))
                     self._qualified += ((side, head, both) for head in heads)
-        # A rule may draw more from all that is said of the individual than from each part.
-        is_whole = not self._ontology.has_rules or [type(own) for _, own, _ in said] in (
-            [],
-            [Named],
-        )
-        cause = (
-            "each row has an individual of its own, and no rule sees two facts about it together"
-        )
+        terms = [term for _, term, _ in said]
+        is_whole = is_seen_whole(individual, link.side, terms, self._imported, self._ontology)
+        cause = "each row has an individual of its own, and only its stated classes give terms"
         self._leave_out(link.side, "own" if is_whole else "values", cause)
 
     def _said_of(

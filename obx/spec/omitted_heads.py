@@ -1,15 +1,16 @@
 """The terms that a standard mapping could have given, if it were not left out."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from obx.obda.individuals import head_of
 from obx.obda.row_maps import Side
-from obx.obda.triple_maps import TYPE
+from obx.obda.triple_maps import TYPE, TermMap
 from obx.ontology.ontology import Ontology
 from obx.ontology.reason.reasoner import named_classes
 from obx.ontology.terms import Exists, Named, Role, Term
-from obx.spec.imported import Unread
+from obx.ontology.value_axioms import sought_roles
+from obx.spec.imported import Imported, Unread
 from obx.spec.left_out_mappings import LeftOutMapping
 
 
@@ -50,3 +51,25 @@ def of_individuals(
             yield LeftOutMapping(
                 side.triple_map, "individuals", cause, missed, roles, None, is_open
             )
+
+
+def is_seen_whole(
+    individual: TermMap, link: Side, said: Sequence[Term], imported: Imported, ontology: Ontology
+) -> bool:
+    """Whether an individual that each row has to itself gets classes only from the `link` that
+    leads to it, and from each thing that is `said` of it, taken alone."""
+    is_sought = sought_roles(ontology, ())
+
+    def is_plain(side: Side) -> bool:
+        if side.own.shape != individual.shape:
+            is_whole_iri = side.own.type == "iri" and side.own.shape[1:] == (None,)
+            is_one_of_them = not side.own.expressions and individual.among([str(side.own)])
+            return not is_whole_iri and not is_one_of_them
+        if side.triple_map == link.triple_map or side.triple_map.predicate == TYPE:
+            return True
+        roles = (own.role for own in could_state(side, ontology) if isinstance(own, Exists))
+        return side.other.type == "literal" and not any(map(is_sought, roles))
+
+    may_combine = ontology.has_rules and len(said) > 1
+    is_asserted = bool(individual.among(ontology.lexicon.individuals))
+    return not may_combine and not is_asserted and all(map(is_plain, imported.sides))

@@ -31,7 +31,10 @@ def with_value_terms(
     ontology = with_values(terms.ontology, named, imported.descriptions.terms_of)
     ontology = ontology.declaring(dict.fromkeys(imported.descriptions.classes()), (), ())
     unread = [*imported.unread, *_unread(imported, named)]
-    left_out = [*imported.left_out, *of_individuals(unread, ontology, sought_roles(terms.ontology))]
+    left_out = [
+        *imported.left_out,
+        *of_individuals(unread, ontology, sought_roles(terms.ontology, named)),
+    ]
     return ontology, replace(imported, left_out=left_out, database_digest=imported.lookups.digest())
 
 

@@ -1,6 +1,6 @@
 """A database, which obx reads through SQLAlchemy and never writes to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -22,18 +22,21 @@ _ROWS_OF_A_SAMPLE = 1000
 _IN_A_FILE = "sqlite", "duckdb"
 _DRIVERS = {"psycopg": "psycopg[binary]", "duckdb": "duckdb-engine"}
 _LONGEST_CAUSE = 300
-# The type codes of PostgreSQL's and DuckDB's REAL.
-_FLOAT32 = "700", "FLOAT"
+# The type codes of PostgreSQL's and DuckDB's REAL, and of PostgreSQL's CHAR.
+_FLOAT32, _CHAR = ("700", "FLOAT"), "1042"
 
 
 class TableLayout(NamedTuple):
     """`name` is the same however the table is written. The `texts` and the `narrow_floats`, of 32
-    bits, are among its `columns`."""
+    bits, are among its `columns`. Its CHAR columns have `widths`. It `has_twin` if another table's
+    name differs from it only in letter case."""
 
     name: tuple[str | None, str]
     columns: tuple[str, ...]
     texts: frozenset[str]
     narrow_floats: frozenset[str]
+    widths: Mapping[str, int]
+    has_twin: bool
 
 
 class Database:
@@ -108,9 +111,14 @@ class Database:
 
         if (table, columns) not in self._distinct_rows:
             chosen = list(map(_column, columns)) or [sqlalchemy.literal_column("1")]
+            # DISTINCT would then keep only one of two spellings.
+            layout = self.layout_of(table)
+            texts = layout.texts.intersection(columns) if layout else ()
+            ignores_case = any(self.ignores(table, own, "case") for own in texts)
             with self._connection() as connection:
                 query = sqlalchemy.select(*chosen).select_from(_required(connection, table))
-                rows = map(tuple, connection.execute(query.distinct().limit(limit + 1)))
+                query = query if ignores_case else query.distinct()
+                rows = map(tuple, connection.execute(query.limit(limit + 1)))
                 self._distinct_rows[table, columns] = sorted(rows, key=repr)
         return self._distinct_rows[table, columns]
 
@@ -254,10 +262,21 @@ def _layout(connection: "Connection", table: "TableClause") -> TableLayout:
     result = connection.execute(sample)
     columns, described = tuple(result.keys()), result.cursor.description if result.cursor else ()
     narrow = frozenset(own[0] for own in described or () if str(own[1]) in _FLOAT32)
+    padded = [own[0] for own in described or () if str(own[1]) == _CHAR]
     cells = (pair for row in result for pair in zip(columns, row, strict=True))
-    texts = frozenset(name for name, cell in cells if isinstance(cell, str))
-    is_default = table.schema in (None, "main", connection.dialect.default_schema_name)
-    return TableLayout((None if is_default else table.schema, table.name), columns, texts, narrow)
+    texts = {name: cell for name, cell in cells if isinstance(cell, str)}
+    usual = (
+        "main" if connection.dialect.name in _IN_A_FILE else connection.dialect.default_schema_name
+    )
+    names = list(map(str.lower, _table_names(connection, table.schema)))
+    return TableLayout(
+        name=(table.schema or usual, table.name),
+        columns=columns,
+        texts=frozenset(texts),
+        narrow_floats=narrow,
+        widths={name: len(texts[name]) for name in padded if name in texts},
+        has_twin=names.count(table.name.lower()) > 1,
+    )
 
 
 def _required(connection: "Connection", written: str) -> "TableClause":

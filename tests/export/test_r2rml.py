@@ -116,3 +116,12 @@ def test_a_whole_iri_stays_a_column_and_a_schema_stays_apart(tmp_path):
     assert rdflib.Literal("iri") in graph.objects(None, RR.subjectMap / RR.column)
     for sql in graph.objects(None, RR.sqlQuery):
         assert execute(wells.make_database(tmp_path), str(sql))
+
+
+@pytest.mark.filterwarnings("ignore:.*left out")
+def test_an_export_reads_back_with_the_classes_of_individuals(tmp_path):
+    exported = obx.to_r2rml(wells.load(tmp_path))
+    row = {"purpose": "WILDCAT", "operator": "Fina", "depth": 1}
+    assert {"Wildcat", "drilledBy some Major"} <= wells.terms_of(
+        wells.load(tmp_path, exported), row
+    )

@@ -156,13 +156,18 @@ def test_padding_and_letter_case_count_where_the_column_says_so(kind, empty_data
     )
     tests = ["s <> 'OTA'", "s IN ('WEB', 'corp')", "s NOT LIKE 'ot%'", "LENGTH(s) = 3"]
     tests += "s || '!' = 'WEB!'", "s IN (SELECT code FROM channel)"
+    tests += "s LIKE '%A'", "TRIM(s) = 'ota'", "COALESCE(s, 'x') = 'ota'"
     queries = {f"C{n}": f"SELECT id FROM well WHERE {test}" for n, test in enumerate(tests)}
     mappings = {name: (f":well/{{id}} a :{name}", sql) for name, sql in queries.items()}
     table = obx.read_table(empty_database, table="well")
     categories = ", ".join(f'"{own}"' for own in table.s.dropna())
     path = wells.write_spec(tmp_path, mappings, f"attribute s: {{{categories}}} or missing")
     spec = obx.load_spec(path, database=empty_database)
+    # Only a collation that ignores letter case leaves some in doubt.
+    assert "NOCASE" in kind or not wells.causes(spec)
     for name, sql in queries.items():
+        if name in wells.causes(spec):
+            continue
         having = {row.id for _, row in table.iterrows() if name in wells.heads_of(spec, row)}
         assert having == {number for (number,) in execute(empty_database, sql)}, sql
     # With no database to ask, padding is not guessed at.
@@ -198,3 +203,17 @@ def test_a_columns_own_type_is_heeded_or_the_mapping_is_left_out(
     rows = obx.read_table(empty_database, table="well").iterrows()
     having = {row.id for _, row in rows if wells.heads_of(spec, row)}
     assert having == (set() if is_left_out else {own for (own,) in execute(empty_database, sql)})
+
+
+def test_a_category_is_padded_as_its_column_is(empty_database, tmp_path):
+    execute(
+        empty_database,
+        "CREATE TABLE well (id INTEGER, s CHAR(3))",
+        "INSERT INTO well VALUES (1, 'n')",
+    )
+    mappings = {"m": (':well/{id} :note "{s}!"', "SELECT * FROM well")}
+    spec = obx.load_spec(
+        wells.write_spec(tmp_path, mappings, "attribute s: {n, x}"), database=empty_database
+    )
+    ((stored,),) = execute(empty_database, "SELECT s FROM well")
+    assert wells.heads_of(spec, {"s": "n"}) == {f'note value "{stored}!"'}

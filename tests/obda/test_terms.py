@@ -308,3 +308,41 @@ def test_what_could_give_a_term_in_a_roundabout_way_is_a_caveat(target, sql, que
         tmp_path, "depth > 5", wells.MAPPINGS | {"more": (target, sql)}, ontology=ontology
     )
     assert "more of wells.obda" in str(explainer.verify(ROW, query).caveats)
+
+
+@pytest.mark.parametrize(
+    "target, axioms",
+    [
+        (":well/{id} :drilledBy :plan/{id}", ""),
+        (":plan/{id} :in :oslo", IN_OSLO),
+        (":plan/2 a :Company", ""),
+        (":well/{id} a :Well", "<http://example.org/plan/2> a :Company ."),
+    ],
+)
+def test_more_about_a_rows_own_individual_is_a_caveat(target, axioms, tmp_path):
+    mappings = {
+        "plans": (":well/{id} :plan :plan/{id}", "SELECT id FROM well"),
+        "kinds": (":plan/{id} a :Company", "SELECT id FROM well WHERE purpose = 'WILDCAT'"),
+        "more": (target, "SELECT id FROM well WHERE purpose = 'APPRAISAL'"),
+    }
+    explainer = wells.explainer(
+        tmp_path, "purpose = WILDCAT", mappings, ontology=wells.ONTOLOGY + axioms
+    )
+    assert "plans of wells.obda" in str(explainer.verify(ROW, "plan some Company").caveats)
+
+
+def test_a_transitive_role_is_followed_upward_only(tmp_path):
+    inside = (":company/{number} :drilledBy :size/{size}", "SELECT * FROM company")
+    only_elf = (":well/{id} :drilledBy :company/10", "SELECT id FROM well WHERE operator = 'Elf'")
+    ontology = wells.ONTOLOGY + ":drilledBy a owl:TransitiveProperty ."
+    spec = wells.load(tmp_path, {"inside": inside, "elf": only_elf}, ontology=ontology)
+    assert "drilledBy value <http://example.org/size/major>" in wells.terms_of(spec, ROW)
+    assert wells.EX + "company/20" not in spec.imported.descriptions.statements
+
+
+def test_init_keeps_a_number_that_the_model_reads_as_an_amount(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    wells.write_spec(tmp_path)
+    (tmp_path / "m.rule").write_text("twin >= 2")
+    source = "--data", wells.make_database(tmp_path), "--table", "well", "--model", "m.rule"
+    assert "attribute twin: integer" in run(capsys, "init", *source, "--mappings", "wells.obda").out

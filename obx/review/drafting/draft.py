@@ -13,7 +13,13 @@ import pandas as pd
 
 from obx.base.errors import DataError, did_you_mean
 from obx.context.table_rows import read_table_rows
-from obx.models.loading import import_model, infer_space, input_columns, special_codes_of
+from obx.models.loading import (
+    import_model,
+    infer_space,
+    input_columns,
+    special_codes_of,
+    trained_values,
+)
 from obx.ontology.lexicon import Lexicon
 from obx.ontology.ontology import Ontology
 from obx.ontology.terms import THING, local_name
@@ -110,7 +116,9 @@ def draft(
     kept = others.drop(columns=list(left_out), errors="ignore")
     space = _space_of(kept, None if in_sets and not of_model else model, flags)
     if mappings:
-        space = mappings.with_keys_as_categories(space, frame)
+        looked_up = (None if model is None else trained_values(model)) or {}
+        amounts = [name for name in frame if model is not None and not looked_up.get(name)]
+        space = mappings.with_keys_as_categories(space, frame, amounts)
     if recogniser:
         attributes = (recogniser.as_flag(own, frame[own.name]) for own in space.attributes)
         space = replace(space, attributes=tuple(attributes))

@@ -1,6 +1,6 @@
 """The standard mappings that a draft names, and the attributes that they give terms for."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -48,8 +48,10 @@ class MappingsFile:
         """The columns that name a row."""
         return [column.name for column in columns_in(*self.imported.template.expressions)]
 
-    def with_keys_as_categories(self, space: Space, frame: pd.DataFrame) -> Space:
-        """A whole number that goes into an IRI, or joins another table, is no amount."""
+    def with_keys_as_categories(
+        self, space: Space, frame: pd.DataFrame, amounts: Collection[str]
+    ) -> Space:
+        """A whole number that leads to an IRI is a key, unless a model reads it among `amounts`."""
         attributes = list(space.attributes)
         assumed = set().union(*(positions(own.formula) for own in space.assumptions))
         for position in {
@@ -59,7 +61,7 @@ class MappingsFile:
                 continue
             own = attributes[position]
             values = tuple(sorted(map(int, frame[own.name].dropna().unique())))
-            if len(values) <= _MOST_KEYS and position not in assumed:
+            if len(values) <= _MOST_KEYS and position not in assumed and own.name not in amounts:
                 attributes[position] = Attribute.categorical(own.name, values, own.may_be_missing)
         return replace(space, attributes=tuple(attributes))
 
@@ -68,18 +70,11 @@ class MappingsFile:
         for side in imported.sides_of_the_row:
             with suppress(UntranslatableError):
                 for own in row_maps(side, imported.table, imported.template, imported.lookups):
-                    in_iris = own.other.expressions if own.other.type == "iri" else ()
-                    joined = (
-                        column
-                        for test in own.conditions
-                        for column, other in equated(test)
-                        if other.table != ROW
-                    )
-                    yield from (
-                        column
-                        for column in (*in_iris, *joined)
-                        if column in own.row_columns and isinstance(column, Column)
-                    )
+                    if own.other.type == "iri" and own.other.expressions:
+                        pairs = (pair for test in own.conditions for pair in equated(test))
+                        joined = (column for column, other in pairs if other.table != ROW)
+                        named = {*own.other.expressions, *joined}
+                        yield from (column for column in own.row_columns if column in named)
 
     def over(self, space: Space, ontology: Ontology) -> tuple[Ontology, set[int]]:
         """The ontology with the mappings' names, and the positions of the attributes whose

@@ -25,8 +25,9 @@ from obx.obda.texts import Ignores, StoredText
 from obx.ontology.literals import number_in
 from obx.space.attributes import exact
 from obx.space.formulas import RELATIONS
+from obx.tables.catalogues import TableLayout
 from obx.tables.cells import python_value
-from obx.tables.database import Database, Difference, TableLayout
+from obx.tables.database import Database, Difference
 from obx.tables.headers import folded, match_headers
 
 MAX_LOOKUP_ROWS = 1_000_000

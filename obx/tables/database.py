@@ -1,42 +1,32 @@
 """A database, which obx reads through SQLAlchemy and never writes to."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
 
-from obx.base.errors import DatabaseError, MissingExtraError, did_you_mean, import_extra
+from obx.base.errors import DatabaseError, MissingExtraError, import_extra
 from obx.base.passwords import HIDDEN
-from obx.tables.headers import match_headers
+from obx.tables.catalogues import (
+    IN_A_FILE,
+    ROWS_OF_A_SAMPLE,
+    TableLayout,
+    find_table,
+    read_layout,
+    required_table,
+)
 from obx.tables.sql_queries import require_query
 
 if TYPE_CHECKING:
-    from sqlalchemy import URL, Connection, Engine, TableClause
+    from sqlalchemy import URL, Connection, Engine
 
 Cells = tuple[Any, ...]
 Difference = Literal["padding", "case", "case in LIKE"]
 
 _ROWS_OF_A_CHUNK = 10_000
-_ROWS_OF_A_SAMPLE = 1000
-_IN_A_FILE = "sqlite", "duckdb"
 _DRIVERS = {"psycopg": "psycopg[binary]", "duckdb": "duckdb-engine"}
 _LONGEST_CAUSE = 300
-# The type codes of PostgreSQL's and DuckDB's REAL, and of PostgreSQL's CHAR.
-_FLOAT32, _CHAR = ("700", "FLOAT"), "1042"
-
-
-class TableLayout(NamedTuple):
-    """`name` is the same however the table is written. The `texts` and the `narrow_floats`, of 32
-    bits, are among its `columns`. Its CHAR columns have `widths`. It `has_twin` if another table's
-    name differs from it only in letter case."""
-
-    name: tuple[str | None, str]
-    columns: tuple[str, ...]
-    texts: frozenset[str]
-    narrow_floats: frozenset[str]
-    widths: Mapping[str, int]
-    has_twin: bool
 
 
 class Database:
@@ -62,7 +52,7 @@ class Database:
 
     @property
     def file(self) -> Path | None:
-        is_a_file = self._url.get_backend_name() in _IN_A_FILE
+        is_a_file = self._url.get_backend_name() in IN_A_FILE
         return Path(self._url.database or "") if is_a_file else None
 
     def chunks(self, table: str | None, sql: str | None) -> Iterator[Sequence[Cells]]:
@@ -76,7 +66,7 @@ class Database:
             if table:
                 everything = sqlalchemy.select(sqlalchemy.text("*"))
                 # Without an order, a row's number could change from one run to the next.
-                query = everything.select_from(_required(connection, table))
+                query = everything.select_from(required_table(connection, table))
                 result = connection.execute(query.order_by(*map(_column, key)))
             else:
                 require_query(sql or "", connection.dialect.name)
@@ -92,7 +82,7 @@ class Database:
         import sqlalchemy
 
         with self._connection() as connection, suppress(sqlalchemy.exc.SQLAlchemyError):
-            if (found := _found(connection, table)) is not None:
+            if (found := find_table(connection, table)) is not None:
                 key = sqlalchemy.inspect(connection).get_pk_constraint(found.name, found.schema)
                 return tuple(key["constrained_columns"])
         return ()
@@ -101,8 +91,8 @@ class Database:
         """None if there is no such table."""
         if table not in self._layouts:
             with self._connection() as connection:
-                found = _found(connection, table)
-                self._layouts[table] = None if found is None else _layout(connection, found)
+                found = find_table(connection, table)
+                self._layouts[table] = None if found is None else read_layout(connection, found)
         return self._layouts[table]
 
     def distinct_rows(self, table: str, columns: tuple[str, ...], limit: int) -> list[Cells]:
@@ -116,7 +106,7 @@ class Database:
             texts = layout.texts.intersection(columns) if layout else ()
             ignores_case = any(self.ignores(table, own, "case") for own in texts)
             with self._connection() as connection:
-                query = sqlalchemy.select(*chosen).select_from(_required(connection, table))
+                query = sqlalchemy.select(*chosen).select_from(required_table(connection, table))
                 query = query if ignores_case else query.distinct()
                 rows = map(tuple, connection.execute(query.limit(limit + 1)))
                 self._distinct_rows[table, columns] = sorted(rows, key=repr)
@@ -134,8 +124,8 @@ class Database:
 
         column = _column(name)
         with self._connection() as connection:
-            values = sqlalchemy.select(column).select_from(_required(connection, table))
-            sample = connection.scalars(values.where(column.is_not(None)).limit(_ROWS_OF_A_SAMPLE))
+            values = sqlalchemy.select(column).select_from(required_table(connection, table))
+            sample = connection.scalars(values.where(column.is_not(None)).limit(ROWS_OF_A_SAMPLE))
             texts = (own for own in sample.all() if isinstance(own, str))
             changes = ((own, _with_difference(own, difference)) for own in texts)
             stored, other = next((pair for pair in changes if pair[0] != pair[1]), (None, ""))
@@ -221,67 +211,3 @@ def _column(name: str) -> Any:
     import sqlalchemy
 
     return sqlalchemy.column(sqlalchemy.quoted_name(name, quote=True))
-
-
-def _table_names(connection: "Connection", schema: str | None) -> list[str]:
-    import sqlalchemy
-
-    inspector = sqlalchemy.inspect(connection)
-    names = inspector.get_table_names(schema) + inspector.get_view_names(schema)
-    if connection.dialect.name == "postgresql":
-        names += inspector.get_materialized_view_names(schema)
-    return names
-
-
-def _found(connection: "Connection", written: str) -> "TableClause | None":
-    """The table or view, perhaps after its schema and a dot. Letter case matters only where it
-    tells two apart."""
-    import sqlalchemy
-
-    places: list[tuple[str | None, str]] = [(None, written)]
-    schema, _, unqualified = written.rpartition(".")
-    if schema:
-        # DuckDB lists each schema after its catalogue.
-        known = [
-            own.rpartition(".")[2] for own in sqlalchemy.inspect(connection).get_schema_names()
-        ]
-        alike = match_headers([schema], known).get(schema)
-        places.append((known[alike[0]] if alike else schema, unqualified))
-    for place, name in places:
-        with suppress(sqlalchemy.exc.OperationalError):  # SQLite has no such schema.
-            names = _table_names(connection, place)
-            if len(fitting := match_headers([name], names).get(name, [])) == 1:
-                return sqlalchemy.table(names[fitting[0]], schema=place)
-    return None
-
-
-def _layout(connection: "Connection", table: "TableClause") -> TableLayout:
-    import sqlalchemy
-
-    sample = sqlalchemy.select(sqlalchemy.text("*")).select_from(table).limit(_ROWS_OF_A_SAMPLE)
-    result = connection.execute(sample)
-    columns, described = tuple(result.keys()), result.cursor.description if result.cursor else ()
-    narrow = frozenset(own[0] for own in described or () if str(own[1]) in _FLOAT32)
-    padded = [own[0] for own in described or () if str(own[1]) == _CHAR]
-    cells = (pair for row in result for pair in zip(columns, row, strict=True))
-    texts = {name: cell for name, cell in cells if isinstance(cell, str)}
-    usual = (
-        "main" if connection.dialect.name in _IN_A_FILE else connection.dialect.default_schema_name
-    )
-    names = list(map(str.lower, _table_names(connection, table.schema)))
-    return TableLayout(
-        name=(table.schema or usual, table.name),
-        columns=columns,
-        texts=frozenset(texts),
-        narrow_floats=narrow,
-        widths={name: len(texts[name]) for name in padded if name in texts},
-        has_twin=names.count(table.name.lower()) > 1,
-    )
-
-
-def _required(connection: "Connection", written: str) -> "TableClause":
-    found = _found(connection, written)
-    if found is None:
-        hint = did_you_mean(written, _table_names(connection, None))
-        raise DatabaseError(f"the database has no table {written}{hint}")
-    return found

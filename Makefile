@@ -78,8 +78,9 @@ test-morph: .venv/installed
 
 # The tests that lean on libraries, on the oldest supported and on the newest of everything.
 NEWEST_PYTHON ?= python3.14
-TESTED := pytest pytest-xdist duckdb lightgbm polars pyoxigraph --editable ".[syntaxes,tables]"
-VERSION_TESTS := tests/export tests/models tests/ontology
+TESTED := pytest pytest-xdist duckdb duckdb-engine lightgbm polars "psycopg[binary]" pyoxigraph \
+    --editable ".[databases,syntaxes,tables]"
+VERSION_TESTS := tests/export tests/models tests/obda/test_sql.py tests/ontology
 
 test-versions:
 	$(PYTHON) -m venv .venv-oldest

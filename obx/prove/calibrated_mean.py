@@ -30,6 +30,10 @@ from obx.space.valuesets import ValueSet
 
 # A range of leads is looked at in so many steps.
 _STEPS = 512
+# A step in which the probability rises by more than this is looked at in steps again. A calibration
+# of a probability's logit is almost upright at 0 and 1, which is where pure leaves lie.
+_STEEP_RISE = 0.02
+_MOST_REFINEMENTS = 6
 # A member is asked for a probability this much above the highest so far; then for more each time.
 _FIRST_RISE, _GROWTH = 0.01, 1.5
 _MOST_BOXES = 200
@@ -37,7 +41,7 @@ _MOST_BOXES = 200
 _MULTIPLIERS = np.geomspace(1 / 16, 16, 65)
 _ROUNDING = 2.0**-40
 
-_TIE = "the mean of the calibrated models is too near the cut to be bounded"
+_NOT_BOUNDED = "the mean of the calibrated models could not be bounded away from the cut"
 
 
 class CalibratedMeanProver(Prover):
@@ -104,9 +108,18 @@ class _Range:
 
     def last_below(self, probability: float) -> float:
         """Every lead under this one has less than the probability. It is infinite if all have."""
-        lows, most = self.steps()
-        reaching = np.flatnonzero(most >= probability)
-        return float(lows[reaching[0]]) if len(reaching) else np.inf
+        leads = self
+        for _ in range(_MOST_REFINEMENTS):
+            lows, most = leads.steps()
+            reaching = np.flatnonzero(most >= probability)
+            if not len(reaching):
+                return np.inf
+            step = reaching[0]
+            low, high = np.append(lows, leads.high)[step : step + 2].tolist()
+            leads = replace(leads, low=low, high=high)
+            if step == 0 or most[step] - most[step - 1] <= _STEEP_RISE:
+                break
+        return leads.low
 
 
 class _MeanSearch:
@@ -143,7 +156,7 @@ class _MeanSearch:
             pending += self._open_halves(pending.pop())
             if self._found:
                 return self._found
-        raise Undecided(_TIE)
+        raise Undecided(_NOT_BOUNDED)
 
     def _bounded_above(self, index: int, leads: _Range) -> _Range:
         """The range, up to a lead that no instance reaches."""
@@ -187,7 +200,7 @@ class _MeanSearch:
         if not widest.low < middle < widest.high:
             if self._found:
                 return []
-            raise Undecided(_TIE)
+            raise Undecided(_NOT_BOUNDED)
         halves = replace(widest, high=middle, is_cut_above=True), replace(widest, low=middle)
         return [[*box[:index], half, *box[index + 1 :]] for half in halves]
 

@@ -24,7 +24,7 @@ from obx.export.owl_syntax import (
 from obx.export.rdf import attribute_iri, literal, reference
 from obx.ontology.read.expressions import Boolean, Expression, Restriction
 from obx.ontology.tbox import AUXILIARY
-from obx.ontology.terms import LOCAL, OBX, RDF, Exists, Named, Term, signature
+from obx.ontology.terms import LOCAL, OBX, Exists, Named, Term, signature
 from obx.ontology.values import as_value
 from obx.space.formulas import ALWAYS, NEVER, Formula, Junction, OtherCodes, Within, positions
 from obx.spec.mapping import Mapping
@@ -84,12 +84,12 @@ def _class_axioms(spec: Spec) -> Iterator[str]:
 
 def _classes_of_individuals(spec: Spec, heads: Sequence[Term]) -> Iterator[str]:
     """Those that standard mappings state, and that are therefore in no ontology."""
-    from_mappings = spec.imported.descriptions.statements if spec.imported else {}
+    if not spec.imported:
+        return
     linked = {own.value for own in map(as_value, heads) if own and isinstance(own.value, str)}
     for individual in sorted(linked):
-        for role, other in from_mappings.get(individual, ()):
-            if role.iri == RDF + "type" and isinstance(other, str):
-                yield f"{reference(individual)} a {reference(other)} ."
+        for iri in spec.imported.descriptions.classes_of(individual):
+            yield f"{reference(individual)} a {reference(iri)} ."
 
 
 def _comments(spec: Spec, conditions: Lookup[Term, Sequence[str]]) -> Iterator[str]:

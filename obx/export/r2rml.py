@@ -131,10 +131,9 @@ class _Writer:
 
     def _classes_of(self, head: Term, formula: Formula, subject: str) -> Iterator[str]:
         """Those that imported mappings give the individual which the head links to."""
-        said = self.spec.imported.descriptions.statements if self.spec.imported else {}
-        for role, other in said.get(individual_in(head) or "", ()):
-            if role.iri == str(TYPE) and isinstance(other, str):
-                yield self._triples_map(formula, f"{subject} ; rr:class {reference(other)}")
+        if self.spec.imported and (individual := individual_in(head)):
+            for iri in self.spec.imported.descriptions.classes_of(individual):
+                yield self._triples_map(formula, f"{subject} ; rr:class {reference(iri)}")
 
     def _link(
         self, formula: Formula, role: str, row: str, other: str, is_inverse: bool = False

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from obx.base.errors import QueryError
 from obx.ontology.literals import Text
 from obx.ontology.ontology import Ontology
+from obx.ontology.read.triples import IN_NO_IRI
 from obx.ontology.terms import XSD, Named, Term
 from obx.space.attributes import Attribute, Value
 
@@ -71,6 +72,6 @@ def is_language_tag(text: str) -> bool:
 
 
 def reference(iri: str) -> str:
-    if re.search(r'[\x00-\x20<>"{}|^`\\]', iri):
+    if IN_NO_IRI.search(iri):
         raise QueryError(f"{iri!r} cannot be exported, as it is not a valid IRI")
     return f"<{iri}>"

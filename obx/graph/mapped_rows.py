@@ -6,7 +6,7 @@ from typing import Any
 
 from obx.base.errors import Caveat, DataError
 from obx.obda.errors import UntranslatableError
-from obx.obda.expressions import Cells, Column, SqlValue, columns_in
+from obx.obda.expressions import Cells, Column, SqlValue
 from obx.obda.individuals import Descriptions
 from obx.obda.lookups import sql_value
 from obx.obda.row_maps import RowMap, Statement
@@ -27,7 +27,7 @@ class MappedRows:
 
     def __init__(self, imported: Imported, space: Space, table: TableSource) -> None:
         self._imported, self._space = imported, space
-        self._key = columns_in(*imported.template.expressions)
+        self._key = imported.key
         read = (column for own in imported.row_maps for column in own.row_columns)
         names = [column.name for column in dict.fromkeys([*self._key, *read])]
         self._stored = stored_columns(space, table, names)

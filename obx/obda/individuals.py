@@ -43,9 +43,12 @@ class Descriptions:
         self.add(individuals)
         return {own: list(map(head_of, self.statements[own])) for own in individuals}
 
+    def classes_of(self, individual: str) -> list[str]:
+        said = (term_stated(*own) for own in self.statements.get(individual, ()))
+        return [term.iri for term in said if isinstance(term, Named)]
+
     def classes(self) -> set[str]:
-        said = (term_stated(*own) for of_one in self.statements.values() for own in of_one)
-        return {term.iri for term in said if isinstance(term, Named)}
+        return set().union(*map(self.classes_of, self.statements))
 
     def labels_in(self, language: str) -> dict[str, str]:
         """A property that is called `name` gives a label too."""

@@ -1,6 +1,7 @@
 """An SQL query in one flat form: tables, conditions on them, and named results.
 
->>> (select,) = selects_of("SELECT w.id AS n FROM (SELECT * FROM wells) w WHERE id > 5", no_columns)
+>>> sql = "SELECT w.id AS n FROM (SELECT * FROM wells) w WHERE id > 5"
+>>> (select,) = selects_of(sql, columns_of=lambda table: None)
 >>> select.tables, select.result("N"), len(select.conditions)
 (('wells',), Column(table=0, name='id'), 1)
 """
@@ -23,10 +24,6 @@ from obx.tables.sql_queries import require_query
 ColumnsOf = Callable[[str], Sequence[str] | None]
 
 _CLAUSES = {"expressions", "from_", "joins", "where", "distinct", "order"}
-
-
-def no_columns(table: str) -> None:
-    return None
 
 
 @dataclass

@@ -32,7 +32,7 @@ from obx.ontology.literals import number_in
 from obx.space import cells as space_cells
 from obx.space import formulas
 from obx.space.arithmetic import compare, meeting
-from obx.space.formulas import ALWAYS, OPERATIONS, RELATIONS, Formula, all_of, any_of, negation
+from obx.space.formulas import OPERATIONS, RELATIONS, Formula, all_of, any_of, negation
 from obx.space.space import Space
 from obx.space.valuesets import ValueSet
 
@@ -148,7 +148,7 @@ class Translator:
         for chosen in product(*choices):
             placed = list(zip(columns, chosen, strict=True))
             box = (self.space.within(self.positions[own], keys) for own, (keys, _) in placed)
-            yield all_of(box) if columns else ALWAYS, {own: value for own, (_, value) in placed}
+            yield all_of(box), {own: value for own, (_, value) in placed}
 
     def _cells(
         self, column: Column, expressions: Sequence[Expression], numbers_of: _NumbersOf

@@ -24,7 +24,7 @@ from obx.obda.expressions import (
     substituted,
 )
 from obx.ontology.literals import Text
-from obx.ontology.read.triples import Node
+from obx.ontology.read.triples import IN_NO_IRI, Node
 from obx.ontology.terms import RDF, XSD
 from obx.ontology.values import literal_of
 
@@ -36,7 +36,6 @@ _TEMPLATE_PIECE = re.compile(r"\{((?:\\.|[^{}\\])+)\}|((?:\\.|[^{}\\])+)", re.DO
 _RESERVED = re.compile(
     r"[^A-Za-z0-9._~\u00a0-\ud7ff\uf900-\ufdcf\ufdf0-\uffef\U00010000-\U000efffd-]"
 )
-_IN_NO_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _OF_TIMES = {datetime: "dateTime", date: "date", time: "time"}
 
@@ -114,7 +113,7 @@ class TermMap:
             return f"_:{text}"
         if not _SCHEME.match(text):
             raise UntranslatableError(f"it gives <{text}>, which is no absolute IRI")
-        return _IN_NO_IRI.sub(lambda match: quote(match[0]), text)
+        return IN_NO_IRI.sub(lambda match: quote(match[0]), text)
 
 
 TYPE = TermMap.of_constant(RDF + "type")

@@ -39,8 +39,7 @@ def value_term(role: Role, value: str | Text) -> Named:
 
 def as_value(term: Term) -> HasValue | None:
     """The R and the x of `R value x`, and None for any other term."""
-    is_value = isinstance(term, Named) and term.iri.startswith(VALUE)
-    return _decoded(term.iri) if isinstance(term, Named) and is_value else None
+    return _decoded(term.iri) if isinstance(term, Named) and term.iri.startswith(VALUE) else None
 
 
 @lru_cache(maxsize=1 << 14)

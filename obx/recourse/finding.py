@@ -103,7 +103,7 @@ def _plans(
             return proved_plan(with_new_cuts, plans, classes, deadline)
         from obx.recourse.measured import measured_plan
 
-        confirming = with_new_cuts.predict if allowed.margin else predict
+        confirming = cache(with_new_cuts.predict) if allowed.margin else predict
         return measured_plan(with_new_cuts, plans, classes, deadline, confirming)
 
     found = [next_plan([])]

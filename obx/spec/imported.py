@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from obx.base.errors import Place
-from obx.obda.expressions import Column
+from obx.obda.expressions import Column, columns_in
 from obx.obda.files import read_mapping_file
 from obx.obda.individuals import Descriptions
 from obx.obda.lookups import Lookups
@@ -66,6 +66,11 @@ class Imported:
         template = row_template(triple_maps, table, subject, lookups)
         descriptions = Descriptions(list(sides_of(triple_maps)), lookups)
         return Imported(files, table, template, place, triple_maps, prefixes, lookups, descriptions)
+
+    @property
+    def key(self) -> list[Column]:
+        """The columns that name a row."""
+        return columns_in(*self.template.expressions)
 
     @property
     def sides(self) -> Sequence[Side]:

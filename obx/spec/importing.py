@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from obx.obda.errors import UntranslatableError
-from obx.obda.expressions import ROW, Call, Column, Constant, columns_in, is_not_null, parts_of
+from obx.obda.expressions import ROW, Call, Column, Constant, is_not_null, parts_of
 from obx.obda.individuals import head_of, term_stated
 from obx.obda.row_maps import RowMap, Side, Statement, row_maps
 from obx.obda.translation import Translator, UnlistedValuesError
@@ -65,7 +65,7 @@ class _Importer:
         self._imported, self._space, self._ontology = imported, space, ontology
         self._given: list[tuple[Side, Statement, Formula]] = []
         self._left_out: list[tuple[Side, LeftOutMapping]] = []
-        self._key = columns_in(*imported.template.expressions)
+        self._key = imported.key
         # From the individuals that rows have to themselves.
         self._qualified: list[tuple[Side, Term, Formula]] = []
 
@@ -245,7 +245,8 @@ class _Importer:
 
     def finish(self, language: str) -> Ontology:
         imported, statements = self._imported, [own for _, own, _ in self._given]
-        heads = list(map(head_of, statements))
+        given = [(side, head_of(statement), formula) for side, statement, formula in self._given]
+        heads = [head for _, head, _ in given]
         roles = {role.iri for role, _ in statements} - {str(TYPE)}
         with_literals = {role.iri for role, other in statements if isinstance(other, Text)}
         classes = [own for own in named_classes(heads) if not as_value(Named(own))]
@@ -259,7 +260,6 @@ class _Importer:
             with_literals - self._ontology.lexicon.roles,
         )
 
-        given = [(side, head_of(statement), formula) for side, statement, formula in self._given]
         for side, head, formula in *given, *self._qualified:
             condition = Condition(formula, spell_formula(self._space, formula), imported.place)
             written = f"{condition.text} -> {ontology.spell(head)}"

@@ -11,6 +11,7 @@ from obx.ontology.ontology import Ontology
 from obx.ontology.reason.derivations import Derivations
 from obx.ontology.reason.graphs import reach
 from obx.ontology.terms import THING, Exists, Named, Role, Term, absent_class
+from obx.ontology.value_axioms import role_in
 from obx.ontology.values import as_value
 from obx.results.phrases import counted
 
@@ -133,8 +134,8 @@ class MappingGaps:
         premises = {*tbox.superterms, *(own for rule in tbox.rules for own in rule.premises)}
         links = defaultdict(list)
         for term in sorted(premises):
-            if own := as_value(term) or (isinstance(term, Exists) and term):
-                links[own.role].append(term)
+            if role := role_in(term):
+                links[role].append(term)
 
         by_head = defaultdict(list)
         for mapping in self.left_out:

@@ -1,5 +1,6 @@
 """The RDF triples of an ontology and its imports, indexed by predicate."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -10,6 +11,8 @@ from obx.ontology.terms import RDF
 
 Node = str | Text
 """An IRI, a blank node (`_:name`) or a literal."""
+
+IN_NO_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
 
 
 def is_iri(node: Node) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from obx.base.errors import Place
 from obx.obda.errors import UntranslatableError
-from obx.obda.expressions import ROW, Column, columns_in, equated
+from obx.obda.expressions import ROW, Column, equated
 from obx.obda.row_maps import row_maps
 from obx.ontology.ontology import Ontology
 from obx.space.attributes import Attribute
@@ -45,8 +45,7 @@ class MappingsFile:
 
     @property
     def key(self) -> list[str]:
-        """The columns that name a row."""
-        return [column.name for column in columns_in(*self.imported.template.expressions)]
+        return [column.name for column in self.imported.key]
 
     def with_keys_as_categories(
         self, space: Space, frame: pd.DataFrame, amounts: Collection[str]
